@@ -34,6 +34,8 @@ const (
 type Error struct {
 	Kind    Kind
 	Message string
+	// Fix, if set, is what a person can do about this failure in particular.
+	Fix string
 	// Since, for Unknown, is a commit of the owner that the write would follow.
 	Since Hash
 	// pruned marks a transfer whose objects git gc --prune=now took away. The next try shelters them.

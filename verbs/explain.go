@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -21,7 +22,7 @@ func explain(err error) error {
 		return lease.AsError(err)
 	}
 	explained := func(code lease.Code, hint string) error {
-		return lease.Errorf(code, "%s", failure.Message).Hint("%s", hint)
+		return lease.Errorf(code, "%s", failure.Message).Hint("%s", cmp.Or(failure.Fix, hint))
 	}
 	switch failure.Kind {
 	case gitstore.NoRepository:
