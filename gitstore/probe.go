@@ -2,18 +2,22 @@ package gitstore
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"net/mail"
 	"strings"
 	"time"
+
+	"acop/internal/text"
 )
 
 // TryPush rehearses a push of tip and writes nothing. It proves that the owner
 // takes this user's pushes, but not that its hooks allow the ref. The time that
 // it returns is the owner's, if the transport tells it.
 func (s *Store) TryPush(ctx context.Context, tip Hash) (ownerTime time.Time, err error) {
-	remote, ok := s.owner.(remoteOwner)
-	if !ok {
-		return time.Time{}, nil
+	remote, ok, err := s.pusher(ctx)
+	if !ok || err != nil {
+		return time.Time{}, err
 	}
 	talk := s.connect(ctx, remote.git.withEnv("GIT_TRACE_CURL=1", "GIT_TRACE_CURL_NO_DATA=1"), "trying a push",
 		"push", "--dry-run", "--force", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
@@ -31,4 +35,65 @@ func (s *Store) TryPush(ctx context.Context, tip Hash) (ownerTime time.Time, err
 		return ownerTime, s.diagnose(talk)
 	}
 	return ownerTime, nil
+}
+
+// pusher returns the remote that pushes go to, unless the repository itself is the owner.
+func (s *Store) pusher(ctx context.Context) (remote remoteOwner, ok bool, err error) {
+	if split, ok := s.owner.(splitOwner); ok {
+		remote, err = split.prove(ctx)
+		return remote, true, err
+	}
+	remote, ok = s.owner.(remoteOwner)
+	return remote, ok, nil
+}
+
+// Reaches reports whether what this store pushes beside its ref shows up at the other's remote, which may be its own.
+func (s *Store) Reaches(ctx context.Context, other *Store) (bool, error) {
+	from, remote, err := s.pusher(ctx)
+	to, otherRemote, otherErr := other.pusher(ctx)
+	if err := errors.Join(err, otherErr); err != nil || !remote || !otherRemote {
+		return false, err
+	}
+	return from.probe(ctx, to)
+}
+
+// probe pushes an empty commit to a ref with a random name, looks for it at the reader's fetch URL, and deletes it.
+func (o remoteOwner) probe(ctx context.Context, reader remoteOwner) (arrived bool, err error) {
+	ref := o.options.Ref + "-probe-" + text.Digest(rand.Text(), 16)
+	empty, err := o.home.git.run(ctx, "mktree")
+	if err != nil {
+		return false, err
+	}
+	who := "acop <acop@acop.invalid> 1 +0000\n"
+	commit := "tree " + empty + "\nauthor " + who + "committer " + who + "\nCheck where pushes arrive; safe to delete\n"
+	id, err := o.home.git.pipe(ctx, strings.NewReader(commit), "hash-object", "-t", "commit", "-w", "--stdin")
+	if err != nil {
+		return false, err
+	}
+	push := func(source string) conversation {
+		return o.connect(ctx, o.git, "checking the remote",
+			"push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", boardRemote, source+":"+ref)
+	}
+	if talk := push(strings.TrimSpace(string(id))); strings.Contains(talk.stdout, "rejected]") {
+		return false, failure(Refused, "%s refused a trial push to %s: %s", o.place(), ref, complaint(talk.stderr))
+	} else if talk.err != nil {
+		return false, o.diagnose(talk)
+	}
+	defer push("")
+	// A replica of the remote may lag for a moment.
+	for try := 0; try < 2 && !arrived; try++ {
+		talk := reader.connect(ctx, reader.git, "checking the remote", "ls-remote", boardRemote, ref)
+		if talk.err != nil {
+			return false, reader.diagnose(talk)
+		}
+		arrived = strings.Contains(talk.stdout, ref)
+	}
+	return arrived, nil
+}
+
+func asFailure(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	return failure(Local, "%v", err)
 }

@@ -85,3 +85,17 @@ func (s *Store) pushAlone(ctx context.Context, expected, tip Hash) error {
 	}
 	return result.err
 }
+
+// Checkpoint, in a decision, commits the changes so far. What follows makes a second
+// commit, and the owner takes both or neither.
+func (s *Store) Checkpoint(tree *Tree, commit *Commit) (Hash, error) {
+	id, err := s.objects.commitTree(tree, commit)
+	if err != nil {
+		return "", err
+	}
+	next, err := s.At(id)
+	if err == nil {
+		*tree = *next
+	}
+	return id, err
+}

@@ -49,7 +49,7 @@ type Store struct {
 // CheckRef refuses a name that a remote would not take as a store's ref.
 func CheckRef(ref string) error {
 	if !strings.HasPrefix(ref, "refs/") || strings.Count(ref, "/") < 2 || strings.HasPrefix(ref, incomingPrefix) ||
-		plumbing.ReferenceName(ref).Validate() != nil {
+		strings.HasPrefix(ref, ownRefPrefix) || plumbing.ReferenceName(ref).Validate() != nil {
 		return failure(Local, "%q is not a full ref name such as refs/acop/state or refs/heads/acop-state", ref)
 	}
 	return nil
@@ -63,12 +63,9 @@ func Open(ctx context.Context, repo *Repo, options Options) (*Store, error) {
 	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}
-	s := &Store{options: options, repo: repo, localRef: "refs/acop/state", arrived: make(chan struct{}, 1)}
-	if options.Remote == "" || strings.HasPrefix(options.Ref, "refs/acop/") {
-		s.localRef = options.Ref
-	}
+	s := &Store{options: options, repo: repo, arrived: make(chan struct{}, 1)}
 	var err error
-	if s.home, err = findHome(ctx, repo, s.localRef); err != nil {
+	if s.home, err = findHome(ctx, repo, s.usualRef()); err != nil {
 		return nil, err
 	}
 	isOwner := options.Remote == "" && !s.home.private
@@ -79,9 +76,13 @@ func Open(ctx context.Context, repo *Repo, options Options) (*Store, error) {
 		return nil, err
 	}
 	// Processes share pushes only with those that mean the same owner.
-	s.dir = filepath.Join(s.home.gitDir, "acop", text.Digest(options.Remote+" "+options.Ref, 8))
+	s.dir = filepath.Join(s.home.gitDir, "acop", text.Digest(s.key(), 8))
 	if err := os.MkdirAll(s.dir, 0o777); err != nil {
 		return nil, failure(Local, "cannot create %s: %v", s.dir, err)
+	}
+	if s.localRef, err = s.chooseLocalRef(); err != nil {
+		_ = s.Close()
+		return nil, err
 	}
 	return s, nil
 }

@@ -105,6 +105,11 @@ func open(ctx context.Context, options Options, locate func(*gitstore.Repo) (set
 
 // Close releases the board, and every view of it made with [Board.As].
 func (b *Board) Close() error {
+	b.store.Inherit()
+	return b.release()
+}
+
+func (b *Board) release() error {
 	b.keys.Close()
 	return b.store.Close()
 }

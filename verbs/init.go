@@ -36,7 +36,7 @@ type InitResult struct {
 	SettingsFile string `json:"settings_file,omitempty"`
 }
 
-// Init creates a board, or adopts the one that is there.
+// Init creates a board, adopts the one that is there, moves this repository's to a new place, or follows one that has moved.
 func Init(ctx context.Context, options Options, req InitRequest) (*InitResult, error) {
 	var move settings.Move
 	b, err := open(ctx, options, func(repo *gitstore.Repo) (_ settings.Location, err error) {
@@ -46,15 +46,21 @@ func Init(ctx context.Context, options Options, req InitRequest) (*InitResult, e
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = b.Close() }()
+	defer func() { _ = b.release() }()
 	ctx, cancel := context.WithTimeout(ctx, b.options.Timeout)
 	defer cancel()
-	result := &InitResult{
-		Reply: Reply{ProtocolVersion: lease.Version}, Remote: move.To.Remote, URL: b.store.URL(), Ref: move.To.Ref, Agent: b.Agent(),
-	}
-	if result.Outcome, err = b.establish(ctx, move, req.Signed); err != nil {
+	result := &InitResult{Reply: Reply{ProtocolVersion: lease.Version}, Agent: b.Agent()}
+	if result.Outcome, err = b.arrive(ctx, move.From, req); err != nil {
 		return nil, explain(err)
 	}
+	moved := result.Outcome != ""
+	if !moved {
+		if result.Outcome, err = b.establish(ctx, req.Signed); err != nil {
+			return nil, explain(err)
+		}
+	}
+	move.To = b.location
+	result.Remote, result.URL, result.Ref = move.To.Remote, b.store.URL(), move.To.Ref
 	if req.Signed {
 		if move.To.Trust, err = b.requireSignatures(ctx, result); err != nil {
 			return nil, explain(err)
@@ -65,19 +71,22 @@ func Init(ctx context.Context, options Options, req InitRequest) (*InitResult, e
 		// On a signed board, the caller's key may know it by another name.
 		_, _ = answerAt(b, tree, func(v *view) (*Reply, error) { result.Agent = v.agent; return &Reply{}, nil })
 	}
+	if moved && move.From.Remote == "" && move.To.Remote != "" {
+		// The ref is about to become a copy, and clones of this repository must not write to that.
+		if _, err := b.repo.Git(ctx, "config", "--add", "receive.hideRefs", move.From.Ref); err != nil {
+			return nil, explain(err)
+		}
+	}
 	if result.SettingsFile, err = move.Save(ctx, b.repo); err != nil {
 		return nil, explain(err)
+	}
+	if moved {
+		b.store.Succeed(ctx, move.From.Remote, move.From.Ref)
 	}
 	return result, nil
 }
 
-func (b *Board) establish(ctx context.Context, move settings.Move, signed bool) (string, error) {
-	if move.From != move.To {
-		published, err := b.publish(ctx, move)
-		if published || err != nil {
-			return "published", err
-		}
-	}
+func (b *Board) establish(ctx context.Context, signed bool) (string, error) {
 	record := board.Record{Verb: "init", Subject: "init: start the board", Agent: b.Agent(), Operation: newOperationID(), At: b.now()}
 	created, err := b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		if tree.Commit() != "" {
@@ -99,36 +108,4 @@ func (b *Board) establish(ctx context.Context, move settings.Move, signed bool) 
 		return "adopted", err
 	}
 	return "created", err
-}
-
-// publish carries the board that this repository knows to its new place.
-func (b *Board) publish(ctx context.Context, move settings.Move) (bool, error) {
-	if move.From.Ref == "" {
-		return false, nil
-	}
-	old, err := gitstore.Open(ctx, b.repo, gitstore.Options{Remote: move.From.Remote, Ref: move.From.Ref, Inspector: b.trust})
-	if err != nil {
-		return false, err
-	}
-	defer func() { _ = old.Close() }()
-	tree, _, err := old.LastSeen()
-	if err != nil || tree.Commit() == "" {
-		return false, err
-	}
-	if move.To.Remote == "" && move.From.Remote != "" {
-		return false, lease.Errorf(lease.CodeUsage, "this board is owned by %s; a local copy would be a second owner", move.From).
-			Hint("keep using the remote, or start a local board in another repository")
-	}
-	if tree, err = old.Read(ctx); err != nil {
-		return false, err
-	}
-	if err := old.Deepen(ctx); err != nil {
-		return false, err
-	}
-	published, err := b.store.Publish(ctx, tree.Commit())
-	if lease.HasCode(explain(err), lease.CodeRewound) {
-		return false, lease.Errorf(lease.CodeUsage, "%s already has a different board, and the one at %s is kept", move.To, move.From).
-			Hint("carry the items over with acop export here and acop import in a fresh clone, or choose another --ref")
-	}
-	return published, err
 }

@@ -84,10 +84,15 @@ func (s *step) policy(gitstore.Change) error {
 }
 
 func (s *step) format(change gitstore.Change) error {
+	if s.is(board.MoveVerb) && s.after.Move() != nil {
+		return nil
+	}
 	if err := s.after.CheckFormat(); err != nil {
 		return err
 	}
-	return firstBroken(rule{change.Old != "", "the format file was changed"})
+	move := s.before.Move()
+	resumes := s.is(board.MoveVerb) && move != nil && move.Pending
+	return firstBroken(rule{change.Old != "" && !resumes, "the format file was changed"})
 }
 
 // unknown lets other files be on an open board: acop reads none of them.

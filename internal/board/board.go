@@ -21,6 +21,7 @@ const formatVersion = 1
 type format struct {
 	ProtocolVersion string `json:"protocol_version"`
 	FormatVersion   int    `json:"format_version"`
+	Move            *Move  `json:"move,omitempty"`
 }
 
 type policyFile struct {
@@ -90,6 +91,8 @@ func (v *View) CheckFormat() error {
 		return Damaged(FormatFile, errors.New("it is missing, so this ref is not an acop board"))
 	case err != nil:
 		return Damaged(FormatFile, err)
+	case stored.FormatVersion == closedVersion && stored.Move != nil:
+		return stored.Move.Refusal()
 	case stored.FormatVersion > formatVersion:
 		return lease.Errorf(lease.CodeNewerFormat, "the board has format version %d, and this acop reads up to %d",
 			stored.FormatVersion, formatVersion).Hint("install a newer acop")
@@ -109,7 +112,7 @@ func (v *View) Close() {
 // Start writes the files of an empty board.
 func Start(tree *gitstore.Tree) error {
 	v := &View{Tree: tree}
-	return errors.Join(v.Store(FormatFile, format{lease.Version, formatVersion}), v.PutPolicy(lease.DefaultPolicy()))
+	return errors.Join(v.Store(FormatFile, format{lease.Version, formatVersion, nil}), v.PutPolicy(lease.DefaultPolicy()))
 }
 
 // Policy returns the board's policy.

@@ -10,9 +10,12 @@ func (a *app) initCommand() *cobra.Command {
 	var req verbs.InitRequest
 	cmd := a.writes(&cobra.Command{
 		Use:   "init",
-		Short: "Start a board, or publish a local one",
+		Short: "Start a board, or move one",
 		Long: `Start a board on the repository's remote, or in the repository itself if it has none.
-Running it again is harmless, and other clones need no init.`,
+Running it again is harmless, and other clones need no init.
+
+With another --ref or --remote, an existing board moves there with its history, and its old place
+is closed for good. In a clone that still uses the old place, init follows the board.`,
 		Example: `  acop init
   acop init --signed
   acop init --local

@@ -1,0 +1,153 @@
+package gitstore
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"acop/internal/text"
+)
+
+// The first store of a clone keeps its copy under the usual name. Any other has a ref of its own below this.
+const ownRefPrefix = "refs/acop/boards/"
+
+func (s *Store) key() string { return s.options.Remote + " " + s.options.Ref }
+
+func ownRef(key string) string { return ownRefPrefix + text.Digest(key, 8) }
+
+func (s *Store) usualRef() string {
+	if s.options.Remote == "" || strings.HasPrefix(s.options.Ref, "refs/acop/") {
+		return s.options.Ref
+	}
+	return "refs/acop/state"
+}
+
+// holderFile holds the key of the store that has the usual name.
+func (s *Store) holderFile(gitDir string) string {
+	return filepath.Join(gitDir, "acop", "holder-"+text.Digest(s.usualRef(), 8))
+}
+
+func (s *Store) holder() string {
+	key, err := os.ReadFile(s.holderFile(s.home.gitDir))
+	if err != nil {
+		key, _ = os.ReadFile(s.holderFile(s.repo.CommonDir))
+	}
+	return string(key)
+}
+
+// hold records this store as the holder. With os.Link, only the first of several that race does.
+func (s *Store) hold(place func(draft, path string) error) {
+	draft, err := os.CreateTemp(s.dir, "new-")
+	if err != nil {
+		return
+	}
+	defer func() { _ = os.Remove(draft.Name()) }()
+	_, err = draft.WriteString(s.key())
+	if _ = draft.Chmod(0o644); draft.Close() == nil && err == nil {
+		// Some file systems have no hard links.
+		if err := place(draft.Name(), s.holderFile(s.home.gitDir)); err != nil && !os.IsExist(err) {
+			_ = os.Rename(draft.Name(), s.holderFile(s.home.gitDir))
+		}
+	}
+}
+
+func (s *Store) chooseLocalRef() (string, error) {
+	holder := s.holder()
+	remote, ref, _ := strings.Cut(holder, " ")
+	switch {
+	case s.options.Remote == "" || holder == s.key():
+		return s.usualRef(), nil
+	case s.ownsBoard():
+		return ownRef(s.key()), nil
+	case holder == "":
+		if taken, err := s.usedByAnother(); err != nil {
+			return "", err
+		} else if !taken {
+			s.hold(os.Link)
+		}
+	case ref == s.options.Ref && !slices.Contains(s.repo.Remotes(), remote):
+		s.hold(os.Rename) // The remote was renamed.
+	}
+	if s.holder() == s.key() {
+		return s.usualRef(), nil
+	}
+	return ownRef(s.key()), nil
+}
+
+// ownsBoard reports whether the usual ref may be a board itself, and no copy.
+func (s *Store) ownsBoard() bool { return s.repo.Config("acop.local") == "true" }
+
+// usedByAnother works out whose copy is under the usual name where no holder is recorded, as in a clone of an older acop.
+func (s *Store) usedByAnother() (bool, error) {
+	if own, err := s.objects.resolve(ownRef(s.key())); own != "" || err != nil {
+		return true, err
+	}
+	tip, err := s.objects.resolve(s.usualRef())
+	if tip == "" {
+		return false, err
+	}
+	taken := false
+	for _, gitDir := range []string{s.home.gitDir, s.repo.CommonDir} {
+		stores, _ := os.ReadDir(filepath.Join(gitDir, "acop"))
+		for _, store := range stores {
+			state, _ := os.ReadFile(filepath.Join(gitDir, "acop", store.Name(), "state"))
+			if bytes.Contains(state, []byte(`"Confirmed":"`+tip)) && !neverConfirmed(state) {
+				if taken = true; store.Name() == filepath.Base(s.dir) {
+					return false, nil
+				}
+			}
+		}
+	}
+	// An older acop started this store's state from the other board's copy.
+	if state, err := os.ReadFile(filepath.Join(s.dir, "state")); taken && err == nil && bytes.Contains(state, []byte(tip)) {
+		_ = os.Remove(filepath.Join(s.dir, "state"))
+	}
+	return taken, nil
+}
+
+func neverConfirmed(state []byte) bool { return bytes.Contains(state, []byte(`"Fresh":0,`)) }
+
+// Inherit takes over the usual local name if this store continues the board that has it: somebody else has moved that here.
+// It looks once.
+func (s *Store) Inherit() {
+	if s.localRef == s.usualRef() || s.ownsBoard() {
+		return
+	}
+	ctx, looked := context.Background(), filepath.Join(s.dir, "compared")
+	if _, err := os.Stat(looked); err == nil {
+		return
+	}
+	ours, _ := s.objects.resolve(s.localRef)
+	theirs, _ := s.objects.resolve(s.usualRef())
+	if ours == "" || os.WriteFile(looked, nil, 0o666) != nil {
+		return
+	}
+	// The commit that closed the old place did not come along.
+	if lost, err := s.Exclusive(ctx, theirs, ours); err == nil && len(lost) <= 1 {
+		if all, _ := s.Exclusive(ctx, theirs, ""); len(all) > len(lost) || theirs == "" {
+			s.takeUsualRef(ctx, s.holder())
+		}
+	}
+}
+
+// Succeed takes over the usual local name from the place that the board has left.
+func (s *Store) Succeed(ctx context.Context, remote, ref string) {
+	if key := remote + " " + ref; s.localRef != s.usualRef() && (remote == "" || s.holder() == key) {
+		s.takeUsualRef(ctx, key)
+	}
+}
+
+// takeUsualRef may fail without harm: each store then keeps the ref that it had.
+func (s *Store) takeUsualRef(ctx context.Context, from string) {
+	ours, _ := s.objects.resolve(s.localRef)
+	script := "update " + s.usualRef() + " " + string(ours) + "\ndelete " + s.localRef + "\n"
+	if theirs, _ := s.objects.resolve(s.usualRef()); theirs != "" {
+		script += "update " + ownRef(from) + " " + string(theirs) + "\n"
+	}
+	if _, err := s.home.git.pipe(ctx, strings.NewReader(script), "update-ref", "--stdin"); err == nil {
+		s.hold(os.Rename)
+	}
+}
