@@ -155,6 +155,7 @@ func (tx *txn) expireOverlapping(item *lease.Item) error {
 		if err != nil {
 			return err
 		}
+		tx.lapsed[lapsed.ID()].final = true
 		tx.save(lapsed)
 	}
 	return nil

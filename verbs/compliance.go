@@ -92,14 +92,18 @@ func (tx *txn) amend(id string, add func(*compliance.Case) error) error {
 	if err != nil {
 		return err
 	}
-	c, err := tx.Case(item, tx.now)
+	// A holder whose own clock ends its lease is no longer the worker.
+	if l := tx.lapsed[id]; l != nil && l.grant.Claim.Worker == tx.agent {
+		l.final = true
+	}
+	stored, _ := tx.toStore(item)
+	c, err := tx.Case(stored, tx.now)
 	if err != nil {
 		return err
 	}
 	if err := add(c); err != nil {
 		return err
 	}
-	// Saving also records the end of a lapsed claim, whose holder is no longer the worker.
 	tx.save(item)
 	return tx.PutDossier(c.Dossier)
 }

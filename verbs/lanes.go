@@ -10,7 +10,7 @@ import (
 )
 
 // A flow stores which lanes are closed, and their items carry the blockers. Both
-// go out of date when an exception lapses, so, as with a lapsed claim, a reader
+// go out of date when an exception lapses, so a reader
 // works out the truth and the next write records it.
 
 // flows is the board's flows as they stand now.
@@ -140,7 +140,7 @@ func (tx *txn) settleFlows() (released []string, err error) {
 		for _, saved := range tx.saved {
 			f.Place(saved.ID(), tx.items[saved.ID()].Lane)
 		}
-		outcome, err := tx.evaluate(f).Settle()
+		outcome, err := f.Evaluate(tx.World(tx.asStored, tx.now)).Settle()
 		if err != nil {
 			return nil, err
 		}
@@ -159,6 +159,15 @@ func (tx *txn) settleFlows() (released []string, err error) {
 	}
 	clear(flows.stored)
 	return released, nil
+}
+
+// asStored returns an item as this write leaves it, which is what a stored outcome must agree with.
+func (tx *txn) asStored(id string) (*lease.Item, error) {
+	if item, ok := tx.items[id]; ok {
+		stored, _ := tx.toStore(item)
+		return stored, nil
+	}
+	return tx.Item(id)
 }
 
 func (tx *txn) reblock(ids []string, blockers []lease.Blocker, released []string) ([]string, error) {

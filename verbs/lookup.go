@@ -22,8 +22,8 @@ func (v *view) find(id string) (*lease.Item, error) {
 		return nil, err
 	}
 	if grant != nil && !grant.Live(v.now) {
+		v.lapsed[id] = &lapse{grant: grant, held: *item}
 		item.End(grant, lease.ClaimExpired, "", v.now)
-		v.lapsed[id] = grant
 	}
 	if err := v.await(item); err != nil {
 		return nil, err
@@ -117,8 +117,8 @@ func (v *view) claim(id string) (*lease.Item, *lease.Grant, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if lapsed := v.lapsed[item.ID()]; lapsed != nil && lapsed.Claim.ID == id {
-		return item, lapsed, nil
+	if lapsed := v.lapsed[item.ID()]; lapsed != nil && lapsed.grant.Claim.ID == id {
+		return item, lapsed.grant, nil
 	}
 	if grant.Claim.Status == lease.ClaimActive && item.ClaimID != id {
 		return nil, nil, v.Disowned(grant)

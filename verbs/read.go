@@ -22,7 +22,7 @@ type view struct {
 	roster  *lease.Roster
 	items   map[string]*lease.Item
 	// lapsed holds, by item, the expiries that are not stored yet.
-	lapsed      map[string]*lease.Grant
+	lapsed      map[string]*lapse
 	loadedFlows *flows
 }
 
@@ -40,7 +40,7 @@ func (b *Board) view(tree *gitstore.Tree, now time.Time) (*view, error) {
 	}
 	return &view{
 		View: files, roster: roster, now: now, agent: b.caller.Agent,
-		items: map[string]*lease.Item{}, lapsed: map[string]*lease.Grant{},
+		items: map[string]*lease.Item{}, lapsed: map[string]*lapse{},
 	}, nil
 }
 

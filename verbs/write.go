@@ -145,9 +145,9 @@ func (tx *txn) flush() error {
 		return err
 	}
 	for _, saved := range tx.saved {
-		item := tx.items[saved.ID()]
-		if lapsed := tx.lapsed[item.ID()]; lapsed != nil {
-			if err := tx.PutGrant(lapsed); err != nil {
+		item, ended := tx.toStore(tx.items[saved.ID()])
+		if ended != nil {
+			if err := tx.PutGrant(ended); err != nil {
 				return err
 			}
 		}
