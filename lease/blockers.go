@@ -1,6 +1,12 @@
 package lease
 
-import "slices"
+import (
+	"slices"
+
+	"acop/internal/set"
+)
+
+func (b Blocker) upstream() string { return b.DependsOn }
 
 // OfFlow reports whether the blocker is of a kind that a flow raises.
 func (b Blocker) OfFlow() bool {
@@ -83,11 +89,12 @@ func (it *Item) Block(blocker Blocker) error {
 // Resolve clears the blockers that match, and returns how many it cleared.
 func (it *Item) Resolve(match func(Blocker) bool) int {
 	var open []Blocker
+	resolved := set.Of(it.Resolved)
 	for _, blocker := range it.Blockers {
 		switch {
 		case !match(blocker):
 			open = append(open, blocker)
-		case !it.Derives(blocker) && !slices.Contains(it.Resolved, blocker):
+		case !it.Derives(blocker) && resolved.Add(blocker):
 			it.Resolved = append(it.Resolved, blocker)
 		}
 	}
@@ -109,12 +116,14 @@ func (it *Item) Decide() {
 // that are still pending. Work that is already done is not blocked again.
 func (it *Item) Link(after, pending []string) {
 	it.After = after
-	it.Resolve(func(b Blocker) bool { return b.DependsOn != "" && !slices.Contains(pending, b.DependsOn) })
+	isPending := set.Of(pending)
+	it.Resolve(func(b Blocker) bool { return b.DependsOn != "" && !isPending[b.DependsOn] })
 	if !it.Status().Open() {
 		return
 	}
+	awaited := set.By(it.Blockers, Blocker.upstream)
 	for _, id := range pending {
-		if !slices.ContainsFunc(it.Blockers, func(b Blocker) bool { return b.DependsOn == id }) {
+		if awaited.Add(id) {
 			it.Blockers = append(it.Blockers, Blocker{
 				Code: BlockerDependency, Severity: "medium", Summary: "waits for " + id, DependsOn: id,
 			})

@@ -62,7 +62,9 @@ func (it *Item) Outside() []string {
 }
 
 func (it *Item) unowned(change *Change) []string {
-	return slices.DeleteFunc(change.Paths(), func(path string) bool { return Covers(it.WorkItem.Paths, path) })
+	paths := change.Paths()
+	owns, e := owner(it.WorkItem.Paths, len(paths))
+	return slices.DeleteFunc(paths, func(path string) bool { return owns(path) && !e.spent() })
 }
 
 // CheckTrespass refuses a change to a file that the item does not own, and another worker's live claim does.
@@ -77,8 +79,10 @@ func (it *Item) CheckTrespass(change *Change, worker string, activeGrants func()
 		return err
 	}
 	for _, grant := range active {
-		at := slices.IndexFunc(foreign, func(path string) bool { return Covers(grant.Paths, path) })
-		if at >= 0 && grant.Claim.Worker != worker && grant.Live(now) {
+		if grant.Claim.Worker == worker || !grant.Live(now) {
+			continue
+		}
+		if at := grant.Touched(foreign); at >= 0 {
 			conflict := grant.Conflict(it.ID(), foreign[at], now)
 			conflict.Message = "the change for " + conflict.Message
 			return conflict.Hint("take %s out of your change, or wait for that claim to end; you still hold yours", text.ShellWord(foreign[at]))

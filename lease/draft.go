@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"acop/internal/set"
 )
 
 // Draft is what a producer says about an item. An empty string or a nil list
@@ -54,6 +56,9 @@ func NewItem(d *Draft, producer string, now time.Time, importing bool) (*Item, e
 		it.Blockers = []Blocker{{Code: BlockerDecision, Severity: "medium", Summary: "submitted as blocked"}}
 	}
 	it.Settle()
+	if err := it.CheckLimits(&Item{}); err != nil {
+		return nil, err
+	}
 	return it, it.Validate()
 }
 
@@ -66,7 +71,7 @@ func (it *Item) Revise(d *Draft) (*Item, error) {
 	next := it.Clone()
 	next.merge(d)
 	next.Settle()
-	return next, nil
+	return next, next.CheckLimits(it)
 }
 
 // Clone returns a copy whose blockers and upstream items can change on their own.
@@ -128,14 +133,15 @@ func (it *Item) merge(d *Draft) {
 	replace(&it.Requirements, d.Requirements)
 	replace(&it.After, d.After)
 	it.Join(cmp.Or(d.Lane, it.Lane))
+	if len(d.Blockers) == 0 {
+		return
+	}
+	known, awaited, after := set.Of(slices.Concat(it.Resolved, it.Blockers)), set.By(it.Blockers, Blocker.upstream), set.Of(it.After)
 	for _, blocker := range d.Blockers {
-		known := slices.Contains(it.Resolved, blocker) || slices.ContainsFunc(it.Blockers, func(b Blocker) bool {
-			return b == blocker || (b.DependsOn != "" && b.DependsOn == blocker.DependsOn)
-		})
-		if !known {
+		if known.Add(blocker) && (blocker.DependsOn == "" || awaited.Add(blocker.DependsOn)) {
 			it.Blockers = append(it.Blockers, blocker)
 		}
-		if blocker.DependsOn != "" && !slices.Contains(it.After, blocker.DependsOn) {
+		if blocker.DependsOn != "" && after.Add(blocker.DependsOn) {
 			it.After = append(it.After, blocker.DependsOn)
 		}
 	}

@@ -1,162 +1,124 @@
 package lease
 
 import (
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
-const (
-	globCharacters = "*?[]{}"
-	maxPathBytes   = 1024
-)
+// effort is the steps that a comparison of two lists may still take, so that no stored claim can hold up
+// the others. Once it is spent every pair agrees: what cannot be ruled out overlaps.
+type effort int
 
-// CheckPath refuses what is not a file, directory or glob inside the repository.
-func CheckPath(field, pattern string) error {
-	slashed := strings.ReplaceAll(strings.TrimSpace(pattern), `\`, "/")
-	switch {
-	case slashed == "":
-		return Invalid(field, `must not be empty; "." owns the whole repository`)
-	case len(pattern) > maxPathBytes:
-		return Invalid(field, "is %d bytes long; the limit is %d", len(pattern), maxPathBytes)
-	case path.IsAbs(slashed) || strings.HasPrefix(slashed[1:], ":/") || strings.HasPrefix(path.Clean(slashed)+"/", "../"):
-		return Invalid(field, "%q must be relative to the repository's root, and stay inside it", pattern)
-	}
-	for _, segment := range segments(pattern) {
-		if !doublestar.ValidatePattern(segment) {
-			return Invalid(field, "%q has a bracket or brace that does not close before the next slash", pattern)
+func effortFor(entries int) effort { return effort(10_000_000 + 4_000*entries) }
+
+func (e *effort) spent() bool { return *e < 0 }
+
+// spend reports whether the effort is spent after these steps.
+func (e *effort) spend(steps int) bool {
+	*e -= effort(steps)
+	return e.spent()
+}
+
+// Up to this many entries on one side, trying every pair is quicker than an index.
+const fewEntries = 8
+
+// search returns the index of an entry that agrees with the name, or -1. It may miss one whose stem does not begin the name's.
+type search func(name string, stem func(string) string) int
+
+// finder returns a search of list, which will be asked for so many names.
+func finder(list []string, names int, stem func(string) string, agree func(entry, name string) bool) search {
+	if min(len(list), names) <= fewEntries {
+		return func(name string, _ func(string) string) int {
+			return slices.IndexFunc(list, func(entry string) bool { return agree(entry, name) })
 		}
 	}
-	return nil
-}
-
-func segments(pattern string) []string {
-	clean := path.Clean(strings.ReplaceAll(strings.TrimSpace(pattern), `\`, "/"))
-	if clean == "." {
-		return nil
+	byStem := map[string][]int{}
+	for i, entry := range list {
+		key := stem(entry)
+		key = key[:min(len(key), maxPathBytes)]
+		byStem[key] = append(byStem[key], i)
 	}
-	return strings.Split(clean, "/")
-}
-
-// namesFiles reports whether a pattern ends like *.go, and so means files only.
-// Any other pattern may name a directory, and owns everything below it.
-func namesFiles(pattern []string) bool {
-	if len(pattern) == 0 {
-		return false
+	return func(name string, stem func(string) string) int {
+		key := stem(name)
+		for n := range min(len(key), maxPathBytes) + 1 {
+			for _, i := range byStem[key[:n]] {
+				if agree(list[i], name) {
+					return i
+				}
+			}
+		}
+		return -1
 	}
-	last := pattern[len(pattern)-1]
-	extension := path.Ext(last)
-	return strings.Contains(last, "*") && len(extension) > 1 && !strings.ContainsAny(extension, "*?")
 }
 
-// Covers reports whether any of the patterns owns the file.
+// pathStem is what a pattern has before its first glob, without letter case.
+func pathStem(pattern string) string {
+	stem := strings.ToLower(strings.Join(segments(pattern), "/"))
+	if at := strings.IndexAny(stem, globCharacters); at >= 0 {
+		return strings.TrimSuffix(stem[:at], "/")
+	}
+	return stem
+}
+
+// owner returns a test of whether the patterns may own a file, and the effort that it draws on.
+func owner(patterns []string, files int) (func(file string) bool, *effort) {
+	e := effortFor(len(patterns) + files)
+	find := finder(patterns, files, pathStem, e.owns)
+	return func(file string) bool { return find(file, strings.ToLower) >= 0 }, &e
+}
+
+// Covers reports whether any of the patterns surely owns the file.
 func Covers(patterns []string, file string) bool {
-	names := strings.Split(file, "/")
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		owned := segments(pattern)
-		if !namesFiles(owned) {
-			owned = append(owned, "**")
-		}
-		return align(owned, names, false, matches)
-	})
+	owns, e := owner(patterns, 1)
+	return owns(file) && !e.spent()
 }
 
-// matches also compares literally, since [id] is a common directory name.
-func matches(segment, name string) bool {
-	return segment == name || doublestar.MatchUnvalidated(segment, name)
+// Touched returns the index of the first of the files that the claim may own, or -1.
+func (g *Grant) Touched(files []string) int {
+	owns, _ := owner(g.Paths, len(files))
+	return slices.IndexFunc(files, owns)
 }
 
 // Overlap returns a path or symbol of the item that the claim may also own,
 // or "" when the two are surely disjoint.
 func (g *Grant) Overlap(paths, symbols []string) string {
-	for _, mine := range paths {
-		if slices.ContainsFunc(g.Paths, func(theirs string) bool { return pathsOverlap(mine, theirs) }) {
-			return mine
-		}
+	shared, _ := g.Compare(paths, symbols)
+	return shared
+}
+
+// Compare is [Grant.Overlap], and also reports whether the comparison was finished and not given up as too long.
+func (g *Grant) Compare(paths, symbols []string) (shared string, finished bool) {
+	e := effortFor(len(paths) + len(symbols) + len(g.Paths) + len(g.Symbols))
+	if shared = firstShared(paths, g.Paths, pathStem, e.pathsOverlap); shared == "" {
+		shared = firstShared(symbols, g.Symbols, bareSymbol, func(a, b string) bool {
+			return e.spend(1+min(len(a), len(b))/32) || within(a, b) || within(b, a)
+		})
 	}
-	for _, mine := range symbols {
-		if slices.ContainsFunc(g.Symbols, func(theirs string) bool { return within(mine, theirs) || within(theirs, mine) }) {
-			return mine
+	return shared, !e.spent()
+}
+
+func firstShared(mine, theirs []string, stem func(string) string, agree func(a, b string) bool) string {
+	inTheirs := finder(theirs, len(mine), stem, agree)
+	if at := slices.IndexFunc(mine, func(name string) bool { return inTheirs(name, stem) >= 0 }); at >= 0 {
+		return mine[at]
+	}
+	if min(len(mine), len(theirs)) > fewEntries {
+		inMine := finder(mine, len(theirs), stem, agree)
+		for _, name := range theirs {
+			if at := inMine(name, stem); at >= 0 {
+				return mine[at]
+			}
 		}
 	}
 	return ""
 }
 
+func bareSymbol(symbol string) string {
+	return strings.TrimPrefix(strings.TrimSpace(symbol), "symbol:")
+}
+
 // within reports whether a symbol is the outer one or a member of it.
 func within(symbol, outer string) bool {
-	bare := func(s string) string { return strings.TrimPrefix(strings.TrimSpace(s), "symbol:") }
-	rest, ok := strings.CutPrefix(bare(symbol), bare(outer))
+	rest, ok := strings.CutPrefix(bareSymbol(symbol), bareSymbol(outer))
 	return ok && (rest == "" || strings.ContainsAny(rest[:1], ".:#/("))
-}
-
-// partEarly reports whether two patterns name different things before either gets to
-// a glob. It spares most of a large fleet's claims the full comparison.
-func partEarly(a, b string) bool {
-	plain := func(c byte) bool { return c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c == '-' || c == '_' }
-	for i := 0; i < len(a) && i < len(b); i++ {
-		if a[i] != b[i] {
-			return plain(a[i]) && plain(b[i]) && !strings.Contains(a, "..") && !strings.Contains(b, "..")
-		}
-		if strings.IndexByte(globCharacters, a[i]) >= 0 {
-			return false
-		}
-	}
-	return false
-}
-
-func pathsOverlap(a, b string) bool {
-	if partEarly(a, b) {
-		return false
-	}
-	x, y := segments(a), segments(b)
-	if !namesFiles(x) || !namesFiles(y) {
-		x, y = append(x, "**"), append(y, "**")
-	}
-	return align(x, y, true, segmentsOverlap)
-}
-
-// segmentsOverlap ignores letter case, as some file systems do.
-func segmentsOverlap(a, b string) bool {
-	x, y := strings.ToLower(a), strings.ToLower(b)
-	globA, globB := strings.ContainsAny(a, globCharacters), strings.ContainsAny(b, globCharacters)
-	switch {
-	case !globA && !globB:
-		return x == y
-	case !globB:
-		return matches(a, b) || matches(x, y)
-	case !globA:
-		return matches(b, a) || matches(y, x)
-	}
-	// Two globs are ruled out only by their fixed beginnings or endings.
-	headX, headY := x[:strings.IndexAny(x, globCharacters)], y[:strings.IndexAny(y, globCharacters)]
-	tailX, tailY := x[strings.LastIndexAny(x, globCharacters)+1:], y[strings.LastIndexAny(y, globCharacters)+1:]
-	return (strings.HasPrefix(headX, headY) || strings.HasPrefix(headY, headX)) &&
-		(strings.HasSuffix(tailX, tailY) || strings.HasSuffix(tailY, tailX))
-}
-
-// align reports whether the two segment lists can describe one path, where **
-// stands for any number of segments: in a, and in b too if it is a pattern.
-func align(a, b []string, bIsPattern bool, agree func(a, b string) bool) bool {
-	width := len(b) + 1
-	reached := make([]bool, (len(a)+2)*width+1)
-	reached[0] = true
-	for i := 0; i <= len(a); i++ {
-		for j := 0; j <= len(b); j++ {
-			at := i*width + j
-			if !reached[at] {
-				continue
-			}
-			moreA, moreB := i < len(a), j < len(b)
-			switch {
-			case (moreA && a[i] == "**") || (moreB && bIsPattern && b[j] == "**"):
-				reached[at+width] = reached[at+width] || moreA
-				reached[at+1] = reached[at+1] || moreB
-			case moreA && moreB && agree(a[i], b[j]):
-				reached[at+width+1] = true
-			}
-		}
-	}
-	return reached[len(a)*width+len(b)]
 }

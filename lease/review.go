@@ -45,15 +45,19 @@ const EvidenceField = "validation_results"
 
 // CheckEvidence refuses evidence that leaves a requirement unanswered.
 func (it *Item) CheckEvidence(evidence []Evidence) error {
+	kinds := make(map[string]string, len(evidence))
+	for _, e := range slices.Backward(evidence) {
+		kinds[e.RequirementID] = e.Kind
+	}
 	var missing []string
-	hint := "acop complete " + text.ShellWord(it.ID())
+	hint := []string{"acop complete " + text.ShellWord(it.ID())}
 	for _, required := range it.Requirements {
-		at := slices.IndexFunc(evidence, func(e Evidence) bool { return e.RequirementID == required.ID })
-		if at < 0 {
+		kind, given := kinds[required.ID]
+		if !given {
 			missing = append(missing, required.ID)
 		}
-		if at < 0 || evidence[at].Kind == EvidenceAsserted {
-			hint += " --evidence " + text.ShellWord(required.ID)
+		if !given || kind == EvidenceAsserted {
+			hint = append(hint, text.ShellWord(required.ID))
 		}
 	}
 	if len(missing) == 0 {
@@ -61,7 +65,7 @@ func (it *Item) CheckEvidence(evidence []Evidence) error {
 	}
 	err := Errorf(CodeValidationRequired, "%s needs evidence for: %s", it.ID(), strings.Join(missing, ", "))
 	err.Details.Field, err.Details.Missing = EvidenceField, missing
-	return err.Hint("%s", hint).About(it.ID())
+	return err.Hint("%s", strings.Join(hint, " --evidence ")).About(it.ID())
 }
 
 // Complete records the work as done and ends its claim.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -111,14 +112,13 @@ func (w *WorkItem) validate() error {
 	)
 }
 
-const prefixedBlockerCode = `^(orchestration|compliance|x\.[^.\s]+)\.\S+$`
+var prefixedBlockerCode = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(orchestration|compliance|x\.[^.\s]+)\.\S+$`)
+})
 
 func checkBlocker(field string, b Blocker) error {
-	if !slices.Contains(BlockerCodes(), b.Code) {
-		if ok, _ := regexp.MatchString(prefixedBlockerCode, b.Code); !ok {
-			return Invalid(field+".blocker_code", "%q must look like x.VENDOR.NAME, or be one of %s",
-				b.Code, strings.Join(BlockerCodes(), ", "))
-		}
+	if !slices.Contains(BlockerCodes(), b.Code) && !prefixedBlockerCode().MatchString(b.Code) {
+		return Invalid(field+".blocker_code", "%q must look like x.VENDOR.NAME, or be one of %s", b.Code, strings.Join(BlockerCodes(), ", "))
 	}
 	return OneOf(field+".severity", b.Severity, Severities())
 }

@@ -29,16 +29,16 @@ func (b *Board) Block(ctx context.Context, req BlockRequest) (*ItemResult, error
 		blocker.Summary = cmp.Or(req.Reason, "waits for "+req.After)
 	}
 	return changeItem(ctx, b, "block", req, req.ItemRequest, func(tx *txn, item *lease.Item) error {
-		blocker := blocker
+		blocker, before := blocker, item.Clone()
 		blocker.Summary = cmp.Or(blocker.Summary, "blocked by "+tx.agent)
-		if err := item.Block(blocker); err != nil || req.After == "" {
+		if err := cmp.Or(item.Block(blocker), item.CheckLimits(before)); err != nil || req.After == "" {
 			return err
 		}
 		item.After = append(item.After, req.After)
 		if _, err := tx.link(item); err != nil {
 			return err
 		}
-		return cmp.Or(item.Validate(), tx.checkAcyclic(item))
+		return cmp.Or(item.Validate(), item.CheckLimits(before), tx.checkAcyclic(item))
 	})
 }
 

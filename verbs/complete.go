@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -22,6 +23,9 @@ type CompleteRequest struct {
 
 // Complete hands the work over for review and ends the caller's claim.
 func (b *Board) Complete(ctx context.Context, req CompleteRequest) (*ClaimResult, error) {
+	if err := cmp.Or(lease.CheckLength("validation_results", req.Evidence), lease.CheckLength("artifact_ids", req.ArtifactIDs)); err != nil {
+		return nil, err
+	}
 	// A retry cannot gather the same findings again, so they do not identify the request.
 	asked := req
 	asked.Inherited, asked.Change, asked.Checks = "", nil, nil

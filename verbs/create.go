@@ -85,12 +85,14 @@ func (tx *txn) upsert(drafts []lease.Draft, importing bool) (*ImportResult, erro
 			relinked = append(relinked, item)
 		}
 	}
+	var delivered []string
 	for _, item := range relinked {
 		if item.Status().Delivered() {
-			if _, err := tx.relinkDependents(item.ID()); err != nil {
-				return nil, err
-			}
+			delivered = append(delivered, item.ID())
 		}
+	}
+	if _, err := tx.relinkDependents(delivered...); err != nil {
+		return nil, err
 	}
 	if _, err := tx.settleLanes(); err != nil {
 		return nil, err
@@ -116,6 +118,7 @@ func (tx *txn) stage(drafts []lease.Draft, importing bool) ([]*lease.Item, error
 		err := cmp.Or(
 			lease.CheckVersion(cmp.Or(draft.ProtocolVersion, lease.Version)),
 			lease.CheckVersion(cmp.Or(draft.WorkItem.ProtocolVersion, lease.Version)),
+			lease.CheckLength("blackboard_entries", draft.Entries),
 		)
 		if err == nil {
 			stored[i], err = tx.find(id)

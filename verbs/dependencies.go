@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"acop/internal/board"
+	"acop/internal/set"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -13,13 +14,14 @@ import (
 // It returns the ones that the board does not have.
 func (v *view) link(item *lease.Item) (unknown []string, err error) {
 	var after, pending []string
+	seen := set.Set[string]{}
 	for _, named := range item.After {
 		id, upstream, err := board.Current(v.find, named)
 		if err != nil {
 			return nil, err
 		}
 		// A successor does not wait for the item that it replaced.
-		if slices.Contains(after, id) || (id == item.ID() && named != id) {
+		if (id == item.ID() && named != id) || !seen.Add(id) {
 			continue
 		}
 		after = append(after, id)
@@ -34,12 +36,17 @@ func (v *view) link(item *lease.Item) (unknown []string, err error) {
 	return unknown, v.await(item)
 }
 
-// relinkDependents updates everything that waits for the upstream item, and
+// relinkDependents updates everything that waits for the upstream items, and
 // returns the IDs that became ready.
-func (tx *txn) relinkDependents(upstreamID string) ([]string, error) {
-	ids, err := tx.Dependents(upstreamID)
-	if err != nil {
-		return nil, err
+func (tx *txn) relinkDependents(upstreamIDs ...string) ([]string, error) {
+	var ids []string
+	seen := set.Set[string]{}
+	for _, upstream := range upstreamIDs {
+		dependents, err := tx.Dependents(upstream)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, slices.DeleteFunc(dependents, func(id string) bool { return !seen.Add(id) })...)
 	}
 	released := []string{}
 	for _, id := range ids {

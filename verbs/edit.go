@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"acop/internal/set"
 	"acop/lease"
 )
 
@@ -40,14 +41,15 @@ func (e ListEdit) apply(field string, list *[]string) error {
 	if e.Set != nil {
 		base = e.Set
 	}
+	has, skip := set.Of(base), set.Of(e.Drop)
 	for _, value := range e.Drop {
-		if !slices.Contains(base, value) {
+		if !has[value] {
 			return lease.Invalid(field, "cannot drop %q: the item has %q", value, base)
 		}
 	}
 	*list = nil
 	for _, value := range slices.Concat(base, e.Add) {
-		if !slices.Contains(*list, value) && !slices.Contains(e.Drop, value) {
+		if skip.Add(value) {
 			*list = append(*list, value)
 		}
 	}
@@ -62,7 +64,7 @@ func (b *Board) Edit(ctx context.Context, req EditRequest) (*ItemResult, error) 
 			return nil, err
 		}
 		item := before.Clone()
-		if err := req.apply(item); err != nil {
+		if err := cmp.Or(req.apply(item), item.CheckLimits(before)); err != nil {
 			return nil, err
 		}
 		if _, err := tx.link(item); err != nil {

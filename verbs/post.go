@@ -50,7 +50,8 @@ func (tx *txn) post(entry *lease.Entry) (bool, error) {
 // becomes the stored one. A document's entries may supersede ones that it lacks.
 func (tx *txn) appendEntry(entry *lease.Entry, fromDocument bool) (bool, error) {
 	entry.CreatedAt = entry.CreatedAt.UTC()
-	if err := entry.Validate(); err != nil {
+	if err := cmp.Or(entry.Validate(), lease.CheckLength("supersedes_entry_ids", entry.Supersedes),
+		lease.CheckLength("artifact_ids", entry.ArtifactIDs), lease.CheckLength("operation_ids", entry.OperationIDs)); err != nil {
 		return false, err
 	}
 	stored, err := tx.Entry(entry.WorkItemID, entry.ID)

@@ -71,7 +71,11 @@ func (s *step) granted(grant *lease.Grant) error {
 			return err
 		}
 		for _, other := range active {
-			if shared := other.Overlap(grant.Paths, grant.Symbols); shared != "" && other.Claim.ID != grant.Claim.ID {
+			if other.Claim.ID == grant.Claim.ID {
+				continue
+			}
+			// A comparison that was given up is no evidence of damage.
+			if shared, finished := other.Compare(grant.Paths, grant.Symbols); shared != "" && finished {
 				return fmt.Errorf("it overlaps the claim on %s at %s", other.Claim.WorkItemID, shared)
 			}
 		}

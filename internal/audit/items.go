@@ -9,6 +9,7 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/board"
+	"acop/internal/set"
 	"acop/lease"
 )
 
@@ -168,7 +169,15 @@ func (s *step) trespass(item *lease.Item) error {
 	if item.Completion == nil {
 		return nil
 	}
-	return item.CheckTrespass(item.Completion.Change, s.Agent, s.before.ActiveGrants, s.At)
+	err := item.CheckTrespass(item.Completion.Change, s.Agent, s.before.ActiveGrants, s.At)
+	if lease.HasCode(err, lease.CodeClaimConflict) {
+		// A comparison that was given up is no evidence of damage.
+		found := lease.AsError(err).Details
+		if rival, err := s.before.Grant(found.CurrentClaimID); rival == nil || !lease.Covers(rival.Paths, found.Overlap) {
+			return err
+		}
+	}
+	return err
 }
 
 // redefined checks what the item says, as against where it stands.
@@ -198,9 +207,8 @@ func (s *step) redefined(was, is *lease.Item) error {
 
 // difference returns the blockers of a, other than derived ones, that b lacks.
 func difference(a, b *lease.Item) []lease.Blocker {
-	return slices.DeleteFunc(slices.Clone(a.Blockers), func(x lease.Blocker) bool {
-		return a.Derives(x) || b.Derives(x) || slices.Contains(b.Blockers, x)
-	})
+	inB := set.Of(b.Blockers)
+	return slices.DeleteFunc(slices.Clone(a.Blockers), func(x lease.Blocker) bool { return a.Derives(x) || b.Derives(x) || inB[x] })
 }
 
 // dependencies checks that the item waits for exactly the upstream work that is not delivered.
@@ -208,10 +216,11 @@ func (s *step) dependencies(was, is *lease.Item) error {
 	if was != nil && slices.Equal(was.After, is.After) && slices.Equal(was.Blockers, is.Blockers) {
 		return nil
 	}
+	after, awaited := set.Of(is.After), set.By(is.Blockers, func(b lease.Blocker) string { return b.DependsOn })
 	if was != nil && !s.is("create", "import", "edit") {
 		for _, id := range was.After {
 			current, _, err := board.Current(s.after.Item, id)
-			if err != nil || (!slices.Contains(is.After, id) && !slices.Contains(is.After, current) && current != is.ID()) {
+			if err != nil || (!after[id] && !after[current] && current != is.ID()) {
 				return cmp.Or(err, fmt.Errorf("the dependency on %s was dropped", id))
 			}
 		}
@@ -227,11 +236,10 @@ func (s *step) dependencies(was, is *lease.Item) error {
 		if err != nil {
 			return err
 		}
-		waits := slices.ContainsFunc(is.Blockers, func(b lease.Blocker) bool { return b.DependsOn == id })
-		if !waits && (upstream == nil || !upstream.Status().Delivered()) {
+		if !awaited[id] && (upstream == nil || !upstream.Status().Delivered()) {
 			return fmt.Errorf("the item does not wait for %s, which is not accepted", id)
 		}
 	}
-	invented := slices.ContainsFunc(is.Blockers, func(b lease.Blocker) bool { return b.DependsOn != "" && !slices.Contains(is.After, b.DependsOn) })
+	invented := slices.ContainsFunc(is.Blockers, func(b lease.Blocker) bool { return b.DependsOn != "" && !after[b.DependsOn] })
 	return firstBroken(rule{invented, "the item waits for work that is not upstream of it"})
 }

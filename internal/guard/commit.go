@@ -57,21 +57,18 @@ func (g Guard) Commit(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	touched := func(grant *lease.Grant) int {
-		return slices.IndexFunc(paths, func(path string) bool { return lease.Covers(grant.Paths, path) })
-	}
 	mine := ownClaims(holdings)
 	for _, lost := range holdings.Lost {
 		again := slices.ContainsFunc(mine, func(own *lease.Grant) bool {
 			return own.Claim.WorkItemID == lost.Claim.WorkItemID || own.Overlap(lost.Paths, nil) != ""
 		})
 		recent := len(mine) == 0 && holdings.Now.Sub(lost.EndedAt) < stillAtWork
-		if lost.Claim.ID == g.Claim || (!again && (recent || touched(lost) >= 0)) {
+		if lost.Claim.ID == g.Claim || (!again && (recent || lost.Touched(paths) >= 0)) {
 			return nil, lostLease(lost, holdings)
 		}
 	}
 	for _, grant := range holdings.Live {
-		if at := touched(grant); at >= 0 && grant.Claim.Worker != holdings.Agent {
+		if at := grant.Touched(paths); at >= 0 && grant.Claim.Worker != holdings.Agent {
 			conflict := grant.Conflict("this commit", paths[at], holdings.Now).About(grant.Claim.WorkItemID)
 			return nil, conflict.Hint("git restore --staged -- %s", text.ShellWord(paths[at]))
 		}
