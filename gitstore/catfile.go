@@ -24,39 +24,70 @@ type catFile struct {
 	cmd *exec.Cmd
 	in  io.WriteCloser
 	out *bufio.Reader
+	// stderr may be read once the process has been stopped.
+	stderr strings.Builder
 }
+
+// A cat-file that dies is started again this many times for one call.
+const catFileRestarts = 3
 
 // each reads the named objects in order. A missing one is visited with an empty
 // hash. visit must not read objects itself.
-func (c *catFile) each(names []string, visit func(i int, id Hash, obj object) error) (err error) {
+func (c *catFile) each(names []string, visit func(i int, id Hash, obj object) error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	answered := false
+	defer func() {
+		// Answers that nobody has read would be taken for those of the next call.
+		if !answered {
+			_ = c.stopLocked()
+		}
+	}()
+	for i, restarts, asked := 0, 0, false; i < len(names); {
+		if !asked {
+			if err := c.ask(names[i:]); err != nil {
+				return err
+			}
+		}
+		id, obj, err := c.next()
+		if asked = err == nil; !asked {
+			ending := c.stopLocked()
+			if restarts++; restarts > catFileRestarts {
+				return c.failure(names[i], ending)
+			}
+			continue
+		}
+		if err := visit(i, id, obj); err != nil {
+			return err
+		}
+		i++
+	}
+	answered = true
+	return nil
+}
+
+func (c *catFile) ask(names []string) error {
 	if err := c.start(); err != nil {
 		return err
 	}
-	defer func() {
-		if err != nil {
-			c.stopLocked()
-		}
-	}()
 	in, request := c.in, strings.Join(names, "\n")+"\n"
 	// A failed write shows as a failed read. A long one must not wait for git,
 	// which may itself be waiting for its answers to be read.
 	if len(names) == 1 {
 		_, _ = io.WriteString(in, request)
-	} else if len(names) > 1 {
+	} else {
 		go func() { _, _ = io.WriteString(in, request) }()
 	}
-	for i := range names {
-		id, obj, err := c.next()
-		if err != nil {
-			return failure(Damaged, "git could not read the board's object %s (%v); git fsck says why", names[i], err)
-		}
-		if err := visit(i, id, obj); err != nil {
-			return err
-		}
-	}
 	return nil
+}
+
+// failure calls the board damaged only if git says that the object is.
+func (c *catFile) failure(name string, ending error) error {
+	said := complaint(c.stderr.String())
+	if mentions(said, "corrupt", "inflate", "unable to unpack", "unable to stream", "garbage", "invalid object", "disappeared") {
+		return failure(Damaged, "git could not read the board's object %s (%s); git fsck says why", name, said)
+	}
+	return failure(Local, "git cat-file keeps stopping (%v), as when memory is short. %s", ending, said)
 }
 
 func (c *catFile) next() (Hash, object, error) {
@@ -88,6 +119,8 @@ func (c *catFile) start() error {
 	}
 	git := c.git.withConfig(setting{"core.deltaBaseCacheLimit", "16m"}, setting{"core.warnAmbiguousRefs", "false"})
 	cmd := git.command(context.Background(), "cat-file", "--batch")
+	c.stderr.Reset()
+	cmd.Stderr = &c.stderr
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		return err
@@ -113,13 +146,16 @@ func (c *catFile) warm() {
 func (c *catFile) stop() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.stopLocked()
+	_ = c.stopLocked()
 }
 
-func (c *catFile) stopLocked() {
-	if c.cmd != nil {
-		_ = c.cmd.Process.Kill()
-		_ = c.cmd.Wait()
-		c.cmd = nil
+// stopLocked returns how the process ended.
+func (c *catFile) stopLocked() error {
+	cmd := c.cmd
+	if cmd == nil {
+		return nil
 	}
+	c.cmd = nil
+	_ = cmd.Process.Kill()
+	return cmd.Wait()
 }

@@ -53,8 +53,7 @@ func (s *Store) connect(ctx context.Context, git gateway, activity string, args 
 		}
 	}}
 	cmd := git.command(ctx, args...)
-	cmd.Stdout, cmd.Stderr = &stdout, stderr
-	err := finished(cmd.Run())
+	err := capture(cmd, &stdout, stderr)
 	stopped := err != nil && ctx.Err() != nil
 	if stopped {
 		reap(cmd)

@@ -2,19 +2,20 @@ package gitstore
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
 )
 
 // driver serves all of one process's requests. Each turn looks at the shared
-// state, settles and decides what it can, and then flies or waits.
+// state, answers and decides what it can, and then transfers or waits.
 type driver struct {
 	*Store
 	active []*request
 	// seen is the confirmed commit up to which landings have been looked for.
 	seen Hash
-	// failures counts flights in a row that failed; refusal is the owner's
+	// failures counts transfers in a row that failed; refusal is the owner's
 	// reason for rejecting the last push, until a fetch explains it.
 	failures int
 	refusal  error
@@ -23,35 +24,25 @@ type driver struct {
 
 // turn is what the driver does after it has let go of the state lock.
 type turn struct {
-	flight *flight
-	// Without a flight, it waits for another process's round, or until a time.
-	round int64
+	transfer *transfer
+	// Without a transfer, it waits for the one under way in busy, or until a time.
+	busy  *state
 	until time.Time
 }
 
 func (d *driver) run() {
 	for d.admit() {
 		everyone, anyone, stop := d.contexts()
-		var next turn
-		err := d.withState(anyone, func(st *state) (err error) {
-			next, err = d.plan(st)
-			return err
-		})
-		if err != nil {
-			next.flight.release()
-			d.failAll(err)
-		}
-		for _, r := range d.active {
-			r.shared = len(r.tries) > 0
-		}
+		next := d.takeTurn(anyone)
 		d.deliver()
 		switch {
 		case len(d.active) == 0:
-		case next.flight != nil:
-			d.fly(everyone, next.flight)
+			next.transfer.cancel()
+		case next.transfer != nil:
+			d.perform(everyone, next.transfer)
 			d.deliver()
-		case next.round > 0:
-			d.awaitFlight(anyone, next.round)
+		case next.busy != nil:
+			next.busy.awaitTransfer(anyone)
 		default:
 			select {
 			case <-anyone.Done():
@@ -60,6 +51,47 @@ func (d *driver) run() {
 			}
 		}
 		stop()
+	}
+}
+
+func (d *driver) takeTurn(ctx context.Context) turn {
+	takesBack := slices.ContainsFunc(d.active, (*request).mustTakeBack)
+	if takesBack {
+		var cancel func()
+		ctx, cancel = withGrace(ctx)
+		defer cancel()
+	}
+	var next turn
+	takenOver, err := d.withState(ctx, func(st *state) (err error) {
+		next, err = d.plan(st)
+		return err
+	})
+	if errors.Is(err, errLockWait) && takesBack {
+		// A commit that waits in the state must not be pushed after its call has failed.
+		err = d.takeOver()
+	} else if errors.Is(err, errLockWait) {
+		d.failExpired()
+		return turn{}
+	}
+	if err != nil {
+		d.failAll(err)
+	}
+	for _, r := range d.active {
+		r.shared = len(r.tries) > 0
+	}
+	if err != nil || takenOver {
+		next.transfer.cancel()
+		return turn{}
+	}
+	return next
+}
+
+// failExpired fails the requests whose time ran out before they had a commit in the state.
+func (d *driver) failExpired() {
+	for _, r := range d.active {
+		if r.ctx.Err() != nil && !r.shared {
+			r.settle(d.lockTimedOut())
+		}
 	}
 }
 
@@ -124,7 +156,7 @@ func (d *driver) failAll(cause error) {
 }
 
 func (d *driver) plan(st *state) (turn, error) {
-	d.buryDead(st)
+	st.forgetDead()
 	if err := d.review(st); err != nil {
 		return turn{}, err
 	}
@@ -144,20 +176,19 @@ func (d *driver) plan(st *state) (turn, error) {
 	switch {
 	case !readers && !writers:
 		return turn{}, nil
-	case st.Flying:
-		return turn{round: st.Round}, nil
+	case st.Transferring:
+		return turn{busy: st}, nil
 	case time.Now().Before(d.retryAt):
 		return turn{until: d.retryAt}, nil
 	case !mayWrite && !readers && len(st.Pending) == 0:
 		return turn{until: turnAt}, nil
 	}
-	f := &flight{epoch: st.Epoch, from: st.Confirmed, seal: st.Seal}
+	var sending []Hash
 	if writers && current {
-		f.sending = slices.Clone(st.Pending)
+		sending = slices.Clone(st.Pending)
 	}
-	var err error
-	f.lock, err = d.takeOff(st, f.sending)
-	return turn{flight: f}, err
+	t, err := st.beginTransfer(sending)
+	return turn{transfer: t}, err
 }
 
 // review settles the requests that have landed, have a fresh answer, or must give up.
@@ -203,7 +234,7 @@ func (d *driver) review(st *state) error {
 
 // decideAll gives every writer without a commit in the chain its decision.
 func (d *driver) decideAll(st *state) error {
-	if _, err := d.At(st.tip()); err != nil && !st.Flying {
+	if _, err := d.At(st.tip()); isKind(err, Damaged) && !st.Transferring {
 		st.Pending = nil // git has pruned the chain, which no ref protects.
 	}
 	chained := make(map[Hash]bool, len(st.Pending))
@@ -234,7 +265,7 @@ func (d *driver) decide(st *state, r *request) {
 		}
 		return
 	}
-	id, err := d.objects.commitTree(tree, commit)
+	id, err := contained(func() (Hash, error) { return d.objects.commitTree(tree, commit) })
 	if err == nil && commit.Sign != nil {
 		// One commit that the others refuse would stop the board for all of them.
 		_, err = d.inspect(context.Background(), Arrival{Known: tree.commit, Tip: id, Seal: st.Seal, Own: true})
@@ -255,7 +286,7 @@ func (d *driver) try(r *request, base Hash) (*Tree, *Commit, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	commit, err := r.decide(tree)
+	commit, err := contained(func() (*Commit, error) { return r.decide(tree) })
 	if err != nil {
 		return nil, nil, err
 	}

@@ -38,7 +38,7 @@ type Error struct {
 	Fix string
 	// Since, for Unknown, is a commit of the owner that the write would follow.
 	Since Hash
-	// pruned marks a transfer whose objects git gc --prune=now took away. The next try shelters them.
+	// pruned marks a transfer whose objects git gc --prune=now took away. The next try keeps them from it.
 	pruned bool
 }
 
@@ -46,6 +46,16 @@ func (e *Error) Error() string { return e.Message }
 
 func failure(kind Kind, format string, args ...any) *Error {
 	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}
+
+// contained turns a panic in a caller's function into an error, so that it fails one call and not the process.
+func contained[T any](work func() (T, error)) (result T, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &Error{Kind: Local, Message: fmt.Sprintf("a bug in acop stopped this call: %v", cause), Fix: "report it, with the command that you ran"}
+		}
+	}()
+	return work()
 }
 
 func isKind(err error, kind Kind) bool {

@@ -78,7 +78,7 @@ func (g gateway) withConfig(settings ...setting) gateway {
 func (g gateway) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Env = g.dir, g.env
-	// A background ssh master may hold the pipes open long after git has gone.
+	// git gets this long to clear up after it is cancelled.
 	cmd.WaitDelay = 200 * time.Millisecond
 	detach(cmd)
 	return cmd
@@ -92,8 +92,8 @@ func (g gateway) run(ctx context.Context, args ...string) (string, error) {
 func (g gateway) pipe(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := g.command(ctx, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
-	err := finished(cmd.Run())
+	cmd.Stdin = stdin
+	err := capture(cmd, &stdout, &stderr)
 	switch {
 	case err == nil:
 	case errors.Is(err, exec.ErrNotFound):
@@ -106,11 +106,9 @@ func (g gateway) pipe(ctx context.Context, stdin io.Reader, args ...string) ([]b
 	return stdout.Bytes(), err
 }
 
-func finished(err error) error {
-	if errors.Is(err, exec.ErrWaitDelay) {
-		return nil
-	}
-	return err
+func wasKilled(err error) bool {
+	exit, ran := errors.AsType[*exec.ExitError](err)
+	return ran && !exit.Exited()
 }
 
 // complaint reduces git's standard error to what a person needs, without secrets.

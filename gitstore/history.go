@@ -55,7 +55,7 @@ func (s *Store) Between(ctx context.Context, old, tip Hash) (commits []Hash, des
 			break
 		}
 	}
-	if commits, err = s.Exclusive(ctx, tip, old); len(commits) == 0 {
+	if commits, err = s.Exclusive(ctx, tip, old); err != nil || len(commits) == 0 {
 		return nil, false, err
 	}
 	oldest, err := s.objects.commit(commits[len(commits)-1])
@@ -101,7 +101,7 @@ func (s *Store) Deepen(ctx context.Context) error {
 	return s.alone(ctx, func(known Hash) (Hash, error) { return known, s.fill(ctx, known) })
 }
 
-// fill fetches the commits that are missing below tip. The caller is in flight.
+// fill fetches the commits that are missing below tip. The caller holds the transfer lock.
 func (s *Store) fill(ctx context.Context, tip Hash) error {
 	if tip == "" || len(s.shallowCommits()) == 0 {
 		return nil

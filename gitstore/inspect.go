@@ -29,7 +29,7 @@ func (s *Store) inspect(ctx context.Context, arrival Arrival) (seal string, err 
 		return "", nil
 	}
 	arrival.Store = s
-	return s.options.Inspector.Inspect(ctx, arrival)
+	return contained(func() (string, error) { return s.options.Inspector.Inspect(ctx, arrival) })
 }
 
 func (s *Store) trusts(st *state) bool {

@@ -2,169 +2,174 @@ package gitstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
+	"acop/internal/filelock"
 )
 
-// The kernel drops these locks when their holder dies, so none is ever stale.
+// errLockWait means that time ran out before the state lock was free. The state is untouched.
+var errLockWait = errors.New("gave up waiting for the state lock")
 
-func (s *Store) lockFile(name string) *flock.Flock {
-	return flock.New(filepath.Join(s.dir, name), flock.SetPermissions(0o666))
+func (s *Store) sharedDir() string { return filepath.Join(s.dir, "shared") }
+
+func lockFailure(err error) error { return failure(Local, "cannot lock acop's local state: %v", err) }
+
+func (s *Store) lockTimedOut() error {
+	return failure(Busy, "another acop process of this repository kept the lock in %s until time ran out", s.sharedDir())
 }
-
-// acquire blocks in the kernel, which wakes it at once, and gives up with ctx.
-func acquire(ctx context.Context, file *flock.Flock, lock func() error) error {
-	locked := make(chan error, 1)
-	go func() { locked <- lock() }()
-	select {
-	case err := <-locked:
-		return err
-	case <-ctx.Done():
-		go func() {
-			<-locked
-			_ = file.Close()
-		}()
-		return ctx.Err()
-	}
-}
-
-// A process that has run out of time still waits this long for the state lock,
-// to take its commit back.
-const lockGrace = 5 * time.Second
 
 // withState runs change on the shared state under the lock, and saves the result.
-func (s *Store) withState(ctx context.Context, change func(*state) error) error {
-	file := s.lockFile("lock")
-	locked, err := file.TryLock()
-	if os.IsNotExist(err) && os.MkdirAll(s.dir, 0o777) == nil {
-		locked, err = file.TryLock()
+// If another process took over meanwhile, what was saved may or may not have been read:
+// its pending commits are then dropped, and a transfer that it began must not run.
+func (s *Store) withState(ctx context.Context, change func(*state) error) (takenOver bool, err error) {
+	lock, err := filelock.Acquire(ctx, s.sharedDir(), "lock")
+	switch {
+	case err != nil && errors.Is(err, ctx.Err()):
+		return false, errLockWait
+	case err != nil:
+		return false, lockFailure(err)
 	}
+	defer lock.Release()
+	st, err := s.loadStateOf(lock.Generation)
 	if err != nil {
-		return failure(Local, "cannot lock acop's local state: %v", err)
-	}
-	if !locked {
-		patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		defer cancel()
-		defer context.AfterFunc(ctx, func() { time.AfterFunc(lockGrace, cancel) })()
-		if err := acquire(patient, file, file.Lock); err != nil {
-			return failure(Busy, "another acop process has been holding %s: %v", file.Path(), err)
-		}
-	}
-	defer func() { _ = file.Close() }()
-	st, err := s.loadState()
-	if err != nil {
-		return err
+		return false, err
 	}
 	s.watchGC(st)
 	if err := change(st); err != nil {
-		return err
+		return false, err
 	}
 	s.releaseKept(st)
-	return s.saveState(st)
-}
-
-// A flight holds its round's lock, and the others wait on that. Rounds use
-// different files, so that the next flight cannot overtake a waiter's wake-up.
-func (s *Store) flightLock(round int64) *flock.Flock {
-	return s.lockFile(fmt.Sprintf("flight-%d", round%8))
-}
-
-func (s *Store) awaitFlight(ctx context.Context, round int64) {
-	file := s.flightLock(round)
-	if acquire(ctx, file, file.RLock) == nil {
-		_ = file.Close()
+	err = s.saveState(st)
+	if lock.Retired() {
+		return true, nil
 	}
+	if err == nil && st.inherited {
+		s.removeOlder(ctx, lock.Generation)
+	}
+	return false, err
 }
+
+// takeOver frees the state from whoever holds it, and drops every commit that has not been sent.
+func (s *Store) takeOver() error {
+	generation, err := filelock.Current(s.sharedDir())
+	if err == nil {
+		err = generation.Retire()
+	}
+	if err != nil {
+		return lockFailure(err)
+	}
+	return nil
+}
+
+func (s *Store) removeOlder(ctx context.Context, generation filelock.Generation) {
+	for _, old := range generation.Older() {
+		s.dropIncoming(ctx, old)
+	}
+	generation.RemoveOlder()
+}
+
+// A transfer holds its round's lock, and the others wait on that. Rounds use
+// different files, so that the next transfer cannot overtake a waiter's wake-up.
+const transferLocks = 8
+
+func transferLock(round int64) string { return fmt.Sprintf("transfer-%d", round%transferLocks) }
+
+// awaitTransfer waits for the transfer that was under way in st.
+func (st *state) awaitTransfer(ctx context.Context) { st.generation.Await(ctx, transferLock(st.Round)) }
 
 // A chain that nobody has touched for this long belongs to dead processes.
 // Any that live simply decide again.
 const chainLifetime = 2 * time.Second
 
-// buryDead clears up after processes that were killed.
-func (s *Store) buryDead(st *state) {
-	if st.Flying {
-		file := s.flightLock(st.Round)
-		if free, _ := file.TryRLock(); free {
-			_ = file.Close()
-			// Its git push may have outlived it.
-			st.abandon(true)
-			st.Flying, st.Sending = false, nil
-		}
-	} else if time.Since(st.SavedAt).Abs() > chainLifetime {
+// forgetDead clears up after processes that were killed.
+func (st *state) forgetDead() {
+	if st.Transferring && st.generation.IsFree(transferLock(st.Round)) {
+		st.forgetTransfer()
+	} else if !st.Transferring && time.Since(st.SavedAt).Abs() > chainLifetime {
 		st.Pending = nil
 	}
 }
 
-// takeOff starts a flight. The caller holds the state lock, and ends the flight with land.
-func (s *Store) takeOff(st *state, sending []Hash) (*flock.Flock, error) {
-	for range 8 {
-		st.Round++
-		file := s.flightLock(st.Round)
-		// A slow waiter from eight rounds ago may still hold this one.
-		if locked, err := file.TryLock(); err != nil {
-			return nil, failure(Local, "cannot lock acop's local state: %v", err)
-		} else if locked {
-			st.Flying, st.Sending = true, sending
-			return file, nil
-		}
-	}
-	return nil, failure(Busy, "other acop processes hold every lock in %s", s.dir)
-}
-
-// flight identifies a flight to the state that it started from.
-type flight struct {
-	lock    *flock.Flock
+// transfer is one push or fetch, made for all the processes of the repository.
+type transfer struct {
+	lock    *filelock.Lock
 	epoch   string
 	from    Hash
 	seal    string
 	sending []Hash
 }
 
-// land records a flight's outcome and wakes those who wait for it. If that
-// fails, the others take the flight for dead, which is safe.
-func (s *Store) land(ctx context.Context, f *flight, record func(*state)) {
-	defer func() { _ = f.lock.Close() }()
-	_ = s.withState(ctx, func(st *state) error {
-		if st.Epoch == f.epoch {
+// beginTransfer returns a transfer that the caller must end or cancel, or nil if
+// the caller is to look at the state again. The caller holds the state lock.
+func (st *state) beginTransfer(sending []Hash) (*transfer, error) {
+	for range transferLocks {
+		st.Round++
+		// A slow waiter from an earlier round may still hold this one.
+		lock, err := st.generation.TryLock(transferLock(st.Round))
+		if lock != nil {
+			st.Transferring, st.Sending = true, sending
+			return &transfer{lock, st.Epoch, st.Confirmed, st.Seal, sending}, nil
+		}
+		if err != nil && !st.generation.Retired() {
+			return nil, lockFailure(err)
+		}
+	}
+	return nil, st.generation.Retire()
+}
+
+func (t *transfer) cancel() {
+	if t != nil {
+		t.lock.Release()
+	}
+}
+
+// endTransfer records a transfer's outcome and wakes those who wait for it.
+// confirmed, unless empty, is the owner's tip. If nothing can be recorded, the
+// others take the transfer for dead, which is safe.
+func (s *Store) endTransfer(ctx context.Context, t *transfer, confirmed Hash, record func(*state)) {
+	defer t.lock.Release()
+	if t.lock.Retired() {
+		s.dropIncoming(ctx, t.lock.Generation)
+		return
+	}
+	s.mirror(confirmed)
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
+	_, _ = s.withState(ctx, func(st *state) error {
+		if st.Epoch == t.epoch && st.generation == t.lock.Generation {
 			record(st)
-			st.Flying, st.Sending = false, nil
+			st.Transferring, st.Sending = false, nil
 		}
 		return nil
 	})
 }
 
-// alone runs work as a flight of its own. work is given the last commit seen,
+// withGrace outlives ctx by a moment, for work that spares others a doubt.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })
+	return patient, func() {
+		stop()
+		cancel()
+	}
+}
+
+// alone runs work as a transfer of its own. work is given the last commit seen,
 // and returns the one that is to count as seen from now on.
 func (s *Store) alone(ctx context.Context, work func(known Hash) (Hash, error)) error {
-	f := &flight{}
-	for f.lock == nil {
-		var round int64
-		err := s.withState(ctx, func(st *state) (err error) {
-			s.buryDead(st)
-			if round, f.epoch, f.from = st.Round, st.Epoch, st.Confirmed; !st.Flying {
-				f.lock, err = s.takeOff(st, nil)
-			}
-			return err
-		})
-		if f.lock == nil && err == nil {
-			s.awaitFlight(ctx, round)
-			err = ctx.Err()
-		}
-		if err != nil {
-			f.release()
-			return err
-		}
+	t, err := s.awaitTurn(ctx)
+	if err != nil {
+		return err
 	}
-	tip, err := work(f.from)
-	if err == nil {
-		s.mirror(tip)
+	tip, err := work(t.from)
+	if err != nil {
+		tip = ""
 	}
-	s.land(ctx, f, func(st *state) {
-		if err == nil && tip != f.from {
+	s.endTransfer(ctx, t, tip, func(st *state) {
+		if err == nil && tip != t.from {
 			st.confirm(tip)
 			st.Seal = ""
 		}
@@ -172,8 +177,30 @@ func (s *Store) alone(ctx context.Context, work func(known Hash) (Hash, error)) 
 	return err
 }
 
-func (f *flight) release() {
-	if f != nil && f.lock != nil {
-		_ = f.lock.Close()
+func (s *Store) awaitTurn(ctx context.Context) (*transfer, error) {
+	for ctx.Err() == nil {
+		var t *transfer
+		var seen *state
+		takenOver, err := s.withState(ctx, func(st *state) (err error) {
+			st.forgetDead()
+			if seen = st; !st.Transferring {
+				t, err = st.beginTransfer(nil)
+			}
+			return err
+		})
+		switch {
+		case errors.Is(err, errLockWait):
+		case err != nil:
+			t.cancel()
+			return nil, err
+		case takenOver:
+			t.cancel()
+		case t != nil:
+			s.generation.Store(int64(t.lock.Number))
+			return t, nil
+		default:
+			seen.awaitTransfer(ctx)
+		}
 	}
+	return nil, s.lockTimedOut()
 }

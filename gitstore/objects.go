@@ -36,9 +36,9 @@ type objects struct {
 	durable bool
 	// shared leaves file modes to git, in a repository that several users write.
 	shared bool
-	// sheltered is set while git gc is about.
-	sheltered atomic.Bool
-	packed    catFile
+	// keeping is set while git gc is about.
+	keeping atomic.Bool
+	packed  catFile
 
 	mu        sync.Mutex
 	unflushed map[Hash]object

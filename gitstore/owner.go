@@ -6,8 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
-	"time"
+
+	"acop/internal/filelock"
 )
 
 // owner holds the true ref, and moves it only from the expected commit.
@@ -37,6 +39,7 @@ func (o localOwner) fetch(context.Context, Hash, int) (Hash, error) {
 }
 
 func (o localOwner) push(ctx context.Context, expected, tip Hash) pushResult {
+	o.clearSharedLocks(ctx, o.options.Ref)
 	git := o.home.git.withConfig(setting{"core.fsync", "reference"})
 	_, err := git.run(context.WithoutCancel(ctx), "update-ref", o.options.Ref, string(tip), string(expected))
 	if err == nil {
@@ -44,7 +47,7 @@ func (o localOwner) push(ctx context.Context, expected, tip Hash) pushResult {
 	}
 	exit, ran := errors.AsType[*exec.ExitError](err)
 	result := pushResult{sent: ran, rejected: ran && exit.Exited(), err: failure(Local, "%v", err)}
-	if lock := o.refLock(o.options.Ref); strings.Contains(err.Error(), "File exists") {
+	if lock := o.gitLock(o.options.Ref); strings.Contains(err.Error(), "File exists") {
 		result.err = failure(Busy, "git has locked the board; if no git process is running, remove %s", lock)
 	} else if pruned := prunedFailure(err.Error()); pruned != nil {
 		result.err = pruned
@@ -52,35 +55,25 @@ func (o localOwner) push(ctx context.Context, expected, tip Hash) pushResult {
 	return result
 }
 
-func (s *Store) refLock(ref string) string {
-	return filepath.Join(s.home.gitDir, filepath.FromSlash(ref)+".lock")
+// incomingRef differs by generation, since the fetch of a stopped process may end at any time.
+func (s *Store) incomingRef(generation int) string {
+	return incomingPrefix + strings.TrimPrefix(s.localRef, "refs/acop/") + "-" + strconv.Itoa(generation)
 }
 
-// clearStaleLock removes a killed git's lock on a ref that only flights write.
-func (s *Store) clearStaleLock(ref string) {
-	const patience = time.Second
-	for waited := time.Duration(0); ; waited += patience / 20 {
-		info, err := os.Stat(s.refLock(ref))
-		if err != nil {
-			return
-		}
-		if waited >= patience || time.Since(info.ModTime()) > patience {
-			_ = os.Remove(s.refLock(ref))
-			return
-		}
-		time.Sleep(patience / 20)
-	}
+func (s *Store) dropIncoming(ctx context.Context, generation filelock.Generation) {
+	_, _ = s.home.git.run(context.WithoutCancel(ctx), "update-ref", "-d", s.incomingRef(generation.Number))
 }
 
 // mirror points the local ref at a confirmed commit. The state file has the
-// truth, so a failure here only leaves the ref behind until the next flight.
+// truth, so a failure here only leaves the ref behind until the next transfer.
 func (s *Store) mirror(tip Hash) {
 	if _, isOwner := s.owner.(localOwner); isOwner || tip == "" {
 		return
 	}
 	loose, _ := os.ReadFile(filepath.Join(s.home.gitDir, filepath.FromSlash(s.localRef)))
 	if strings.TrimSpace(string(loose)) != string(tip) {
-		s.clearStaleLock(s.localRef)
+		s.clearOwnLock(s.localRef)
+		s.clearSharedLocks(context.Background())
 		_, _ = s.home.git.run(context.Background(), "update-ref", s.localRef, string(tip))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 )
 
 // detach gives git a session of its own: ssh then finds no terminal to prompt
@@ -21,9 +22,14 @@ func detach(cmd *exec.Cmd) {
 
 // reap makes sure that nothing of a cancelled command goes on to push.
 func reap(cmd *exec.Cmd) {
-	if cmd.Process != nil {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	if cmd.Process == nil {
+		return
 	}
+	// git's children get a moment to remove their lock files.
+	for i := 0; i < 10 && syscall.Kill(-cmd.Process.Pid, 0) == nil; i++ {
+		time.Sleep(10 * time.Millisecond)
+	}
+	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 }
 
 func isPrivate(info fs.FileInfo) bool {

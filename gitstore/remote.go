@@ -21,8 +21,9 @@ type remoteOwner struct {
 }
 
 func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int) (Hash, error) {
-	incoming := incomingPrefix + strings.TrimPrefix(o.localRef, "refs/acop/")
-	o.clearStaleLock(incoming)
+	incoming := o.incomingRef(int(o.generation.Load()))
+	o.clearOwnLock(incoming)
+	o.clearSharedLocks(ctx, "shallow")
 	o.objects.packed.warm()
 	args := []string{"fetch", "--progress", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"}
 	git := o.git
@@ -32,7 +33,7 @@ func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int) (Hash, er
 	} else {
 		args = append(args, "--negotiation-tip="+string(known))
 	}
-	if o.objects.sheltered.Load() {
+	if o.objects.keeping.Load() {
 		// git keeps a fetched pack until the ref has moved, but not loose objects.
 		git = git.withConfig(setting{"fetch.unpackLimit", "1"})
 	}

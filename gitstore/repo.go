@@ -72,7 +72,7 @@ func locate(ctx context.Context, git gateway) (*Repo, error) {
 		"--show-object-format", "--is-shallow-repository", "--show-toplevel", "--revs-only", "HEAD")
 	lines := strings.Split(out, "\n")
 	switch {
-	case isKind(err, Unsupported) || ctx.Err() != nil:
+	case isKind(err, Unsupported) || ctx.Err() != nil || wasKilled(err):
 		return nil, err
 	case strings.HasPrefix(out, "--path-format"):
 		version, _ := git.run(ctx, "version")

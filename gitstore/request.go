@@ -12,7 +12,7 @@ type request struct {
 	decide func(*Tree) (*Commit, error)
 	done   chan error
 
-	// Only a flight later than round, in the same epoch, is fresh enough for it.
+	// Only a transfer later than round, in the same epoch, is fresh enough for it.
 	epoch string
 	round int64
 	since Hash
@@ -35,6 +35,9 @@ type request struct {
 }
 
 func (r *request) settle(outcome error) { r.settled, r.outcome = true, outcome }
+
+// mustTakeBack reports whether its time is up while others may still push its commit.
+func (r *request) mustTakeBack() bool { return r.shared && r.ctx.Err() != nil }
 
 func (r *request) isFresh(st *state) bool { return st.Fresh > r.round }
 

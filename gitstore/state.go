@@ -7,16 +7,18 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
+
+	"acop/internal/filelock"
 )
 
 // state is what the processes of one repository share, under the state lock.
 //
 // Each process adds its commit to Pending, a chain that starts at Confirmed.
-// One at a time makes a flight, a push of the chain or a fetch, for all of them.
+// One at a time makes a transfer, a push of the chain or a fetch, for all of them.
 type state struct {
 	// Epoch changes if the file is lost, and with it the record of what was sent.
 	Epoch string
@@ -28,10 +30,10 @@ type state struct {
 	Pending []Hash `json:",omitempty"`
 	SavedAt time.Time
 
-	// Round numbers the flights. Fresh is the last that learned the owner's tip,
+	// Round numbers the transfers. Fresh is the last that learned the owner's tip,
 	// and Stalled the last that met a hung connection.
 	Round, Fresh, Stalled int64
-	Flying                bool   `json:",omitempty"`
+	Transferring          bool   `json:",omitempty"`
 	Sending               []Hash `json:",omitempty"`
 	// Doubt holds commits that were sent with no answer. They may land for as
 	// long as the owner stays at Confirmed.
@@ -39,12 +41,16 @@ type state struct {
 	// Behind says that a push from Confirmed would fail, so a fetch comes first.
 	Behind bool `json:",omitempty"`
 
-	// GCSeenAt is the last sign of git gc. Keeping is set while packs are sheltered from it.
+	// GCSeenAt is the last sign of git gc. Keeping is set while packs are kept from it.
 	GCSeenAt time.Time `json:",omitzero"`
 	Keeping  bool      `json:",omitempty"`
 
 	Pace   pace
 	TidyAt time.Time
+
+	// generation is where the state is kept. inherited is set if it was read from an older one.
+	generation filelock.Generation
+	inherited  bool
 }
 
 func (st *state) tip() Hash {
@@ -54,7 +60,7 @@ func (st *state) tip() Hash {
 	return st.Pending[len(st.Pending)-1]
 }
 
-// confirm records the owner's tip as learned by the current flight.
+// confirm records the owner's tip as learned by the current transfer.
 func (st *state) confirm(tip Hash) {
 	if tip != st.Confirmed {
 		if at := slices.Index(st.Pending, tip); at >= 0 {
@@ -75,23 +81,56 @@ func (st *state) abandon(mayLand bool) {
 	st.Pending, st.Behind = nil, true
 }
 
-// loadState falls back to the local ref if the file is missing or torn, or
-// names a commit that git has pruned.
+// forgetTransfer gives up on a transfer whose process is dead or stopped. Its git push may still land.
+func (st *state) forgetTransfer() {
+	st.abandon(true)
+	st.Transferring, st.Sending = false, nil
+}
+
+// loadState reads the state without the lock.
 func (s *Store) loadState() (*state, error) {
-	st := &state{}
-	data, _ := os.ReadFile(filepath.Join(s.dir, "state"))
+	generation, err := filelock.Current(s.sharedDir())
+	if err != nil {
+		return nil, lockFailure(err)
+	}
+	return s.loadStateOf(generation)
+}
+
+// readState returns the newest state that was saved, or nil if it is missing or torn.
+func readState(generation filelock.Generation) *state {
+	st := &state{generation: generation}
+	data, err := os.ReadFile(generation.Path("state"))
+	if errors.Is(err, fs.ErrNotExist) {
+		for _, old := range generation.Older() {
+			if data, err = os.ReadFile(old.Path("state")); !errors.Is(err, fs.ErrNotExist) {
+				st.inherited = true
+				break
+			}
+		}
+	}
 	line, _, _ := bytes.Cut(data, []byte("\n"))
 	sum, body, _ := bytes.Cut(line, []byte(" "))
-	if string(sum) == checksum(body) && json.Unmarshal(body, st) == nil {
-		if _, err := s.At(st.Confirmed); err == nil {
-			return st, nil
+	if string(sum) != checksum(body) || json.Unmarshal(body, st) != nil {
+		return nil
+	}
+	if st.inherited {
+		st.forgetTransfer()
+	}
+	return st
+}
+
+// loadStateOf falls back to the local ref if there is no state, or it names a commit that git has pruned.
+func (s *Store) loadStateOf(generation filelock.Generation) (*state, error) {
+	if st := readState(generation); st != nil {
+		if _, err := s.At(st.Confirmed); !isKind(err, Damaged) {
+			return st, err
 		}
 	}
 	tip, err := s.objects.resolve(s.localRef)
 	if err != nil {
 		return nil, err
 	}
-	st = &state{Epoch: rand.Text(), Confirmed: tip}
+	st := &state{Epoch: rand.Text(), Confirmed: tip, generation: generation}
 	if tip != "" {
 		commit, err := s.objects.commit(tip)
 		if err != nil {
@@ -110,7 +149,7 @@ func (s *Store) saveState(st *state) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(filepath.Join(s.dir, "state"), os.O_WRONLY|os.O_CREATE, 0o666)
+	file, err := os.OpenFile(st.generation.Path("state"), os.O_WRONLY|os.O_CREATE, 0o666)
 	if err == nil {
 		_, err = fmt.Fprintf(file, "%s %s\n", checksum(body), body)
 		err = errors.Join(err, file.Close())

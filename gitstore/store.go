@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -44,6 +45,8 @@ type Store struct {
 	// arrived wakes a driver that is waiting for its turn to push.
 	arrived  chan struct{}
 	lastPush time.Time
+	// generation is that of the shared state in which the newest transfer began.
+	generation atomic.Int64
 }
 
 // CheckRef refuses a name that a remote would not take as a store's ref.

@@ -314,7 +314,7 @@ func TestTornStateFallsBackToTheLocalRef(t *testing.T) {
 	s := openIn(t, fixtures.Clone(t, remote))
 	mustIncrement(t, s)
 	mustIncrement(t, s)
-	if err := os.WriteFile(filepath.Join(s.Dir(), "state"), []byte("0000 {\"Conf"), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(s.sharedDir(), "0", "state"), []byte("0000 {\"Conf"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	fixtures.Git(t, remote, "update-ref", testRef, testRef+"~1")

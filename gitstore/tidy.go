@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // One of 256 directories stands for all, as in git gc --auto: this is about 2,000 objects.
@@ -29,6 +31,10 @@ func (s *Store) needsTidying(st *state) bool {
 	return true
 }
 
+func (s *Store) tidyLock() *flock.Flock {
+	return flock.New(filepath.Join(s.dir, "tidy"), flock.SetPermissions(0o666))
+}
+
 // tidy packs loose objects and rolls up small packs, in the background. A
 // geometric repack deletes no object and leaves large packs alone, but git
 // does not offer it in a partial clone.
@@ -37,7 +43,7 @@ func (s *Store) tidy() {
 	if promised, _ := filepath.Glob(filepath.Join(s.home.objectsDir, "pack", "*.promisor")); len(promised) > 0 {
 		args = []string{"-c", "gc.auto=1024", "-c", "gc.autoPackLimit=30", "gc", "--auto", "--quiet"}
 	}
-	running := s.lockFile("tidy")
+	running := s.tidyLock()
 	if free, _ := running.TryLock(); !free {
 		return
 	}

@@ -30,7 +30,7 @@ func TestLooseObjectsArePackedAndNoneIsLost(t *testing.T) {
 		t.Fatal(err)
 	}
 	mustIncrement(t, s)
-	if err := s.lockFile("tidy").Lock(); err != nil {
+	if err := s.tidyLock().Lock(); err != nil {
 		t.Fatal(err)
 	}
 	if counts := fixtures.Git(t, clone, "count-objects"); !strings.HasPrefix(counts, "0 objects") {

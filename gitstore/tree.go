@@ -119,10 +119,10 @@ func (t *Tree) Read(path string) ([]byte, error) {
 		return nil, err
 	}
 	data, err := t.Blob(id)
-	if err != nil {
+	if isKind(err, Damaged) {
 		return nil, failure(Damaged, "%s cannot be read: %v", path, err)
 	}
-	return data, nil
+	return data, err
 }
 
 // Blob returns the content of the file with the given hash.

@@ -16,18 +16,18 @@ import (
 // pack for each write, which is why it is not the rule.
 
 const (
-	// shelterTime bridges the gaps between runs of gc.
-	shelterTime = time.Minute
+	// keepTime bridges the gaps between runs of gc.
+	keepTime = time.Minute
 	// After this long git itself takes a gc.pid for a killed gc's.
 	longestGC = 12 * time.Hour
 )
 
-// watchGC decides whether the objects written or fetched next need shelter.
+// watchGC decides whether the objects written or fetched next need a kept pack.
 func (s *Store) watchGC(st *state) {
 	if info, err := os.Stat(filepath.Join(s.home.gitDir, "gc.pid")); err == nil && time.Since(info.ModTime()) < longestGC {
 		st.GCSeenAt = time.Now()
 	}
-	s.objects.sheltered.Store(time.Since(st.GCSeenAt).Abs() < shelterTime)
+	s.objects.keeping.Store(time.Since(st.GCSeenAt).Abs() < keepTime)
 }
 
 // notePruning covers a git prune, which leaves no gc.pid, and a gc that was over too soon to be seen.
@@ -39,7 +39,7 @@ func (st *state) notePruning(err error) {
 
 // store writes the objects of the commits just decided.
 func (s *Store) store(st *state) error {
-	if !s.objects.sheltered.Load() {
+	if !s.objects.keeping.Load() {
 		return s.objects.flush(s.objects.write)
 	}
 	st.Keeping = true

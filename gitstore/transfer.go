@@ -5,25 +5,27 @@ import (
 	"time"
 )
 
-func (d *driver) fly(ctx context.Context, f *flight) {
-	if len(f.sending) > 0 {
-		d.push(ctx, f)
+func (d *driver) perform(ctx context.Context, t *transfer) {
+	d.generation.Store(int64(t.lock.Number))
+	if len(t.sending) > 0 {
+		d.push(ctx, t)
 	} else {
-		d.fetch(ctx, f)
+		d.fetch(ctx, t)
 	}
 }
 
-func (d *driver) push(ctx context.Context, f *flight) {
-	began, tip := time.Now(), f.sending[len(f.sending)-1]
-	result := d.owner.push(ctx, f.from, tip)
+func (d *driver) push(ctx context.Context, t *transfer) {
+	began, tip := time.Now(), t.sending[len(t.sending)-1]
+	result := d.owner.push(ctx, t.from, tip)
 	if result.sent {
 		d.lastPush = began
 	}
+	var confirmed Hash
 	if result.err == nil {
-		d.mirror(tip)
+		confirmed = tip
 	}
 	tidy := false
-	d.land(ctx, f, func(st *state) {
+	d.endTransfer(ctx, t, confirmed, func(st *state) {
 		st.notePruning(result.err)
 		switch {
 		case result.err == nil:
@@ -42,7 +44,7 @@ func (d *driver) push(ctx context.Context, f *flight) {
 	switch {
 	case result.err == nil:
 		d.failures, d.refusal = 0, nil
-		d.acknowledge(f.sending)
+		d.acknowledge(t.sending)
 	case result.rejected || result.sent:
 		// Only the owner's tip tells a lost race or a lost reply from a real failure.
 		d.refusal = result.err
@@ -69,22 +71,22 @@ func (d *driver) acknowledge(sent []Hash) {
 	}
 }
 
-func (d *driver) fetch(ctx context.Context, f *flight) {
-	tip, err := d.advance(ctx, f.from)
+func (d *driver) fetch(ctx context.Context, t *transfer) {
+	tip, err := d.advance(ctx, t.from)
 	if isKind(err, Rewound) {
 		// A replica of the remote may lag for a moment.
-		tip, err = d.advance(ctx, f.from)
+		tip, err = d.advance(ctx, t.from)
 	}
 	var seal string
 	fetched := err == nil
 	if fetched {
-		seal, err = d.inspect(ctx, Arrival{Known: f.from, Tip: tip, Seal: f.seal, Deepen: func() error { return d.fill(ctx, tip) }})
+		seal, err = d.inspect(ctx, Arrival{Known: t.from, Tip: tip, Seal: t.seal, Deepen: func() error { return d.fill(ctx, tip) }})
 	}
-	if err == nil {
-		d.mirror(tip)
+	if err != nil {
+		tip = ""
 	}
 	tidy := false
-	d.land(ctx, f, func(st *state) {
+	d.endTransfer(ctx, t, tip, func(st *state) {
 		if err != nil {
 			st.notePruning(err)
 			d.noteStall(ctx, st, err)
@@ -92,7 +94,7 @@ func (d *driver) fetch(ctx context.Context, f *flight) {
 		}
 		st.confirm(tip)
 		st.Seal = seal
-		tidy = tip != f.from && d.needsTidying(st)
+		tidy = tip != t.from && d.needsTidying(st)
 	})
 	refusal := d.refusal
 	d.refusal = nil
@@ -101,9 +103,9 @@ func (d *driver) fetch(ctx context.Context, f *flight) {
 		d.giveUpAll(err) // The inspector ran out of time, not the owner.
 	case err != nil:
 		d.failed(ctx, err)
-	case tip == f.from && refusal != nil:
+	case tip == t.from && refusal != nil:
 		d.failedWriters(ctx, refusal)
-	case tip != f.from:
+	case tip != t.from:
 		d.failures = 0
 	}
 	if tidy {

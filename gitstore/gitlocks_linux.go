@@ -1,0 +1,49 @@
+package gitstore
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// heldByGit looks for a git process that has the lock open, or that is moving
+// ref in the lock's repository: git closes a ref's lock before it renames it.
+func heldByGit(path, ref string) (held, known bool) {
+	lock, err := os.Stat(path)
+	processes, _ := filepath.Glob("/proc/[0-9]*")
+	if err != nil || len(processes) == 0 {
+		return false, false
+	}
+	known = true
+	for _, process := range processes {
+		if name, _ := os.ReadFile(filepath.Join(process, "comm")); !strings.HasPrefix(string(name), "git") {
+			continue
+		}
+		files, err := os.ReadDir(filepath.Join(process, "fd"))
+		// Another user's git cannot be looked into.
+		known = known && !os.IsPermission(err)
+		for _, file := range files {
+			if open, err := os.Stat(filepath.Join(process, "fd", file.Name())); err == nil && os.SameFile(open, lock) {
+				return true, true
+			}
+		}
+		if moves(process, path, ref) {
+			return true, true
+		}
+	}
+	return false, known
+}
+
+func moves(process, lock, ref string) bool {
+	command, _ := os.ReadFile(filepath.Join(process, "cmdline"))
+	args := strings.Split(string(command), "\x00")
+	if strings.HasSuffix(args[0], "receive-pack") || slices.Contains(args, "receive-pack") || slices.Contains(args, "pack-refs") {
+		dir, _ := os.Readlink(filepath.Join(process, "cwd"))
+		return strings.HasPrefix(lock, dir+"/")
+	}
+	// Only this lock's holder would have written the commit that it names there.
+	wanted, _ := os.ReadFile(lock)
+	return slices.Contains(args, "update-ref") && slices.Contains(args, ref) &&
+		(len(wanted) == 0 || slices.Contains(args, strings.TrimSpace(string(wanted))))
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package gitstore
+
+func heldByGit(string, string) (held, known bool) { return false, false }
