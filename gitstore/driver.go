@@ -20,6 +20,7 @@ type driver struct {
 	failures int
 	refusal  error
 	retryAt  time.Time
+	backoff  backoff
 }
 
 // turn is what the driver does after it has let go of the state lock.

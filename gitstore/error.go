@@ -21,13 +21,15 @@ const (
 	// Busy means that other writers kept winning until time ran out.
 	Busy
 	BadCredentials
-	// Refused means that the owner will not take the push from this user.
+	// Refused means that the owner will not let this user fetch or push.
 	Refused
 	// Rewound means that the owner's ref no longer leads to the last commit seen.
 	Rewound
 	Damaged
 	// Unknown means that the write may have landed, or may still.
 	Unknown
+	// RateLimited means that the host kept asking for fewer requests until time ran out.
+	RateLimited
 )
 
 // Error is a failure of the store. Its message holds no credentials.
@@ -40,6 +42,8 @@ type Error struct {
 	Since Hash
 	// pruned marks a transfer whose objects git gc --prune=now took away. The next try keeps them from it.
 	pruned bool
+	// trouble is set if the failure is the host's, and may pass.
+	trouble *trouble
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -164,7 +164,7 @@ func (s *Store) alone(ctx context.Context, work func(known Hash) (Hash, error)) 
 	if err != nil {
 		return err
 	}
-	tip, err := work(t.from)
+	tip, err := s.persist(ctx, func() (Hash, error) { return work(t.from) })
 	if err != nil {
 		tip = ""
 	}

@@ -114,6 +114,7 @@ func (s *Store) At(commit Hash) (*Tree, error) { return s.objects.treeAt(commit)
 
 // Read returns the owner's files, no older than any write acknowledged before the call.
 func (s *Store) Read(ctx context.Context) (*Tree, error) {
+	defer s.followTransfers(ctx)()
 	r := &request{ctx: ctx}
 	if err := s.submit(r); err != nil {
 		return nil, err
@@ -145,6 +146,7 @@ func (s *Store) LastSeen() (*Tree, time.Time, error) {
 // error, or a nil commit, only from a last run on a tree that the owner has
 // confirmed since the call began.
 func (s *Store) Update(ctx context.Context, decide func(*Tree) (*Commit, error)) (landed *Commit, err error) {
+	defer s.followTransfers(ctx)()
 	r := &request{ctx: ctx, decide: decide}
 	err = s.submit(r)
 	return r.landed, err

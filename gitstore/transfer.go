@@ -103,7 +103,7 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 		d.giveUpAll(err) // The inspector ran out of time, not the owner.
 	case err != nil:
 		d.failed(ctx, err)
-	case tip == t.from && refusal != nil:
+	case refusal != nil && (tip == t.from || troubleOf(refusal) != nil):
 		d.failedWriters(ctx, refusal)
 	case tip != t.from:
 		d.failures = 0
@@ -171,6 +171,9 @@ func (d *driver) retries(ctx context.Context, err error) bool {
 	switch {
 	case ctx.Err() != nil:
 		return true // The requests time out by themselves.
+	case troubleOf(err) != nil:
+		d.waitOut(err)
+		return true
 	case wasPruned(err):
 		allowed = 20
 	case isKind(err, Busy):

@@ -8,6 +8,7 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/board"
+	"acop/internal/deadline"
 	"acop/internal/settings"
 	"acop/internal/signing"
 	"acop/lease"
@@ -69,7 +70,7 @@ func (r *DoctorResult) passes(name, detail string, err error) bool {
 // Doctor checks git, the caller's identity, the remote, push permission and the clock. It writes nothing.
 func Doctor(ctx context.Context, options Options) *DoctorResult {
 	r := &DoctorResult{Reply: Reply{ProtocolVersion: lease.Version}}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(options.Timeout, DefaultTimeout))
+	ctx, cancel := deadline.After(ctx, cmp.Or(options.Timeout, DefaultTimeout))
 	defer cancel()
 	repo, err := gitstore.Discover(ctx, options.Dir)
 	var version string

@@ -9,6 +9,11 @@ import (
 	"acop/lease"
 )
 
+// outOfReach reports whether the owner gave no answer, so that the last state seen is the best there is.
+func outOfReach(err error) bool {
+	return lease.HasCode(err, lease.CodeUnavailable) || lease.HasCode(err, lease.CodeRateLimited)
+}
+
 // explain turns a failure of the store into the protocol's error.
 func explain(err error) error {
 	if err == nil {
@@ -33,7 +38,7 @@ func explain(err error) error {
 		return explained(lease.CodeUnavailable, "check the network and the remote's URL: acop doctor")
 	case gitstore.TimedOut:
 		return explained(lease.CodeUnavailable, "check that the host answers (acop doctor), or allow a longer --timeout")
-	case gitstore.Busy:
+	case gitstore.Busy, gitstore.RateLimited:
 		return explained(lease.CodeRateLimited, "try again, or allow a longer --timeout")
 	case gitstore.BadCredentials:
 		return explained(lease.CodeUnauthenticated, "give git credentials that work without a prompt, then check them: acop doctor")

@@ -5,6 +5,7 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/board"
+	"acop/internal/deadline"
 	"acop/internal/settings"
 	"acop/lease"
 )
@@ -47,7 +48,7 @@ func Init(ctx context.Context, options Options, req InitRequest) (*InitResult, e
 		return nil, err
 	}
 	defer func() { _ = b.release() }()
-	ctx, cancel := context.WithTimeout(ctx, b.options.Timeout)
+	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()
 	result := &InitResult{Reply: Reply{ProtocolVersion: lease.Version}, Agent: b.Agent()}
 	if result.Outcome, err = b.arrive(ctx, move.From, req); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/board"
+	"acop/internal/deadline"
 	"acop/lease"
 )
 
@@ -90,7 +91,7 @@ func eventOf(commit *gitstore.Commit) Event {
 }
 
 func (b *Board) deepen(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, b.options.Timeout)
+	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()
 	return explain(b.store.Deepen(ctx))
 }

@@ -25,7 +25,7 @@ type MatrixResult struct {
 func (b *Board) Matrix(ctx context.Context, req MatrixRequest) (*MatrixResult, error) {
 	if !b.options.Offline {
 		// An owner that is out of reach makes the answer stale, which says enough.
-		if err := b.deepen(ctx); err != nil && !lease.HasCode(err, lease.CodeUnavailable) {
+		if err := b.deepen(ctx); err != nil && !outOfReach(err) {
 			return nil, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/board"
+	"acop/internal/deadline"
 	"acop/lease"
 )
 
@@ -49,7 +50,7 @@ func read[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*view
 	var unreachable error
 	if !b.options.Offline || b.location.Remote == "" {
 		result, err := readFresh(ctx, b, answer)
-		if !lease.HasCode(err, lease.CodeUnavailable) {
+		if !outOfReach(err) {
 			return result, err
 		}
 		unreachable = err
@@ -81,7 +82,7 @@ func read[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*view
 
 // readFresh answers from the owner's state, or not at all.
 func readFresh[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*view) (P, error)) (P, error) {
-	ctx, cancel := context.WithTimeout(ctx, b.options.Timeout)
+	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()
 	tree, err := b.store.Read(ctx)
 	if err != nil {

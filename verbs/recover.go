@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"acop/gitstore"
+	"acop/internal/deadline"
 	"acop/lease"
 )
 
@@ -46,7 +47,7 @@ func (b *Board) Recover(ctx context.Context, req RecoverRequest) (*RecoverResult
 }
 
 func (b *Board) restoreRef(ctx context.Context, keep string, result *RecoverResult) error {
-	ctx, cancel := context.WithTimeout(ctx, b.options.Timeout)
+	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()
 	d, err := b.store.Compare(ctx)
 	if err != nil {

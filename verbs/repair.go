@@ -8,6 +8,7 @@ import (
 	"acop/gitstore"
 	"acop/internal/audit"
 	"acop/internal/board"
+	"acop/internal/deadline"
 	"acop/lease"
 )
 
@@ -35,7 +36,7 @@ func (b *Board) repairFiles(ctx context.Context, result *RecoverResult) error {
 	record := board.Record{
 		Verb: "recover", Subject: "recover: put back " + result.Repaired[0], Agent: b.Agent(), Operation: newOperationID(), At: b.now(),
 	}
-	ctx, cancel := context.WithTimeout(ctx, b.options.Timeout)
+	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()
 	_, err = b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		for _, path := range result.Repaired {

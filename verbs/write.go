@@ -10,6 +10,7 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/board"
+	"acop/internal/deadline"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -37,7 +38,7 @@ type txn struct {
 // write runs decide until the owner has its changes, or has confirmed the
 // state on which it refused. request identifies the call for idempotency.
 func write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, request any, decide func(*txn) (P, error)) (P, error) {
-	ctx, cancel := context.WithTimeout(ctx, b.options.Timeout)
+	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()
 	op, err := newOperation(b, verb, request, decide)
 	if err != nil {

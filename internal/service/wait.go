@@ -60,7 +60,7 @@ func WaitForClaim(ctx context.Context, board Board, req verbs.ClaimRequest, pati
 // mayPass leaves out an unknown outcome: asking again could take a second item.
 func mayPass(refusal *lease.Error) bool {
 	switch refusal.Code {
-	case lease.CodeClaimConflict, lease.CodeNoWork, lease.CodeUnavailable:
+	case lease.CodeClaimConflict, lease.CodeNoWork, lease.CodeUnavailable, lease.CodeRateLimited:
 		return true
 	case lease.CodeNotActionable:
 		return refusal.Details.Status == lease.Blocked
