@@ -79,7 +79,8 @@ func createPrivate(ctx context.Context, repo *Repo, dir, localRef string) error 
 		return err
 	}
 	// What the clone has already seen still counts against a rewind. It may have seen nothing.
-	_, _ = Git(ctx, draft, "--git-dir=.", "fetch", "--quiet", "--no-tags", "--update-shallow", "--", repo.CommonDir,
+	_, _ = Git(ctx, draft, "--git-dir=.", "fetch", "--quiet", "--no-tags", "--update-shallow",
+		"--upload-pack=git -c 'transfer.hideRefs=!refs/acop' upload-pack", "--", repo.CommonDir,
 		localRef+"*:"+localRef+"*", ownRefPrefix+"*:"+ownRefPrefix+"*")
 	if err := os.Rename(draft, dir); err != nil {
 		if _, exists := os.Stat(dir); exists != nil {

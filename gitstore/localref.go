@@ -3,6 +3,7 @@ package gitstore
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,9 +26,9 @@ func (s *Store) usualRef() string {
 	return "refs/acop/state"
 }
 
-// holderFile holds the key of the store that has the usual name.
+// holderFile holds the key of the store that has the usual name. It is no cache, so it lies outside the directory of those.
 func (s *Store) holderFile(gitDir string) string {
-	return filepath.Join(gitDir, "acop", "holder-"+text.Digest(s.usualRef(), 8))
+	return filepath.Join(gitDir, "acop-holder-"+text.Digest(s.usualRef(), 8))
 }
 
 func (s *Store) holder() string {
@@ -58,10 +59,12 @@ func (s *Store) chooseLocalRef() (string, error) {
 	holder := s.holder()
 	remote, ref, _ := strings.Cut(holder, " ")
 	switch {
-	case s.options.Remote == "" || holder == s.key():
+	case s.options.Remote == "":
 		return s.usualRef(), nil
 	case s.ownsBoard():
 		return ownRef(s.key()), nil
+	case holder == s.key():
+		return s.usualRef(), nil
 	case holder == "":
 		if taken, err := s.usedByAnother(); err != nil {
 			return "", err
@@ -93,8 +96,7 @@ func (s *Store) usedByAnother() (bool, error) {
 	for _, gitDir := range []string{s.home.gitDir, s.repo.CommonDir} {
 		stores, _ := os.ReadDir(filepath.Join(gitDir, "acop"))
 		for _, store := range stores {
-			state, _ := os.ReadFile(filepath.Join(gitDir, "acop", store.Name(), "state"))
-			if bytes.Contains(state, []byte(`"Confirmed":"`+tip)) && !neverConfirmed(state) {
+			if seen, confirmed := lastSeenIn(filepath.Join(gitDir, "acop", store.Name())); seen == tip && confirmed {
 				if taken = true; store.Name() == filepath.Base(s.dir) {
 					return false, nil
 				}
@@ -102,13 +104,23 @@ func (s *Store) usedByAnother() (bool, error) {
 		}
 	}
 	// An older acop started this store's state from the other board's copy.
-	if state, err := os.ReadFile(filepath.Join(s.dir, "state")); taken && err == nil && bytes.Contains(state, []byte(tip)) {
+	if seen, _ := lastSeenIn(s.dir); taken && seen == tip {
 		_ = os.Remove(filepath.Join(s.dir, "state"))
 	}
 	return taken, nil
 }
 
-func neverConfirmed(state []byte) bool { return bytes.Contains(state, []byte(`"Fresh":0,`)) }
+// lastSeenIn reads the tip in any store's directory, and whether that store's owner has ever answered.
+func lastSeenIn(dir string) (tip Hash, confirmed bool) {
+	var st struct {
+		Confirmed Hash
+		Fresh     int64
+	}
+	data, _ := os.ReadFile(filepath.Join(dir, "state"))
+	_, body, _ := bytes.Cut(data, []byte(" "))
+	_ = json.NewDecoder(bytes.NewReader(body)).Decode(&st)
+	return st.Confirmed, st.Fresh != 0
+}
 
 // Inherit takes over the usual local name if this store continues the board that has it: somebody else has moved that here.
 // It looks once.

@@ -44,7 +44,8 @@ func explain(err error) error {
 		return explained(lease.CodeUnauthenticated, "give git credentials that work without a prompt, then check them: acop doctor")
 	case gitstore.Refused:
 		return explained(lease.CodeForbidden,
-			"get push access; or, if the host refuses this ref, keep the board on a branch: acop init --ref refs/heads/acop-state")
+			"get push access; or, if the host refuses this ref, use a branch: acop init --ref refs/heads/acop-state "+
+				"(an existing board can move only while its old ref takes pushes)")
 	case gitstore.Rewound:
 		return explained(lease.CodeRewound, "acop recover")
 	case gitstore.Damaged:

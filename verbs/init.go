@@ -2,6 +2,7 @@ package verbs
 
 import (
 	"context"
+	"strings"
 
 	"acop/gitstore"
 	"acop/internal/board"
@@ -72,9 +73,9 @@ func Init(ctx context.Context, options Options, req InitRequest) (*InitResult, e
 		// On a signed board, the caller's key may know it by another name.
 		_, _ = answerAt(b, tree, func(v *view) (*Reply, error) { result.Agent = v.agent; return &Reply{}, nil })
 	}
-	if moved && move.From.Remote == "" && move.To.Remote != "" {
-		// The ref is about to become a copy, and clones of this repository must not write to that.
-		if _, err := b.repo.Git(ctx, "config", "--add", "receive.hideRefs", move.From.Ref); err != nil {
+	if moved && move.From.Remote == "" && move.To.Remote != "" && strings.HasPrefix(move.From.Ref, "refs/acop/") {
+		// The ref is about to become a copy, and clones of this repository must not take that for the board.
+		if _, err := b.repo.Git(ctx, "config", "--add", "transfer.hideRefs", move.From.Ref); err != nil {
 			return nil, explain(err)
 		}
 	}

@@ -202,19 +202,30 @@ func (b *Board) reserve(ctx context.Context, old *Board, tree *gitstore.Tree, po
 	if err != nil {
 		return err
 	}
-	if _, err = b.store.TryPush(ctx, tree.Commit()); err == nil && roster != nil {
-		// An older acop could not get past a reservation in a signed history, so a ref beside the new one is tried.
-		_, err = b.store.Reaches(ctx, b.store)
-	} else if err == nil {
-		var reservation gitstore.Hash
-		pointer.Pending = true
-		if reservation, err = old.mark(ctx, pointer); err != nil {
-			return err
-		}
-		_, err = b.store.Publish(ctx, reservation)
+	refused := func(err error) error {
+		return refusedMove(err, "the board stays at "+old.location.String(),
+			"have an admin allow your pushes to "+b.location.String()+" and repeat this, or choose another --ref")
 	}
-	return refusedMove(err, "the board stays at "+old.location.String(),
-		"have an admin allow your pushes to "+b.location.String()+" and repeat this, or choose another --ref")
+	if _, err := b.store.TryPush(ctx, tree.Commit()); err != nil {
+		return refused(err)
+	}
+	if roster != nil {
+		// An older acop could not get past a reservation in a signed history, so a ref beside the new one is tried.
+		_, err := b.store.Reaches(ctx, b.store)
+		return refused(err)
+	}
+	pointer.Pending = true
+	reservation, err := old.mark(ctx, pointer)
+	if err != nil {
+		return err
+	}
+	pushed, err := b.store.Publish(ctx, reservation)
+	if err == nil && !pushed {
+		// Closing the old place would close this one with it.
+		return lease.Errorf(lease.CodeUsage, "%s already has what was just pushed to %s", b.location, old.location).
+			Hint("if somebody else is moving the board, repeat this; if that place is a mirror, choose another --ref")
+	}
+	return refused(err)
 }
 
 // mark commits a pointer at b's place. A pending one is undone in the same push, and its commit returned.

@@ -44,6 +44,9 @@ func (f *File) Location(repo *gitstore.Repo) (Location, error) {
 		Remote: cmp.Or(f.Remote, repo.Config("acop.remote")), Ref: cmp.Or(f.Ref, repo.Config("acop.ref"), DefaultRef),
 		Trust: cmp.Or(f.Trust, repo.Config("acop.trust")),
 	}
+	if configured := repo.Config("acop.ref"); configured != "" && configured != at.Ref {
+		at.Trust = f.Trust // The configuration pins another board.
+	}
 	if at.Trust != "" && !lease.IsObjectID(at.Trust) {
 		return at, lease.Invalid("trust", "%q is not the full ID of a commit", at.Trust).Hint("correct trust in %s", FileName)
 	}

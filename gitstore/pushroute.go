@@ -1,0 +1,100 @@
+package gitstore
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"acop/internal/secret"
+	"acop/internal/text"
+)
+
+// pushRoute is one place that git would push to, and the setting that says so.
+type pushRoute struct {
+	url, setting string
+	// pushURL is the value of pushurl, before git rewrites it.
+	pushURL string
+}
+
+// pushRoutes follows git: a pushurl is subject to insteadOf alone, and without one pushInsteadOf comes first.
+// A remote's further URLs never count, since a board has one owner.
+func (r *Repo) pushRoutes(key, fetchURL string) (routes []pushRoute) {
+	for _, pushURL := range r.urls(key) {
+		routes = append(routes, pushRoute{r.expand(pushURL), key, pushURL})
+	}
+	if len(routes) > 0 {
+		return routes
+	}
+	if rewritten, base := r.rewrite(fetchURL, ".pushinsteadof"); rewritten != fetchURL || base != "" {
+		return []pushRoute{{url: rewritten, setting: "url." + base + ".pushInsteadOf"}}
+	}
+	return []pushRoute{{url: r.expand(fetchURL)}}
+}
+
+func (o remoteOwner) through(route pushRoute) remoteOwner {
+	if route.pushURL != "" {
+		o.git = o.git.withConfig(setting{"remote." + boardRemote + ".pushurl", route.pushURL})
+	}
+	return o
+}
+
+// splitOwner is a remote whose push URLs do not show that they lead where its fetch URL does.
+type splitOwner struct {
+	remoteOwner
+	routes []pushRoute
+}
+
+func (o splitOwner) push(ctx context.Context, expected, tip Hash) pushResult {
+	proven, err := o.prove(ctx)
+	if err != nil {
+		return pushResult{err: err}
+	}
+	return proven.push(ctx, expected, tip)
+}
+
+// prove finds a route whose pushes show up at the fetch URL. It asks the remote once for each pair of URLs.
+func (o splitOwner) prove(ctx context.Context) (remoteOwner, error) {
+	from := o.repo.parseAddress(o.repo.expand(o.url))
+	proof := func(route pushRoute) string {
+		to := o.repo.parseAddress(route.url)
+		return filepath.Join(o.dir, "same-"+text.Digest(from.String()+" "+to.String(), 16))
+	}
+	for _, route := range o.routes {
+		if _, err := os.Stat(proof(route)); err == nil {
+			return o.through(route), nil
+		}
+	}
+	var refusal *Error
+	for _, route := range o.routes {
+		var arrived bool
+		var err error
+		// Two real paths are two repositories.
+		if from.Scheme != "" || o.repo.parseAddress(route.url).Scheme != "" {
+			arrived, err = o.through(route).probe(ctx, o.remoteOwner)
+		}
+		if arrived {
+			_ = os.WriteFile(proof(route), nil, 0o666) // Without it, the next push asks again.
+			return o.through(route), nil
+		}
+		if refusal == nil || err != nil {
+			refusal = o.misrouted(route, err)
+		}
+	}
+	return o.remoteOwner, refusal
+}
+
+func (o splitOwner) misrouted(route pushRoute, cause error) *Error {
+	setting, from := secret.Redact(route.setting), o.repo.Address(o.options.Remote)
+	refusal := failure(Refused, "git config %s sends pushes to %s, which is not the repository that the board is fetched from, %s",
+		setting, secret.Redact(route.url), from)
+	if cause != nil {
+		refusal = asFailure(cause)
+		refusal.Message = "cannot establish that git config " + setting + " sends pushes to " + from + ": " + refusal.Message
+		if refusal.Kind != Refused {
+			return refusal
+		}
+	}
+	refusal.Fix = "remove " + setting + ", or give the board a remote that pushes where it fetches: git remote add board " +
+		text.ShellWord(from) + " && git config remote.board.pushurl " + text.ShellWord(from) + " && git config acop.remote board"
+	return refusal
+}
