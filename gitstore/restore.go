@@ -86,7 +86,7 @@ func (s *Store) pushAlone(ctx context.Context, expected, tip Hash) error {
 	return result.err
 }
 
-// Checkpoint, in a decision, commits the changes so far. What follows makes a second
+// Checkpoint commits the changes that a decision has made so far. What follows makes a second
 // commit, and the owner takes both or neither.
 func (s *Store) Checkpoint(tree *Tree, commit *Commit) (Hash, error) {
 	id, err := s.objects.commitTree(tree, commit)
