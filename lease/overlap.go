@@ -9,7 +9,9 @@ import (
 // the others. Once it is spent every pair agrees: what cannot be ruled out overlaps.
 type effort int
 
-func effortFor(entries int) effort { return effort(10_000_000 + 4_000*entries) }
+const stepsPerEntry = 4_000
+
+func effortFor(entries int) effort { return effort(10_000_000 + stepsPerEntry*entries) }
 
 func (e *effort) spent() bool { return *e < 0 }
 
@@ -89,12 +91,29 @@ func (g *Grant) Overlap(paths, symbols []string) string {
 // Compare is [Grant.Overlap], and also reports whether the comparison was finished and not given up as too long.
 func (g *Grant) Compare(paths, symbols []string) (shared string, finished bool) {
 	e := effortFor(len(paths) + len(symbols) + len(g.Paths) + len(g.Symbols))
+	shared = e.shared(g, paths, symbols)
+	return shared, !e.spent()
+}
+
+// Excludes returns [Grant.Overlap] as a test for many items. They share one allowance, so that a claim which is
+// slow to compare cannot hold up a search. Each adds enough for an ordinary comparison.
+func (g *Grant) Excludes() func(paths, symbols []string) bool {
+	held := len(g.Paths) + len(g.Symbols)
+	e := effortFor(held)
+	return func(paths, symbols []string) bool {
+		asked := len(paths) + len(symbols)
+		e = min(max(e, 0)+effort(stepsPerEntry*asked+100*held), effortFor(held+asked))
+		return e.shared(g, paths, symbols) != ""
+	}
+}
+
+func (e *effort) shared(g *Grant, paths, symbols []string) (shared string) {
 	if shared = firstShared(paths, g.Paths, pathStem, e.pathsOverlap); shared == "" {
 		shared = firstShared(symbols, g.Symbols, bareSymbol, func(a, b string) bool {
 			return e.spend(1+min(len(a), len(b))/32) || within(a, b) || within(b, a)
 		})
 	}
-	return shared, !e.spent()
+	return shared
 }
 
 func firstShared(mine, theirs []string, stem func(string) string, agree func(a, b string) bool) string {

@@ -10,8 +10,7 @@ import (
 )
 
 // A flow stores which lanes are closed, and their items carry the blockers. Both
-// go out of date when an exception lapses, so a reader
-// works out the truth and the next write records it.
+// go out of date when an exception lapses, so a reader works out the truth and the next write records it.
 
 // flows is the board's flows as they stand now.
 type flows struct {

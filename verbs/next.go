@@ -19,6 +19,10 @@ func (tx *txn) next(req *ClaimRequest) (*lease.Item, error) {
 	if err != nil {
 		return nil, err
 	}
+	rivals := make([]func(paths, symbols []string) bool, len(live))
+	for i, grant := range live {
+		rivals[i] = grant.Excludes()
+	}
 	wanted := 1
 	if tx.lostRaces >= 2 {
 		wanted = spread
@@ -32,7 +36,7 @@ func (tx *txn) next(req *ClaimRequest) (*lease.Item, error) {
 		case len(choices) > 0 && !row.RanksWith(choices[0]):
 			return false
 		case !filter.matches(row):
-		case slices.ContainsFunc(live, func(g *lease.Grant) bool { return g.Overlap(row.Paths, row.Symbols) != "" }):
+		case slices.ContainsFunc(rivals, func(excludes func(_, _ []string) bool) bool { return excludes(row.Paths, row.Symbols) }):
 			passedOver++
 		default:
 			if allowed, err := tx.mayClaim(row.ID); allowed {
