@@ -63,6 +63,8 @@ type Board struct {
 	location settings.Location
 	options  Options
 	caller   Caller
+
+	tokenLookup *tokenLookup
 }
 
 // Open finds the board of a repository. It does not touch the network.
@@ -91,6 +93,7 @@ func open(ctx context.Context, options Options, locate func(*gitstore.Repo) (set
 	if b.location, err = locate(repo); err != nil {
 		return nil, explain(err)
 	}
+	b.tokenLookup = &tokenLookup{}
 	b.keys = signing.NewKeyring(repo, cmp.Or(options.KeyFile, os.Getenv("ACOP_KEY")))
 	b.trust = audit.NewTrust(b.location.Trust, options.Progress)
 	b.store, err = gitstore.Open(ctx, repo, gitstore.Options{

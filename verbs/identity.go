@@ -3,6 +3,8 @@ package verbs
 import (
 	"context"
 	"crypto/subtle"
+	"sync"
+	"time"
 
 	"acop/internal/board"
 	"acop/lease"
@@ -47,18 +49,53 @@ func (v *view) authorize(verb string) error {
 	return lease.Authorize(v.agent, v.roles, verb)
 }
 
+// After an unknown token has led to a fetch in vain, no other does for this long.
+const tokenLookupPause = 5 * time.Second
+
+// tokenLookup keeps strangers from making a server fetch at their own rate.
+type tokenLookup struct {
+	sync.Mutex
+	failedAt time.Time
+	failure  error
+}
+
 // Authenticate returns what the token with this hash stands for. A yes may come
-// from the last state seen: every verb checks [Caller.TokenHash] again.
+// from the last state seen: every verb checks [Caller.TokenHash] again. A no may be five seconds old.
 func (b *Board) Authenticate(ctx context.Context, tokenHash string) (*lease.Token, error) {
-	result, err := readCached(ctx, b, true, func(v *view) (*TokenResult, error) {
-		token, err := v.liveToken(tokenHash)
-		if err != nil {
-			return nil, err
+	// known is true for a revoked or expired token too, which no fetch brings back.
+	var known bool
+	var token *lease.Token
+	check := func(v *view) (*Reply, error) {
+		found, err := v.liveToken(tokenHash)
+		if known = found != nil; err == nil {
+			token = found
 		}
-		return &TokenResult{Token: *token}, nil
-	})
-	if err != nil {
-		return nil, err
+		return &Reply{}, err
 	}
-	return &result.Token, nil
+	checkLastSeen := func() error {
+		tree, _, err := b.store.LastSeen()
+		if err == nil {
+			_, err = answerAt(b, tree, check)
+		}
+		return err
+	}
+	if err := checkLastSeen(); known {
+		return token, err
+	}
+	lookup := b.tokenLookup
+	lookup.Lock()
+	defer lookup.Unlock()
+	// The fetch that this call waited for may have brought the token.
+	if err := checkLastSeen(); known {
+		return token, err
+	}
+	if b.options.Now().Sub(lookup.failedAt).Abs() < tokenLookupPause {
+		return nil, lookup.failure
+	}
+	// Others wait for the outcome, so a caller that leaves does not end it.
+	_, err := readFresh(context.WithoutCancel(ctx), b, check)
+	if !known {
+		lookup.failedAt, lookup.failure = b.options.Now(), err
+	}
+	return token, err
 }

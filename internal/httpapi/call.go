@@ -1,8 +1,8 @@
 package httpapi
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -22,33 +22,58 @@ type call struct {
 	members     map[string]json.RawMessage
 }
 
-func newCall(w http.ResponseWriter, r *http.Request, board *verbs.Board, route *route) (*call, error) {
+// answer serves one request. It reads no body until it knows the caller.
+func (route *route) answer(w http.ResponseWriter, r *http.Request, board *verbs.Board, imports importTurn) (int, verbs.Result, error) {
 	caller, roles, err := Authenticate(r, board)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	caller.IdempotencyKey = r.Header.Get("Idempotency-Key")
 	c := &call{Request: r, replyHeader: w.Header(), board: board.As(caller)}
 	named, _ := url.PathUnescape(r.Header.Get(agentHeader))
-	if err := c.checkSelf("the agent", named); err != nil || route.method == http.MethodGet {
-		return c, err
+	if err := c.checkSelf("the agent", named); err != nil {
+		return 0, nil, err
 	}
-	limit := int64(lease.MaxRecordBytes)
-	if route.path == importRoute.path {
+	switch {
+	case route.path == importRoute.path:
 		// Only somebody who may import gets to send that much.
-		if err := lease.Authorize(caller.Agent, roles, "import"); err != nil {
-			return nil, err
+		if err := cmp.Or(lease.Authorize(caller.Agent, roles, "import"), checkBodySize(r.ContentLength, lease.MaxImportBytes)); err != nil {
+			return 0, nil, err
 		}
-		limit = lease.MaxImportBytes
+		var endTurn func()
+		if endTurn, err = imports.take(w, r); err != nil {
+			return 0, nil, err
+		}
+		defer endTurn()
+		if err = c.readBody(lease.MaxImportBytes); err == nil {
+			err = checkImportSize(c.body)
+		}
+	case route.method == http.MethodGet:
+		return route.serve(c)
+	default:
+		err = c.readBody(lease.MaxRecordBytes)
 	}
-	c.body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, lease.Errorf(lease.CodeLimit, "a request body takes at most %d MiB", limit>>20)
+	if err == nil {
+		err = c.checkVersion()
 	}
 	if err != nil {
-		return nil, lease.Errorf(lease.CodeUsage, "reading the request: %v", err)
+		return 0, nil, err
 	}
-	return c, c.checkVersion()
+	return route.serve(c)
+}
+
+func checkBodySize(size, limit int64) error {
+	if size > limit {
+		return lease.Errorf(lease.CodeLimit, "a request body takes at most %d MiB", limit>>20)
+	}
+	return nil
+}
+
+func (c *call) readBody(limit int64) (err error) {
+	if c.body, err = io.ReadAll(io.LimitReader(c.Body, limit+1)); err != nil {
+		return lease.Errorf(lease.CodeUsage, "reading the request: %v", err)
+	}
+	return checkBodySize(int64(len(c.body)), limit)
 }
 
 // checkVersion looks at nothing else, since another version may have other fields.

@@ -96,6 +96,7 @@ func (c *call) decodeRequest(into any) error {
 	if err != nil {
 		return err
 	}
+	c.body, c.members = nil, nil // An import is large, and the verb may take long.
 	decoder := json.NewDecoder(bytes.NewReader(rest))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {

@@ -19,16 +19,11 @@ const agentHeader = "Acop-Agent"
 
 // Mount adds the binding to mux. Any path that nothing else on mux takes is refused in JSON.
 func Mount(mux *http.ServeMux, board *verbs.Board) {
-	allowed := map[string][]string{}
+	allowed, imports := map[string][]string{}, make(importTurn, 1)
 	for _, route := range routes() {
 		allowed[route.path] = append(allowed[route.path], route.method)
 		mux.HandleFunc(route.method+" /"+route.path, func(w http.ResponseWriter, r *http.Request) {
-			c, err := newCall(w, r, board, &route)
-			if err != nil {
-				Refuse(w, err)
-				return
-			}
-			status, result, err := route.serve(c)
+			status, result, err := route.answer(w, r, board, imports)
 			if err != nil {
 				Refuse(w, err)
 				return

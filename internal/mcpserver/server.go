@@ -9,6 +9,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"acop/internal/rescue"
 	"acop/internal/service"
 	"acop/internal/strict"
 	"acop/internal/text"
@@ -103,18 +104,23 @@ func add[A arguments](t toolbox, name, description string, call func(context.Con
 		tool.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
 	}
 	t.server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		var args A
-		if raw := req.Params.Arguments; len(raw) > 0 {
-			if err := strict.JSON(raw, &args); err != nil {
-				return reply(nil, err)
+		var result verbs.Result
+		// The SDK runs a tool in a goroutine of its own, where a panic would end the process.
+		err := rescue.Run(ctx, func() error {
+			var args A
+			if raw := req.Params.Arguments; len(raw) > 0 {
+				if err := strict.JSON(raw, &args); err != nil {
+					return err
+				}
 			}
-		}
-		agent, key := args.caller()
-		board, err := t.open(ctx, agent, key)
-		if err != nil {
-			return reply(nil, err)
-		}
-		return reply(call(ctx, board, args))
+			agent, key := args.caller()
+			board, err := t.open(ctx, agent, key)
+			if err == nil {
+				result, err = call(ctx, board, args)
+			}
+			return err
+		})
+		return reply(result, err)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"acop/internal/service"
+	"acop/internal/set"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -31,12 +32,16 @@ type claimArgs struct {
 func (a claimArgs) caller() (agent, key string) { return a.Worker, a.Key }
 
 func claim(ctx context.Context, board service.Board, a claimArgs) (verbs.Result, error) {
+	if err := cmp.Or(lease.CheckLength("owned_paths", a.Paths), lease.CheckLength("owned_symbols", a.Symbols)); err != nil {
+		return nil, err
+	}
 	result, err := board.Claim(ctx, verbs.ClaimRequest{ID: a.ID, Next: a.ID == "", TTLSeconds: a.TTLSeconds})
 	if err != nil {
 		return nil, err
 	}
+	symbols := set.Of(result.WorkItem.Symbols)
 	for _, asked := range slices.Concat(a.Paths, a.Symbols) {
-		if item := result.WorkItem; !lease.Covers(item.Paths, asked) && !slices.Contains(item.Symbols, asked) {
+		if !symbols[asked] && !lease.Covers(result.WorkItem.Paths, asked) {
 			result.Warnings = append(result.Warnings, asked+" is not owned by this item, so the claim does not protect it")
 		}
 	}

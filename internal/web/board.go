@@ -45,7 +45,7 @@ func (s *Site) showBoard(v *visit) error {
 		graph      *verbs.GraphResult
 		flows      *verbs.FlowsResult
 	)
-	err := together(
+	err := together(ctx,
 		func() (err error) {
 			status, err = board.Status(ctx, verbs.StatusRequest{Limit: cardsPerColumn})
 			return err

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"time"
 
@@ -50,7 +49,7 @@ func (s *Site) showItem(v *visit) error {
 		item       itemContent
 		graph      *verbs.GraphResult
 	)
-	err = together(
+	err = together(ctx,
 		func() (err error) {
 			item.ShowResult, err = board.Show(ctx, verbs.ItemRequest{ID: id})
 			return err
@@ -89,14 +88,16 @@ func (s *Site) showItem(v *visit) error {
 // proofs pairs requirements with evidence. Evidence that nothing required comes last.
 func proofs(requirements []lease.Requirement, done *lease.Completion) []proof {
 	var all []proof
-	for _, requirement := range requirements {
+	place := map[string]int{}
+	for i, requirement := range requirements {
+		place[requirement.ID] = i
 		all = append(all, proof{Requirement: requirement})
 	}
 	if done == nil {
 		return all
 	}
 	for _, evidence := range done.Evidence {
-		if i := slices.IndexFunc(all, func(p proof) bool { return p.ID == evidence.RequirementID }); i >= 0 {
+		if i, required := place[evidence.RequirementID]; required {
 			all[i].Evidence = &evidence
 		} else {
 			all = append(all, proof{lease.Requirement{ID: evidence.RequirementID}, &evidence})

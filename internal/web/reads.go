@@ -2,20 +2,22 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 
+	"acop/internal/rescue"
 	"acop/verbs"
 )
 
 const mostWarnings = 5
 
 // together runs a page's reads at once, so that they share fetches.
-func together(reads ...func() error) error {
+func together(ctx context.Context, reads ...func() error) error {
 	errs := make([]error, len(reads))
 	var group sync.WaitGroup
 	for i, read := range reads {
-		group.Go(func() { errs[i] = read() })
+		group.Go(func() { errs[i] = rescue.Run(ctx, read) })
 	}
 	group.Wait()
 	return cmp.Or(errs...)

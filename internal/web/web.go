@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"acop/internal/enroll"
+	"acop/internal/rescue"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -64,7 +65,7 @@ func (s *Site) handle(serve func(*visit) error) http.Handler {
 		v := &visit{w: w, r: r, now: s.now, session: s.sessions.find(r)}
 		err := s.readForm(w, r)
 		if err == nil {
-			err = serve(v)
+			err = rescue.Run(r.Context(), func() error { return serve(v) })
 		}
 		switch {
 		case lease.HasCode(err, lease.CodeUnauthenticated):
