@@ -103,14 +103,10 @@ func (s *Store) usedByAnother() (bool, error) {
 			}
 		}
 	}
-	// An older acop started this store's state from the other board's copy.
-	if seen, _ := lastSeenIn(s.dir); taken && seen == tip {
-		_ = os.Remove(filepath.Join(s.dir, "state"))
-	}
 	return taken, nil
 }
 
-// lastSeenIn reads the tip in any store's directory, and whether that store's owner has ever answered.
+// lastSeenIn reads the tip that an older acop saved in a store's directory, and whether that store's owner has ever answered.
 func lastSeenIn(dir string) (tip Hash, confirmed bool) {
 	var st struct {
 		Confirmed Hash
