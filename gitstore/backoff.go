@@ -25,6 +25,7 @@ func troubleOf(err error) *trouble {
 type backoff struct {
 	began, until time.Time
 	step         time.Duration
+	cause        error
 }
 
 const (
@@ -36,11 +37,19 @@ const (
 )
 
 // note counts one more failure.
-func (b *backoff) note() {
+func (b *backoff) note(cause error) {
 	if time.Since(b.until) > calm {
 		*b = backoff{began: time.Now(), until: time.Now()}
 	}
-	b.step = min(max(firstStep, 2*b.step), longestPause)
+	b.step, b.cause = min(max(firstStep, 2*b.step), longestPause), cause
+}
+
+// outOfTime keeps the host's words if the deadline has cut off a try after its trouble.
+func (d *driver) outOfTime() error {
+	if time.Since(d.backoff.until) < calm {
+		return d.backoff.cause
+	}
+	return d.timedOut()
 }
 
 // lastStart is the latest time at which a try can begin. A push that the
@@ -73,7 +82,7 @@ func (s *Store) announcePause(until time.Time, cause error) {
 // have no time for it fail now, in the host's words. Trouble with a push holds up no read.
 func (d *driver) waitOut(cause error) {
 	t := troubleOf(cause)
-	d.backoff.note()
+	d.backoff.note(cause)
 	var last time.Time
 	lastStarts := map[*request]time.Time{}
 	for _, r := range d.active {
@@ -107,7 +116,7 @@ func (s *Store) persist(ctx context.Context, work func() (Hash, error)) (Hash, e
 		if t == nil {
 			return tip, err
 		}
-		if b.note(); !b.schedule(b.lastStart(ctx, t)) {
+		if b.note(err); !b.schedule(b.lastStart(ctx, t)) {
 			return tip, err
 		}
 		s.announcePause(b.until, err)

@@ -227,7 +227,7 @@ func (d *driver) review(st *state) error {
 		case r.ctx.Err() != nil && st.Pace.Losses > 1:
 			r.giveUp(st, failure(Busy, "other writers kept getting to %s first", d.place()))
 		case r.ctx.Err() != nil || (st.Stalled > r.round && !r.inDoubt(st)):
-			r.giveUp(st, d.timedOut())
+			r.giveUp(st, d.outOfTime())
 		}
 	}
 	return nil

@@ -34,7 +34,9 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 			tidy = d.needsTidying(st)
 		case result.rejected:
 			st.abandon(false)
-			st.Pace.lost(began)
+			if troubleOf(result.err) == nil {
+				st.Pace.lost(began)
+			}
 		default:
 			st.abandon(result.sent)
 			st.Behind = result.sent
@@ -43,7 +45,7 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 	})
 	switch {
 	case result.err == nil:
-		d.failures, d.refusal = 0, nil
+		d.failures, d.refusal, d.backoff = 0, nil, backoff{}
 		d.acknowledge(t.sending)
 	case result.rejected || result.sent:
 		// Only the owner's tip tells a lost race or a lost reply from a real failure.
