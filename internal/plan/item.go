@@ -14,17 +14,21 @@ import (
 // item is a draft whose upstream items still go by the names that the plan gave them.
 type item struct {
 	lease.Draft
+	source
 	idLine int
-	after  upstream
 }
 
-// upstream is an item's after field, for errors that are found once every title is known.
-type upstream struct {
-	field string
-	nodes []*yaml.Node
-	// inherited marks a list that comes from the defaults.
-	inherited bool
+// source is what must be known of an item's text until every item has been read.
+type source struct {
+	// given has a bit for each of itemFields that has a value.
+	given uint16
+	// inheritsAfter marks an after list that comes from the defaults.
+	inheritsAfter bool
+	afterField    string
+	afterLines    []int
 }
+
+func fieldBit(key string) uint16 { return 1 << slices.Index(itemFields(), canonical(key)) }
 
 func itemFields() []string {
 	return []string{"title", "id", "summary", "kind", "priority", "score", "paths", "symbols", "after", "requires", "for", "branch", "repo", "lane"}
@@ -63,20 +67,35 @@ func (it *item) read(node *yaml.Node) (err error) {
 	return err
 }
 
-func (it *item) readDefaults(pair strict.Pair) error {
+// readDefaults checks the defaults, and returns their fields.
+func readDefaults(pair strict.Pair) ([]strict.Pair, error) {
 	if pair.Value.Tag == nullTag {
-		return nil
+		return nil, nil
 	}
 	if pair.Value.Kind != yaml.MappingNode {
-		return strict.Invalid(pair.Line, pair.Key, "must be a map of item fields")
+		return nil, strict.Invalid(pair.Line, pair.Key, "must be a map of item fields")
 	}
+	var it item
 	if err := it.readFields(pair.Value); err != nil {
-		return err
+		return nil, err
 	}
 	if it.WorkItem.ID != "" || it.WorkItem.Title != "" {
-		return strict.Invalid(pair.Line, pair.Key, "cannot give an id or a title, since each item has its own")
+		return nil, strict.Invalid(pair.Line, pair.Key, "cannot give an id or a title, since each item has its own")
 	}
-	it.after.inherited = true
+	return strict.Pairs(pair.Value)
+}
+
+// inherit takes from the defaults each field that the item leaves out.
+func (it *item) inherit(defaults []strict.Pair) error {
+	it.inheritsAfter = it.given&fieldBit("after") == 0
+	for _, pair := range defaults {
+		if bit := fieldBit(pair.Key); it.given&bit == 0 {
+			it.given |= bit
+			if err := it.set(pair.Key, pair.Value); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 
@@ -119,6 +138,7 @@ func (it *item) set(field string, node *yaml.Node) (err error) {
 	if node.Tag == nullTag {
 		return nil
 	}
+	it.given |= fieldBit(field)
 	switch w := &it.WorkItem; canonical(field) {
 	case "title":
 		w.Title, err = scalar(field, node)
@@ -139,7 +159,10 @@ func (it *item) set(field string, node *yaml.Node) (err error) {
 	case "symbols":
 		w.Symbols, err = list(field, node, name)
 	case "after":
-		it.after = upstream{field: field, nodes: elements(node)}
+		it.afterField = field
+		for _, element := range elements(node) {
+			it.afterLines = append(it.afterLines, element.Line)
+		}
 		it.After, err = list(field, node, name)
 	case "requires":
 		it.Requirements, err = list(field, node, requirement)

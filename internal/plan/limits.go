@@ -1,10 +1,12 @@
 package plan
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 
+	"acop/internal/strict"
 	"acop/lease"
 )
 
@@ -51,31 +53,48 @@ func textBytes(d *lease.Draft) int {
 	return size
 }
 
-// checkListLength counts the dashes of a YAML plan's item lists. Parsing a
-// huge list only to refuse it would take many seconds and gigabytes.
-func checkListLength(data []byte) error {
-	if bytes.Count(data, []byte("\n")) < lease.MaxImportItems {
-		return nil
-	}
-	number, items, itemIndent, inItems := 0, 0, -1, true
-	for line := range bytes.Lines(data) {
-		number++
-		content := bytes.TrimLeft(line, " ")
-		indent := len(line) - len(content)
-		switch content = bytes.TrimSpace(content); {
-		case len(content) == 0 || content[0] == '#':
-		case content[0] == '-' && (len(content) == 1 || content[1] == ' '):
-			if itemIndent < 0 {
-				itemIndent = indent
+// maxEntries bounds the entries of all of a file's lists. Each costs far more to hold than the two bytes that it may take to write.
+func maxEntries(fileBytes int) int { return max(1_000_000, fileBytes/32) }
+
+func tooManyEntries(line, limit int) error {
+	return strict.TooLarge(line, "the lists of a file of this size take at most %d entries in all", limit).Hint("split the file")
+}
+
+func listEntries(d *lease.Draft) int {
+	return len(d.WorkItem.Paths) + len(d.WorkItem.Symbols) + len(d.After) + len(d.Requirements)
+}
+
+// countJSON returns the number of items in JSON text, and refuses too many items or list entries before any is decoded.
+// Any other error is the tokenizer's.
+func countJSON(data []byte) (items int, err error) {
+	entries, inItems := 0, false
+	for tokens := strict.Tokens(data); ; {
+		depth := tokens.StackDepth()
+		parent, position := tokens.StackIndex(depth)
+		token, err := tokens.ReadToken()
+		if errors.Is(err, io.EOF) {
+			return items, nil
+		} else if err != nil {
+			return 0, err
+		}
+		switch kind := token.Kind(); {
+		case kind == ']' || kind == '}':
+		case depth == 0 && kind != '[', parent == '[' && (depth == 1 || depth == 2 && inItems):
+			items++
+		case parent == '[':
+			entries++
+		case depth == 1 && position%2 == 0:
+			if inItems = token.String() == "items" || token.String() == "documents"; inItems {
+				// The object is no item after all.
+				items = max(0, items-1)
 			}
-			if inItems && indent == itemIndent {
-				if items++; items > lease.MaxImportItems {
-					return tooManyItems(number)
-				}
+		}
+		if limit := maxEntries(len(data)); items > lease.MaxImportItems || entries > limit {
+			line := (&lineCounter{data: data}).at(int(tokens.InputOffset()))
+			if entries > limit {
+				return 0, tooManyEntries(line, limit)
 			}
-		case indent == 0 || itemIndent < 0:
-			itemIndent, inItems = -1, bytes.HasPrefix(content, []byte("items:")) || bytes.HasPrefix(content, []byte("---"))
+			return 0, tooManyItems(line)
 		}
 	}
-	return nil
 }

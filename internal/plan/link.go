@@ -13,16 +13,18 @@ import (
 
 // linker gathers a plan's items, names them, and turns the titles in after into IDs.
 type linker struct {
-	drafts []lease.Draft
-	after  []upstream
+	drafts  []lease.Draft
+	sources []source
 	// The maps hold positions in drafts. secondByTitle has the titles that repeat.
 	byID, byTitle, secondByTitle map[string]int
-	bytes                        int
+	// bytes and entries are the size of the drafts, with aliases and defaults written out.
+	bytes, entries, maxEntries int
 }
 
-func newLinker(count int) *linker {
-	return &linker{
-		drafts: make([]lease.Draft, 0, count), after: make([]upstream, 0, count),
+// newLinker makes room for count items, from a file of that size.
+func newLinker(count, fileBytes int) linker {
+	return linker{
+		drafts: make([]lease.Draft, 0, count), sources: make([]source, 0, count), maxEntries: maxEntries(fileBytes),
 		byID: make(map[string]int, count), byTitle: make(map[string]int, count), secondByTitle: map[string]int{},
 	}
 }
@@ -43,6 +45,9 @@ func stableID(title string) string {
 
 func (l *linker) add(it *item) error {
 	w, at := &it.WorkItem, len(l.drafts)
+	if at == lease.MaxImportItems {
+		return tooManyItems(it.Line)
+	}
 	named := w.ID != ""
 	if !named {
 		w.ID = stableID(w.Title)
@@ -53,38 +58,47 @@ func (l *linker) add(it *item) error {
 		return strict.Invalid(it.Line, "title", "%q gives the same ID as the item at line %d", text.Shorten(w.Title, 100), l.drafts[first].Line).
 			Hint("give one of them an id, or another title")
 	}
-	// Defaults count once for each item, since that is how they are stored.
-	size := textBytes(&it.Draft)
-	if size > lease.MaxRecordBytes {
-		return recordTooBig(it.Line, "items")
-	}
-	if l.bytes += size; l.bytes > lease.MaxImportBytes {
-		return tooManyBytes(it.Line)
-	}
 	l.byID[w.ID] = at
 	if _, taken := l.byTitle[w.Title]; taken {
 		l.secondByTitle[w.Title] = at
 	} else {
 		l.byTitle[w.Title] = at
 	}
-	l.drafts, l.after = append(l.drafts, it.Draft), append(l.after, it.after)
+	l.drafts, l.sources = append(l.drafts, lease.Draft{}), append(l.sources, source{})
+	return l.put(at, it)
+}
+
+// put replaces a draft, and holds the plan to its limits. Defaults count once for each item, since that is how they are stored.
+func (l *linker) put(at int, it *item) error {
+	size, old := textBytes(&it.Draft), &l.drafts[at]
+	l.bytes += size - textBytes(old)
+	l.entries += listEntries(&it.Draft) - listEntries(old)
+	l.drafts[at], l.sources[at] = it.Draft, it.source
+	switch {
+	case size > lease.MaxRecordBytes:
+		return recordTooBig(it.Line, "items")
+	case l.bytes > lease.MaxImportBytes:
+		return tooManyBytes(it.Line)
+	case l.entries > l.maxEntries:
+		return tooManyEntries(it.Line, l.maxEntries)
+	}
 	return nil
 }
 
 func (l *linker) link() ([]lease.Draft, error) {
 	for i := range l.drafts {
-		draft, source := &l.drafts[i], l.after[i]
+		draft, source := &l.drafts[i], l.sources[i]
 		if draft.After == nil {
 			continue
 		}
 		ids := make([]string, 0, len(draft.After))
 		for j, name := range draft.After {
-			id, err := l.resolve(source.field, name)
+			id, err := l.resolve(source.afterField, name)
 			if err != nil {
-				return nil, atLine(source.nodes[j].Line, err)
+				return nil, atLine(source.afterLines[j], err)
 			}
 			// "Everything comes after the setup" does not mean the setup itself.
-			if !source.inherited || id != draft.WorkItem.ID {
+			if !source.inheritsAfter || id != draft.WorkItem.ID {
 				ids = append(ids, id)
 			}
 		}

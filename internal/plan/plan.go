@@ -10,63 +10,69 @@ import (
 	"acop/lease"
 )
 
-func readYAMLPlan(data []byte) ([]lease.Draft, error) {
-	if err := checkListLength(data); err != nil {
-		return nil, err
-	}
-	roots, err := strict.ParseYAML(data)
-	if err != nil {
-		return nil, err
-	}
-	return readPlan(roots)
+// reader takes a plan a part at a time, so that no tree of the whole file is ever held.
+type reader struct {
+	linker
+	section
+	hasRoot bool
 }
 
-// section is one YAML document of a plan. Its defaults reach no further.
+// section is one YAML document or JSON value of a plan. Its defaults reach no further.
 type section struct {
-	defaults item
-	items    []*yaml.Node
+	// first is the position of its first draft.
+	first    int
+	defaults []strict.Pair
+	keys     map[string]bool
 }
 
-func readPlan(roots []*yaml.Node) ([]lease.Draft, error) {
-	if len(roots) == 0 {
+func (r *reader) readItems(nodes ...*yaml.Node) error {
+	for _, node := range nodes {
+		var it item
+		if err := it.read(node); err != nil {
+			return err
+		}
+		if err := r.add(&it); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// endSection applies the defaults, which may have come after the items.
+func (r *reader) endSection() error {
+	for i := r.first; i < len(r.drafts) && len(r.defaults) > 0; i++ {
+		it := item{Draft: r.drafts[i], source: r.sources[i]}
+		if err := it.inherit(r.defaults); err != nil {
+			return err
+		}
+		if err := r.put(i, &it); err != nil {
+			return err
+		}
+	}
+	r.section = section{first: len(r.drafts)}
+	return nil
+}
+
+func (r *reader) finish() ([]lease.Draft, error) {
+	if !r.hasRoot {
 		return nil, strict.Invalid(1, "", "there is nothing to import").Hint(`write one item on each line, as in "- Fix the parser"`)
 	}
-	var sections []*section
-	count := 0
-	for _, root := range roots {
-		s, err := readSection(strict.Resolve(root))
-		if err != nil {
-			return nil, err
-		}
-		if room := lease.MaxImportItems - count; len(s.items) > room {
-			return nil, tooManyItems(s.items[room].Line)
-		}
-		sections, count = append(sections, s), count+len(s.items)
+	if err := r.endSection(); err != nil {
+		return nil, err
 	}
-	plan := newLinker(count)
-	var next item
-	for _, s := range sections {
-		for _, node := range s.items {
-			next = s.defaults
-			if err := next.read(node); err != nil {
-				return nil, err
-			}
-			if err := plan.add(&next); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return plan.link()
+	return r.link()
 }
 
-func readSection(root *yaml.Node) (*section, error) {
-	switch root.Kind {
+// readRoot takes a section, or a further part of it.
+func (r *reader) readRoot(root *yaml.Node) error {
+	r.hasRoot = true
+	switch root = strict.Resolve(root); root.Kind {
 	case yaml.SequenceNode:
-		return &section{items: root.Content}, nil
+		return r.readItems(root.Content...)
 	case yaml.MappingNode:
 		pairs, err := strict.Pairs(root)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		has := func(key string) bool {
 			return slices.ContainsFunc(pairs, func(p strict.Pair) bool { return p.Key == key })
@@ -74,41 +80,44 @@ func readSection(root *yaml.Node) (*section, error) {
 		switch {
 		case has("items"):
 		case has("work_item"):
-			return nil, strict.Invalid(root.Line, "work_item", "an ACOP document must be JSON, in a file of documents only")
+			return strict.Invalid(root.Line, "work_item", "an ACOP document must be JSON, in a file of documents only")
 		case has("title") || has("id"):
-			return &section{items: []*yaml.Node{root}}, nil
+			return r.readItems(root)
 		}
-		return readSectionFields(root.Line, pairs)
+		return r.readSectionFields(root.Line, pairs)
 	default:
-		return nil, strict.Invalid(root.Line, "", "a plan is a list of items, or a map with items").
+		return strict.Invalid(root.Line, "", "a plan is a list of items, or a map with items").
 			Hint(`start each item with a dash and a space, as in "- Fix the parser"`)
 	}
 }
 
-func readSectionFields(line int, pairs []strict.Pair) (*section, error) {
-	var s section
-	seen := map[string]bool{}
+func (r *reader) readSectionFields(line int, pairs []strict.Pair) error {
+	if r.keys == nil {
+		r.keys = map[string]bool{}
+	}
+	// Each part of a section has this key again.
+	delete(r.keys, "items")
 	for _, pair := range pairs {
 		var err error
 		switch {
-		case seen[pair.Key]:
+		case r.keys[pair.Key]:
 			err = strict.Invalid(pair.Line, pair.Key, "is given twice")
 		case strings.HasPrefix(pair.Key, "x-"):
 			// A place to define anchors, as in Compose files.
 		case pair.Key == "items":
-			s.items = elements(pair.Value)
+			err = r.readItems(elements(pair.Value)...)
 		case pair.Key == "defaults":
-			err = s.defaults.readDefaults(pair)
+			r.defaults, err = readDefaults(pair)
 		default:
 			err = strict.Invalid(pair.Line, pair.Key, "%s", strict.Unknown(pair.Key, []string{"items", "defaults"}))
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		seen[pair.Key] = true
+		r.keys[pair.Key] = true
 	}
-	if !seen["items"] {
-		return nil, strict.Invalid(line, "items", "is required")
+	if !r.keys["items"] {
+		return strict.Invalid(line, "items", "is required")
 	}
-	return &s, nil
+	return nil
 }

@@ -79,8 +79,7 @@ func firstKeys(data []byte) iter.Seq2[string, int] {
 	}
 }
 
-// splitter cuts JSON text into documents without decoding them, so that too
-// many are refused early.
+// splitter cuts JSON text into documents without decoding them.
 type splitter struct {
 	data    []byte
 	lines   lineCounter
@@ -90,6 +89,9 @@ type splitter struct {
 func splitDocuments(data []byte) ([]record, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, strict.Invalid(0, "", "is empty")
+	}
+	if _, err := countJSON(data); lease.HasCode(err, lease.CodeLimit) {
+		return nil, err
 	}
 	s := splitter{data: data, lines: lineCounter{data: data}}
 	for tokens := strict.Tokens(data); ; {
@@ -120,9 +122,7 @@ func (s *splitter) array(tokens *jsontext.Decoder, base int) error {
 		if err != nil {
 			return err
 		}
-		if err := s.add(element); err != nil {
-			return err
-		}
+		s.records = append(s.records, element)
 	}
 	_, err := tokens.ReadToken()
 	return err
@@ -141,7 +141,8 @@ func (s *splitter) object(tokens *jsontext.Decoder) error {
 			}
 		}
 	}
-	return s.add(object)
+	s.records = append(s.records, object)
+	return nil
 }
 
 func (s *splitter) export(object record, keyEnd int) error {
@@ -169,12 +170,4 @@ func (s *splitter) next(tokens *jsontext.Decoder, base int) (r record, start int
 	end := base + int(tokens.InputOffset())
 	start = end - len(value)
 	return record{json: s.data[start:end], line: s.lines.at(start)}, start, nil
-}
-
-func (s *splitter) add(r record) error {
-	if len(s.records) == lease.MaxImportItems {
-		return tooManyItems(r.line)
-	}
-	s.records = append(s.records, r)
-	return nil
 }

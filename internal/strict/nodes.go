@@ -4,27 +4,105 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"acop/lease"
 )
 
-// ParseYAML returns the root of each document that is not empty. The trees are
-// safe to walk through their aliases: they have no cycles, and a bounded size.
-func ParseYAML(data []byte) ([]*yaml.Node, error) {
-	input := bytes.NewReader(data)
+// The YAML parser builds a tree of some 200 bytes for each value, so it gets only so much at once.
+const (
+	maxPieceBytes = 16 << 20
+	// MaxValues bounds the values that are held as a tree.
+	MaxValues = 500_000
+)
+
+// Parser reads a YAML file whole or in pieces, and carries anchors from each piece to the next.
+type Parser struct {
+	anchors map[string]anchor
+	// aliasRoom is how many more bytes aliases may stand for.
+	aliasRoom int
+	// anchored counts the values that anchors keep in memory.
+	anchored int
+}
+
+// anchor is a named value with its expanded size, which is zero until the value ends.
+type anchor struct {
+	node *yaml.Node
+	size int
+}
+
+// NewParser returns a parser whose aliases may stand for aliasBytes of text in all.
+func NewParser(aliasBytes int) *Parser {
+	return &Parser{anchors: map[string]anchor{}, aliasRoom: aliasBytes}
+}
+
+// TooLarge refuses the part of a file that starts at line.
+func TooLarge(line int, format string, args ...any) *lease.Error {
+	err := Invalid(line, "", format, args...)
+	err.Code = lease.CodeLimit
+	return err
+}
+
+// CheckPiece refuses YAML that is too much to parse at once. Every value needs one of the marks, or shares it with its key.
+func CheckPiece(text []byte, line int) error {
+	const hint = `shorten it; a long plan needs each item to start a line, as in "- Fix the parser"`
+	if len(text) > maxPieceBytes {
+		return TooLarge(line, "one YAML value takes at most %d MiB", maxPieceBytes>>20).Hint(hint)
+	}
+	marks := 0
+	for _, mark := range []string{"\n", "-\r", "- ", "-\t", ",", ":", "?", "[", "{", "#"} {
+		marks += bytes.Count(text, []byte(mark))
+	}
+	if marks > MaxValues {
+		return TooLarge(line, "one YAML value takes at most %d lines and punctuation marks", MaxValues).Hint(hint)
+	}
+	return nil
+}
+
+// Parse returns the root of each document that is not empty, in text that starts at line. Any text but the first must start
+// with ---. The trees are safe to walk through their aliases: they have no cycles, and a bounded size.
+func (p *Parser) Parse(text []byte, line int) ([]*yaml.Node, error) {
+	shift, skip := line-1, 0
+	if names := p.namedIn(text); len(names) > 0 {
+		// The parser must have seen an anchor. These stand in until check links each alias to the real one.
+		text, shift, skip = append([]byte("[&"+strings.Join(names, " 0, &")+" 0]\n"), text...), shift-1, 1
+	}
+	input := bytes.NewReader(text)
 	roots, err := parse(input)
 	if err != nil {
-		return nil, explainYAML(data[:len(data)-input.Len()], err)
+		slip := explainYAML(text[:len(text)-input.Len()], err)
+		slip.Details.Line += shift
+		return nil, slip
 	}
-	check := treeCheck{sizes: map[*yaml.Node]int{}, budget: min(4<<20+200*int64(len(data)), lease.MaxImportBytes)}
-	for _, root := range roots {
-		if _, err := check.size(root, ""); err != nil {
+	for _, root := range roots[skip:] {
+		if _, err := p.check(root, "", shift, false); err != nil {
 			return nil, err
 		}
 	}
-	return roots, nil
+	return roots[skip:], nil
+}
+
+var aliasName = regexp.MustCompile(`\*[\w-]+`)
+
+// namedIn returns the anchors of earlier pieces that text may refer to.
+func (p *Parser) namedIn(text []byte) []string {
+	names := map[string]bool{}
+	for len(p.anchors) > 0 {
+		at := aliasName.FindIndex(text)
+		if at == nil {
+			break
+		}
+		if name := string(text[at[0]+1 : at[1]]); p.anchors[name].node != nil {
+			names[name] = true
+		}
+		text = text[at[1]:]
+	}
+	return slices.Collect(maps.Keys(names))
 }
 
 func parse(input io.Reader) ([]*yaml.Node, error) {
@@ -42,26 +120,29 @@ func parse(input io.Reader) ([]*yaml.Node, error) {
 	}
 }
 
-type treeCheck struct {
-	// sizes has the expanded size of each anchored node that has been closed.
-	sizes map[*yaml.Node]int
-	// budget is how many more bytes aliases may stand for.
-	budget int64
-}
-
-func (c *treeCheck) size(node *yaml.Node, field string) (int, error) {
+// check moves a tree down by shift lines, links its aliases, and returns its expanded size.
+func (p *Parser) check(node *yaml.Node, field string, shift int, anchored bool) (int, error) {
 	const nodeBytes = 8
+	node.Line += shift
+	if node.Anchor != "" {
+		p.anchors[node.Anchor], anchored = anchor{node: node}, true
+	}
+	if anchored {
+		if p.anchored++; p.anchored > MaxValues {
+			return 0, TooLarge(node.Line, "anchors hold at most %d values", MaxValues).Hint("remove the anchors (&) that no alias uses")
+		}
+	}
 	if node.Kind == yaml.AliasNode {
-		size, closed := c.sizes[node.Alias]
-		if !closed {
+		target := p.anchors[node.Value]
+		if node.Alias = target.node; target.size == 0 {
 			return 0, Invalid(node.Line, field, "the alias *%s is inside the value that it stands for", node.Value)
 		}
-		if c.budget -= int64(size); c.budget < 0 {
+		if p.aliasRoom -= target.size; p.aliasRoom < 0 {
 			err := Invalid(node.Line, field, "the aliases up to *%s expand to far more text than the file holds", node.Value)
 			err.Code = lease.CodeLimit
-			return 0, err
+			return 0, err.Hint("use fewer aliases, or split the file")
 		}
-		return size, nil
+		return target.size, nil
 	}
 	// YAML would drop the first word of "!important fix" without a sound.
 	if node.Style&yaml.TaggedStyle != 0 && (len(node.Tag) < 2 || node.Tag[:2] != "!!") {
@@ -75,14 +156,14 @@ func (c *treeCheck) size(node *yaml.Node, field string) (int, error) {
 		if node.Kind == yaml.MappingNode {
 			field = node.Content[i&^1].Value
 		}
-		size, err := c.size(child, field)
+		size, err := p.check(child, field, shift, anchored)
 		if err != nil {
 			return 0, err
 		}
 		total += size
 	}
-	if node.Anchor != "" {
-		c.sizes[node] = total
+	if p.anchors[node.Anchor].node == node {
+		p.anchors[node.Anchor] = anchor{node, total}
 	}
 	return total, nil
 }

@@ -6,10 +6,15 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"gopkg.in/yaml.v3"
+
+	"acop/lease"
 )
 
 // YAML decodes one YAML document by the rules of [JSON]. An empty file is an empty map.
 func YAML(data []byte, into any) error {
+	if len(data) > lease.MaxRecordBytes {
+		return TooLarge(0, "is larger than 1 MiB, the limit for such a file").Hint("shorten it")
+	}
 	data, err := Text(data)
 	if err != nil {
 		return err
@@ -21,7 +26,7 @@ func YAML(data []byte, into any) error {
 }
 
 func transcribe(data []byte) ([]byte, error) {
-	roots, err := ParseYAML(data)
+	roots, err := NewParser(4*lease.MaxRecordBytes).Parse(data, 1)
 	switch {
 	case err != nil:
 		return nil, err
