@@ -110,7 +110,7 @@ func (c *catFile) next() (Hash, object, error) {
 		return "", object{}, err
 	}
 	_, err = c.out.Discard(size - len(data) + 1)
-	return Hash(fields[0]), object{kind, data}, err
+	return Hash(fields[0]), object{kind: kind, data: data}, err
 }
 
 func (c *catFile) start() error {

@@ -50,10 +50,11 @@ func (o *objects) commitTree(t *Tree, c *Commit) (Hash, error) {
 		}
 		header += signatureHeader(root) + strings.ReplaceAll(strings.TrimSpace(string(signature)), "\n", "\n ") + "\n"
 	}
-	commit := object{plumbing.CommitObject, []byte(header + "\n" + c.Message)}
+	commit := object{kind: plumbing.CommitObject, data: []byte(header + "\n" + c.Message)}
 	id := o.hashOf(commit)
 	t.staged[id] = commit
 	o.add(t.staged)
+	t.staged = map[Hash]object{}
 	return id, nil
 }
 

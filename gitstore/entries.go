@@ -84,5 +84,5 @@ func encodeTree(entries []entry) object {
 	for _, e := range entries {
 		data = append(append(append(append(append(data, e.mode...), ' '), e.name...), 0), e.raw...)
 	}
-	return object{plumbing.TreeObject, data}
+	return object{kind: plumbing.TreeObject, data: data}
 }

@@ -1,12 +1,14 @@
 package gitstore
 
 import (
+	"bufio"
 	"bytes"
 	"compress/zlib"
 	"context"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -19,10 +21,13 @@ import (
 // Past this many objects, one pack is cheaper than a file for each.
 const looseLimit = 100
 
-// add makes objects readable at once; flush must follow before git needs them.
+// add makes objects readable at once; flush must follow before git needs them. It takes the map over.
 func (o *objects) add(staged map[Hash]object) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if len(staged) > len(o.unflushed) {
+		o.unflushed, staged = staged, o.unflushed
+	}
 	maps.Copy(o.unflushed, staged)
 }
 
@@ -64,12 +69,16 @@ func (o *objects) write(batch map[Hash]object) error {
 }
 
 func (o *objects) writeLoose(id Hash, obj object) error {
-	var packed bytes.Buffer
-	writer := objfile.NewWriter(&packed)
-	if err := writer.WriteHeader(obj.kind, int64(len(obj.data))); err != nil {
+	data, err := obj.content()
+	if err != nil {
 		return err
 	}
-	if _, err := writer.Write(obj.data); err != nil {
+	var packed bytes.Buffer
+	writer := objfile.NewWriter(&packed)
+	if err := writer.WriteHeader(obj.kind, int64(len(data))); err != nil {
+		return err
+	}
+	if _, err := writer.Write(data); err != nil {
 		return err
 	}
 	if err := writer.Close(); err != nil {
@@ -100,42 +109,55 @@ func (o *objects) writeLoose(id Hash, obj object) error {
 
 // writePack has git index one pack, among the repository's or at the path given, and returns its name.
 func (o *objects) writePack(batch map[Hash]object, path ...string) (string, error) {
-	pack, err := encodePack(batch)
-	if err != nil {
-		return "", err
+	pack, sink := io.Pipe()
+	checksum, encoded := o.newHash(), make(chan error, 1)
+	go func() {
+		err := encodePack(io.MultiWriter(sink, checksum), batch)
+		if err == nil {
+			_, err = sink.Write(checksum.Sum(nil))
+		}
+		_ = sink.Close()
+		encoded <- err
+	}()
+	_, err := o.home.git.pipe(context.Background(), pack, append([]string{"index-pack", "--stdin"}, path...)...)
+	// A git that stopped early has left the encoder waiting.
+	_ = pack.Close()
+	if cause := <-encoded; cause != nil && !errors.Is(cause, io.ErrClosedPipe) {
+		return "", cause
 	}
-	checksum := o.newHash()
-	checksum.Write(pack.Bytes())
-	pack.Write(checksum.Sum(nil))
-	_, err = o.home.git.pipe(context.Background(), pack, append([]string{"index-pack", "--stdin"}, path...)...)
 	return hex.EncodeToString(checksum.Sum(nil)), err
 }
 
 // encodePack writes no deltas, and leaves the checksum to its caller. go-git's encoder knows SHA-1 only.
-func encodePack(batch map[Hash]object) (*bytes.Buffer, error) {
-	pack := bytes.NewBufferString("PACK\x00\x00\x00\x02")
-	pack.Write(binary.BigEndian.AppendUint32(nil, uint32(len(batch))))
+func encodePack(w io.Writer, batch map[Hash]object) error {
+	// The buffer keeps its first error for every later write.
+	pack := bufio.NewWriterSize(w, 64<<10)
+	_, _ = pack.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(batch))))
 	// A tree is mostly hashes, which do not compress.
 	stored, _ := zlib.NewWriterLevel(pack, zlib.NoCompression)
 	compressed, _ := zlib.NewWriterLevel(pack, zlib.BestSpeed)
 	for _, obj := range batch {
-		first, rest := byte(obj.kind)<<4|byte(len(obj.data)&0xf), uint64(len(obj.data))>>4
-		if rest == 0 {
-			pack.WriteByte(first)
-		} else {
-			pack.Write(binary.AppendUvarint([]byte{first | 0x80}, rest))
+		data, err := obj.content()
+		if err != nil {
+			return err
 		}
+		header := []byte{byte(obj.kind)<<4 | byte(len(data)&0xf)}
+		if rest := uint64(len(data)) >> 4; rest > 0 {
+			header[0] |= 0x80
+			header = binary.AppendUvarint(header, rest)
+		}
+		_, _ = pack.Write(header)
 		deflate := compressed
 		if obj.kind == plumbing.TreeObject {
 			deflate = stored
 		}
 		deflate.Reset(pack)
-		if _, err := deflate.Write(obj.data); err != nil {
-			return nil, err
+		if _, err := deflate.Write(data); err != nil {
+			return err
 		}
 		if err := deflate.Close(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return pack, nil
+	return pack.Flush()
 }

@@ -23,6 +23,8 @@ type Hash string
 type object struct {
 	kind plumbing.ObjectType
 	data []byte
+	// spilled takes the place of data in a large write.
+	spilled *extent
 }
 
 // objects is the object database of the store's home. Recent objects are loose
@@ -86,7 +88,7 @@ func (o *objects) read(id Hash, kind plumbing.ObjectType) ([]byte, error) {
 	if obj.kind != kind {
 		return nil, missing(id, kind)
 	}
-	return obj.data, nil
+	return obj.content()
 }
 
 func missing(id Hash, kind plumbing.ObjectType) error {
@@ -115,7 +117,7 @@ func (o *objects) readLoose(id Hash) (object, bool) {
 	}
 	data := make([]byte, size)
 	_, err = io.ReadFull(reader, data)
-	return object{kind, data}, err == nil
+	return object{kind: kind, data: data}, err == nil
 }
 
 // resolve returns the commit that a ref names, or "".

@@ -20,7 +20,7 @@ func TestLooseObjectsArePackedAndNoneIsLost(t *testing.T) {
 	// Unreachable objects, as lost races leave them, in the directory that is sampled.
 	var strays []Hash
 	for n := 0; len(strays) < looseSampleLimit; n++ {
-		stray := object{plumbing.BlobObject, []byte(strconv.Itoa(n))}
+		stray := object{kind: plumbing.BlobObject, data: []byte(strconv.Itoa(n))}
 		if id := s.objects.hashOf(stray); strings.HasPrefix(string(id), "17") {
 			strays = append(strays, id)
 			s.objects.add(map[Hash]object{id: stray})

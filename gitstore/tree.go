@@ -15,6 +15,9 @@ type Tree struct {
 	base    Hash
 	root    *node
 	staged  map[Hash]object
+	// stagedBytes counts the content of new files, in memory and in the spill.
+	stagedBytes int64
+	spill       *spill
 }
 
 // node is a directory that has been visited.
@@ -128,7 +131,7 @@ func (t *Tree) Read(path string) ([]byte, error) {
 // Blob returns the content of the file with the given hash.
 func (t *Tree) Blob(id Hash) ([]byte, error) {
 	if obj, ok := t.staged[id]; ok {
-		return obj.data, nil
+		return obj.content()
 	}
 	return t.objects.read(id, plumbing.BlobObject)
 }
@@ -179,7 +182,7 @@ func (t *Tree) List(dir string) ([]Entry, error) {
 
 // Put creates or replaces a file.
 func (t *Tree) Put(path string, data []byte) error {
-	blob := object{plumbing.BlobObject, data}
+	blob := object{kind: plumbing.BlobObject, data: data}
 	id := t.objects.hashOf(blob)
 	if current, err := t.Lookup(path); current == id || err != nil {
 		return err
@@ -189,6 +192,9 @@ func (t *Tree) Put(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
+	if err := t.stage(id, blob); err != nil {
+		return err
+	}
 	file := entry{fileMode, name, rawOf(id)}
 	if at, exists := n.search(name); exists {
 		n.entries[at] = file
@@ -196,7 +202,6 @@ func (t *Tree) Put(path string, data []byte) error {
 	} else {
 		n.entries = slices.Insert(n.entries, at, file)
 	}
-	t.staged[id] = blob
 	return nil
 }
 

@@ -4,8 +4,12 @@ import (
 	"context"
 	"fmt"
 
+	"acop/internal/heap"
 	"acop/lease"
 )
+
+// Past this many items, an import's memory matters more than its speed.
+const largeImport = 20_000
 
 // ImportRequest is many items, to be written in one commit or not at all.
 type ImportRequest struct {
@@ -28,6 +32,9 @@ type ImportResult struct {
 func (b *Board) Import(ctx context.Context, req ImportRequest) (*ImportResult, error) {
 	if len(req.Drafts) > lease.MaxImportItems {
 		return nil, lease.Errorf(lease.CodeLimit, "an import takes at most %d items", lease.MaxImportItems).Hint("split the file")
+	}
+	if len(req.Drafts) > largeImport {
+		defer heap.Tighten()()
 	}
 	defer b.options.Progress("")
 	return write(ctx, b, "import", req, func(tx *txn) (*ImportResult, error) {

@@ -15,6 +15,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"acop/gitstore"
+	"acop/internal/heap"
 )
 
 // index is a cache of the item files at one root tree, held under a lock for
@@ -122,7 +123,7 @@ func (v *View) catchUp(changes []gitstore.Change, first bool) error {
 	x := v.index
 	if len(changes) > changesPerPart {
 		defer v.files.progress("")
-		defer debug.SetGCPercent(debug.SetGCPercent(25))
+		defer heap.Tighten()()
 		x.db.NoSync = true
 	}
 	if err := x.bucket().Delete([]byte(rootKey)); err != nil {

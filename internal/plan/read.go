@@ -11,9 +11,13 @@ import (
 	"io"
 	"io/fs"
 
+	"acop/internal/heap"
 	"acop/internal/strict"
 	"acop/lease"
 )
+
+// Past this many bytes, memory matters more than speed.
+const largeFile = 4 << 20
 
 // Format is a kind of file that can be imported.
 type Format string
@@ -102,6 +106,9 @@ func load(name string, r io.Reader, parse func([]byte) ([]lease.Draft, error)) (
 	data, err := readText(r)
 	if err != nil {
 		return nil, strict.InFile(name, err)
+	}
+	if len(data) > largeFile {
+		defer heap.Tighten()()
 	}
 	drafts, err := parse(data)
 	if err != nil {
