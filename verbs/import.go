@@ -3,6 +3,7 @@ package verbs
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"acop/internal/heap"
 	"acop/lease"
@@ -47,6 +48,26 @@ func (b *Board) Import(ctx context.Context, req ImportRequest) (*ImportResult, e
 		}
 		tx.record.Subject = fmt.Sprintf("import: %d new, %d changed", result.Created, result.Updated)
 		result.DryRun, tx.dryRun = req.DryRun, req.DryRun
-		return result, nil
+		return result, tx.flushInParts()
 	})
+}
+
+// flushInParts stores the saved items and forgets them, so that they and their files are not in memory together.
+func (tx *txn) flushInParts() error {
+	// Lanes are settled over all the saved items at once.
+	if tx.savesLanes() {
+		return nil
+	}
+	for part := range slices.Chunk(tx.saved, 1024) {
+		tx.saved = part
+		if err := tx.flush(); err != nil {
+			return err
+		}
+		for _, item := range part {
+			delete(tx.items, item.ID())
+		}
+		clear(part)
+	}
+	tx.saved = nil
+	return nil
 }

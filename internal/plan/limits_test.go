@@ -21,6 +21,13 @@ func TestLimits(t *testing.T) {
 		{"defaults:\n  paths:\n  - a\nitems:\n" + strings.Repeat("  - a\n", over), over + 4, "", "200000 items"},
 		{"[" + strings.Repeat("1,\n", over) + "1]", over, "", "200000 items"},
 		{strings.Repeat("{\"work_item\":{}}\n", over), over, "", "200000 items"},
+		{"- id: a\n  summary: " + strings.Repeat(big, 16), 1, "", "16 MiB"},
+		{"[" + strings.Repeat("a,", 500_000) + "a]", 1, "", "500000 lines and punctuation marks"},
+		{`{"items":[{` + strings.Repeat(`"a":1,`, 250_000) + `"a":1}]}`, 1, "", "500000 values"},
+		{strings.Repeat("- after: ["+strings.Repeat("a,", 1000)+"a]\n", 1001), 1001, "", "1000000 entries"},
+		{"defaults: {symbols: [" + strings.Repeat("a,", 999) + "a]}\nitems:\n" + numbered(1001, "- t%d\n"), 1003, "", "1000000 entries"},
+		{`{"id":"a","issue_type":"task","comments":[` + strings.Repeat("{},", 1_000_000) + "{}]}", 1, "", "1000000 entries"},
+		{numbered(501, "- &a%d {id: a%[1]d, symbols: ["+strings.Repeat("a,", 994)+"a]}\n"), 501, "", "anchors hold at most"},
 		{"- id: a\n  summary: " + big, 2, "summary", "1 MiB"},
 		{second("documents", big), 4, "work_item", "1 MiB"},
 	})

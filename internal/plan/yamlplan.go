@@ -62,7 +62,7 @@ func readYAMLPlan(data []byte) ([]lease.Draft, error) {
 func cutYAML(data []byte) (pieces []piece, count int, err error) {
 	var (
 		at              outline
-		number          int
+		number, entries int
 		next            = piece{line: 1}
 		documents       = 1
 		afterDirectives bool
@@ -84,6 +84,12 @@ func cutYAML(data []byte) (pieces []piece, count int, err error) {
 			}
 			// The first item stays with the key or the anchor before it.
 			mayCut = at.items > 1
+			entries += entriesOn(content[1:])
+		default:
+			entries += entriesOn(content)
+		}
+		if limit := maxEntries(len(data)); entries > limit {
+			return nil, 0, tooManyEntries(number, limit)
 		}
 		if mayCut && next.end-next.start >= pieceBytes {
 			pieces, next = append(pieces, next), piece{start: next.end, end: next.end, line: number, header: at.header}
@@ -100,6 +106,16 @@ func cutYAML(data []byte) (pieces []piece, count int, err error) {
 		}
 	}
 	return pieces, min(count+documents, lease.MaxImportItems), nil
+}
+
+// entriesOn estimates the list entries of a line, on the low side.
+func entriesOn(content []byte) int {
+	if startsWith(content, "-") {
+		return 1
+	}
+	_, list, _ := bytes.Cut(content, []byte(": ["))
+	list, _, _ = bytes.Cut(list, []byte("]"))
+	return bytes.Count(list, []byte(","))
 }
 
 // outline follows the lines of one document.

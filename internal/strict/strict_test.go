@@ -172,3 +172,9 @@ func checkLocated(t *testing.T, err error) {
 		t.Errorf("not a located refusal: %+v", *got)
 	}
 }
+
+func TestLargeYAMLIsRefused(t *testing.T) {
+	if err := strict.YAML([]byte(strings.Repeat("#", lease.MaxRecordBytes+1)), &struct{}{}); !lease.HasCode(err, lease.CodeLimit) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,25 @@
+package verbs_test
+
+import (
+	"fmt"
+	"testing"
+
+	"acop/lease"
+	"acop/verbs"
+)
+
+func TestImportOfSeveralPartsIsOneCommit(t *testing.T) {
+	const count = 2100
+	w := newLocalWorld(t)
+	var request verbs.ImportRequest
+	for n := range count - 1 {
+		request.Drafts = append(request.Drafts, draft(fmt.Sprint("i", n), after(fmt.Sprint("i", n+1))))
+	}
+	request.Drafts = append(request.Drafts, draft(fmt.Sprint("i", count-1)))
+	w.wantCommits(1, func() {
+		equal(t, "created", try(w.lead.Import(t.Context(), request)).ok(t).Created, count)
+		equal(t, "unchanged", try(w.lead.Import(t.Context(), request)).ok(t).Unchanged, count)
+	})
+	w.wantStatus("i0", lease.Blocked)
+	w.wantStatus(fmt.Sprint("i", count-1), lease.Ready)
+}
