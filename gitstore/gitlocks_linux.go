@@ -37,13 +37,10 @@ func heldByGit(path, ref string) (held, known bool) {
 
 func moves(process, lock, ref string) bool {
 	command, _ := os.ReadFile(filepath.Join(process, "cmdline"))
-	args := strings.Split(string(command), "\x00")
-	if strings.HasSuffix(args[0], "receive-pack") || slices.Contains(args, "receive-pack") || slices.Contains(args, "pack-refs") {
-		dir, _ := os.Readlink(filepath.Join(process, "cwd"))
-		return strings.HasPrefix(lock, dir+"/")
-	}
-	// Only this lock's holder would have written the commit that it names there.
-	wanted, _ := os.ReadFile(lock)
-	return slices.Contains(args, "update-ref") && slices.Contains(args, ref) &&
-		(len(wanted) == 0 || slices.Contains(args, strings.TrimSpace(string(wanted))))
+	args := strings.Split(strings.TrimPrefix(string(command), "git-"), "\x00")
+	writesRefs := slices.ContainsFunc(args, func(arg string) bool {
+		return arg == "update-ref" || arg == "receive-pack" || arg == "pack-refs"
+	})
+	dir, _ := os.Readlink(filepath.Join(process, "cwd"))
+	return writesRefs && (slices.Contains(args, ref) || strings.HasPrefix(lock, dir+"/"))
 }

@@ -95,7 +95,7 @@ func (b *Board) examine(ctx context.Context, r *DoctorResult) {
 	if !r.passes("remote", cmp.Or(b.store.URL(), "none; this repository owns the board"), err) {
 		return
 	}
-	v, err := b.view(tree, b.now())
+	v, err := b.view(ctx, tree, b.now())
 	if err == nil {
 		defer v.Close()
 		err = v.firstDamage()

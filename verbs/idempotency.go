@@ -114,7 +114,7 @@ func (op *operation[R, P]) replay(tx *txn) (P, error) {
 		if err != nil {
 			return nil, err
 		}
-		past, err := op.begin(parent, record.At)
+		past, err := op.begin(tx.Context, parent, record.At)
 		if err != nil {
 			return nil, err
 		}

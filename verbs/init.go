@@ -71,7 +71,7 @@ func Init(ctx context.Context, options Options, req InitRequest) (*InitResult, e
 	result.Trust = move.To.Trust
 	if tree, _, err := b.store.LastSeen(); err == nil {
 		// On a signed board, the caller's key may know it by another name.
-		_, _ = answerAt(b, tree, func(v *view) (*Reply, error) { result.Agent = v.agent; return &Reply{}, nil })
+		_, _ = answerAt(ctx, b, tree, func(v *view) (*Reply, error) { result.Agent = v.agent; return &Reply{}, nil })
 	}
 	if moved && move.From.Remote == "" && move.To.Remote != "" && strings.HasPrefix(move.From.Ref, "refs/acop/") {
 		// The ref is about to become a copy, and clones of this repository must not take that for the board.

@@ -235,7 +235,7 @@ func (b *Board) mark(ctx context.Context, pointer board.Move) (gitstore.Hash, er
 		if found := b.files.Unchecked(tree).Move(); found != nil && *found == pointer && !found.Pending {
 			return nil, nil
 		}
-		v, err := b.view(tree, b.now())
+		v, err := b.view(ctx, tree, b.now())
 		if err != nil {
 			return nil, err
 		}

@@ -27,7 +27,7 @@ type view struct {
 	loadedFlows *flows
 }
 
-func (b *Board) view(tree *gitstore.Tree, now time.Time) (*view, error) {
+func (b *Board) view(ctx context.Context, tree *gitstore.Tree, now time.Time) (*view, error) {
 	if tree.Commit() == "" {
 		return nil, lease.Errorf(lease.CodeNoBoard, "there is no board at %s yet", b.location).Hint("acop init")
 	}
@@ -35,6 +35,7 @@ func (b *Board) view(tree *gitstore.Tree, now time.Time) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
+	files.Context = ctx
 	roster, err := files.Roster()
 	if err != nil {
 		return nil, err
@@ -64,7 +65,9 @@ func read[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*view
 	case tree.Commit() == "":
 		return nil, lease.Errorf(lease.CodeNoBoard, "this clone has not seen the board yet").Hint("run the command without --offline")
 	}
-	result, err := answerAt(b, tree, answer)
+	ctx, cancel := context.WithTimeout(ctx, b.options.Timeout)
+	defer cancel()
+	result, err := answerAt(ctx, b, tree, answer)
 	if err != nil {
 		if refusal := lease.AsError(err); refusal.Code == lease.CodeNotFound {
 			refusal.Message += " in the last state seen, which may be stale"
@@ -88,11 +91,11 @@ func readFresh[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(
 	if err != nil {
 		return nil, explain(err)
 	}
-	return answerAt(b, tree, answer)
+	return answerAt(ctx, b, tree, answer)
 }
 
-func answerAt[R any, P resultOf[R]](b *Board, tree *gitstore.Tree, answer func(*view) (P, error)) (P, error) {
-	v, err := b.view(tree, b.now())
+func answerAt[R any, P resultOf[R]](ctx context.Context, b *Board, tree *gitstore.Tree, answer func(*view) (P, error)) (P, error) {
+	v, err := b.view(ctx, tree, b.now())
 	if err != nil {
 		return nil, explain(err)
 	}

@@ -109,7 +109,7 @@ func (v *view) trace(result *TraceResult, ids ...string) ([]string, error) {
 func readCached[R any, P resultOf[R]](ctx context.Context, b *Board, allowed bool, answer func(*view) (P, error)) (P, error) {
 	if allowed {
 		if tree, _, err := b.store.LastSeen(); err == nil {
-			if result, err := answerAt(b, tree, answer); err == nil {
+			if result, err := answerAt(ctx, b, tree, answer); err == nil {
 				return result, nil
 			}
 		}

@@ -49,7 +49,7 @@ func write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, req
 	}
 	results := map[*gitstore.Commit]P{}
 	landed, err := b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
-		result, commit, err := op.attempt(tree)
+		result, commit, err := op.attempt(ctx, tree)
 		results[commit] = result
 		return commit, err
 	})
@@ -87,8 +87,8 @@ func newOperation[R any, P resultOf[R]](b *Board, verb string, request any, deci
 	return op, op.adoptKey(request)
 }
 
-func (op *operation[R, P]) attempt(tree *gitstore.Tree) (P, *gitstore.Commit, error) {
-	tx, err := op.begin(tree, op.board.now())
+func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P, *gitstore.Commit, error) {
+	tx, err := op.begin(ctx, tree, op.board.now())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -114,8 +114,8 @@ func (op *operation[R, P]) attempt(tree *gitstore.Tree) (P, *gitstore.Commit, er
 	return result, commit, nil
 }
 
-func (op *operation[R, P]) begin(tree *gitstore.Tree, now time.Time) (*txn, error) {
-	v, err := op.board.view(tree, now)
+func (op *operation[R, P]) begin(ctx context.Context, tree *gitstore.Tree, now time.Time) (*txn, error) {
+	v, err := op.board.view(ctx, tree, now)
 	if err != nil {
 		return nil, err
 	}

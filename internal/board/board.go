@@ -4,6 +4,7 @@ package board
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -31,8 +32,8 @@ type policyFile struct {
 
 // Files opens views of a board, and holds what they can share.
 type Files struct {
-	indexPath string
-	progress  func(string)
+	indexDir string
+	progress func(string)
 
 	mu sync.Mutex
 	// checked is the last format file found to be good.
@@ -46,14 +47,16 @@ type Files struct {
 
 // New returns the board whose index lives in dir.
 func New(dir string, progress func(line string)) *Files {
-	return &Files{indexPath: dir + "/index.db", progress: progress, active: map[string]activeShard{}}
+	return &Files{indexDir: dir + "/index", progress: progress, active: map[string]activeShard{}}
 }
 
 // View is the board's records in one tree. Close it after use.
 type View struct {
 	*gitstore.Tree
-	files *Files
-	index *index
+	// Context ends a wait for the index.
+	Context context.Context
+	files   *Files
+	index   *index
 	// catalog is the last one parsed, from the file catalogHash.
 	catalog     *compliance.Catalog
 	catalogHash gitstore.Hash
@@ -66,7 +69,9 @@ func (f *Files) At(tree *gitstore.Tree) (*View, error) {
 }
 
 // Unchecked is a view for those who look into damage.
-func (f *Files) Unchecked(tree *gitstore.Tree) *View { return &View{Tree: tree, files: f} }
+func (f *Files) Unchecked(tree *gitstore.Tree) *View {
+	return &View{Tree: tree, Context: context.Background(), files: f}
+}
 
 // CheckFormat refuses a tree that is not a board which this program can read.
 func (v *View) CheckFormat() error {

@@ -11,17 +11,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
 
 	"acop/gitstore"
+	"acop/internal/filelock"
 	"acop/internal/heap"
 )
 
 // index is a cache of the item files at one root tree, held under a lock for
 // the life of a view. It moves to any other tree by their difference.
 type index struct {
-	lock *flock.Flock
+	lock *filelock.Lock
 	db   *bolt.DB
 	tx   *bolt.Tx
 }
@@ -64,11 +64,12 @@ func (v *View) each(prefix string, visit func(rest, value []byte) (bool, error))
 	}
 	err := guarded(walk)
 	if err != nil && v.index != nil {
-		v.index.discard(v.files.indexPath)
+		v.index.discard()
+		v.Close() // Another process may have taken the index over.
 		err = guarded(walk)
 	}
 	if errors.Is(err, errCorrupt) {
-		return fmt.Errorf("%w; delete %s", err, v.files.indexPath)
+		return fmt.Errorf("%w; delete %s", err, v.files.indexDir)
 	}
 	return err
 }
@@ -87,10 +88,12 @@ func guarded(work func() error) (err error) {
 func (v *View) openIndex() error {
 	if v.index == nil {
 		// bbolt polls for its own lock; this one wakes at once.
-		lock := flock.New(v.files.indexPath+".lock", flock.SetPermissions(0o666))
-		if err := lock.Lock(); err != nil {
-			return err
+		lock, err := filelock.Acquire(v.Context, v.files.indexDir, "lock")
+		if err != nil {
+			return fmt.Errorf("locking the index in %s: %w", v.files.indexDir, err)
 		}
+		// What a stopped process left half written is of no use.
+		lock.RemoveOlder()
 		v.index = &index{lock: lock}
 	}
 	x := v.index
@@ -98,7 +101,7 @@ func (v *View) openIndex() error {
 		return nil
 	}
 	var err error
-	if x.db, err = bolt.Open(v.files.indexPath, 0o666, nil); err != nil {
+	if x.db, err = bolt.Open(x.path(), 0o666, nil); err != nil {
 		return err
 	}
 	if err := x.begin(); err != nil {
@@ -266,14 +269,16 @@ func (x *index) shut() {
 	x.db, x.tx = nil, nil
 }
 
-func (x *index) discard(path string) {
+func (x *index) path() string { return x.lock.Path("index.db") }
+
+func (x *index) discard() {
 	x.shut()
-	_ = os.Remove(path)
+	_ = os.Remove(x.path())
 }
 
 func (x *index) close() {
 	if x != nil {
 		x.shut()
-		_ = x.lock.Close()
+		x.lock.Release()
 	}
 }

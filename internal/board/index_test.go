@@ -53,7 +53,7 @@ func listing(t *testing.T, b *verbs.Board) []string {
 }
 
 func indexFile(dir string) string {
-	return must(filepath.Glob(filepath.Join(dir, ".git", "acop", "*", "index.db")))[0]
+	return must(filepath.Glob(filepath.Join(dir, ".git", "acop", "*", "index", "*", "index.db")))[0]
 }
 
 func TestUpdatedIndexEqualsARebuiltOne(t *testing.T) {

@@ -12,10 +12,9 @@ import (
 
 // A holder gives a sign of life every tick. Waiters count ticks and not time,
 // so that one which was itself suspended does not blame the holder.
-const (
-	tick        = 250 * time.Millisecond
-	silentTicks = 12
-)
+const silentTicks = 12
+
+var nextTick = func() <-chan time.Time { return time.After(250 * time.Millisecond) }
 
 // errRetired ends a wait for a lock that no longer protects anything.
 var errRetired = errors.New("the lock's generation is retired")
@@ -102,7 +101,7 @@ func (g Generation) hold(file *flock.Flock) *Lock {
 			select {
 			case <-l.released:
 				return
-			case <-time.After(tick):
+			case <-nextTick():
 				showLife(file)
 			}
 		}
@@ -138,7 +137,7 @@ func (g Generation) wait(ctx context.Context, file *flock.Flock, lock func() err
 			return err
 		case <-ctx.Done():
 			return giveUp(ctx.Err())
-		case <-time.After(tick):
+		case <-nextTick():
 		}
 		if g.Retired() {
 			return giveUp(errRetired)
