@@ -75,7 +75,7 @@ func (b *Board) Authenticate(ctx context.Context, tokenHash string) (*lease.Toke
 	checkLastSeen := func() error {
 		tree, _, err := b.store.LastSeen()
 		if err == nil {
-			_, err = answerAt(b, tree, check)
+			_, err = answerAt(ctx, b, tree, check)
 		}
 		return err
 	}
