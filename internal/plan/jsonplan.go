@@ -15,7 +15,7 @@ import (
 // readJSONPlan reads a plan that was written as JSON. The YAML parser would
 // refuse JSON Lines and escaped surrogate pairs, and is slower.
 func readJSONPlan(data []byte) ([]lease.Draft, error) {
-	count, err := countJSON(data)
+	count, err := countJSON(data, "items")
 	if lease.HasCode(err, lease.CodeLimit) {
 		return nil, err
 	} else if err != nil {
@@ -23,7 +23,6 @@ func readJSONPlan(data []byte) ([]lease.Draft, error) {
 	}
 	tree := jsonTree{tokens: strict.Tokens(data), lines: lineCounter{data: data}, reader: reader{linker: newLinker(count, len(data))}}
 	for {
-		tree.held = 0
 		root, err := tree.node(0, true)
 		if errors.Is(err, io.EOF) {
 			return tree.finish()
@@ -58,8 +57,6 @@ type jsonTree struct {
 	reader
 	tokens *jsontext.Decoder
 	lines  lineCounter
-	// held counts the nodes that are still in use.
-	held int
 }
 
 // node reads one value. A list that holdsItems comes back empty.
@@ -69,9 +66,6 @@ func (t *jsonTree) node(depth int, holdsItems bool) (*yaml.Node, error) {
 		return nil, err
 	}
 	node := &yaml.Node{Kind: yaml.ScalarNode, Line: t.lines.at(int(t.tokens.InputOffset()))}
-	if t.held++; t.held > strict.MaxValues {
-		return nil, strict.TooLarge(node.Line, "one item takes at most %d values", strict.MaxValues).Hint("split the item")
-	}
 	switch token.Kind() {
 	case '{':
 		node.Kind = yaml.MappingNode
@@ -89,7 +83,7 @@ func (t *jsonTree) node(depth int, holdsItems bool) (*yaml.Node, error) {
 
 func (t *jsonTree) fill(parent *yaml.Node, depth int, closer jsontext.Kind, holdsItems bool) error {
 	for t.tokens.PeekKind() != closer {
-		count, held := len(parent.Content), t.held
+		count := len(parent.Content)
 		child, err := t.node(depth+1, depth == 0 && closer == '}' && count%2 == 1 && parent.Content[count-1].Value == "items")
 		if err != nil {
 			return err
@@ -98,7 +92,6 @@ func (t *jsonTree) fill(parent *yaml.Node, depth int, closer jsontext.Kind, hold
 			parent.Content = append(parent.Content, child)
 			continue
 		}
-		t.held = held
 		if err := t.readItems(child); err != nil {
 			return err
 		}

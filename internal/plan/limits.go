@@ -64,11 +64,18 @@ func listEntries(d *lease.Draft) int {
 	return len(d.WorkItem.Paths) + len(d.WorkItem.Symbols) + len(d.After) + len(d.Requirements)
 }
 
-// countJSON returns the number of items in JSON text, and refuses too many items or list entries before any is decoded.
-// Any other error is the tokenizer's.
-func countJSON(data []byte) (items int, err error) {
-	entries, inItems := 0, false
-	for tokens := strict.Tokens(data); ; {
+// countJSON returns the number of items in JSON text, where each is a value at the top, in a list there, or in the list under listKey.
+// It applies the limits before anything is decoded. Any other error is the tokenizer's.
+func countJSON(data []byte, listKey string) (items int, err error) {
+	var (
+		entries, limit         = 0, maxEntries(len(data))
+		rootValues, itemValues int
+		// itemDepth is where the items lie within a list of them, and zero elsewhere.
+		itemDepth int
+	)
+	tokens := strict.Tokens(data)
+	line := func() int { return (&lineCounter{data: data}).at(int(tokens.InputOffset())) }
+	for {
 		depth := tokens.StackDepth()
 		parent, position := tokens.StackIndex(depth)
 		token, err := tokens.ReadToken()
@@ -79,22 +86,35 @@ func countJSON(data []byte) (items int, err error) {
 		}
 		switch kind := token.Kind(); {
 		case kind == ']' || kind == '}':
-		case depth == 0 && kind != '[', parent == '[' && (depth == 1 || depth == 2 && inItems):
-			items++
+			continue
+		case depth == 0:
+			if rootValues, itemDepth = 0, 0; kind == '[' {
+				itemDepth = 1
+			} else {
+				items++
+			}
+		case parent == '{' && depth == 1 && position%2 == 0:
+			if itemDepth = 0; token.String() == listKey {
+				// The object is no item after all.
+				items, itemDepth = max(0, items-1), 2
+			}
+		case parent == '[' && depth == itemDepth:
+			items, itemValues = items+1, 0
 		case parent == '[':
 			entries++
-		case depth == 1 && position%2 == 0:
-			if inItems = token.String() == "items" || token.String() == "documents"; inItems {
-				// The object is no item after all.
-				items = max(0, items-1)
-			}
 		}
-		if limit := maxEntries(len(data)); items > lease.MaxImportItems || entries > limit {
-			line := (&lineCounter{data: data}).at(int(tokens.InputOffset()))
-			if entries > limit {
-				return 0, tooManyEntries(line, limit)
-			}
-			return 0, tooManyItems(line)
+		if itemDepth > 0 && depth >= itemDepth {
+			itemValues++
+		} else {
+			rootValues++
+		}
+		switch {
+		case items > lease.MaxImportItems:
+			return 0, tooManyItems(line())
+		case entries > limit:
+			return 0, tooManyEntries(line(), limit)
+		case max(rootValues, itemValues) > strict.MaxValues:
+			return 0, strict.TooLarge(line(), "one item takes at most %d values", strict.MaxValues).Hint("split the item")
 		}
 	}
 }

@@ -90,7 +90,7 @@ func splitDocuments(data []byte) ([]record, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, strict.Invalid(0, "", "is empty")
 	}
-	if _, err := countJSON(data); lease.HasCode(err, lease.CodeLimit) {
+	if _, err := countJSON(data, "documents"); lease.HasCode(err, lease.CodeLimit) {
 		return nil, err
 	}
 	s := splitter{data: data, lines: lineCounter{data: data}}
