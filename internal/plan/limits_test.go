@@ -2,7 +2,6 @@ package plan_test
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -67,32 +66,4 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
-}
-
-func BenchmarkRead(b *testing.B) {
-	formats := []struct {
-		name string
-		item func(i int) string
-	}{
-		{"yaml", func(i int) string {
-			return fmt.Sprintf("- title: Port module %d\n  priority: high\n  paths: [src/m%[1]d/]\n  after: Port module %d\n", i, i/2-1)
-		}},
-		{"documents", func(i int) string { return oneLine(document(fmt.Sprint("w-", i))) }},
-	}
-	for _, format := range formats {
-		for _, count := range []int{10_000, lease.MaxImportItems} {
-			b.Run(fmt.Sprint(format.name, "/", count), func(b *testing.B) {
-				var content []byte
-				for i := range count {
-					content = append(content, format.item(i)...)
-				}
-				b.ReportAllocs()
-				for b.Loop() {
-					if drafts, err := plan.Read("plan", bytes.NewReader(content)); len(drafts) != count {
-						b.Fatalf("read %d items: %v", len(drafts), err)
-					}
-				}
-			})
-		}
-	}
 }

@@ -70,9 +70,12 @@ func firstKeys(data []byte) iter.Seq2[string, int] {
 		if err != nil || token.Kind() != '{' {
 			return
 		}
-		for {
-			key, err := tokens.ReadToken()
-			if err != nil || key.Kind() != '"' || !yield(key.String(), int(tokens.InputOffset())) || tokens.SkipValue() != nil {
+		// No item has more tokens, so a huge one is not read to its end only to be refused.
+		for depth, count := tokens.StackDepth(), 0; count < 2*strict.MaxValues && tokens.StackDepth() >= depth; count++ {
+			_, position := tokens.StackIndex(depth)
+			isKey := tokens.StackDepth() == depth && position%2 == 0
+			token, err := tokens.ReadToken()
+			if err != nil || isKey && token.Kind() == '"' && !yield(token.String(), int(tokens.InputOffset())) {
 				return
 			}
 		}
