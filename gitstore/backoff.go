@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
 // trouble marks a host's failure that waiting may cure.
 type trouble struct {
-	pushing bool
-	// took is how long the failed connection lasted.
-	took time.Duration
+	Pushing bool
+	// Took is how long the failed connection lasted.
+	Took time.Duration
 }
 
 func troubleOf(err error) *trouble {
@@ -21,109 +22,124 @@ func troubleOf(err error) *trouble {
 	return nil
 }
 
-// backoff spaces out the tries during one spell of trouble.
+// backoff spaces out the tries during one spell of trouble. The processes of a repository
+// share it, so that they return together, and all can give the host's words. Nil is no trouble.
 type backoff struct {
-	began, until time.Time
-	step         time.Duration
-	cause        error
+	trouble
+	Cause *Error
+	// Round is the last transfer that failed, and FailedAt its end.
+	Round                  int64
+	Began, FailedAt, Until time.Time
+	Step                   time.Duration
 }
 
 const (
 	firstStep = 250 * time.Millisecond
 	// A caller without a deadline gets this long.
 	longestTrouble = 2 * time.Minute
-	// A spell is over once a pause has been followed by this long without trouble.
+	// A spell is over when nobody has met trouble for this long.
 	calm = time.Minute
 )
 
-// note counts one more failure.
-func (b *backoff) note(cause error) {
-	if time.Since(b.until) > calm {
-		*b = backoff{began: time.Now(), until: time.Now()}
+// after returns the backoff that follows a failure, or nil if that is not one that may pass.
+func (b *backoff) after(err error) *backoff {
+	cause, _ := errors.AsType[*Error](err)
+	if troubleOf(err) == nil {
+		return nil
 	}
-	b.step, b.cause = min(max(firstStep, 2*b.step), longestPause), cause
+	now := time.Now()
+	next := &backoff{trouble: *cause.trouble, Cause: cause, Began: now, FailedAt: now, Step: firstStep}
+	if b != nil && now.Sub(b.FailedAt).Abs() < calm {
+		next.Began, next.Step = b.Began, min(2*b.Step, longestPause)
+	}
+	next.Until = now.Add(jitter(next.Step))
+	return next
 }
 
-// outOfTime keeps the host's words if the deadline has cut off a try after its trouble.
-func (d *driver) outOfTime() error {
-	if time.Since(d.backoff.until) < calm {
-		return d.backoff.cause
+// nextTry returns when a caller may try again, if it has time to. Its last try begins
+// early enough to finish: a push that the deadline cuts off has an unknown outcome.
+func (b *backoff) nextTry(ctx context.Context) (at time.Time, ok bool) {
+	end, hasDeadline := ctx.Deadline()
+	if !hasDeadline {
+		end = b.Began.Add(longestTrouble)
 	}
-	return d.timedOut()
+	last := end.Add(-2*b.Took - 2*firstStep)
+	if at = b.Until; at.After(last) {
+		at = last
+	}
+	return at, b.FailedAt.Before(last) && time.Since(last) < firstStep
 }
 
-// lastStart is the latest time at which a try can begin. A push that the
-// deadline cuts off has an unknown outcome, which is worse than a failure.
-func (b *backoff) lastStart(ctx context.Context, t *trouble) time.Time {
-	end, ok := ctx.Deadline()
-	if !ok {
-		end = b.began.Add(longestTrouble)
+func (st *state) noteTrouble(err error) {
+	if next := st.Backoff.after(err); next != nil {
+		next.Round, st.Backoff = st.Round, next
+	} else if err == nil && st.Backoff != nil && !st.Backoff.Pushing {
+		st.Backoff = nil
 	}
-	return end.Add(-2*t.took - 2*firstStep)
 }
 
-// schedule sets the time of the next try, no later than last, and reports whether there is to be one.
-func (b *backoff) schedule(last time.Time) bool {
-	if time.Until(last) < firstStep/2 {
-		return false
-	}
-	if b.until = time.Now().Add(jitter(b.step)); b.until.After(last) {
-		b.until = last
-	}
-	return true
+// troubled reports whether the host has failed r. A new request gets a try of its own,
+// and trouble with a push holds up no read.
+func (r *request) troubled(st *state) bool {
+	return st.Backoff != nil && st.Backoff.Round > r.round && (r.decide != nil || !st.Backoff.Pushing)
 }
 
-func (s *Store) announcePause(until time.Time, cause error) {
-	s.options.Progress(fmt.Sprintf("trying again in %.0fs: %v", max(1, time.Until(until).Seconds()), cause))
-	time.AfterFunc(time.Until(until), func() { s.options.Progress("") })
+// nextTry is like the backoff's, but lets r find out what has become of its push.
+func (r *request) nextTry(st *state) (at time.Time, ok bool) {
+	if !r.troubled(st) || (st.Backoff.Pushing && st.Behind) || slices.Contains(st.Sending, r.latest) {
+		return time.Time{}, true
+	}
+	return st.Backoff.nextTry(r.ctx)
 }
 
-// waitOut schedules another try after a host's passing trouble. Requests that
-// have no time for it fail now, in the host's words. Trouble with a push holds up no read.
-func (d *driver) waitOut(cause error) {
-	t := troubleOf(cause)
-	d.backoff.note(cause)
-	var last time.Time
-	lastStarts := map[*request]time.Time{}
+func (r *request) pausing(st *state) bool {
+	at, _ := r.nextTry(st)
+	return time.Now().Before(at)
+}
+
+func (r *request) outOfTries(st *state) bool {
+	_, ok := r.nextTry(st)
+	return !ok || (r.troubled(st) && r.ctx.Err() != nil)
+}
+
+// nextRetry is the turn of a driver whose open requests, if it has any, are all pausing.
+func (d *driver) nextRetry(st *state) (next turn) {
 	for _, r := range d.active {
-		if r.decide != nil || !t.pushing {
-			if lastStarts[r] = d.backoff.lastStart(r.ctx, t); lastStarts[r].After(last) {
-				last = lastStarts[r]
-			}
+		if at, _ := r.nextTry(st); !r.settled && !at.IsZero() && (next.cause == nil || at.Before(next.until)) {
+			next = turn{until: at, cause: st.Backoff.Cause}
 		}
 	}
-	again := d.backoff.schedule(last)
-	for r, start := range lastStarts {
-		if !again || start.Before(d.backoff.until) {
-			r.failed = cause
-		}
+	return next
+}
+
+// pause waits until a time, or for ctx or wake. A cause is shown meanwhile.
+func (s *Store) pause(ctx context.Context, until time.Time, cause error, wake <-chan struct{}) {
+	if cause != nil {
+		s.options.Progress(fmt.Sprintf("trying again in %.0fs: %v", max(1, time.Until(until).Seconds()), cause))
+		defer s.options.Progress("")
 	}
-	if again {
-		d.announcePause(d.backoff.until, cause)
-	}
-	if again && !t.pushing {
-		d.retryAt = d.backoff.until
+	select {
+	case <-ctx.Done():
+	case <-wake:
+	case <-time.After(time.Until(until)):
 	}
 }
 
 // persist runs work that has the remote to itself, and again after passing trouble.
 func (s *Store) persist(ctx context.Context, work func() (Hash, error)) (Hash, error) {
 	defer s.followTransfers(ctx)()
-	var b backoff
+	var b *backoff
 	for {
 		tip, err := work()
-		t := troubleOf(err)
-		if t == nil {
+		if b = b.after(err); b == nil {
 			return tip, err
 		}
-		if b.note(err); !b.schedule(b.lastStart(ctx, t)) {
+		at, ok := b.nextTry(ctx)
+		if !ok {
 			return tip, err
 		}
-		s.announcePause(b.until, err)
-		select {
-		case <-ctx.Done():
+		if s.pause(ctx, at, err, nil); ctx.Err() != nil {
 			return tip, err
-		case <-time.After(time.Until(b.until)):
 		}
 	}
 }

@@ -20,7 +20,6 @@ type driver struct {
 	failures int
 	refusal  error
 	retryAt  time.Time
-	backoff  backoff
 }
 
 // turn is what the driver does after it has let go of the state lock.
@@ -29,6 +28,8 @@ type turn struct {
 	// Without a transfer, it waits for the one under way in busy, or until a time.
 	busy  *state
 	until time.Time
+	// cause is the host's trouble, if that is why it waits.
+	cause error
 }
 
 func (d *driver) run() {
@@ -45,11 +46,7 @@ func (d *driver) run() {
 		case next.busy != nil:
 			next.busy.awaitTransfer(anyone)
 		default:
-			select {
-			case <-anyone.Done():
-			case <-d.arrived:
-			case <-time.After(time.Until(next.until)):
-			}
+			d.pause(anyone, next.until, next.cause, d.arrived)
 		}
 		stop()
 	}
@@ -171,12 +168,13 @@ func (d *driver) plan(st *state) (turn, error) {
 	}
 	var readers, writers bool
 	for _, r := range d.active {
-		readers = readers || (!r.settled && r.decide == nil)
-		writers = writers || (!r.settled && r.decide != nil)
+		if !r.settled && !r.pausing(st) {
+			readers, writers = readers || r.decide == nil, writers || r.decide != nil
+		}
 	}
 	switch {
 	case !readers && !writers:
-		return turn{}, nil
+		return d.nextRetry(st), nil
 	case st.Transferring:
 		return turn{busy: st}, nil
 	case time.Now().Before(d.retryAt):
@@ -224,10 +222,12 @@ func (d *driver) review(st *state) error {
 			r.settle(nil)
 		case r.failed != nil:
 			r.giveUp(st, r.failed)
+		case r.outOfTries(st):
+			r.giveUp(st, st.Backoff.Cause)
 		case r.ctx.Err() != nil && st.Pace.Losses > 1:
 			r.giveUp(st, failure(Busy, "other writers kept getting to %s first", d.place()))
 		case r.ctx.Err() != nil || (st.Stalled > r.round && !r.inDoubt(st)):
-			r.giveUp(st, d.outOfTime())
+			r.giveUp(st, d.timedOut())
 		}
 	}
 	return nil
@@ -243,7 +243,7 @@ func (d *driver) decideAll(st *state) error {
 		chained[id] = true
 	}
 	for _, r := range d.active {
-		if !r.settled && r.decide != nil && !chained[r.latest] && (st.Confirmed != "" || r.isFresh(st)) {
+		if !r.settled && r.decide != nil && !chained[r.latest] && !r.pausing(st) && (st.Confirmed != "" || r.isFresh(st)) {
 			d.decide(st, r)
 		}
 	}

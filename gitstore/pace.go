@@ -78,9 +78,6 @@ func (d *driver) turnToWrite(st *state) time.Time {
 	if len(st.Doubt) > 0 && st.Behind {
 		return time.Time{} // Finding out what landed is a fetch, and does not wait.
 	}
-	if d.backoff.until.After(turn) {
-		turn = d.backoff.until
-	}
 	if budget := d.lastPush.Add(d.options.PushInterval); d.options.PushInterval > 0 && budget.After(turn) {
 		return budget
 	}

@@ -166,7 +166,7 @@ func (s *Store) interpret(at stage, talk conversation) *Error {
 	summary := strings.NewReplacer("{remote}", s.place(), "{ref}", s.options.Ref, "{dir}", s.home.gitDir).Replace(r.summary)
 	err := &Error{Kind: r.kind, Message: summary + ": " + said, Fix: r.fix}
 	if r.passing {
-		err.trouble = &trouble{pushing: talk.pushing, took: talk.took}
+		err.trouble = &trouble{Pushing: talk.pushing, Took: talk.took}
 	}
 	return err
 }

@@ -45,8 +45,9 @@ type state struct {
 	GCSeenAt time.Time `json:",omitzero"`
 	Keeping  bool      `json:",omitempty"`
 
-	Pace   pace
-	TidyAt time.Time
+	Pace    pace
+	Backoff *backoff `json:",omitempty"`
+	TidyAt  time.Time
 
 	// generation is where the state is kept. inherited is set if it was read from an older one.
 	generation filelock.Generation

@@ -27,10 +27,11 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 	tidy := false
 	d.endTransfer(ctx, t, confirmed, func(st *state) {
 		st.notePruning(result.err)
+		st.noteTrouble(result.err)
 		switch {
 		case result.err == nil:
 			st.confirm(tip)
-			st.Behind = st.Pace.won(began)
+			st.Behind, st.Backoff = st.Pace.won(began), nil
 			tidy = d.needsTidying(st)
 		case result.rejected:
 			st.abandon(false)
@@ -45,7 +46,7 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 	})
 	switch {
 	case result.err == nil:
-		d.failures, d.refusal, d.backoff = 0, nil, backoff{}
+		d.failures, d.refusal = 0, nil
 		d.acknowledge(t.sending)
 	case result.rejected || result.sent:
 		// Only the owner's tip tells a lost race or a lost reply from a real failure.
@@ -89,6 +90,7 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 	}
 	tidy := false
 	d.endTransfer(ctx, t, tip, func(st *state) {
+		st.noteTrouble(err)
 		if err != nil {
 			st.notePruning(err)
 			d.noteStall(ctx, st, err)
@@ -105,7 +107,7 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 		d.giveUpAll(err) // The inspector ran out of time, not the owner.
 	case err != nil:
 		d.failed(ctx, err)
-	case refusal != nil && (tip == t.from || troubleOf(refusal) != nil):
+	case tip == t.from && refusal != nil:
 		d.failedWriters(ctx, refusal)
 	case tip != t.from:
 		d.failures = 0
@@ -174,8 +176,7 @@ func (d *driver) retries(ctx context.Context, err error) bool {
 	case ctx.Err() != nil:
 		return true // The requests time out by themselves.
 	case troubleOf(err) != nil:
-		d.waitOut(err)
-		return true
+		return true // The shared backoff sets the time, and the end.
 	case wasPruned(err):
 		allowed = 20
 	case isKind(err, Busy):
