@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"acop/internal/strict"
 	"acop/internal/text"
 	"acop/lease"
@@ -16,6 +18,7 @@ type linker struct {
 	drafts  []lease.Draft
 	sources []source
 	// The maps hold positions in drafts. secondByTitle has the titles that repeat.
+	// Titles are keyed in NFC, since an accent looks the same whether or not it is a character of its own.
 	byID, byTitle, secondByTitle map[string]int
 	// bytes and entries are the size of the drafts, with aliases and defaults written out.
 	bytes, entries, maxEntries int
@@ -59,10 +62,11 @@ func (l *linker) add(it *item) error {
 			Hint("give one of them an id, or another title")
 	}
 	l.byID[w.ID] = at
-	if _, taken := l.byTitle[w.Title]; taken {
-		l.secondByTitle[w.Title] = at
+	title := norm.NFC.String(w.Title)
+	if _, taken := l.byTitle[title]; taken {
+		l.secondByTitle[title] = at
 	} else {
-		l.byTitle[w.Title] = at
+		l.byTitle[title] = at
 	}
 	l.drafts, l.sources = append(l.drafts, lease.Draft{}), append(l.sources, source{})
 	return l.put(at, it)
@@ -111,11 +115,12 @@ func (l *linker) resolve(field, name string) (string, error) {
 	if _, isID := l.byID[name]; isID {
 		return name, nil
 	}
-	first, isTitle := l.byTitle[name]
+	title := norm.NFC.String(name)
+	first, isTitle := l.byTitle[title]
 	if !isTitle {
 		return name, lease.CheckID(field, name)
 	}
-	if second, repeats := l.secondByTitle[name]; repeats {
+	if second, repeats := l.secondByTitle[title]; repeats {
 		a, b := &l.drafts[first], &l.drafts[second]
 		return "", lease.Invalid(field, "%q is the title of the items at lines %d and %d", text.Shorten(name, 100), a.Line, b.Line).
 			Hint("name the item by its ID: %s or %s", a.WorkItem.ID, b.WorkItem.ID)

@@ -89,6 +89,16 @@ func TestGeneratedIDs(t *testing.T) {
 	}
 }
 
+func TestAfterFindsATitleHoweverItsAccentsAreEncoded(t *testing.T) {
+	const composed, decomposed = "caf\u00e9", "cafe\u0301"
+	for title, after := range map[string]string{composed: decomposed, decomposed: composed} {
+		got := mustRead(t, "- {id: first, title: "+title+"}\n- {id: second, after: "+after+"}")[1].After
+		if !reflect.DeepEqual(got, []string{"first"}) {
+			t.Errorf("title %+q: after is %+q", title, got)
+		}
+	}
+}
+
 func TestSpellingsOfOnePlan(t *testing.T) {
 	const plain = "- é😀\n- title: b\n  after: é😀\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)
