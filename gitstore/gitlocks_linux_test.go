@@ -23,7 +23,10 @@ func TestALiveGitKeepsItsLock(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, _ = io.WriteString(in, "start\nupdate "+testRef+" "+fixtures.Git(t, dir, "rev-parse", testRef)+"\nprepare\n")
-	for answers := bufio.NewScanner(out); answers.Scan() && answers.Text() != "prepare: ok"; {
+	for answers := bufio.NewScanner(out); answers.Text() != "prepare: ok"; {
+		if !answers.Scan() {
+			t.Fatal("git ended before it took the lock")
+		}
 	}
 	lock := s.gitLock(testRef)
 	if err := os.Chtimes(lock, time.Unix(1, 0), time.Unix(1, 0)); err != nil {
