@@ -20,6 +20,8 @@ type driver struct {
 	failures int
 	refusal  error
 	retryAt  time.Time
+	// locked is the owner's last word that it cannot move the ref, while nobody else has moved it either.
+	locked error
 }
 
 // turn is what the driver does after it has let go of the state lock.
@@ -213,7 +215,9 @@ func (d *driver) review(st *state) error {
 			}
 		}
 	}
-	d.seen = st.Confirmed
+	if d.seen != st.Confirmed {
+		d.seen, d.locked = st.Confirmed, nil
+	}
 	for _, r := range d.active {
 		switch {
 		case r.settled:
@@ -224,6 +228,10 @@ func (d *driver) review(st *state) error {
 			r.giveUp(st, r.failed)
 		case r.outOfTries(st):
 			r.giveUp(st, st.Backoff.Cause)
+		case r.ctx.Err() != nil && r.decide != nil && d.locked != nil:
+			r.giveUp(st, d.locked)
+		case r.ctx.Err() != nil && st.Transferring:
+			r.giveUp(st, d.waitTimedOut())
 		case r.ctx.Err() != nil && st.Pace.Losses > 1:
 			r.giveUp(st, failure(Busy, "other writers kept getting to %s first", d.place()))
 		case r.ctx.Err() != nil || (st.Stalled > r.round && !r.inDoubt(st)):

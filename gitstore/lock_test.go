@@ -3,6 +3,8 @@ package gitstore
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -76,4 +78,34 @@ func TestAWriterThatCannotGetTheStateStillTakesItsCommitBack(t *testing.T) {
 		t.Errorf("the owner has %q, want only the writer that stayed", got)
 	}
 	wantCounter(t, remote, 2)
+}
+
+func TestAStaleLockAtTheOwnerIsNoLostRace(t *testing.T) {
+	remote := fixtures.Remote(t)
+	s := openIn(t, fixtures.Clone(t, remote))
+	mustIncrement(t, s)
+	if err := os.WriteFile(filepath.Join(remote, testRef+".lock"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := increment(t.Context(), s); !isKind(err, Busy) || !strings.Contains(err.Error(), "state.lock") {
+		t.Errorf("got %v, want the lock's name", err)
+	}
+	if st, err := s.loadState(); err != nil || st.Pace.Losses != 0 {
+		t.Errorf("got %+v and %v, want no lost race", st, err)
+	}
+}
+
+func TestAWaiterNamesTheProcessThatItWaitedFor(t *testing.T) {
+	remote, g := fixtures.Remote(t), newGate(t)
+	clone := fixtures.Clone(t, remote)
+	watch(t, clone, g.script())
+	first := openIn(t, clone)
+	mustIncrement(t, first)
+	defer g.hold(t, first)()
+	ctx, giveUp := context.WithCancel(t.Context())
+	waiter := queued(ctx, openIn(t, clone), "waiter")
+	giveUp()
+	if err := <-waiter; !isKind(err, TimedOut) || !strings.Contains(err.Error(), "another acop process") {
+		t.Errorf("got %v, want the other process named", err)
+	}
 }

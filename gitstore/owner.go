@@ -49,6 +49,8 @@ func (o localOwner) push(ctx context.Context, expected, tip Hash) pushResult {
 	result := pushResult{sent: ran, rejected: ran && exit.Exited(), err: failure(Local, "%v", err)}
 	if lock := o.gitLock(o.options.Ref); strings.Contains(err.Error(), "File exists") {
 		result.err = failure(Busy, "git has locked the board; if no git process is running, remove %s", lock)
+	} else if mentions(err.Error(), clashPhrase) {
+		result.err = &Error{Kind: Refused, Message: err.Error(), Fix: clashFix}
 	} else if pruned := prunedFailure(err.Error()); pruned != nil {
 		result.err = pruned
 	}

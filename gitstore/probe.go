@@ -57,29 +57,60 @@ func (s *Store) Reaches(ctx context.Context, other *Store) (bool, error) {
 	return from.probe(ctx, to)
 }
 
+// TryBeside establishes what it can about the store's ref without pushing to it:
+// that no ref lies below its name, and that one beside it can be created and then updated.
+func (s *Store) TryBeside(ctx context.Context) error {
+	remote, ok, err := s.pusher(ctx)
+	if !ok || err != nil {
+		return err
+	}
+	talk := remote.connect(ctx, remote.git, "checking the remote", "ls-remote", boardRemote, s.options.Ref+"/*")
+	if talk.err != nil {
+		return s.diagnose(talk)
+	}
+	if strings.Contains(talk.stdout, "\t"+s.options.Ref+"/") {
+		return &Error{Kind: Refused, Message: s.place() + " has refs below " + s.options.Ref, Fix: clashFix}
+	}
+	_, err = remote.probeWith(ctx, remote, 2)
+	return err
+}
+
 // probe pushes an empty commit to a ref with a random name, looks for it at the reader's fetch URL, and deletes it.
 func (o remoteOwner) probe(ctx context.Context, reader remoteOwner) (arrived bool, err error) {
+	return o.probeWith(ctx, reader, 1)
+}
+
+// probeWith is probe with a number of pushes, each of which adds a commit.
+func (o remoteOwner) probeWith(ctx context.Context, reader remoteOwner, pushes int) (arrived bool, err error) {
 	ref := o.options.Ref + "-probe-" + text.Digest(rand.Text(), 16)
 	empty, err := o.home.git.run(ctx, "mktree")
 	if err != nil {
 		return false, err
 	}
 	who := "acop <acop@acop.invalid> 1 +0000\n"
-	commit := "tree " + empty + "\nauthor " + who + "committer " + who + "\nCheck where pushes arrive; safe to delete\n"
-	id, err := o.home.git.pipe(ctx, strings.NewReader(commit), "hash-object", "-t", "commit", "-w", "--stdin")
-	if err != nil {
-		return false, err
-	}
 	push := func(source string) conversation {
 		return o.connect(ctx, o.git, "checking the remote",
 			"push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", boardRemote, source+":"+ref)
 	}
-	if talk := push(strings.TrimSpace(string(id))); strings.Contains(talk.stdout, "rejected]") {
-		return false, failure(Refused, "%s refused a trial push to %s: %s", o.place(), ref, complaint(talk.stderr))
-	} else if talk.err != nil {
-		return false, o.diagnose(talk)
+	parent := ""
+	defer func() {
+		if parent != "" {
+			push("")
+		}
+	}()
+	for range pushes {
+		commit := "tree " + empty + "\n" + parent + "author " + who + "committer " + who + "\nCheck where pushes arrive; safe to delete\n"
+		id, err := o.home.git.pipe(ctx, strings.NewReader(commit), "hash-object", "-t", "commit", "-w", "--stdin")
+		if err != nil {
+			return false, err
+		}
+		if talk := push(strings.TrimSpace(string(id))); strings.Contains(talk.stdout, "rejected]") {
+			return false, failure(Refused, "%s refused a trial push to %s: %s", o.place(), ref, complaint(talk.stderr))
+		} else if talk.err != nil {
+			return false, o.diagnose(talk)
+		}
+		parent = "parent " + string(id)
 	}
-	defer push("")
 	// A replica of the remote may lag for a moment.
 	for try := 0; try < 2 && !arrived; try++ {
 		talk := reader.connect(ctx, reader.git, "checking the remote", "ls-remote", boardRemote, ref)

@@ -28,6 +28,12 @@ const (
 	failedConnection
 )
 
+// git keeps refs like files, so no ref's name can be a directory of another's.
+const (
+	clashPhrase = "exists; cannot create"
+	clashFix    = "choose another --ref, neither above nor below an existing ref"
+)
+
 // The first that matches counts. A rule's explanation may say anything, so rules
 // come first; a rate limit may come with a 403, so passing trouble precedes denials.
 var replies = []reply{
@@ -93,8 +99,13 @@ var replies = []reply{
 		kind: Local, only: failedConnection, summary: "git cannot write to {dir}",
 	},
 	{
+		phrases: []string{clashPhrase, "refname conflict"},
+		kind:    Refused, only: rejectedPush, summary: "{ref} clashes with the name of another ref at {remote}", fix: clashFix,
+	},
+	{
 		phrases: []string{"stale info", "cannot lock", "failed to lock", "failed to update ref", "incorrect old value"},
 		kind:    Busy, only: rejectedPush, summary: "{remote} cannot move {ref}; if this lasts, remove the ref's stale .lock file there",
+		fix: "try again; if no git process is running there, have an administrator remove that file",
 	},
 	{
 		phrases: []string{"unpacker error", "no space left", "missing necessary objects", "unable to migrate"},

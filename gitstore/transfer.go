@@ -98,6 +98,10 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 		}
 		st.confirm(tip)
 		st.Seal = seal
+		if tip == t.from && isKind(d.refusal, Busy) {
+			// The ref has not moved, so that push lost no race.
+			st.Pace.Losses, d.locked = max(0, st.Pace.Losses-1), d.refusal
+		}
 		tidy = tip != t.from && d.needsTidying(st)
 	})
 	refusal := d.refusal

@@ -91,7 +91,7 @@ func open(ctx context.Context, options Options, locate func(*gitstore.Repo) (set
 		return nil, err
 	}
 	if b.location, err = locate(repo); err != nil {
-		return nil, explain(err)
+		return nil, b.suggestRemote(ctx, explain(err))
 	}
 	b.tokenLookup = &tokenLookup{}
 	b.keys = signing.NewKeyring(repo, cmp.Or(options.KeyFile, os.Getenv("ACOP_KEY")))

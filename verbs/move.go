@@ -187,16 +187,25 @@ func (b *Board) isClosed(commit gitstore.Hash) bool {
 	return err == nil && b.files.Unchecked(tree).Move() != nil
 }
 
+func isBoard(tree *gitstore.Tree) bool {
+	format, err := tree.Read(board.FormatFile)
+	return err == nil && len(format) > 0
+}
+
 func (b *Board) occupied(old *Board, there gitstore.Hash) error {
 	if b.isClosed(there) {
 		return lease.Errorf(lease.CodeUsage, "%s was closed by a move, and stays so; the board at %s is kept", b.location, old.location).
 			Hint("choose another --ref")
 	}
+	if tree, err := b.store.At(there); err == nil && !isBoard(tree) {
+		return lease.Errorf(lease.CodeUsage, "%s exists and is not a board; the board at %s is kept", b.location, old.location).
+			Hint("choose another --ref, one that does not exist yet")
+	}
 	return lease.Errorf(lease.CodeUsage, "%s already has a different board, and the one at %s is kept", b.location, old.location).
 		Hint("carry the items over with acop export here and acop import in a fresh clone, or choose another --ref")
 }
 
-// reserve establishes that b's place takes pushes, without making it writable.
+// reserve establishes that b's ref can be created and then updated, without making it writable.
 func (b *Board) reserve(ctx context.Context, old *Board, tree *gitstore.Tree, pointer board.Move) error {
 	roster, err := old.files.Unchecked(tree).Roster()
 	if err != nil {
@@ -211,26 +220,29 @@ func (b *Board) reserve(ctx context.Context, old *Board, tree *gitstore.Tree, po
 	}
 	if roster != nil {
 		// An older acop could not get past a reservation in a signed history, so a ref beside the new one is tried.
-		_, err := b.store.Reaches(ctx, b.store)
-		return refused(err)
+		return refused(b.store.TryBeside(ctx))
 	}
 	pointer.Pending = true
-	reservation, err := old.mark(ctx, pointer)
+	reservations, err := old.mark(ctx, pointer)
 	if err != nil {
 		return err
 	}
-	pushed, err := b.store.Publish(ctx, reservation)
-	if err == nil && !pushed {
-		// Closing the old place would close this one with it.
-		return lease.Errorf(lease.CodeUsage, "%s already has what was just pushed to %s", b.location, old.location).
-			Hint("if somebody else is moving the board, repeat this; if that place is a mirror, choose another --ref")
+	for _, reservation := range reservations {
+		if pushed, err := b.store.Publish(ctx, reservation); err != nil {
+			return refused(err)
+		} else if !pushed {
+			// Closing the old place would close this one with it.
+			return lease.Errorf(lease.CodeUsage, "%s already has what was just pushed to %s", b.location, old.location).
+				Hint("if somebody else is moving the board, repeat this; if that place is a mirror, choose another --ref")
+		}
 	}
-	return refused(err)
+	return nil
 }
 
-// mark commits a pointer at b's place. A pending one is undone in the same push, and its commit returned.
-func (b *Board) mark(ctx context.Context, pointer board.Move) (gitstore.Hash, error) {
-	reservations := map[*gitstore.Commit]gitstore.Hash{}
+// mark commits a pointer at b's place. A pending one is undone in the same push,
+// after two commits that are returned: one to create the new ref with, and one to update it.
+func (b *Board) mark(ctx context.Context, pointer board.Move) ([]gitstore.Hash, error) {
+	reservations := map[*gitstore.Commit][]gitstore.Hash{}
 	landed, err := b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		if found := b.files.Unchecked(tree).Move(); found != nil && *found == pointer && !found.Pending {
 			return nil, nil
@@ -253,10 +265,15 @@ func (b *Board) mark(ctx context.Context, pointer board.Move) (gitstore.Hash, er
 		if err := v.PutMove(&pointer); err != nil || !pointer.Pending {
 			return commit("move: the board continues in " + pointer.Ref + "; run acop init"), err
 		}
-		reservation, err := b.store.Checkpoint(tree, commit("move: reserve "+pointer.Ref))
 		resume := commit("move: carry on")
-		reservations[resume] = reservation
-		return resume, cmp.Or(err, v.PutMove(nil))
+		for _, step := range []string{"reserve", "try an update of"} {
+			reservation, err := b.store.Checkpoint(tree, commit("move: "+step+" "+pointer.Ref))
+			if err != nil {
+				return nil, err
+			}
+			reservations[resume] = append(reservations[resume], reservation)
+		}
+		return resume, v.PutMove(nil)
 	})
 	return reservations[landed], refusedMove(err, "the board cannot move, since its old place must be closed first",
 		"have an admin allow pushes to "+b.location.String()+" for the moment, and update any acop hook there; then repeat this")

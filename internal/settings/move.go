@@ -39,7 +39,7 @@ func Plan(ctx context.Context, repo *gitstore.Repo, remote, ref string, local bo
 	}
 	switch {
 	case remote != "" && !slices.Contains(repo.Remotes(), remote):
-		return move, unknownRemote(remote)
+		return Move{}, unknownRemote(remote)
 	case remote != "" || (nowhere == nil && !local):
 	case local || (len(repo.Remotes()) == 0 && current.Remote == ""):
 		move.To.Remote = ""
