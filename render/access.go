@@ -1,7 +1,7 @@
 package render
 
 import (
-	"acop/internal/enroll"
+	"acop/internal/admin/enroll"
 	"acop/internal/signing"
 	"acop/internal/text"
 	"acop/lease"

@@ -5,9 +5,9 @@ import (
 	"io"
 	"strings"
 
-	"acop/internal/fleet"
 	"acop/internal/service"
 	"acop/internal/text"
+	"acop/internal/work/fleet"
 	"acop/verbs"
 )
 

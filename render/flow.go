@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"acop/internal/flow"
+	"acop/internal/extension/flow"
 	"acop/verbs"
 )
 

@@ -3,7 +3,7 @@ package render
 import (
 	"fmt"
 
-	"acop/internal/gate"
+	"acop/internal/work/gate"
 )
 
 func (pg *page) gatePassed(r *gate.Result) {

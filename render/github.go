@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"acop/internal/gate"
 	"acop/internal/text"
+	"acop/internal/work/gate"
 	"acop/lease"
 )
 

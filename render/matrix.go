@@ -10,7 +10,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"acop/internal/compliance"
+	"acop/internal/extension/compliance"
 	"acop/internal/text"
 	"acop/verbs"
 )

@@ -15,11 +15,11 @@ import (
 
 	"github.com/charmbracelet/x/term"
 
-	"acop/internal/enroll"
-	"acop/internal/fleet"
-	"acop/internal/gate"
+	"acop/internal/admin/enroll"
+	"acop/internal/admin/setup"
 	"acop/internal/service"
-	"acop/internal/setup"
+	"acop/internal/work/fleet"
+	"acop/internal/work/gate"
 	"acop/verbs"
 )
 

@@ -1,6 +1,6 @@
 package render
 
-import "acop/internal/setup"
+import "acop/internal/admin/setup"
 
 func (pg *page) setUp(r *setup.Result) {
 	if len(r.Files) == 0 {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"acop/fixtures"
-	"acop/internal/compliance"
-	"acop/internal/flow"
+	"acop/internal/extension/compliance"
+	"acop/internal/extension/flow"
 	"acop/internal/strict"
 	"acop/lease"
 	"acop/verbs"

@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"acop/internal/cli"
+	"acop/internal/surface/cli"
 )
 
 func main() { os.Exit(run(cli.SystemEnv())) }

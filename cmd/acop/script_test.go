@@ -15,7 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"acop/fixtures"
-	"acop/internal/cli"
+	"acop/internal/surface/cli"
 )
 
 // The clock is a file that clockVariable names, so that it is shared by every process of a script.

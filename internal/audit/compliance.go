@@ -7,7 +7,7 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/board"
-	"acop/internal/compliance"
+	"acop/internal/extension/compliance"
 )
 
 func (s *step) catalog(change gitstore.Change) error {

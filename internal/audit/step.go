@@ -10,7 +10,7 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/board"
-	"acop/internal/flow"
+	"acop/internal/extension/flow"
 	"acop/lease"
 )
 

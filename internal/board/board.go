@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"acop/gitstore"
-	"acop/internal/compliance"
+	"acop/internal/extension/compliance"
 	"acop/internal/text"
 	"acop/lease"
 )

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"acop/internal/compliance"
-	"acop/internal/flow"
+	"acop/internal/extension/compliance"
+	"acop/internal/extension/flow"
 	"acop/lease"
 )
 

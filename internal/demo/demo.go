@@ -8,9 +8,9 @@ import (
 	"io"
 	"os"
 
+	"acop/internal/engine"
 	"acop/internal/text"
 	"acop/lease"
-	"acop/verbs"
 )
 
 // Options says what to run, and who is watching.
@@ -24,7 +24,7 @@ type Options struct {
 
 // Result is what the demo did, and where it left the repositories.
 type Result struct {
-	verbs.Reply
+	engine.Reply
 	Dir    string `json:"directory"`
 	Remote string `json:"remote"`
 	// Winner is the agent that won the race.
@@ -64,7 +64,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 		return nil, lease.Errorf(lease.CodeInternal, "the demo failed: %v", s.err).Hint("its repositories are in %s", dir)
 	}
 	return &Result{
-		Reply: verbs.Reply{ProtocolVersion: lease.Version},
+		Reply: engine.Reply{ProtocolVersion: lease.Version},
 		Dir:   dir, Remote: s.scratch.remote(), Winner: s.winner, Steps: s.steps, Inspect: inspect,
 	}, nil
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
 
-	"acop/internal/cli"
+	"acop/internal/surface/cli"
 )
 
 func main() {

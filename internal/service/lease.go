@@ -4,13 +4,13 @@ import (
 	"context"
 	"time"
 
+	"acop/internal/engine"
 	"acop/lease"
-	"acop/verbs"
 )
 
 // Lease is a claim that is to be kept alive.
 type Lease struct {
-	Board   Board
+	Board   engine.Service
 	ClaimID string
 	TTL     time.Duration
 	Now     func() time.Time
@@ -27,7 +27,7 @@ func (l Lease) Left(claim lease.Claim, asked time.Time) time.Duration {
 func (l Lease) Keep(ctx context.Context, left time.Duration, renewed func(left time.Duration)) error {
 	for pause := left - l.TTL/2; Sleep(ctx, pause) == nil; {
 		asked := time.Now()
-		result, err := l.Board.Renew(ctx, verbs.RenewRequest{ClaimRef: verbs.ClaimRef{Ref: l.ClaimID}})
+		result, err := engine.Renew.Call(ctx, l.Board, engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: l.ClaimID}})
 		switch {
 		case err == nil:
 			l.TTL = time.Duration(result.TTLSeconds) * time.Second // The policy may have shortened it.

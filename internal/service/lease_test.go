@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/lease"
 	"acop/verbs"
@@ -14,13 +15,12 @@ import (
 
 // renewals answers each renewal with the next code, where "" grants it.
 type renewals struct {
-	service.Board
 	codes []lease.Code
 	began time.Time
 	at    []time.Duration
 }
 
-func (r *renewals) Renew(context.Context, verbs.RenewRequest) (*verbs.ClaimResult, error) {
+func (r *renewals) Do(context.Context, *engine.Row, any) (engine.Result, error) {
 	code := r.codes[len(r.at)]
 	if r.at = append(r.at, time.Since(r.began)); code != "" {
 		return nil, lease.Errorf(code, "refused")

@@ -3,15 +3,15 @@ package service
 import (
 	"context"
 
+	"acop/internal/engine"
 	"acop/lease"
-	"acop/verbs"
 )
 
 const primerRows = 3
 
 // Primer is what an agent holds and what is next for it.
 type Primer struct {
-	verbs.Reply
+	engine.Reply
 	Agent      string           `json:"agent"`
 	Held       []lease.Claim    `json:"held"`
 	Next       []lease.WorkItem `json:"next"`
@@ -21,12 +21,12 @@ type Primer struct {
 }
 
 // Prime gathers a primer, but for its text.
-func Prime(ctx context.Context, board Board) (*Primer, error) {
-	holdings, err := board.Holdings(ctx, verbs.HoldingsRequest{})
+func Prime(ctx context.Context, board engine.Service) (*Primer, error) {
+	holdings, err := engine.Holdings.Call(ctx, board, engine.HoldingsRequest{})
 	if err != nil {
 		return nil, err
 	}
-	ready, err := board.List(ctx, verbs.ListRequest{Statuses: []lease.Status{lease.Ready}, For: holdings.Agent, Limit: primerRows})
+	ready, err := engine.List.Call(ctx, board, engine.ListRequest{Statuses: []lease.Status{lease.Ready}, For: holdings.Agent, Limit: primerRows})
 	if err != nil {
 		return nil, err
 	}

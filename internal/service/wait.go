@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"acop/internal/engine"
 	"acop/lease"
-	"acop/verbs"
 )
 
 const (
@@ -36,10 +36,10 @@ func Sleep(ctx context.Context, d time.Duration) error {
 
 // WaitForClaim repeats a claim while it is refused for a reason that time can
 // remove. When patience or ctx runs out, it returns the last refusal.
-func WaitForClaim(ctx context.Context, board Board, req verbs.ClaimRequest, patience Patience) (*verbs.ClaimResult, error) {
+func WaitForClaim(ctx context.Context, board engine.Service, req engine.ClaimRequest, patience Patience) (*engine.ClaimResult, error) {
 	deadline := patience.Now().Add(patience.Limit)
 	for ceiling := firstPause; ; ceiling = min(2*ceiling, longestPause) {
-		result, err := board.Claim(ctx, req)
+		result, err := engine.Claim.Call(ctx, board, req)
 		if err == nil {
 			return result, nil
 		}

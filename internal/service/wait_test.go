@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/lease"
 	"acop/verbs"
@@ -14,12 +15,11 @@ import (
 
 // refusing gives its refusals in order, and then grants the claim.
 type refusing struct {
-	service.Board
 	refusals []error
 	asked    int
 }
 
-func (b *refusing) Claim(context.Context, verbs.ClaimRequest) (*verbs.ClaimResult, error) {
+func (b *refusing) Do(context.Context, *engine.Row, any) (engine.Result, error) {
 	if b.asked++; b.asked <= len(b.refusals) {
 		return nil, b.refusals[b.asked-1]
 	}

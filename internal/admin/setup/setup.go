@@ -1,0 +1,56 @@
+// Package setup adds acop to the files of git and of coding agents, and takes it out again.
+package setup
+
+import (
+	"context"
+	"slices"
+
+	"acop/gitstore"
+	"acop/internal/engine"
+	"acop/lease"
+)
+
+// Result lists the files that were looked at.
+type Result struct {
+	engine.Reply
+	Files []File `json:"files"`
+}
+
+// File is one file and what became of it: "created", "updated", "removed" or "unchanged".
+type File struct {
+	Path    string `json:"path"`
+	Outcome string `json:"outcome"`
+}
+
+const hooksTarget = "hooks"
+
+// Targets returns the names that Run accepts.
+func Targets() (names []string) {
+	for _, c := range clients {
+		names = append(names, c.name)
+	}
+	return append(names, hooksTarget)
+}
+
+// Run installs or uninstalls the targets; with none, the instructions and every
+// MCP client. It plans every change first, so that a bad file stops them all.
+func Run(ctx context.Context, repo *gitstore.Repo, targets []string, uninstall bool) (*Result, error) {
+	changes, err := planShared(repo.Root, sharedFiles(repo.Root, targets), uninstall)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(targets, hooksTarget) {
+		hooks, err := planHooks(ctx, repo, uninstall)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, hooks...)
+	}
+	result := &Result{Reply: engine.Reply{ProtocolVersion: lease.Version}, Files: []File{}}
+	for _, c := range changes {
+		if err := result.apply(c); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}

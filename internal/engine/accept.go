@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"context"
+
+	"acop/internal/text"
+	"acop/internal/work/code"
+	"acop/lease"
+)
+
+// AcceptRequest accepts completed work.
+type AcceptRequest struct {
+	ID    string `json:"work_item_id"`
+	Notes string `json:"acceptance_notes,omitempty"`
+	// ClaimID, if set, is the claim under which the work must have been completed.
+	ClaimID string `json:"implementation_claim_id,omitempty"`
+}
+
+// AcceptResult is the accepted item and what that released.
+type AcceptResult struct {
+	Reply
+	WorkItem lease.WorkItem `json:"work_item"`
+	// Released lists the items that became ready.
+	Released []string `json:"released"`
+}
+
+// accept accepts somebody else's completed work, and releases its dependents, and the lanes behind any gate that it satisfies, in the same commit.
+func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, error) {
+	return write(ctx, b, "accept", req, func(tx *txn) (*AcceptResult, error) {
+		item, err := tx.item(req.ID)
+		if err != nil {
+			return nil, err
+		}
+		if done := item.Completion; done != nil && req.ClaimID != "" && req.ClaimID != done.ClaimID {
+			return nil, lease.Errorf(lease.CodeNotActionable, "%s was completed under claim %s, not %s", item.ID(), done.ClaimID, req.ClaimID).
+				Hint("acop show %s", text.ShellWord(item.ID())).About(item.ID())
+		}
+		if err := b.checkRecordedChange(ctx, item); err != nil {
+			return nil, err
+		}
+		policy, err := tx.PolicyInForce()
+		if err != nil {
+			return nil, err
+		}
+		if err := item.Accept(&lease.Acceptance{Agent: tx.agent, At: tx.now, Notes: req.Notes}, policy); err != nil {
+			return nil, err
+		}
+		if err := tx.CheckPolicyGates(item, lease.Completed, tx.now); err != nil {
+			return nil, err
+		}
+		tx.save(item)
+		tx.describe(item, "")
+		released, err := tx.relinkDependents(item.ID())
+		if err != nil {
+			return nil, err
+		}
+		byFlows, err := tx.settleLanes()
+		return &AcceptResult{WorkItem: item.WorkItem, Released: append(released, byFlows...)}, err
+	})
+}
+
+// checkRecordedChange makes sure that the files which a gate will honour are those
+// of the commit that the reviewer was shown, where this clone has that commit.
+func (b *Board) checkRecordedChange(ctx context.Context, item *lease.Item) error {
+	if item.Status() != lease.Completed || item.Completion == nil || len(item.Completion.Change.Paths()) == 0 {
+		return nil
+	}
+	change := item.Completion.Change
+	if (code.Repo{Repo: b.repo}).Contradicts(ctx, change) {
+		return lease.Errorf(lease.CodeNotActionable, "the files recorded for %s are not what commit %.12s changes", item.ID(), change.Commit).
+			Hint("acop reject %s --reason 'The record does not match the commit'", text.ShellWord(item.ID())).About(item.ID())
+	}
+	return nil
+}

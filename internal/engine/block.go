@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// BlockRequest raises a blocker. The code defaults to external_decision_pending,
+// or to dependency_work_item_pending with After.
+type BlockRequest struct {
+	ItemRequest
+	Code     string         `json:"blocker_code,omitempty"`
+	Severity lease.Severity `json:"severity,omitempty"`
+	// After makes the blocker a dependency, which that item's acceptance resolves.
+	After string `json:"depends_on_work_item_id,omitempty"`
+}
+
+// block raises a blocker on an item. On claimed work it stops completion.
+func block(ctx context.Context, b *Board, req BlockRequest) (*ItemResult, error) {
+	blocker := lease.Blocker{
+		Code: cmp.Or(req.Code, lease.BlockerDecision), Severity: cmp.Or(req.Severity, "medium"),
+		Summary: req.Reason,
+	}
+	if req.After != "" {
+		blocker.Code, blocker.DependsOn = cmp.Or(req.Code, lease.BlockerDependency), req.After
+		blocker.Summary = cmp.Or(req.Reason, "waits for "+req.After)
+	}
+	return changeItem(ctx, b, "block", req, req.ItemRequest, func(tx *txn, item *lease.Item) error {
+		blocker, before := blocker, item.Clone()
+		blocker.Summary = cmp.Or(blocker.Summary, "blocked by "+tx.agent)
+		if err := cmp.Or(item.Block(blocker), item.CheckLimits(before)); err != nil || req.After == "" {
+			return err
+		}
+		item.After = append(item.After, req.After)
+		if _, err := tx.link(item); err != nil {
+			return err
+		}
+		return cmp.Or(item.Validate(), item.CheckLimits(before), tx.checkAcyclic(item))
+	})
+}
+
+// UnblockRequest resolves the blockers with one code, or all that a person can resolve.
+type UnblockRequest struct {
+	ItemRequest
+	Code string `json:"blocker_code,omitempty"`
+}
+
+// unblock resolves blockers, and takes an item out of requires_attention.
+// A dependency or a closed lane is not its to resolve: only acceptance or an edit removes that.
+func unblock(ctx context.Context, b *Board, req UnblockRequest) (*ItemResult, error) {
+	return changeItem(ctx, b, "unblock", req, req.ItemRequest, func(_ *txn, item *lease.Item) error {
+		if !item.Status().Open() {
+			return item.Refuse("unblocked")
+		}
+		chosen := func(blocker lease.Blocker) bool { return req.Code == "" || blocker.Code == req.Code }
+		cleared := item.Resolve(func(blocker lease.Blocker) bool { return chosen(blocker) && !item.Derives(blocker) })
+		if item.Status() == lease.RequiresAttention {
+			item.Decide()
+			return nil
+		}
+		if cleared > 0 {
+			return nil
+		}
+		for _, blocker := range item.Blockers {
+			if chosen(blocker) && blocker.DependsOn == "" {
+				return lease.Errorf(lease.CodeGateBlocked, "%s %s, which unblock does not resolve", item.ID(), blocker.Summary).Hint("acop flow show").About(item.ID())
+			}
+			if chosen(blocker) {
+				return lease.Errorf(lease.CodeNotActionable, "%s waits for %s, which unblock does not resolve", item.ID(), blocker.DependsOn).
+					Hint("accept that item, or: acop edit %s --drop-after %s", text.ShellWord(item.ID()), text.ShellWord(blocker.DependsOn)).
+					About(item.ID())
+			}
+		}
+		if len(item.Blockers) > 0 {
+			return lease.Invalid("blocker_code", "%s has no blocker %s", item.ID(), req.Code).Hint("acop show %s", text.ShellWord(item.ID()))
+		}
+		return nil
+	})
+}

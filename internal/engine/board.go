@@ -1,0 +1,162 @@
+// Package engine is the table of verbs and the loop that runs them: decide on a
+// snapshot, check the invariants, commit, and push with the expected old tip.
+//
+// Start with table.go, then claim.go and write.go.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"acop/gitstore"
+	"acop/internal/audit"
+	"acop/internal/board"
+	"acop/internal/settings"
+	"acop/internal/signing"
+	"acop/lease"
+)
+
+// DefaultTimeout bounds one verb when Options.Timeout is zero.
+const DefaultTimeout = 2 * time.Minute
+
+// Options says which board to open, and how.
+type Options struct {
+	// Dir is any directory of the repository; empty means the current one.
+	Dir string
+	// Agent overrides ACOP_AGENT, git config acop.agent and the generated name.
+	Agent string
+	// KeyFile overrides ACOP_KEY, git's user.signingkey and ssh-agent.
+	KeyFile string
+	// SettingsFrom is a commit whose .acop.yaml counts in place of the working tree's.
+	SettingsFrom string
+	// Offline makes reads answer from the last state seen.
+	Offline bool
+	// Timeout bounds each verb.
+	Timeout time.Duration
+	// PushInterval is the least time between two pushes. Writes that arrive meanwhile share the next.
+	PushInterval time.Duration
+	// Now is the clock that ends leases; nil means the system's.
+	Now func() time.Time
+	// Progress, if set, is told about long work. An empty line means it is over.
+	Progress func(line string)
+}
+
+// Caller is on whose behalf verbs run.
+type Caller struct {
+	Agent string
+	// IdempotencyKey makes a repeated write return the first reply and change nothing.
+	IdempotencyKey string
+	// TokenHash, if set, is the SHA-256 of a bearer token, whose agent and roles then count.
+	TokenHash string
+}
+
+// Board is an open board. It is safe for concurrent use, and concurrent writes share pushes.
+type Board struct {
+	repo     *gitstore.Repo
+	store    *gitstore.Store
+	files    *board.Files
+	keys     *signing.Keyring
+	trust    audit.Trust
+	location settings.Location
+	options  Options
+	caller   Caller
+
+	tokenLookup *tokenLookup
+}
+
+// Open finds the board of a repository. It does not touch the network.
+func Open(ctx context.Context, options Options) (*Board, error) {
+	return open(ctx, options, func(repo *gitstore.Repo) (settings.Location, error) {
+		return settings.Locate(ctx, repo, options.SettingsFrom)
+	})
+}
+
+func open(ctx context.Context, options Options, locate func(*gitstore.Repo) (settings.Location, error)) (*Board, error) {
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	if options.Progress == nil {
+		options.Progress = func(string) {}
+	}
+	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
+	repo, err := gitstore.Discover(ctx, options.Dir)
+	if err != nil {
+		return nil, explain(err)
+	}
+	b := &Board{repo: repo, options: options, caller: Caller{Agent: settings.Agent(repo, options.Agent)}}
+	if err := lease.CheckAgent(b.caller.Agent); err != nil {
+		return nil, err
+	}
+	if b.location, err = locate(repo); err != nil {
+		return nil, b.suggestRemote(ctx, explain(err))
+	}
+	b.tokenLookup = &tokenLookup{}
+	b.keys = signing.NewKeyring(repo, cmp.Or(options.KeyFile, os.Getenv("ACOP_KEY")))
+	b.trust = audit.NewTrust(b.location.Trust, options.Progress)
+	b.store, err = gitstore.Open(ctx, repo, gitstore.Options{
+		Remote: b.location.Remote, Ref: b.location.Ref, Inspector: b.trust, Progress: options.Progress, PushInterval: options.PushInterval,
+	})
+	if err != nil {
+		return nil, explain(err)
+	}
+	b.files = board.New(b.store.Dir(), options.Progress)
+	return b, nil
+}
+
+// Close releases the board, and every view of it made with [Board.As].
+func (b *Board) Close() error {
+	b.store.Inherit()
+	return b.release()
+}
+
+func (b *Board) release() error {
+	b.keys.Close()
+	return b.store.Close()
+}
+
+// As returns a view of the board that acts for another caller.
+func (b *Board) As(caller Caller) *Board {
+	view := *b
+	view.caller = caller
+	return &view
+}
+
+// Agent is the name under which verbs run. On a signed board, a key's name replaces a generated one.
+func (b *Board) Agent() string { return b.caller.Agent }
+
+// Repo is the repository in which the board was opened.
+func (b *Board) Repo() *gitstore.Repo { return b.repo }
+
+func (b *Board) now() time.Time { return b.options.Now().UTC().Truncate(time.Millisecond) }
+
+// Reply is what every result starts with.
+type Reply struct {
+	ProtocolVersion string `json:"protocol_version"`
+	// Stale marks a read that was answered from the last state seen.
+	Stale bool `json:"stale,omitempty"`
+	// StaleAgeSeconds is how long ago that state was seen.
+	StaleAgeSeconds *int64 `json:"stale_age_seconds,omitempty"`
+	// Warnings are for people; nothing that a program needs is only here.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Header returns the common part of any result.
+func (r *Reply) Header() *Reply { return r }
+
+// Result is a pointer to any verb's result.
+type Result interface{ Header() *Reply }
+
+type resultOf[R any] interface {
+	*R
+	Result
+}
+
+// orEmpty makes a list encode as [] and never as null.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}

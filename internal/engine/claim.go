@@ -1,0 +1,162 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"acop/lease"
+)
+
+// ClaimRequest asks for one item by ID, or for the next one.
+type ClaimRequest struct {
+	ID   string `json:"work_item_id,omitempty"`
+	Next bool   `json:"next,omitempty"`
+	// Branch and Repo narrow Next to the items that target them.
+	Branch string `json:"target_branch,omitempty"`
+	Repo   string `json:"target_repo_id,omitempty"`
+	// TTLSeconds of zero asks for the board's default.
+	TTLSeconds int64 `json:"requested_ttl_seconds,omitempty"`
+
+	// StartCommit is where the caller's checkout stands, for work done on the main branch itself.
+	StartCommit string `json:"start_commit,omitempty"`
+
+	// The rest of a claim intent, generated where it is missing.
+	IntentID    string    `json:"claim_intent_id,omitempty"`
+	RequestedAt time.Time `json:"requested_at_utc,omitzero"`
+	Scope       string    `json:"scope,omitempty"`
+}
+
+// ClaimResult is a claim after claim, renew, heartbeat, release, complete or revoke.
+type ClaimResult struct {
+	Reply
+	Claim        lease.Claim  `json:"claim"`
+	Status       lease.Status `json:"work_item_status"`
+	FencingToken int64        `json:"fencing_token"`
+	// TTLSeconds is the length of a lease that was just granted or renewed.
+	TTLSeconds int64 `json:"ttl_seconds,omitempty"`
+	// WorkItem and Requirements come with a new claim only.
+	WorkItem     *lease.WorkItem     `json:"work_item,omitempty"`
+	Requirements []lease.Requirement `json:"validation_requirements,omitzero"`
+	Heartbeat    *lease.Heartbeat    `json:"lease_heartbeat,omitempty"`
+	Completion   *lease.Completion   `json:"completion,omitempty"`
+}
+
+func claimResult(item *lease.Item, grant *lease.Grant) *ClaimResult {
+	return &ClaimResult{Claim: grant.Claim, Status: item.Status(), FencingToken: grant.FencingToken, Heartbeat: grant.Heartbeat}
+}
+
+// saveClaim stores a changed claim with its item, if the policy gates allow the item's move from a status.
+func (tx *txn) saveClaim(item *lease.Item, from lease.Status, grant *lease.Grant, detail string) (*ClaimResult, error) {
+	tx.save(item)
+	tx.describe(item, detail)
+	return claimResult(item, grant), cmp.Or(tx.PutGrant(grant), tx.CheckPolicyGates(item, from, tx.now))
+}
+
+// claim takes a time-boxed lease on an item.
+func claim(ctx context.Context, b *Board, req ClaimRequest) (*ClaimResult, error) {
+	if req.Next == (req.ID != "") {
+		return nil, lease.Invalid("work_item_id", "name one item, or ask for the next").Hint("acop claim --next")
+	}
+	asked := req
+	asked.StartCommit = "" // A retry may come from another checkout.
+	return write(ctx, b, "claim", asked, func(tx *txn) (*ClaimResult, error) {
+		ttl, err := tx.ttl(req.TTLSeconds)
+		if err != nil {
+			return nil, err
+		}
+		var item *lease.Item
+		switch {
+		case !req.Next:
+			item, err = tx.item(req.ID)
+		case tx.replaying != nil:
+			item, err = tx.item(tx.replaying.MainItem())
+		default:
+			item, err = tx.next(&req)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if err := tx.checkClaimable(item); err != nil {
+			return nil, err
+		}
+		claimID := tx.newID("c-", 12)
+		grant, err := item.Grant(claimID, lease.Intent{
+			ID: cmp.Or(req.IntentID, "intent-"+claimID), WorkItemID: item.ID(), Worker: tx.agent,
+			RequestedAt: cmp.Or(req.RequestedAt.UTC(), tx.now), TTLSeconds: ttl, Scope: cmp.Or(req.Scope, "owned_paths"),
+		}, tx.now)
+		if err != nil {
+			return nil, err
+		}
+		grant.StartCommit = req.StartCommit
+		tx.save(item)
+		if err := tx.expireOverlapping(item); err != nil {
+			return nil, err
+		}
+		result, err := tx.saveClaim(item, lease.Ready, grant, "")
+		result.WorkItem, result.Requirements, result.TTLSeconds = &item.WorkItem, orEmpty(item.Requirements), ttl
+		return result, err
+	})
+}
+
+func (v *view) ttl(requested int64) (int64, error) {
+	policy, err := v.Policy()
+	if err != nil {
+		return 0, err
+	}
+	return policy.TTL(requested)
+}
+
+func (v *view) checkClaimable(item *lease.Item) error {
+	holder, err := v.GrantOf(item)
+	switch {
+	case err != nil:
+		return err
+	case holder != nil:
+		return holder.Conflict(item.ID(), "", v.now)
+	case item.Status() != lease.Ready:
+		shown := item.Clone()
+		shown.Blockers = v.explained(item, item.Blockers)
+		return shown.Refuse("claimed")
+	}
+	rivals, err := v.overlapping(item.WorkItem.Paths, item.WorkItem.Symbols)
+	for _, rival := range rivals {
+		if rival.Live(v.now) {
+			return rival.Conflict(item.ID(), rival.Overlap(item.WorkItem.Paths, item.WorkItem.Symbols), v.now)
+		}
+	}
+	return err
+}
+
+// overlapping returns the active claims, lapsed or live, that may own any of these.
+func (v *view) overlapping(paths, symbols []string) ([]*lease.Grant, error) {
+	if len(paths)+len(symbols) == 0 {
+		return nil, nil
+	}
+	active, err := v.ActiveGrants()
+	var rivals []*lease.Grant
+	for _, grant := range active {
+		if grant.Overlap(paths, symbols) != "" {
+			rivals = append(rivals, grant)
+		}
+	}
+	return rivals, err
+}
+
+// expireOverlapping records the end of the lapsed claims that a new one passes
+// over. Their holders' clocks may disagree, and they must not finish as well.
+func (tx *txn) expireOverlapping(item *lease.Item) error {
+	rivals, err := tx.overlapping(item.WorkItem.Paths, item.WorkItem.Symbols)
+	if err != nil {
+		return err
+	}
+	for _, rival := range rivals {
+		lapsed, _, err := tx.claim(rival.Claim.ID)
+		if err != nil {
+			return err
+		}
+		tx.lapsed[lapsed.ID()].final = true
+		tx.save(lapsed)
+	}
+	return nil
+}

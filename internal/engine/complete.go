@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"acop/lease"
+)
+
+// CompleteRequest is the worker's word that the work is done.
+type CompleteRequest struct {
+	ClaimRef
+	// Evidence lists the requirements that the worker asserts are met.
+	Evidence    []string `json:"validation_results,omitempty"`
+	ArtifactIDs []string `json:"artifact_ids,omitempty"`
+	Summary     string   `json:"summary,omitempty"`
+	// Change is the code, and Checks the commands that were run on it, by requirement.
+	Change *lease.Change          `json:"change,omitempty"`
+	Checks map[string]lease.Check `json:"checks,omitempty"`
+}
+
+// complete hands the work over for review and ends the caller's claim.
+func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult, error) {
+	if err := cmp.Or(lease.CheckLength("validation_results", req.Evidence), lease.CheckLength("artifact_ids", req.ArtifactIDs)); err != nil {
+		return nil, err
+	}
+	// A retry cannot gather the same findings again, so they do not identify the request.
+	asked := req
+	asked.Inherited, asked.Change, asked.Checks = "", nil, nil
+	return write(ctx, b, "complete", asked, func(tx *txn) (*ClaimResult, error) {
+		item, grant, err := tx.held(req.ClaimRef)
+		if err != nil {
+			return nil, err
+		}
+		done := &lease.Completion{
+			Worker: tx.agent, ClaimID: grant.Claim.ID, At: tx.now, Summary: req.Summary, ArtifactIDs: req.ArtifactIDs,
+			Change: req.Change, Evidence: req.evidence(),
+		}
+		if tx.replaying != nil {
+			if done, err = tx.replayedCompletion(item.ID()); err != nil {
+				return nil, err
+			}
+		}
+		if err := item.CheckTrespass(done.Change, tx.agent, tx.ActiveGrants, tx.now); err != nil {
+			return nil, err
+		}
+		from := item.Status()
+		if err := item.Complete(grant, done); err != nil {
+			return nil, err
+		}
+		result, err := tx.saveClaim(item, from, grant, req.Summary)
+		result.Completion = done
+		return result, err
+	})
+}
+
+// evidence lets no assertion stand in for a check that was run.
+func (req *CompleteRequest) evidence() []lease.Evidence {
+	var evidence []lease.Evidence
+	ids := slices.AppendSeq(slices.Clone(req.Evidence), maps.Keys(req.Checks))
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
+		if check, ran := req.Checks[id]; !ran {
+			evidence = append(evidence, lease.Evidence{RequirementID: id, Kind: lease.EvidenceAsserted})
+		} else if check.ExitStatus == 0 {
+			evidence = append(evidence, lease.Evidence{RequirementID: id, Kind: lease.EvidenceChecked, Check: &check})
+		}
+	}
+	return evidence
+}
+
+func (tx *txn) replayedCompletion(id string) (*lease.Completion, error) {
+	item, err := tx.replayed.Item(id)
+	if err != nil {
+		return nil, err
+	}
+	if item == nil || item.Completion == nil {
+		return nil, keyReused("complete")
+	}
+	return item.Completion, nil
+}

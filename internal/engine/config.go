@@ -1,0 +1,52 @@
+package engine
+
+import (
+	"context"
+
+	"acop/lease"
+)
+
+// ConfigRequest changes the board's policy. With every field nil it only reads it.
+type ConfigRequest struct {
+	DefaultTTLSeconds *int64 `json:"default_ttl_seconds,omitempty"`
+	MaxTTLSeconds     *int64 `json:"max_ttl_seconds,omitempty"`
+	SelfAcceptance    *bool  `json:"self_acceptance,omitempty"`
+}
+
+// ConfigResult is the board's policy.
+type ConfigResult struct {
+	Reply
+	Policy lease.Policy `json:"policy"`
+}
+
+func showPolicy(ctx context.Context, b *Board, _ struct{}) (*ConfigResult, error) {
+	return read(ctx, b, func(v *view) (*ConfigResult, error) {
+		policy, err := v.Policy()
+		return &ConfigResult{Policy: policy}, err
+	})
+}
+
+// configure reads or changes the board's policy.
+func configure(ctx context.Context, b *Board, req ConfigRequest) (*ConfigResult, error) {
+	if req == (ConfigRequest{}) {
+		return showPolicy(ctx, b, struct{}{})
+	}
+	return write(ctx, b, "config", req, func(tx *txn) (*ConfigResult, error) {
+		policy, err := tx.Policy()
+		if err != nil {
+			return nil, err
+		}
+		assign(&policy.DefaultTTLSeconds, req.DefaultTTLSeconds)
+		assign(&policy.MaxTTLSeconds, req.MaxTTLSeconds)
+		assign(&policy.SelfAcceptance, req.SelfAcceptance)
+		if err := policy.Validate(); err != nil {
+			return nil, err
+		}
+		tx.record.Subject = "config: change the policy"
+		result := &ConfigResult{Policy: policy}
+		if policy.SelfAcceptance && tx.roster != nil {
+			result.Warnings = []string{"self-acceptance has no effect on a signed board"}
+		}
+		return result, tx.PutPolicy(policy)
+	})
+}

@@ -1,0 +1,42 @@
+package engine
+
+import (
+	"context"
+
+	"acop/lease"
+)
+
+// ItemRequest names an item, with a reason where the verb records one.
+type ItemRequest struct {
+	ID     string `json:"work_item_id"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// changeItem is a write that applies one rule to one item.
+func changeItem(ctx context.Context, b *Board, verb string, request any, subject ItemRequest, change func(*txn, *lease.Item) error) (*ItemResult, error) {
+	return write(ctx, b, verb, request, func(tx *txn) (*ItemResult, error) {
+		item, err := tx.item(subject.ID)
+		if err != nil {
+			return nil, err
+		}
+		if err := change(tx, item); err != nil {
+			return nil, err
+		}
+		tx.save(item)
+		tx.describe(item, subject.Reason)
+		if err := tx.PutItem(item); err != nil {
+			return nil, err
+		}
+		return tx.itemResult(item, tx.Changed()), nil
+	})
+}
+
+// consume records that accepted work has been taken up, such as by a merge.
+func consume(ctx context.Context, b *Board, req ItemRequest) (*ItemResult, error) {
+	return changeItem(ctx, b, "consume", req, req, func(tx *txn, item *lease.Item) error {
+		if err := item.Consume(); err != nil {
+			return err
+		}
+		return tx.CheckPolicyGates(item, lease.Accepted, tx.now)
+	})
+}

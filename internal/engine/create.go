@@ -1,0 +1,192 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"acop/lease"
+)
+
+// ItemResult is an item after a write.
+type ItemResult struct {
+	Reply
+	WorkItem lease.WorkItem  `json:"work_item"`
+	Blockers []lease.Blocker `json:"blockers"`
+	// Created is true when the item is new; Changed when anything was written.
+	Created bool `json:"created"`
+	Changed bool `json:"changed"`
+}
+
+func (v *view) itemResult(item *lease.Item, changed bool) *ItemResult {
+	return &ItemResult{WorkItem: item.WorkItem, Blockers: v.explained(item, item.Blockers), Changed: changed}
+}
+
+// create adds a work item, or updates the one that has the draft's ID. A draft
+// without an ID gets a generated one.
+func create(ctx context.Context, b *Board, draft lease.Draft) (*ItemResult, error) {
+	return write(ctx, b, "create", draft, func(tx *txn) (*ItemResult, error) {
+		drafts := []lease.Draft{draft}
+		if draft.WorkItem.ID == "" {
+			id, err := tx.newItemID()
+			if err != nil {
+				return nil, err
+			}
+			drafts[0].WorkItem.ID = id
+		}
+		outcome, err := tx.upsert(drafts, false)
+		if err != nil {
+			return nil, err
+		}
+		item := tx.items[drafts[0].WorkItem.ID]
+		tx.describe(item, "")
+		result := tx.itemResult(item, outcome.Unchanged == 0)
+		result.Created, result.Warnings = outcome.Created == 1, outcome.Warnings
+		return result, nil
+	})
+}
+
+func (tx *txn) newItemID() (string, error) {
+	for {
+		id := tx.newID("w-", 6)
+		if taken, err := tx.find(id); taken == nil {
+			return id, err
+		}
+	}
+}
+
+// upsert applies drafts that may depend on each other in any order.
+func (tx *txn) upsert(drafts []lease.Draft, importing bool) (*ImportResult, error) {
+	stored, err := tx.stage(drafts, importing)
+	if err != nil {
+		return nil, err
+	}
+	result := &ImportResult{IDs: make([]string, len(drafts))}
+	var relinked []*lease.Item
+	for i := range drafts {
+		draft, before := &drafts[i], stored[i]
+		item := tx.items[draft.WorkItem.ID]
+		result.IDs[i] = item.ID()
+		changed, err := tx.settleDraft(draft, before, item, result)
+		if err != nil {
+			return nil, locate(draft, err)
+		}
+		switch {
+		case before == nil:
+			result.Created++
+		case changed:
+			result.Updated++
+		default:
+			result.Unchanged++
+		}
+		if before == nil || before.Lane != item.Lane || !slices.Equal(before.After, item.After) {
+			relinked = append(relinked, item)
+		}
+	}
+	var delivered []string
+	for _, item := range relinked {
+		if item.Status().Delivered() {
+			delivered = append(delivered, item.ID())
+		}
+	}
+	if _, err := tx.relinkDependents(delivered...); err != nil {
+		return nil, err
+	}
+	if _, err := tx.settleLanes(); err != nil {
+		return nil, err
+	}
+	if err := tx.checkAcyclic(relinked...); err != nil {
+		culprit := max(0, slices.Index(result.IDs, lease.AsError(err).Details.WorkItemID))
+		return nil, locate(&drafts[culprit], err)
+	}
+	return result, nil
+}
+
+// stage makes every draft's item visible, and returns what each replaced.
+func (tx *txn) stage(drafts []lease.Draft, importing bool) ([]*lease.Item, error) {
+	stored := make([]*lease.Item, len(drafts))
+	first := make(map[string]*lease.Draft, len(drafts))
+	for i := range drafts {
+		draft := &drafts[i]
+		id := draft.WorkItem.ID
+		if earlier := first[id]; earlier != nil {
+			return nil, locate(draft, lease.Invalid("work_item.work_item_id", "%s is already defined at line %d", id, earlier.Line))
+		}
+		first[id] = draft
+		err := cmp.Or(
+			lease.CheckVersion(cmp.Or(draft.ProtocolVersion, lease.Version)),
+			lease.CheckVersion(cmp.Or(draft.WorkItem.ProtocolVersion, lease.Version)),
+			lease.CheckLength("blackboard_entries", draft.Entries),
+		)
+		if err == nil {
+			stored[i], err = tx.find(id)
+		}
+		if err != nil {
+			return nil, locate(draft, err)
+		}
+		var item *lease.Item
+		if stored[i] != nil {
+			item, err = stored[i].Revise(draft)
+		} else if item, err = lease.NewItem(draft, tx.agent, tx.now, importing); err == nil {
+			item.Position, err = i, tx.emit(item, draft)
+		}
+		if err != nil {
+			return nil, locate(draft, err)
+		}
+		tx.items[id] = item
+	}
+	return stored, nil
+}
+
+// settleDraft links a staged item and saves it, with the draft's notes, unless nothing changed.
+func (tx *txn) settleDraft(draft *lease.Draft, before, item *lease.Item, result *ImportResult) (bool, error) {
+	unknown, err := tx.link(item)
+	if err != nil {
+		return false, err
+	}
+	for _, id := range unknown {
+		if !item.Status().Finished() && len(result.Warnings) < 20 {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("%s waits for %s, which is not on the board", item.ID(), id))
+		}
+	}
+	if before != nil && before.Status().Terminal() {
+		// A retired item is never relinked, so only the draft's other fields count as a change.
+		item.After, item.Blockers = before.After, before.Blockers
+	}
+	changed := !reflect.DeepEqual(before, item)
+	if changed && before != nil {
+		if err := before.CheckRevision(item); err != nil {
+			return false, err
+		}
+	}
+	for i, entry := range draft.Entries {
+		if entry.WorkItemID != item.ID() {
+			return false, lease.Invalid(fmt.Sprintf("blackboard_entries[%d].work_item_id", i), "must be %s", item.ID())
+		}
+		if entry.Author != tx.agent && tx.authorize("importing others' notes") != nil {
+			return false, lease.Errorf(lease.CodeForbidden, "blackboard_entries[%d] is by %s, and only a lead brings in others' notes", i, entry.Author)
+		}
+		added, err := tx.appendEntry(&entry, true)
+		if err != nil {
+			return false, err
+		}
+		changed = changed || added
+	}
+	if changed {
+		tx.save(item)
+	}
+	return changed, nil
+}
+
+// locate adds to an error the place where its draft was read.
+func locate(draft *lease.Draft, err error) error {
+	located := lease.AsError(explain(err))
+	if draft.File == "" || located.Details.File != "" {
+		return located
+	}
+	located.Details.File, located.Details.Line = draft.File, draft.Line
+	located.Message = fmt.Sprintf("%s:%d: %s", draft.File, draft.Line, located.Message)
+	return located
+}

@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"acop/internal/extension/flow"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// waiter is an item, or a lane that is to be released.
+type waiter struct {
+	id     string
+	isLane bool
+	// forLane marks an item that a lane waits for. It holds the lane up only until it is
+	// completed, since completed work can be accepted whatever it came after.
+	forLane bool
+}
+
+// checkAcyclic refuses if any of the items waits, however indirectly, for itself.
+// The flows must have been settled, so that they list the items of their lanes.
+func (v *view) checkAcyclic(items ...*lease.Item) error {
+	waiters := make([]waiter, len(items))
+	for i, item := range items {
+		waiters[i].id = item.ID()
+	}
+	return v.checkWaiters(waiters)
+}
+
+func (v *view) checkWaiters(waiters []waiter) error {
+	const open, closed = 1, 2
+	state := map[waiter]int{}
+	var trail []waiter
+	var visit func(w waiter) error
+	visit = func(w waiter) error {
+		switch state[w] {
+		case open:
+			return cycle(append(trail[slices.Index(trail, w):], w))
+		case closed:
+			return nil
+		}
+		awaited, err := v.awaitedBy(w)
+		if err != nil {
+			return err
+		}
+		state[w], trail = open, append(trail, w)
+		for _, next := range awaited {
+			if err := visit(next); err != nil {
+				return err
+			}
+		}
+		state[w], trail = closed, trail[:len(trail)-1]
+		return nil
+	}
+	for _, w := range waiters {
+		if err := visit(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *view) awaitedBy(w waiter) (awaited []waiter, err error) {
+	var ids []string
+	if w.isLane {
+		flows, err := v.flows()
+		if err != nil {
+			return nil, err
+		}
+		if f := flow.OfLane(flows.all, w.id); f != nil {
+			for _, lane := range f.LanesBefore(w.id) {
+				ids = append(ids, f.Work[lane]...)
+			}
+		}
+	} else {
+		item, err := v.find(w.id)
+		if item == nil || item.Status().Finished() || (w.forLane && !item.Status().Open()) {
+			return nil, err
+		}
+		if ids = item.After; item.Lane != "" && item.Status().Open() {
+			awaited = []waiter{{id: item.Lane, isLane: true}}
+		}
+	}
+	for _, id := range ids {
+		awaited = append(awaited, waiter{id: id, forLane: w.isLane || w.forLane})
+	}
+	return awaited, nil
+}
+
+func cycle(trail []waiter) error {
+	names, culprit := make([]string, len(trail)), ""
+	for i, w := range trail {
+		if names[i] = w.id; w.isLane {
+			names[i] = "the release of lane " + w.id
+		} else if culprit == "" && i+1 < len(trail) && !trail[i+1].isLane {
+			culprit = w.id
+		}
+	}
+	hint := "remove one of these dependencies"
+	if slices.ContainsFunc(trail, func(w waiter) bool { return w.isLane }) {
+		hint = "change what " + text.ShellWord(culprit) + " comes after, or move an item to another lane"
+	}
+	err := lease.Errorf(lease.CodeCycle, "these items would wait for each other: %s", text.Shorten(strings.Join(names, " -> "), 1000))
+	err.Details.Field = "after"
+	return err.Hint("%s", hint).About(culprit)
+}

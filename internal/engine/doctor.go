@@ -1,0 +1,178 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"acop/gitstore"
+	"acop/internal/board"
+	"acop/internal/deadline"
+	"acop/internal/settings"
+	"acop/internal/signing"
+	"acop/lease"
+)
+
+// DoctorResult is what was checked, in order. A check that needs a failed one is left out.
+type DoctorResult struct {
+	Reply
+	// Board is "open" or "signed", once the board has been read.
+	Board  string      `json:"board,omitempty"`
+	Checks []Diagnosis `json:"checks"`
+}
+
+// Diagnosis is one check. Its status is "ok", "warning" or "failed".
+type Diagnosis struct {
+	Name   string `json:"name"`
+	Status string `json:"status"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+	code   lease.Code
+}
+
+// Failure returns the failed checks as one error with the first one's code, or nil.
+func (r *DoctorResult) Failure() error {
+	var failure *lease.Error
+	for _, check := range r.Checks {
+		if check.Status != "failed" {
+			continue
+		}
+		if failure == nil {
+			failure = lease.Errorf(check.code, "the %s check failed", check.Name).Hint("%s", check.Fix)
+		}
+		failure.Details.Reasons = append(failure.Details.Reasons, lease.Reason{Code: check.Name, Message: check.Detail, Hint: check.Fix})
+	}
+	if failure == nil {
+		return nil
+	}
+	return failure
+}
+
+// passes records a check, and reports whether it passed.
+func (r *DoctorResult) passes(name, detail string, err error) bool {
+	check := Diagnosis{Name: name, Status: "ok", Detail: detail}
+	if err != nil {
+		cause := lease.AsError(explain(err))
+		check = Diagnosis{Name: name, Status: "failed", Detail: cause.Message, Fix: cause.Details.Hint, code: cause.Code}
+		// The usual hints for these two point here.
+		switch cause.Code {
+		case lease.CodeUnavailable:
+			check.Fix = "check the network, and the URL in: git remote -v"
+		case lease.CodeUnauthenticated:
+			check.Fix = "set up a credential helper, or load your key with ssh-add, until git fetch works without a prompt"
+		}
+	}
+	r.Checks = append(r.Checks, check)
+	return err == nil
+}
+
+// Doctor checks git, the caller's identity, the remote, push permission and the clock. It writes nothing.
+func Doctor(ctx context.Context, options Options) *DoctorResult {
+	r := &DoctorResult{Reply: Reply{ProtocolVersion: lease.Version}}
+	ctx, cancel := deadline.After(ctx, cmp.Or(options.Timeout, DefaultTimeout))
+	defer cancel()
+	repo, err := gitstore.Discover(ctx, options.Dir)
+	var version string
+	if err == nil {
+		version, err = repo.Git(ctx, "version")
+	}
+	if !r.passes("git", version, err) {
+		return r
+	}
+	b, err := Open(ctx, options)
+	if err != nil {
+		r.passes("settings", "", err)
+		return r
+	}
+	defer func() { _ = b.Close() }()
+	b.examine(ctx, r)
+	return r
+}
+
+func (b *Board) examine(ctx context.Context, r *DoctorResult) {
+	tree, err := b.store.Read(ctx)
+	if !r.passes("remote", cmp.Or(b.store.URL(), "none; this repository owns the board"), err) {
+		return
+	}
+	v, err := b.view(ctx, tree, b.now())
+	if err == nil {
+		defer v.Close()
+		err = v.firstDamage()
+	}
+	if !r.passes("board", fmt.Sprintf("%s, at %.12s", b.location, tree.Commit()), err) {
+		return
+	}
+	b.examineIdentity(v, r)
+	ownerTime, err := b.store.TryPush(ctx, tree.Commit())
+	r.passes("push", "the owner takes your pushes", err)
+	r.Checks = append(r.Checks, b.checkClock(tree.Commit(), ownerTime))
+}
+
+func (b *Board) examineIdentity(v *view, r *DoctorResult) {
+	switch r.Board = v.kind(); {
+	case v.roster == nil:
+		r.passes("signing", "this is an open board: whoever can push may act under any name", nil)
+		r.passes("identity", b.Agent()+", "+settings.AgentSource(b.repo, b.options.Agent), nil)
+		return
+	case b.location.Trust == "":
+		r.Checks = append(r.Checks, Diagnosis{Name: "signing", Status: "warning", Detail: unpinned, Fix: pinHint})
+	default:
+		r.passes("signing", fmt.Sprintf("this is a signed board, proved from %.12s", b.location.Trust), nil)
+	}
+	key, member, err := b.signer(v.roster, false)
+	if lease.HasCode(err, lease.CodeUnauthenticated) {
+		refusal := lease.AsError(err)
+		r.Checks = append(r.Checks, Diagnosis{Name: "identity", Status: "warning", Detail: "you can only read: " + refusal.Message, Fix: refusal.Details.Hint})
+		return
+	}
+	if err != nil {
+		r.passes("identity", "", err)
+		return
+	}
+	r.passes("identity", fmt.Sprintf("%s %v, by the key %s", member.Name, member.Roles, signing.Fingerprint(key.Public)), nil)
+}
+
+func (v *view) firstDamage() error {
+	_, badPolicy := v.Policy()
+	_, badClaim := v.ActiveGrants()
+	damaged, err := v.Damaged()
+	if len(damaged) > 0 {
+		return damaged[0]
+	}
+	return cmp.Or(badPolicy, badClaim, err)
+}
+
+const (
+	toleratedSkew   = time.Minute
+	commitsCompared = 50
+)
+
+// checkClock compares the clock with the owner's or, where that is unknown, with recent writers'.
+func (b *Board) checkClock(tip gitstore.Hash, ownerTime time.Time) Diagnosis {
+	now := b.now()
+	skewed := func(format string, args ...any) Diagnosis {
+		return Diagnosis{
+			Name: "clock", Status: "warning", Detail: fmt.Sprintf(format, args...),
+			Fix: "turn on time synchronisation (NTP) where the clock is wrong; until then leases end early or late",
+		}
+	}
+	if skew := now.Sub(ownerTime).Abs(); !ownerTime.IsZero() {
+		if skew > toleratedSkew {
+			return skewed("this clock differs from the remote's by %s", skew.Round(time.Second))
+		}
+		return Diagnosis{Name: "clock", Status: "ok", Detail: "agrees with the remote's"}
+	}
+	later, compared := board.Record{Agent: "this machine", At: now}, 0
+	for commit, err := range b.store.History(tip) {
+		if compared++; err != nil || compared > commitsCompared {
+			break
+		}
+		earlier := board.ParseRecord(commit)
+		if lead := earlier.At.Sub(later.At); lead > toleratedSkew {
+			return skewed("the clock of %s is at least %s ahead of that of %s", earlier.Agent, lead.Round(time.Second), later.Agent)
+		}
+		later = earlier
+	}
+	return Diagnosis{Name: "clock", Status: "ok", Detail: "no recent write is dated out of order"}
+}

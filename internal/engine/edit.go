@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+
+	"acop/internal/set"
+	"acop/lease"
+)
+
+// EditRequest changes some fields of an item. A nil field is left alone; an
+// empty one is cleared.
+type EditRequest struct {
+	ID            string          `json:"work_item_id"`
+	Title         *string         `json:"title,omitempty"`
+	Summary       *string         `json:"summary,omitempty"`
+	Kind          *lease.Kind     `json:"work_kind,omitempty"`
+	Priority      *lease.Priority `json:"priority,omitempty"`
+	Actionability *float64        `json:"actionability_score,omitempty"`
+	TargetAgent   *string         `json:"target_agent_uid,omitempty"`
+	Branch        *string         `json:"target_branch,omitempty"`
+	Repo          *string         `json:"target_repo_id,omitempty"`
+	Lane          *string         `json:"lane_id,omitempty"`
+	Paths         ListEdit        `json:"owned_paths,omitzero"`
+	Symbols       ListEdit        `json:"owned_symbols,omitzero"`
+	After         ListEdit        `json:"after,omitzero"`
+	Requirements  ListEdit        `json:"validation_requirements,omitzero"`
+}
+
+// ListEdit replaces a list with Set, unless that is nil, then drops and adds values.
+type ListEdit struct {
+	Set  []string `json:"set,omitzero"`
+	Add  []string `json:"add,omitempty"`
+	Drop []string `json:"drop,omitempty"`
+}
+
+func (e ListEdit) apply(field string, list *[]string) error {
+	base := *list
+	if e.Set != nil {
+		base = e.Set
+	}
+	has, skip := set.Of(base), set.Of(e.Drop)
+	for _, value := range e.Drop {
+		if !has[value] {
+			return lease.Invalid(field, "cannot drop %q: the item has %q", value, base)
+		}
+	}
+	*list = nil
+	for _, value := range slices.Concat(base, e.Add) {
+		if skip.Add(value) {
+			*list = append(*list, value)
+		}
+	}
+	return nil
+}
+
+// edit changes an item. Its paths, symbols, requirements, kind and lane are fixed while it is claimed or done.
+func edit(ctx context.Context, b *Board, req EditRequest) (*ItemResult, error) {
+	return write(ctx, b, "edit", req, func(tx *txn) (*ItemResult, error) {
+		before, err := tx.item(req.ID)
+		if err != nil {
+			return nil, err
+		}
+		item := before.Clone()
+		if err := cmp.Or(req.apply(item), item.CheckLimits(before)); err != nil {
+			return nil, err
+		}
+		if _, err := tx.link(item); err != nil {
+			return nil, err
+		}
+		if reflect.DeepEqual(before, item) {
+			return tx.itemResult(item, false), nil
+		}
+		tx.save(item)
+		if err := before.CheckRevision(item); err != nil {
+			return nil, err
+		}
+		tx.describe(item, "")
+		if before.Lane != item.Lane {
+			if _, err := tx.settleFlows(); err != nil {
+				return nil, err
+			}
+		}
+		return tx.itemResult(item, true), tx.checkAcyclic(item)
+	})
+}
+
+func (req *EditRequest) apply(item *lease.Item) error {
+	w := &item.WorkItem
+	assign(&w.Title, req.Title)
+	assign(&w.Summary, req.Summary)
+	assign(&w.Kind, req.Kind)
+	assign(&w.Priority, req.Priority)
+	assign(&w.Actionability, req.Actionability)
+	assign(&w.TargetAgent, req.TargetAgent)
+	assign(&w.Branch, req.Branch)
+	assign(&w.Repo, req.Repo)
+	if req.Lane != nil {
+		item.Join(*req.Lane)
+	}
+
+	var required []string
+	known := map[string]lease.Requirement{}
+	for _, requirement := range item.Requirements {
+		required, known[requirement.ID] = append(required, requirement.ID), requirement
+	}
+	err := cmp.Or(
+		req.Paths.apply("owned_paths", &w.Paths),
+		req.Symbols.apply("owned_symbols", &w.Symbols),
+		req.After.apply("after", &item.After),
+		req.Requirements.apply("validation_requirements", &required),
+	)
+	item.Requirements = nil
+	for _, id := range required {
+		requirement, ok := known[id]
+		if !ok {
+			requirement = lease.NewRequirement(id)
+		}
+		item.Requirements = append(item.Requirements, requirement)
+	}
+	return err
+}
+
+func assign[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}

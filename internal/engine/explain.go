@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"acop/gitstore"
+	"acop/lease"
+)
+
+// outOfReach reports whether the owner gave no answer, so that the last state seen is the best there is.
+func outOfReach(err error) bool {
+	return lease.HasCode(err, lease.CodeUnavailable) || lease.HasCode(err, lease.CodeRateLimited)
+}
+
+// explain turns a failure of the store into the protocol's error.
+func explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	failure, ok := errors.AsType[*gitstore.Error](err)
+	if !ok {
+		if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+			return lease.Errorf(lease.CodeUnavailable, "gave up waiting: %v", err).Hint("try again, with a longer --timeout")
+		}
+		return lease.AsError(err)
+	}
+	explained := func(code lease.Code, hint string) error {
+		return lease.Errorf(code, "%s", failure.Message).Hint("%s", cmp.Or(failure.Fix, hint))
+	}
+	switch failure.Kind {
+	case gitstore.NoRepository:
+		return explained(lease.CodeNoBoard, "run acop inside a git repository, or name one with -C DIR")
+	case gitstore.Unsupported:
+		return explained(lease.CodeUsage, "install git "+gitstore.OldestGit+" or newer")
+	case gitstore.Unreachable:
+		return explained(lease.CodeUnavailable, "check the network and the remote's URL: acop doctor")
+	case gitstore.TimedOut:
+		return explained(lease.CodeUnavailable, "check that the host answers (acop doctor), or allow a longer --timeout")
+	case gitstore.Busy, gitstore.RateLimited:
+		return explained(lease.CodeRateLimited, "try again, or allow a longer --timeout")
+	case gitstore.BadCredentials:
+		return explained(lease.CodeUnauthenticated, "give git credentials that work without a prompt, then check them: acop doctor")
+	case gitstore.Refused:
+		return explained(lease.CodeForbidden,
+			"get push access; or, if the host refuses this ref, use a branch: acop init --ref refs/heads/acop-state "+
+				"(an existing board can move only while its old ref takes pushes)")
+	case gitstore.Rewound:
+		return explained(lease.CodeRewound, "acop recover")
+	case gitstore.Damaged:
+		return explained(lease.CodeDamaged, "acop verify")
+	case gitstore.Unknown:
+		return explained(lease.CodeOutcomeUnknown, "acop log")
+	default:
+		return explained(lease.CodeInternal, "fix the cause above and run the command again; acop doctor checks the set-up")
+	}
+}

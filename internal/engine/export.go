@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"acop/internal/board"
+	"acop/lease"
+)
+
+// ExportRequest chooses the items to export; none means the whole board.
+type ExportRequest struct {
+	IDs []string `json:"work_item_ids,omitempty"`
+}
+
+// ExportResult holds one core document for each item, oldest first.
+type ExportResult struct {
+	Reply
+	Documents []lease.Document `json:"documents"`
+}
+
+// exportItems returns items as documents that are valid against acop.schema.json.
+func exportItems(ctx context.Context, b *Board, req ExportRequest) (*ExportResult, error) {
+	return read(ctx, b, func(v *view) (*ExportResult, error) {
+		items := make([]*lease.Item, len(req.IDs))
+		var err error
+		for i, id := range req.IDs {
+			if items[i], err = v.item(id); err != nil {
+				return nil, err
+			}
+		}
+		if slices.SortFunc(items, board.CompareAge); len(items) == 0 {
+			if items, err = v.everyItem(); err != nil {
+				return nil, err
+			}
+		}
+		result := &ExportResult{Documents: make([]lease.Document, len(items))}
+		for i, item := range items {
+			if err := v.fillDocument(&result.Documents[i], item); err != nil {
+				return nil, err
+			}
+		}
+		return result, nil
+	})
+}
+
+// everyItem returns the whole board as it stands, oldest first.
+func (v *view) everyItem() (items []*lease.Item, err error) {
+	err = v.EachItem(func(item *lease.Item) {
+		if items = append(items, item); item.ClaimID == "" && item.Lane == "" {
+			v.items[item.ID()] = item
+		}
+	})
+	for i := 0; err == nil && i < len(items); i++ {
+		items[i], err = v.item(items[i].ID())
+	}
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(items, board.CompareAge)
+	return items, nil
+}
+
+func (v *view) fillDocument(doc *lease.Document, item *lease.Item) error {
+	*doc = lease.Document{
+		ProtocolVersion: lease.Version, WorkItem: item.WorkItem, Blockers: item.Blockers,
+		Operations: item.Operations, Artifacts: item.Artifacts, Requirements: item.Requirements,
+	}
+	grant, err := v.GrantOf(item)
+	if err != nil {
+		return err
+	}
+	if grant != nil {
+		doc.Intent, doc.Claim, doc.Heartbeat = &grant.Intent, &grant.Claim, grant.Heartbeat
+	}
+	doc.Entries, _, err = v.Entries(item.ID(), 0, 0)
+	slices.Reverse(doc.Entries)
+	return err
+}

@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"acop/internal/extension/flow"
+	"acop/lease"
+)
+
+type (
+	// FlowDefinition is a document of acop-orchestration.schema.json, without its protocol_version.
+	FlowDefinition = flow.Definition
+	// FlowUnit is a stage, a lane or a gate as it stands.
+	FlowUnit = flow.Unit
+)
+
+// FlowResult is what a write did to a flow.
+type FlowResult struct {
+	Reply
+	FlowID string `json:"flow_id"`
+	// TargetID is what was approved.
+	TargetID string `json:"target_id,omitempty"`
+	Changed  bool   `json:"changed"`
+	// Released lists the items that became ready.
+	Released []string `json:"released"`
+}
+
+// loadFlow adds a flow, or replaces the one with its ID. Work and approvals stay.
+func loadFlow(ctx context.Context, b *Board, definition FlowDefinition) (*FlowResult, error) {
+	return write(ctx, b, "flow-load", definition, func(tx *txn) (*FlowResult, error) {
+		loaded := &flow.Flow{Document: flow.Document{ProtocolVersion: lease.Version, Definition: definition}}
+		loaded.Header.ProtocolVersion = cmp.Or(loaded.Header.ProtocolVersion, lease.Version)
+		loaded.Header.Profile = cmp.Or(loaded.Header.Profile, flow.Profile)
+		flows, err := tx.flows()
+		if err := cmp.Or(err, loaded.Validate()); err != nil {
+			return nil, err
+		}
+		if err := loaded.CheckDisjoint(flows.all); err != nil {
+			return nil, err
+		}
+		if at := slices.IndexFunc(flows.all, func(f *flow.Flow) bool { return f.ID() == loaded.ID() }); at < 0 {
+			flows.all = append(flows.all, loaded)
+		} else if err := tx.inherit(loaded, flows.all[at]); err != nil {
+			return nil, err
+		} else {
+			flows.all[at] = loaded
+		}
+		tx.record.Subject = "flow: load " + loaded.ID()
+		released, err := tx.settleFlows()
+		if err != nil {
+			return nil, err
+		}
+		var lanes []waiter
+		for _, lane := range loaded.Lanes {
+			lanes = append(lanes, waiter{id: lane.ID, isLane: true})
+		}
+		if err := tx.checkWaiters(lanes); err != nil {
+			return nil, err
+		}
+		result := &FlowResult{FlowID: loaded.ID(), Changed: tx.Changed(), Released: orEmpty(released)}
+		result.Warnings, err = tx.doubts(loaded)
+		return result, err
+	})
+}
+
+// inherit carries a flow's state over. A lane may go only once all its work has been abandoned.
+func (tx *txn) inherit(loaded, earlier *flow.Flow) error {
+	for _, lane := range earlier.Lanes {
+		if loaded.Lane(lane.ID) != nil {
+			continue
+		}
+		for _, id := range earlier.Work[lane.ID] {
+			if item, err := tx.item(id); err != nil {
+				return err
+			} else if !item.Status().Terminal() {
+				return lease.Invalid("lanes", "%s is gone, but %s is still in it", lane.ID, id).Hint("keep the lane, or first move, cancel or consume its items")
+			}
+		}
+		delete(earlier.Work, lane.ID)
+	}
+	loaded.State = earlier.State
+	return nil
+}
+
+// doubts returns what the schema allows but is likely a slip.
+func (v *view) doubts(f *flow.Flow) (warnings []string, err error) {
+	catalog, err := v.Catalog()
+	if err != nil {
+		return nil, err
+	}
+	for _, gate := range f.Gates {
+		for _, id := range catalog.Lacking(gate.Requirements) {
+			warnings = append(warnings, "gate "+gate.ID+" stays closed until the requirement "+id+" is loaded with acop compliance load")
+		}
+	}
+	for _, lane := range f.Lanes {
+		if err := lease.OneOf("emits_work_kind", lease.Kind(lane.WorkKind), lease.Kinds()); err != nil && lane.WorkKind != "" {
+			warnings = append(warnings, "the items of lane "+lane.ID+" must give their own kind: "+err.Error())
+		}
+	}
+	return warnings, nil
+}
+
+// ApproveRequest is an owner's word on a gate, a release condition, a lane or a stage.
+type ApproveRequest struct {
+	ID    string `json:"target_id"`
+	Notes string `json:"notes,omitempty"`
+	// Role, if set, must be the role that owns it.
+	Role string `json:"owner_role,omitempty"`
+}
+
+// approveFlow gives the approval that a part of a flow waits for, and releases what follows in the same commit.
+func approveFlow(ctx context.Context, b *Board, req ApproveRequest) (*FlowResult, error) {
+	return write(ctx, b, "flow-approve", req, func(tx *txn) (*FlowResult, error) {
+		flows, err := tx.flows()
+		policy, badPolicy := tx.PolicyInForce()
+		if err := cmp.Or(err, badPolicy); err != nil {
+			return nil, err
+		}
+		at := slices.IndexFunc(flows.all, func(f *flow.Flow) bool { return f.Defines(req.ID) })
+		if at < 0 {
+			return nil, lease.Errorf(lease.CodeRecordNotFound, "no flow has a gate, lane, stage or condition %s", req.ID).Hint("acop flow show")
+		}
+		f := flows.all[at]
+		given, err := tx.evaluate(f).Approve(flow.Approver{
+			Approval: flow.Approval{ID: req.ID, Agent: tx.agent, At: tx.now, Notes: req.Notes}, Roles: tx.roles, As: req.Role, OwnWork: policy.SelfAcceptance,
+		})
+		var released []string
+		if len(given) > 0 && err == nil {
+			f.Approvals, tx.record.Subject = append(f.Approvals, given...), "flow: approve "+req.ID
+			released, err = tx.settleFlows()
+		}
+		return &FlowResult{FlowID: f.ID(), TargetID: req.ID, Changed: len(given) > 0, Released: orEmpty(released)}, err
+	})
+}
+
+// FlowsRequest chooses one flow, or with no ID all.
+type FlowsRequest struct {
+	FlowID string `json:"flow_id,omitempty"`
+}
+
+// FlowsResult is flows as they stand.
+type FlowsResult struct {
+	Reply
+	Flows []FlowState `json:"flows"`
+}
+
+// FlowState is one flow with its stages, lanes and gates.
+type FlowState struct {
+	ID    string     `json:"flow_id"`
+	Title string     `json:"title"`
+	Repo  string     `json:"target_repo_id"`
+	Units []FlowUnit `json:"units"`
+}
+
+// showFlows says where each stage, lane and gate stands, and what it waits for.
+func showFlows(ctx context.Context, b *Board, req FlowsRequest) (*FlowsResult, error) {
+	return read(ctx, b, func(v *view) (*FlowsResult, error) {
+		states, err := v.flowStates(req.FlowID)
+		return &FlowsResult{Flows: orEmpty(states)}, err
+	})
+}
+
+func (v *view) flowStates(id string) (states []FlowState, err error) {
+	flows, err := v.flows()
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range flows.all {
+		if id == "" || f.ID() == id {
+			units, err := f.Evaluate(v.World(v.find, v.now)).Units()
+			if err != nil {
+				return nil, err
+			}
+			states = append(states, FlowState{f.ID(), f.Header.Title, f.Header.Repo, units})
+		}
+	}
+	if id != "" && len(states) == 0 {
+		return nil, lease.Errorf(lease.CodeRecordNotFound, "there is no flow %s", id).Hint("acop flow summary")
+	}
+	return states, nil
+}

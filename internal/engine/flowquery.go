@@ -1,0 +1,186 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"acop/internal/extension/flow"
+	"acop/lease"
+)
+
+// FlowQueryKind is one of the orchestration extension's six queries.
+type FlowQueryKind string
+
+// The queries.
+const (
+	FlowSummary        FlowQueryKind = "flow_summary"
+	PendingGates       FlowQueryKind = "pending_gates"
+	ReleaseReadyGates  FlowQueryKind = "release_ready_gates"
+	UnreleasedStages   FlowQueryKind = "unreleased_stages"
+	LaneAcceptanceGaps FlowQueryKind = "lane_acceptance_gaps"
+	BlockedWork        FlowQueryKind = "blocked_work"
+)
+
+// FlowQuery is a query with its filters, each of which is optional.
+type FlowQuery struct {
+	Kind        FlowQueryKind `json:"query_kind"`
+	FlowID      string        `json:"flow_id,omitempty"`
+	Repo        string        `json:"repo_id,omitempty"`
+	StageID     string        `json:"stage_id,omitempty"`
+	OwnerRole   string        `json:"owner_role,omitempty"`
+	TargetAgent string        `json:"target_agent_uid,omitempty"`
+}
+
+// FlowQueryResult is the answer. It names the flow and its repository when only one flow was asked.
+type FlowQueryResult struct {
+	Reply
+	FlowID      string        `json:"flow_id,omitempty"`
+	Repo        string        `json:"target_repo_id,omitempty"`
+	Kind        FlowQueryKind `json:"query_kind"`
+	GeneratedAt time.Time     `json:"generated_at_utc"`
+	Rows        []FlowRow     `json:"rows"`
+}
+
+// FlowRow has the fields of all six queries. Each fills in its own.
+type FlowRow struct {
+	FlowID            string `json:"flow_id"`
+	Title             string `json:"title,omitempty"`
+	StageCount        *int   `json:"stage_count,omitempty"`
+	LaneCount         *int   `json:"lane_count,omitempty"`
+	GateCount         *int   `json:"gate_count,omitempty"`
+	AcceptedLaneCount *int   `json:"accepted_lane_count,omitempty"`
+
+	GateID    string `json:"gate_id,omitempty"`
+	GateTitle string `json:"gate_title,omitempty"`
+	GateKind  string `json:"gate_kind,omitempty"`
+	OwnerRole string `json:"owner_role,omitempty"`
+
+	StageID           string `json:"stage_id,omitempty"`
+	StageTitle        string `json:"stage_title,omitempty"`
+	BlockingGateID    string `json:"blocking_gate_id,omitempty"`
+	BlockingGateTitle string `json:"blocking_gate_title,omitempty"`
+
+	LaneID      string   `json:"lane_id,omitempty"`
+	LaneTitle   string   `json:"lane_title,omitempty"`
+	WorkItemIDs []string `json:"work_item_ids,omitzero"`
+	// AcceptanceStates has one entry for each unit upstream of a gate, or for each item of a lane.
+	AcceptanceStates []string `json:"acceptance_states,omitzero"`
+	WaitsFor         []string `json:"waits_for,omitzero"`
+
+	WorkItemID  string `json:"work_item_id,omitempty"`
+	BlockerCode string `json:"blocker_code,omitempty"`
+	Summary     string `json:"summary,omitempty"`
+}
+
+// queryFlows answers one of the six queries.
+func queryFlows(ctx context.Context, b *Board, q FlowQuery) (*FlowQueryResult, error) {
+	kinds := []FlowQueryKind{FlowSummary, PendingGates, ReleaseReadyGates, UnreleasedStages, LaneAcceptanceGaps, BlockedWork}
+	if err := lease.OneOf("query_kind", q.Kind, kinds); err != nil {
+		return nil, err
+	}
+	return read(ctx, b, func(v *view) (*FlowQueryResult, error) {
+		states, err := v.flowStates(q.FlowID)
+		states = slices.DeleteFunc(states, func(s FlowState) bool { return cmp.Or(q.Repo, s.Repo) != s.Repo })
+		result := &FlowQueryResult{Kind: q.Kind, GeneratedAt: v.now, Rows: []FlowRow{}}
+		if len(states) == 1 {
+			result.FlowID, result.Repo = states[0].ID, states[0].Repo
+		}
+		for _, s := range states {
+			rows, err := v.flowRows(&s, &q)
+			if err != nil {
+				return nil, err
+			}
+			for _, row := range rows {
+				row.FlowID = s.ID
+				result.Rows = append(result.Rows, row)
+			}
+		}
+		return result, err
+	})
+}
+
+func (v *view) flowRows(s *FlowState, q *FlowQuery) (rows []FlowRow, err error) {
+	if q.Kind == FlowSummary {
+		return []FlowRow{{
+			Title: s.Title, StageCount: s.count(flow.KindStage, ""), LaneCount: s.count(flow.KindLane, ""),
+			GateCount: s.count(flow.KindGate, ""), AcceptedLaneCount: s.count(flow.KindLane, flow.Accepted),
+		}}, nil
+	}
+	for _, u := range s.Units {
+		switch stage := cmp.Or(u.StageID, u.ID); {
+		case cmp.Or(q.StageID, stage) != stage || cmp.Or(q.OwnerRole, u.Owner) != u.Owner:
+		case u.Kind == flow.KindGate && q.Kind == PendingGates && u.Status != flow.Accepted,
+			u.Kind == flow.KindGate && q.Kind == ReleaseReadyGates && u.Status == flow.AwaitingApproval:
+			rows = append(rows, s.gateRow(&u))
+		case u.Kind == flow.KindStage && q.Kind == UnreleasedStages && u.Status == flow.Unreleased:
+			rows = append(rows, s.stageRows(&u)...)
+		case q.Kind == LaneAcceptanceGaps && u.Status == flow.Completed:
+			row := FlowRow{LaneID: u.ID, LaneTitle: u.Title}
+			for _, work := range u.Work {
+				state := flow.Completed
+				if work.Status.Delivered() {
+					state = flow.Accepted
+				}
+				row.WorkItemIDs, row.AcceptanceStates = append(row.WorkItemIDs, work.ID), append(row.AcceptanceStates, state)
+			}
+			rows = append(rows, row)
+		case q.Kind == BlockedWork:
+			if rows, err = v.blockedRows(rows, &u, q.TargetAgent); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return rows, nil
+}
+
+func (s *FlowState) count(kind, status string) *int {
+	count := 0
+	for _, u := range s.Units {
+		if u.Kind == kind && cmp.Or(status, u.Status) == u.Status {
+			count++
+		}
+	}
+	return &count
+}
+
+func (s *FlowState) unit(id string) *FlowUnit {
+	return &s.Units[slices.IndexFunc(s.Units, func(u FlowUnit) bool { return u.ID == id })]
+}
+
+func (s *FlowState) gateRow(u *FlowUnit) FlowRow {
+	row := FlowRow{GateID: u.ID, GateTitle: u.Title, GateKind: u.GateKind, OwnerRole: u.Owner, WaitsFor: u.WaitsFor, AcceptanceStates: []string{}}
+	for _, id := range u.After {
+		state := s.unit(id).Status
+		if state != flow.Accepted && state != flow.Completed {
+			state = flow.Pending
+		}
+		row.AcceptanceStates = append(row.AcceptanceStates, state)
+	}
+	return row
+}
+
+// stageRows gives a row for each gate that keeps the stage closed, or one that names no gate.
+func (s *FlowState) stageRows(u *FlowUnit) []FlowRow {
+	rows := slices.Repeat([]FlowRow{{StageID: u.ID, StageTitle: u.Title, WaitsFor: u.WaitsFor}}, max(1, len(u.Gates)))
+	for i, id := range u.Gates {
+		rows[i].BlockingGateID, rows[i].BlockingGateTitle = id, s.unit(id).Title
+	}
+	return rows
+}
+
+func (v *view) blockedRows(rows []FlowRow, lane *FlowUnit, agent string) ([]FlowRow, error) {
+	for _, work := range lane.Work {
+		item, err := v.item(work.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, blocker := range item.Blockers {
+			if blocker.OfFlow() && (agent == "" || cmp.Or(item.WorkItem.TargetAgent, agent) == agent) {
+				rows = append(rows, FlowRow{WorkItemID: work.ID, Title: item.WorkItem.Title, LaneID: lane.ID, BlockerCode: blocker.Code, Summary: blocker.Summary})
+			}
+		}
+	}
+	return rows, nil
+}

@@ -1,0 +1,42 @@
+package engine
+
+import (
+	"context"
+
+	"acop/lease"
+)
+
+// HeldRequest asks about the caller's claim.
+type HeldRequest struct {
+	ClaimRef
+	// Cached allows a yes from the last state seen. A refusal is never stale.
+	Cached bool `json:"cached,omitempty"`
+}
+
+// HeldResult is a live claim of the caller, with its item.
+type HeldResult struct {
+	Reply
+	Item  *lease.Item  `json:"item"`
+	Grant *lease.Grant `json:"grant"`
+	// Earlier is the change that was last completed for this work, if it was sent back.
+	Earlier *lease.Change `json:"earlier_change,omitempty"`
+}
+
+// checkHeld refuses as renew would unless the caller holds the claim, and writes nothing.
+func checkHeld(ctx context.Context, b *Board, req HeldRequest) (*HeldResult, error) {
+	return readCached(ctx, b, req.Cached, func(v *view) (*HeldResult, error) {
+		item, grant, err := v.held(req.ClaimRef)
+		if err != nil {
+			return nil, err
+		}
+		result := &HeldResult{Item: item, Grant: grant}
+		if item.Supersedes != "" {
+			earlier, err := v.find(item.Supersedes)
+			if earlier != nil && earlier.Completion != nil {
+				result.Earlier = earlier.Completion.Change
+			}
+			return result, err
+		}
+		return result, nil
+	})
+}

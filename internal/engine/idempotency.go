@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"acop/gitstore"
+	"acop/internal/board"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// A caller's own key leaves a receipt in the board. A write without one leaves
+// only its operation ID in the commit message, so the key that acop offers for
+// an unknown outcome names that ID and how far back in history to look for it.
+
+const retryKeyPrefix = "acop-retry-"
+
+func retryKey(operationID string, since gitstore.Hash) string {
+	return retryKeyPrefix + operationID + "-" + string(since[:min(len(since), 12)])
+}
+
+func (op *operation[R, P]) adoptKey(request any) error {
+	key := op.board.caller.IdempotencyKey
+	if key == "" {
+		return nil
+	}
+	if err := lease.CheckID("idempotency key", key); err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(request)
+	if err != nil {
+		return lease.Errorf(lease.CodeSchemaViolation, "the request is not valid JSON: %v", err)
+	}
+	op.fingerprint = text.Digest(op.verb+string(encoded), 20)
+	if rest, ok := strings.CutPrefix(key, retryKeyPrefix); ok {
+		if id, since, _ := strings.Cut(rest, "-"); id != "" && since != "" {
+			op.id, op.since = id, since
+		}
+	}
+	return nil
+}
+
+// prepare fetches the history that a retry key may have to search.
+func (op *operation[R, P]) prepare(ctx context.Context) error {
+	if op.since == "" {
+		return nil
+	}
+	return op.board.store.Deepen(ctx)
+}
+
+func (op *operation[R, P]) keepReceipt(tx *txn, result P) error {
+	if op.fingerprint == "" {
+		return nil
+	}
+	reply, err := json.Marshal(result)
+	if err != nil {
+		return err
+	}
+	return tx.PutReceipt(&board.Receipt{
+		Agent: tx.agent, Key: board.KeyDigest(op.board.caller.IdempotencyKey), Verb: op.verb, Request: op.fingerprint, At: tx.now, Reply: reply,
+	})
+}
+
+// earlierReply returns the reply of the write that the caller's key already made, if any.
+func (op *operation[R, P]) earlierReply(tx *txn) (P, error) {
+	if op.fingerprint == "" {
+		return nil, nil
+	}
+	receipt, err := tx.Receipt(tx.agent, op.board.caller.IdempotencyKey)
+	if err != nil {
+		return nil, err
+	}
+	var result P
+	switch {
+	case receipt != nil && receipt.Request != op.fingerprint:
+		return nil, keyReused(receipt.Verb)
+	case receipt != nil:
+		result = new(R)
+		if err := json.Unmarshal(receipt.Reply, result); err != nil {
+			return nil, fmt.Errorf("reading the stored reply: %w", err)
+		}
+	case op.since != "":
+		if result, err = op.replay(tx); err != nil {
+			return nil, err
+		}
+	}
+	// Repeating "you hold it" after the lease has gone would make two holders.
+	if held, ok := any(result).(*ClaimResult); ok && held != nil && held.Claim.Status == lease.ClaimActive {
+		if _, _, err := tx.held(ClaimRef{Ref: held.Claim.ID}); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}
+
+// replay finds the operation in history, and decides it again on its parent
+// and at its time, which gives the reply that was lost.
+func (op *operation[R, P]) replay(tx *txn) (P, error) {
+	for commit, err := range op.board.store.History(tx.Commit()) {
+		if err != nil || strings.HasPrefix(string(commit.Hash), op.since) {
+			return nil, err
+		}
+		record := board.ParseRecord(commit)
+		if record.Operation != op.id {
+			continue
+		}
+		if record.Verb != op.verb || record.Agent != tx.agent {
+			return nil, keyReused(record.Verb)
+		}
+		parent, err := op.board.store.At(commit.Parent)
+		if err != nil {
+			return nil, err
+		}
+		past, err := op.begin(tx.Context, parent, record.At)
+		if err != nil {
+			return nil, err
+		}
+		defer past.Close()
+		outcome, err := op.board.store.At(commit.Hash)
+		if err != nil {
+			return nil, err
+		}
+		past.agent, past.record.Agent = tx.agent, tx.agent
+		past.replaying, past.replayed = &record, op.board.files.Unchecked(outcome)
+		result, err := op.run(past)
+		if err == nil && past.record.MainItem() != record.MainItem() {
+			return nil, keyReused(record.Verb)
+		}
+		return result, err
+	}
+	return nil, nil
+}
+
+func keyReused(verb string) error {
+	return lease.Errorf(lease.CodeKeyReused, "this idempotency key was already used for a different request (%s)", verb).
+		Hint("repeat that request exactly, or choose a new key")
+}

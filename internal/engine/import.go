@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"acop/internal/heap"
+	"acop/lease"
+)
+
+// Past this many items, an import's memory matters more than its speed.
+const largeImport = 20_000
+
+// ImportRequest is many items, to be written in one commit or not at all.
+type ImportRequest struct {
+	Drafts []lease.Draft `json:"drafts"`
+	// DryRun reports what would happen, and writes nothing.
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+// ImportResult counts what an import did.
+type ImportResult struct {
+	Reply
+	Created   int      `json:"created"`
+	Updated   int      `json:"updated"`
+	Unchanged int      `json:"unchanged"`
+	IDs       []string `json:"work_item_ids"`
+	DryRun    bool     `json:"dry_run,omitempty"`
+}
+
+// importDrafts creates or updates every item of the request. Every draft needs an ID.
+func importDrafts(ctx context.Context, b *Board, req ImportRequest) (*ImportResult, error) {
+	if len(req.Drafts) > lease.MaxImportItems {
+		return nil, lease.Errorf(lease.CodeLimit, "an import takes at most %d items", lease.MaxImportItems).Hint("split the file")
+	}
+	if len(req.Drafts) > largeImport {
+		defer heap.Tighten()()
+	}
+	defer b.options.Progress("")
+	return write(ctx, b, "import", req, func(tx *txn) (*ImportResult, error) {
+		if len(req.Drafts) >= 1000 {
+			b.options.Progress(fmt.Sprintf("importing %d items", len(req.Drafts)))
+		}
+		result, err := tx.upsert(req.Drafts, true)
+		if err != nil {
+			return nil, err
+		}
+		tx.record.Subject = fmt.Sprintf("import: %d new, %d changed", result.Created, result.Updated)
+		result.DryRun, tx.dryRun = req.DryRun, req.DryRun
+		return result, tx.flushInParts()
+	})
+}
+
+// flushInParts stores the saved items and forgets them, so that they and their files are not in memory together.
+func (tx *txn) flushInParts() error {
+	// Lanes are settled over all the saved items at once.
+	if tx.savesLanes() {
+		return nil
+	}
+	for part := range slices.Chunk(tx.saved, 1024) {
+		tx.saved = part
+		if err := tx.flush(); err != nil {
+			return err
+		}
+		for _, item := range part {
+			delete(tx.items, item.ID())
+		}
+		clear(part)
+	}
+	tx.saved = nil
+	return nil
+}

@@ -1,0 +1,28 @@
+package engine
+
+import "acop/lease"
+
+// lapse is a claim that has expired by this clock, and is stored as active. The
+// clock may be fast, so a write stores the expiry only if it cannot do without.
+type lapse struct {
+	grant *lease.Grant
+	// held is the item as it is stored, under the claim.
+	held lease.Item
+	// final is set by a write that needs the claim to have ended, though it leaves the item waiting.
+	final bool
+}
+
+// toStore returns the item as a write stores it, and the claim that ends with that, if any.
+// A lapsed claim stays on an item that is still the same work, and still waits for a worker.
+func (v *view) toStore(item *lease.Item) (*lease.Item, *lease.Grant) {
+	l := v.lapsed[item.ID()]
+	if l == nil {
+		return item, nil
+	}
+	if l.final || !item.Status().Waiting() || !item.SameTerms(&l.held) || item.Lane != l.held.Lane {
+		return item, l.grant
+	}
+	kept := *item
+	kept.WorkItem.Status, kept.ClaimID, kept.PastClaims = l.held.Status(), l.held.ClaimID, l.held.PastClaims
+	return &kept, nil
+}

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"acop/internal/board"
+	"acop/lease"
+)
+
+// DefaultLimit is where lists stop unless asked for more.
+const DefaultLimit = 50
+
+// ListRequest filters the board. Its fields combine, and give the protocol's five queries.
+type ListRequest struct {
+	// Statuses defaults to unfinished work, or with All to everything.
+	Statuses []lease.Status `json:"status,omitempty"`
+	All      bool           `json:"all,omitempty"`
+	// Mine keeps what the caller holds, has completed, or is the target of.
+	Mine bool `json:"mine,omitempty"`
+	// For keeps work that is aimed at this agent or at nobody.
+	For string `json:"for,omitempty"`
+	// Between keeps work in which all of these agents take part.
+	Between     []string `json:"between,omitempty"`
+	Repo        string   `json:"repo,omitempty"`
+	Branch      string   `json:"branch,omitempty"`
+	BlockerCode string   `json:"blocker,omitempty"`
+	// Prefix keeps the IDs that start with it.
+	Prefix string `json:"prefix,omitempty"`
+	// Limit of zero returns everything.
+	Limit int `json:"limit,omitempty"`
+}
+
+// ListResult is one page of items: by status, then priority, actionability and age.
+type ListResult struct {
+	Reply
+	WorkItems []lease.WorkItem `json:"work_items"`
+	Total     int              `json:"total"`
+	// Claims and Blockers belong to the listed items; Blockers is keyed by item ID.
+	Claims   []lease.Claim              `json:"claims"`
+	Blockers map[string][]lease.Blocker `json:"blockers"`
+}
+
+// listItems returns the items that match.
+func listItems(ctx context.Context, b *Board, req ListRequest) (*ListResult, error) {
+	return read(ctx, b, func(v *view) (*ListResult, error) {
+		items, total, err := v.list(req)
+		if err != nil {
+			return nil, err
+		}
+		result := &ListResult{
+			WorkItems: []lease.WorkItem{}, Total: total, Claims: []lease.Claim{}, Blockers: map[string][]lease.Blocker{},
+		}
+		for _, item := range items {
+			result.WorkItems = append(result.WorkItems, item.WorkItem)
+			if blocking := item.Blocking(); len(blocking) > 0 {
+				result.Blockers[item.ID()] = v.explained(item, blocking)
+			}
+			grant, err := v.GrantOf(item)
+			if err != nil {
+				return nil, err
+			}
+			if grant != nil {
+				result.Claims = append(result.Claims, grant.Claim)
+			}
+		}
+		return result, v.warnOfDamage(&result.Reply)
+	})
+}
+
+func (v *view) list(req ListRequest) (items []*lease.Item, total int, err error) {
+	if req.Limit < 0 {
+		return nil, 0, lease.Invalid("limit", "must not be negative; 0 gives everything")
+	}
+	for _, status := range req.Statuses {
+		if err := lease.OneOf("status", status, lease.Statuses()); err != nil {
+			return nil, 0, err
+		}
+	}
+	filtered := req.Mine || len(req.Between) > 0 || req.For+req.Repo+req.Branch+req.BlockerCode+req.Prefix != ""
+	var ids []string
+	full := func() bool { return req.Limit > 0 && len(ids) >= req.Limit }
+	for _, status := range lease.Statuses() {
+		if !req.wants(status) {
+			continue
+		}
+		err := v.scan(status, func(row *board.Row) bool {
+			if req.matches(row) && (!req.Mine || row.Worker == v.agent || row.TargetAgent == v.agent) {
+				if !full() {
+					ids = append(ids, row.ID)
+				}
+				if filtered {
+					total++
+				}
+			}
+			return filtered || !full()
+		})
+		if err != nil {
+			return nil, 0, err
+		}
+		if !filtered {
+			count, err := v.count(status)
+			if err != nil {
+				return nil, 0, err
+			}
+			total += count
+		}
+	}
+	items = make([]*lease.Item, len(ids))
+	for i, id := range ids {
+		if items[i], err = v.item(id); err != nil {
+			return nil, 0, err
+		}
+	}
+	return items, total, nil
+}
+
+func (req *ListRequest) wants(status lease.Status) bool {
+	if len(req.Statuses) > 0 {
+		return slices.Contains(req.Statuses, status)
+	}
+	return req.All || !status.Finished()
+}
+
+func (req *ListRequest) matches(row *board.Row) bool {
+	outsider := func(agent string) bool {
+		return agent != row.Worker && agent != row.TargetAgent && !slices.Contains(row.Agents, agent)
+	}
+	return strings.HasPrefix(row.ID, req.Prefix) &&
+		(req.For == "" || row.TargetAgent == "" || row.TargetAgent == req.For) &&
+		(req.Repo == "" || row.Repo == req.Repo) &&
+		(req.Branch == "" || row.Branch == req.Branch) &&
+		(req.BlockerCode == "" || slices.Contains(row.BlockerCodes, req.BlockerCode)) &&
+		!slices.ContainsFunc(req.Between, outsider)
+}
+
+func (v *view) warnOfDamage(reply *Reply) error {
+	damaged, err := v.Damaged()
+	for _, damage := range damaged {
+		reply.Warnings = append(reply.Warnings, damage.Message)
+	}
+	return err
+}

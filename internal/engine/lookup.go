@@ -1,0 +1,175 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// find returns the item as it stands now, or nil if there is none.
+func (v *view) find(id string) (*lease.Item, error) {
+	if item, ok := v.items[id]; ok {
+		return item, nil
+	}
+	item, err := v.Item(id)
+	if item == nil {
+		return nil, err
+	}
+	grant, err := v.GrantOf(item)
+	if err != nil {
+		return nil, err
+	}
+	if grant != nil && !grant.Live(v.now) {
+		v.lapsed[id] = &lapse{grant: grant, held: *item}
+		item.End(grant, lease.ClaimExpired, "", v.now)
+	}
+	if err := v.await(item); err != nil {
+		return nil, err
+	}
+	v.items[id] = item
+	return item, nil
+}
+
+// item is like find, but a missing item is an error.
+func (v *view) item(id string) (*lease.Item, error) {
+	if err := lease.CheckID("work_item_id", id); err != nil {
+		return nil, err
+	}
+	item, err := v.find(id)
+	if item == nil && err == nil {
+		err = lease.Errorf(lease.CodeNotFound, "there is no work item %s", id).Hint("acop list --all").About(id)
+	}
+	return item, err
+}
+
+// liveGrants returns the claims that hold an item now. The caller must not change them.
+func (v *view) liveGrants() ([]*lease.Grant, error) {
+	active, err := v.ActiveGrants()
+	return slices.DeleteFunc(active, func(g *lease.Grant) bool { return !g.Live(v.now) }), err
+}
+
+// ClaimRef says which claim a verb means. With both fields empty it means the
+// one claim that the caller holds.
+type ClaimRef struct {
+	// Ref is a claim ID or an item ID.
+	Ref string `json:"ref,omitempty"`
+	// Inherited is the claim that the process was started under (ACOP_CLAIM). It
+	// wins over an item ID, so that a process never picks up its successor's lease.
+	Inherited string `json:"inherited_claim_id,omitempty"`
+}
+
+// resolve finds the claim that ref means, and its item.
+func (v *view) resolve(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
+	if ref.Inherited != "" {
+		item, grant, err := v.claim(ref.Inherited)
+		if ref.Ref == "" || (err == nil && item.ID() == ref.Ref) {
+			return item, grant, err
+		}
+	}
+	if ref.Ref == "" {
+		id, err := v.soleClaim()
+		if err != nil {
+			return nil, nil, err
+		}
+		return v.claim(id)
+	}
+	item, grant, err := v.claim(ref.Ref)
+	if !lease.HasCode(err, lease.CodeClaimNotFound) {
+		return item, grant, err
+	}
+	if item, err = v.find(ref.Ref); err != nil {
+		return nil, nil, err
+	}
+	if item == nil {
+		return nil, nil, noClaim("there is no claim or work item %s", ref.Ref)
+	}
+	return v.claimOn(item)
+}
+
+// claimOn prefers the caller's own claim, ended or not, to somebody else's.
+func (v *view) claimOn(item *lease.Item) (*lease.Item, *lease.Grant, error) {
+	current, err := v.GrantOf(item)
+	if err != nil || (current != nil && current.Claim.Worker == v.agent) {
+		return item, current, err
+	}
+	for _, past := range item.PastClaims {
+		if past.Worker == v.agent {
+			return v.claim(past.ClaimID)
+		}
+	}
+	if current == nil {
+		return nil, nil, noClaim("nobody holds %s", item.ID()).Hint("acop claim %s", text.ShellWord(item.ID())).About(item.ID())
+	}
+	return item, current, nil
+}
+
+func (v *view) claim(id string) (*lease.Item, *lease.Grant, error) {
+	grant, err := v.Grant(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	if grant == nil {
+		return nil, nil, noClaim("there is no claim %s", id)
+	}
+	item, err := v.item(grant.Claim.WorkItemID)
+	if err != nil {
+		return nil, nil, err
+	}
+	if lapsed := v.lapsed[item.ID()]; lapsed != nil && lapsed.grant.Claim.ID == id {
+		return item, lapsed.grant, nil
+	}
+	if grant.Claim.Status == lease.ClaimActive && item.ClaimID != id {
+		return nil, nil, v.Disowned(grant)
+	}
+	return item, grant, nil
+}
+
+// soleClaim returns the caller's one live claim or, failing that, the lease it
+// lost most recently, so that a late worker is told to stop.
+func (v *view) soleClaim() (string, error) {
+	active, err := v.ActiveGrants()
+	if err != nil {
+		return "", err
+	}
+	var live []string
+	var lost lease.PastClaim
+	for _, grant := range active {
+		switch c := &grant.Claim; {
+		case c.Worker != v.agent:
+		case grant.Live(v.now):
+			live = append(live, c.ID)
+		case c.ExpiresAt.After(lost.EndedAt):
+			lost = lease.PastClaim{ClaimID: c.ID, EndedAt: c.ExpiresAt}
+		}
+	}
+	switch {
+	case len(live) == 1:
+		return live[0], nil
+	case len(live) > 1:
+		return "", lease.Errorf(lease.CodeUsage, "%s holds %d claims; name the item or the claim", v.agent, len(live)).
+			Hint("acop list --mine")
+	case lost.ClaimID == "":
+		if lost, err = v.LastLost(v.agent); err != nil {
+			return "", err
+		}
+	}
+	if v.now.Sub(lost.EndedAt) > 24*time.Hour {
+		return "", noClaim("%s holds no claim", v.agent).Hint("acop claim --next")
+	}
+	return lost.ClaimID, nil
+}
+
+// held is like resolve, but refuses unless the caller holds the claim now.
+func (v *view) held(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
+	item, grant, err := v.resolve(ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	return item, grant, grant.CheckHolder(v.agent)
+}
+
+func noClaim(format, subject string) *lease.Error {
+	return lease.Errorf(lease.CodeClaimNotFound, format, subject).Hint("acop list --mine")
+}

@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"cmp"
+	"hash/crc32"
+	"slices"
+
+	"acop/internal/board"
+	"acop/lease"
+)
+
+// A claim that keeps losing races picks among this many equally good items,
+// so that the racers stop asking for the same one.
+const spread = 16
+
+// next returns the best ready item that the caller can claim.
+func (tx *txn) next(req *ClaimRequest) (*lease.Item, error) {
+	live, err := tx.liveGrants()
+	if err != nil {
+		return nil, err
+	}
+	rivals := make([]func(paths, symbols []string) bool, len(live))
+	for i, grant := range live {
+		rivals[i] = grant.Excludes()
+	}
+	wanted := 1
+	if tx.lostRaces >= 2 {
+		wanted = spread
+	}
+	filter := ListRequest{For: tx.agent, Branch: req.Branch, Repo: req.Repo}
+	var choices []*board.Row
+	passedOver, gated := 0, 0
+	var unreadable error
+	err = tx.scan(lease.Ready, func(row *board.Row) bool {
+		switch {
+		case len(choices) > 0 && !row.RanksWith(choices[0]):
+			return false
+		case !filter.matches(row):
+		case slices.ContainsFunc(rivals, func(excludes func(_, _ []string) bool) bool { return excludes(row.Paths, row.Symbols) }):
+			passedOver++
+		default:
+			if allowed, err := tx.mayClaim(row.ID); allowed {
+				choices = append(choices, row)
+			} else {
+				gated, unreadable = gated+1, cmp.Or(unreadable, err)
+			}
+		}
+		return len(choices) < wanted
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(choices) == 0 {
+		return nil, cmp.Or(unreadable, tx.noWork(passedOver, gated))
+	}
+	pick := crc32.ChecksumIEEE([]byte(tx.record.Operation)) % spread
+	return tx.item(choices[int(pick)%len(choices)].ID)
+}
+
+func (v *view) noWork(overlapping, gated int) error {
+	damaged, err := v.Damaged()
+	switch {
+	case err != nil:
+		return err
+	case len(damaged) > 0:
+		return damaged[0]
+	case gated > 0:
+		return lease.Errorf(lease.CodeNoWork, "nothing to claim: a policy gate holds up ready work (%d)", gated).Hint("acop compliance report")
+	case overlapping > 0:
+		return lease.Errorf(lease.CodeNoWork, "nothing to claim: all the ready work for %s (%d) overlaps live claims", v.agent, overlapping).
+			Hint("acop claim --next --wait 10m")
+	}
+	return lease.Errorf(lease.CodeNoWork, "nothing is ready for %s to claim", v.agent).Hint("acop status")
+}

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"acop/lease"
+)
+
+// PostResult is the stored entry.
+type PostResult struct {
+	Reply
+	Entry lease.Entry `json:"entry"`
+}
+
+// post appends an entry to an item's blackboard. The caller is its author; a
+// missing ID, time, kind or status is filled in.
+func post(ctx context.Context, b *Board, entry lease.Entry) (*PostResult, error) {
+	if strings.TrimSpace(entry.Summary+entry.Details) == "" && len(entry.ArtifactIDs) == 0 {
+		return nil, lease.Invalid("summary", "a note needs a summary, details or an artifact")
+	}
+	return write(ctx, b, "post", entry, func(tx *txn) (*PostResult, error) {
+		item, err := tx.item(entry.WorkItemID)
+		if err != nil {
+			return nil, err
+		}
+		posted := entry
+		added, err := tx.post(&posted)
+		if added {
+			tx.save(item)
+			tx.describe(item, posted.Summary)
+		}
+		return &PostResult{Entry: posted}, err
+	})
+}
+
+func (tx *txn) post(entry *lease.Entry) (bool, error) {
+	if entry.ID == "" {
+		entry.ID = tx.newID("n-", 10)
+	}
+	entry.Author = tx.agent
+	entry.Kind = cmp.Or(entry.Kind, lease.EntryKinds()[0])
+	entry.Status = cmp.Or(entry.Status, lease.EntryActive)
+	entry.CreatedAt = cmp.Or(entry.CreatedAt.UTC(), tx.now)
+	return tx.appendEntry(entry, false)
+}
+
+// appendEntry stores the entry, unless the item has it already; then entry
+// becomes the stored one. A document's entries may supersede ones that it lacks.
+func (tx *txn) appendEntry(entry *lease.Entry, fromDocument bool) (bool, error) {
+	entry.CreatedAt = entry.CreatedAt.UTC()
+	if err := cmp.Or(entry.Validate(), lease.CheckLength("supersedes_entry_ids", entry.Supersedes),
+		lease.CheckLength("artifact_ids", entry.ArtifactIDs), lease.CheckLength("operation_ids", entry.OperationIDs)); err != nil {
+		return false, err
+	}
+	stored, err := tx.Entry(entry.WorkItemID, entry.ID)
+	if err != nil {
+		return false, err
+	}
+	if stored != nil {
+		if stored.Author != entry.Author || stored.Kind != entry.Kind || stored.Summary != entry.Summary || stored.Details != entry.Details {
+			return false, lease.Invalid("entry_id", "%s is already on the blackboard, and entries never change", entry.ID).
+				Hint("post a new entry that supersedes it")
+		}
+		*entry = *stored
+		return false, nil
+	}
+	for _, id := range entry.Supersedes {
+		earlier, err := tx.Entry(entry.WorkItemID, id)
+		if err != nil {
+			return false, err
+		}
+		if earlier == nil && !fromDocument {
+			return false, lease.Invalid("supersedes_entry_ids", "%s has no entry %s", entry.WorkItemID, id).Hint("acop notes lists the entries")
+		}
+	}
+	return true, tx.Append(entry)
+}

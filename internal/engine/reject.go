@@ -1,0 +1,34 @@
+package engine
+
+import (
+	"context"
+	"strings"
+
+	"acop/lease"
+)
+
+// reject sends completed or accepted work back. The protocol forbids reopening
+// it, so a fresh item supersedes it and starts with the reason as its first note.
+func reject(ctx context.Context, b *Board, req ItemRequest) (*SupersedeResult, error) {
+	if strings.TrimSpace(req.Reason) == "" {
+		return nil, lease.Invalid("reason", "the next worker needs to know what to change").Hint("acop reject ID --reason TEXT")
+	}
+	return write(ctx, b, "reject", req, func(tx *txn) (*SupersedeResult, error) {
+		item, err := tx.item(req.ID)
+		if err != nil {
+			return nil, err
+		}
+		if item.Status() != lease.Completed && item.Status() != lease.Accepted {
+			return nil, item.Refuse("rejected")
+		}
+		successor, err := tx.freshSuccessor(item)
+		if err != nil {
+			return nil, err
+		}
+		note := lease.Entry{WorkItemID: successor.ID(), Kind: "decision", Summary: item.ID() + " was rejected: " + req.Reason}
+		if _, err := tx.post(&note); err != nil {
+			return nil, err
+		}
+		return tx.handOver(item, successor, req.Reason)
+	})
+}

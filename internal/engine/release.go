@@ -1,0 +1,29 @@
+package engine
+
+import (
+	"context"
+
+	"acop/lease"
+)
+
+// ReleaseRequest gives up a claim.
+type ReleaseRequest struct {
+	ClaimRef
+	Reason string `json:"release_reason,omitempty"`
+}
+
+// release puts the caller's item back on offer. Releasing twice is not an error.
+func release(ctx context.Context, b *Board, req ReleaseRequest) (*ClaimResult, error) {
+	return write(ctx, b, "release", req, func(tx *txn) (*ClaimResult, error) {
+		item, grant, err := tx.held(req.ClaimRef)
+		if lease.HasCode(err, lease.CodeClaimReleased) {
+			return claimResult(item, grant), nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		from := item.Status()
+		item.End(grant, lease.ClaimReleased, req.Reason, tx.now)
+		return tx.saveClaim(item, from, grant, req.Reason)
+	})
+}

@@ -1,0 +1,42 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"time"
+)
+
+// RenewRequest extends a lease.
+type RenewRequest struct {
+	ClaimRef
+	// TTLSeconds counts from now. Zero asks for the TTL of the original claim.
+	TTLSeconds int64 `json:"requested_ttl_seconds,omitempty"`
+	// Progress, if set, is also recorded as a heartbeat.
+	Progress string `json:"progress_summary,omitempty"`
+}
+
+// renew moves the end of the caller's lease. Nothing else does.
+func renew(ctx context.Context, b *Board, req RenewRequest) (*ClaimResult, error) {
+	return write(ctx, b, "renew", req, func(tx *txn) (*ClaimResult, error) {
+		item, grant, err := tx.held(req.ClaimRef)
+		if err != nil {
+			return nil, err
+		}
+		policy, err := tx.Policy()
+		if err != nil {
+			return nil, err
+		}
+		ttl, err := policy.TTL(cmp.Or(req.TTLSeconds, min(grant.Intent.TTLSeconds, policy.MaxTTLSeconds)))
+		if err != nil {
+			return nil, err
+		}
+		grant.Renew(time.Duration(ttl)*time.Second, tx.now)
+		from := item.Status()
+		if req.Progress != "" {
+			item.Beat(grant, "", req.Progress, tx.now)
+		}
+		result, err := tx.saveClaim(item, from, grant, req.Progress)
+		result.TTLSeconds = ttl
+		return result, err
+	})
+}

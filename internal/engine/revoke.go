@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"context"
+
+	"acop/lease"
+)
+
+// RevokeRequest takes a claim away from its holder.
+type RevokeRequest struct {
+	// Ref is a claim ID or an item ID.
+	Ref    string `json:"ref"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// revoke ends anybody's claim and puts the item back on offer.
+func revoke(ctx context.Context, b *Board, req RevokeRequest) (*ClaimResult, error) {
+	if err := lease.CheckID("ref", req.Ref); err != nil {
+		return nil, err
+	}
+	return write(ctx, b, "revoke", req, func(tx *txn) (*ClaimResult, error) {
+		item, grant, err := tx.resolve(ClaimRef{Ref: req.Ref})
+		if err == nil && item.ID() == req.Ref && item.ClaimID != "" {
+			item, grant, err = tx.claim(item.ClaimID)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case grant.Claim.Status == lease.ClaimRevoked:
+			return claimResult(item, grant), nil
+		case grant.Claim.Status != lease.ClaimActive:
+			return nil, lease.Errorf(lease.CodeNotActionable, "claim %s is already %s", grant.Claim.ID, grant.Claim.Status).About(item.ID())
+		}
+		from := item.Status()
+		item.End(grant, lease.ClaimRevoked, tx.signed(req.Reason), tx.now)
+		return tx.saveClaim(item, from, grant, req.Reason)
+	})
+}
+
+// signed tells a holder who ended its claim, and why.
+func (tx *txn) signed(reason string) string {
+	if reason == "" {
+		return tx.record.Verb + " by " + tx.agent
+	}
+	return tx.record.Verb + " by " + tx.agent + ": " + reason
+}
+
+// evict revokes the item's claim, if it has one.
+func (tx *txn) evict(item *lease.Item, reason string) error {
+	grant, err := tx.GrantOf(item)
+	if grant == nil {
+		return err
+	}
+	item.End(grant, lease.ClaimRevoked, tx.signed(reason), tx.now)
+	return tx.PutGrant(grant)
+}

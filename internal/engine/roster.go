@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"acop/internal/signing"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// RosterResult is the agents of a signed board. Those without keys have been removed.
+type RosterResult struct {
+	Reply
+	lease.Roster
+}
+
+// AgentRequest names an agent of the roster, and some SSH public keys.
+type AgentRequest struct {
+	Name string   `json:"name"`
+	Keys []string `json:"keys,omitempty"`
+	// Roles replaces the agent's roles. A new agent is a worker without them.
+	Roles []lease.Role `json:"roles,omitempty"`
+}
+
+func (v *view) needRoster() error {
+	if v.roster == nil {
+		return lease.Errorf(lease.CodeUsage, "this board is open, so it has no roster").Hint("acop init --signed")
+	}
+	return nil
+}
+
+// listAgents lists the agents of a signed board.
+func listAgents(ctx context.Context, b *Board, _ struct{}) (*RosterResult, error) {
+	return read(ctx, b, func(v *view) (*RosterResult, error) {
+		if err := v.needRoster(); err != nil {
+			return nil, err
+		}
+		return &RosterResult{Roster: *v.roster.Clone()}, nil
+	})
+}
+
+// addAgent puts an agent on the roster, or gives one further keys or other roles.
+func addAgent(ctx context.Context, b *Board, req AgentRequest) (*RosterResult, error) {
+	return b.changeRoster(ctx, "add", req, func(_ *txn, roster *lease.Roster) error {
+		if roster.Named(req.Name) == nil {
+			if slices.ContainsFunc(roster.Agents, func(m lease.Member) bool { return strings.EqualFold(m.Name, req.Name) }) {
+				return lease.Errorf(lease.CodeNameTaken, "an agent's name differs from %s in letter case only", req.Name).Hint("acop agents list")
+			}
+			roster.Agents = append(roster.Agents, lease.Member{Name: req.Name})
+		}
+		member := roster.Named(req.Name)
+		if len(req.Roles) > 0 {
+			member.Roles = slices.Compact(slices.Sorted(slices.Values(req.Roles)))
+		} else if len(member.Keys) == 0 {
+			member.Roles = lease.Roles()[:1]
+		}
+		if member.Admit(req.Keys); len(member.Keys) == 0 {
+			return lease.Invalid("keys", "%s needs a key", req.Name).Hint("acop agents add %s --key FILE", text.ShellWord(req.Name))
+		}
+		return nil
+	})
+}
+
+// rotateKey replaces all of an agent's keys.
+func rotateKey(ctx context.Context, b *Board, req AgentRequest) (*RosterResult, error) {
+	if len(req.Keys) == 0 {
+		return nil, lease.Invalid("keys", "needs the new key").Hint("acop agents rotate %s --key FILE", text.ShellWord(req.Name))
+	}
+	return b.changeRoster(ctx, "rotate", req, func(_ *txn, roster *lease.Roster) error {
+		member := roster.Named(req.Name)
+		if member == nil || len(member.Keys) == 0 {
+			return noAgent(req.Name)
+		}
+		member.Retire(func(key string) bool { return !slices.Contains(req.Keys, key) })
+		member.Admit(req.Keys)
+		return nil
+	})
+}
+
+// removeAgent retires the given keys of an agent or, with none, all of them.
+// An agent that is left with no key loses its tokens too.
+func removeAgent(ctx context.Context, b *Board, req AgentRequest) (*RosterResult, error) {
+	return b.changeRoster(ctx, "remove", req, func(tx *txn, roster *lease.Roster) (err error) {
+		member := roster.Named(req.Name)
+		if member == nil {
+			return noAgent(req.Name)
+		}
+		for _, key := range req.Keys {
+			if holder, _ := roster.Holder(key); holder != member {
+				return lease.Errorf(lease.CodeRecordNotFound, "%s has no key %s", req.Name, signing.Fingerprint(key)).Hint("acop agents list")
+			}
+		}
+		member.Retire(func(key string) bool { return len(req.Keys) == 0 || slices.Contains(req.Keys, key) })
+		if len(member.Keys) == 0 {
+			_, err = tx.revokeTokens(func(t *lease.Token) bool { return t.Agent == req.Name })
+		}
+		return err
+	})
+}
+
+func noAgent(name string) error {
+	return lease.Errorf(lease.CodeRecordNotFound, "%s is not on the roster", name).Hint("acop agents list; an agent with only a token goes with acop token revoke")
+}
+
+func (b *Board) changeRoster(ctx context.Context, action string, req AgentRequest, change func(*txn, *lease.Roster) error) (_ *RosterResult, err error) {
+	if len(req.Keys) > 0 {
+		if req.Keys, err = signing.ReadPublic("keys", strings.NewReader(strings.Join(req.Keys, "\n"))); err != nil {
+			return nil, err
+		}
+	}
+	asked := struct {
+		Action string
+		AgentRequest
+	}{action, req}
+	return write(ctx, b, "agents", asked, func(tx *txn) (*RosterResult, error) {
+		if err := tx.needRoster(); err != nil {
+			return nil, err
+		}
+		if tx.tokenID != "" {
+			return nil, lease.Errorf(lease.CodeForbidden, "only a lead's own key changes the roster")
+		}
+		roster := tx.roster.Clone()
+		if err := change(tx, roster); err != nil {
+			return nil, err
+		}
+		tx.record.Subject = "agents: " + action + " " + req.Name
+		return &RosterResult{Roster: *roster}, tx.PutRoster(roster)
+	})
+}

@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"context"
+
+	"acop/lease"
+)
+
+const notesShown = 10
+
+// ShowResult is everything about one item.
+type ShowResult struct {
+	Reply
+	Card
+	FencingToken int64               `json:"fencing_token"`
+	Requirements []lease.Requirement `json:"validation_requirements"`
+	Operations   []lease.Operation   `json:"operations"`
+	Artifacts    []lease.Artifact    `json:"artifacts"`
+	// Entries are the newest notes, newest first, out of EntriesTotal.
+	Entries      []lease.Entry     `json:"blackboard_entries"`
+	EntriesTotal int               `json:"blackboard_entries_total"`
+	After        []string          `json:"after"`
+	Lane         string            `json:"lane_id,omitempty"`
+	Acceptance   *lease.Acceptance `json:"acceptance,omitempty"`
+	// ReviewCommand shows the completed change, and Outside lists its paths that the item does not own.
+	ReviewCommand string   `json:"review_command,omitempty"`
+	Outside       []string `json:"outside_owned_paths"`
+	Supersedes    string   `json:"supersedes,omitempty"`
+	SupersededBy  string   `json:"superseded_by,omitempty"`
+	// Reason says why the item was cancelled or superseded.
+	Reason string `json:"reason,omitempty"`
+	// Imported marks work that arrived already done, with no acceptance on this board.
+	Imported bool `json:"imported,omitempty"`
+}
+
+// showItem returns one item.
+func showItem(ctx context.Context, b *Board, req ItemRequest) (*ShowResult, error) {
+	return read(ctx, b, func(v *view) (*ShowResult, error) {
+		item, err := v.item(req.ID)
+		if err != nil {
+			return nil, err
+		}
+		card, err := v.card(item)
+		if err != nil {
+			return nil, err
+		}
+		card.Completion = item.Completion
+		entries, total, err := v.Entries(item.ID(), 0, notesShown)
+		return &ShowResult{
+			Card: card, FencingToken: item.FencingToken, Requirements: orEmpty(item.Requirements),
+			Operations: orEmpty(item.Operations), Artifacts: orEmpty(item.Artifacts),
+			Entries: orEmpty(entries), EntriesTotal: total, After: orEmpty(item.After), Lane: item.Lane, Acceptance: item.Acceptance,
+			ReviewCommand: reviewCommand(item.Completion), Outside: orEmpty(item.Outside()),
+			Supersedes: item.Supersedes, SupersededBy: item.SupersededBy, Reason: item.Reason, Imported: item.Imported,
+		}, err
+	})
+}
+
+func reviewCommand(done *lease.Completion) string {
+	switch {
+	case done == nil || done.Change == nil:
+		return ""
+	case done.Change.Base == "":
+		return "git log --patch " + done.Change.Commit
+	}
+	return "git diff " + done.Change.Base + " " + done.Change.Commit
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"acop/internal/audit"
+	"acop/internal/signing"
+	"acop/lease"
+)
+
+// founder returns a roster whose one lead is the caller, and the key that signs it.
+func (b *Board) founder() (*lease.Roster, signing.Key, error) {
+	keys, err := b.keys.Keys()
+	if err != nil {
+		return nil, signing.Key{}, err
+	}
+	if len(keys) > 1 {
+		return nil, signing.Key{}, lease.Errorf(lease.CodeUsage, "ssh-agent holds %d keys, and one must be the lead's", len(keys)).
+			Hint("set ACOP_KEY to that key's file; its .pub will do")
+	}
+	lead := lease.Member{Name: b.Agent(), Roles: []lease.Role{lease.RoleLead}, Keys: []string{keys[0].Public}}
+	return &lease.Roster{Agents: []lease.Member{lead}}, keys[0], nil
+}
+
+// requireSignatures switches an open board to a signed one, and returns the root of trust.
+func (b *Board) requireSignatures(ctx context.Context, result *InitResult) (root string, err error) {
+	if err := b.store.Deepen(ctx); err != nil {
+		return "", err
+	}
+	tree, err := b.store.Read(ctx)
+	if err != nil {
+		return "", err
+	}
+	if roster, err := b.files.Unchecked(tree).Roster(); err != nil {
+		return "", err
+	} else if roster == nil {
+		// The first signature vouches for all that came before, and nothing can be put back after it.
+		report, err := audit.History(ctx, b.store, b.files, "", tree.Commit(), b.options.Progress)
+		if err != nil {
+			return "", err
+		}
+		if len(report.Restore) > 0 {
+			return "", broken(report.Problems)
+		}
+		switched, err := write(ctx, b, "init", nil, b.startRoster)
+		if err != nil {
+			return "", err
+		}
+		result.Outcome, result.Warnings = "switched", switched.Warnings
+		if tree, _, err = b.store.LastSeen(); err != nil {
+			return "", err
+		}
+	}
+	found, err := audit.Root(ctx, b.store, tree.Commit())
+	return cmp.Or(b.location.Trust, string(found)), err
+}
+
+func (b *Board) startRoster(tx *txn) (*Reply, error) {
+	if tx.roster != nil {
+		return &Reply{}, nil
+	}
+	roster, key, err := b.founder()
+	if err != nil {
+		return nil, err
+	}
+	// Anybody who could push could have made them.
+	revoked, err := tx.revokeTokens(func(t *lease.Token) bool { return t.CheckLive(tx.now) == nil })
+	reply := &Reply{}
+	if len(revoked) > 0 {
+		reply.Warnings = []string{"the tokens of the open board are revoked; make new ones with acop token create"}
+	}
+	live, unreadable := tx.liveGrants()
+	if len(live) > 0 {
+		reply.Warnings = append(reply.Warnings, fmt.Sprintf("live claims (%d) stay under their holders' names; put those very names on the roster, or revoke the claims", len(live)))
+	}
+	tx.sign, tx.record.Subject = key.Sign, "init: require signatures"
+	return reply, cmp.Or(err, unreadable, tx.PutRoster(roster))
+}

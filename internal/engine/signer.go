@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"context"
+
+	"acop/internal/settings"
+	"acop/internal/signing"
+	"acop/lease"
+)
+
+// chosenName is the name that the caller asked for, or "" if it has only the generated one.
+func (b *Board) chosenName() string {
+	if b.caller.Agent == settings.GeneratedAgent(b.repo) {
+		return ""
+	}
+	return b.caller.Agent
+}
+
+// signer picks the caller's key on a roster: a relay's, or else that of the agent that it says it is.
+func (b *Board) signer(roster *lease.Roster, asRelay bool) (signing.Key, *lease.Member, error) {
+	keys, err := b.keys.Keys()
+	if err != nil {
+		return signing.Key{}, nil, err
+	}
+	whose := "your"
+	if asRelay {
+		whose = "the server's"
+	}
+	refusal := lease.Errorf(lease.CodeForbidden, "%s key %s is not on this board's roster", whose, signing.Fingerprint(keys[0].Public)).
+		Hint("have a lead run: acop agents add NAME --key FILE --role ROLE")
+	for _, key := range keys {
+		switch member, current := roster.Holder(key.Public); {
+		case member == nil:
+		case !current:
+			refusal.Message = whose + " key " + signing.Fingerprint(key.Public) + " was taken from " + member.Name
+		case asRelay && !member.Has(lease.RoleRelay):
+			refusal = lease.Errorf(lease.CodeForbidden, "a server on a signed board needs a relay's key, and this one is that of %s", member.Name).
+				Hint("give the server its own in ACOP_KEY, after: acop agents add NAME --key FILE --role relay")
+		case !asRelay && b.chosenName() != "" && b.chosenName() != member.Name:
+			refusal = lease.Errorf(lease.CodeForbidden, "on a signed board the key is the identity: yours is that of %s, not of %s", member.Name, b.chosenName()).
+				Hint("drop the name from --agent, ACOP_AGENT or git config acop.agent, or set ACOP_KEY to its key")
+		default:
+			return key, member, nil
+		}
+	}
+	return signing.Key{}, nil, refusal
+}
+
+// identifyWriter is identify for a write, which on a signed board needs a key.
+func (b *Board) identifyWriter(tx *txn) error {
+	if err := b.identify(tx.view); err != nil || tx.roster == nil {
+		return err
+	}
+	key, member, err := b.signer(tx.roster, tx.tokenID != "")
+	switch {
+	case err != nil:
+		return err
+	case tx.tokenID != "":
+		tx.record.Relay, tx.record.Token = member.Name, tx.tokenID
+	default:
+		tx.agent, tx.roles = member.Name, member.Roles
+	}
+	tx.sign = key.Sign
+	return nil
+}
+
+// CheckRelay refuses unless this process can write for the holders of tokens.
+func (b *Board) CheckRelay(ctx context.Context) error {
+	_, err := read(ctx, b, func(v *view) (_ *Reply, err error) {
+		if v.roster != nil {
+			_, _, err = b.signer(v.roster, true)
+		}
+		return &Reply{}, err
+	})
+	return err
+}
+
+// Kinds of board.
+const (
+	openBoard   = "open"
+	signedBoard = "signed"
+)
+
+func (v *view) kind() string {
+	if v.roster == nil {
+		return openBoard
+	}
+	return signedBoard
+}
+
+const unpinned = "the board is signed, but no root of trust is pinned, so a fresh clone would believe a substitute"
+
+const pinHint = "run acop init --signed, and commit " + settings.FileName

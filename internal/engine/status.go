@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"acop/lease"
+)
+
+// StatusRequest sizes the overview.
+type StatusRequest struct {
+	// Limit caps each section; zero gives everything.
+	Limit int `json:"limit,omitempty"`
+}
+
+// StatusResult is the board on one screen.
+type StatusResult struct {
+	Reply
+	// Owner names the remote and ref, or the local repository.
+	Owner string    `json:"owner"`
+	Agent string    `json:"agent"`
+	Now   time.Time `json:"now_utc"`
+	// Counts has every status, so it tells how much a capped section leaves out.
+	Counts    map[lease.Status]int `json:"counts"`
+	Held      []Card               `json:"held"`
+	Ready     []Card               `json:"ready"`
+	Review    []Card               `json:"awaiting_review"`
+	Attention []Card               `json:"requires_attention"`
+	Blocked   []Card               `json:"blocked"`
+}
+
+// Card is an item with what one needs to know about it at a glance.
+type Card struct {
+	WorkItem  lease.WorkItem   `json:"work_item"`
+	Blockers  []lease.Blocker  `json:"blockers"`
+	Claim     *lease.Claim     `json:"claim,omitempty"`
+	Heartbeat *lease.Heartbeat `json:"lease_heartbeat,omitempty"`
+	// Completion is set once the work is done. Only show lists its files.
+	Completion *lease.Completion `json:"completion,omitempty"`
+}
+
+func (v *view) card(item *lease.Item) (Card, error) {
+	card := Card{WorkItem: item.WorkItem, Blockers: v.explained(item, item.Blockers), Completion: item.Completion}
+	if item.Completion != nil && item.Completion.Change != nil {
+		done, change := *item.Completion, *item.Completion.Change
+		change.Files, done.Change, card.Completion = nil, &change, &done
+	}
+	grant, err := v.GrantOf(item)
+	if grant != nil {
+		card.Claim, card.Heartbeat = &grant.Claim, grant.Heartbeat
+	}
+	return card, err
+}
+
+// overview says who holds what, what is ready, what awaits review, and what is blocked and why.
+func overview(ctx context.Context, b *Board, req StatusRequest) (*StatusResult, error) {
+	return read(ctx, b, func(v *view) (_ *StatusResult, err error) {
+		result := &StatusResult{Owner: b.location.String(), Agent: v.agent, Now: v.now, Counts: map[lease.Status]int{}}
+		for _, status := range lease.Statuses() {
+			if result.Counts[status], err = v.count(status); err != nil {
+				return nil, err
+			}
+		}
+		for section, statuses := range map[*[]Card][]lease.Status{
+			&result.Held:      {lease.InProgress, lease.Claimed},
+			&result.Ready:     {lease.Ready},
+			&result.Review:    {lease.Completed},
+			&result.Attention: {lease.RequiresAttention},
+			&result.Blocked:   {lease.Blocked},
+		} {
+			items, _, err := v.list(ListRequest{Statuses: statuses, Limit: req.Limit})
+			if err != nil {
+				return nil, err
+			}
+			*section = make([]Card, len(items))
+			for i, item := range items {
+				if (*section)[i], err = v.card(item); err != nil {
+					return nil, err
+				}
+			}
+		}
+		return result, v.warnOfDamage(&result.Reply)
+	})
+}

@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"acop/internal/board"
+	"acop/lease"
+)
+
+// TokenRequest registers a bearer token. The caller makes the secret and keeps it, so no reply or receipt holds one.
+type TokenRequest struct {
+	Agent string `json:"agent"`
+	// Roles defaults to worker.
+	Roles  []lease.Role `json:"roles,omitempty"`
+	SHA256 string       `json:"sha256"`
+	// TTLSeconds of zero means that it lasts until it is revoked.
+	TTLSeconds int64 `json:"ttl_seconds,omitempty"`
+	// NewAgent refuses a name that the board already knows.
+	NewAgent bool `json:"new_agent,omitempty"`
+}
+
+// TokenResult is one token.
+type TokenResult struct {
+	Reply
+	lease.Token
+	// Secret is filled in by whoever made it.
+	Secret string `json:"token,omitempty"`
+}
+
+// TokensResult is some tokens, oldest first.
+type TokensResult struct {
+	Reply
+	Tokens []lease.Token `json:"tokens"`
+}
+
+// RevokeTokenRequest names one token by its ID, or all of an agent's by its name.
+type RevokeTokenRequest struct {
+	Ref string `json:"ref"`
+}
+
+const longestTokenTTL = 100 * 366 * 24 * 60 * 60
+
+// createToken binds a token to an agent and its roles. Repeating it changes nothing.
+func createToken(ctx context.Context, b *Board, req TokenRequest) (*TokenResult, error) {
+	if req.TTLSeconds < 0 || req.TTLSeconds > longestTokenTTL {
+		return nil, lease.Invalid("ttl_seconds", "must be between one second and 100 years")
+	}
+	if len(req.Roles) == 0 {
+		req.Roles = lease.Roles()[:1]
+	}
+	if req.NewAgent {
+		if err := b.checkNeverActed(ctx, req.Agent); err != nil {
+			return nil, err
+		}
+	}
+	asked := req
+	asked.SHA256 = "" // A retry has made another secret.
+	return write(ctx, b, "token", asked, func(tx *txn) (*TokenResult, error) {
+		token, err := tx.Token(board.TokenID(req.SHA256))
+		if err != nil || token != nil {
+			return tokenResult(token), err
+		}
+		if req.NewAgent {
+			if err := tx.checkNameIsFree(req.Agent); err != nil {
+				return nil, err
+			}
+		}
+		token = &board.TokenFile{SHA256: req.SHA256, Token: lease.Token{
+			ID: board.TokenID(req.SHA256), Agent: req.Agent, Roles: slices.Compact(slices.Sorted(slices.Values(req.Roles))),
+			CreatedBy: tx.agent, CreatedAt: tx.now,
+		}}
+		if req.TTLSeconds > 0 {
+			token.ExpiresAt = tx.now.Add(time.Duration(req.TTLSeconds) * time.Second)
+		}
+		tx.record.Subject = "token: create " + token.ID + " for " + token.Agent
+		return tokenResult(token), tx.PutToken(token)
+	})
+}
+
+func tokenResult(token *board.TokenFile) *TokenResult {
+	if token == nil {
+		return nil
+	}
+	return &TokenResult{Token: token.Token}
+}
+
+func nameTaken(name string) error {
+	return lease.Errorf(lease.CodeNameTaken, "there is already an agent named %s", name).Hint("ask again under another name")
+}
+
+// checkNeverActed finds agents that have no token, such as those who push by themselves.
+func (b *Board) checkNeverActed(ctx context.Context, name string) error {
+	if err := b.deepen(ctx); err != nil {
+		return err
+	}
+	_, err := readFresh(ctx, b, func(v *view) (*Reply, error) {
+		for commit, err := range b.store.History(v.Commit()) {
+			if err != nil {
+				return nil, err
+			}
+			if strings.EqualFold(board.ParseRecord(commit).Agent, name) {
+				return nil, nameTaken(name)
+			}
+		}
+		return &Reply{}, nil
+	})
+	return err
+}
+
+func (v *view) checkNameIsFree(name string) error {
+	if v.roster != nil && slices.ContainsFunc(v.roster.Agents, func(m lease.Member) bool { return strings.EqualFold(m.Name, name) }) {
+		return nameTaken(name)
+	}
+	tokens, err := v.Tokens()
+	if err == nil && slices.ContainsFunc(tokens, func(t *board.TokenFile) bool { return strings.EqualFold(t.Agent, name) }) {
+		return nameTaken(name)
+	}
+	return err
+}
+
+// listTokens lists every token.
+func listTokens(ctx context.Context, b *Board, _ struct{}) (*TokensResult, error) {
+	answer := read[TokensResult, *TokensResult]
+	if b.caller.TokenHash != "" {
+		answer = readFresh[TokensResult, *TokensResult] // A revoked lead must not pass on an old state.
+	}
+	return answer(ctx, b, func(v *view) (*TokensResult, error) {
+		if b.caller.TokenHash != "" {
+			if err := v.authorize("token"); err != nil {
+				return nil, err
+			}
+		}
+		tokens, err := v.Tokens()
+		if err != nil {
+			return nil, err
+		}
+		return tokensResult(tokens), nil
+	})
+}
+
+func tokensResult(stored []*board.TokenFile) *TokensResult {
+	result := &TokensResult{Tokens: []lease.Token{}}
+	for _, token := range stored {
+		result.Tokens = append(result.Tokens, token.Token)
+	}
+	slices.SortStableFunc(result.Tokens, func(a, b lease.Token) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return result
+}
+
+// revokeToken ends tokens for good.
+func revokeToken(ctx context.Context, b *Board, req RevokeTokenRequest) (*TokensResult, error) {
+	return write(ctx, b, "token", req, func(tx *txn) (*TokensResult, error) {
+		revoked, err := tx.revokeTokens(func(t *lease.Token) bool { return t.ID == req.Ref || t.Agent == req.Ref })
+		if err == nil && len(revoked) == 0 {
+			err = lease.Errorf(lease.CodeRecordNotFound, "no token has this ID or agent").Hint("acop token list")
+		}
+		tx.record.Subject = "token: revoke " + req.Ref
+		return tokensResult(revoked), err
+	})
+}
+
+func (tx *txn) revokeTokens(match func(*lease.Token) bool) ([]*board.TokenFile, error) {
+	tokens, err := tx.Tokens()
+	if err != nil {
+		return nil, err
+	}
+	tokens = slices.DeleteFunc(tokens, func(t *board.TokenFile) bool { return !match(&t.Token) })
+	for _, token := range tokens {
+		if token.RevokedAt.IsZero() {
+			token.RevokedAt = tx.now
+			if err := tx.PutToken(token); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return tokens, nil
+}

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"acop/internal/board"
+	"acop/lease"
+)
+
+// TraceRequest asks which items some code belongs to.
+type TraceRequest struct {
+	// IDs are looked up as they are, Commits among those recorded at completion,
+	// and Branch among the branches that items target or were completed on.
+	IDs     []string `json:"work_item_ids,omitempty"`
+	Commits []string `json:"commits,omitempty"`
+	Branch  string   `json:"branch,omitempty"`
+	// Accepted adds all work that is accepted and not yet consumed.
+	Accepted bool `json:"accepted,omitempty"`
+	// Cached allows an answer from the last state seen. Without it the answer is never stale.
+	Cached bool `json:"cached,omitempty"`
+}
+
+// TraceResult leads from names, commits and the branch to items. A superseded
+// item has handed over, so every value is the ID of one that is not.
+type TraceResult struct {
+	Reply
+	// Board is "open" or "signed".
+	Board string `json:"board"`
+	// ByID lacks the IDs that the board does not have.
+	ByID     map[string]string   `json:"by_id"`
+	ByCommit map[string][]string `json:"by_commit"`
+	OnBranch []string            `json:"on_branch"`
+	Items    map[string]*Traced  `json:"items"`
+}
+
+// Traced is an item as a merge gate needs it.
+type Traced struct {
+	Item *lease.Item `json:"item"`
+	// Unmet is what the policy gates hold against accepted work.
+	Unmet []lease.Reason `json:"unmet,omitempty"`
+}
+
+// traceCode finds the items behind some code.
+func traceCode(ctx context.Context, b *Board, req TraceRequest) (*TraceResult, error) {
+	return readCached(ctx, b, req.Cached, func(v *view) (*TraceResult, error) {
+		result := &TraceResult{ByID: map[string]string{}, ByCommit: map[string][]string{}, Items: map[string]*Traced{}}
+		if result.Board = v.kind(); v.roster != nil && b.location.Trust == "" {
+			result.Warnings = []string{unpinned + "; " + pinHint}
+		}
+		for _, id := range req.IDs {
+			current, err := v.trace(result, id)
+			if err != nil {
+				return nil, err
+			}
+			if len(current) > 0 {
+				result.ByID[id] = current[0]
+			}
+		}
+		for _, commit := range req.Commits {
+			ids, err := v.CompletedAt(commit)
+			if err == nil && len(ids) > 0 {
+				result.ByCommit[commit], err = v.trace(result, ids...)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		if req.Branch != "" {
+			ids, err := v.OnBranch(req.Branch)
+			if err == nil {
+				result.OnBranch, err = v.trace(result, ids...)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		if req.Accepted {
+			accepted, _, err := v.list(ListRequest{Statuses: []lease.Status{lease.Accepted}})
+			for _, item := range accepted {
+				result.Items[item.ID()] = &Traced{Item: item}
+			}
+			return result, err
+		}
+		return result, nil
+	})
+}
+
+// trace adds the items that now stand for these IDs to the result, and returns their IDs.
+func (v *view) trace(result *TraceResult, ids ...string) ([]string, error) {
+	var current []string
+	for _, named := range ids {
+		id, item, err := board.Current(v.find, named)
+		if err != nil {
+			return nil, err
+		}
+		if item != nil && !slices.Contains(current, id) {
+			unmet, err := v.policyFailures(item)
+			if err != nil {
+				return nil, err
+			}
+			current, result.Items[id] = append(current, id), &Traced{item, unmet}
+		}
+	}
+	return current, nil
+}
+
+// readCached tries the last state seen, if allowed, and asks the owner when that gives no answer.
+func readCached[R any, P resultOf[R]](ctx context.Context, b *Board, allowed bool, answer func(*view) (P, error)) (P, error) {
+	if allowed {
+		if tree, _, err := b.store.LastSeen(); err == nil {
+			if result, err := answerAt(ctx, b, tree, answer); err == nil {
+				return result, nil
+			}
+		}
+	}
+	return readFresh(ctx, b, answer)
+}

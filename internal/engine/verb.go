@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"context"
+	"reflect"
+
+	"acop/lease"
+)
+
+// Row is all that the surfaces know about a verb.
+type Row struct {
+	// Name is the verb in a commit's trailer. Rows that write under one name have the same roles.
+	Name    string
+	Summary string
+	// Route is a method and a path, in which {id} stands for the request's first field.
+	// A verb without one runs only in a clone.
+	Route string
+	// Roles may use the verb, beside a lead. They are nil for a read.
+	Roles []lease.Role
+
+	// Request is a struct, and Result a pointer to one.
+	Request, Result reflect.Type
+	run             func(context.Context, *Board, any) (Result, error)
+}
+
+// Table is some verbs, in the order in which they are shown.
+type Table []*Row
+
+// Verb is a row with its types.
+type Verb[Q any, R Result] struct{ *Row }
+
+// Define adds a verb to a table.
+func Define[Q any, R Result](table *Table, run func(context.Context, *Board, Q) (R, error), row Row) Verb[Q, R] {
+	row.Request, row.Result = reflect.TypeFor[Q](), reflect.TypeFor[R]()
+	row.run = func(ctx context.Context, b *Board, request any) (Result, error) { return run(ctx, b, request.(Q)) }
+	*table = append(*table, &row)
+	return Verb[Q, R]{&row}
+}
+
+// Call runs the verb on a board.
+func (v Verb[Q, R]) Call(ctx context.Context, board Service, request Q) (R, error) {
+	result, err := board.Do(ctx, v.Row, request)
+	typed, _ := result.(R)
+	return typed, err
+}
+
+// Service is a board as one caller reaches it, through git or through a server.
+type Service interface {
+	// Do takes a value of the row's request type, and returns one of its result type.
+	Do(ctx context.Context, verb *Row, request any) (Result, error)
+}
+
+// Do runs a verb in this clone.
+func (b *Board) Do(ctx context.Context, verb *Row, request any) (Result, error) {
+	return verb.run(ctx, b, request)
+}
+
+// Override is a board on which call stands in for one verb.
+func Override[Q any, R Result](board Service, verb Verb[Q, R], call func(context.Context, Q) (R, error)) Service {
+	return overridden{board, verb.Row, func(ctx context.Context, request any) (Result, error) { return call(ctx, request.(Q)) }}
+}
+
+type overridden struct {
+	Service
+	verb *Row
+	call func(context.Context, any) (Result, error)
+}
+
+func (o overridden) Do(ctx context.Context, verb *Row, request any) (Result, error) {
+	if verb == o.verb {
+		return o.call(ctx, request)
+	}
+	return o.Service.Do(ctx, verb, request)
+}

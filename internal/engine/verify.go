@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"acop/gitstore"
+	"acop/internal/audit"
+	"acop/lease"
+)
+
+const reasonsShown = 50
+
+// VerifyRequest chooses the history to check.
+type VerifyRequest struct {
+	// Since is a commit of the board, or its beginning. Only later ones are checked.
+	Since string `json:"since,omitempty"`
+}
+
+// VerifyResult is a history with no standing problem.
+type VerifyResult struct {
+	Reply
+	Tip     string `json:"commit"`
+	Commits int    `json:"commits_checked"`
+	// Repaired lists bad commits whose files have been put back.
+	Repaired []lease.Reason `json:"repaired"`
+}
+
+// verify checks every commit against the protocol. Problems come as an error that lists them.
+func verify(ctx context.Context, b *Board, req VerifyRequest) (*VerifyResult, error) {
+	if !b.options.Offline {
+		if err := b.deepen(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return read(ctx, b, func(v *view) (*VerifyResult, error) {
+		since, err := b.findCommit(v.Commit(), req.Since)
+		if err != nil {
+			return nil, err
+		}
+		report, err := audit.History(ctx, b.store, b.files, since, v.Commit(), b.options.Progress)
+		if err != nil {
+			return nil, err
+		}
+		if len(report.Problems) > 0 {
+			return nil, broken(report.Problems)
+		}
+		return &VerifyResult{Tip: string(v.Commit()), Commits: report.Commits, Repaired: orEmpty(report.Repaired)}, nil
+	})
+}
+
+func (b *Board) findCommit(tip gitstore.Hash, prefix string) (gitstore.Hash, error) {
+	if prefix == "" {
+		return "", nil
+	}
+	for commit, err := range b.store.History(tip) {
+		if err != nil {
+			return "", err
+		}
+		if len(prefix) >= 7 && strings.HasPrefix(string(commit.Hash), prefix) {
+			return commit.Hash, nil
+		}
+	}
+	return "", lease.Invalid("since", "%q is not the first seven or more digits of one of the board's commits", prefix).Hint("acop log")
+}
+
+func broken(problems []lease.Reason) error {
+	message := "the board's history breaks the protocol"
+	if len(problems) > 1 {
+		message += fmt.Sprintf(" in %d places", len(problems))
+	}
+	err := lease.Errorf(lease.CodeDamaged, "%s", message)
+	err.Details.Reasons = problems[:min(len(problems), reasonsShown)]
+	err.Details.Commit, err.Details.File = problems[0].Commit, problems[0].File
+	return err
+}

@@ -1,0 +1,175 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"acop/gitstore"
+	"acop/internal/board"
+	"acop/internal/deadline"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// txn is one attempt at a write. A decision must depend on nothing but its
+// txn and its request: it runs again whenever the board has moved.
+type txn struct {
+	*view
+	record board.Record
+	// lostRaces counts the earlier attempts that were decided on another tip.
+	lostRaces int
+	// replaying and replayed are the record and the outcome of a commit that is
+	// being decided again for its reply.
+	replaying *board.Record
+	replayed  *board.View
+	// sign is set on a signed board.
+	sign func(payload []byte) ([]byte, error)
+	// dryRun discards the changes of a decision that succeeded.
+	dryRun  bool
+	saved   []*lease.Item
+	isSaved map[string]bool
+	ids     int
+}
+
+// write runs decide until the owner has its changes, or has confirmed the
+// state on which it refused. request identifies the call for idempotency.
+func write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, request any, decide func(*txn) (P, error)) (P, error) {
+	ctx, cancel := deadline.After(ctx, b.options.Timeout)
+	defer cancel()
+	op, err := newOperation(b, verb, request, decide)
+	if err != nil {
+		return nil, err
+	}
+	if err := op.prepare(ctx); err != nil {
+		return nil, explain(err)
+	}
+	results := map[*gitstore.Commit]P{}
+	landed, err := b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
+		result, commit, err := op.attempt(ctx, tree)
+		results[commit] = result
+		return commit, err
+	})
+	if failure, ok := errors.AsType[*gitstore.Error](err); ok && failure.Kind == gitstore.Unknown {
+		key := cmp.Or(b.caller.IdempotencyKey, retryKey(op.id, failure.Since))
+		unknown := lease.Errorf(lease.CodeOutcomeUnknown, "the write may have landed: %s", failure.Message)
+		unknown.Details.IdempotencyKey = key
+		return nil, unknown.Hint("run the same command again with --idempotency-key %s", text.ShellWord(key))
+	}
+	if err != nil {
+		return nil, explain(err)
+	}
+	return results[landed], nil
+}
+
+func newOperationID() string { return text.Digest(rand.Text(), 20) }
+
+// operation is one call of a writing verb, across all its attempts.
+type operation[R any, P resultOf[R]] struct {
+	board  *Board
+	id     string
+	verb   string
+	decide func(*txn) (P, error)
+	// fingerprint and since are set only when the caller gave a key.
+	fingerprint string
+	since       string
+	lostRaces   int
+}
+
+func newOperation[R any, P resultOf[R]](b *Board, verb string, request any, decide func(*txn) (P, error)) (*operation[R, P], error) {
+	op := &operation[R, P]{board: b, id: newOperationID(), verb: verb, decide: decide}
+	if err := lease.CheckAgent(b.caller.Agent); err != nil {
+		return nil, err
+	}
+	return op, op.adoptKey(request)
+}
+
+func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P, *gitstore.Commit, error) {
+	tx, err := op.begin(ctx, tree, op.board.now())
+	if err != nil {
+		return nil, nil, err
+	}
+	defer tx.Close()
+	if err := cmp.Or(op.board.identifyWriter(tx), tx.authorize(op.verb)); err != nil {
+		return nil, nil, err
+	}
+	tx.record.Agent = tx.agent
+	if result, err := op.earlierReply(tx); result != nil || err != nil {
+		return result, nil, err
+	}
+	tx.lostRaces = op.lostRaces
+	result, err := op.run(tx)
+	if err != nil || tx.dryRun || !tree.Changed() {
+		return result, nil, err
+	}
+	op.lostRaces++
+	if err := op.keepReceipt(tx, result); err != nil {
+		return nil, nil, err
+	}
+	commit := tx.record.Commit()
+	commit.Sign = tx.sign
+	return result, commit, nil
+}
+
+func (op *operation[R, P]) begin(ctx context.Context, tree *gitstore.Tree, now time.Time) (*txn, error) {
+	v, err := op.board.view(ctx, tree, now)
+	if err != nil {
+		return nil, err
+	}
+	record := board.Record{Verb: op.verb, Agent: v.agent, Operation: op.id, At: now}
+	return &txn{view: v, record: record, isSaved: map[string]bool{}}, nil
+}
+
+func (op *operation[R, P]) run(tx *txn) (P, error) {
+	result, err := op.decide(tx)
+	if err != nil {
+		return nil, err
+	}
+	result.Header().ProtocolVersion = lease.Version
+	return result, tx.flush()
+}
+
+// save marks an item as written by this transaction. The first one saved is its subject.
+func (tx *txn) save(item *lease.Item) {
+	tx.items[item.ID()] = item
+	if !tx.isSaved[item.ID()] {
+		tx.isSaved[item.ID()] = true
+		tx.saved = append(tx.saved, item)
+	}
+}
+
+func (tx *txn) flush() error {
+	if err := tx.recordLapse(); err != nil {
+		return err
+	}
+	for _, saved := range tx.saved {
+		item, ended := tx.toStore(tx.items[saved.ID()])
+		if ended != nil {
+			if err := tx.PutGrant(ended); err != nil {
+				return err
+			}
+		}
+		if err := tx.PutItem(item); err != nil {
+			return err
+		}
+		tx.record.Items = append(tx.record.Items, item.ID())
+	}
+	return nil
+}
+
+// describe sets the commit's subject to the verb, the item and a detail.
+func (tx *txn) describe(item *lease.Item, detail string) {
+	tx.record.Subject = tx.record.Verb + " " + item.ID()
+	if detail = cmp.Or(detail, item.WorkItem.Title); detail != "" {
+		tx.record.Subject += ": " + detail
+	}
+}
+
+// newID derives an ID from the operation, so that a replay derives the same one.
+func (tx *txn) newID(prefix string, length int) string {
+	tx.ids++
+	return prefix + text.Digest(fmt.Sprint(tx.record.Operation, tx.ids), length)
+}

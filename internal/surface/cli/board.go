@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"acop/gitstore"
+	"acop/internal/engine"
+	"acop/internal/settings"
+	"acop/internal/surface/httpapi"
+	"acop/internal/text"
+	"acop/internal/work/evidence"
+	"acop/lease"
+)
+
+// board opens the board on first use.
+func (a *app) board(ctx context.Context) (engine.Service, error) {
+	return a.boardFor(ctx, "", a.idempotencyKey)
+}
+
+// boardFor acts under a key, and as another agent than the command's if one is named.
+func (a *app) boardFor(ctx context.Context, agent, key string) (engine.Service, error) {
+	if address := a.env.Getenv("ACOP_URL"); address != "" {
+		client, err := a.client(address, true)
+		if err != nil {
+			return nil, err
+		}
+		client.Agent, client.IdempotencyKey = cmp.Or(agent, client.Agent), key
+		return client, nil
+	}
+	board, err := a.gitBoard(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return board.As(engine.Caller{Agent: cmp.Or(agent, board.Agent()), IdempotencyKey: key}), nil
+}
+
+// client reaches a server with ACOP_TOKEN, if that is meant for it, or else with the key of a login.
+func (a *app) client(address string, sendToken bool) (*httpapi.Client, error) {
+	base, err := httpapi.BaseURL(address)
+	if err != nil {
+		return nil, err
+	}
+	client := &httpapi.Client{URL: base, Agent: cmp.Or(a.agent, a.env.Getenv("ACOP_AGENT")), Timeout: a.timeout}
+	if sendToken {
+		client.Token = strings.TrimSpace(a.env.Getenv("ACOP_TOKEN"))
+	}
+	if client.Token == "" {
+		client.Token, err = settings.StoredToken(base)
+	}
+	if client.Token == "" && err == nil {
+		err = lease.Errorf(lease.CodeUnauthenticated, "there is no token for %s", base).
+			Hint("set ACOP_URL and ACOP_TOKEN, or ask for access: acop login %s", text.ShellWord(base))
+	}
+	return client, err
+}
+
+// gitBoard is the board as this clone reaches it by itself.
+func (a *app) gitBoard(ctx context.Context) (*engine.Board, error) {
+	if a.opened == nil {
+		opened, err := engine.Open(ctx, a.options())
+		if err != nil {
+			return nil, err
+		}
+		a.opened = opened
+	}
+	return a.opened.As(engine.Caller{Agent: a.opened.Agent(), IdempotencyKey: a.idempotencyKey}), nil
+}
+
+// repo is the repository that the command runs in, or nil.
+func (a *app) repo(ctx context.Context) *gitstore.Repo {
+	if a.opened != nil {
+		return a.opened.Repo()
+	}
+	repo, _ := gitstore.Discover(ctx, a.dir)
+	return repo
+}
+
+func (a *app) needRepo(ctx context.Context) (*gitstore.Repo, error) {
+	if repo := a.repo(ctx); repo != nil {
+		return repo, nil
+	}
+	return nil, lease.Errorf(lease.CodeUsage, "this command needs a git repository").Hint("run it inside one, or name one with -C DIR")
+}
+
+func (a *app) workspace(ctx context.Context, agent, key string) (w evidence.Workspace, err error) {
+	if w.Board, err = a.boardFor(ctx, agent, key); err == nil {
+		w.Keeper, err = a.boardFor(ctx, agent, "")
+	}
+	w.Repo, w.Retrying, w.Progress = a.repo(ctx), key != "", a.stderr().Progress
+	return w, err
+}
+
+func (a *app) options() engine.Options {
+	return engine.Options{
+		Dir: a.dir, Agent: cmp.Or(a.agent, a.env.Getenv("ACOP_AGENT")), SettingsFrom: a.settingsFrom, Offline: a.offline,
+		Timeout: a.timeout, PushInterval: a.pushInterval, Now: a.env.Now, Progress: a.stderr().Progress,
+	}
+}
+
+func (a *app) closeBoard() {
+	if a.opened != nil {
+		// The outcome is already decided and printed; a failed close must not contradict it.
+		_ = a.opened.Close()
+	}
+}

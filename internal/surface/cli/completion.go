@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acop/internal/engine"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+func (a *app) completionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "completion (bash | zsh | fish | powershell)",
+		Short: "Print a script that completes commands, flags and IDs",
+		Example: `  source <(acop completion bash)
+  acop completion fish > ~/.config/fish/completions/acop.fish`,
+		Args:              arity(1, 1),
+		ValidArgsFunction: byPosition(words("bash", "zsh", "fish", "powershell")),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			var script strings.Builder
+			switch root := cmd.Root(); strings.ToLower(args[0]) {
+			case "bash":
+				err = root.GenBashCompletionV2(&script, true)
+			case "zsh":
+				err = root.GenZshCompletion(&script)
+			case "fish":
+				err = root.GenFishCompletion(&script, true)
+			case "powershell":
+				err = root.GenPowerShellCompletionWithDesc(&script)
+			default:
+				err = misuse(cmd, "%q is not one of bash, zsh, fish, powershell", args[0])
+			}
+			if err != nil {
+				return err
+			}
+			return a.printText(script.String())
+		},
+	}
+}
+
+func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
+	if err := cmd.RegisterFlagCompletionFunc(name, complete); err != nil {
+		panic(err) // The flag's name is misspelled.
+	}
+}
+
+func words(choices ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+}
+
+// byPosition completes each argument with its own function, and offers nothing after them.
+func byPosition(each ...cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		if len(args) >= len(each) {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return each[len(args)](cmd, args, prefix)
+	}
+}
+
+// idsIn completes the IDs of the items in these statuses, or with none of all unfinished work.
+func (a *app) idsIn(statuses ...lease.Status) cobra.CompletionFunc {
+	return a.ids(engine.ListRequest{Statuses: statuses})
+}
+
+func (a *app) anyID() cobra.CompletionFunc { return a.ids(engine.ListRequest{All: true}) }
+
+func (a *app) heldID() cobra.CompletionFunc {
+	return a.ids(engine.ListRequest{Mine: true, Statuses: []lease.Status{lease.Claimed, lease.InProgress}})
+}
+
+// ids answers from the last state seen: a key press must not wait for the network.
+func (a *app) ids(filter engine.ListRequest) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, prefix string) (choices []string, _ cobra.ShellCompDirective) {
+		a.offline = true
+		board, err := a.board(cmd.Context())
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		filter.Prefix, filter.Limit = prefix, 500
+		listed, err := engine.List.Call(cmd.Context(), board, filter)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		for _, item := range listed.WorkItems {
+			// Shells may expand what they are offered, and anybody can write an ID.
+			if text.ShellWord(item.ID) == item.ID {
+				choices = append(choices, cobra.CompletionWithDesc(item.ID, text.Shorten(text.Line(item.Title), 60)))
+			}
+		}
+		return choices, cobra.ShellCompDirectiveNoFileComp
+	}
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acop/internal/work/fleet"
+	"acop/lease"
+	"acop/render"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	f := &fleet.Fleet{Jobs: 1, MaxAttempts: 3, Patience: a.patience(), Brief: render.Brief}
+	cmd := &cobra.Command{
+		Use:   "run (ID | --next) -- COMMAND...",
+		Short: "Run a command under a lease, then complete or release",
+		Long: `Claim an item, run COMMAND, and renew the lease meanwhile. Exit status 0 completes the item, with its checks; any
+other releases it with a note. If the lease is lost, the command's process group is stopped and acop exits 4.
+The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the path of a brief.`,
+		Example: `  acop run api -- make api
+  acop run --next --loop --jobs 4 --worktree -- sh -c 'my-agent <"$ACOP_BRIEF"'`,
+		ValidArgsFunction: byPosition(a.idsIn(lease.Ready)),
+	}
+	claimFlags(cmd, &f.Claim, &f.Patience)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.Worktree, "worktree", false, "give each item its own worktree and branch")
+	flags.BoolVar(&f.Loop, "loop", false, "keep claiming until nothing more can become ready")
+	flags.Var(parsed(&f.Jobs, parsePositiveCount), "jobs", "run up to `N` items at once (default 1)")
+	flags.Var(parsed(&f.MaxAttempts, parsePositiveCount), "max-attempts", "set an item aside after `N` failed runs (default 3)")
+	flags.StringArrayVar(&f.Evidence, "evidence", nil, "exit status 0 asserts requirement `REQ`, where it has no check; repeatable")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		dash := cmd.ArgsLenAtDash()
+		if dash < 0 || dash > 1 || dash == len(args) {
+			return misuse(cmd, "put the command after --, as in: acop run --next -- make")
+		}
+		f.Claim.Next = f.Claim.Next || (f.Loop && dash == 0)
+		if err := chooseWork(cmd, &f.Claim, args[:dash]); err != nil {
+			return err
+		}
+		if !f.Claim.Next && (f.Loop || f.Jobs > 1) {
+			return misuse(cmd, "--loop and --jobs take several items; give --next in place of an ID")
+		}
+		if f.Command, f.Dir = args[dash:], a.dir; a.findProgram(f.Command) != nil {
+			return misuse(cmd, "%s is not a program that can be run; nothing was claimed", f.Command[0])
+		}
+		if f.Board, err = a.board(cmd.Context()); err != nil {
+			return err
+		}
+		if f.Repo = a.repo(cmd.Context()); f.Worktree && (f.Repo == nil || f.Repo.Head == "") {
+			return misuse(cmd, "--worktree needs a checkout with at least one commit")
+		}
+		f.Stdin, f.Stdout, f.Stderr, f.Line, f.Progress = a.env.Stdin, a.env.Stdout, a.env.Stderr, a.stderr().Line, a.stderr().Progress
+		if a.json {
+			f.Stdout = a.env.Stderr
+		}
+		result, err := f.Run(cmd.Context())
+		if err != nil {
+			if result != nil {
+				a.stderr().Warnings(result.Header())
+			}
+			return err
+		}
+		return a.show(cmd, result)
+	}
+	return cmd
+}
+
+// findProgram makes a relative path absolute, so that it names the same file in every worktree.
+func (a *app) findProgram(command []string) (err error) {
+	if strings.ContainsAny(command[0], `/\`) && !filepath.IsAbs(command[0]) {
+		command[0], err = filepath.Abs(filepath.Join(a.dir, command[0]))
+	}
+	_, missing := exec.LookPath(command[0])
+	return errors.Join(err, missing)
+}
+
+func parsePositiveCount(s string) (int, error) {
+	if count, err := parseCount(s); err == nil && count > 0 {
+		return count, nil
+	}
+	return 0, errors.New("must be a whole number, 1 or more")
+}

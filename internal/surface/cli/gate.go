@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"acop/internal/engine"
+	"acop/internal/work/gate"
+	"acop/lease"
+	"acop/render"
+)
+
+func (a *app) gate(ctx context.Context) gate.Gate {
+	return gate.Gate{
+		Repo: a.repo(ctx), Progress: a.stderr().Progress,
+		Open: func(ctx context.Context, settingsFrom string) (engine.Service, error) {
+			a.settingsFrom = settingsFrom
+			return a.board(ctx)
+		},
+	}
+}
+
+func rangeFlags(cmd *cobra.Command, r *gate.Range, base, head string) {
+	cmd.Flags().Var(nonEmpty(&r.Base), "base", base)
+	cmd.Flags().Var(nonEmpty(&r.Head), "head", head)
+}
+
+func (a *app) gateCommand() *cobra.Command {
+	var req gate.Request
+	cmd := &cobra.Command{
+		Use:   "gate [ID]...",
+		Short: "Exit 0 only if this very code was accepted",
+		Long: `With IDs alone, ask whether the items are accepted. With a range, given or found from GitHub Actions or
+GitLab CI, also demand that it holds their accepted changes and nothing else. Settings come from the base.`,
+		Example: `  acop gate api
+  acop gate --base origin/main --head HEAD`,
+		ValidArgsFunction: a.anyID(),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			g := a.gate(cmd.Context())
+			if req.IDs = args; req.Range == (gate.Range{}) {
+				if req.Range, err = g.ProposedRange(cmd.Context(), a.env.Getenv); err != nil {
+					return err
+				}
+			}
+			result, err := g.Run(cmd.Context(), req)
+			if a.tellGitHub(result, err); err != nil {
+				return err
+			}
+			return a.show(cmd, result)
+		},
+	}
+	rangeFlags(cmd, &req.Range, "the `REV` that the code is to be merged into", "the `REV` to be merged (default HEAD)")
+	cmd.Flags().BoolVar(&req.RunChecks, "run-checks", false, "run the base's checks where an item has no recorded run of them")
+	return cmd
+}
+
+// tellGitHub writes annotations and the step summary. The verdict does not depend on either.
+func (a *app) tellGitHub(result *gate.Result, failure error) {
+	var refusal *lease.Error
+	if failure != nil {
+		refusal = lease.AsError(failure)
+	}
+	if refusal != nil && a.env.Getenv("GITHUB_ACTIONS") == "true" {
+		// The runner reads commands from both streams, and stdout must stay one object under --json.
+		out := a.env.Stdout
+		if a.json {
+			out = a.env.Stderr
+		}
+		_ = render.Annotations(out, refusal)
+	}
+	if path := a.env.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
+		summary, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+		if err == nil {
+			err = cmp.Or(render.StepSummary(summary, result, refusal), summary.Close())
+		}
+		if err != nil {
+			a.stderr().Warnings(&engine.Reply{Warnings: []string{"the step summary was not written: " + err.Error()}})
+		}
+	}
+}
+
+func (a *app) consumeCommand() *cobra.Command {
+	var req engine.ItemRequest
+	var merged bool
+	var span gate.Range
+	cmd := a.writes(&cobra.Command{
+		Use:   "consume (ID | --merged)",
+		Short: "Record that accepted work has been taken up, such as by a merge",
+		Example: `  acop consume api
+  acop consume --merged`,
+		Args:              arity(0, 1),
+		ValidArgsFunction: byPosition(a.idsIn(lease.Accepted)),
+	})
+	cmd.Flags().BoolVar(&merged, "merged", false, "every accepted item whose change is in the main branch")
+	rangeFlags(cmd, &span, "the main branch's `REV` before the merge (default: the head's parent)", "its `REV` after the merge (default: the remote's tip)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		ranged := span != gate.Range{}
+		switch {
+		case (merged || ranged) == (len(args) == 1):
+			return misuse(cmd, "name one item, or give --merged")
+		case len(args) == 1:
+			return run(a, engine.Consume.Call, withID(&req, &req.ID))(cmd, args)
+		case !ranged:
+			if span, err = gate.PushedRange(a.env.Getenv); err != nil {
+				return err
+			}
+		}
+		// It is safe to repeat as it is, and one key cannot serve several writes.
+		a.idempotencyKey = ""
+		result, err := a.gate(cmd.Context()).ConsumeMerged(cmd.Context(), span)
+		if err != nil {
+			return err
+		}
+		return a.show(cmd, result)
+	}
+	return cmd
+}

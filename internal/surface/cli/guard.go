@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"acop/internal/work/code"
+	"acop/internal/work/guard"
+	"acop/lease"
+)
+
+func (a *app) guardCommand() *cobra.Command {
+	var prePush bool
+	var messageFile string
+	cmd := a.reads(&cobra.Command{
+		Use:   "guard",
+		Short: "Refuse a commit or a push that collides with somebody else's claim",
+		Long: `Refuse staged changes under somebody else's live claim, or made under a lease that has lapsed. As a pre-push
+hook, refuse to overwrite the branch of an item that somebody else holds. acop setup hooks installs both.`,
+		Example: `  acop guard
+  acop setup hooks`,
+		// git gives a pre-push hook the remote's name and URL.
+		Args: arity(0, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			result, err := a.guard(cmd.Context(), prePush || len(args) == 2, messageFile)
+			if lease.HasCode(err, lease.CodeNoBoard) {
+				// Hooks may be shared with repositories that have no board, and so no claims.
+				result, err = guard.Allow(), nil
+			}
+			if err != nil {
+				return err
+			}
+			return a.print(result, func() error { return nil })
+		},
+	})
+	cmd.Flags().BoolVar(&prePush, "pre-push", false, "judge the ref updates on standard input, as a pre-push hook")
+	cmd.Flags().Var(nonEmpty(&messageFile), "commit-msg", "add the Work-Item trailer to `FILE`, as a commit-msg hook")
+	return cmd
+}
+
+func (a *app) guard(ctx context.Context, prePush bool, messageFile string) (*guard.Result, error) {
+	// A trailer needs only what this clone has claimed, and the commit has already paid for one fetch.
+	a.offline = a.offline || messageFile != ""
+	board, err := a.board(ctx)
+	if err != nil {
+		return nil, err
+	}
+	repo, err := a.needRepo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g := guard.Guard{Board: board, Repo: code.Repo{Repo: repo}, Claim: a.env.Getenv("ACOP_CLAIM"), AllowStale: a.offline}
+	switch {
+	case messageFile != "":
+		if messageFile, err = filepath.Abs(messageFile); err != nil {
+			return nil, err
+		}
+		return g.Tag(ctx, messageFile, a.env.Getenv("ACOP_WORK_ITEM"))
+	case prePush:
+		updates, err := io.ReadAll(a.env.Stdin)
+		if err != nil {
+			return nil, err
+		}
+		return g.Push(ctx, string(updates))
+	}
+	return g.Commit(ctx)
+}

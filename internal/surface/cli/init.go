@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"acop/internal/engine"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	var req engine.InitRequest
+	cmd := a.writes(&cobra.Command{
+		Use:   "init",
+		Short: "Start a board, or move one",
+		Long: `Start a board on the repository's remote, or in the repository itself if it has none.
+Running it again is harmless, and other clones need no init.
+
+With another --ref or --remote, an existing board moves there with its history, and its old place
+is closed for good. In a clone that still uses the old place, init follows the board.`,
+		Example: `  acop init
+  acop init --signed
+  acop init --local
+  acop init --remote origin
+  acop init --ref refs/heads/acop-state`,
+		Args:              arity(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if req.Local && req.Remote != "" {
+				return misuse(cmd, "a board has one owner: give --remote or --local, not both")
+			}
+			result, err := engine.Init(cmd.Context(), a.options(), req)
+			if err != nil {
+				return err
+			}
+			return a.show(cmd, result)
+		},
+	})
+	cmd.Flags().Var(nonEmpty(&req.Remote), "remote", "keep the board on the git remote `NAME`")
+	cmd.Flags().BoolVar(&req.Local, "local", false, "keep the board in this repository, shared by its worktrees")
+	cmd.Flags().Var(nonEmpty(&req.Ref), "ref", "keep the board in `REF` (default refs/acop/state)")
+	cmd.Flags().BoolVar(&req.Signed, "signed", false, "require SSH signatures from now on, with you as the first lead")
+	return cmd
+}

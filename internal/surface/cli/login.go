@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acop/internal/admin/enroll"
+	"acop/internal/engine"
+	"acop/internal/settings"
+	"acop/internal/surface/httpapi"
+	"acop/internal/surface/server"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+type loginResult struct {
+	engine.Reply
+	URL   string       `json:"url"`
+	Agent string       `json:"agent"`
+	Roles []lease.Role `json:"roles"`
+	File  string       `json:"file"`
+}
+
+func (a *app) loginCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "login URL",
+		Short: "Ask a server for access, and keep the key",
+		Long: `Ask a server for access under --agent's name, print the link that a lead must approve, and wait. The key is
+kept in the user's configuration directory, and is used whenever ACOP_URL names that server.`,
+		Example: `  acop login http://127.0.0.1:7410 --agent ada`,
+		Args:    arity(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			base, err := httpapi.BaseURL(args[0])
+			if err != nil {
+				return err
+			}
+			result := &loginResult{Reply: engine.Reply{ProtocolVersion: lease.Version}, URL: base, Agent: a.ownName(cmd.Context())}
+			result.File, err = settings.StoreToken(base, func() (string, error) { return a.obtainKey(cmd.Context(), result) })
+			if err != nil {
+				return err
+			}
+			return a.print(result, func() error { return a.stdout().LoggedIn(result.Agent, result.URL, result.File) })
+		},
+	}
+}
+
+func (a *app) ownName(ctx context.Context) string {
+	if repo := a.repo(ctx); repo != nil {
+		return settings.Agent(repo, a.agent)
+	}
+	host, _ := os.Hostname()
+	return cmp.Or(a.agent, a.env.Getenv("ACOP_AGENT"), host)
+}
+
+func (a *app) obtainKey(ctx context.Context, login *loginResult) (string, error) {
+	client := &httpapi.Client{URL: login.URL, Timeout: a.timeout}
+	var asked server.Enrolment
+	if err := client.Send(ctx, http.MethodPost, "enroll", map[string]string{"agent_name": login.Agent}, &asked); err != nil {
+		return "", err
+	}
+	a.stderr().AwaitingApproval(login.Agent, asked.ApproveURL)
+	for deadline := a.env.Now().Add(enroll.Lifetime); a.env.Sleep(ctx, enroll.Interval) == nil; {
+		var polled server.Polled
+		err := client.Send(ctx, http.MethodGet, "enroll/"+url.PathEscape(asked.PollToken), nil, &polled)
+		switch {
+		case err != nil && (lease.AsError(err).Code.ExitStatus() != 8 || a.env.Now().After(deadline)):
+			return "", err
+		case err != nil || polled.Request == nil || polled.Status == enroll.Pending || polled.Status == enroll.Approving:
+		case polled.APIKey != "":
+			login.Roles = polled.Roles
+			return polled.APIKey, nil
+		default:
+			return "", lease.Errorf(lease.CodeForbidden, "%s got no key: %s", login.Agent, cmp.Or(polled.Reason, string(polled.Status))).
+				Hint("%s", polled.NextStep)
+		}
+	}
+	return "", lease.Errorf(lease.CodeUnauthenticated, "stopped waiting for approval").Hint("acop login %s", text.ShellWord(login.URL))
+}
+
+func (a *app) decideCommand(verdict, short string) *cobra.Command {
+	decision := enroll.Decision{Verdict: verdict}
+	cmd := &cobra.Command{
+		Use:     verdict + " LINK",
+		Short:   short,
+		Long:    short + ". It needs a lead's token: ACOP_TOKEN with ACOP_URL, or a login to the link's server.",
+		Example: "  acop agents " + verdict + " http://127.0.0.1:7410/approve/4k2m9x7q1b",
+		Args:    arity(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			at := strings.LastIndex(args[0], "/approve/")
+			if at < 0 {
+				return misuse(cmd, "give the whole link, which ends in approve/TOKEN")
+			}
+			// A link comes from a stranger, and must not choose where ACOP_TOKEN is sent.
+			address := cmp.Or(a.env.Getenv("ACOP_URL"), args[0][:at])
+			client, err := a.client(address, a.env.Getenv("ACOP_URL") != "" || isLoopback(address))
+			if err != nil {
+				return err
+			}
+			var request *enroll.Request
+			path := "approve/" + url.PathEscape(strings.TrimSpace(args[0][at+len("/approve/"):]))
+			if err := client.Send(cmd.Context(), http.MethodPost, path, decision, &request); err != nil {
+				return err
+			}
+			return a.show(cmd, request)
+		},
+	}
+	if verdict == "approve" {
+		roleFlag(cmd, &decision.Roles, lease.Roles())
+	}
+	return cmd
+}
+
+func isLoopback(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && (u.Hostname() == "localhost" || u.Hostname() == "127.0.0.1" || u.Hostname() == "::1")
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"acop/internal/engine"
+	"acop/internal/service"
+	"acop/lease"
+	"acop/render"
+)
+
+// textResult carries help or a script under --json.
+type textResult struct {
+	engine.Reply
+	Text string `json:"text"`
+}
+
+// stderr is one printer for the whole run, so that it can erase its own progress line.
+func (a *app) stderr() *render.Printer {
+	if a.notices == nil {
+		a.notices = render.New(a.env.Stderr, a.env.Now)
+	}
+	return a.notices
+}
+
+func (a *app) stdout() *render.Printer { return render.New(a.env.Stdout, a.env.Now) }
+
+func (a *app) writeLine(line string) error {
+	_, err := fmt.Fprintln(a.env.Stdout, line)
+	return err
+}
+
+// print writes a result as JSON, or else through text, and then its warnings.
+func (a *app) print(result engine.Result, text func() error) error {
+	a.stderr().Progress("")
+	defer a.stderr().Warnings(result.Header())
+	var err error
+	if a.json {
+		err = writeJSON(a.env.Stdout, result)
+	} else {
+		err = text()
+	}
+	if err != nil {
+		return fmt.Errorf("the command succeeded, but its output could not be written: %w", err)
+	}
+	return nil
+}
+
+// show prints a result in its usual form.
+func (a *app) show(cmd *cobra.Command, result engine.Result) error {
+	return a.print(result, func() error { return a.render(cmd, result) })
+}
+
+func (a *app) render(cmd *cobra.Command, result engine.Result) error {
+	return a.stdout().Result(cmd.Name(), result)
+}
+
+func (a *app) printText(text string) error {
+	return a.print(&textResult{Reply: engine.Reply{ProtocolVersion: lease.Version}, Text: text}, func() error {
+		_, err := io.WriteString(a.env.Stdout, text)
+		return err
+	})
+}
+
+// fail reports an error and returns its exit status.
+func (a *app) fail(err *lease.Error) int {
+	a.stderr().Progress("")
+	if !a.json || writeJSON(a.env.Stdout, service.Failed(err)) != nil {
+		a.stderr().Error(err)
+	}
+	return err.Code.ExitStatus()
+}

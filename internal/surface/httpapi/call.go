@@ -1,0 +1,109 @@
+package httpapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+
+	"acop/internal/engine"
+	"acop/internal/strict"
+	"acop/lease"
+)
+
+// call is a request from a known agent, in a protocol version that we speak.
+type call struct {
+	*http.Request
+	// board acts for the caller, under the request's idempotency key.
+	board       *engine.Board
+	replyHeader http.Header
+	body        []byte
+	members     map[string]json.RawMessage
+}
+
+// answer serves one request. It reads no body until it knows the caller.
+func (route *route) answer(w http.ResponseWriter, r *http.Request, board *engine.Board, imports importTurn) (int, engine.Result, error) {
+	caller, roles, err := Authenticate(r, board)
+	if err != nil {
+		return 0, nil, err
+	}
+	caller.IdempotencyKey = r.Header.Get("Idempotency-Key")
+	c := &call{Request: r, replyHeader: w.Header(), board: board.As(caller)}
+	named, _ := url.PathUnescape(r.Header.Get(agentHeader))
+	if err := c.checkSelf("the agent", named); err != nil {
+		return 0, nil, err
+	}
+	switch {
+	case route.request == engine.Import.Request:
+		// Only somebody who may import gets to send that much.
+		if err := cmp.Or(lease.Authorize(caller.Agent, roles, "import"), checkBodySize(r.ContentLength, lease.MaxImportBytes)); err != nil {
+			return 0, nil, err
+		}
+		var endTurn func()
+		if endTurn, err = imports.take(w, r); err != nil {
+			return 0, nil, err
+		}
+		defer endTurn()
+		if err = c.readBody(lease.MaxImportBytes); err == nil {
+			err = checkImportSize(c.body)
+		}
+	case route.method == http.MethodGet:
+		return route.serve(c)
+	default:
+		err = c.readBody(lease.MaxRecordBytes)
+	}
+	if err == nil {
+		err = c.checkVersion()
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	return route.serve(c)
+}
+
+func checkBodySize(size, limit int64) error {
+	if size > limit {
+		return lease.Errorf(lease.CodeLimit, "a request body takes at most %d MiB", limit>>20)
+	}
+	return nil
+}
+
+func (c *call) readBody(limit int64) (err error) {
+	if c.body, err = io.ReadAll(io.LimitReader(c.Body, limit+1)); err != nil {
+		return lease.Errorf(lease.CodeUsage, "reading the request: %v", err)
+	}
+	return checkBodySize(int64(len(c.body)), limit)
+}
+
+// checkVersion looks at nothing else, since another version may have other fields.
+func (c *call) checkVersion() error {
+	if json.Unmarshal(c.body, &c.members) != nil {
+		return lease.Errorf(lease.CodeSchemaViolation, "the request body must be one JSON object")
+	}
+	var version string
+	if raw := c.members["protocol_version"]; raw != nil && json.Unmarshal(raw, &version) != nil {
+		return lease.Invalid("protocol_version", "must be a string")
+	}
+	return lease.CheckVersion(version)
+}
+
+func (c *call) decode(into any) error { return strict.JSON(c.body, into) }
+
+// decodeEither reads a record that may sit under key, or at the top of the body.
+func (c *call) decodeEither(key string, nested, flat any) error {
+	if c.members[key] != nil {
+		return c.decode(nested)
+	}
+	return c.decode(flat)
+}
+
+// checkSelf refuses a body that speaks for anybody but the caller.
+func (c *call) checkSelf(field, named string) error {
+	if named == "" || named == c.board.Agent() {
+		return nil
+	}
+	err := lease.Errorf(lease.CodeForbidden, "%s is %s, but the caller is %s", field, named, c.board.Agent())
+	err.Details.Field = field
+	return err.Hint("name yourself, or leave %s out", field)
+}

@@ -1,0 +1,119 @@
+package httpapi
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"time"
+
+	"acop/internal/engine"
+	"acop/lease"
+)
+
+type intentBody struct {
+	ProtocolVersion string    `json:"protocol_version,omitempty"`
+	ID              string    `json:"claim_intent_id,omitempty"`
+	WorkItemID      string    `json:"work_item_id"`
+	Worker          string    `json:"worker_agent_uid,omitempty"`
+	RequestedAt     time.Time `json:"requested_at_utc,omitzero"`
+	TTLSeconds      *int64    `json:"requested_ttl_seconds,omitempty"`
+	Scope           string    `json:"scope,omitempty"`
+}
+
+func claim(c *call) (int, engine.Result, error) {
+	var nested struct {
+		ProtocolVersion string     `json:"protocol_version"`
+		Intent          intentBody `json:"claim_intent"`
+	}
+	intent := &nested.Intent
+	if err := c.decodeEither("claim_intent", &nested, intent); err != nil {
+		return 0, nil, err
+	}
+	ttl, err := requestedTTL(intent.TTLSeconds)
+	if err := cmp.Or(c.checkSelf("worker_agent_uid", intent.Worker), lease.CheckID("work_item_id", intent.WorkItemID), err); err != nil {
+		return 0, nil, err
+	}
+	result, err := engine.Claim.Call(c.Context(), c.board, engine.ClaimRequest{
+		ID: intent.WorkItemID, TTLSeconds: ttl, IntentID: intent.ID, RequestedAt: intent.RequestedAt, Scope: intent.Scope,
+	})
+	if err != nil {
+		return 0, nil, err
+	}
+	// A relative reference stays right under any base path.
+	c.replyHeader.Set("Location", "claims/"+url.PathEscape(result.Claim.ID))
+	return http.StatusCreated, result, nil
+}
+
+// requestedTTL keeps an explicit zero, which the schema forbids, from reading as "the default".
+func requestedTTL(seconds *int64) (int64, error) {
+	switch {
+	case seconds == nil:
+		return 0, nil
+	case *seconds < 1:
+		return 0, lease.Invalid("requested_ttl_seconds", "must be at least 1")
+	}
+	return *seconds, nil
+}
+
+func (c *call) claimRef() engine.ClaimRef { return engine.ClaimRef{Ref: c.PathValue("id")} }
+
+type renewBody struct {
+	ProtocolVersion string `json:"protocol_version"`
+	Worker          string `json:"worker_agent_uid,omitempty"`
+	TTLSeconds      *int64 `json:"requested_ttl_seconds,omitempty"`
+	Progress        string `json:"progress_summary,omitempty"`
+}
+
+func renew(c *call) (int, engine.Result, error) {
+	var body renewBody
+	if err := c.decode(&body); err != nil {
+		return 0, nil, err
+	}
+	ttl, err := requestedTTL(body.TTLSeconds)
+	if err := cmp.Or(c.checkSelf("worker_agent_uid", body.Worker), err); err != nil {
+		return 0, nil, err
+	}
+	result, err := engine.Renew.Call(c.Context(), c.board, engine.RenewRequest{ClaimRef: c.claimRef(), TTLSeconds: ttl, Progress: body.Progress})
+	return http.StatusOK, result, err
+}
+
+type releaseBody struct {
+	ProtocolVersion string `json:"protocol_version"`
+	Worker          string `json:"worker_agent_uid,omitempty"`
+	Reason          string `json:"release_reason,omitempty"`
+}
+
+func release(c *call) (int, engine.Result, error) {
+	var body releaseBody
+	if err := c.decode(&body); err != nil {
+		return 0, nil, err
+	}
+	if err := c.checkSelf("worker_agent_uid", body.Worker); err != nil {
+		return 0, nil, err
+	}
+	result, err := engine.Release.Call(c.Context(), c.board, engine.ReleaseRequest{ClaimRef: c.claimRef(), Reason: body.Reason})
+	return http.StatusOK, result, err
+}
+
+type completeBody struct {
+	ProtocolVersion string `json:"protocol_version"`
+	Worker          string `json:"worker_agent_uid,omitempty"`
+	Evidence        struct {
+		Results     []string `json:"validation_results,omitempty"`
+		ArtifactIDs []string `json:"artifact_ids,omitempty"`
+	} `json:"completion_evidence,omitzero"`
+}
+
+func complete(c *call) (int, engine.Result, error) {
+	var body completeBody
+	if err := c.decode(&body); err != nil {
+		return 0, nil, err
+	}
+	if err := c.checkSelf("worker_agent_uid", body.Worker); err != nil {
+		return 0, nil, err
+	}
+	result, err := engine.Complete.Call(c.Context(), c.board, engine.CompleteRequest{
+		ClaimRef: c.claimRef(), Evidence: body.Evidence.Results, ArtifactIDs: body.Evidence.ArtifactIDs,
+	})
+	return http.StatusOK, result, err
+}

@@ -1,0 +1,96 @@
+package httpapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/gorilla/schema"
+
+	"acop/internal/engine"
+	"acop/lease"
+)
+
+// route is one operation, as the server and the OpenAPI document see it.
+type route struct {
+	method, path, summary string
+	status                int
+	request, result       reflect.Type
+	serve                 func(*call) (status int, result engine.Result, err error)
+}
+
+// routeOf carries a verb's request as it is: in the query of a GET, and otherwise in the body.
+func routeOf(verb *engine.Row) route {
+	method, path, _ := strings.Cut(verb.Route, " ")
+	return route{method, path, verb.Summary, http.StatusOK, verb.Request, verb.Result, func(c *call) (int, engine.Result, error) {
+		req, decode := reflect.New(verb.Request), c.decodeRequest
+		if method == http.MethodGet {
+			decode = c.decodeQuery
+		}
+		if err := decode(req.Interface()); err != nil {
+			return 0, nil, err
+		}
+		if strings.Contains(path, "{id}") {
+			firstField(req.Elem()).SetString(c.PathValue("id"))
+		}
+		result, err := c.board.Do(c.Context(), verb, req.Elem().Interface())
+		return http.StatusOK, result, err
+	}}
+}
+
+func firstField(request reflect.Value) reflect.Value {
+	for request.Kind() == reflect.Struct {
+		request = request.Field(0)
+	}
+	return request
+}
+
+var queryDecoder = sync.OnceValue(func() *schema.Decoder {
+	decoder := schema.NewDecoder()
+	decoder.SetAliasTag("json")
+	return decoder
+})
+
+func limitOf(request any) reflect.Value {
+	return reflect.Indirect(reflect.ValueOf(request)).FieldByName("Limit")
+}
+
+func (c *call) decodeQuery(into any) error {
+	if limit := limitOf(into); limit.IsValid() && !c.URL.Query().Has("limit") {
+		limit.SetInt(engine.DefaultLimit)
+	}
+	if err := queryDecoder().Decode(into, c.URL.Query()); err != nil {
+		return lease.Errorf(lease.CodeSchemaViolation, "the query: %v", err).Hint("GET openapi.json lists each route's parameters")
+	}
+	return nil
+}
+
+// decodeRequest leaves it to the verb to miss a field, as it would on the command line.
+func (c *call) decodeRequest(into any) error {
+	for _, field := range []string{"worker_agent_uid", "accepting_agent_uid"} {
+		var named string
+		if raw := c.members[field]; raw != nil && json.Unmarshal(raw, &named) != nil {
+			return lease.Invalid(field, "must be a string")
+		}
+		if err := c.checkSelf(field, named); err != nil {
+			return err
+		}
+		delete(c.members, field)
+	}
+	// A draft is the one request with a version of its own, and may leave it out.
+	delete(c.members, "protocol_version")
+	rest, err := json.Marshal(c.members)
+	if err != nil {
+		return err
+	}
+	c.body, c.members = nil, nil // An import is large, and the verb may take long.
+	decoder := json.NewDecoder(bytes.NewReader(rest))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return lease.Errorf(lease.CodeSchemaViolation, "the request body: %v", err).Hint("GET openapi.json describes each body")
+	}
+	return nil
+}

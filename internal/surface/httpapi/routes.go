@@ -1,0 +1,32 @@
+package httpapi
+
+import (
+	"net/http"
+	"reflect"
+
+	"acop/internal/engine"
+	"acop/lease"
+)
+
+// binding is a verb of the protocol, with the body that its specification gives.
+func binding[Q, R any](method, path, summary string, status int, serve func(*call) (int, engine.Result, error)) route {
+	return route{method, path, summary, status, reflect.TypeFor[Q](), reflect.TypeFor[*R](), serve}
+}
+
+// routes are the protocol's binding, and then one for each row of the table.
+func routes() []route {
+	all := []route{
+		binding[lease.Document, engine.ItemResult](http.MethodPut, "work-items", "Create or update an item", http.StatusCreated, create),
+		binding[intentBody, engine.ClaimResult](http.MethodPost, "claims", "Claim an item", http.StatusCreated, claim),
+		binding[renewBody, engine.ClaimResult](http.MethodPost, "claims/{id}/renew", "Renew a claim", http.StatusOK, renew),
+		binding[releaseBody, engine.ClaimResult](http.MethodPost, "claims/{id}/release", "Release a claim", http.StatusOK, release),
+		binding[completeBody, engine.ClaimResult](http.MethodPost, "claims/{id}/complete", "Complete a claim", http.StatusOK, complete),
+		binding[entryBody, engine.PostResult](http.MethodPost, "blackboard", "Post a note", http.StatusCreated, post),
+	}
+	for _, verb := range engine.Verbs {
+		if verb.Route != "" && verb != engine.Post.Row {
+			all = append(all, routeOf(verb))
+		}
+	}
+	return all
+}

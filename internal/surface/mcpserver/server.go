@@ -1,0 +1,134 @@
+// Package mcpserver serves the verbs as MCP tools. It only translates.
+package mcpserver
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"acop/internal/engine"
+	"acop/internal/rescue"
+	"acop/internal/service"
+	"acop/internal/strict"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+const instructions = `Claim a work item before you edit, and edit only its owned paths. Renew before half the lease is gone.
+Commit, then complete; somebody else accepts. After lease_expired, claim_revoked or claim_released, stop working on the item.`
+
+// Open returns the board for one call. An empty agent means the caller's own name.
+type Open func(ctx context.Context, agent, idempotencyKey string) (engine.Service, error)
+
+// New returns a server whose tools act on the boards that open gives.
+func New(version string, open Open) *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: "acop", Version: version}, &mcp.ServerOptions{Instructions: instructions})
+	t := toolbox{server, open}
+	addWorkTools(t)
+	addPlanTools(t)
+	addReadTools(t)
+	addExtensionTools(t)
+	return server
+}
+
+// ServeStdio serves one client. Unless pinned names the agent, the client may: a
+// name that it gives holds until it gives another, as the reference tools expect.
+func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, version, pinned string, open Open) error {
+	var mu sync.Mutex
+	current := pinned
+	server := New(version, func(ctx context.Context, agent, key string) (engine.Service, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if agent != "" && pinned != "" && agent != pinned {
+			return nil, lease.Errorf(lease.CodeForbidden, "this server acts as %s, not as %s", pinned, agent).Hint("leave the agent's name out")
+		}
+		if agent != "" {
+			if err := lease.CheckAgent(agent); err != nil {
+				return nil, err
+			}
+			current = agent
+		}
+		return open(ctx, current, key)
+	})
+	if err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}}); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+type unclosed struct{ io.Writer }
+
+func (unclosed) Close() error { return nil }
+
+type toolbox struct {
+	server *mcp.Server
+	open   Open
+}
+
+// arguments are a tool's input, and say who calls under which key.
+type arguments interface{ caller() (agent, key string) }
+
+// writing is what every tool that writes takes. The reference server needs a scope; a board is one.
+type writing struct {
+	Scope string `json:"coordination_scope_id,omitempty" jsonschema:"ignored"`
+	Key   string `json:"idempotency_key,omitempty"`
+}
+
+func (w writing) caller() (agent, key string) { return "", w.Key }
+
+type reading struct{}
+
+func (reading) caller() (agent, key string) { return "", "" }
+func (reading) readOnly()                   {}
+
+// add decodes arguments itself, so that bad ones are refused with an ACOP code like anything else.
+func add[A arguments](t toolbox, name, description string, call func(context.Context, engine.Service, A) (engine.Result, error)) {
+	schema, err := jsonschema.For[A](nil)
+	if err != nil {
+		panic(err) // The arguments' type is wrong.
+	}
+	for _, property := range schema.Properties {
+		// Some clients refuse a list of types, and nobody needs to send null.
+		if len(property.Types) == 2 {
+			property.Type, property.Types = property.Types[1], nil
+		}
+		if property.Type == "" || (property.Items != nil && property.Items.Type == "integer") { // A json.RawMessage.
+			*property = jsonschema.Schema{Type: "object", Description: property.Description}
+		}
+	}
+	tool := &mcp.Tool{Name: name, Description: description, InputSchema: schema}
+	if _, reads := any(*new(A)).(interface{ readOnly() }); reads {
+		tool.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
+	}
+	t.server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		var result engine.Result
+		// The SDK runs a tool in a goroutine of its own, where a panic would end the process.
+		err := rescue.Run(ctx, func() error {
+			var args A
+			if raw := req.Params.Arguments; len(raw) > 0 {
+				if err := strict.JSON(raw, &args); err != nil {
+					return err
+				}
+			}
+			agent, key := args.caller()
+			board, err := t.open(ctx, agent, key)
+			if err == nil {
+				result, err = call(ctx, board, args)
+			}
+			return err
+		})
+		return reply(result, err)
+	})
+}
+
+func reply(result engine.Result, refusal error) (*mcp.CallToolResult, error) {
+	var body any = result
+	if refusal != nil {
+		body = service.Failed(refusal)
+	}
+	encoded, err := text.JSON(body)
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(encoded)}}, StructuredContent: body, IsError: refusal != nil}, err
+}

@@ -1,0 +1,105 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"acop/internal/engine"
+	"acop/internal/set"
+	"acop/lease"
+)
+
+func addWorkTools(t toolbox) {
+	add(t, "acop_claim_work_item", "Take a time-boxed lease on a work item and its paths. Without work_item_id, takes the best ready one.", claim)
+	add(t, "acop_update_claim", "Renew, release or complete your claim. Commit before you complete.", updateClaim)
+	add(t, "acop_post_blackboard", "Leave a note on a work item. Notes never change; supersede one to correct it.", post)
+}
+
+type claimArgs struct {
+	writing
+	ID           string          `json:"work_item_id,omitempty"`
+	Worker       string          `json:"worker_agent_uid,omitempty"`
+	TTLSeconds   int64           `json:"requested_ttl_seconds,omitempty"`
+	Paths        []string        `json:"owned_paths,omitempty" jsonschema:"a claim owns what its item does"`
+	Symbols      []string        `json:"owned_symbols,omitempty"`
+	Capabilities []string        `json:"agent_capabilities,omitempty" jsonschema:"ignored"`
+	ClaimScope   json.RawMessage `json:"scope,omitempty" jsonschema:"ignored"`
+}
+
+func (a claimArgs) caller() (agent, key string) { return a.Worker, a.Key }
+
+func claim(ctx context.Context, board engine.Service, a claimArgs) (engine.Result, error) {
+	if err := cmp.Or(lease.CheckLength("owned_paths", a.Paths), lease.CheckLength("owned_symbols", a.Symbols)); err != nil {
+		return nil, err
+	}
+	result, err := engine.Claim.Call(ctx, board, engine.ClaimRequest{ID: a.ID, Next: a.ID == "", TTLSeconds: a.TTLSeconds})
+	if err != nil {
+		return nil, err
+	}
+	symbols := set.Of(result.WorkItem.Symbols)
+	for _, asked := range slices.Concat(a.Paths, a.Symbols) {
+		if !symbols[asked] && !lease.Covers(result.WorkItem.Paths, asked) {
+			result.Warnings = append(result.Warnings, asked+" is not owned by this item, so the claim does not protect it")
+		}
+	}
+	return result, nil
+}
+
+type updateArgs struct {
+	writing
+	ClaimID      string          `json:"claim_id" jsonschema:"or the work item's ID"`
+	Action       string          `json:"action" jsonschema:"renew, release or complete"`
+	Worker       string          `json:"worker_agent_uid,omitempty"`
+	Progress     string          `json:"progress_summary,omitempty"`
+	Evidence     json.RawMessage `json:"completion_evidence,omitempty" jsonschema:"{validation_results: [IDs of the requirements met], artifact_ids: []}"`
+	RenewSeconds int64           `json:"renew_seconds,omitempty"`
+	Reason       string          `json:"reason,omitempty"`
+	Summary      string          `json:"summary,omitempty"`
+	ChangedPaths []string        `json:"changed_paths,omitempty" jsonschema:"ignored: read from the commit"`
+}
+
+func (a updateArgs) caller() (agent, key string) { return a.Worker, a.Key }
+
+func updateClaim(ctx context.Context, board engine.Service, a updateArgs) (engine.Result, error) {
+	ref, said := engine.ClaimRef{Ref: a.ClaimID}, cmp.Or(a.Summary, a.Reason, a.Progress)
+	switch a.Action {
+	case "renew":
+		return engine.Renew.Call(ctx, board, engine.RenewRequest{ClaimRef: ref, TTLSeconds: a.RenewSeconds, Progress: said})
+	case "release":
+		return engine.Release.Call(ctx, board, engine.ReleaseRequest{ClaimRef: ref, Reason: said})
+	case "complete":
+		// The reference server leaves this object's keys open.
+		var evidence struct {
+			Results     []string `json:"validation_results"`
+			ArtifactIDs []string `json:"artifact_ids"`
+		}
+		if len(a.Evidence) > 0 && json.Unmarshal(a.Evidence, &evidence) != nil {
+			return nil, lease.Invalid("completion_evidence", "must be an object whose validation_results and artifact_ids are lists of IDs")
+		}
+		return engine.Complete.Call(ctx, board, engine.CompleteRequest{ClaimRef: ref, Evidence: evidence.Results, ArtifactIDs: evidence.ArtifactIDs, Summary: said})
+	}
+	return nil, lease.OneOf("action", a.Action, []string{"renew", "release", "complete"})
+}
+
+type postArgs struct {
+	writing
+	ID           string          `json:"work_item_id"`
+	Summary      string          `json:"summary"`
+	Kind         lease.EntryKind `json:"entry_kind,omitempty" jsonschema:"finding, hypothesis, partial_result, risk, decision, constraint, review_request or integration_note"`
+	Author       string          `json:"author_agent_uid,omitempty"`
+	Details      string          `json:"details,omitempty"`
+	ArtifactIDs  []string        `json:"artifact_ids,omitempty"`
+	OperationIDs []string        `json:"operation_ids,omitempty"`
+	Supersedes   []string        `json:"supersedes_entry_ids,omitempty"`
+}
+
+func (a postArgs) caller() (agent, key string) { return a.Author, a.Key }
+
+func post(ctx context.Context, board engine.Service, a postArgs) (engine.Result, error) {
+	return engine.Post.Call(ctx, board, lease.Entry{
+		WorkItemID: a.ID, Kind: a.Kind, Summary: a.Summary, Details: a.Details,
+		ArtifactIDs: a.ArtifactIDs, OperationIDs: a.OperationIDs, Supersedes: a.Supersedes,
+	})
+}

@@ -1,0 +1,80 @@
+package web
+
+import (
+	"bytes"
+	"html/template"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"acop/internal/engine"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+const (
+	longestLine  = 300
+	longestBlock = 8000
+)
+
+// page is what a template sees.
+type page struct {
+	// Template names the file that defines "content".
+	Template string
+	Title    string
+	// Refresh is how often the page renews itself; zero means never.
+	Refresh time.Duration
+	// Problem, if set, also decides the HTTP status.
+	Problem *lease.Error
+	// Reply says how far the state shown can be trusted.
+	Reply engine.Reply
+	// Next is where signing in leads.
+	Next    string
+	Content any
+
+	// render fills in the rest.
+	Root, Agent, FormToken string
+	Now                    time.Time
+}
+
+var templates = sync.OnceValue(func() map[string]*template.Template {
+	shared := template.Must(template.New("layout.html").Funcs(template.FuncMap{
+		"line":      func(s string) string { return text.Line(text.Shorten(s, longestLine)) },
+		"lines":     func(s string) string { return text.Block(text.Shorten(s, longestBlock)) },
+		"words":     statusWords,
+		"utc":       func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
+		"iso":       func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"age":       func(seconds *int64) time.Duration { return time.Duration(*seconds) * time.Second },
+		"itemPlace": itemPlace,
+	}).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/drawing.html"))
+	pages := map[string]*template.Template{}
+	for _, name := range []string{"board", "item", "approve", "sign-in", "problem"} {
+		pages[name] = template.Must(template.Must(shared.Clone()).ParseFS(files, "templates/"+name+".html"))
+	}
+	return pages
+})
+
+func (v *visit) render(p page) {
+	p.Root, p.Now = v.root(), v.now()
+	if v.session != nil {
+		p.Agent, p.FormToken = v.session.caller.Agent, v.session.formToken
+	}
+	var body bytes.Buffer
+	if err := templates()[p.Template].Execute(&body, p); err != nil {
+		http.Error(v.w, "this page could not be made: "+err.Error(), http.StatusInternalServerError)
+		return
+	}
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	if p.Problem != nil {
+		v.w.WriteHeader(p.Problem.Code.HTTPStatus())
+	}
+	_, _ = body.WriteTo(v.w)
+}
+
+func statusWords(status lease.Status) string {
+	if status == "" {
+		return "not on the board"
+	}
+	return strings.ReplaceAll(string(status), "_", " ")
+}

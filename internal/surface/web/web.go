@@ -1,0 +1,93 @@
+// Package web is the pages for people: the live board, and the approval of a request for access.
+package web
+
+import (
+	"embed"
+	"net/http"
+	"time"
+
+	"acop/internal/admin/enroll"
+	"acop/internal/engine"
+	"acop/internal/rescue"
+	"acop/lease"
+)
+
+//go:embed templates assets
+var files embed.FS
+
+const (
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	largestForm = 16 << 10
+)
+
+// Site is the pages of one server.
+type Site struct {
+	board    *engine.Board
+	desk     *enroll.Desk
+	now      func() time.Time
+	sessions *sessions
+	origins  http.CrossOriginProtection
+}
+
+// New returns the site. With secure, its cookie is for HTTPS only.
+func New(board *engine.Board, desk *enroll.Desk, now func() time.Time, secure bool) *Site {
+	return &Site{board: board, desk: desk, now: now, sessions: newSessions(now, secure)}
+}
+
+// Mount adds every page but the approve page to mux.
+func (s *Site) Mount(mux *http.ServeMux) {
+	mux.Handle("GET /{$}", s.handle(signedIn(s.showBoard)))
+	mux.Handle("GET /ui/item", s.handle(signedIn(s.showItem)))
+	mux.Handle("GET /ui/sign-in", s.handle(showSignIn))
+	mux.Handle("POST /ui/sign-in", s.handle(s.signIn))
+	mux.Handle("POST /ui/sign-out", s.handle(s.signOut))
+	for _, asset := range []string{"site.css", "site.js", "icon.svg"} {
+		mux.HandleFunc("GET /ui/"+asset, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "assets/"+asset) })
+	}
+}
+
+// Approve serves GET and POST of approve/{id} to a browser.
+func (s *Site) Approve(w http.ResponseWriter, r *http.Request) {
+	serve := s.showRequest
+	if r.Method == http.MethodPost {
+		serve = signedIn(s.decide)
+	}
+	s.handle(serve).ServeHTTP(w, r)
+}
+
+// handle gives a page the defences that all share, and shows its error.
+func (s *Site) handle(serve func(*visit) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		// Under no-referrer a form sends "Origin: null", which over plain HTTP looks like a forgery.
+		w.Header().Set("Referrer-Policy", "same-origin")
+		v := &visit{w: w, r: r, now: s.now, session: s.sessions.find(r)}
+		err := s.readForm(w, r)
+		if err == nil {
+			err = rescue.Run(r.Context(), func() error { return serve(v) })
+		}
+		switch {
+		case lease.HasCode(err, lease.CodeUnauthenticated):
+			s.forget(v)
+			askToSignIn(v, v.place(), err)
+		case err != nil:
+			v.render(page{Template: "problem", Title: "That did not work", Problem: lease.AsError(err)})
+		}
+	})
+}
+
+func (s *Site) readForm(w http.ResponseWriter, r *http.Request) error {
+	if r.Method != http.MethodPost {
+		return nil
+	}
+	if s.origins.Check(r) != nil {
+		return lease.Errorf(lease.CodeForbidden, "a page of another origin may not send this form").
+			Hint("open this server's own page; a proxy must pass the Host header on")
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, largestForm)
+	if r.ParseForm() != nil {
+		return lease.Errorf(lease.CodeSchemaViolation, "the form is malformed, or over 16 KiB")
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package evidence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"acop/internal/process"
+	"acop/internal/secret"
+	"acop/internal/text"
+	"acop/internal/work/code"
+	"acop/lease"
+)
+
+// Checker runs checks on one commit.
+type Checker struct {
+	repo        code.Repo
+	commit, dir string
+	// Close removes the temporary checkout, if one was needed.
+	Close func()
+}
+
+// newChecker uses the working tree if it has the commit's files, and otherwise a
+// temporary one. Uncommitted changes on top of the commit are refused.
+func newChecker(ctx context.Context, repo code.Repo, commit string) (c *Checker, err error) {
+	c = &Checker{repo: repo, commit: commit, dir: repo.Root, Close: func() {}}
+	if !repo.IsCheckedOut(ctx, commit) {
+		c.dir, c.Close, err = repo.Scratch(ctx, commit)
+		return c, err
+	}
+	return c, c.stillTheCommit(ctx, true, "there are uncommitted changes")
+}
+
+// NewIsolatedChecker is like newChecker, but turns to a temporary checkout where that one refuses.
+func NewIsolatedChecker(ctx context.Context, repo code.Repo, commit string) (*Checker, error) {
+	c, err := newChecker(ctx, repo, commit)
+	if lease.HasCode(err, lease.CodeValidationRequired) {
+		c.dir, c.Close, err = repo.Scratch(ctx, commit)
+	}
+	return c, err
+}
+
+func (c *Checker) stillTheCommit(ctx context.Context, withUntracked bool, cause string) error {
+	paths, err := code.Uncommitted(ctx, c.dir, withUntracked)
+	if err != nil {
+		return err
+	}
+	if c.dir == c.repo.Root && !c.repo.IsCheckedOut(ctx, c.commit) {
+		paths = append(paths, "HEAD")
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	return lease.Errorf(lease.CodeValidationRequired, "%s, so a check would not be about commit %.12s: %s",
+		cause, c.commit, text.Shorten(strings.Join(paths, ", "), 300)).Hint("commit, stash or ignore them, and run the command again")
+}
+
+// Run runs one shell command. A command that fails is a result, not an error.
+func (c *Checker) Run(ctx context.Context, command string) (lease.Check, error) {
+	output := &process.Tail{}
+	cmd := process.Shell(ctx, command)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, output, output
+	began := time.Now()
+	err := cmd.Run()
+	process.Sweep(cmd)
+	check := lease.Check{
+		Command: secret.Redact(command), DurationMillis: time.Since(began).Milliseconds(), Commit: c.commit, Output: output.String(),
+	}
+	exit, failed := errors.AsType[*exec.ExitError](err)
+	switch {
+	case ctx.Err() != nil:
+		return check, context.Cause(ctx)
+	case failed:
+		check.ExitStatus = exit.ExitCode()
+		return check, nil
+	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
+		return check, err
+	}
+	return check, c.stillTheCommit(ctx, false, "files changed while the check ran")
+}
+
+// Failure explains a check that did not pass.
+func Failure(requirementID string, check lease.Check) string {
+	return strings.TrimSpace(fmt.Sprintf("the check for %s exited with status %d: %s\n%s", requirementID, check.ExitStatus, check.Command, check.Output))
+}

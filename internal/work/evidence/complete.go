@@ -1,0 +1,162 @@
+// Package evidence completes work from a checkout: it works out what the commit
+// changed, and runs the checks that .acop.yaml has for the item's requirements.
+package evidence
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"acop/gitstore"
+	"acop/internal/engine"
+	"acop/internal/service"
+	"acop/internal/settings"
+	"acop/internal/text"
+	"acop/internal/work/code"
+	"acop/lease"
+)
+
+// Workspace is a checkout from which work is completed.
+type Workspace struct {
+	// Board makes the completion. Keeper renews the lease meanwhile, and must
+	// not carry the completion's idempotency key.
+	Board, Keeper engine.Service
+	// Repo is nil outside a repository; then no commit is recorded.
+	Repo *gitstore.Repo
+	// Commit defaults to HEAD, and Base to where the work left the main branch.
+	Commit, Base string
+	// Retrying says that Board has an idempotency key, so the claim may have ended already.
+	Retrying bool
+	Progress func(line string)
+}
+
+// Complete gathers the evidence and completes the claim. After a refusal the claim stays.
+func (w Workspace) Complete(ctx context.Context, req engine.CompleteRequest) (*engine.ClaimResult, error) {
+	if w.Repo == nil {
+		return engine.Complete.Call(ctx, w.Board, req)
+	}
+	held, err := engine.Held.Call(ctx, w.Keeper, engine.HeldRequest{ClaimRef: req.ClaimRef, Cached: true})
+	if err != nil {
+		if status := lease.AsError(err).Code.ExitStatus(); w.Retrying && (status == 4 || status == 6) {
+			return engine.Complete.Call(ctx, w.Board, req)
+		}
+		return nil, err
+	}
+	req.Inherited = held.Grant.Claim.ID
+	file, err := settings.Load(ctx, w.Repo)
+	if err != nil {
+		return nil, err
+	}
+	if req.Change, err = w.change(ctx, held, file); err != nil {
+		return nil, err
+	}
+	if req.Checks, err = w.check(ctx, held, file, &req); err != nil {
+		return nil, err
+	}
+	result, err := engine.Complete.Call(ctx, w.Board, req)
+	if err == nil && len(req.Checks) == 0 && w.Commit == "" {
+		result.Warnings = append(result.Warnings, w.leftOut(ctx, held.Item)...)
+	}
+	return result, err
+}
+
+// leftOut warns of the item's files that were never committed. A check would have refused them.
+func (w Workspace) leftOut(ctx context.Context, item *lease.Item) []string {
+	if w.Repo.Root == "" || len(item.WorkItem.Paths) == 0 {
+		return nil
+	}
+	paths, _ := code.Uncommitted(ctx, w.Repo.Root, true) // The completion has landed, and must not fail now.
+	// git names an untracked directory in place of its files.
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		above := strings.HasSuffix(path, "/") && slices.ContainsFunc(item.WorkItem.Paths, func(owned string) bool { return strings.HasPrefix(owned, path) })
+		return !above && !lease.Covers(item.WorkItem.Paths, strings.TrimSuffix(path, "/"))
+	})
+	if len(paths) == 0 {
+		return nil
+	}
+	return []string{"not committed, and so not part of what was completed for " + item.ID() + ": " + text.Shorten(strings.Join(paths, ", "), 300)}
+}
+
+func (w Workspace) check(ctx context.Context, held *engine.HeldResult, file *settings.File, req *engine.CompleteRequest) (map[string]lease.Check, error) {
+	var configured []string
+	var expected []lease.Evidence
+	for _, required := range held.Item.Requirements {
+		_, hasCheck := file.Checks[required.ID]
+		if hasCheck {
+			configured = append(configured, required.ID)
+			expected = append(expected, lease.Evidence{RequirementID: required.ID, Kind: lease.EvidenceChecked})
+		} else if slices.Contains(req.Evidence, required.ID) {
+			expected = append(expected, lease.Evidence{RequirementID: required.ID, Kind: lease.EvidenceAsserted})
+		}
+	}
+	// An assertion that nothing required must not get round its check either: a flow's gate may ask for it.
+	for _, id := range req.Evidence {
+		if _, hasCheck := file.Checks[id]; hasCheck && !slices.Contains(configured, id) {
+			configured = append(configured, id)
+		}
+	}
+	if len(configured) == 0 {
+		return nil, nil
+	}
+	refuse := func(err *lease.Error, missing []string) error {
+		err.Details.Missing = missing
+		return err.About(held.Item.ID())
+	}
+	// The fresh lease also tells a worker that has lost its claim before the checks take their time.
+	ctx, stop, err := w.keepAlive(ctx, held.Grant)
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
+	if err := held.Item.CheckEvidence(expected); err != nil {
+		return nil, err
+	}
+	if req.Change == nil {
+		return nil, refuse(lease.Errorf(lease.CodeValidationRequired, "there is no commit to check").Hint("commit your work first"), configured)
+	}
+	checker, err := newChecker(ctx, code.Repo{Repo: w.Repo}, req.Change.Commit)
+	if err != nil {
+		return nil, refuse(lease.AsError(err), configured)
+	}
+	defer checker.Close()
+	defer w.Progress("")
+	checks := map[string]lease.Check{}
+	var failed []string
+	var reasons []lease.Reason
+	for _, id := range configured {
+		w.Progress("checking " + text.Line(id))
+		if checks[id], err = checker.Run(ctx, file.Checks[id]); err != nil {
+			return nil, refuse(lease.AsError(err), []string{id})
+		}
+		if checks[id].ExitStatus != 0 {
+			failed, reasons = append(failed, id), append(reasons, lease.Reason{Code: "check_failed", Message: Failure(id, checks[id])})
+		}
+	}
+	if len(failed) > 0 {
+		refusal := lease.Errorf(lease.CodeValidationRequired, "checks failed for %s: %s", held.Item.ID(), strings.Join(failed, ", ")).
+			Hint("you still hold the claim; fix, commit, and run: acop complete %s", text.ShellWord(held.Item.ID()))
+		refusal.Details.Reasons = reasons
+		return nil, refuse(refusal, failed)
+	}
+	return checks, nil
+}
+
+// keepAlive renews now and from then on. The context that it returns ends, with
+// the refusal as its cause, if the lease is lost.
+func (w Workspace) keepAlive(ctx context.Context, grant *lease.Grant) (context.Context, func(), error) {
+	if _, err := engine.Renew.Call(ctx, w.Keeper, engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: grant.Claim.ID}}); err != nil {
+		return nil, nil, err
+	}
+	leased, lose := context.WithCancelCause(ctx)
+	var keeping sync.WaitGroup
+	keeping.Go(func() {
+		ttl := time.Duration(grant.Intent.TTLSeconds) * time.Second
+		lose(service.Lease{Board: w.Keeper, ClaimID: grant.Claim.ID, TTL: ttl, Now: time.Now}.Keep(leased, ttl, func(time.Duration) {}))
+	})
+	return leased, func() {
+		lose(nil)
+		keeping.Wait()
+	}, nil
+}

@@ -1,0 +1,108 @@
+// Package fleet runs commands under leases: it claims, renews, and completes or releases for them.
+//
+// Start with [Fleet.Run].
+package fleet
+
+import (
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	"acop/gitstore"
+	"acop/internal/engine"
+	"acop/internal/service"
+	"acop/lease"
+)
+
+// Fleet is a command, and the work that it is to do.
+type Fleet struct {
+	Board engine.Service
+	// Repo is nil outside a repository.
+	Repo    *gitstore.Repo
+	Dir     string
+	Command []string
+	Claim   engine.ClaimRequest
+	// Patience is for claims without Loop. Its clock is the one that ends leases.
+	Patience service.Patience
+	// Evidence lists the requirements that exit status 0 asserts.
+	Evidence []string
+
+	Worktree, Loop bool
+	Jobs           int
+	// MaxAttempts is the number of failed runs after which an item is set aside.
+	MaxAttempts int
+
+	// A single job has these streams. Several report their output line by line.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Line           func(itemID, line string)
+	Progress       func(line string)
+	Brief          func(io.Writer, *engine.ShowResult) error
+
+	// worktrees keeps jobs from racing each other for git's locks.
+	worktrees sync.Mutex
+}
+
+// Result is what the runs came to.
+type Result struct {
+	engine.Reply
+	// Claim, Status and FencingToken are set after a single run.
+	Claim        *lease.Claim `json:"claim,omitempty"`
+	Status       lease.Status `json:"work_item_status,omitempty"`
+	FencingToken int64        `json:"fencing_token,omitempty"`
+	Completed    []string     `json:"completed"`
+	FailedRuns   int          `json:"failed_runs"`
+	SetAside     []string     `json:"set_aside"`
+}
+
+func (f *Fleet) single() bool { return !f.Loop && f.Jobs == 1 }
+
+// Run works until there is nothing left to do. When ctx ends it claims no more,
+// and waits for the commands, which have been sent the signal.
+func (f *Fleet) Run(ctx context.Context) (*Result, error) {
+	defer f.Progress("")
+	result := &Result{Reply: engine.Reply{ProtocolVersion: lease.Version}, Completed: []string{}, SetAside: []string{}}
+	if !f.single() {
+		return result, f.dispatch(ctx, result)
+	}
+	j, err := f.claim(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j.run(ctx)
+	result.add(j)
+	result.Claim, result.Status, result.FencingToken = &j.claim.Claim, j.claim.Status, j.claim.FencingToken
+	return result, j.failure
+}
+
+func (r *Result) add(j *job) {
+	if j.failure == nil {
+		r.Completed = append(r.Completed, j.id())
+	} else {
+		r.FailedRuns++
+	}
+	if j.setAside {
+		r.SetAside = append(r.SetAside, j.id())
+	}
+	r.Warnings = append(r.Warnings, j.warnings...)
+}
+
+func (f *Fleet) claim(ctx context.Context) (*job, error) {
+	req, asked := f.Claim, time.Time{}
+	board := engine.Override(f.Board, engine.Claim, func(ctx context.Context, req engine.ClaimRequest) (*engine.ClaimResult, error) {
+		asked = time.Now()
+		return engine.Claim.Call(ctx, f.Board, req)
+	})
+	if f.Repo != nil {
+		req.StartCommit, _ = f.Repo.Git(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
+	}
+	claim, err := service.WaitForClaim(ctx, board, req, f.Patience)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Fleet: f, itemID: claim.Claim.WorkItemID, claim: claim, dir: f.Dir}
+	j.lease = service.Lease{Board: f.Board, ClaimID: claim.Claim.ID, TTL: time.Duration(claim.TTLSeconds) * time.Second, Now: f.Patience.Now}
+	j.expires = time.Now().Add(j.lease.Left(claim.Claim, asked))
+	return j, nil
+}

@@ -1,0 +1,130 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"acop/gitstore"
+	"acop/internal/engine"
+	"acop/internal/service"
+	"acop/internal/text"
+	"acop/internal/work/evidence"
+	"acop/lease"
+)
+
+// Notes with these ID prefixes count an item's failures, across every fleet.
+const (
+	failedPrefix   = "run-failed-"
+	setAsidePrefix = "run-set-aside-"
+	notesSearched  = 500
+)
+
+func (j *job) ref() engine.ClaimRef { return engine.ClaimRef{Ref: j.claim.Claim.ID} }
+
+func (j *job) complete(ctx context.Context) (err error) {
+	workspace := evidence.Workspace{Board: j.Board, Keeper: j.Board, Repo: j.Repo, Progress: j.Progress}
+	if !j.single() {
+		workspace.Progress = func(string) {} // The line is the fleet's.
+	}
+	if j.dir != j.Dir {
+		if workspace.Repo, err = gitstore.Discover(ctx, j.dir); err != nil {
+			return err
+		}
+	}
+	asserted := slices.DeleteFunc(slices.Clone(j.Evidence), func(id string) bool {
+		return !slices.ContainsFunc(j.claim.Requirements, func(r lease.Requirement) bool { return r.ID == id })
+	})
+	for range 3 {
+		var done *engine.ClaimResult
+		if done, err = workspace.Complete(ctx, engine.CompleteRequest{ClaimRef: j.ref(), Evidence: asserted}); err == nil {
+			j.claim, j.warnings = done, append(j.warnings, done.Warnings...)
+			return nil
+		}
+		if status := lease.AsError(err).Code.ExitStatus(); status != 8 && status != 9 {
+			break
+		}
+	}
+	return err
+}
+
+// completedItself reports whether the item was completed under this claim, by the command or by a write that got no answer.
+func (j *job) completedItself(ctx context.Context) bool {
+	item, err := engine.Show.Call(ctx, j.Board, engine.ItemRequest{ID: j.id()})
+	return err == nil && item.Completion != nil && item.Completion.ClaimID == j.lease.ClaimID
+}
+
+// giveBack tells the next worker what happened. It releases last, so that nobody claims before the note is there.
+func (j *job) giveBack(ctx context.Context, interrupted bool) {
+	failure := lease.AsError(j.failure).About(j.id())
+	note := lease.Entry{ID: failedPrefix + j.lease.ClaimID, WorkItemID: j.id(), Summary: text.Shorten(failure.Message, 500)}
+	if interrupted {
+		note.ID, note.Summary = "", "The run was interrupted; "+note.Summary
+	}
+	details := []string{j.output.String()}
+	for _, reason := range failure.Details.Reasons {
+		details = append(details, reason.Message)
+	}
+	note.Details = strings.TrimSpace(strings.Join(details, "\n"))
+	_, err := engine.Post.Call(ctx, j.Board, note)
+	if err == nil && !interrupted {
+		err = j.setAsideIfHopeless(ctx)
+	}
+	if err != nil {
+		j.warnings = append(j.warnings, fmt.Sprintf("the failure of %s was not recorded: %v", j.id(), err))
+	}
+	switch _, err := engine.Release.Call(ctx, j.Board, engine.ReleaseRequest{ClaimRef: j.ref(), Reason: note.Summary}); {
+	case service.IsLeaseGone(failure):
+	case service.IsLeaseGone(err):
+		failure = lease.AsError(err)
+	case err != nil:
+		failure.Message += "; the claim could not be released, and will lapse"
+	case len(j.unasserted()) > 0:
+		failure = failure.Hint("give acop run --evidence %s, or add a check for it to .acop.yaml", text.ShellWord(j.unasserted()[0]))
+	case j.setAside:
+		failure = failure.Hint("it is set aside; read its notes, then: acop unblock %s", text.ShellWord(j.id()))
+	default:
+		failure = failure.Hint("it is back on offer, with a note: acop notes %s", text.ShellWord(j.id()))
+	}
+	j.failure = failure
+}
+
+// unasserted returns the requirements that had neither a check nor --evidence. Running again cannot supply them.
+func (j *job) unasserted() []string {
+	if failure := lease.AsError(j.failure); failure.Details.Field == lease.EvidenceField {
+		return failure.Details.Missing
+	}
+	return nil
+}
+
+func (j *job) setAsideIfHopeless(ctx context.Context) error {
+	notes, err := engine.Notes.Call(ctx, j.Board, engine.NotesRequest{ID: j.id(), Limit: notesSearched})
+	if err != nil {
+		return err
+	}
+	failures := 0
+	for _, entry := range notes.Entries {
+		if strings.HasPrefix(entry.ID, setAsidePrefix) {
+			break
+		}
+		if strings.HasPrefix(entry.ID, failedPrefix) {
+			failures++
+		}
+	}
+	if failures < j.MaxAttempts && (j.single() || len(j.unasserted()) == 0) {
+		return nil
+	}
+	item, err := engine.Show.Call(ctx, j.Board, engine.ItemRequest{ID: j.id()})
+	ours := err == nil && item.Claim != nil && item.Claim.ID == j.lease.ClaimID
+	if err != nil || (!ours && item.WorkItem.Status != lease.Ready) {
+		return err
+	}
+	reason := fmt.Sprintf("Set aside for a person after %d failed runs", failures)
+	if _, err := engine.Block.Call(ctx, j.Board, engine.BlockRequest{ItemRequest: engine.ItemRequest{ID: j.id(), Reason: reason}}); err != nil {
+		return err
+	}
+	j.setAside = true
+	_, err = engine.Post.Call(ctx, j.Board, lease.Entry{ID: setAsidePrefix + j.lease.ClaimID, WorkItemID: j.id(), Kind: "review_request", Summary: reason})
+	return err
+}

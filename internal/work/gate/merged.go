@@ -1,0 +1,128 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"acop/internal/engine"
+	"acop/internal/settings"
+	"acop/lease"
+)
+
+// ConsumeResult lists the merged items that were marked consumed.
+type ConsumeResult struct {
+	engine.Reply
+	Head     string   `json:"head"`
+	Consumed []string `json:"consumed"`
+	// Skipped lists merged items that the board would not let be consumed.
+	Skipped []lease.Reason `json:"skipped"`
+}
+
+// ConsumeMerged marks as consumed every accepted item whose change is in the head,
+// which defaults to the main branch. The base, by default the head's parent, is
+// where the merge began; it helps to know a change that was rebased or squashed.
+func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error) {
+	defer g.Progress("")
+	board, err := g.Open(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	if r.Head == "" && g.Repo != nil {
+		if r.Head, err = g.mainBranch(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s, err := g.mergedSpan(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	traced, err := engine.Trace.Call(ctx, board, engine.TraceRequest{Accepted: true})
+	if err != nil {
+		return nil, err
+	}
+	inHead, err := s.repo.Tree(ctx, s.head)
+	if err != nil {
+		return nil, err
+	}
+	result := &ConsumeResult{Reply: traced.Reply, Head: s.head, Consumed: []string{}, Skipped: []lease.Reason{}}
+	for _, id := range slices.Sorted(maps.Keys(traced.Items)) {
+		if merged, err := s.contains(ctx, traced.Items[id], inHead); err != nil {
+			return nil, err
+		} else if !merged {
+			continue
+		}
+		_, err := engine.Consume.Call(ctx, board, engine.ItemRequest{ID: id, Reason: "merged in " + s.head[:12]})
+		switch {
+		case err == nil:
+			result.Consumed = append(result.Consumed, id)
+		case lease.AsError(err).Code.ExitStatus() == 5:
+			refusal := lease.AsError(err)
+			result.Skipped = append(result.Skipped, lease.Reason{Code: string(refusal.Code), WorkItemID: id, Message: refusal.Message, Hint: refusal.Details.Hint})
+		default:
+			return nil, err
+		}
+	}
+	return result, nil
+}
+
+func (g Gate) mergedSpan(ctx context.Context, r Range) (*span, error) {
+	if g.Repo != nil && r.Base == "" {
+		head, err := obtain(ctx, g.code(), r.Head)
+		if err != nil {
+			return nil, err
+		}
+		r.Base = append(g.code().Parents(ctx, head), head)[0]
+	}
+	return g.resolve(ctx, r)
+}
+
+// mainBranch asks the remote, so that a checked-out feature branch is never taken for merged.
+func (g Gate) mainBranch(ctx context.Context) (string, error) {
+	file, err := settings.Load(ctx, g.Repo)
+	if err != nil {
+		return "", err
+	}
+	if tip, err := g.code().RemoteTip(ctx, cmp.Or(file.Gate.Base, "HEAD")); tip != "" || err != nil {
+		return tip, err
+	}
+	remote, local, err := g.code().MainBranches(ctx, file.Gate.Base, "")
+	if known := slices.Concat(remote, local); len(known) > 0 || err != nil {
+		return append(known, "")[0], err
+	}
+	return "", lease.Errorf(lease.CodeUsage, "cannot tell which branch is the main one").Hint("acop consume --merged --head BRANCH")
+}
+
+// contains reports whether the item's change is in the head: as its own commit,
+// with the same files, or merged into files that have moved on.
+func (s *span) contains(ctx context.Context, t *engine.Traced, inHead map[string]lease.FileVersion) (bool, error) {
+	if t.Item.Completion == nil || len(t.Item.Completion.Change.Paths()) == 0 {
+		return false, nil
+	}
+	change := t.Item.Completion.Change
+	differs := func(file lease.FileChange) bool { return inHead[file.Path] != file.New }
+	untouched := func(file lease.FileChange) bool { return inHead[file.Path] == file.Old && file.From == "" }
+	switch {
+	case !slices.ContainsFunc(change.Files, differs) || s.repo.IsAncestor(ctx, change.Commit, s.head):
+		return true, nil
+	case slices.ContainsFunc(change.Files, untouched):
+		return false, nil
+	}
+	// Each commit of the range may be the squash, and the whole of it the rebase.
+	steps := [][2]string{{s.fork, s.head}}
+	for _, commit := range s.commits {
+		if len(commit.Parents) > 0 {
+			steps = append(steps, [2]string{commit.Parents[0], commit.ID})
+		}
+	}
+	for _, step := range slices.Compact(steps) {
+		part := *s
+		part.fork, part.head = step[0], step[1]
+		found, err := part.compare(ctx, []*engine.Traced{t})
+		if err != nil || !slices.ContainsFunc(found.unexplained, func(d difference) bool { return d.itemID != "" }) {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}

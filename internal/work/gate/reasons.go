@@ -1,0 +1,136 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+
+	"acop/internal/engine"
+	"acop/internal/secret"
+	"acop/internal/text"
+	"acop/internal/work/code"
+	"acop/internal/work/evidence"
+	"acop/lease"
+)
+
+func unknownItem(id, commit string) lease.Reason {
+	reason := lease.Reason{Code: "unknown_item", WorkItemID: id, Commit: commit, Message: "there is no work item " + id, Hint: "acop list --all"}
+	if commit != "" {
+		reason.Message = fmt.Sprintf("commit %.12s names %s, and there is no such work item", commit, id)
+		reason.Hint = "correct its " + code.Trailer + " trailer: git rebase --interactive " + commit[:12] + "^"
+	}
+	return reason
+}
+
+func anotherRound(id, why string) string {
+	return fmt.Sprintf("acop reject %s --reason %s; then claim its successor, complete it, and have it accepted", text.ShellWord(id), text.ShellWord(why))
+}
+
+func unaccepted(items []*engine.Traced) []lease.Reason {
+	var reasons []lease.Reason
+	for _, t := range items {
+		item, arg := t.Item, text.ShellWord(t.Item.ID())
+		reason := lease.Reason{Code: "not_accepted", WorkItemID: item.ID(), Message: fmt.Sprintf("%s is %s, not accepted", item.ID(), item.Status())}
+		switch status := item.Status(); {
+		case item.Imported:
+			reason.Code, reason.Message = "imported", item.ID()+" was imported as finished work, so no code was accepted for it here"
+			reason.Hint = "acop create TITLE, and do the work under the new item"
+		case status.Delivered():
+			reasons = append(reasons, t.Unmet...)
+			continue
+		case status == lease.Completed:
+			reason.Hint = "a reviewer runs: acop accept " + arg
+		case status.Held():
+			reason.Hint = "acop complete " + arg
+		case status == lease.Ready:
+			reason.Hint = "acop claim " + arg
+		default:
+			reason.Hint = "acop show " + arg
+		}
+		reasons = append(reasons, reason)
+	}
+	return reasons
+}
+
+// unchecked finds the requirements for which the base has a check that was not run as it is written there.
+func (g Gate) unchecked(ctx context.Context, s *span, items []*engine.Traced, run bool) (reasons []lease.Reason, err error) {
+	var checker *evidence.Checker
+	runs := map[string]lease.Check{}
+	for _, t := range items {
+		for _, required := range t.Item.Requirements {
+			command, configured := s.settings.Checks[required.ID]
+			if !configured || t.Item.Completion == nil {
+				continue
+			}
+			reason := lease.Reason{Code: "check_not_run", WorkItemID: t.Item.ID(), Hint: "acop gate --run-checks"}
+			switch recorded := t.Item.Completion.Checked(required.ID); {
+			case recorded != nil && recorded.Command == secret.Redact(command):
+				continue
+			case recorded != nil:
+				reason.Message = fmt.Sprintf("%s ran another command for %s than the base configures: %s", t.Item.ID(), required.ID, recorded.Command)
+			default:
+				reason.Message = fmt.Sprintf("%s only asserts %s, and the base has a check for it", t.Item.ID(), required.ID)
+			}
+			if run && checker == nil {
+				if checker, err = evidence.NewIsolatedChecker(ctx, s.repo, s.head); err != nil {
+					return nil, err
+				}
+				defer checker.Close()
+			}
+			if _, done := runs[command]; run && !done {
+				g.Progress("checking " + text.Line(required.ID))
+				if runs[command], err = checker.Run(ctx, command); err != nil {
+					return nil, err
+				}
+			}
+			if run && runs[command].ExitStatus == 0 {
+				continue
+			}
+			if run {
+				reason.Code, reason.Message = "check_failed", evidence.Failure(required.ID, runs[command])
+				reason.Hint = anotherRound(t.Item.ID(), required.ID+" fails")
+			}
+			reasons = append(reasons, reason)
+		}
+	}
+	return reasons, nil
+}
+
+const filesNamed = 50
+
+// reasons names the files that no acceptance covers. Where an item is not done
+// yet, its files are expected to be among them, and its own reason says enough.
+func (c *comparison) reasons(items []*engine.Traced, unknownItems bool) []lease.Reason {
+	if len(items) == 0 && !unknownItems && (len(c.unexplained) > 0 || len(c.exempt) == 0) {
+		reason := lease.Reason{
+			Code: "no_item", Message: "no work item is behind this range",
+			Hint: "add a " + code.Trailer + ": ID trailer to a commit, or name the item: acop gate ID",
+		}
+		if len(c.unexplained) > 0 {
+			reason.File = c.unexplained[0].path
+			reason.Message += fmt.Sprintf(", which changes %s (files not exempt: %d)", reason.File, len(c.unexplained))
+		}
+		return []lease.Reason{reason}
+	}
+	underWay := unknownItems
+	for _, t := range items {
+		underWay = underWay || (t.Item.Completion == nil && !t.Item.Status().Finished())
+	}
+	var reasons []lease.Reason
+	for _, file := range c.unexplained {
+		reason := lease.Reason{File: file.path, WorkItemID: file.itemID}
+		switch {
+		case len(reasons) == filesNamed:
+			return append(reasons, lease.Reason{Code: "more_files", Message: fmt.Sprintf("more files differ: %d in all", len(c.unexplained))})
+		case file.itemID == "" && underWay:
+			continue
+		case file.itemID == "":
+			reason.Code, reason.Message = "unaccepted_change", file.path+" is changed, and is in no item's completed change"
+			reason.Hint = "take it out of the branch, or: " + anotherRound(items[len(items)-1].Item.ID(), "more changes")
+		default:
+			reason.Code, reason.Message = "change_differs", fmt.Sprintf("%s is not as it was completed for %s: %s", file.path, file.itemID, file.how)
+			reason.Hint = "restore it, or: " + anotherRound(file.itemID, "changed after review")
+		}
+		reasons = append(reasons, reason)
+	}
+	return reasons
+}

@@ -1,0 +1,92 @@
+package guard
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"acop/internal/engine"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// Push refuses to overwrite the branch of an item that somebody else has now.
+// updates is what git gives a pre-push hook on its standard input.
+func (g Guard) Push(ctx context.Context, updates string) (*Result, error) {
+	var holdings *engine.HoldingsResult
+	for line := range strings.Lines(updates) {
+		fields := strings.Fields(line)
+		if len(fields) < 4 {
+			continue
+		}
+		fields = fields[len(fields)-3:] // The local ref is any revision, spaces and all.
+		branch, isBranch := strings.CutPrefix(fields[1], "refs/heads/")
+		if !isBranch || !lease.IsObjectID(fields[0]) || !lease.IsObjectID(fields[2]) {
+			continue
+		}
+		var err error
+		if holdings == nil {
+			if holdings, err = g.holdings(ctx); err != nil {
+				return nil, err
+			}
+		}
+		if err := g.checkUpdate(ctx, holdings, branch, existing(fields[2]), existing(fields[0])); err != nil {
+			return nil, err
+		}
+	}
+	return Allow(), nil
+}
+
+func existing(id string) string {
+	if strings.Trim(id, "0") == "" {
+		return ""
+	}
+	return id
+}
+
+func (g Guard) checkUpdate(ctx context.Context, holdings *engine.HoldingsResult, branch, from, to string) error {
+	overwrites := from != "" && (to == "" || !g.Repo.IsAncestor(ctx, from, to))
+	lookup := engine.TraceRequest{Branch: branch, Cached: true}
+	if overwrites {
+		// The commits about to be lost say whose branch it is, and a stale worker has not even fetched them.
+		if g.Repo.Resolve(ctx, from) == "" {
+			_ = g.Repo.Fetch(ctx, 1<<10, from)
+		}
+		remote, local, err := g.Repo.MainBranches(ctx, "", "")
+		if err != nil {
+			return err
+		}
+		for _, tip := range []string{from, to} {
+			commits, _ := g.Repo.Log(ctx, tip, slices.Concat(remote, local)...)
+			for _, commit := range commits {
+				lookup.IDs = append(lookup.IDs, commit.Items...)
+			}
+		}
+	}
+	traced, err := engine.Trace.Call(ctx, g.Board, lookup)
+	if err != nil {
+		return err
+	}
+	atWorkHere := slices.ContainsFunc(ownClaims(holdings), func(own *lease.Grant) bool { return traced.Items[own.Claim.WorkItemID] != nil })
+	for _, id := range slices.Sorted(maps.Keys(traced.Items)) {
+		item, holder := traced.Items[id].Item, holderOf(holdings, id)
+		lostIt := slices.ContainsFunc(item.PastClaims, func(p lease.PastClaim) bool {
+			return p.Worker == holdings.Agent && p.Status != lease.ClaimReleased
+		})
+		// A branch stacked on somebody else's item has their trailers too, and is still its own worker's.
+		theirs := (overwrites && slices.Contains(traced.OnBranch, id)) || (!atWorkHere && (overwrites || lostIt))
+		hint := "leave " + text.ShellWord(branch) + " alone; to keep your commits, push them to another branch"
+		switch {
+		case !theirs:
+		case holder != nil && holder.Claim.Worker != holdings.Agent:
+			conflict := holder.Conflict(id, "", holdings.Now)
+			conflict.Message = "the branch " + branch + " is not yours to push: " + conflict.Message
+			return conflict.Hint("%s", hint)
+		case lostIt && overwrites && item.Completion != nil && item.Completion.Worker != holdings.Agent:
+			refusal := lease.Errorf(lease.CodeLeaseExpired, "you lost your lease on %s, and %s has completed it on %s", id, item.Completion.Worker, branch)
+			return refusal.Hint("%s", hint).About(id)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package verbs
+
+import "acop/internal/engine"
+
+// The requests and results of the verbs, and their parts.
+type (
+	AcceptRequest         = engine.AcceptRequest
+	AcceptResult          = engine.AcceptResult
+	AgentRequest          = engine.AgentRequest
+	ApproveRequest        = engine.ApproveRequest
+	BlockRequest          = engine.BlockRequest
+	Caller                = engine.Caller
+	Card                  = engine.Card
+	ClaimRef              = engine.ClaimRef
+	ClaimRequest          = engine.ClaimRequest
+	ClaimResult           = engine.ClaimResult
+	CompleteRequest       = engine.CompleteRequest
+	ComplianceContent     = engine.ComplianceContent
+	ComplianceResult      = engine.ComplianceResult
+	ConfigRequest         = engine.ConfigRequest
+	ConfigResult          = engine.ConfigResult
+	Diagnosis             = engine.Diagnosis
+	DoctorResult          = engine.DoctorResult
+	EditRequest           = engine.EditRequest
+	Event                 = engine.Event
+	EvidenceRequest       = engine.EvidenceRequest
+	ExceptionRequest      = engine.ExceptionRequest
+	ExportRequest         = engine.ExportRequest
+	ExportResult          = engine.ExportResult
+	FlowDefinition        = engine.FlowDefinition
+	FlowQuery             = engine.FlowQuery
+	FlowQueryKind         = engine.FlowQueryKind
+	FlowQueryResult       = engine.FlowQueryResult
+	FlowResult            = engine.FlowResult
+	FlowRow               = engine.FlowRow
+	FlowState             = engine.FlowState
+	FlowUnit              = engine.FlowUnit
+	FlowsRequest          = engine.FlowsRequest
+	FlowsResult           = engine.FlowsResult
+	GraphRequest          = engine.GraphRequest
+	GraphResult           = engine.GraphResult
+	HeartbeatRequest      = engine.HeartbeatRequest
+	HeldRequest           = engine.HeldRequest
+	HeldResult            = engine.HeldResult
+	HoldingsRequest       = engine.HoldingsRequest
+	HoldingsResult        = engine.HoldingsResult
+	ImportRequest         = engine.ImportRequest
+	ImportResult          = engine.ImportResult
+	InitRequest           = engine.InitRequest
+	InitResult            = engine.InitResult
+	ItemRequest           = engine.ItemRequest
+	ItemResult            = engine.ItemResult
+	ListEdit              = engine.ListEdit
+	ListRequest           = engine.ListRequest
+	ListResult            = engine.ListResult
+	LoadComplianceRequest = engine.LoadComplianceRequest
+	LogRequest            = engine.LogRequest
+	LogResult             = engine.LogResult
+	MatrixRequest         = engine.MatrixRequest
+	MatrixResult          = engine.MatrixResult
+	Node                  = engine.Node
+	NotesRequest          = engine.NotesRequest
+	NotesResult           = engine.NotesResult
+	Options               = engine.Options
+	PostResult            = engine.PostResult
+	RecoverRequest        = engine.RecoverRequest
+	RecoverResult         = engine.RecoverResult
+	ReleaseRequest        = engine.ReleaseRequest
+	RenewRequest          = engine.RenewRequest
+	Reply                 = engine.Reply
+	Result                = engine.Result
+	RevokeRequest         = engine.RevokeRequest
+	RevokeTokenRequest    = engine.RevokeTokenRequest
+	RosterResult          = engine.RosterResult
+	ShowResult            = engine.ShowResult
+	StatusRequest         = engine.StatusRequest
+	StatusResult          = engine.StatusResult
+	SupersedeRequest      = engine.SupersedeRequest
+	SupersedeResult       = engine.SupersedeResult
+	TokenRequest          = engine.TokenRequest
+	TokenResult           = engine.TokenResult
+	TokensResult          = engine.TokensResult
+	TraceRequest          = engine.TraceRequest
+	TraceResult           = engine.TraceResult
+	Traced                = engine.Traced
+	UnblockRequest        = engine.UnblockRequest
+	VerifyRequest         = engine.VerifyRequest
+	VerifyResult          = engine.VerifyResult
+)
+
+// Defaults for Options.Timeout, and for the length of a list.
+const (
+	DefaultTimeout = engine.DefaultTimeout
+	DefaultLimit   = engine.DefaultLimit
+)
+
+// The queries of the orchestration extension.
+const (
+	FlowSummary        = engine.FlowSummary
+	PendingGates       = engine.PendingGates
+	ReleaseReadyGates  = engine.ReleaseReadyGates
+	UnreleasedStages   = engine.UnreleasedStages
+	LaneAcceptanceGaps = engine.LaneAcceptanceGaps
+	BlockedWork        = engine.BlockedWork
+)
