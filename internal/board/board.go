@@ -108,6 +108,15 @@ func (v *View) CheckFormat() error {
 	return nil
 }
 
+// Format is the version of the board's layout, or 0 if the tree does not tell.
+func (v *View) Format() int {
+	var stored format
+	if data, err := v.Read(FormatFile); err != nil || json.Unmarshal(data, &stored) != nil {
+		return 0
+	}
+	return stored.FormatVersion
+}
+
 // Close releases the index, if the view used it.
 func (v *View) Close() {
 	v.index.close()
