@@ -16,6 +16,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           path: acop
+          # Some tests build the released binary from the history.
+          fetch-depth: 0
           persist-credentials: false
 
       # The tests read the schemas and fixtures from ../shared/acop-spec, and in CI fail without them.
