@@ -26,8 +26,8 @@ type AcceptResult struct {
 
 // accept accepts somebody else's completed work, and releases its dependents, and the lanes behind any gate that it satisfies, in the same commit.
 func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, error) {
-	return write(ctx, b, "accept", req, func(tx *txn) (*AcceptResult, error) {
-		item, err := tx.item(req.ID)
+	return Write(ctx, b, "accept", req, func(tx *Tx) (*AcceptResult, error) {
+		item, err := tx.Get(req.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -42,14 +42,14 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 		if err != nil {
 			return nil, err
 		}
-		if err := item.Accept(&lease.Acceptance{Agent: tx.agent, At: tx.now, Notes: req.Notes}, policy); err != nil {
+		if err := item.Accept(&lease.Acceptance{Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, policy); err != nil {
 			return nil, err
 		}
-		if err := tx.CheckPolicyGates(item, lease.Completed, tx.now); err != nil {
+		if err := tx.CheckPolicyGates(item, lease.Completed, tx.Now); err != nil {
 			return nil, err
 		}
-		tx.save(item)
-		tx.describe(item, "")
+		tx.Save(item)
+		tx.Describe(item, "")
 		released, err := tx.relinkDependents(item.ID())
 		if err != nil {
 			return nil, err

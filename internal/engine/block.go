@@ -28,9 +28,9 @@ func block(ctx context.Context, b *Board, req BlockRequest) (*ItemResult, error)
 		blocker.Code, blocker.DependsOn = cmp.Or(req.Code, lease.BlockerDependency), req.After
 		blocker.Summary = cmp.Or(req.Reason, "waits for "+req.After)
 	}
-	return changeItem(ctx, b, "block", req, req.ItemRequest, func(tx *txn, item *lease.Item) error {
+	return changeItem(ctx, b, "block", req, req.ItemRequest, func(tx *Tx, item *lease.Item) error {
 		blocker, before := blocker, item.Clone()
-		blocker.Summary = cmp.Or(blocker.Summary, "blocked by "+tx.agent)
+		blocker.Summary = cmp.Or(blocker.Summary, "blocked by "+tx.Agent)
 		if err := cmp.Or(item.Block(blocker), item.CheckLimits(before)); err != nil || req.After == "" {
 			return err
 		}
@@ -51,7 +51,7 @@ type UnblockRequest struct {
 // unblock resolves blockers, and takes an item out of requires_attention.
 // A dependency or a closed lane is not its to resolve: only acceptance or an edit removes that.
 func unblock(ctx context.Context, b *Board, req UnblockRequest) (*ItemResult, error) {
-	return changeItem(ctx, b, "unblock", req, req.ItemRequest, func(_ *txn, item *lease.Item) error {
+	return changeItem(ctx, b, "unblock", req, req.ItemRequest, func(_ *Tx, item *lease.Item) error {
 		if !item.Status().Open() {
 			return item.Refuse("unblocked")
 		}

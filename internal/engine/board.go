@@ -83,14 +83,14 @@ func open(ctx context.Context, options Options, locate func(*gitstore.Repo) (set
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	repo, err := gitstore.Discover(ctx, options.Dir)
 	if err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
 	b := &Board{repo: repo, options: options, caller: Caller{Agent: settings.Agent(repo, options.Agent)}}
 	if err := lease.CheckAgent(b.caller.Agent); err != nil {
 		return nil, err
 	}
 	if b.location, err = locate(repo); err != nil {
-		return nil, b.suggestRemote(ctx, explain(err))
+		return nil, b.suggestRemote(ctx, Explain(err))
 	}
 	b.tokenLookup = &tokenLookup{}
 	b.keys = signing.NewKeyring(repo, cmp.Or(options.KeyFile, os.Getenv("ACOP_KEY")))
@@ -99,7 +99,7 @@ func open(ctx context.Context, options Options, locate func(*gitstore.Repo) (set
 		Remote: b.location.Remote, Ref: b.location.Ref, Inspector: b.trust, Progress: options.Progress, PushInterval: options.PushInterval,
 	})
 	if err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
 	b.files = board.New(b.store.Dir(), options.Progress)
 	return b, nil
@@ -129,7 +129,7 @@ func (b *Board) Agent() string { return b.caller.Agent }
 // Repo is the repository in which the board was opened.
 func (b *Board) Repo() *gitstore.Repo { return b.repo }
 
-func (b *Board) now() time.Time { return b.options.Now().UTC().Truncate(time.Millisecond) }
+func (b *Board) Now() time.Time { return b.options.Now().UTC().Truncate(time.Millisecond) }
 
 // Reply is what every result starts with.
 type Reply struct {
@@ -153,8 +153,8 @@ type resultOf[R any] interface {
 	Result
 }
 
-// orEmpty makes a list encode as [] and never as null.
-func orEmpty[T any](list []T) []T {
+// OrEmpty makes a list encode as [] and never as null.
+func OrEmpty[T any](list []T) []T {
 	if list == nil {
 		return []T{}
 	}

@@ -47,10 +47,10 @@ func claimResult(item *lease.Item, grant *lease.Grant) *ClaimResult {
 }
 
 // saveClaim stores a changed claim with its item, if the policy gates allow the item's move from a status.
-func (tx *txn) saveClaim(item *lease.Item, from lease.Status, grant *lease.Grant, detail string) (*ClaimResult, error) {
-	tx.save(item)
-	tx.describe(item, detail)
-	return claimResult(item, grant), cmp.Or(tx.PutGrant(grant), tx.CheckPolicyGates(item, from, tx.now))
+func (tx *Tx) saveClaim(item *lease.Item, from lease.Status, grant *lease.Grant, detail string) (*ClaimResult, error) {
+	tx.Save(item)
+	tx.Describe(item, detail)
+	return claimResult(item, grant), cmp.Or(tx.PutGrant(grant), tx.CheckPolicyGates(item, from, tx.Now))
 }
 
 // claim takes a time-boxed lease on an item.
@@ -60,7 +60,7 @@ func claim(ctx context.Context, b *Board, req ClaimRequest) (*ClaimResult, error
 	}
 	asked := req
 	asked.StartCommit = "" // A retry may come from another checkout.
-	return write(ctx, b, "claim", asked, func(tx *txn) (*ClaimResult, error) {
+	return Write(ctx, b, "claim", asked, func(tx *Tx) (*ClaimResult, error) {
 		ttl, err := tx.ttl(req.TTLSeconds)
 		if err != nil {
 			return nil, err
@@ -68,9 +68,9 @@ func claim(ctx context.Context, b *Board, req ClaimRequest) (*ClaimResult, error
 		var item *lease.Item
 		switch {
 		case !req.Next:
-			item, err = tx.item(req.ID)
+			item, err = tx.Get(req.ID)
 		case tx.replaying != nil:
-			item, err = tx.item(tx.replaying.MainItem())
+			item, err = tx.Get(tx.replaying.MainItem())
 		default:
 			item, err = tx.next(&req)
 		}
@@ -80,26 +80,26 @@ func claim(ctx context.Context, b *Board, req ClaimRequest) (*ClaimResult, error
 		if err := tx.checkClaimable(item); err != nil {
 			return nil, err
 		}
-		claimID := tx.newID("c-", 12)
+		claimID := tx.NewID("c-", 12)
 		grant, err := item.Grant(claimID, lease.Intent{
-			ID: cmp.Or(req.IntentID, "intent-"+claimID), WorkItemID: item.ID(), Worker: tx.agent,
-			RequestedAt: cmp.Or(req.RequestedAt.UTC(), tx.now), TTLSeconds: ttl, Scope: cmp.Or(req.Scope, "owned_paths"),
-		}, tx.now)
+			ID: cmp.Or(req.IntentID, "intent-"+claimID), WorkItemID: item.ID(), Worker: tx.Agent,
+			RequestedAt: cmp.Or(req.RequestedAt.UTC(), tx.Now), TTLSeconds: ttl, Scope: cmp.Or(req.Scope, "owned_paths"),
+		}, tx.Now)
 		if err != nil {
 			return nil, err
 		}
 		grant.StartCommit = req.StartCommit
-		tx.save(item)
+		tx.Save(item)
 		if err := tx.expireOverlapping(item); err != nil {
 			return nil, err
 		}
 		result, err := tx.saveClaim(item, lease.Ready, grant, "")
-		result.WorkItem, result.Requirements, result.TTLSeconds = &item.WorkItem, orEmpty(item.Requirements), ttl
+		result.WorkItem, result.Requirements, result.TTLSeconds = &item.WorkItem, OrEmpty(item.Requirements), ttl
 		return result, err
 	})
 }
 
-func (v *view) ttl(requested int64) (int64, error) {
+func (v *View) ttl(requested int64) (int64, error) {
 	policy, err := v.Policy()
 	if err != nil {
 		return 0, err
@@ -107,13 +107,13 @@ func (v *view) ttl(requested int64) (int64, error) {
 	return policy.TTL(requested)
 }
 
-func (v *view) checkClaimable(item *lease.Item) error {
+func (v *View) checkClaimable(item *lease.Item) error {
 	holder, err := v.GrantOf(item)
 	switch {
 	case err != nil:
 		return err
 	case holder != nil:
-		return holder.Conflict(item.ID(), "", v.now)
+		return holder.Conflict(item.ID(), "", v.Now)
 	case item.Status() != lease.Ready:
 		shown := item.Clone()
 		shown.Blockers = v.explained(item, item.Blockers)
@@ -121,15 +121,15 @@ func (v *view) checkClaimable(item *lease.Item) error {
 	}
 	rivals, err := v.overlapping(item.WorkItem.Paths, item.WorkItem.Symbols)
 	for _, rival := range rivals {
-		if rival.Live(v.now) {
-			return rival.Conflict(item.ID(), rival.Overlap(item.WorkItem.Paths, item.WorkItem.Symbols), v.now)
+		if rival.Live(v.Now) {
+			return rival.Conflict(item.ID(), rival.Overlap(item.WorkItem.Paths, item.WorkItem.Symbols), v.Now)
 		}
 	}
 	return err
 }
 
 // overlapping returns the active claims, lapsed or live, that may own any of these.
-func (v *view) overlapping(paths, symbols []string) ([]*lease.Grant, error) {
+func (v *View) overlapping(paths, symbols []string) ([]*lease.Grant, error) {
 	if len(paths)+len(symbols) == 0 {
 		return nil, nil
 	}
@@ -145,7 +145,7 @@ func (v *view) overlapping(paths, symbols []string) ([]*lease.Grant, error) {
 
 // expireOverlapping records the end of the lapsed claims that a new one passes
 // over. Their holders' clocks may disagree, and they must not finish as well.
-func (tx *txn) expireOverlapping(item *lease.Item) error {
+func (tx *Tx) expireOverlapping(item *lease.Item) error {
 	rivals, err := tx.overlapping(item.WorkItem.Paths, item.WorkItem.Symbols)
 	if err != nil {
 		return err
@@ -156,7 +156,7 @@ func (tx *txn) expireOverlapping(item *lease.Item) error {
 			return err
 		}
 		tx.lapsed[lapsed.ID()].final = true
-		tx.save(lapsed)
+		tx.Save(lapsed)
 	}
 	return nil
 }

@@ -29,13 +29,13 @@ func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult,
 	// A retry cannot gather the same findings again, so they do not identify the request.
 	asked := req
 	asked.Inherited, asked.Change, asked.Checks = "", nil, nil
-	return write(ctx, b, "complete", asked, func(tx *txn) (*ClaimResult, error) {
+	return Write(ctx, b, "complete", asked, func(tx *Tx) (*ClaimResult, error) {
 		item, grant, err := tx.held(req.ClaimRef)
 		if err != nil {
 			return nil, err
 		}
 		done := &lease.Completion{
-			Worker: tx.agent, ClaimID: grant.Claim.ID, At: tx.now, Summary: req.Summary, ArtifactIDs: req.ArtifactIDs,
+			Worker: tx.Agent, ClaimID: grant.Claim.ID, At: tx.Now, Summary: req.Summary, ArtifactIDs: req.ArtifactIDs,
 			Change: req.Change, Evidence: req.evidence(),
 		}
 		if tx.replaying != nil {
@@ -43,7 +43,7 @@ func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult,
 				return nil, err
 			}
 		}
-		if err := item.CheckTrespass(done.Change, tx.agent, tx.ActiveGrants, tx.now); err != nil {
+		if err := item.CheckTrespass(done.Change, tx.Agent, tx.ActiveGrants, tx.Now); err != nil {
 			return nil, err
 		}
 		from := item.Status()
@@ -71,7 +71,7 @@ func (req *CompleteRequest) evidence() []lease.Evidence {
 	return evidence
 }
 
-func (tx *txn) replayedCompletion(id string) (*lease.Completion, error) {
+func (tx *Tx) replayedCompletion(id string) (*lease.Completion, error) {
 	item, err := tx.replayed.Item(id)
 	if err != nil {
 		return nil, err

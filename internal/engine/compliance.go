@@ -38,7 +38,7 @@ func loadCompliance(ctx context.Context, b *Board, req LoadComplianceRequest) (*
 	if err := content.Validate(); err != nil {
 		return nil, err
 	}
-	return write(ctx, b, "compliance-load", req, func(tx *txn) (*ComplianceResult, error) {
+	return Write(ctx, b, "compliance-load", req, func(tx *Tx) (*ComplianceResult, error) {
 		catalog, err := tx.Catalog()
 		if req.Replace {
 			catalog = &compliance.Catalog{}
@@ -54,12 +54,12 @@ func loadCompliance(ctx context.Context, b *Board, req LoadComplianceRequest) (*
 		if len(content.Matrix) > 0 {
 			result.Warnings = []string{"the statuses in matrix_entries are not taken over: acop derives them from evidence and exceptions"}
 		}
-		tx.record.Subject = "compliance: load requirements and records"
+		tx.Record.Subject = "compliance: load requirements and records"
 		return tx.concludeCompliance(result, err)
 	})
 }
 
-func (tx *txn) fileAll(c *compliance.Case, content *compliance.Content) error {
+func (tx *Tx) fileAll(c *compliance.Case, content *compliance.Content) error {
 	oldestFirst := func(a, b compliance.Evidence) int { return a.CreatedAt.Compare(b.CreatedAt) }
 	for _, record := range slices.SortedStableFunc(slices.Values(content.Evidence), oldestFirst) {
 		filed := compliance.Filed{Record: record, Stamp: tx.stamp()}
@@ -69,50 +69,50 @@ func (tx *txn) fileAll(c *compliance.Case, content *compliance.Content) error {
 				filed.Requirements = append(filed.Requirements, entry.RequirementID)
 			}
 		}
-		if err := c.File(filed, tx.roles); err != nil {
+		if err := c.File(filed, tx.Roles); err != nil {
 			return err
 		}
 	}
 	for _, record := range content.Exceptions {
-		record.Approver, record.ApprovedAt, record.ExpiresAt = cmp.Or(record.Approver, tx.agent), cmp.Or(record.ApprovedAt.UTC(), tx.now), record.ExpiresAt.UTC()
-		if err := c.Grant(compliance.Granted{Record: record, Stamp: tx.stamp()}, tx.roles); err != nil {
+		record.Approver, record.ApprovedAt, record.ExpiresAt = cmp.Or(record.Approver, tx.Agent), cmp.Or(record.ApprovedAt.UTC(), tx.Now), record.ExpiresAt.UTC()
+		if err := c.Grant(compliance.Granted{Record: record, Stamp: tx.stamp()}, tx.Roles); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (tx *txn) stamp() compliance.Stamp {
-	return compliance.Stamp{By: tx.agent, At: tx.now, Operation: tx.record.Operation}
+func (tx *Tx) stamp() compliance.Stamp {
+	return compliance.Stamp{By: tx.Agent, At: tx.Now, Operation: tx.Record.Operation}
 }
 
 // amend adds to an item's dossier.
-func (tx *txn) amend(id string, add func(*compliance.Case) error) error {
-	item, err := tx.item(id)
+func (tx *Tx) amend(id string, add func(*compliance.Case) error) error {
+	item, err := tx.Get(id)
 	if err != nil {
 		return err
 	}
 	// A holder whose own clock ends its lease is no longer the worker.
-	if l := tx.lapsed[id]; l != nil && l.grant.Claim.Worker == tx.agent {
+	if l := tx.lapsed[id]; l != nil && l.grant.Claim.Worker == tx.Agent {
 		l.final = true
 	}
-	stored, _ := tx.toStore(item)
-	c, err := tx.Case(stored, tx.now)
+	stored, _ := tx.ToStore(item)
+	c, err := tx.Case(stored, tx.Now)
 	if err != nil {
 		return err
 	}
 	if err := add(c); err != nil {
 		return err
 	}
-	tx.save(item)
+	tx.Save(item)
 	return tx.PutDossier(c.Dossier)
 }
 
-func (tx *txn) concludeCompliance(result *ComplianceResult, err error) (*ComplianceResult, error) {
+func (tx *Tx) concludeCompliance(result *ComplianceResult, err error) (*ComplianceResult, error) {
 	if result.Changed = tx.Changed(); err == nil && result.Changed {
 		result.Released, err = tx.settleFlows()
 	}
-	result.Released = orEmpty(result.Released)
+	result.Released = OrEmpty(result.Released)
 	return result, err
 }
 
@@ -133,10 +133,10 @@ type EvidenceRequest struct {
 
 // recordEvidence adds evidence. A review or an approval cannot be the worker's own.
 func recordEvidence(ctx context.Context, b *Board, req EvidenceRequest) (*ComplianceResult, error) {
-	return write(ctx, b, "evidence", req, func(tx *txn) (*ComplianceResult, error) {
+	return Write(ctx, b, "evidence", req, func(tx *Tx) (*ComplianceResult, error) {
 		record := compliance.Evidence{
-			ID: tx.newID("e-", 10), Kind: req.Kind, Summary: req.Summary, CreatedAt: tx.now, ArtifactIDs: req.ArtifactIDs,
-			ResourceURI: req.ResourceURI, Producer: tx.agent, WorkItemID: req.ID,
+			ID: tx.NewID("e-", 10), Kind: req.Kind, Summary: req.Summary, CreatedAt: tx.Now, ArtifactIDs: req.ArtifactIDs,
+			ResourceURI: req.ResourceURI, Producer: tx.Agent, WorkItemID: req.ID,
 		}
 		outcome := &record.ValidationResult
 		if compliance.IsJudgement(req.Kind) {
@@ -145,9 +145,9 @@ func recordEvidence(ctx context.Context, b *Board, req EvidenceRequest) (*Compli
 		if *outcome = "passed"; req.Failed {
 			*outcome = "failed"
 		}
-		tx.record.Subject = "evidence " + req.ID + ": " + req.Summary
+		tx.Record.Subject = "evidence " + req.ID + ": " + req.Summary
 		return tx.concludeCompliance(&ComplianceResult{WorkItemID: req.ID, EvidenceID: record.ID}, tx.amend(req.ID, func(c *compliance.Case) error {
-			return c.File(compliance.Filed{Record: record, Requirements: req.Requirements, Role: req.Role, Stamp: tx.stamp()}, tx.roles)
+			return c.File(compliance.Filed{Record: record, Requirements: req.Requirements, Role: req.Role, Stamp: tx.stamp()}, tx.Roles)
 		}))
 	})
 }
@@ -168,21 +168,21 @@ type ExceptionRequest struct {
 
 // grantException records an exception, which replaces any earlier one for its requirement and item.
 func grantException(ctx context.Context, b *Board, req ExceptionRequest) (*ComplianceResult, error) {
-	return write(ctx, b, "exception", req, func(tx *txn) (*ComplianceResult, error) {
+	return Write(ctx, b, "exception", req, func(tx *Tx) (*ComplianceResult, error) {
 		record := compliance.Exception{
-			ID: tx.newID("x-", 10), RequirementID: req.RequirementID, Scope: req.ID, Justification: req.Justification,
-			Role: req.Role, Approver: tx.agent, ApprovedAt: tx.now, Risk: req.Risk, Mitigations: req.Mitigations,
-			ExpiresAt: cmp.Or(req.ExpiresAt.UTC(), tx.now.Add(time.Duration(min(req.TTLSeconds, longestTokenTTL))*time.Second)),
+			ID: tx.NewID("x-", 10), RequirementID: req.RequirementID, Scope: req.ID, Justification: req.Justification,
+			Role: req.Role, Approver: tx.Agent, ApprovedAt: tx.Now, Risk: req.Risk, Mitigations: req.Mitigations,
+			ExpiresAt: cmp.Or(req.ExpiresAt.UTC(), tx.Now.Add(time.Duration(min(req.TTLSeconds, longestTokenTTL))*time.Second)),
 		}
-		if !record.ExpiresAt.After(tx.now) {
+		if !record.ExpiresAt.After(tx.Now) {
 			return nil, lease.Invalid("expires_at_utc", "an exception needs an expiry in the future").Hint("give one, as in --expires 7d")
 		}
-		tx.record.Subject = "exception " + req.ID + ": " + req.RequirementID
+		tx.Record.Subject = "exception " + req.ID + ": " + req.RequirementID
 		return tx.concludeCompliance(&ComplianceResult{WorkItemID: req.ID, ExceptionID: record.ID}, tx.amend(req.ID, func(c *compliance.Case) error {
 			if requirement := c.Catalog.Requirement(req.RequirementID); requirement != nil {
 				record.Role = cmp.Or(record.Role, requirement.Owner, string(lease.RoleReviewer))
 			}
-			return c.Grant(compliance.Granted{Record: record, Stamp: tx.stamp()}, tx.roles)
+			return c.Grant(compliance.Granted{Record: record, Stamp: tx.stamp()}, tx.Roles)
 		}))
 	})
 }

@@ -20,7 +20,7 @@ type ConfigResult struct {
 }
 
 func showPolicy(ctx context.Context, b *Board, _ struct{}) (*ConfigResult, error) {
-	return read(ctx, b, func(v *view) (*ConfigResult, error) {
+	return Read(ctx, b, func(v *View) (*ConfigResult, error) {
 		policy, err := v.Policy()
 		return &ConfigResult{Policy: policy}, err
 	})
@@ -31,7 +31,7 @@ func configure(ctx context.Context, b *Board, req ConfigRequest) (*ConfigResult,
 	if req == (ConfigRequest{}) {
 		return showPolicy(ctx, b, struct{}{})
 	}
-	return write(ctx, b, "config", req, func(tx *txn) (*ConfigResult, error) {
+	return Write(ctx, b, "config", req, func(tx *Tx) (*ConfigResult, error) {
 		policy, err := tx.Policy()
 		if err != nil {
 			return nil, err
@@ -42,9 +42,9 @@ func configure(ctx context.Context, b *Board, req ConfigRequest) (*ConfigResult,
 		if err := policy.Validate(); err != nil {
 			return nil, err
 		}
-		tx.record.Subject = "config: change the policy"
+		tx.Record.Subject = "config: change the policy"
 		result := &ConfigResult{Policy: policy}
-		if policy.SelfAcceptance && tx.roster != nil {
+		if policy.SelfAcceptance && tx.Members != nil {
 			result.Warnings = []string{"self-acceptance has no effect on a signed board"}
 		}
 		return result, tx.PutPolicy(policy)

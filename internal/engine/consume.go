@@ -13,17 +13,17 @@ type ItemRequest struct {
 }
 
 // changeItem is a write that applies one rule to one item.
-func changeItem(ctx context.Context, b *Board, verb string, request any, subject ItemRequest, change func(*txn, *lease.Item) error) (*ItemResult, error) {
-	return write(ctx, b, verb, request, func(tx *txn) (*ItemResult, error) {
-		item, err := tx.item(subject.ID)
+func changeItem(ctx context.Context, b *Board, verb string, request any, subject ItemRequest, change func(*Tx, *lease.Item) error) (*ItemResult, error) {
+	return Write(ctx, b, verb, request, func(tx *Tx) (*ItemResult, error) {
+		item, err := tx.Get(subject.ID)
 		if err != nil {
 			return nil, err
 		}
 		if err := change(tx, item); err != nil {
 			return nil, err
 		}
-		tx.save(item)
-		tx.describe(item, subject.Reason)
+		tx.Save(item)
+		tx.Describe(item, subject.Reason)
 		if err := tx.PutItem(item); err != nil {
 			return nil, err
 		}
@@ -33,10 +33,10 @@ func changeItem(ctx context.Context, b *Board, verb string, request any, subject
 
 // consume records that accepted work has been taken up, such as by a merge.
 func consume(ctx context.Context, b *Board, req ItemRequest) (*ItemResult, error) {
-	return changeItem(ctx, b, "consume", req, req, func(tx *txn, item *lease.Item) error {
+	return changeItem(ctx, b, "consume", req, req, func(tx *Tx, item *lease.Item) error {
 		if err := item.Consume(); err != nil {
 			return err
 		}
-		return tx.CheckPolicyGates(item, lease.Accepted, tx.now)
+		return tx.CheckPolicyGates(item, lease.Accepted, tx.Now)
 	})
 }

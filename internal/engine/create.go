@@ -20,14 +20,14 @@ type ItemResult struct {
 	Changed bool `json:"changed"`
 }
 
-func (v *view) itemResult(item *lease.Item, changed bool) *ItemResult {
+func (v *View) itemResult(item *lease.Item, changed bool) *ItemResult {
 	return &ItemResult{WorkItem: item.WorkItem, Blockers: v.explained(item, item.Blockers), Changed: changed}
 }
 
 // create adds a work item, or updates the one that has the draft's ID. A draft
 // without an ID gets a generated one.
 func create(ctx context.Context, b *Board, draft lease.Draft) (*ItemResult, error) {
-	return write(ctx, b, "create", draft, func(tx *txn) (*ItemResult, error) {
+	return Write(ctx, b, "create", draft, func(tx *Tx) (*ItemResult, error) {
 		drafts := []lease.Draft{draft}
 		if draft.WorkItem.ID == "" {
 			id, err := tx.newItemID()
@@ -41,24 +41,24 @@ func create(ctx context.Context, b *Board, draft lease.Draft) (*ItemResult, erro
 			return nil, err
 		}
 		item := tx.items[drafts[0].WorkItem.ID]
-		tx.describe(item, "")
+		tx.Describe(item, "")
 		result := tx.itemResult(item, outcome.Unchanged == 0)
 		result.Created, result.Warnings = outcome.Created == 1, outcome.Warnings
 		return result, nil
 	})
 }
 
-func (tx *txn) newItemID() (string, error) {
+func (tx *Tx) newItemID() (string, error) {
 	for {
-		id := tx.newID("w-", 6)
-		if taken, err := tx.find(id); taken == nil {
+		id := tx.NewID("w-", 6)
+		if taken, err := tx.Find(id); taken == nil {
 			return id, err
 		}
 	}
 }
 
 // upsert applies drafts that may depend on each other in any order.
-func (tx *txn) upsert(drafts []lease.Draft, importing bool) (*ImportResult, error) {
+func (tx *Tx) upsert(drafts []lease.Draft, importing bool) (*ImportResult, error) {
 	stored, err := tx.stage(drafts, importing)
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (tx *txn) upsert(drafts []lease.Draft, importing bool) (*ImportResult, erro
 }
 
 // stage makes every draft's item visible, and returns what each replaced.
-func (tx *txn) stage(drafts []lease.Draft, importing bool) ([]*lease.Item, error) {
+func (tx *Tx) stage(drafts []lease.Draft, importing bool) ([]*lease.Item, error) {
 	stored := make([]*lease.Item, len(drafts))
 	first := make(map[string]*lease.Draft, len(drafts))
 	for i := range drafts {
@@ -121,7 +121,7 @@ func (tx *txn) stage(drafts []lease.Draft, importing bool) ([]*lease.Item, error
 			lease.CheckLength("blackboard_entries", draft.Entries),
 		)
 		if err == nil {
-			stored[i], err = tx.find(id)
+			stored[i], err = tx.Find(id)
 		}
 		if err != nil {
 			return nil, locate(draft, err)
@@ -129,7 +129,7 @@ func (tx *txn) stage(drafts []lease.Draft, importing bool) ([]*lease.Item, error
 		var item *lease.Item
 		if stored[i] != nil {
 			item, err = stored[i].Revise(draft)
-		} else if item, err = lease.NewItem(draft, tx.agent, tx.now, importing); err == nil {
+		} else if item, err = lease.NewItem(draft, tx.Agent, tx.Now, importing); err == nil {
 			item.Position, err = i, tx.emit(item, draft)
 		}
 		if err != nil {
@@ -141,7 +141,7 @@ func (tx *txn) stage(drafts []lease.Draft, importing bool) ([]*lease.Item, error
 }
 
 // settleDraft links a staged item and saves it, with the draft's notes, unless nothing changed.
-func (tx *txn) settleDraft(draft *lease.Draft, before, item *lease.Item, result *ImportResult) (bool, error) {
+func (tx *Tx) settleDraft(draft *lease.Draft, before, item *lease.Item, result *ImportResult) (bool, error) {
 	unknown, err := tx.link(item)
 	if err != nil {
 		return false, err
@@ -165,7 +165,7 @@ func (tx *txn) settleDraft(draft *lease.Draft, before, item *lease.Item, result 
 		if entry.WorkItemID != item.ID() {
 			return false, lease.Invalid(fmt.Sprintf("blackboard_entries[%d].work_item_id", i), "must be %s", item.ID())
 		}
-		if entry.Author != tx.agent && tx.authorize("importing others' notes") != nil {
+		if entry.Author != tx.Agent && tx.Authorize("importing others' notes") != nil {
 			return false, lease.Errorf(lease.CodeForbidden, "blackboard_entries[%d] is by %s, and only a lead brings in others' notes", i, entry.Author)
 		}
 		added, err := tx.appendEntry(&entry, true)
@@ -175,14 +175,14 @@ func (tx *txn) settleDraft(draft *lease.Draft, before, item *lease.Item, result 
 		changed = changed || added
 	}
 	if changed {
-		tx.save(item)
+		tx.Save(item)
 	}
 	return changed, nil
 }
 
 // locate adds to an error the place where its draft was read.
 func locate(draft *lease.Draft, err error) error {
-	located := lease.AsError(explain(err))
+	located := lease.AsError(Explain(err))
 	if draft.File == "" || located.Details.File != "" {
 		return located
 	}

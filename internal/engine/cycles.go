@@ -20,7 +20,7 @@ type waiter struct {
 
 // checkAcyclic refuses if any of the items waits, however indirectly, for itself.
 // The flows must have been settled, so that they list the items of their lanes.
-func (v *view) checkAcyclic(items ...*lease.Item) error {
+func (v *View) checkAcyclic(items ...*lease.Item) error {
 	waiters := make([]waiter, len(items))
 	for i, item := range items {
 		waiters[i].id = item.ID()
@@ -28,7 +28,7 @@ func (v *view) checkAcyclic(items ...*lease.Item) error {
 	return v.checkWaiters(waiters)
 }
 
-func (v *view) checkWaiters(waiters []waiter) error {
+func (v *View) checkWaiters(waiters []waiter) error {
 	const open, closed = 1, 2
 	state := map[waiter]int{}
 	var trail []waiter
@@ -61,7 +61,7 @@ func (v *view) checkWaiters(waiters []waiter) error {
 	return nil
 }
 
-func (v *view) awaitedBy(w waiter) (awaited []waiter, err error) {
+func (v *View) awaitedBy(w waiter) (awaited []waiter, err error) {
 	var ids []string
 	if w.isLane {
 		flows, err := v.flows()
@@ -74,7 +74,7 @@ func (v *view) awaitedBy(w waiter) (awaited []waiter, err error) {
 			}
 		}
 	} else {
-		item, err := v.find(w.id)
+		item, err := v.Find(w.id)
 		if item == nil || item.Status().Finished() || (w.forLane && !item.Status().Open()) {
 			return nil, err
 		}

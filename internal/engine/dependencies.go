@@ -12,11 +12,11 @@ import (
 // link points the item at its upstream items as they stand, and blocks it on
 // those that are not delivered, and on its lane.
 // It returns the ones that the board does not have.
-func (v *view) link(item *lease.Item) (unknown []string, err error) {
+func (v *View) link(item *lease.Item) (unknown []string, err error) {
 	var after, pending []string
 	seen := set.Set[string]{}
 	for _, named := range item.After {
-		id, upstream, err := board.Current(v.find, named)
+		id, upstream, err := board.Current(v.Find, named)
 		if err != nil {
 			return nil, err
 		}
@@ -38,7 +38,7 @@ func (v *view) link(item *lease.Item) (unknown []string, err error) {
 
 // relinkDependents updates everything that waits for the upstream items, and
 // returns the IDs that became ready.
-func (tx *txn) relinkDependents(upstreamIDs ...string) ([]string, error) {
+func (tx *Tx) relinkDependents(upstreamIDs ...string) ([]string, error) {
 	var ids []string
 	seen := set.Set[string]{}
 	for _, upstream := range upstreamIDs {
@@ -50,7 +50,7 @@ func (tx *txn) relinkDependents(upstreamIDs ...string) ([]string, error) {
 	}
 	released := []string{}
 	for _, id := range ids {
-		dependent, err := tx.item(id)
+		dependent, err := tx.Get(id)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +61,7 @@ func (tx *txn) relinkDependents(upstreamIDs ...string) ([]string, error) {
 		if _, err := tx.link(dependent); err != nil {
 			return nil, err
 		}
-		tx.save(dependent)
+		tx.Save(dependent)
 		if before != lease.Ready && dependent.Status() == lease.Ready {
 			released = append(released, id)
 		}
@@ -71,14 +71,14 @@ func (tx *txn) relinkDependents(upstreamIDs ...string) ([]string, error) {
 
 // explained returns the blockers with the reason why a dependency will not
 // resolve by itself. That is derived, since it changes with the upstream item.
-func (v *view) explained(item *lease.Item, blockers []lease.Blocker) []lease.Blocker {
+func (v *View) explained(item *lease.Item, blockers []lease.Blocker) []lease.Blocker {
 	blockers = slices.Clone(blockers)
 	for i := range blockers {
 		blocker := &blockers[i]
 		if blocker.DependsOn == "" {
 			continue
 		}
-		switch upstream, err := v.find(blocker.DependsOn); {
+		switch upstream, err := v.Find(blocker.DependsOn); {
 		case err != nil:
 			blocker.Summary += ", which cannot be read: " + err.Error()
 			continue
@@ -91,5 +91,5 @@ func (v *view) explained(item *lease.Item, blockers []lease.Blocker) []lease.Blo
 		}
 		blocker.SuggestedResolution = "acop edit " + text.ShellWord(item.ID()) + " --drop-after " + text.ShellWord(blocker.DependsOn)
 	}
-	return orEmpty(blockers)
+	return OrEmpty(blockers)
 }

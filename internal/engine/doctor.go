@@ -53,7 +53,7 @@ func (r *DoctorResult) Failure() error {
 func (r *DoctorResult) passes(name, detail string, err error) bool {
 	check := Diagnosis{Name: name, Status: "ok", Detail: detail}
 	if err != nil {
-		cause := lease.AsError(explain(err))
+		cause := lease.AsError(Explain(err))
 		check = Diagnosis{Name: name, Status: "failed", Detail: cause.Message, Fix: cause.Details.Hint, code: cause.Code}
 		// The usual hints for these two point here.
 		switch cause.Code {
@@ -95,7 +95,7 @@ func (b *Board) examine(ctx context.Context, r *DoctorResult) {
 	if !r.passes("remote", cmp.Or(b.store.URL(), "none; this repository owns the board"), err) {
 		return
 	}
-	v, err := b.view(ctx, tree, b.now())
+	v, err := b.ViewAt(ctx, tree, b.Now())
 	if err == nil {
 		defer v.Close()
 		err = v.firstDamage()
@@ -109,9 +109,9 @@ func (b *Board) examine(ctx context.Context, r *DoctorResult) {
 	r.Checks = append(r.Checks, b.checkClock(tree.Commit(), ownerTime))
 }
 
-func (b *Board) examineIdentity(v *view, r *DoctorResult) {
-	switch r.Board = v.kind(); {
-	case v.roster == nil:
+func (b *Board) examineIdentity(v *View, r *DoctorResult) {
+	switch r.Board = v.Kind(); {
+	case v.Members == nil:
 		r.passes("signing", "this is an open board: whoever can push may act under any name", nil)
 		r.passes("identity", b.Agent()+", "+settings.AgentSource(b.repo, b.options.Agent), nil)
 		return
@@ -120,7 +120,7 @@ func (b *Board) examineIdentity(v *view, r *DoctorResult) {
 	default:
 		r.passes("signing", fmt.Sprintf("this is a signed board, proved from %.12s", b.location.Trust), nil)
 	}
-	key, member, err := b.signer(v.roster, false)
+	key, member, err := b.Signer(v.Members, false)
 	if lease.HasCode(err, lease.CodeUnauthenticated) {
 		refusal := lease.AsError(err)
 		r.Checks = append(r.Checks, Diagnosis{Name: "identity", Status: "warning", Detail: "you can only read: " + refusal.Message, Fix: refusal.Details.Hint})
@@ -133,7 +133,7 @@ func (b *Board) examineIdentity(v *view, r *DoctorResult) {
 	r.passes("identity", fmt.Sprintf("%s %v, by the key %s", member.Name, member.Roles, signing.Fingerprint(key.Public)), nil)
 }
 
-func (v *view) firstDamage() error {
+func (v *View) firstDamage() error {
 	_, badPolicy := v.Policy()
 	_, badClaim := v.ActiveGrants()
 	damaged, err := v.Damaged()
@@ -150,7 +150,7 @@ const (
 
 // checkClock compares the clock with the owner's or, where that is unknown, with recent writers'.
 func (b *Board) checkClock(tip gitstore.Hash, ownerTime time.Time) Diagnosis {
-	now := b.now()
+	now := b.Now()
 	skewed := func(format string, args ...any) Diagnosis {
 		return Diagnosis{
 			Name: "clock", Status: "warning", Detail: fmt.Sprintf(format, args...),

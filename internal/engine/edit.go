@@ -58,8 +58,8 @@ func (e ListEdit) apply(field string, list *[]string) error {
 
 // edit changes an item. Its paths, symbols, requirements, kind and lane are fixed while it is claimed or done.
 func edit(ctx context.Context, b *Board, req EditRequest) (*ItemResult, error) {
-	return write(ctx, b, "edit", req, func(tx *txn) (*ItemResult, error) {
-		before, err := tx.item(req.ID)
+	return Write(ctx, b, "edit", req, func(tx *Tx) (*ItemResult, error) {
+		before, err := tx.Get(req.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -73,11 +73,11 @@ func edit(ctx context.Context, b *Board, req EditRequest) (*ItemResult, error) {
 		if reflect.DeepEqual(before, item) {
 			return tx.itemResult(item, false), nil
 		}
-		tx.save(item)
+		tx.Save(item)
 		if err := before.CheckRevision(item); err != nil {
 			return nil, err
 		}
-		tx.describe(item, "")
+		tx.Describe(item, "")
 		if before.Lane != item.Lane {
 			if _, err := tx.settleFlows(); err != nil {
 				return nil, err

@@ -9,13 +9,13 @@ import (
 	"acop/lease"
 )
 
-// outOfReach reports whether the owner gave no answer, so that the last state seen is the best there is.
-func outOfReach(err error) bool {
+// OutOfReach reports whether the owner gave no answer, so that the last state seen is the best there is.
+func OutOfReach(err error) bool {
 	return lease.HasCode(err, lease.CodeUnavailable) || lease.HasCode(err, lease.CodeRateLimited)
 }
 
-// explain turns a failure of the store into the protocol's error.
-func explain(err error) error {
+// Explain turns a failure of the store into the protocol's error.
+func Explain(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -21,16 +21,16 @@ type ExportResult struct {
 
 // exportItems returns items as documents that are valid against acop.schema.json.
 func exportItems(ctx context.Context, b *Board, req ExportRequest) (*ExportResult, error) {
-	return read(ctx, b, func(v *view) (*ExportResult, error) {
+	return Read(ctx, b, func(v *View) (*ExportResult, error) {
 		items := make([]*lease.Item, len(req.IDs))
 		var err error
 		for i, id := range req.IDs {
-			if items[i], err = v.item(id); err != nil {
+			if items[i], err = v.Get(id); err != nil {
 				return nil, err
 			}
 		}
 		if slices.SortFunc(items, board.CompareAge); len(items) == 0 {
-			if items, err = v.everyItem(); err != nil {
+			if items, err = v.EveryItem(); err != nil {
 				return nil, err
 			}
 		}
@@ -44,15 +44,15 @@ func exportItems(ctx context.Context, b *Board, req ExportRequest) (*ExportResul
 	})
 }
 
-// everyItem returns the whole board as it stands, oldest first.
-func (v *view) everyItem() (items []*lease.Item, err error) {
+// EveryItem returns the whole board as it stands, oldest first.
+func (v *View) EveryItem() (items []*lease.Item, err error) {
 	err = v.EachItem(func(item *lease.Item) {
 		if items = append(items, item); item.ClaimID == "" && item.Lane == "" {
 			v.items[item.ID()] = item
 		}
 	})
 	for i := 0; err == nil && i < len(items); i++ {
-		items[i], err = v.item(items[i].ID())
+		items[i], err = v.Get(items[i].ID())
 	}
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func (v *view) everyItem() (items []*lease.Item, err error) {
 	return items, nil
 }
 
-func (v *view) fillDocument(doc *lease.Document, item *lease.Item) error {
+func (v *View) fillDocument(doc *lease.Document, item *lease.Item) error {
 	*doc = lease.Document{
 		ProtocolVersion: lease.Version, WorkItem: item.WorkItem, Blockers: item.Blockers,
 		Operations: item.Operations, Artifacts: item.Artifacts, Requirements: item.Requirements,

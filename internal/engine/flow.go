@@ -29,7 +29,7 @@ type FlowResult struct {
 
 // loadFlow adds a flow, or replaces the one with its ID. Work and approvals stay.
 func loadFlow(ctx context.Context, b *Board, definition FlowDefinition) (*FlowResult, error) {
-	return write(ctx, b, "flow-load", definition, func(tx *txn) (*FlowResult, error) {
+	return Write(ctx, b, "flow-load", definition, func(tx *Tx) (*FlowResult, error) {
 		loaded := &flow.Flow{Document: flow.Document{ProtocolVersion: lease.Version, Definition: definition}}
 		loaded.Header.ProtocolVersion = cmp.Or(loaded.Header.ProtocolVersion, lease.Version)
 		loaded.Header.Profile = cmp.Or(loaded.Header.Profile, flow.Profile)
@@ -47,7 +47,7 @@ func loadFlow(ctx context.Context, b *Board, definition FlowDefinition) (*FlowRe
 		} else {
 			flows.all[at] = loaded
 		}
-		tx.record.Subject = "flow: load " + loaded.ID()
+		tx.Record.Subject = "flow: load " + loaded.ID()
 		released, err := tx.settleFlows()
 		if err != nil {
 			return nil, err
@@ -59,20 +59,20 @@ func loadFlow(ctx context.Context, b *Board, definition FlowDefinition) (*FlowRe
 		if err := tx.checkWaiters(lanes); err != nil {
 			return nil, err
 		}
-		result := &FlowResult{FlowID: loaded.ID(), Changed: tx.Changed(), Released: orEmpty(released)}
+		result := &FlowResult{FlowID: loaded.ID(), Changed: tx.Changed(), Released: OrEmpty(released)}
 		result.Warnings, err = tx.doubts(loaded)
 		return result, err
 	})
 }
 
 // inherit carries a flow's state over. A lane may go only once all its work has been abandoned.
-func (tx *txn) inherit(loaded, earlier *flow.Flow) error {
+func (tx *Tx) inherit(loaded, earlier *flow.Flow) error {
 	for _, lane := range earlier.Lanes {
 		if loaded.Lane(lane.ID) != nil {
 			continue
 		}
 		for _, id := range earlier.Work[lane.ID] {
-			if item, err := tx.item(id); err != nil {
+			if item, err := tx.Get(id); err != nil {
 				return err
 			} else if !item.Status().Terminal() {
 				return lease.Invalid("lanes", "%s is gone, but %s is still in it", lane.ID, id).Hint("keep the lane, or first move, cancel or consume its items")
@@ -85,7 +85,7 @@ func (tx *txn) inherit(loaded, earlier *flow.Flow) error {
 }
 
 // doubts returns what the schema allows but is likely a slip.
-func (v *view) doubts(f *flow.Flow) (warnings []string, err error) {
+func (v *View) doubts(f *flow.Flow) (warnings []string, err error) {
 	catalog, err := v.Catalog()
 	if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ type ApproveRequest struct {
 
 // approveFlow gives the approval that a part of a flow waits for, and releases what follows in the same commit.
 func approveFlow(ctx context.Context, b *Board, req ApproveRequest) (*FlowResult, error) {
-	return write(ctx, b, "flow-approve", req, func(tx *txn) (*FlowResult, error) {
+	return Write(ctx, b, "flow-approve", req, func(tx *Tx) (*FlowResult, error) {
 		flows, err := tx.flows()
 		policy, badPolicy := tx.PolicyInForce()
 		if err := cmp.Or(err, badPolicy); err != nil {
@@ -125,14 +125,14 @@ func approveFlow(ctx context.Context, b *Board, req ApproveRequest) (*FlowResult
 		}
 		f := flows.all[at]
 		given, err := tx.evaluate(f).Approve(flow.Approver{
-			Approval: flow.Approval{ID: req.ID, Agent: tx.agent, At: tx.now, Notes: req.Notes}, Roles: tx.roles, As: req.Role, OwnWork: policy.SelfAcceptance,
+			Approval: flow.Approval{ID: req.ID, Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, Roles: tx.Roles, As: req.Role, OwnWork: policy.SelfAcceptance,
 		})
 		var released []string
 		if len(given) > 0 && err == nil {
-			f.Approvals, tx.record.Subject = append(f.Approvals, given...), "flow: approve "+req.ID
+			f.Approvals, tx.Record.Subject = append(f.Approvals, given...), "flow: approve "+req.ID
 			released, err = tx.settleFlows()
 		}
-		return &FlowResult{FlowID: f.ID(), TargetID: req.ID, Changed: len(given) > 0, Released: orEmpty(released)}, err
+		return &FlowResult{FlowID: f.ID(), TargetID: req.ID, Changed: len(given) > 0, Released: OrEmpty(released)}, err
 	})
 }
 
@@ -157,20 +157,20 @@ type FlowState struct {
 
 // showFlows says where each stage, lane and gate stands, and what it waits for.
 func showFlows(ctx context.Context, b *Board, req FlowsRequest) (*FlowsResult, error) {
-	return read(ctx, b, func(v *view) (*FlowsResult, error) {
+	return Read(ctx, b, func(v *View) (*FlowsResult, error) {
 		states, err := v.flowStates(req.FlowID)
-		return &FlowsResult{Flows: orEmpty(states)}, err
+		return &FlowsResult{Flows: OrEmpty(states)}, err
 	})
 }
 
-func (v *view) flowStates(id string) (states []FlowState, err error) {
+func (v *View) flowStates(id string) (states []FlowState, err error) {
 	flows, err := v.flows()
 	if err != nil {
 		return nil, err
 	}
 	for _, f := range flows.all {
 		if id == "" || f.ID() == id {
-			units, err := f.Evaluate(v.World(v.find, v.now)).Units()
+			units, err := f.Evaluate(v.World(v.Find, v.Now)).Units()
 			if err != nil {
 				return nil, err
 			}

@@ -80,10 +80,10 @@ func queryFlows(ctx context.Context, b *Board, q FlowQuery) (*FlowQueryResult, e
 	if err := lease.OneOf("query_kind", q.Kind, kinds); err != nil {
 		return nil, err
 	}
-	return read(ctx, b, func(v *view) (*FlowQueryResult, error) {
+	return Read(ctx, b, func(v *View) (*FlowQueryResult, error) {
 		states, err := v.flowStates(q.FlowID)
 		states = slices.DeleteFunc(states, func(s FlowState) bool { return cmp.Or(q.Repo, s.Repo) != s.Repo })
-		result := &FlowQueryResult{Kind: q.Kind, GeneratedAt: v.now, Rows: []FlowRow{}}
+		result := &FlowQueryResult{Kind: q.Kind, GeneratedAt: v.Now, Rows: []FlowRow{}}
 		if len(states) == 1 {
 			result.FlowID, result.Repo = states[0].ID, states[0].Repo
 		}
@@ -101,7 +101,7 @@ func queryFlows(ctx context.Context, b *Board, q FlowQuery) (*FlowQueryResult, e
 	})
 }
 
-func (v *view) flowRows(s *FlowState, q *FlowQuery) (rows []FlowRow, err error) {
+func (v *View) flowRows(s *FlowState, q *FlowQuery) (rows []FlowRow, err error) {
 	if q.Kind == FlowSummary {
 		return []FlowRow{{
 			Title: s.Title, StageCount: s.count(flow.KindStage, ""), LaneCount: s.count(flow.KindLane, ""),
@@ -170,9 +170,9 @@ func (s *FlowState) stageRows(u *FlowUnit) []FlowRow {
 	return rows
 }
 
-func (v *view) blockedRows(rows []FlowRow, lane *FlowUnit, agent string) ([]FlowRow, error) {
+func (v *View) blockedRows(rows []FlowRow, lane *FlowUnit, agent string) ([]FlowRow, error) {
 	for _, work := range lane.Work {
-		item, err := v.item(work.ID)
+		item, err := v.Get(work.ID)
 		if err != nil {
 			return nil, err
 		}

@@ -35,7 +35,7 @@ type Node struct {
 
 // dependencyGraph returns which items wait for which.
 func dependencyGraph(ctx context.Context, b *Board, req GraphRequest) (*GraphResult, error) {
-	return read(ctx, b, func(v *view) (*GraphResult, error) {
+	return Read(ctx, b, func(v *View) (*GraphResult, error) {
 		items, total, err := v.graphItems(req)
 		if err != nil {
 			return nil, err
@@ -44,7 +44,7 @@ func dependencyGraph(ctx context.Context, b *Board, req GraphRequest) (*GraphRes
 		shown := map[string]bool{}
 		for _, item := range items {
 			shown[item.ID()] = true
-			result.Nodes = append(result.Nodes, Node{item.ID(), item.WorkItem.Title, item.Status(), orEmpty(item.After)})
+			result.Nodes = append(result.Nodes, Node{item.ID(), item.WorkItem.Title, item.Status(), OrEmpty(item.After)})
 		}
 		for _, item := range items {
 			for _, id := range item.After {
@@ -53,7 +53,7 @@ func dependencyGraph(ctx context.Context, b *Board, req GraphRequest) (*GraphRes
 				}
 				shown[id] = true
 				node := Node{ID: id, After: []string{}}
-				upstream, err := v.find(id)
+				upstream, err := v.Find(id)
 				if err != nil {
 					return nil, err
 				}
@@ -67,11 +67,11 @@ func dependencyGraph(ctx context.Context, b *Board, req GraphRequest) (*GraphRes
 	})
 }
 
-func (v *view) graphItems(req GraphRequest) ([]*lease.Item, int, error) {
+func (v *View) graphItems(req GraphRequest) ([]*lease.Item, int, error) {
 	if req.ID == "" {
 		return v.list(ListRequest{All: req.All, Limit: req.Limit})
 	}
-	root, err := v.item(req.ID)
+	root, err := v.Get(req.ID)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -91,7 +91,7 @@ func (v *view) graphItems(req GraphRequest) ([]*lease.Item, int, error) {
 }
 
 // reach returns root and every item that the neighbours lead to, nearest first.
-func (v *view) reach(root *lease.Item, neighbours func(*lease.Item) ([]string, error)) ([]*lease.Item, error) {
+func (v *View) reach(root *lease.Item, neighbours func(*lease.Item) ([]string, error)) ([]*lease.Item, error) {
 	items, seen := []*lease.Item{root}, map[string]bool{root.ID(): true}
 	for i := 0; i < len(items); i++ {
 		ids, err := neighbours(items[i])
@@ -99,7 +99,7 @@ func (v *view) reach(root *lease.Item, neighbours func(*lease.Item) ([]string, e
 			return nil, err
 		}
 		for _, id := range ids {
-			item, err := v.find(id)
+			item, err := v.Find(id)
 			if err != nil {
 				return nil, err
 			}

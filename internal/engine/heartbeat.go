@@ -14,13 +14,13 @@ type HeartbeatRequest struct {
 
 // heartbeat records that the holder is at work. It does not extend the lease.
 func heartbeat(ctx context.Context, b *Board, req HeartbeatRequest) (*ClaimResult, error) {
-	return write(ctx, b, "heartbeat", req, func(tx *txn) (*ClaimResult, error) {
+	return Write(ctx, b, "heartbeat", req, func(tx *Tx) (*ClaimResult, error) {
 		item, grant, err := tx.held(req.ClaimRef)
 		if err != nil {
 			return nil, err
 		}
 		from := item.Status()
-		item.Beat(grant, req.Status, req.Summary, tx.now)
+		item.Beat(grant, req.Status, req.Summary, tx.Now)
 		return tx.saveClaim(item, from, grant, cmp.Or(req.Summary, req.Status))
 	})
 }

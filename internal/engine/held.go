@@ -24,14 +24,14 @@ type HeldResult struct {
 
 // checkHeld refuses as renew would unless the caller holds the claim, and writes nothing.
 func checkHeld(ctx context.Context, b *Board, req HeldRequest) (*HeldResult, error) {
-	return readCached(ctx, b, req.Cached, func(v *view) (*HeldResult, error) {
+	return readCached(ctx, b, req.Cached, func(v *View) (*HeldResult, error) {
 		item, grant, err := v.held(req.ClaimRef)
 		if err != nil {
 			return nil, err
 		}
 		result := &HeldResult{Item: item, Grant: grant}
 		if item.Supersedes != "" {
-			earlier, err := v.find(item.Supersedes)
+			earlier, err := v.Find(item.Supersedes)
 			if earlier != nil && earlier.Completion != nil {
 				result.Earlier = earlier.Completion.Change
 			}

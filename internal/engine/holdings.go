@@ -26,21 +26,21 @@ type HoldingsResult struct {
 
 // listHoldings returns the claims with the paths that they own.
 func listHoldings(ctx context.Context, b *Board, req HoldingsRequest) (*HoldingsResult, error) {
-	return read(ctx, b, func(v *view) (*HoldingsResult, error) {
+	return Read(ctx, b, func(v *View) (*HoldingsResult, error) {
 		active, err := v.ActiveGrants()
 		if err != nil {
 			return nil, err
 		}
-		last, err := v.LastLost(v.agent)
+		last, err := v.LastLost(v.Agent)
 		if err != nil {
 			return nil, err
 		}
-		result := &HoldingsResult{Agent: v.agent, Now: v.now, Live: []*lease.Grant{}, Lost: []*lease.Grant{}}
+		result := &HoldingsResult{Agent: v.Agent, Now: v.Now, Live: []*lease.Grant{}, Lost: []*lease.Grant{}}
 		suspects := []string{req.Inherited, last.ClaimID}
 		for _, grant := range active {
-			if grant.Live(v.now) {
+			if grant.Live(v.Now) {
 				result.Live = append(result.Live, grant)
-			} else if grant.Claim.Worker == v.agent {
+			} else if grant.Claim.Worker == v.Agent {
 				suspects = append(suspects, grant.Claim.ID)
 			}
 		}

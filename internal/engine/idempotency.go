@@ -51,7 +51,7 @@ func (op *operation[R, P]) prepare(ctx context.Context) error {
 	return op.board.store.Deepen(ctx)
 }
 
-func (op *operation[R, P]) keepReceipt(tx *txn, result P) error {
+func (op *operation[R, P]) keepReceipt(tx *Tx, result P) error {
 	if op.fingerprint == "" {
 		return nil
 	}
@@ -60,16 +60,16 @@ func (op *operation[R, P]) keepReceipt(tx *txn, result P) error {
 		return err
 	}
 	return tx.PutReceipt(&board.Receipt{
-		Agent: tx.agent, Key: board.KeyDigest(op.board.caller.IdempotencyKey), Verb: op.verb, Request: op.fingerprint, At: tx.now, Reply: reply,
+		Agent: tx.Agent, Key: board.KeyDigest(op.board.caller.IdempotencyKey), Verb: op.verb, Request: op.fingerprint, At: tx.Now, Reply: reply,
 	})
 }
 
 // earlierReply returns the reply of the write that the caller's key already made, if any.
-func (op *operation[R, P]) earlierReply(tx *txn) (P, error) {
+func (op *operation[R, P]) earlierReply(tx *Tx) (P, error) {
 	if op.fingerprint == "" {
 		return nil, nil
 	}
-	receipt, err := tx.Receipt(tx.agent, op.board.caller.IdempotencyKey)
+	receipt, err := tx.Receipt(tx.Agent, op.board.caller.IdempotencyKey)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (op *operation[R, P]) earlierReply(tx *txn) (P, error) {
 
 // replay finds the operation in history, and decides it again on its parent
 // and at its time, which gives the reply that was lost.
-func (op *operation[R, P]) replay(tx *txn) (P, error) {
+func (op *operation[R, P]) replay(tx *Tx) (P, error) {
 	for commit, err := range op.board.store.History(tx.Commit()) {
 		if err != nil || strings.HasPrefix(string(commit.Hash), op.since) {
 			return nil, err
@@ -107,7 +107,7 @@ func (op *operation[R, P]) replay(tx *txn) (P, error) {
 		if record.Operation != op.id {
 			continue
 		}
-		if record.Verb != op.verb || record.Agent != tx.agent {
+		if record.Verb != op.verb || record.Agent != tx.Agent {
 			return nil, keyReused(record.Verb)
 		}
 		parent, err := op.board.store.At(commit.Parent)
@@ -123,10 +123,10 @@ func (op *operation[R, P]) replay(tx *txn) (P, error) {
 		if err != nil {
 			return nil, err
 		}
-		past.agent, past.record.Agent = tx.agent, tx.agent
+		past.Agent, past.Record.Agent = tx.Agent, tx.Agent
 		past.replaying, past.replayed = &record, op.board.files.Unchecked(outcome)
 		result, err := op.run(past)
-		if err == nil && past.record.MainItem() != record.MainItem() {
+		if err == nil && past.Record.MainItem() != record.MainItem() {
 			return nil, keyReused(record.Verb)
 		}
 		return result, err

@@ -12,12 +12,12 @@ import (
 
 // identify checks the caller against the very state that its verb sees, so a
 // revocation takes effect at its own commit and costs no further fetch.
-func (b *Board) identify(v *view) error {
+func (b *Board) identify(v *View) error {
 	if b.caller.TokenHash == "" {
 		// Reading needs no key, but one says whose claims are "mine".
-		if v.roster != nil && b.chosenName() == "" {
-			if _, member, _ := b.signer(v.roster, false); member != nil {
-				v.agent = member.Name
+		if v.Members != nil && b.chosenName() == "" {
+			if _, member, _ := b.Signer(v.Members, false); member != nil {
+				v.Agent = member.Name
 			}
 		}
 		return nil
@@ -26,11 +26,11 @@ func (b *Board) identify(v *view) error {
 	if err != nil {
 		return err
 	}
-	v.agent, v.roles, v.tokenID = token.Agent, token.Roles, token.ID
+	v.Agent, v.Roles, v.TokenID = token.Agent, token.Roles, token.ID
 	return nil
 }
 
-func (v *view) liveToken(hash string) (*lease.Token, error) {
+func (v *View) liveToken(hash string) (*lease.Token, error) {
 	stored, err := v.Token(board.TokenID(hash))
 	switch {
 	case err != nil:
@@ -38,15 +38,15 @@ func (v *view) liveToken(hash string) (*lease.Token, error) {
 	case stored == nil || subtle.ConstantTimeCompare([]byte(stored.SHA256), []byte(hash)) != 1:
 		return nil, lease.Unauthenticated("this board has no such token")
 	}
-	return &stored.Token, stored.CheckLive(v.now)
+	return &stored.Token, stored.CheckLive(v.Now)
 }
 
-// authorize refuses a verb that the caller's roles do not allow. Whoever can push to an open board has no roles, and may do all.
-func (v *view) authorize(verb string) error {
-	if v.roles == nil {
+// Authorize refuses a verb that the caller's roles do not allow. Whoever can push to an open board has no roles, and may do all.
+func (v *View) Authorize(verb string) error {
+	if v.Roles == nil {
 		return nil
 	}
-	return lease.Authorize(v.agent, v.roles, verb)
+	return lease.Authorize(v.Agent, v.Roles, verb)
 }
 
 // After an unknown token has led to a fetch in vain, no other does for this long.
@@ -65,7 +65,7 @@ func (b *Board) Authenticate(ctx context.Context, tokenHash string) (*lease.Toke
 	// known is true for a revoked or expired token too, which no fetch brings back.
 	var known bool
 	var token *lease.Token
-	check := func(v *view) (*Reply, error) {
+	check := func(v *View) (*Reply, error) {
 		found, err := v.liveToken(tokenHash)
 		if known = found != nil; err == nil {
 			token = found
@@ -75,7 +75,7 @@ func (b *Board) Authenticate(ctx context.Context, tokenHash string) (*lease.Toke
 	checkLastSeen := func() error {
 		tree, _, err := b.store.LastSeen()
 		if err == nil {
-			_, err = answerAt(ctx, b, tree, check)
+			_, err = AnswerAt(ctx, b, tree, check)
 		}
 		return err
 	}
@@ -93,7 +93,7 @@ func (b *Board) Authenticate(ctx context.Context, tokenHash string) (*lease.Toke
 		return nil, lookup.failure
 	}
 	// Others wait for the outcome, so a caller that leaves does not end it.
-	_, err := readFresh(context.WithoutCancel(ctx), b, check)
+	_, err := ReadFresh(context.WithoutCancel(ctx), b, check)
 	if !known {
 		lookup.failedAt, lookup.failure = b.options.Now(), err
 	}

@@ -38,7 +38,7 @@ func importDrafts(ctx context.Context, b *Board, req ImportRequest) (*ImportResu
 		defer heap.Tighten()()
 	}
 	defer b.options.Progress("")
-	return write(ctx, b, "import", req, func(tx *txn) (*ImportResult, error) {
+	return Write(ctx, b, "import", req, func(tx *Tx) (*ImportResult, error) {
 		if len(req.Drafts) >= 1000 {
 			b.options.Progress(fmt.Sprintf("importing %d items", len(req.Drafts)))
 		}
@@ -46,14 +46,14 @@ func importDrafts(ctx context.Context, b *Board, req ImportRequest) (*ImportResu
 		if err != nil {
 			return nil, err
 		}
-		tx.record.Subject = fmt.Sprintf("import: %d new, %d changed", result.Created, result.Updated)
+		tx.Record.Subject = fmt.Sprintf("import: %d new, %d changed", result.Created, result.Updated)
 		result.DryRun, tx.dryRun = req.DryRun, req.DryRun
 		return result, tx.flushInParts()
 	})
 }
 
 // flushInParts stores the saved items and forgets them, so that they and their files are not in memory together.
-func (tx *txn) flushInParts() error {
+func (tx *Tx) flushInParts() error {
 	// Lanes are settled over all the saved items at once.
 	if tx.savesLanes() {
 		return nil

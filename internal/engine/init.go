@@ -53,34 +53,34 @@ func Init(ctx context.Context, options Options, req InitRequest) (*InitResult, e
 	defer cancel()
 	result := &InitResult{Reply: Reply{ProtocolVersion: lease.Version}, Agent: b.Agent()}
 	if result.Outcome, err = b.arrive(ctx, move.From, req); err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
 	moved := result.Outcome != ""
 	if !moved {
 		if result.Outcome, err = b.establish(ctx, req.Signed); err != nil {
-			return nil, explain(err)
+			return nil, Explain(err)
 		}
 	}
 	move.To = b.location
 	result.Remote, result.URL, result.Ref = move.To.Remote, b.store.URL(), move.To.Ref
 	if req.Signed {
 		if move.To.Trust, err = b.requireSignatures(ctx, result); err != nil {
-			return nil, explain(err)
+			return nil, Explain(err)
 		}
 	}
 	result.Trust = move.To.Trust
 	if tree, _, err := b.store.LastSeen(); err == nil {
 		// On a signed board, the caller's key may know it by another name.
-		_, _ = answerAt(ctx, b, tree, func(v *view) (*Reply, error) { result.Agent = v.agent; return &Reply{}, nil })
+		_, _ = AnswerAt(ctx, b, tree, func(v *View) (*Reply, error) { result.Agent = v.Agent; return &Reply{}, nil })
 	}
 	if moved && move.From.Remote == "" && move.To.Remote != "" && strings.HasPrefix(move.From.Ref, "refs/acop/") {
 		// The ref is about to become a copy, and clones of this repository must not take that for the board.
 		if _, err := b.repo.Git(ctx, "config", "--add", "transfer.hideRefs", move.From.Ref); err != nil {
-			return nil, explain(err)
+			return nil, Explain(err)
 		}
 	}
 	if result.SettingsFile, err = move.Save(ctx, b.repo); err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
 	if moved {
 		b.store.Succeed(ctx, move.From.Remote, move.From.Ref)
@@ -89,7 +89,7 @@ func Init(ctx context.Context, options Options, req InitRequest) (*InitResult, e
 }
 
 func (b *Board) establish(ctx context.Context, signed bool) (string, error) {
-	record := board.Record{Verb: "init", Subject: "init: start the board", Agent: b.Agent(), Operation: newOperationID(), At: b.now()}
+	record := board.Record{Verb: "init", Subject: "init: start the board", Agent: b.Agent(), Operation: NewOperationID(), At: b.Now()}
 	created, err := b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		if tree.Commit() != "" {
 			_, err := b.files.At(tree)

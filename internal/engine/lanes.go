@@ -19,7 +19,7 @@ type flows struct {
 	stored map[string]flow.Outcome
 }
 
-func (v *view) flows() (*flows, error) {
+func (v *View) flows() (*flows, error) {
 	if v.loadedFlows != nil {
 		return v.loadedFlows, nil
 	}
@@ -29,7 +29,7 @@ func (v *view) flows() (*flows, error) {
 	}
 	loaded := &flows{all, map[string]flow.Outcome{}}
 	for _, f := range all {
-		if f.Lapsed(v.now) {
+		if f.Lapsed(v.Now) {
 			loaded.stored[f.ID()] = f.Outcome
 			if f.Outcome, err = v.evaluate(f).Settle(); err != nil {
 				return nil, err
@@ -41,17 +41,17 @@ func (v *view) flows() (*flows, error) {
 }
 
 // evaluate does without find, which asks the flows.
-func (v *view) evaluate(f *flow.Flow) *flow.Evaluation {
+func (v *View) evaluate(f *flow.Flow) *flow.Evaluation {
 	return f.Evaluate(v.World(func(id string) (*lease.Item, error) {
 		if item, ok := v.items[id]; ok {
 			return item, nil
 		}
 		return v.Item(id)
-	}, v.now))
+	}, v.Now))
 }
 
 // await gives an item the blockers of its lane.
-func (v *view) await(item *lease.Item) error {
+func (v *View) await(item *lease.Item) error {
 	if item.Lane == "" || !item.Status().Open() {
 		return nil
 	}
@@ -69,7 +69,7 @@ func (v *view) await(item *lease.Item) error {
 }
 
 // lapsedWork returns the items that are stored as ready, in lanes that have closed since.
-func (v *view) lapsedWork() (map[string]*lease.Item, error) {
+func (v *View) lapsedWork() (map[string]*lease.Item, error) {
 	flows, err := v.flows()
 	if err != nil || len(flows.stored) == 0 {
 		return nil, err
@@ -95,7 +95,7 @@ func (v *view) lapsedWork() (map[string]*lease.Item, error) {
 }
 
 // emit gives a new item the kind of its lane, unless its draft has one.
-func (v *view) emit(item *lease.Item, draft *lease.Draft) error {
+func (v *View) emit(item *lease.Item, draft *lease.Draft) error {
 	if draft.Lane == "" || draft.WorkItem.Kind != "" {
 		return nil
 	}
@@ -117,20 +117,20 @@ func (v *view) emit(item *lease.Item, draft *lease.Draft) error {
 }
 
 // settleLanes is settleFlows, if a saved item is in a lane.
-func (tx *txn) settleLanes() ([]string, error) {
+func (tx *Tx) settleLanes() ([]string, error) {
 	if !tx.savesLanes() {
 		return nil, nil
 	}
 	return tx.settleFlows()
 }
 
-func (tx *txn) savesLanes() bool {
+func (tx *Tx) savesLanes() bool {
 	return slices.ContainsFunc(tx.saved, func(saved *lease.Item) bool { return tx.items[saved.ID()].Lane != "" })
 }
 
 // settleFlows brings every flow, and the items of its lanes, up to date with
 // this transaction. It returns the IDs that became ready.
-func (tx *txn) settleFlows() (released []string, err error) {
+func (tx *Tx) settleFlows() (released []string, err error) {
 	flows, err := tx.flows()
 	if err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (tx *txn) settleFlows() (released []string, err error) {
 		for _, saved := range tx.saved {
 			f.Place(saved.ID(), tx.items[saved.ID()].Lane)
 		}
-		outcome, err := f.Evaluate(tx.World(tx.asStored, tx.now)).Settle()
+		outcome, err := f.Evaluate(tx.World(tx.asStored, tx.Now)).Settle()
 		if err != nil {
 			return nil, err
 		}
@@ -161,23 +161,23 @@ func (tx *txn) settleFlows() (released []string, err error) {
 }
 
 // asStored returns an item as this write leaves it, which is what a stored outcome must agree with.
-func (tx *txn) asStored(id string) (*lease.Item, error) {
+func (tx *Tx) asStored(id string) (*lease.Item, error) {
 	if item, ok := tx.items[id]; ok {
-		stored, _ := tx.toStore(item)
+		stored, _ := tx.ToStore(item)
 		return stored, nil
 	}
 	return tx.Item(id)
 }
 
-func (tx *txn) reblock(ids []string, blockers []lease.Blocker, released []string) ([]string, error) {
+func (tx *Tx) reblock(ids []string, blockers []lease.Blocker, released []string) ([]string, error) {
 	for _, id := range ids {
-		item, err := tx.item(id)
+		item, err := tx.Get(id)
 		if err != nil {
 			return nil, err
 		}
 		if before := item.Status(); before.Open() {
 			item.Await(blockers)
-			if tx.save(item); before != lease.Ready && item.Status() == lease.Ready {
+			if tx.Save(item); before != lease.Ready && item.Status() == lease.Ready {
 				released = append(released, id)
 			}
 		}
@@ -186,7 +186,7 @@ func (tx *txn) reblock(ids []string, blockers []lease.Blocker, released []string
 }
 
 // recordLapse settles the flows if this transaction writes to a lane after an exception has lapsed.
-func (tx *txn) recordLapse() error {
+func (tx *Tx) recordLapse() error {
 	if !tx.savesLanes() {
 		return nil
 	}

@@ -12,9 +12,9 @@ type lapse struct {
 	final bool
 }
 
-// toStore returns the item as a write stores it, and the claim that ends with that, if any.
+// ToStore returns the item as a write stores it, and the claim that ends with that, if any.
 // A lapsed claim stays on an item that is still the same work, and still waits for a worker.
-func (v *view) toStore(item *lease.Item) (*lease.Item, *lease.Grant) {
+func (v *View) ToStore(item *lease.Item) (*lease.Item, *lease.Grant) {
 	l := v.lapsed[item.ID()]
 	if l == nil {
 		return item, nil

@@ -44,7 +44,7 @@ type ListResult struct {
 
 // listItems returns the items that match.
 func listItems(ctx context.Context, b *Board, req ListRequest) (*ListResult, error) {
-	return read(ctx, b, func(v *view) (*ListResult, error) {
+	return Read(ctx, b, func(v *View) (*ListResult, error) {
 		items, total, err := v.list(req)
 		if err != nil {
 			return nil, err
@@ -69,7 +69,7 @@ func listItems(ctx context.Context, b *Board, req ListRequest) (*ListResult, err
 	})
 }
 
-func (v *view) list(req ListRequest) (items []*lease.Item, total int, err error) {
+func (v *View) list(req ListRequest) (items []*lease.Item, total int, err error) {
 	if req.Limit < 0 {
 		return nil, 0, lease.Invalid("limit", "must not be negative; 0 gives everything")
 	}
@@ -86,7 +86,7 @@ func (v *view) list(req ListRequest) (items []*lease.Item, total int, err error)
 			continue
 		}
 		err := v.scan(status, func(row *board.Row) bool {
-			if req.matches(row) && (!req.Mine || row.Worker == v.agent || row.TargetAgent == v.agent) {
+			if req.matches(row) && (!req.Mine || row.Worker == v.Agent || row.TargetAgent == v.Agent) {
 				if !full() {
 					ids = append(ids, row.ID)
 				}
@@ -109,7 +109,7 @@ func (v *view) list(req ListRequest) (items []*lease.Item, total int, err error)
 	}
 	items = make([]*lease.Item, len(ids))
 	for i, id := range ids {
-		if items[i], err = v.item(id); err != nil {
+		if items[i], err = v.Get(id); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -135,7 +135,7 @@ func (req *ListRequest) matches(row *board.Row) bool {
 		!slices.ContainsFunc(req.Between, outsider)
 }
 
-func (v *view) warnOfDamage(reply *Reply) error {
+func (v *View) warnOfDamage(reply *Reply) error {
 	damaged, err := v.Damaged()
 	for _, damage := range damaged {
 		reply.Warnings = append(reply.Warnings, damage.Message)

@@ -46,15 +46,15 @@ func history(ctx context.Context, b *Board, req LogRequest) (*LogResult, error) 
 	}
 	var shallow error
 	if !b.options.Offline {
-		shallow = b.deepen(ctx)
+		shallow = b.Deepen(ctx)
 	}
-	return read(ctx, b, func(v *view) (*LogResult, error) {
+	return Read(ctx, b, func(v *View) (*LogResult, error) {
 		result := &LogResult{Events: []Event{}}
 		if shallow != nil {
 			result.Warnings = []string{"older history could not be fetched: " + shallow.Error()}
 		}
 		if req.ID != "" {
-			if _, err := v.item(req.ID); err != nil {
+			if _, err := v.Get(req.ID); err != nil {
 				return nil, err
 			}
 		}
@@ -73,7 +73,7 @@ func history(ctx context.Context, b *Board, req LogRequest) (*LogResult, error) 
 			if result.More = req.Limit > 0 && len(result.Events) == req.Limit; result.More {
 				break
 			}
-			result.Events = append(result.Events, eventOf(commit))
+			result.Events = append(result.Events, EventOf(commit))
 			if created {
 				break
 			}
@@ -82,18 +82,18 @@ func history(ctx context.Context, b *Board, req LogRequest) (*LogResult, error) 
 	})
 }
 
-func eventOf(commit *gitstore.Commit) Event {
+func EventOf(commit *gitstore.Commit) Event {
 	record := board.ParseRecord(commit)
 	return Event{
 		Commit: string(commit.Hash), At: record.At, Agent: record.Agent, Relay: record.Relay, Verb: record.Verb,
-		Subject: record.Subject, WorkItemIDs: orEmpty(record.Items), OperationID: record.Operation,
+		Subject: record.Subject, WorkItemIDs: OrEmpty(record.Items), OperationID: record.Operation,
 	}
 }
 
-func (b *Board) deepen(ctx context.Context) error {
+func (b *Board) Deepen(ctx context.Context) error {
 	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()
-	return explain(b.store.Deepen(ctx))
+	return Explain(b.store.Deepen(ctx))
 }
 
 // concerns reports whether a commit is part of an item's history, and whether it is the first.

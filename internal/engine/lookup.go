@@ -8,8 +8,8 @@ import (
 	"acop/lease"
 )
 
-// find returns the item as it stands now, or nil if there is none.
-func (v *view) find(id string) (*lease.Item, error) {
+// Find returns the item as it stands now, or nil if there is none.
+func (v *View) Find(id string) (*lease.Item, error) {
 	if item, ok := v.items[id]; ok {
 		return item, nil
 	}
@@ -21,9 +21,9 @@ func (v *view) find(id string) (*lease.Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	if grant != nil && !grant.Live(v.now) {
+	if grant != nil && !grant.Live(v.Now) {
 		v.lapsed[id] = &lapse{grant: grant, held: *item}
-		item.End(grant, lease.ClaimExpired, "", v.now)
+		item.End(grant, lease.ClaimExpired, "", v.Now)
 	}
 	if err := v.await(item); err != nil {
 		return nil, err
@@ -32,22 +32,22 @@ func (v *view) find(id string) (*lease.Item, error) {
 	return item, nil
 }
 
-// item is like find, but a missing item is an error.
-func (v *view) item(id string) (*lease.Item, error) {
+// Get is like find, but a missing item is an error.
+func (v *View) Get(id string) (*lease.Item, error) {
 	if err := lease.CheckID("work_item_id", id); err != nil {
 		return nil, err
 	}
-	item, err := v.find(id)
+	item, err := v.Find(id)
 	if item == nil && err == nil {
 		err = lease.Errorf(lease.CodeNotFound, "there is no work item %s", id).Hint("acop list --all").About(id)
 	}
 	return item, err
 }
 
-// liveGrants returns the claims that hold an item now. The caller must not change them.
-func (v *view) liveGrants() ([]*lease.Grant, error) {
+// LiveGrants returns the claims that hold an item now. The caller must not change them.
+func (v *View) LiveGrants() ([]*lease.Grant, error) {
 	active, err := v.ActiveGrants()
-	return slices.DeleteFunc(active, func(g *lease.Grant) bool { return !g.Live(v.now) }), err
+	return slices.DeleteFunc(active, func(g *lease.Grant) bool { return !g.Live(v.Now) }), err
 }
 
 // ClaimRef says which claim a verb means. With both fields empty it means the
@@ -61,7 +61,7 @@ type ClaimRef struct {
 }
 
 // resolve finds the claim that ref means, and its item.
-func (v *view) resolve(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
+func (v *View) resolve(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
 	if ref.Inherited != "" {
 		item, grant, err := v.claim(ref.Inherited)
 		if ref.Ref == "" || (err == nil && item.ID() == ref.Ref) {
@@ -79,7 +79,7 @@ func (v *view) resolve(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
 	if !lease.HasCode(err, lease.CodeClaimNotFound) {
 		return item, grant, err
 	}
-	if item, err = v.find(ref.Ref); err != nil {
+	if item, err = v.Find(ref.Ref); err != nil {
 		return nil, nil, err
 	}
 	if item == nil {
@@ -89,13 +89,13 @@ func (v *view) resolve(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
 }
 
 // claimOn prefers the caller's own claim, ended or not, to somebody else's.
-func (v *view) claimOn(item *lease.Item) (*lease.Item, *lease.Grant, error) {
+func (v *View) claimOn(item *lease.Item) (*lease.Item, *lease.Grant, error) {
 	current, err := v.GrantOf(item)
-	if err != nil || (current != nil && current.Claim.Worker == v.agent) {
+	if err != nil || (current != nil && current.Claim.Worker == v.Agent) {
 		return item, current, err
 	}
 	for _, past := range item.PastClaims {
-		if past.Worker == v.agent {
+		if past.Worker == v.Agent {
 			return v.claim(past.ClaimID)
 		}
 	}
@@ -105,7 +105,7 @@ func (v *view) claimOn(item *lease.Item) (*lease.Item, *lease.Grant, error) {
 	return item, current, nil
 }
 
-func (v *view) claim(id string) (*lease.Item, *lease.Grant, error) {
+func (v *View) claim(id string) (*lease.Item, *lease.Grant, error) {
 	grant, err := v.Grant(id)
 	if err != nil {
 		return nil, nil, err
@@ -113,7 +113,7 @@ func (v *view) claim(id string) (*lease.Item, *lease.Grant, error) {
 	if grant == nil {
 		return nil, nil, noClaim("there is no claim %s", id)
 	}
-	item, err := v.item(grant.Claim.WorkItemID)
+	item, err := v.Get(grant.Claim.WorkItemID)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -128,7 +128,7 @@ func (v *view) claim(id string) (*lease.Item, *lease.Grant, error) {
 
 // soleClaim returns the caller's one live claim or, failing that, the lease it
 // lost most recently, so that a late worker is told to stop.
-func (v *view) soleClaim() (string, error) {
+func (v *View) soleClaim() (string, error) {
 	active, err := v.ActiveGrants()
 	if err != nil {
 		return "", err
@@ -137,8 +137,8 @@ func (v *view) soleClaim() (string, error) {
 	var lost lease.PastClaim
 	for _, grant := range active {
 		switch c := &grant.Claim; {
-		case c.Worker != v.agent:
-		case grant.Live(v.now):
+		case c.Worker != v.Agent:
+		case grant.Live(v.Now):
 			live = append(live, c.ID)
 		case c.ExpiresAt.After(lost.EndedAt):
 			lost = lease.PastClaim{ClaimID: c.ID, EndedAt: c.ExpiresAt}
@@ -148,26 +148,26 @@ func (v *view) soleClaim() (string, error) {
 	case len(live) == 1:
 		return live[0], nil
 	case len(live) > 1:
-		return "", lease.Errorf(lease.CodeUsage, "%s holds %d claims; name the item or the claim", v.agent, len(live)).
+		return "", lease.Errorf(lease.CodeUsage, "%s holds %d claims; name the item or the claim", v.Agent, len(live)).
 			Hint("acop list --mine")
 	case lost.ClaimID == "":
-		if lost, err = v.LastLost(v.agent); err != nil {
+		if lost, err = v.LastLost(v.Agent); err != nil {
 			return "", err
 		}
 	}
-	if v.now.Sub(lost.EndedAt) > 24*time.Hour {
-		return "", noClaim("%s holds no claim", v.agent).Hint("acop claim --next")
+	if v.Now.Sub(lost.EndedAt) > 24*time.Hour {
+		return "", noClaim("%s holds no claim", v.Agent).Hint("acop claim --next")
 	}
 	return lost.ClaimID, nil
 }
 
 // held is like resolve, but refuses unless the caller holds the claim now.
-func (v *view) held(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
+func (v *View) held(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
 	item, grant, err := v.resolve(ref)
 	if err != nil {
 		return nil, nil, err
 	}
-	return item, grant, grant.CheckHolder(v.agent)
+	return item, grant, grant.CheckHolder(v.Agent)
 }
 
 func noClaim(format, subject string) *lease.Error {

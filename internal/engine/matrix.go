@@ -25,11 +25,11 @@ type MatrixResult struct {
 func deriveMatrix(ctx context.Context, b *Board, req MatrixRequest) (*MatrixResult, error) {
 	if !b.options.Offline {
 		// An owner that is out of reach makes the answer stale, which says enough.
-		if err := b.deepen(ctx); err != nil && !outOfReach(err) {
+		if err := b.Deepen(ctx); err != nil && !OutOfReach(err) {
 			return nil, err
 		}
 	}
-	return read(ctx, b, func(v *view) (*MatrixResult, error) {
+	return Read(ctx, b, func(v *View) (*MatrixResult, error) {
 		catalog, err := v.Catalog()
 		if err != nil {
 			return nil, err
@@ -48,11 +48,11 @@ func deriveMatrix(ctx context.Context, b *Board, req MatrixRequest) (*MatrixResu
 		}
 		report := compliance.NewReport(catalog, subject, recorder)
 		for _, id := range ids {
-			item, err := v.item(id)
+			item, err := v.Get(id)
 			if err != nil {
 				return nil, err
 			}
-			c, err := v.Case(item, v.now)
+			c, err := v.Case(item, v.Now)
 			if err != nil {
 				return nil, err
 			}
@@ -63,8 +63,8 @@ func deriveMatrix(ctx context.Context, b *Board, req MatrixRequest) (*MatrixResu
 }
 
 // countingWork reads the files and not the index, so that a damaged item stops the report.
-func (v *view) countingWork() ([]string, error) {
-	items, err := v.everyItem()
+func (v *View) countingWork() ([]string, error) {
+	items, err := v.EveryItem()
 	var ids []string
 	for _, item := range items {
 		if item.Status() != lease.Cancelled && item.Status() != lease.Superseded {
@@ -75,7 +75,7 @@ func (v *view) countingWork() ([]string, error) {
 }
 
 // recorder finds in history the commits that can have recorded evidence.
-func (b *Board) recorder(v *view) (compliance.Recorder, error) {
+func (b *Board) recorder(v *View) (compliance.Recorder, error) {
 	commits := map[string]string{}
 	for commit, err := range b.store.History(v.Commit()) {
 		if err != nil {
@@ -92,12 +92,12 @@ func (b *Board) recorder(v *view) (compliance.Recorder, error) {
 }
 
 // policyFailures returns all that any policy gate holds against accepted work.
-func (v *view) policyFailures(item *lease.Item) ([]lease.Reason, error) {
+func (v *View) policyFailures(item *lease.Item) ([]lease.Reason, error) {
 	catalog, err := v.Catalog()
 	if err != nil || len(catalog.Gates) == 0 || !item.Status().Delivered() {
 		return nil, err
 	}
-	c, err := v.Case(item, v.now)
+	c, err := v.Case(item, v.Now)
 	if err != nil {
 		return nil, err
 	}
@@ -105,19 +105,19 @@ func (v *view) policyFailures(item *lease.Item) ([]lease.Reason, error) {
 }
 
 // mayClaim reports whether the policy gates would let the caller claim an item.
-func (v *view) mayClaim(id string) (bool, error) {
+func (v *View) mayClaim(id string) (bool, error) {
 	catalog, err := v.Catalog()
 	if err != nil || !catalog.Guards(lease.Ready, lease.Claimed) {
 		return err == nil, err
 	}
-	item, err := v.item(id)
+	item, err := v.Get(id)
 	if err != nil {
 		return false, err
 	}
-	c, err := v.Case(item, v.now)
+	c, err := v.Case(item, v.Now)
 	if err != nil {
 		return false, err
 	}
-	c.Worker = v.agent
+	c.Worker = v.Agent
 	return len(c.Failures(lease.Ready, lease.Claimed)) == 0, nil
 }

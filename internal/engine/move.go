@@ -247,19 +247,19 @@ func (b *Board) mark(ctx context.Context, pointer board.Move) ([]gitstore.Hash, 
 		if found := b.files.Unchecked(tree).Move(); found != nil && *found == pointer && !found.Pending {
 			return nil, nil
 		}
-		v, err := b.view(ctx, tree, b.now())
+		v, err := b.ViewAt(ctx, tree, b.Now())
 		if err != nil {
 			return nil, err
 		}
 		defer v.Close()
-		tx := &txn{view: v}
-		if err := cmp.Or(b.identifyWriter(tx), tx.authorize(board.MoveVerb)); err != nil {
+		tx := &Tx{View: v}
+		if err := cmp.Or(b.IdentifyWriter(tx), tx.Authorize(board.MoveVerb)); err != nil {
 			return nil, err
 		}
 		commit := func(subject string) *gitstore.Commit {
-			record := board.Record{Verb: board.MoveVerb, Subject: subject, Agent: tx.agent, Operation: newOperationID(), At: tx.now}
+			record := board.Record{Verb: board.MoveVerb, Subject: subject, Agent: tx.Agent, Operation: NewOperationID(), At: tx.Now}
 			c := record.Commit()
-			c.Sign = tx.sign
+			c.Sign = tx.Sign
 			return c
 		}
 		if err := v.PutMove(&pointer); err != nil || !pointer.Pending {
@@ -289,15 +289,15 @@ func (b *Board) follow(ctx context.Context, old *Board, closed *gitstore.Tree) (
 		return "", err
 	}
 	pushed, err := b.store.Publish(ctx, last.Parent)
-	if lease.HasCode(explain(err), lease.CodeRateLimited) {
+	if lease.HasCode(Explain(err), lease.CodeRateLimited) {
 		pushed, err = b.store.Publish(ctx, last.Parent) // Another clone was finishing the move too.
 	}
 	switch {
-	case lease.HasCode(explain(err), lease.CodeRewound):
+	case lease.HasCode(Explain(err), lease.CodeRewound):
 		return "", lease.Errorf(lease.CodeRewound, "%s is closed, and %s has a different history", old.location, b.location).
 			Hint("have an admin set that ref aside, then: acop init")
 	case err != nil:
-		unfinished := lease.AsError(explain(err))
+		unfinished := lease.AsError(Explain(err))
 		unfinished.Message = old.location.String() + " is closed, and the move is not finished: " + unfinished.Message
 		return "", unfinished.Hint("once %s takes pushes, run in any clone: acop init", b.location)
 	case pushed:

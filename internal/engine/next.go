@@ -14,8 +14,8 @@ import (
 const spread = 16
 
 // next returns the best ready item that the caller can claim.
-func (tx *txn) next(req *ClaimRequest) (*lease.Item, error) {
-	live, err := tx.liveGrants()
+func (tx *Tx) next(req *ClaimRequest) (*lease.Item, error) {
+	live, err := tx.LiveGrants()
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func (tx *txn) next(req *ClaimRequest) (*lease.Item, error) {
 	if tx.lostRaces >= 2 {
 		wanted = spread
 	}
-	filter := ListRequest{For: tx.agent, Branch: req.Branch, Repo: req.Repo}
+	filter := ListRequest{For: tx.Agent, Branch: req.Branch, Repo: req.Repo}
 	var choices []*board.Row
 	passedOver, gated := 0, 0
 	var unreadable error
@@ -53,11 +53,11 @@ func (tx *txn) next(req *ClaimRequest) (*lease.Item, error) {
 	if len(choices) == 0 {
 		return nil, cmp.Or(unreadable, tx.noWork(passedOver, gated))
 	}
-	pick := crc32.ChecksumIEEE([]byte(tx.record.Operation)) % spread
-	return tx.item(choices[int(pick)%len(choices)].ID)
+	pick := crc32.ChecksumIEEE([]byte(tx.Record.Operation)) % spread
+	return tx.Get(choices[int(pick)%len(choices)].ID)
 }
 
-func (v *view) noWork(overlapping, gated int) error {
+func (v *View) noWork(overlapping, gated int) error {
 	damaged, err := v.Damaged()
 	switch {
 	case err != nil:
@@ -67,8 +67,8 @@ func (v *view) noWork(overlapping, gated int) error {
 	case gated > 0:
 		return lease.Errorf(lease.CodeNoWork, "nothing to claim: a policy gate holds up ready work (%d)", gated).Hint("acop compliance report")
 	case overlapping > 0:
-		return lease.Errorf(lease.CodeNoWork, "nothing to claim: all the ready work for %s (%d) overlaps live claims", v.agent, overlapping).
+		return lease.Errorf(lease.CodeNoWork, "nothing to claim: all the ready work for %s (%d) overlaps live claims", v.Agent, overlapping).
 			Hint("acop claim --next --wait 10m")
 	}
-	return lease.Errorf(lease.CodeNoWork, "nothing is ready for %s to claim", v.agent).Hint("acop status")
+	return lease.Errorf(lease.CodeNoWork, "nothing is ready for %s to claim", v.Agent).Hint("acop status")
 }

@@ -28,11 +28,11 @@ func listNotes(ctx context.Context, b *Board, req NotesRequest) (*NotesResult, e
 	if req.Limit < 0 || req.Offset < 0 {
 		return nil, lease.Invalid("limit", "neither limit nor offset may be negative")
 	}
-	return read(ctx, b, func(v *view) (*NotesResult, error) {
-		if _, err := v.item(req.ID); err != nil {
+	return Read(ctx, b, func(v *View) (*NotesResult, error) {
+		if _, err := v.Get(req.ID); err != nil {
 			return nil, err
 		}
 		entries, total, err := v.Entries(req.ID, req.Offset, req.Limit)
-		return &NotesResult{ID: req.ID, Entries: orEmpty(entries), Offset: req.Offset, Total: total}, err
+		return &NotesResult{ID: req.ID, Entries: OrEmpty(entries), Offset: req.Offset, Total: total}, err
 	})
 }

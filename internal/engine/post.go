@@ -20,35 +20,35 @@ func post(ctx context.Context, b *Board, entry lease.Entry) (*PostResult, error)
 	if strings.TrimSpace(entry.Summary+entry.Details) == "" && len(entry.ArtifactIDs) == 0 {
 		return nil, lease.Invalid("summary", "a note needs a summary, details or an artifact")
 	}
-	return write(ctx, b, "post", entry, func(tx *txn) (*PostResult, error) {
-		item, err := tx.item(entry.WorkItemID)
+	return Write(ctx, b, "post", entry, func(tx *Tx) (*PostResult, error) {
+		item, err := tx.Get(entry.WorkItemID)
 		if err != nil {
 			return nil, err
 		}
 		posted := entry
 		added, err := tx.post(&posted)
 		if added {
-			tx.save(item)
-			tx.describe(item, posted.Summary)
+			tx.Save(item)
+			tx.Describe(item, posted.Summary)
 		}
 		return &PostResult{Entry: posted}, err
 	})
 }
 
-func (tx *txn) post(entry *lease.Entry) (bool, error) {
+func (tx *Tx) post(entry *lease.Entry) (bool, error) {
 	if entry.ID == "" {
-		entry.ID = tx.newID("n-", 10)
+		entry.ID = tx.NewID("n-", 10)
 	}
-	entry.Author = tx.agent
+	entry.Author = tx.Agent
 	entry.Kind = cmp.Or(entry.Kind, lease.EntryKinds()[0])
 	entry.Status = cmp.Or(entry.Status, lease.EntryActive)
-	entry.CreatedAt = cmp.Or(entry.CreatedAt.UTC(), tx.now)
+	entry.CreatedAt = cmp.Or(entry.CreatedAt.UTC(), tx.Now)
 	return tx.appendEntry(entry, false)
 }
 
 // appendEntry stores the entry, unless the item has it already; then entry
 // becomes the stored one. A document's entries may supersede ones that it lacks.
-func (tx *txn) appendEntry(entry *lease.Entry, fromDocument bool) (bool, error) {
+func (tx *Tx) appendEntry(entry *lease.Entry, fromDocument bool) (bool, error) {
 	entry.CreatedAt = entry.CreatedAt.UTC()
 	if err := cmp.Or(entry.Validate(), lease.CheckLength("supersedes_entry_ids", entry.Supersedes),
 		lease.CheckLength("artifact_ids", entry.ArtifactIDs), lease.CheckLength("operation_ids", entry.OperationIDs)); err != nil {

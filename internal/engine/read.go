@@ -10,24 +10,24 @@ import (
 	"acop/lease"
 )
 
-// view is the board at one commit, as it stands at one instant: a lapsed claim
+// View is the board at one commit, as it stands at one instant: a lapsed claim
 // reads as expired whether or not a write has recorded that.
-type view struct {
+type View struct {
 	*board.View
-	now   time.Time
-	agent string
-	// roles is nil where the caller may do everything.
-	roles []lease.Role
-	// tokenID is set for the holder of a token, and roster on a signed board.
-	tokenID string
-	roster  *lease.Roster
+	Now   time.Time
+	Agent string
+	// Roles is nil where the caller may do everything.
+	Roles []lease.Role
+	// TokenID is set for the holder of a token, and roster on a signed board.
+	TokenID string
+	Members *lease.Roster
 	items   map[string]*lease.Item
 	// lapsed holds, by item, the expiries that are not stored yet.
 	lapsed      map[string]*lapse
 	loadedFlows *flows
 }
 
-func (b *Board) view(ctx context.Context, tree *gitstore.Tree, now time.Time) (*view, error) {
+func (b *Board) ViewAt(ctx context.Context, tree *gitstore.Tree, now time.Time) (*View, error) {
 	if tree.Commit() == "" {
 		return nil, lease.Errorf(lease.CodeNoBoard, "there is no board at %s yet", b.location).Hint("acop init")
 	}
@@ -40,18 +40,18 @@ func (b *Board) view(ctx context.Context, tree *gitstore.Tree, now time.Time) (*
 	if err != nil {
 		return nil, err
 	}
-	return &view{
-		View: files, roster: roster, now: now, agent: b.caller.Agent,
+	return &View{
+		View: files, Members: roster, Now: now, Agent: b.caller.Agent,
 		items: map[string]*lease.Item{}, lapsed: map[string]*lapse{},
 	}, nil
 }
 
-// read answers from the owner's state or, marked stale, from the last one seen.
-func read[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*view) (P, error)) (P, error) {
+// Read answers from the owner's state or, marked stale, from the last one seen.
+func Read[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*View) (P, error)) (P, error) {
 	var unreachable error
 	if !b.options.Offline || b.location.Remote == "" {
-		result, err := readFresh(ctx, b, answer)
-		if !outOfReach(err) {
+		result, err := ReadFresh(ctx, b, answer)
+		if !OutOfReach(err) {
 			return result, err
 		}
 		unreachable = err
@@ -59,7 +59,7 @@ func read[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*view
 	tree, seenAt, err := b.store.LastSeen()
 	switch {
 	case err != nil:
-		return nil, explain(err)
+		return nil, Explain(err)
 	case tree.Commit() == "" && unreachable != nil:
 		return nil, unreachable
 	case tree.Commit() == "":
@@ -67,7 +67,7 @@ func read[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*view
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.options.Timeout)
 	defer cancel()
-	result, err := answerAt(ctx, b, tree, answer)
+	result, err := AnswerAt(ctx, b, tree, answer)
 	if err != nil {
 		if refusal := lease.AsError(err); refusal.Code == lease.CodeNotFound {
 			refusal.Message += " in the last state seen, which may be stale"
@@ -83,29 +83,29 @@ func read[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*view
 	return result, nil
 }
 
-// readFresh answers from the owner's state, or not at all.
-func readFresh[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*view) (P, error)) (P, error) {
+// ReadFresh answers from the owner's state, or not at all.
+func ReadFresh[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*View) (P, error)) (P, error) {
 	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()
 	tree, err := b.store.Read(ctx)
 	if err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
-	return answerAt(ctx, b, tree, answer)
+	return AnswerAt(ctx, b, tree, answer)
 }
 
-func answerAt[R any, P resultOf[R]](ctx context.Context, b *Board, tree *gitstore.Tree, answer func(*view) (P, error)) (P, error) {
-	v, err := b.view(ctx, tree, b.now())
+func AnswerAt[R any, P resultOf[R]](ctx context.Context, b *Board, tree *gitstore.Tree, answer func(*View) (P, error)) (P, error) {
+	v, err := b.ViewAt(ctx, tree, b.Now())
 	if err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
 	defer v.Close()
 	if err := b.identify(v); err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
 	result, err := answer(v)
 	if err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
 	result.Header().ProtocolVersion = lease.Version
 	return result, nil

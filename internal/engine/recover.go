@@ -41,9 +41,9 @@ func recoverBoard(ctx context.Context, b *Board, req RecoverRequest) (*RecoverRe
 	}
 	result := &RecoverResult{Reply: Reply{ProtocolVersion: lease.Version}, Dropped: []Event{}, Repaired: []string{}}
 	if err := b.restoreRef(ctx, req.Keep, result); err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
-	return result, explain(b.repairFiles(ctx, result))
+	return result, Explain(b.repairFiles(ctx, result))
 }
 
 func (b *Board) restoreRef(ctx context.Context, keep string, result *RecoverResult) error {
@@ -88,7 +88,7 @@ func (b *Board) restoreRef(ctx context.Context, keep string, result *RecoverResu
 	if err == nil {
 		result.DroppedRef, err = b.store.Settle(ctx, d, tip)
 	}
-	if refusal := explain(err); len(fromOwner) > 0 && lease.HasCode(refusal, lease.CodeForbidden) {
+	if refusal := Explain(err); len(fromOwner) > 0 && lease.HasCode(refusal, lease.CodeForbidden) {
 		return lease.AsError(refusal).Hint("dropping commits takes a force push; allow one to %s for the moment", b.location.Ref)
 	}
 	return err
@@ -123,7 +123,7 @@ func (b *Board) checkLead(commits ...gitstore.Hash) error {
 			return err
 		}
 		if roster != nil {
-			_, member, err := b.signer(roster, false)
+			_, member, err := b.Signer(roster, false)
 			if err != nil {
 				return err
 			}
@@ -140,7 +140,7 @@ func (b *Board) events(commits []gitstore.Hash) ([]Event, error) {
 		if err != nil {
 			return nil, err
 		}
-		events[i] = eventOf(commit)
+		events[i] = EventOf(commit)
 	}
 	return events, nil
 }

@@ -13,8 +13,8 @@ func reject(ctx context.Context, b *Board, req ItemRequest) (*SupersedeResult, e
 	if strings.TrimSpace(req.Reason) == "" {
 		return nil, lease.Invalid("reason", "the next worker needs to know what to change").Hint("acop reject ID --reason TEXT")
 	}
-	return write(ctx, b, "reject", req, func(tx *txn) (*SupersedeResult, error) {
-		item, err := tx.item(req.ID)
+	return Write(ctx, b, "reject", req, func(tx *Tx) (*SupersedeResult, error) {
+		item, err := tx.Get(req.ID)
 		if err != nil {
 			return nil, err
 		}

@@ -14,7 +14,7 @@ type ReleaseRequest struct {
 
 // release puts the caller's item back on offer. Releasing twice is not an error.
 func release(ctx context.Context, b *Board, req ReleaseRequest) (*ClaimResult, error) {
-	return write(ctx, b, "release", req, func(tx *txn) (*ClaimResult, error) {
+	return Write(ctx, b, "release", req, func(tx *Tx) (*ClaimResult, error) {
 		item, grant, err := tx.held(req.ClaimRef)
 		if lease.HasCode(err, lease.CodeClaimReleased) {
 			return claimResult(item, grant), nil
@@ -23,7 +23,7 @@ func release(ctx context.Context, b *Board, req ReleaseRequest) (*ClaimResult, e
 			return nil, err
 		}
 		from := item.Status()
-		item.End(grant, lease.ClaimReleased, req.Reason, tx.now)
+		item.End(grant, lease.ClaimReleased, req.Reason, tx.Now)
 		return tx.saveClaim(item, from, grant, req.Reason)
 	})
 }

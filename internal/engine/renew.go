@@ -17,7 +17,7 @@ type RenewRequest struct {
 
 // renew moves the end of the caller's lease. Nothing else does.
 func renew(ctx context.Context, b *Board, req RenewRequest) (*ClaimResult, error) {
-	return write(ctx, b, "renew", req, func(tx *txn) (*ClaimResult, error) {
+	return Write(ctx, b, "renew", req, func(tx *Tx) (*ClaimResult, error) {
 		item, grant, err := tx.held(req.ClaimRef)
 		if err != nil {
 			return nil, err
@@ -30,10 +30,10 @@ func renew(ctx context.Context, b *Board, req RenewRequest) (*ClaimResult, error
 		if err != nil {
 			return nil, err
 		}
-		grant.Renew(time.Duration(ttl)*time.Second, tx.now)
+		grant.Renew(time.Duration(ttl)*time.Second, tx.Now)
 		from := item.Status()
 		if req.Progress != "" {
-			item.Beat(grant, "", req.Progress, tx.now)
+			item.Beat(grant, "", req.Progress, tx.Now)
 		}
 		result, err := tx.saveClaim(item, from, grant, req.Progress)
 		result.TTLSeconds = ttl

@@ -14,7 +14,7 @@ import (
 
 // repairFiles undoes bad commits with a new one, so that no clone sees a rewind.
 func (b *Board) repairFiles(ctx context.Context, result *RecoverResult) error {
-	if err := b.deepen(ctx); err != nil {
+	if err := b.Deepen(ctx); err != nil {
 		return err
 	}
 	checked, err := b.store.Read(ctx)
@@ -34,7 +34,7 @@ func (b *Board) repairFiles(ctx context.Context, result *RecoverResult) error {
 	}
 	result.Repaired = slices.Sorted(maps.Keys(report.Restore))
 	record := board.Record{
-		Verb: "recover", Subject: "recover: put back " + result.Repaired[0], Agent: b.Agent(), Operation: newOperationID(), At: b.now(),
+		Verb: "recover", Subject: "recover: put back " + result.Repaired[0], Agent: b.Agent(), Operation: NewOperationID(), At: b.Now(),
 	}
 	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()

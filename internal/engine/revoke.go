@@ -18,7 +18,7 @@ func revoke(ctx context.Context, b *Board, req RevokeRequest) (*ClaimResult, err
 	if err := lease.CheckID("ref", req.Ref); err != nil {
 		return nil, err
 	}
-	return write(ctx, b, "revoke", req, func(tx *txn) (*ClaimResult, error) {
+	return Write(ctx, b, "revoke", req, func(tx *Tx) (*ClaimResult, error) {
 		item, grant, err := tx.resolve(ClaimRef{Ref: req.Ref})
 		if err == nil && item.ID() == req.Ref && item.ClaimID != "" {
 			item, grant, err = tx.claim(item.ClaimID)
@@ -32,25 +32,25 @@ func revoke(ctx context.Context, b *Board, req RevokeRequest) (*ClaimResult, err
 			return nil, lease.Errorf(lease.CodeNotActionable, "claim %s is already %s", grant.Claim.ID, grant.Claim.Status).About(item.ID())
 		}
 		from := item.Status()
-		item.End(grant, lease.ClaimRevoked, tx.signed(req.Reason), tx.now)
+		item.End(grant, lease.ClaimRevoked, tx.signed(req.Reason), tx.Now)
 		return tx.saveClaim(item, from, grant, req.Reason)
 	})
 }
 
 // signed tells a holder who ended its claim, and why.
-func (tx *txn) signed(reason string) string {
+func (tx *Tx) signed(reason string) string {
 	if reason == "" {
-		return tx.record.Verb + " by " + tx.agent
+		return tx.Record.Verb + " by " + tx.Agent
 	}
-	return tx.record.Verb + " by " + tx.agent + ": " + reason
+	return tx.Record.Verb + " by " + tx.Agent + ": " + reason
 }
 
 // evict revokes the item's claim, if it has one.
-func (tx *txn) evict(item *lease.Item, reason string) error {
+func (tx *Tx) evict(item *lease.Item, reason string) error {
 	grant, err := tx.GrantOf(item)
 	if grant == nil {
 		return err
 	}
-	item.End(grant, lease.ClaimRevoked, tx.signed(reason), tx.now)
+	item.End(grant, lease.ClaimRevoked, tx.signed(reason), tx.Now)
 	return tx.PutGrant(grant)
 }

@@ -24,8 +24,8 @@ type AgentRequest struct {
 	Roles []lease.Role `json:"roles,omitempty"`
 }
 
-func (v *view) needRoster() error {
-	if v.roster == nil {
+func (v *View) needRoster() error {
+	if v.Members == nil {
 		return lease.Errorf(lease.CodeUsage, "this board is open, so it has no roster").Hint("acop init --signed")
 	}
 	return nil
@@ -33,17 +33,17 @@ func (v *view) needRoster() error {
 
 // listAgents lists the agents of a signed board.
 func listAgents(ctx context.Context, b *Board, _ struct{}) (*RosterResult, error) {
-	return read(ctx, b, func(v *view) (*RosterResult, error) {
+	return Read(ctx, b, func(v *View) (*RosterResult, error) {
 		if err := v.needRoster(); err != nil {
 			return nil, err
 		}
-		return &RosterResult{Roster: *v.roster.Clone()}, nil
+		return &RosterResult{Roster: *v.Members.Clone()}, nil
 	})
 }
 
 // addAgent puts an agent on the roster, or gives one further keys or other roles.
 func addAgent(ctx context.Context, b *Board, req AgentRequest) (*RosterResult, error) {
-	return b.changeRoster(ctx, "add", req, func(_ *txn, roster *lease.Roster) error {
+	return b.changeRoster(ctx, "add", req, func(_ *Tx, roster *lease.Roster) error {
 		if roster.Named(req.Name) == nil {
 			if slices.ContainsFunc(roster.Agents, func(m lease.Member) bool { return strings.EqualFold(m.Name, req.Name) }) {
 				return lease.Errorf(lease.CodeNameTaken, "an agent's name differs from %s in letter case only", req.Name).Hint("acop agents list")
@@ -68,7 +68,7 @@ func rotateKey(ctx context.Context, b *Board, req AgentRequest) (*RosterResult, 
 	if len(req.Keys) == 0 {
 		return nil, lease.Invalid("keys", "needs the new key").Hint("acop agents rotate %s --key FILE", text.ShellWord(req.Name))
 	}
-	return b.changeRoster(ctx, "rotate", req, func(_ *txn, roster *lease.Roster) error {
+	return b.changeRoster(ctx, "rotate", req, func(_ *Tx, roster *lease.Roster) error {
 		member := roster.Named(req.Name)
 		if member == nil || len(member.Keys) == 0 {
 			return noAgent(req.Name)
@@ -82,7 +82,7 @@ func rotateKey(ctx context.Context, b *Board, req AgentRequest) (*RosterResult, 
 // removeAgent retires the given keys of an agent or, with none, all of them.
 // An agent that is left with no key loses its tokens too.
 func removeAgent(ctx context.Context, b *Board, req AgentRequest) (*RosterResult, error) {
-	return b.changeRoster(ctx, "remove", req, func(tx *txn, roster *lease.Roster) (err error) {
+	return b.changeRoster(ctx, "remove", req, func(tx *Tx, roster *lease.Roster) (err error) {
 		member := roster.Named(req.Name)
 		if member == nil {
 			return noAgent(req.Name)
@@ -104,7 +104,7 @@ func noAgent(name string) error {
 	return lease.Errorf(lease.CodeRecordNotFound, "%s is not on the roster", name).Hint("acop agents list; an agent with only a token goes with acop token revoke")
 }
 
-func (b *Board) changeRoster(ctx context.Context, action string, req AgentRequest, change func(*txn, *lease.Roster) error) (_ *RosterResult, err error) {
+func (b *Board) changeRoster(ctx context.Context, action string, req AgentRequest, change func(*Tx, *lease.Roster) error) (_ *RosterResult, err error) {
 	if len(req.Keys) > 0 {
 		if req.Keys, err = signing.ReadPublic("keys", strings.NewReader(strings.Join(req.Keys, "\n"))); err != nil {
 			return nil, err
@@ -114,18 +114,18 @@ func (b *Board) changeRoster(ctx context.Context, action string, req AgentReques
 		Action string
 		AgentRequest
 	}{action, req}
-	return write(ctx, b, "agents", asked, func(tx *txn) (*RosterResult, error) {
+	return Write(ctx, b, "agents", asked, func(tx *Tx) (*RosterResult, error) {
 		if err := tx.needRoster(); err != nil {
 			return nil, err
 		}
-		if tx.tokenID != "" {
+		if tx.TokenID != "" {
 			return nil, lease.Errorf(lease.CodeForbidden, "only a lead's own key changes the roster")
 		}
-		roster := tx.roster.Clone()
+		roster := tx.Members.Clone()
 		if err := change(tx, roster); err != nil {
 			return nil, err
 		}
-		tx.record.Subject = "agents: " + action + " " + req.Name
+		tx.Record.Subject = "agents: " + action + " " + req.Name
 		return &RosterResult{Roster: *roster}, tx.PutRoster(roster)
 	})
 }

@@ -12,7 +12,7 @@ import (
 // So are those of ready work whose lane has closed with a lapsed exception.
 
 // scan visits the items with a status, best first, until visit returns false.
-func (v *view) scan(status lease.Status, visit func(*board.Row) bool) error {
+func (v *View) scan(status lease.Status, visit func(*board.Row) bool) error {
 	rows, gone, err := v.corrections(status)
 	if err != nil {
 		return err
@@ -33,7 +33,7 @@ func (v *view) scan(status lease.Status, visit func(*board.Row) bool) error {
 	return err
 }
 
-func (v *view) count(status lease.Status) (int, error) {
+func (v *View) count(status lease.Status) (int, error) {
 	rows, gone, err := v.corrections(status)
 	if err != nil || status.Held() {
 		return len(rows), err
@@ -43,7 +43,7 @@ func (v *view) count(status lease.Status) (int, error) {
 }
 
 // corrections returns, in order, the rows that the index lacks under a status, and the items that it has wrongly.
-func (v *view) corrections(status lease.Status) (rows []*board.Row, gone map[string]*lease.Item, err error) {
+func (v *View) corrections(status lease.Status) (rows []*board.Row, gone map[string]*lease.Item, err error) {
 	if rows, err = v.claimedRows(status); err == nil && (status == lease.Ready || status == lease.Blocked) {
 		gone, err = v.lapsedWork()
 	}
@@ -58,7 +58,7 @@ func (v *view) corrections(status lease.Status) (rows []*board.Row, gone map[str
 }
 
 // claimedRows returns the items stored as claimed that have this status now.
-func (v *view) claimedRows(status lease.Status) ([]*board.Row, error) {
+func (v *View) claimedRows(status lease.Status) ([]*board.Row, error) {
 	if !status.Held() && status != lease.Ready && status != lease.Blocked {
 		return nil, nil
 	}
@@ -68,10 +68,10 @@ func (v *view) claimedRows(status lease.Status) ([]*board.Row, error) {
 	}
 	var rows []*board.Row
 	for _, grant := range active {
-		if grant.Live(v.now) != status.Held() {
+		if grant.Live(v.Now) != status.Held() {
 			continue
 		}
-		item, err := v.find(grant.Claim.WorkItemID)
+		item, err := v.Find(grant.Claim.WorkItemID)
 		if lease.HasCode(err, lease.CodeDamaged) {
 			continue // The index reports it.
 		}

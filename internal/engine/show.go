@@ -35,8 +35,8 @@ type ShowResult struct {
 
 // showItem returns one item.
 func showItem(ctx context.Context, b *Board, req ItemRequest) (*ShowResult, error) {
-	return read(ctx, b, func(v *view) (*ShowResult, error) {
-		item, err := v.item(req.ID)
+	return Read(ctx, b, func(v *View) (*ShowResult, error) {
+		item, err := v.Get(req.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -47,10 +47,10 @@ func showItem(ctx context.Context, b *Board, req ItemRequest) (*ShowResult, erro
 		card.Completion = item.Completion
 		entries, total, err := v.Entries(item.ID(), 0, notesShown)
 		return &ShowResult{
-			Card: card, FencingToken: item.FencingToken, Requirements: orEmpty(item.Requirements),
-			Operations: orEmpty(item.Operations), Artifacts: orEmpty(item.Artifacts),
-			Entries: orEmpty(entries), EntriesTotal: total, After: orEmpty(item.After), Lane: item.Lane, Acceptance: item.Acceptance,
-			ReviewCommand: reviewCommand(item.Completion), Outside: orEmpty(item.Outside()),
+			Card: card, FencingToken: item.FencingToken, Requirements: OrEmpty(item.Requirements),
+			Operations: OrEmpty(item.Operations), Artifacts: OrEmpty(item.Artifacts),
+			Entries: OrEmpty(entries), EntriesTotal: total, After: OrEmpty(item.After), Lane: item.Lane, Acceptance: item.Acceptance,
+			ReviewCommand: reviewCommand(item.Completion), Outside: OrEmpty(item.Outside()),
 			Supersedes: item.Supersedes, SupersededBy: item.SupersededBy, Reason: item.Reason, Imported: item.Imported,
 		}, err
 	})

@@ -44,7 +44,7 @@ func (b *Board) requireSignatures(ctx context.Context, result *InitResult) (root
 		if len(report.Restore) > 0 {
 			return "", broken(report.Problems)
 		}
-		switched, err := write(ctx, b, "init", nil, b.startRoster)
+		switched, err := Write(ctx, b, "init", nil, b.startRoster)
 		if err != nil {
 			return "", err
 		}
@@ -57,8 +57,8 @@ func (b *Board) requireSignatures(ctx context.Context, result *InitResult) (root
 	return cmp.Or(b.location.Trust, string(found)), err
 }
 
-func (b *Board) startRoster(tx *txn) (*Reply, error) {
-	if tx.roster != nil {
+func (b *Board) startRoster(tx *Tx) (*Reply, error) {
+	if tx.Members != nil {
 		return &Reply{}, nil
 	}
 	roster, key, err := b.founder()
@@ -66,15 +66,15 @@ func (b *Board) startRoster(tx *txn) (*Reply, error) {
 		return nil, err
 	}
 	// Anybody who could push could have made them.
-	revoked, err := tx.revokeTokens(func(t *lease.Token) bool { return t.CheckLive(tx.now) == nil })
+	revoked, err := tx.revokeTokens(func(t *lease.Token) bool { return t.CheckLive(tx.Now) == nil })
 	reply := &Reply{}
 	if len(revoked) > 0 {
 		reply.Warnings = []string{"the tokens of the open board are revoked; make new ones with acop token create"}
 	}
-	live, unreadable := tx.liveGrants()
+	live, unreadable := tx.LiveGrants()
 	if len(live) > 0 {
 		reply.Warnings = append(reply.Warnings, fmt.Sprintf("live claims (%d) stay under their holders' names; put those very names on the roster, or revoke the claims", len(live)))
 	}
-	tx.sign, tx.record.Subject = key.Sign, "init: require signatures"
+	tx.Sign, tx.Record.Subject = key.Sign, "init: require signatures"
 	return reply, cmp.Or(err, unreadable, tx.PutRoster(roster))
 }

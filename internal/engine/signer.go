@@ -16,8 +16,8 @@ func (b *Board) chosenName() string {
 	return b.caller.Agent
 }
 
-// signer picks the caller's key on a roster: a relay's, or else that of the agent that it says it is.
-func (b *Board) signer(roster *lease.Roster, asRelay bool) (signing.Key, *lease.Member, error) {
+// Signer picks the caller's key on a roster: a relay's, or else that of the agent that it says it is.
+func (b *Board) Signer(roster *lease.Roster, asRelay bool) (signing.Key, *lease.Member, error) {
 	keys, err := b.keys.Keys()
 	if err != nil {
 		return signing.Key{}, nil, err
@@ -46,29 +46,29 @@ func (b *Board) signer(roster *lease.Roster, asRelay bool) (signing.Key, *lease.
 	return signing.Key{}, nil, refusal
 }
 
-// identifyWriter is identify for a write, which on a signed board needs a key.
-func (b *Board) identifyWriter(tx *txn) error {
-	if err := b.identify(tx.view); err != nil || tx.roster == nil {
+// IdentifyWriter is identify for a write, which on a signed board needs a key.
+func (b *Board) IdentifyWriter(tx *Tx) error {
+	if err := b.identify(tx.View); err != nil || tx.Members == nil {
 		return err
 	}
-	key, member, err := b.signer(tx.roster, tx.tokenID != "")
+	key, member, err := b.Signer(tx.Members, tx.TokenID != "")
 	switch {
 	case err != nil:
 		return err
-	case tx.tokenID != "":
-		tx.record.Relay, tx.record.Token = member.Name, tx.tokenID
+	case tx.TokenID != "":
+		tx.Record.Relay, tx.Record.Token = member.Name, tx.TokenID
 	default:
-		tx.agent, tx.roles = member.Name, member.Roles
+		tx.Agent, tx.Roles = member.Name, member.Roles
 	}
-	tx.sign = key.Sign
+	tx.Sign = key.Sign
 	return nil
 }
 
 // CheckRelay refuses unless this process can write for the holders of tokens.
 func (b *Board) CheckRelay(ctx context.Context) error {
-	_, err := read(ctx, b, func(v *view) (_ *Reply, err error) {
-		if v.roster != nil {
-			_, _, err = b.signer(v.roster, true)
+	_, err := Read(ctx, b, func(v *View) (_ *Reply, err error) {
+		if v.Members != nil {
+			_, _, err = b.Signer(v.Members, true)
 		}
 		return &Reply{}, err
 	})
@@ -81,8 +81,8 @@ const (
 	signedBoard = "signed"
 )
 
-func (v *view) kind() string {
-	if v.roster == nil {
+func (v *View) Kind() string {
+	if v.Members == nil {
 		return openBoard
 	}
 	return signedBoard

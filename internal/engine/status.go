@@ -39,7 +39,7 @@ type Card struct {
 	Completion *lease.Completion `json:"completion,omitempty"`
 }
 
-func (v *view) card(item *lease.Item) (Card, error) {
+func (v *View) card(item *lease.Item) (Card, error) {
 	card := Card{WorkItem: item.WorkItem, Blockers: v.explained(item, item.Blockers), Completion: item.Completion}
 	if item.Completion != nil && item.Completion.Change != nil {
 		done, change := *item.Completion, *item.Completion.Change
@@ -54,8 +54,8 @@ func (v *view) card(item *lease.Item) (Card, error) {
 
 // overview says who holds what, what is ready, what awaits review, and what is blocked and why.
 func overview(ctx context.Context, b *Board, req StatusRequest) (*StatusResult, error) {
-	return read(ctx, b, func(v *view) (_ *StatusResult, err error) {
-		result := &StatusResult{Owner: b.location.String(), Agent: v.agent, Now: v.now, Counts: map[lease.Status]int{}}
+	return Read(ctx, b, func(v *View) (_ *StatusResult, err error) {
+		result := &StatusResult{Owner: b.location.String(), Agent: v.Agent, Now: v.Now, Counts: map[lease.Status]int{}}
 		for _, status := range lease.Statuses() {
 			if result.Counts[status], err = v.count(status); err != nil {
 				return nil, err

@@ -27,14 +27,14 @@ type SupersedeResult struct {
 
 // supersede retires an item, revokes its claim, and hands its dependents to the successor.
 func supersede(ctx context.Context, b *Board, req SupersedeRequest) (*SupersedeResult, error) {
-	return write(ctx, b, "supersede", req, func(tx *txn) (*SupersedeResult, error) {
-		item, err := tx.item(req.ID)
+	return Write(ctx, b, "supersede", req, func(tx *Tx) (*SupersedeResult, error) {
+		item, err := tx.Get(req.ID)
 		if err != nil {
 			return nil, err
 		}
 		var successor *lease.Item
 		if req.By != "" {
-			successor, err = tx.item(req.By)
+			successor, err = tx.Get(req.By)
 		} else if successor, err = tx.freshSuccessor(item); err == nil {
 			successor.WorkItem.Title = cmp.Or(req.Title, successor.WorkItem.Title)
 		}
@@ -51,7 +51,7 @@ func supersede(ctx context.Context, b *Board, req SupersedeRequest) (*SupersedeR
 }
 
 // freshSuccessor names the rounds of one piece of work ID, ID-r2, ID-r3 and so on.
-func (tx *txn) freshSuccessor(item *lease.Item) (*lease.Item, error) {
+func (tx *Tx) freshSuccessor(item *lease.Item) (*lease.Item, error) {
 	stem := item.ID()
 	if item.Supersedes != "" {
 		stem = regexp.MustCompile(`-r\d+$`).ReplaceAllString(stem, "")
@@ -59,24 +59,24 @@ func (tx *txn) freshSuccessor(item *lease.Item) (*lease.Item, error) {
 	for round := 2; ; round++ {
 		id := fmt.Sprintf("%s-r%d", stem, round)
 		if len(id) > lease.MaxIDBytes {
-			id = tx.newID("w-", 6)
+			id = tx.NewID("w-", 6)
 		}
-		if taken, err := tx.find(id); taken == nil {
-			return item.Successor(id, tx.agent, tx.now), err
+		if taken, err := tx.Find(id); taken == nil {
+			return item.Successor(id, tx.Agent, tx.Now), err
 		}
 	}
 }
 
-func (tx *txn) handOver(item, successor *lease.Item, reason string) (*SupersedeResult, error) {
+func (tx *Tx) handOver(item, successor *lease.Item, reason string) (*SupersedeResult, error) {
 	if err := tx.evict(item, reason); err != nil {
 		return nil, err
 	}
 	if err := item.Supersede(successor.ID(), reason); err != nil {
 		return nil, err
 	}
-	tx.save(item)
-	tx.save(successor)
-	tx.describe(item, reason)
+	tx.Save(item)
+	tx.Save(successor)
+	tx.Describe(item, reason)
 	if successor.Lane == "" && successor.Status().Waiting() {
 		successor.Join(item.Lane)
 	}

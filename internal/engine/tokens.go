@@ -58,7 +58,7 @@ func createToken(ctx context.Context, b *Board, req TokenRequest) (*TokenResult,
 	}
 	asked := req
 	asked.SHA256 = "" // A retry has made another secret.
-	return write(ctx, b, "token", asked, func(tx *txn) (*TokenResult, error) {
+	return Write(ctx, b, "token", asked, func(tx *Tx) (*TokenResult, error) {
 		token, err := tx.Token(board.TokenID(req.SHA256))
 		if err != nil || token != nil {
 			return tokenResult(token), err
@@ -70,12 +70,12 @@ func createToken(ctx context.Context, b *Board, req TokenRequest) (*TokenResult,
 		}
 		token = &board.TokenFile{SHA256: req.SHA256, Token: lease.Token{
 			ID: board.TokenID(req.SHA256), Agent: req.Agent, Roles: slices.Compact(slices.Sorted(slices.Values(req.Roles))),
-			CreatedBy: tx.agent, CreatedAt: tx.now,
+			CreatedBy: tx.Agent, CreatedAt: tx.Now,
 		}}
 		if req.TTLSeconds > 0 {
-			token.ExpiresAt = tx.now.Add(time.Duration(req.TTLSeconds) * time.Second)
+			token.ExpiresAt = tx.Now.Add(time.Duration(req.TTLSeconds) * time.Second)
 		}
-		tx.record.Subject = "token: create " + token.ID + " for " + token.Agent
+		tx.Record.Subject = "token: create " + token.ID + " for " + token.Agent
 		return tokenResult(token), tx.PutToken(token)
 	})
 }
@@ -93,10 +93,10 @@ func nameTaken(name string) error {
 
 // checkNeverActed finds agents that have no token, such as those who push by themselves.
 func (b *Board) checkNeverActed(ctx context.Context, name string) error {
-	if err := b.deepen(ctx); err != nil {
+	if err := b.Deepen(ctx); err != nil {
 		return err
 	}
-	_, err := readFresh(ctx, b, func(v *view) (*Reply, error) {
+	_, err := ReadFresh(ctx, b, func(v *View) (*Reply, error) {
 		for commit, err := range b.store.History(v.Commit()) {
 			if err != nil {
 				return nil, err
@@ -110,8 +110,8 @@ func (b *Board) checkNeverActed(ctx context.Context, name string) error {
 	return err
 }
 
-func (v *view) checkNameIsFree(name string) error {
-	if v.roster != nil && slices.ContainsFunc(v.roster.Agents, func(m lease.Member) bool { return strings.EqualFold(m.Name, name) }) {
+func (v *View) checkNameIsFree(name string) error {
+	if v.Members != nil && slices.ContainsFunc(v.Members.Agents, func(m lease.Member) bool { return strings.EqualFold(m.Name, name) }) {
 		return nameTaken(name)
 	}
 	tokens, err := v.Tokens()
@@ -123,13 +123,13 @@ func (v *view) checkNameIsFree(name string) error {
 
 // listTokens lists every token.
 func listTokens(ctx context.Context, b *Board, _ struct{}) (*TokensResult, error) {
-	answer := read[TokensResult, *TokensResult]
+	answer := Read[TokensResult, *TokensResult]
 	if b.caller.TokenHash != "" {
-		answer = readFresh[TokensResult, *TokensResult] // A revoked lead must not pass on an old state.
+		answer = ReadFresh[TokensResult, *TokensResult] // A revoked lead must not pass on an old state.
 	}
-	return answer(ctx, b, func(v *view) (*TokensResult, error) {
+	return answer(ctx, b, func(v *View) (*TokensResult, error) {
 		if b.caller.TokenHash != "" {
-			if err := v.authorize("token"); err != nil {
+			if err := v.Authorize("token"); err != nil {
 				return nil, err
 			}
 		}
@@ -152,17 +152,17 @@ func tokensResult(stored []*board.TokenFile) *TokensResult {
 
 // revokeToken ends tokens for good.
 func revokeToken(ctx context.Context, b *Board, req RevokeTokenRequest) (*TokensResult, error) {
-	return write(ctx, b, "token", req, func(tx *txn) (*TokensResult, error) {
+	return Write(ctx, b, "token", req, func(tx *Tx) (*TokensResult, error) {
 		revoked, err := tx.revokeTokens(func(t *lease.Token) bool { return t.ID == req.Ref || t.Agent == req.Ref })
 		if err == nil && len(revoked) == 0 {
 			err = lease.Errorf(lease.CodeRecordNotFound, "no token has this ID or agent").Hint("acop token list")
 		}
-		tx.record.Subject = "token: revoke " + req.Ref
+		tx.Record.Subject = "token: revoke " + req.Ref
 		return tokensResult(revoked), err
 	})
 }
 
-func (tx *txn) revokeTokens(match func(*lease.Token) bool) ([]*board.TokenFile, error) {
+func (tx *Tx) revokeTokens(match func(*lease.Token) bool) ([]*board.TokenFile, error) {
 	tokens, err := tx.Tokens()
 	if err != nil {
 		return nil, err
@@ -170,7 +170,7 @@ func (tx *txn) revokeTokens(match func(*lease.Token) bool) ([]*board.TokenFile, 
 	tokens = slices.DeleteFunc(tokens, func(t *board.TokenFile) bool { return !match(&t.Token) })
 	for _, token := range tokens {
 		if token.RevokedAt.IsZero() {
-			token.RevokedAt = tx.now
+			token.RevokedAt = tx.Now
 			if err := tx.PutToken(token); err != nil {
 				return nil, err
 			}

@@ -43,9 +43,9 @@ type Traced struct {
 
 // traceCode finds the items behind some code.
 func traceCode(ctx context.Context, b *Board, req TraceRequest) (*TraceResult, error) {
-	return readCached(ctx, b, req.Cached, func(v *view) (*TraceResult, error) {
+	return readCached(ctx, b, req.Cached, func(v *View) (*TraceResult, error) {
 		result := &TraceResult{ByID: map[string]string{}, ByCommit: map[string][]string{}, Items: map[string]*Traced{}}
-		if result.Board = v.kind(); v.roster != nil && b.location.Trust == "" {
+		if result.Board = v.Kind(); v.Members != nil && b.location.Trust == "" {
 			result.Warnings = []string{unpinned + "; " + pinHint}
 		}
 		for _, id := range req.IDs {
@@ -87,10 +87,10 @@ func traceCode(ctx context.Context, b *Board, req TraceRequest) (*TraceResult, e
 }
 
 // trace adds the items that now stand for these IDs to the result, and returns their IDs.
-func (v *view) trace(result *TraceResult, ids ...string) ([]string, error) {
+func (v *View) trace(result *TraceResult, ids ...string) ([]string, error) {
 	var current []string
 	for _, named := range ids {
-		id, item, err := board.Current(v.find, named)
+		id, item, err := board.Current(v.Find, named)
 		if err != nil {
 			return nil, err
 		}
@@ -106,13 +106,13 @@ func (v *view) trace(result *TraceResult, ids ...string) ([]string, error) {
 }
 
 // readCached tries the last state seen, if allowed, and asks the owner when that gives no answer.
-func readCached[R any, P resultOf[R]](ctx context.Context, b *Board, allowed bool, answer func(*view) (P, error)) (P, error) {
+func readCached[R any, P resultOf[R]](ctx context.Context, b *Board, allowed bool, answer func(*View) (P, error)) (P, error) {
 	if allowed {
 		if tree, _, err := b.store.LastSeen(); err == nil {
-			if result, err := answerAt(ctx, b, tree, answer); err == nil {
+			if result, err := AnswerAt(ctx, b, tree, answer); err == nil {
 				return result, nil
 			}
 		}
 	}
-	return readFresh(ctx, b, answer)
+	return ReadFresh(ctx, b, answer)
 }

@@ -30,11 +30,11 @@ type VerifyResult struct {
 // verify checks every commit against the protocol. Problems come as an error that lists them.
 func verify(ctx context.Context, b *Board, req VerifyRequest) (*VerifyResult, error) {
 	if !b.options.Offline {
-		if err := b.deepen(ctx); err != nil {
+		if err := b.Deepen(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return read(ctx, b, func(v *view) (*VerifyResult, error) {
+	return Read(ctx, b, func(v *View) (*VerifyResult, error) {
 		since, err := b.findCommit(v.Commit(), req.Since)
 		if err != nil {
 			return nil, err
@@ -46,7 +46,7 @@ func verify(ctx context.Context, b *Board, req VerifyRequest) (*VerifyResult, er
 		if len(report.Problems) > 0 {
 			return nil, broken(report.Problems)
 		}
-		return &VerifyResult{Tip: string(v.Commit()), Commits: report.Commits, Repaired: orEmpty(report.Repaired)}, nil
+		return &VerifyResult{Tip: string(v.Commit()), Commits: report.Commits, Repaired: OrEmpty(report.Repaired)}, nil
 	})
 }
 

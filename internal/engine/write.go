@@ -15,19 +15,19 @@ import (
 	"acop/lease"
 )
 
-// txn is one attempt at a write. A decision must depend on nothing but its
+// Tx is one attempt at a write. A decision must depend on nothing but its
 // txn and its request: it runs again whenever the board has moved.
-type txn struct {
-	*view
-	record board.Record
+type Tx struct {
+	*View
+	Record board.Record
 	// lostRaces counts the earlier attempts that were decided on another tip.
 	lostRaces int
 	// replaying and replayed are the record and the outcome of a commit that is
 	// being decided again for its reply.
 	replaying *board.Record
 	replayed  *board.View
-	// sign is set on a signed board.
-	sign func(payload []byte) ([]byte, error)
+	// Sign is set on a signed board.
+	Sign func(payload []byte) ([]byte, error)
 	// dryRun discards the changes of a decision that succeeded.
 	dryRun  bool
 	saved   []*lease.Item
@@ -35,9 +35,9 @@ type txn struct {
 	ids     int
 }
 
-// write runs decide until the owner has its changes, or has confirmed the
+// Write runs decide until the owner has its changes, or has confirmed the
 // state on which it refused. request identifies the call for idempotency.
-func write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, request any, decide func(*txn) (P, error)) (P, error) {
+func Write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, request any, decide func(*Tx) (P, error)) (P, error) {
 	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()
 	op, err := newOperation(b, verb, request, decide)
@@ -45,7 +45,7 @@ func write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, req
 		return nil, err
 	}
 	if err := op.prepare(ctx); err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
 	results := map[*gitstore.Commit]P{}
 	landed, err := b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
@@ -60,27 +60,27 @@ func write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, req
 		return nil, unknown.Hint("run the same command again with --idempotency-key %s", text.ShellWord(key))
 	}
 	if err != nil {
-		return nil, explain(err)
+		return nil, Explain(err)
 	}
 	return results[landed], nil
 }
 
-func newOperationID() string { return text.Digest(rand.Text(), 20) }
+func NewOperationID() string { return text.Digest(rand.Text(), 20) }
 
 // operation is one call of a writing verb, across all its attempts.
 type operation[R any, P resultOf[R]] struct {
 	board  *Board
 	id     string
 	verb   string
-	decide func(*txn) (P, error)
+	decide func(*Tx) (P, error)
 	// fingerprint and since are set only when the caller gave a key.
 	fingerprint string
 	since       string
 	lostRaces   int
 }
 
-func newOperation[R any, P resultOf[R]](b *Board, verb string, request any, decide func(*txn) (P, error)) (*operation[R, P], error) {
-	op := &operation[R, P]{board: b, id: newOperationID(), verb: verb, decide: decide}
+func newOperation[R any, P resultOf[R]](b *Board, verb string, request any, decide func(*Tx) (P, error)) (*operation[R, P], error) {
+	op := &operation[R, P]{board: b, id: NewOperationID(), verb: verb, decide: decide}
 	if err := lease.CheckAgent(b.caller.Agent); err != nil {
 		return nil, err
 	}
@@ -88,15 +88,15 @@ func newOperation[R any, P resultOf[R]](b *Board, verb string, request any, deci
 }
 
 func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P, *gitstore.Commit, error) {
-	tx, err := op.begin(ctx, tree, op.board.now())
+	tx, err := op.begin(ctx, tree, op.board.Now())
 	if err != nil {
 		return nil, nil, err
 	}
 	defer tx.Close()
-	if err := cmp.Or(op.board.identifyWriter(tx), tx.authorize(op.verb)); err != nil {
+	if err := cmp.Or(op.board.IdentifyWriter(tx), tx.Authorize(op.verb)); err != nil {
 		return nil, nil, err
 	}
-	tx.record.Agent = tx.agent
+	tx.Record.Agent = tx.Agent
 	if result, err := op.earlierReply(tx); result != nil || err != nil {
 		return result, nil, err
 	}
@@ -109,21 +109,21 @@ func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P,
 	if err := op.keepReceipt(tx, result); err != nil {
 		return nil, nil, err
 	}
-	commit := tx.record.Commit()
-	commit.Sign = tx.sign
+	commit := tx.Record.Commit()
+	commit.Sign = tx.Sign
 	return result, commit, nil
 }
 
-func (op *operation[R, P]) begin(ctx context.Context, tree *gitstore.Tree, now time.Time) (*txn, error) {
-	v, err := op.board.view(ctx, tree, now)
+func (op *operation[R, P]) begin(ctx context.Context, tree *gitstore.Tree, now time.Time) (*Tx, error) {
+	v, err := op.board.ViewAt(ctx, tree, now)
 	if err != nil {
 		return nil, err
 	}
-	record := board.Record{Verb: op.verb, Agent: v.agent, Operation: op.id, At: now}
-	return &txn{view: v, record: record, isSaved: map[string]bool{}}, nil
+	record := board.Record{Verb: op.verb, Agent: v.Agent, Operation: op.id, At: now}
+	return &Tx{View: v, Record: record, isSaved: map[string]bool{}}, nil
 }
 
-func (op *operation[R, P]) run(tx *txn) (P, error) {
+func (op *operation[R, P]) run(tx *Tx) (P, error) {
 	result, err := op.decide(tx)
 	if err != nil {
 		return nil, err
@@ -132,8 +132,8 @@ func (op *operation[R, P]) run(tx *txn) (P, error) {
 	return result, tx.flush()
 }
 
-// save marks an item as written by this transaction. The first one saved is its subject.
-func (tx *txn) save(item *lease.Item) {
+// Save marks an item as written by this transaction. The first one saved is its subject.
+func (tx *Tx) Save(item *lease.Item) {
 	tx.items[item.ID()] = item
 	if !tx.isSaved[item.ID()] {
 		tx.isSaved[item.ID()] = true
@@ -141,12 +141,12 @@ func (tx *txn) save(item *lease.Item) {
 	}
 }
 
-func (tx *txn) flush() error {
+func (tx *Tx) flush() error {
 	if err := tx.recordLapse(); err != nil {
 		return err
 	}
 	for _, saved := range tx.saved {
-		item, ended := tx.toStore(tx.items[saved.ID()])
+		item, ended := tx.ToStore(tx.items[saved.ID()])
 		if ended != nil {
 			if err := tx.PutGrant(ended); err != nil {
 				return err
@@ -155,21 +155,21 @@ func (tx *txn) flush() error {
 		if err := tx.PutItem(item); err != nil {
 			return err
 		}
-		tx.record.Items = append(tx.record.Items, item.ID())
+		tx.Record.Items = append(tx.Record.Items, item.ID())
 	}
 	return nil
 }
 
-// describe sets the commit's subject to the verb, the item and a detail.
-func (tx *txn) describe(item *lease.Item, detail string) {
-	tx.record.Subject = tx.record.Verb + " " + item.ID()
+// Describe sets the commit's subject to the verb, the item and a detail.
+func (tx *Tx) Describe(item *lease.Item, detail string) {
+	tx.Record.Subject = tx.Record.Verb + " " + item.ID()
 	if detail = cmp.Or(detail, item.WorkItem.Title); detail != "" {
-		tx.record.Subject += ": " + detail
+		tx.Record.Subject += ": " + detail
 	}
 }
 
-// newID derives an ID from the operation, so that a replay derives the same one.
-func (tx *txn) newID(prefix string, length int) string {
+// NewID derives an ID from the operation, so that a replay derives the same one.
+func (tx *Tx) NewID(prefix string, length int) string {
 	tx.ids++
-	return prefix + text.Digest(fmt.Sprint(tx.record.Operation, tx.ids), length)
+	return prefix + text.Digest(fmt.Sprint(tx.Record.Operation, tx.ids), length)
 }
