@@ -22,8 +22,8 @@ func troubleOf(err error) *trouble {
 	return nil
 }
 
-// backoff spaces out the tries during one spell of trouble. The processes of a repository
-// share it, so that they return together, and all can give the host's words. Nil is no trouble.
+// backoff spaces out the tries while a host keeps failing. The processes of a repository
+// share it, so that they retry together, and all can report the host's message. Nil means that the host is well.
 type backoff struct {
 	trouble
 	Cause *Error
@@ -37,8 +37,8 @@ const (
 	firstStep = 250 * time.Millisecond
 	// A caller without a deadline gets this long.
 	longestTrouble = 2 * time.Minute
-	// A spell is over when nobody has met trouble for this long.
-	calm = time.Minute
+	// The backoff starts afresh when no try has failed for this long.
+	backoffReset = time.Minute
 )
 
 // after returns the backoff that follows a failure, or nil if that is not one that may pass.
@@ -49,7 +49,7 @@ func (b *backoff) after(err error) *backoff {
 	}
 	now := time.Now()
 	next := &backoff{trouble: *cause.trouble, Cause: cause, Began: now, FailedAt: now, Step: firstStep}
-	if b != nil && now.Sub(b.FailedAt).Abs() < calm {
+	if b != nil && now.Sub(b.FailedAt).Abs() < backoffReset {
 		next.Began, next.Step = b.Began, min(2*b.Step, longestPause)
 	}
 	next.Until = now.Add(jitter(next.Step))
@@ -105,7 +105,7 @@ func (r *request) outOfTries(st *state) bool {
 // nextRetry is the turn of a driver whose open requests, if it has any, are all pausing.
 func (d *driver) nextRetry(st *state) (next turn) {
 	for _, r := range d.active {
-		if at, _ := r.nextTry(st); !r.settled && !at.IsZero() && (next.cause == nil || at.Before(next.until)) {
+		if at, _ := r.nextTry(st); !r.finished && !at.IsZero() && (next.cause == nil || at.Before(next.until)) {
 			next = turn{until: at, cause: st.Backoff.Cause}
 		}
 	}
@@ -125,8 +125,8 @@ func (s *Store) pause(ctx context.Context, until time.Time, cause error, wake <-
 	}
 }
 
-// persist runs work that has the remote to itself, and again after passing trouble.
-func (s *Store) persist(ctx context.Context, work func() (Hash, error)) (Hash, error) {
+// retry runs work that has the remote to itself, and again after passing trouble.
+func (s *Store) retry(ctx context.Context, work func() (Hash, error)) (Hash, error) {
 	defer s.followTransfers(ctx)()
 	var b *backoff
 	for {

@@ -37,7 +37,7 @@ func (o *objects) commitTree(t *Tree, c *Commit) (Hash, error) {
 	name := cmp.Or(strings.Trim(strings.NewReplacer("<", "(", ">", ")").Replace(text.Line(c.Author)), " "), "unnamed")
 	// git fsck refuses a date before 1970, and a host would then refuse the push.
 	who := fmt.Sprintf("%s <%s@acop.invalid> %d +0000", name, cmp.Or(text.Slug(name, 64), "agent"), max(c.Time.Unix(), 1))
-	root := t.seal(t.root)
+	root := t.stageTree(t.root)
 	header := "tree " + string(root) + "\n"
 	if t.commit != "" {
 		header += "parent " + string(t.commit) + "\n"

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// conversation is how one connection to the remote went.
-type conversation struct {
+// connection is how one connection to the remote went.
+type connection struct {
 	stdout, stderr string
 	err            error
 	// stopped is set when git was cancelled, and not when it failed by itself.
@@ -18,25 +18,25 @@ type conversation struct {
 
 // A connection that is silent for this long, or for a sixth of the time that
 // its callers allow, has hung.
-const leastPatience = 20 * time.Second
+const minIdleLimit = 20 * time.Second
 
-type patienceKey struct{}
+type latestDeadlineKey struct{}
 
-func withPatience(ctx context.Context, deadline time.Time) context.Context {
-	return context.WithValue(ctx, patienceKey{}, deadline)
+func withLatestDeadline(ctx context.Context, deadline time.Time) context.Context {
+	return context.WithValue(ctx, latestDeadlineKey{}, deadline)
 }
 
-func patience(ctx context.Context) time.Duration {
+func idleLimit(ctx context.Context) time.Duration {
 	deadline, ok := ctx.Deadline()
 	if !ok {
-		deadline, _ = ctx.Value(patienceKey{}).(time.Time)
+		deadline, _ = ctx.Value(latestDeadlineKey{}).(time.Time)
 	}
-	return max(leastPatience, time.Until(deadline)/6)
+	return max(minIdleLimit, time.Until(deadline)/6)
 }
 
 // connect runs a git command that talks to the remote.
-func (s *Store) connect(ctx context.Context, git gateway, activity string, args ...string) conversation {
-	limit := patience(ctx)
+func (s *Store) connect(ctx context.Context, git gateway, activity string, args ...string) connection {
+	limit := idleLimit(ctx)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	watchdog := time.AfterFunc(limit, cancel)
@@ -48,10 +48,10 @@ func (s *Store) connect(ctx context.Context, git gateway, activity string, args 
 	err := capture(cmd, &stdout, m)
 	stopped := err != nil && ctx.Err() != nil
 	if stopped {
-		reap(cmd)
+		killGroup(cmd)
 	}
 	m.end()
-	return conversation{
+	return connection{
 		stdout: stdout.String(), stderr: m.stderr.String(), err: err,
 		started: cmd.Process != nil, stopped: stopped, pushing: args[0] == "push", took: time.Since(m.began),
 	}

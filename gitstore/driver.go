@@ -13,7 +13,7 @@ import (
 type driver struct {
 	*Store
 	active []*request
-	// seen is the confirmed commit up to which landings have been looked for.
+	// seen is the confirmed commit up to which history has been searched for the requests' commits.
 	seen Hash
 	// failures counts transfers in a row that failed; refusal is the owner's
 	// reason for rejecting the last push, until a fetch explains it.
@@ -55,8 +55,8 @@ func (d *driver) run() {
 }
 
 func (d *driver) takeTurn(ctx context.Context) turn {
-	takesBack := slices.ContainsFunc(d.active, (*request).mustTakeBack)
-	if takesBack {
+	withdraws := slices.ContainsFunc(d.active, (*request).mustWithdraw)
+	if withdraws {
 		var cancel func()
 		ctx, cancel = withGrace(ctx)
 		defer cancel()
@@ -66,7 +66,7 @@ func (d *driver) takeTurn(ctx context.Context) turn {
 		next, err = d.plan(st)
 		return err
 	})
-	if errors.Is(err, errLockWait) && takesBack {
+	if errors.Is(err, errLockWait) && withdraws {
 		// A commit that waits in the state must not be pushed after its call has failed.
 		err = d.takeOver()
 	} else if errors.Is(err, errLockWait) {
@@ -90,7 +90,7 @@ func (d *driver) takeTurn(ctx context.Context) turn {
 func (d *driver) failExpired() {
 	for _, r := range d.active {
 		if r.ctx.Err() != nil && !r.shared {
-			r.settle(d.lockTimedOut())
+			r.finish(d.lockTimedOut())
 		}
 	}
 }
@@ -122,7 +122,7 @@ func (d *driver) contexts() (everyone, anyone context.Context, stop func()) {
 			}
 		}))
 	}
-	return withPatience(everyone, latest), anyone, func() {
+	return withLatestDeadline(everyone, latest), anyone, func() {
 		for _, undo := range detach {
 			undo()
 		}
@@ -131,13 +131,13 @@ func (d *driver) contexts() (everyone, anyone context.Context, stop func()) {
 	}
 }
 
-// deliver answers the settled requests. It runs only after the state is saved.
+// deliver answers the finished requests. It runs only after the state is saved.
 func (d *driver) deliver() {
 	d.active = slices.DeleteFunc(d.active, func(r *request) bool {
-		if r.settled {
+		if r.finished {
 			r.done <- r.outcome
 		}
-		return r.settled
+		return r.finished
 	})
 }
 
@@ -146,11 +146,11 @@ func (d *driver) deliver() {
 func (d *driver) failAll(cause error) {
 	for _, r := range d.active {
 		switch {
-		case r.landed != nil:
+		case r.accepted != nil:
 		case r.shared:
-			r.settle(r.unknown(cause))
-		case !r.settled:
-			r.settle(cause)
+			r.finish(r.unknown(cause))
+		case !r.finished:
+			r.finish(cause)
 		}
 	}
 }
@@ -170,7 +170,7 @@ func (d *driver) plan(st *state) (turn, error) {
 	}
 	var readers, writers bool
 	for _, r := range d.active {
-		if !r.settled && !r.pausing(st) {
+		if !r.finished && !r.pausing(st) {
 			readers, writers = readers || r.decide == nil, writers || r.decide != nil
 		}
 	}
@@ -192,7 +192,7 @@ func (d *driver) plan(st *state) (turn, error) {
 	return turn{transfer: t}, err
 }
 
-// review settles the requests that have landed, have a fresh answer, or must give up.
+// review finishes the requests that the owner has accepted, that have a fresh answer, or that must give up.
 func (d *driver) review(st *state) error {
 	tries := map[Hash]*request{}
 	for _, r := range d.active {
@@ -204,14 +204,14 @@ func (d *driver) review(st *state) error {
 		}
 	}
 	if len(tries) > 0 {
-		landed, _, err := d.Between(context.Background(), d.seen, st.Confirmed)
+		confirmed, _, err := d.Between(context.Background(), d.seen, st.Confirmed)
 		if err != nil {
 			return err
 		}
-		for _, id := range landed {
+		for _, id := range confirmed {
 			if r := tries[id]; r != nil {
-				r.landed = r.tries[id]
-				r.settle(nil)
+				r.accepted = r.tries[id]
+				r.finish(nil)
 			}
 		}
 	}
@@ -220,10 +220,10 @@ func (d *driver) review(st *state) error {
 	}
 	for _, r := range d.active {
 		switch {
-		case r.settled:
+		case r.finished:
 		case r.decide == nil && r.isFresh(st) && d.trusts(st):
 			r.answer = st.Confirmed
-			r.settle(nil)
+			r.finish(nil)
 		case r.failed != nil:
 			r.giveUp(st, r.failed)
 		case r.outOfTries(st):
@@ -251,7 +251,7 @@ func (d *driver) decideAll(st *state) error {
 		chained[id] = true
 	}
 	for _, r := range d.active {
-		if !r.settled && r.decide != nil && !chained[r.latest] && !r.pausing(st) && (st.Confirmed != "" || r.isFresh(st)) {
+		if !r.finished && r.decide != nil && !chained[r.latest] && !r.pausing(st) && (st.Confirmed != "" || r.isFresh(st)) {
 			d.decide(st, r)
 		}
 	}
@@ -274,10 +274,10 @@ func (d *driver) decide(st *state, r *request) {
 		}
 		return
 	}
-	id, err := contained(func() (Hash, error) { return d.objects.commitTree(tree, commit) })
+	id, err := catchPanic(func() (Hash, error) { return d.objects.commitTree(tree, commit) })
 	if err == nil && commit.Sign != nil {
 		// One commit that the others refuse would stop the board for all of them.
-		_, err = d.inspect(context.Background(), Arrival{Known: tree.commit, Tip: id, Seal: st.Seal, Own: true})
+		_, err = d.inspect(context.Background(), Arrival{Known: tree.commit, Tip: id, Seal: st.Proof, Own: true})
 	}
 	if err != nil {
 		r.giveUp(st, err)
@@ -295,7 +295,7 @@ func (d *driver) try(r *request, base Hash) (*Tree, *Commit, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	commit, err := contained(func() (*Commit, error) { return r.decide(tree) })
+	commit, err := catchPanic(func() (*Commit, error) { return r.decide(tree) })
 	if err != nil {
 		return nil, nil, err
 	}

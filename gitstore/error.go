@@ -26,7 +26,7 @@ const (
 	// Rewound means that the owner's ref no longer leads to the last commit seen.
 	Rewound
 	Damaged
-	// Unknown means that the write may have landed, or may still.
+	// Unknown means that the owner may have accepted the write, or may still.
 	Unknown
 	// RateLimited means that the host kept asking for fewer requests until time ran out.
 	RateLimited
@@ -52,8 +52,8 @@ func failure(kind Kind, format string, args ...any) *Error {
 	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
-// contained turns a panic in a caller's function into an error, so that it fails one call and not the process.
-func contained[T any](work func() (T, error)) (result T, err error) {
+// catchPanic turns a panic in a caller's function into an error, so that it fails one call and not the process.
+func catchPanic[T any](work func() (T, error)) (result T, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = &Error{Kind: Local, Message: fmt.Sprintf("a bug in acop stopped this call: %v", cause), Fix: "report it, with the command that you ran"}

@@ -21,7 +21,7 @@ func (s *Store) gitLock(name string) string {
 
 // clearOwnLock removes the lock on a ref that is only a copy, which only transfers write.
 func (s *Store) clearOwnLock(ref string) {
-	if lasting(context.Background(), s.gitLock(ref)) != nil {
+	if awaitOldLock(context.Background(), s.gitLock(ref)) != nil {
 		_ = os.Remove(s.gitLock(ref))
 	}
 }
@@ -31,7 +31,7 @@ func (s *Store) clearOwnLock(ref string) {
 func (s *Store) clearSharedLocks(ctx context.Context, names ...string) {
 	for _, name := range append(names, "reftable/tables.list") {
 		path := s.gitLock(name)
-		lock := lasting(ctx, path)
+		lock := awaitOldLock(ctx, path)
 		if lock == nil {
 			continue
 		}
@@ -45,8 +45,8 @@ func (s *Store) clearSharedLocks(ctx context.Context, names ...string) {
 	}
 }
 
-// lasting returns the lock at path once it is no longer young, or nil if it goes away.
-func lasting(ctx context.Context, path string) os.FileInfo {
+// awaitOldLock returns the lock at path once it is no longer young, or nil if it goes away.
+func awaitOldLock(ctx context.Context, path string) os.FileInfo {
 	const steps = 20
 	lock, err := os.Stat(path)
 	if err != nil {

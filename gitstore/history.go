@@ -98,7 +98,7 @@ func (s *Store) Deepen(ctx context.Context) error {
 	if err != nil || tree.Commit() == "" {
 		return err
 	}
-	return s.alone(ctx, func(known Hash) (Hash, error) { return known, s.fill(ctx, known) })
+	return s.asTransfer(ctx, func(known Hash) (Hash, error) { return known, s.fill(ctx, known) })
 }
 
 // fill fetches the commits that are missing below tip. The caller holds the transfer lock.

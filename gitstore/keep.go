@@ -11,7 +11,7 @@ import (
 )
 
 // git gc --prune=now deletes whatever no ref leads to, and a commit gets its ref
-// only when its push has landed. So while a gc is about, new objects go into
+// only when its push has succeeded. So while a gc may be running, new objects go into
 // packs with a .keep file, which git never deletes. That costs a process and a
 // pack for each write, which is why it is not the rule.
 

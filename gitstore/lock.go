@@ -98,7 +98,7 @@ type transfer struct {
 	lock    *filelock.Lock
 	epoch   string
 	from    Hash
-	seal    string
+	proof   string
 	sending []Hash
 }
 
@@ -111,7 +111,7 @@ func (st *state) beginTransfer(sending []Hash) (*transfer, error) {
 		lock, err := st.generation.TryLock(transferLock(st.Round))
 		if lock != nil {
 			st.Transferring, st.Sending = true, sending
-			return &transfer{lock, st.Epoch, st.Confirmed, st.Seal, sending}, nil
+			return &transfer{lock, st.Epoch, st.Confirmed, st.Proof, sending}, nil
 		}
 		if err != nil && !st.generation.Retired() {
 			return nil, lockFailure(err)
@@ -147,31 +147,31 @@ func (s *Store) endTransfer(ctx context.Context, t *transfer, confirmed Hash, re
 	})
 }
 
-// withGrace outlives ctx by a moment, for work that spares others a doubt.
+// withGrace outlives ctx by a moment, so that an outcome can still be recorded for the other processes.
 func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })
-	return patient, func() {
+	return longer, func() {
 		stop()
 		cancel()
 	}
 }
 
-// alone runs work as a transfer of its own. work is given the last commit seen,
+// asTransfer runs work as a transfer of its own. work is given the last commit seen,
 // and returns the one that is to count as seen from now on.
-func (s *Store) alone(ctx context.Context, work func(known Hash) (Hash, error)) error {
+func (s *Store) asTransfer(ctx context.Context, work func(known Hash) (Hash, error)) error {
 	t, err := s.awaitTurn(ctx)
 	if err != nil {
 		return err
 	}
-	tip, err := s.persist(ctx, func() (Hash, error) { return work(t.from) })
+	tip, err := s.retry(ctx, func() (Hash, error) { return work(t.from) })
 	if err != nil {
 		tip = ""
 	}
 	s.endTransfer(ctx, t, tip, func(st *state) {
 		if err == nil && tip != t.from {
 			st.confirm(tip)
-			st.Seal = ""
+			st.Proof = ""
 		}
 	})
 	return err

@@ -38,7 +38,7 @@ type objects struct {
 	durable bool
 	// shared leaves file modes to git, in a repository that several users write.
 	shared bool
-	// keeping is set while git gc is about.
+	// keeping is set while git gc may be running.
 	keeping atomic.Bool
 	packed  catFile
 

@@ -9,7 +9,7 @@ import (
 // Nothing but speed and fairness depends on it.
 //
 // Classic backoff makes the longest waiter wait longest. Here a loser's pause
-// shrinks as it keeps losing, and the winner stands back. First it may write once
+// shrinks as it keeps losing, and the winner pauses. First it may write once
 // more, since that needs no fetch, while a change of writer idles the ref for one.
 type pace struct {
 	NotBefore time.Time
@@ -19,16 +19,16 @@ type pace struct {
 	// clone to fetch and push in between.
 	Streak   int `json:",omitempty"`
 	LastPush time.Time
-	// Owed is how long, in pushes, the winner of a race stands back after its next write.
+	// Owed is how long, in pushes, the winner of a race pauses after its next write.
 	Owed int `json:",omitempty"`
 }
 
 const (
 	longestStreak = 24
 	longestPause  = 10 * time.Second
-	// One loss is only an old tip, two are a race, and this many are a crowd.
-	crowdLosses = 3
-	mostOwed    = 16
+	// One loss is only an old tip, two are a race, and this many mean that many clones are writing.
+	contendedLosses = 3
+	mostOwed        = 16
 )
 
 // jitter returns between half of d and one and a half times d.
@@ -40,7 +40,7 @@ func (p *pace) pause(pushBegan time.Time, pushes float64) {
 }
 
 // won reports whether the next write should fetch first.
-func (p *pace) won(began time.Time) (standsBack bool) {
+func (p *pace) won(began time.Time) (paused bool) {
 	idle := began.Sub(p.LastPush)
 	if p.Streak++; idle > time.Since(began) {
 		p.Streak = 0
@@ -48,17 +48,17 @@ func (p *pace) won(began time.Time) (standsBack bool) {
 	owed := p.Owed
 	p.Owed = 0
 	switch {
-	case p.Losses >= crowdLosses:
+	case p.Losses >= contendedLosses:
 		p.Owed = min(p.Losses, mostOwed)
 	case owed > 0 && idle < longestPause:
 		p.pause(began, float64(owed))
-		standsBack = true
+		paused = true
 	case p.Streak >= longestStreak:
 		p.pause(began, 2)
 		p.Streak = 0
 	}
 	p.Losses, p.LastPush = 0, time.Now()
-	return standsBack
+	return paused
 }
 
 func (p *pace) lost(began time.Time) {
@@ -76,7 +76,7 @@ func (d *driver) turnToWrite(st *state) time.Time {
 	}
 	turn := st.Pace.NotBefore
 	if len(st.Doubt) > 0 && st.Behind {
-		return time.Time{} // Finding out what landed is a fetch, and does not wait.
+		return time.Time{} // Finding out what the owner accepted is a fetch, and does not wait.
 	}
 	if budget := d.lastPush.Add(d.options.PushInterval); d.options.PushInterval > 0 && budget.After(turn) {
 		return budget

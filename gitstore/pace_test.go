@@ -11,9 +11,9 @@ func TestWinnerOfACrowdWritesTwiceAndStandsBack(t *testing.T) {
 		idle       time.Duration
 		standsBack bool
 	}{
-		"after a crowd":      {losses: crowdLosses, standsBack: true},
+		"after a crowd":      {losses: contendedLosses, standsBack: true},
 		"after an old tip":   {losses: 1},
-		"long after a crowd": {losses: crowdLosses, idle: time.Hour},
+		"long after a crowd": {losses: contendedLosses, idle: time.Hour},
 	} {
 		p := pace{Losses: c.losses}
 		if p.won(time.Now()) || !p.NotBefore.IsZero() {

@@ -19,11 +19,11 @@ func (s *Store) TryPush(ctx context.Context, tip Hash) (ownerTime time.Time, err
 	if !ok || err != nil {
 		return time.Time{}, err
 	}
-	talk := s.connect(ctx, remote.git.withEnv("GIT_TRACE_CURL=1", "GIT_TRACE_CURL_NO_DATA=1"), "trying a push",
+	conn := s.connect(ctx, remote.git.withEnv("GIT_TRACE_CURL=1", "GIT_TRACE_CURL_NO_DATA=1"), "trying a push",
 		"push", "--dry-run", "--force", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
 		boardRemote, string(tip)+":"+s.options.Ref)
 	var untraced strings.Builder
-	for line := range strings.Lines(talk.stderr) {
+	for line := range strings.Lines(conn.stderr) {
 		if _, date, ok := strings.Cut(strings.ToLower(line), "recv header: date: "); ok {
 			ownerTime, _ = mail.ParseDate(strings.TrimSpace(line[len(line)-len(date):]))
 		}
@@ -31,8 +31,8 @@ func (s *Store) TryPush(ctx context.Context, tip Hash) (ownerTime time.Time, err
 			untraced.WriteString(line)
 		}
 	}
-	if talk.stderr = untraced.String(); talk.err != nil {
-		return ownerTime, s.diagnose(talk)
+	if conn.stderr = untraced.String(); conn.err != nil {
+		return ownerTime, s.diagnose(conn)
 	}
 	return ownerTime, nil
 }
@@ -64,11 +64,11 @@ func (s *Store) TryBeside(ctx context.Context) error {
 	if !ok || err != nil {
 		return err
 	}
-	talk := remote.connect(ctx, remote.git, "checking the remote", "ls-remote", boardRemote, s.options.Ref+"/*")
-	if talk.err != nil {
-		return s.diagnose(talk)
+	conn := remote.connect(ctx, remote.git, "checking the remote", "ls-remote", boardRemote, s.options.Ref+"/*")
+	if conn.err != nil {
+		return s.diagnose(conn)
 	}
-	if strings.Contains(talk.stdout, "\t"+s.options.Ref+"/") {
+	if strings.Contains(conn.stdout, "\t"+s.options.Ref+"/") {
 		return &Error{Kind: Refused, Message: s.place() + " has refs below " + s.options.Ref, Fix: clashFix}
 	}
 	_, err = remote.probeWith(ctx, remote, 2)
@@ -88,7 +88,7 @@ func (o remoteOwner) probeWith(ctx context.Context, reader remoteOwner, pushes i
 		return false, err
 	}
 	who := "acop <acop@acop.invalid> 1 +0000\n"
-	push := func(source string) conversation {
+	push := func(source string) connection {
 		return o.connect(ctx, o.git, "checking the remote",
 			"push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", boardRemote, source+":"+ref)
 	}
@@ -104,20 +104,20 @@ func (o remoteOwner) probeWith(ctx context.Context, reader remoteOwner, pushes i
 		if err != nil {
 			return false, err
 		}
-		if talk := push(strings.TrimSpace(string(id))); strings.Contains(talk.stdout, "rejected]") {
-			return false, failure(Refused, "%s refused a trial push to %s: %s", o.place(), ref, complaint(talk.stderr))
-		} else if talk.err != nil {
-			return false, o.diagnose(talk)
+		if conn := push(strings.TrimSpace(string(id))); strings.Contains(conn.stdout, "rejected]") {
+			return false, failure(Refused, "%s refused a trial push to %s: %s", o.place(), ref, complaint(conn.stderr))
+		} else if conn.err != nil {
+			return false, o.diagnose(conn)
 		}
 		parent = "parent " + string(id)
 	}
 	// A replica of the remote may lag for a moment.
 	for try := 0; try < 2 && !arrived; try++ {
-		talk := reader.connect(ctx, reader.git, "checking the remote", "ls-remote", boardRemote, ref)
-		if talk.err != nil {
-			return false, reader.diagnose(talk)
+		conn := reader.connect(ctx, reader.git, "checking the remote", "ls-remote", boardRemote, ref)
+		if conn.err != nil {
+			return false, reader.diagnose(conn)
 		}
-		arrived = strings.Contains(talk.stdout, ref)
+		arrived = strings.Contains(conn.stdout, ref)
 	}
 	return arrived, nil
 }

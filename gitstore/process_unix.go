@@ -20,8 +20,8 @@ func detach(cmd *exec.Cmd) {
 	}
 }
 
-// reap makes sure that nothing of a cancelled command goes on to push.
-func reap(cmd *exec.Cmd) {
+// killGroup makes sure that nothing of a cancelled command goes on to push.
+func killGroup(cmd *exec.Cmd) {
 	if cmd.Process == nil {
 		return
 	}

@@ -13,7 +13,7 @@ func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 }
 
-func reap(*exec.Cmd) {}
+func killGroup(*exec.Cmd) {}
 
 // The user's temporary directory is already private.
 func isPrivate(fs.FileInfo) bool { return true }

@@ -30,7 +30,7 @@ type meter struct {
 }
 
 // A transfer that is over sooner than this is never seen.
-const glance = 200 * time.Millisecond
+const progressInterval = 200 * time.Millisecond
 
 func (s *Store) progressPath() string { return filepath.Join(s.dir, "progress") }
 
@@ -95,7 +95,7 @@ func (s *Store) watchTransfers(grew func(size int64, gap time.Duration)) (stop f
 	done := make(chan struct{})
 	var watching sync.WaitGroup
 	watching.Go(func() {
-		ticker := time.NewTicker(glance)
+		ticker := time.NewTicker(progressInterval)
 		defer ticker.Stop()
 		var last os.FileInfo
 		var lastAt time.Time

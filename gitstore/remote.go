@@ -10,7 +10,7 @@ const (
 	// The store talks to a remote of its own making. The user's may mirror,
 	// filter, or push to two places.
 	boardRemote = "acop-board"
-	// Fetches land below this, so that a bad tip never replaces the good copy.
+	// Fetches are stored below this, so that a bad tip never replaces the good copy.
 	incomingPrefix = "refs/acop/incoming/"
 )
 
@@ -40,58 +40,58 @@ func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int) (Hash, er
 	if depth > 0 {
 		args = append(args, "--depth="+strconv.Itoa(depth))
 	}
-	talk := o.connect(ctx, git, "fetching the board", append(args, boardRemote, "+"+o.options.Ref+":"+incoming)...)
+	conn := o.connect(ctx, git, "fetching the board", append(args, boardRemote, "+"+o.options.Ref+":"+incoming)...)
 	switch {
-	case talk.err == nil:
+	case conn.err == nil:
 		tip, err := o.objects.resolve(incoming)
 		if tip == "" && err == nil {
-			err = failure(Unreachable, "%s did not deliver the board: %s", o.place(), complaint(talk.stderr))
+			err = failure(Unreachable, "%s did not deliver the board: %s", o.place(), complaint(conn.stderr))
 		}
 		return tip, err
-	case strings.Contains(talk.stderr, "fatal: couldn't find remote ref"):
+	case strings.Contains(conn.stderr, "fatal: couldn't find remote ref"):
 		return "", nil
-	case known != "" && strings.Contains(talk.stderr, "object "+string(known)+" does not exist"):
+	case known != "" && strings.Contains(conn.stderr, "object "+string(known)+" does not exist"):
 		return o.fetch(ctx, "", depth) // It was pruned after this process had read it.
-	case mentions(talk.stderr, "but expected", "reference already exists", "incorrect old value", ".lock': file exists"):
+	case mentions(conn.stderr, "but expected", "reference already exists", "incorrect old value", ".lock': file exists"):
 		// The fetch of a killed process outlives it for a moment.
-		return "", failure(Busy, "another git process is writing here; if none is running, remove its .lock file: %s", complaint(talk.stderr))
+		return "", failure(Busy, "another git process is writing here; if none is running, remove its .lock file: %s", complaint(conn.stderr))
 	}
-	if pruned := prunedFailure(talk.stderr); pruned != nil && !talk.stopped {
-		o.dropBroken(ctx, talk.stderr, incoming, o.localRef)
+	if pruned := prunedFailure(conn.stderr); pruned != nil && !conn.stopped {
+		o.dropBroken(ctx, conn.stderr, incoming, o.localRef)
 		return "", pruned
 	}
-	return "", o.diagnose(talk)
+	return "", o.diagnose(conn)
 }
 
 func (o remoteOwner) push(ctx context.Context, expected, tip Hash) pushResult {
 	ref := o.options.Ref
 	// With this refspec git moves the local ref too, which saves a process.
 	git := o.git.withConfig(setting{"remote." + boardRemote + ".fetch", "+" + ref + ":" + o.localRef}).withEnv("GIT_TRACE=1")
-	talk := o.connect(ctx, git, "pushing the board",
+	conn := o.connect(ctx, git, "pushing the board",
 		"push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
 		"--force-with-lease="+ref+":"+string(expected), boardRemote, string(tip)+":"+ref)
-	if talk.err == nil {
+	if conn.err == nil {
 		return pushResult{sent: true}
 	}
-	result := pushResult{sent: mayHaveSent(talk), err: o.diagnose(talk)}
-	for line := range strings.Lines(talk.stdout) {
+	result := pushResult{sent: mayHaveSent(conn), err: o.diagnose(conn)}
+	for line := range strings.Lines(conn.stdout) {
 		if fields := strings.Split(strings.TrimSpace(line), "\t"); len(fields) == 3 && fields[0] == "!" && strings.Contains(fields[2], "rejected]") {
-			result.rejected, result.err = true, o.rejection(fields[2], talk)
+			result.rejected, result.err = true, o.rejection(fields[2], conn)
 		}
 	}
-	if pruned := prunedFailure(talk.stderr); pruned != nil && !talk.stopped {
+	if pruned := prunedFailure(conn.stderr); pruned != nil && !conn.stopped {
 		result.err = pruned
 	}
 	return result
 }
 
 // mayHaveSent reads git's trace. A remote changes nothing before it has a pack,
-// so a push that never started pack-objects cannot have landed.
-func mayHaveSent(talk conversation) bool {
-	if !strings.Contains(talk.stderr, "trace: built-in: git push") || (talk.stopped && !stopsWholeConnection) {
-		return talk.started
+// so a push that never started pack-objects cannot have been accepted.
+func mayHaveSent(conn connection) bool {
+	if !strings.Contains(conn.stderr, "trace: built-in: git push") || (conn.stopped && !stopsWholeConnection) {
+		return conn.started
 	}
-	for line := range strings.Lines(talk.stderr) {
+	for line := range strings.Lines(conn.stderr) {
 		_, command, _ := strings.Cut(line, "trace: run_command: ")
 		_, helper, usesHelper := strings.Cut(command, "git remote-")
 		// Other remote helpers may send commits in their own way.

@@ -7,7 +7,7 @@ import (
 )
 
 // reply is one kind of answer from a host. Its wording chooses the message and
-// the patience. What was or was not written never depends on it.
+// whether to retry. What was or was not written never depends on it.
 type reply struct {
 	// phrases are in lower case. In them, # stands for any digit.
 	phrases []string
@@ -143,25 +143,25 @@ func ownWords(line string) string {
 }
 
 // diagnose is the error for a connection that failed.
-func (s *Store) diagnose(talk conversation) error {
-	if talk.stopped {
+func (s *Store) diagnose(conn connection) error {
+	if conn.stopped {
 		return s.timedOut()
 	}
-	if complaint(talk.stderr) == "" {
-		talk.stderr = talk.err.Error()
+	if complaint(conn.stderr) == "" {
+		conn.stderr = conn.err.Error()
 	}
-	return s.interpret(failedConnection, talk)
+	return s.interpret(failedConnection, conn)
 }
 
 // rejection is the error to give if a rejected push turns out not to be a lost race.
-func (s *Store) rejection(reason string, talk conversation) error {
-	talk.stderr = reason + "\n" + talk.stderr
-	return s.interpret(rejectedPush, talk)
+func (s *Store) rejection(reason string, conn connection) error {
+	conn.stderr = reason + "\n" + conn.stderr
+	return s.interpret(rejectedPush, conn)
 }
 
-func (s *Store) interpret(at stage, talk conversation) *Error {
+func (s *Store) interpret(at stage, conn connection) *Error {
 	// Hosts frame their messages with rules of = or -.
-	lines := slices.DeleteFunc(outputLines(talk.stderr), func(line string) bool { return strings.Trim(line, "=-* ") == "" })
+	lines := slices.DeleteFunc(outputLines(conn.stderr), func(line string) bool { return strings.Trim(line, "=-* ") == "" })
 	words := make([]string, len(lines))
 	for i, line := range lines {
 		words[i] = ownWords(line)
@@ -177,7 +177,7 @@ func (s *Store) interpret(at stage, talk conversation) *Error {
 	summary := strings.NewReplacer("{remote}", s.place(), "{ref}", s.options.Ref, "{dir}", s.home.gitDir).Replace(r.summary)
 	err := &Error{Kind: r.kind, Message: summary + ": " + said, Fix: r.fix}
 	if r.passing {
-		err.trouble = &trouble{Pushing: talk.pushing, Took: talk.took}
+		err.trouble = &trouble{Pushing: conn.pushing, Took: conn.took}
 	}
 	return err
 }

@@ -57,7 +57,7 @@ func TestHostsReplies(t *testing.T) {
 		{rejectedPush, "[remote rejected] (failed to update ref)", Busy, false, ".lock"},
 		{rejectedPush, "[remote rejected] (unpacker error)\nremote: Read-only file system", Unreachable, false, "could not store"},
 	} {
-		got := offlineStore().interpret(c.at, conversation{stderr: c.stderr})
+		got := offlineStore().interpret(c.at, connection{stderr: c.stderr})
 		if got.Kind != c.kind || (got.trouble != nil) != c.passing || !strings.Contains(got.Message+got.Fix, c.says) {
 			t.Errorf("%q gave %#v, want kind %d, passing %t and %q", c.stderr, *got, c.kind, c.passing, c.says)
 		}
@@ -77,8 +77,8 @@ func TestBackoffUsesTheTimeAndStopsShortOfTheDeadline(t *testing.T) {
 			}
 			s, began, tries := offlineStore(), time.Now(), 0
 			s.dir = t.TempDir()
-			outage := s.interpret(failedConnection, conversation{stderr: "Internal Server Error", took: took})
-			_, err := s.persist(ctx, func() (Hash, error) {
+			outage := s.interpret(failedConnection, connection{stderr: "Internal Server Error", took: took})
+			_, err := s.retry(ctx, func() (Hash, error) {
 				tries++
 				time.Sleep(took)
 				return "", outage

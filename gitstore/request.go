@@ -16,7 +16,7 @@ type request struct {
 	epoch string
 	round int64
 	since Hash
-	// tries holds every commit made for it; at most one can land.
+	// tries holds every commit made for it; the owner can accept at most one.
 	tries  map[Hash]*Commit
 	latest Hash
 	// declined is set while its last decision was to write nothing.
@@ -28,16 +28,16 @@ type request struct {
 	// failed is the reason to give up, once there is one.
 	failed error
 
-	settled bool
-	outcome error
-	answer  Hash
-	landed  *Commit
+	finished bool
+	outcome  error
+	answer   Hash
+	accepted *Commit
 }
 
-func (r *request) settle(outcome error) { r.settled, r.outcome = true, outcome }
+func (r *request) finish(outcome error) { r.finished, r.outcome = true, outcome }
 
-// mustTakeBack reports whether its time is up while others may still push its commit.
-func (r *request) mustTakeBack() bool { return r.shared && r.ctx.Err() != nil }
+// mustWithdraw reports whether its time is up while others may still push its commit.
+func (r *request) mustWithdraw() bool { return r.shared && r.ctx.Err() != nil }
 
 func (r *request) isFresh(st *state) bool { return st.Fresh > r.round }
 
@@ -46,7 +46,7 @@ func (r *request) inDoubt(st *state) bool {
 	return r.untracked || slices.ContainsFunc(st.Doubt, tried) || slices.ContainsFunc(st.Sending, tried)
 }
 
-// giveUp settles the request with a failure. A commit that has not been sent is
+// giveUp finishes the request with a failure. A commit that has not been sent is
 // taken out of the chain, with those built on it, so that nobody pushes it later.
 func (r *request) giveUp(st *state, cause error) {
 	if at := slices.Index(st.Pending, r.latest); at >= 0 && !slices.Contains(st.Sending, r.latest) {
@@ -55,15 +55,15 @@ func (r *request) giveUp(st *state, cause error) {
 	if r.inDoubt(st) {
 		cause = r.unknown(cause)
 	}
-	r.settle(cause)
+	r.finish(cause)
 }
 
-// conclude settles the request with a decision that writes nothing.
+// conclude finishes the request with a decision that writes nothing.
 func (r *request) conclude(st *state, refusal error) {
 	if r.inDoubt(st) {
 		refusal = r.unknown(nil)
 	}
-	r.settle(refusal)
+	r.finish(refusal)
 }
 
 func (r *request) unknown(cause error) error {

@@ -5,7 +5,7 @@ import "context"
 // Publish makes the owner's ref lead to a commit, if it is absent or behind it,
 // and reports whether that took a push. Any other history there is Rewound.
 func (s *Store) Publish(ctx context.Context, commit Hash) (pushed bool, err error) {
-	err = s.alone(ctx, func(Hash) (Hash, error) {
+	err = s.asTransfer(ctx, func(Hash) (Hash, error) {
 		theirs, err := s.owner.fetch(ctx, commit, 0)
 		if err != nil {
 			return "", err
@@ -19,7 +19,7 @@ func (s *Store) Publish(ctx context.Context, commit Hash) (pushed bool, err erro
 			return "", failure(Rewound, "%s at %s has another history", s.options.Ref, s.place())
 		}
 		pushed = true
-		return commit, s.pushAlone(ctx, theirs, commit)
+		return commit, s.pushOnce(ctx, theirs, commit)
 	})
 	return pushed, err
 }
@@ -28,14 +28,14 @@ func (s *Store) Publish(ctx context.Context, commit Hash) (pushed bool, err erro
 type Divergence struct {
 	// Ours and Theirs are the two tips. Theirs is empty if the ref is gone.
 	Ours, Theirs Hash
-	// Seal is the inspector's word on Ours, if it has given one.
+	// Seal is the proof that the inspector returned for Ours, if any.
 	Seal string
 }
 
 // Compare fetches the owner's ref without accepting it.
 func (s *Store) Compare(ctx context.Context) (Divergence, error) {
 	var d Divergence
-	err := s.alone(ctx, func(known Hash) (_ Hash, err error) {
+	err := s.asTransfer(ctx, func(known Hash) (_ Hash, err error) {
 		d.Ours = known
 		if d.Theirs, err = s.owner.fetch(ctx, known, 0); err != nil {
 			return "", err
@@ -47,16 +47,23 @@ func (s *Store) Compare(ctx context.Context) (Divergence, error) {
 	}
 	st, err := s.loadState()
 	if err == nil && st.Confirmed == d.Ours {
-		d.Seal = st.Seal
+		d.Seal = st.Proof
 	}
 	return d, err
 }
 
-// Settle makes tip the truth for the owner and for this repository, provided
+// Settle is the former name of [Store.Reconcile].
+//
+// Deprecated: Use Reconcile.
+func (s *Store) Settle(ctx context.Context, d Divergence, tip Hash) (keptAt string, err error) {
+	return s.Reconcile(ctx, d, tip)
+}
+
+// Reconcile makes tip the truth for the owner and for this repository, provided
 // that the owner is still as it was compared. A side that loses commits is kept
 // in a local ref, whose name is returned.
-func (s *Store) Settle(ctx context.Context, d Divergence, tip Hash) (keptAt string, err error) {
-	err = s.alone(ctx, func(Hash) (Hash, error) {
+func (s *Store) Reconcile(ctx context.Context, d Divergence, tip Hash) (keptAt string, err error) {
+	err = s.asTransfer(ctx, func(Hash) (Hash, error) {
 		for _, side := range []Hash{d.Ours, d.Theirs} {
 			if dropped, err := s.Exclusive(ctx, side, tip); err != nil {
 				return "", err
@@ -70,12 +77,12 @@ func (s *Store) Settle(ctx context.Context, d Divergence, tip Hash) (keptAt stri
 		if tip == d.Theirs {
 			return tip, nil
 		}
-		return tip, s.pushAlone(ctx, d.Theirs, tip)
+		return tip, s.pushOnce(ctx, d.Theirs, tip)
 	})
 	return keptAt, err
 }
 
-func (s *Store) pushAlone(ctx context.Context, expected, tip Hash) error {
+func (s *Store) pushOnce(ctx context.Context, expected, tip Hash) error {
 	result := s.owner.push(ctx, expected, tip)
 	switch {
 	case result.err != nil && result.sent && !result.rejected:

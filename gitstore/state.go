@@ -24,8 +24,8 @@ type state struct {
 	Epoch string
 	// Confirmed is the last commit that the owner was seen to have.
 	Confirmed Hash
-	// Seal is the inspector's word on Confirmed, or empty if it has given none.
-	Seal    string
+	// Proof is what the inspector returned for Confirmed, if anything. Its key is the one that older versions read.
+	Proof   string `json:"Seal"`
 	SeenAt  time.Time
 	Pending []Hash `json:",omitempty"`
 	SavedAt time.Time
@@ -35,8 +35,8 @@ type state struct {
 	Round, Fresh, Stalled int64
 	Transferring          bool   `json:",omitempty"`
 	Sending               []Hash `json:",omitempty"`
-	// Doubt holds commits that were sent with no answer. They may land for as
-	// long as the owner stays at Confirmed.
+	// Doubt holds commits that were sent with no answer. The owner may accept them
+	// for as long as it stays at Confirmed.
 	Doubt []Hash `json:",omitempty"`
 	// Behind says that a push from Confirmed would fail, so a fetch comes first.
 	Behind bool `json:",omitempty"`
@@ -75,14 +75,14 @@ func (st *state) confirm(tip Hash) {
 }
 
 // abandon gives up the chain after a push that did not succeed, or is not known to have.
-func (st *state) abandon(mayLand bool) {
-	if mayLand {
+func (st *state) abandon(mayBeAccepted bool) {
+	if mayBeAccepted {
 		st.Doubt = append(st.Doubt, st.Sending...)
 	}
 	st.Pending, st.Behind = nil, true
 }
 
-// forgetTransfer gives up on a transfer whose process is dead or stopped. Its git push may still land.
+// forgetTransfer gives up on a transfer whose process is dead or stopped. Its git push may still succeed.
 func (st *state) forgetTransfer() {
 	st.abandon(true)
 	st.Transferring, st.Sending = false, nil

@@ -145,11 +145,11 @@ func (s *Store) LastSeen() (*Tree, time.Time, error) {
 // that was: after a lost reply it need not be the last. It returns decide's
 // error, or a nil commit, only from a last run on a tree that the owner has
 // confirmed since the call began.
-func (s *Store) Update(ctx context.Context, decide func(*Tree) (*Commit, error)) (landed *Commit, err error) {
+func (s *Store) Update(ctx context.Context, decide func(*Tree) (*Commit, error)) (accepted *Commit, err error) {
 	defer s.followTransfers(ctx)()
 	r := &request{ctx: ctx, decide: decide}
 	err = s.submit(r)
-	return r.landed, err
+	return r.accepted, err
 }
 
 func (s *Store) startsShallow() bool { return s.repo.Shallow && s.options.Remote != "" }

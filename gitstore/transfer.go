@@ -59,17 +59,17 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 	}
 }
 
-// acknowledge settles this process's requests from the push itself, so that no
+// acknowledge finishes this process's requests from the push itself, so that no
 // local fault can turn a write that the owner has into an error.
 func (d *driver) acknowledge(sent []Hash) {
-	landed := make(map[Hash]bool, len(sent))
+	accepted := make(map[Hash]bool, len(sent))
 	for _, id := range sent {
-		landed[id] = true
+		accepted[id] = true
 	}
 	for _, r := range d.active {
-		if landed[r.latest] {
-			r.landed = r.tries[r.latest]
-			r.settle(nil)
+		if accepted[r.latest] {
+			r.accepted = r.tries[r.latest]
+			r.finish(nil)
 		}
 	}
 }
@@ -80,10 +80,10 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 		// A replica of the remote may lag for a moment.
 		tip, err = d.advance(ctx, t.from)
 	}
-	var seal string
+	var proof string
 	fetched := err == nil
 	if fetched {
-		seal, err = d.inspect(ctx, Arrival{Known: t.from, Tip: tip, Seal: t.seal, Deepen: func() error { return d.fill(ctx, tip) }})
+		proof, err = d.inspect(ctx, Arrival{Known: t.from, Tip: tip, Seal: t.proof, Deepen: func() error { return d.fill(ctx, tip) }})
 	}
 	if err != nil {
 		tip = ""
@@ -97,7 +97,7 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 			return
 		}
 		st.confirm(tip)
-		st.Seal = seal
+		st.Proof = proof
 		if tip == t.from && isKind(d.refusal, Busy) {
 			// The ref has not moved, so that push lost no race.
 			st.Pace.Losses, d.locked = max(0, st.Pace.Losses-1), d.refusal

@@ -224,14 +224,14 @@ func (t *Tree) Delete(path string) error {
 	return nil
 }
 
-// seal stages the tree objects of a changed directory, and returns its hash, or "" if it is empty.
-func (t *Tree) seal(n *node) Hash {
+// stageTree stages the tree objects of a changed directory, and returns its hash, or "" if it is empty.
+func (t *Tree) stageTree(n *node) Hash {
 	for name, child := range n.children {
 		if !child.dirty {
 			continue
 		}
 		at, _ := n.search(name)
-		if id := t.seal(child); id != "" {
+		if id := t.stageTree(child); id != "" {
 			n.entries[at].raw = rawOf(id)
 		} else {
 			n.entries = slices.Delete(n.entries, at, at+1)

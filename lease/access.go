@@ -1,7 +1,6 @@
 package lease
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -97,7 +96,7 @@ type Token struct {
 
 // Validate checks that the token names an agent and its roles.
 func (t *Token) Validate() error {
-	return cmp.Or(CheckID("token_id", t.ID), CheckAgent(t.Agent), checkRoles(t.Roles, Roles()), checkTime("created_at_utc", t.CreatedAt))
+	return firstError(CheckID("token_id", t.ID), CheckAgent(t.Agent), checkRoles(t.Roles, Roles()), checkTime("created_at_utc", t.CreatedAt))
 }
 
 // CheckLive refuses a token that is revoked or has expired.

@@ -20,7 +20,7 @@ func (it *Item) Derives(b Blocker) bool { return b.DependsOn != "" || (it.Lane !
 func (it *Item) Await(blockers []Blocker) {
 	if !it.Awaits(blockers) {
 		it.Blockers = append(slices.DeleteFunc(slices.Clone(it.Blockers), Blocker.OfFlow), blockers...)
-		it.Settle()
+		it.UpdateStatus()
 	}
 }
 
@@ -53,8 +53,13 @@ func (it *Item) Blocking() []Blocker {
 	return blocking
 }
 
-// Settle moves an unclaimed item between ready and blocked to match its blockers.
-func (it *Item) Settle() {
+// Settle is the former name of [Item.UpdateStatus].
+//
+// Deprecated: Use UpdateStatus.
+func (it *Item) Settle() { it.UpdateStatus() }
+
+// UpdateStatus moves an unclaimed item between ready and blocked to match its blockers.
+func (it *Item) UpdateStatus() {
 	switch it.Status() {
 	case Ready, Blocked, Released:
 		it.WorkItem.Status = Ready
@@ -82,7 +87,7 @@ func (it *Item) Block(blocker Blocker) error {
 	if !slices.Contains(it.Blockers, blocker) {
 		it.Blockers = append(it.Blockers, blocker)
 	}
-	it.Settle()
+	it.UpdateStatus()
 	return nil
 }
 
@@ -100,7 +105,7 @@ func (it *Item) Resolve(match func(Blocker) bool) int {
 	}
 	cleared := len(it.Blockers) - len(open)
 	it.Blockers = open
-	it.Settle()
+	it.UpdateStatus()
 	return cleared
 }
 
@@ -108,7 +113,7 @@ func (it *Item) Resolve(match func(Blocker) bool) int {
 func (it *Item) Decide() {
 	if it.Status() == RequiresAttention {
 		it.WorkItem.Status = Ready
-		it.Settle()
+		it.UpdateStatus()
 	}
 }
 
@@ -129,5 +134,5 @@ func (it *Item) Link(after, pending []string) {
 			})
 		}
 	}
-	it.Settle()
+	it.UpdateStatus()
 }

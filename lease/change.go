@@ -1,7 +1,6 @@
 package lease
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -107,13 +106,13 @@ func (c *Change) validate() error {
 		}
 		return Invalid(field, "%q is not a full git object ID", id)
 	}
-	return cmp.Or(
+	return firstError(
 		objectID("change.commit", c.Commit, false),
 		objectID("change.base", c.Base, true),
 		checkEach("change.files", c.Files, func(field string, file FileChange) error {
 			_, was := file.Old.Split()
 			_, is := file.New.Split()
-			return cmp.Or(objectID(field+".old", was, file.Old == ""), objectID(field+".new", is, file.New == ""))
+			return firstError(objectID(field+".old", was, file.Old == ""), objectID(field+".new", is, file.New == ""))
 		}),
 	)
 }

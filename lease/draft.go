@@ -55,7 +55,7 @@ func NewItem(d *Draft, producer string, now time.Time, importing bool) (*Item, e
 	if status == Blocked && len(it.Blockers) == 0 && len(it.After) == 0 {
 		it.Blockers = []Blocker{{Code: BlockerDecision, Severity: "medium", Summary: "submitted as blocked"}}
 	}
-	it.Settle()
+	it.UpdateStatus()
 	if err := it.CheckLimits(&Item{}); err != nil {
 		return nil, err
 	}
@@ -70,7 +70,7 @@ func (it *Item) Revise(d *Draft) (*Item, error) {
 	}
 	next := it.Clone()
 	next.merge(d)
-	next.Settle()
+	next.UpdateStatus()
 	return next, next.CheckLimits(it)
 }
 

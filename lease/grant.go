@@ -42,7 +42,7 @@ func (g *Grant) Validate() error {
 	if g.StartCommit != "" && !IsObjectID(g.StartCommit) {
 		return Invalid("start_commit", "%q is not a full git object ID", g.StartCommit)
 	}
-	return cmp.Or(
+	return firstError(
 		CheckVersion(g.ProtocolVersion),
 		CheckID("claim.claim_id", g.Claim.ID),
 		CheckID("claim.work_item_id", g.Claim.WorkItemID),
@@ -100,7 +100,7 @@ func (it *Item) End(g *Grant, how ClaimStatus, reason string, now time.Time) {
 	it.ClaimID, it.PastClaims = "", past[max(0, len(past)-pastClaimsKept):]
 	if it.Status().Held() {
 		it.WorkItem.Status = Ready
-		it.Settle()
+		it.UpdateStatus()
 	}
 }
 

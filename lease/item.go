@@ -1,7 +1,6 @@
 package lease
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -68,7 +67,7 @@ func (it *Item) Status() Status { return it.WorkItem.Status }
 // Validate checks the records against the schema, and the status against the
 // facts, so that a hand-edited status is not believed.
 func (it *Item) Validate() error {
-	if err := cmp.Or(
+	if err := firstError(
 		CheckVersion(it.ProtocolVersion),
 		it.WorkItem.validate(),
 		checkEach("blockers", it.Blockers, checkBlocker),
@@ -184,6 +183,6 @@ func (it *Item) Successor(id, producer string, now time.Time) *Item {
 	}
 	w := &next.WorkItem
 	w.ID, w.Producer, w.CreatedAt, w.Status = id, producer, now, Ready
-	next.Settle()
+	next.UpdateStatus()
 	return next
 }

@@ -1,7 +1,6 @@
 package lease
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -33,7 +32,7 @@ func overLimit(field, unit string, count, limit int) *Error {
 // CheckLimits refuses what the item has gained, since it was as given, that is past a limit.
 func (it *Item) CheckLimits(was *Item) error {
 	w := &it.WorkItem
-	if err := cmp.Or(
+	if err := firstError(
 		checkGrowth("owned_paths", was.WorkItem.Paths, w.Paths),
 		checkGrowth("owned_symbols", was.WorkItem.Symbols, w.Symbols),
 		checkGrowth("participant_agent_uids", was.WorkItem.Participants, w.Participants),

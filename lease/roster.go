@@ -1,7 +1,6 @@
 package lease
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -79,7 +78,7 @@ func (r *Roster) Clone() *Roster {
 func (r *Roster) Validate() error {
 	names, holders, hasLead := map[string]bool{}, map[string]string{}, false
 	for _, m := range r.Agents {
-		if err := cmp.Or(CheckAgent(m.Name), checkRoles(m.Roles, append(Roles(), RoleRelay))); err != nil {
+		if err := firstError(CheckAgent(m.Name), checkRoles(m.Roles, append(Roles(), RoleRelay))); err != nil {
 			return err
 		}
 		if m.Has(RoleRelay) && len(m.Roles) > 1 {

@@ -94,7 +94,7 @@ func checkEach[T any](field string, list []T, check func(field string, value T) 
 }
 
 func (w *WorkItem) validate() error {
-	return cmp.Or(
+	return firstError(
 		CheckID("work_item.work_item_id", w.ID),
 		CheckVersion(w.ProtocolVersion),
 		OneOf("work_item.work_kind", w.Kind, Kinds()),
@@ -124,7 +124,7 @@ func checkBlocker(field string, b Blocker) error {
 }
 
 func checkArtifact(field string, a Artifact) error {
-	return cmp.Or(
+	return firstError(
 		CheckID(field+".artifact_id", a.ID),
 		OneOf(field+".readiness", cmp.Or(a.Readiness, "ready"), []string{"ready", "contingent", "blocked"}),
 	)
@@ -136,7 +136,7 @@ func (e *Entry) Validate() error {
 	if e.Confidence != nil {
 		confidence = checkUnit("confidence", *e.Confidence)
 	}
-	return cmp.Or(
+	return firstError(
 		CheckID("entry_id", e.ID),
 		CheckID("work_item_id", e.WorkItemID),
 		OneOf("entry_kind", e.Kind, EntryKinds()),
@@ -144,4 +144,14 @@ func (e *Entry) Validate() error {
 		checkTime("created_at_utc", e.CreatedAt),
 		confidence,
 	)
+}
+
+// firstError returns the first failure in a list of checks. All of them have run, so none may rely on another or change anything.
+func firstError(checks ...error) error {
+	for _, err := range checks {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

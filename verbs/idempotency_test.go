@@ -59,16 +59,16 @@ func TestARefusalDoesNotUseUpItsKey(t *testing.T) {
 }
 
 // This builds the key that acop.outcome_unknown offers for a write that had none.
-func TestARetryKeyFindsTheWriteThatLanded(t *testing.T) {
+func TestARetryKeyFindsTheWriteThatWasApplied(t *testing.T) {
 	w := newWorld(t)
 	w.plan(draft("a"), draft("b"))
 	before := fixtures.Git(t, w.owner, "rev-parse", boardRef)
-	landed := w.next(w.ada).ok(t)
+	applied := w.next(w.ada).ok(t)
 	operation := try(w.ada.Log(t.Context(), verbs.LogRequest{Limit: 1})).ok(t).Events[0].OperationID
 	w.clock.Advance(time.Second)
 	w.create("c").ok(t)
 	w.wantCommits(0, func() {
-		equal(t, "the repeat", w.next(keyed(w.bob, "ada", "acop-retry-"+operation+"-"+before[:12])).ok(t).Claim, landed.Claim)
+		equal(t, "the repeat", w.next(keyed(w.bob, "ada", "acop-retry-"+operation+"-"+before[:12])).ok(t).Claim, applied.Claim)
 	})
-	equal(t, "a write that had not landed", w.next(keyed(w.bob, "ada", "acop-retry-lost-"+before[:12])).ok(t).Claim.WorkItemID, "b")
+	equal(t, "a write that had not been applied", w.next(keyed(w.bob, "ada", "acop-retry-lost-"+before[:12])).ok(t).Claim.WorkItemID, "b")
 }

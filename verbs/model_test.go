@@ -65,7 +65,7 @@ func (it *modelItem) move(to lease.Status) bool {
 	return legal
 }
 
-func (it *modelItem) settle() {
+func (it *modelItem) updateStatus() {
 	if it.is("blocked") {
 		it.move("ready")
 	}
@@ -79,7 +79,7 @@ func (it *modelItem) link() {
 		it.upstream = it.upstream.successor
 	}
 	it.waits = it.upstream != nil && !it.upstream.is("accepted", "consumed")
-	it.settle()
+	it.updateStatus()
 }
 
 func (it *modelItem) setBlocked(blocked bool) bool {
@@ -90,7 +90,7 @@ func (it *modelItem) setBlocked(blocked bool) bool {
 	if it.blocked = blocked; !blocked && it.is("requires_attention") {
 		it.move("ready")
 	}
-	it.settle()
+	it.updateStatus()
 	return true
 }
 
@@ -114,7 +114,7 @@ func (c *modelClaim) end(how lease.ClaimStatus) bool {
 	}
 	c.ended, c.item.claim = how, nil
 	c.item.move("ready")
-	c.item.settle()
+	c.item.updateStatus()
 	return true
 }
 

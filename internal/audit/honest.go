@@ -10,7 +10,7 @@ import (
 
 // Honest returns the newest commit of each side that has no forgery below it, or "" for a side that has none.
 func (t Trust) Honest(ctx context.Context, store *gitstore.Store, d gitstore.Divergence) (ours, theirs gitstore.Hash, err error) {
-	seal, ours, err := t.prefix(ctx, gitstore.Arrival{Store: store, Known: d.Ours, Tip: d.Ours, Seal: d.Seal})
+	proof, ours, err := t.prefix(ctx, gitstore.Arrival{Store: store, Known: d.Ours, Tip: d.Ours, Seal: d.Seal})
 	if err == nil && t.Pin == "" && signed(store, ours) {
 		t.Pin, err = Root(ctx, store, ours)
 	}
@@ -20,7 +20,7 @@ func (t Trust) Honest(ctx context.Context, store *gitstore.Store, d gitstore.Div
 	// A forged merge may hide honest commits behind its other parents.
 	const mostTips = 16
 	for i, tips := 0, []gitstore.Hash{d.Theirs}; i < min(len(tips), mostTips); i++ {
-		honest, hidden, err := t.behind(ctx, gitstore.Arrival{Store: store, Known: ours, Tip: tips[i], Seal: seal})
+		honest, hidden, err := t.behind(ctx, gitstore.Arrival{Store: store, Known: ours, Tip: tips[i], Seal: proof})
 		_, goesFurther, unreadable := store.Between(ctx, theirs, honest)
 		if err := cmp.Or(err, unreadable); err != nil {
 			return "", "", err
@@ -51,12 +51,12 @@ func (t Trust) behind(ctx context.Context, a gitstore.Arrival) (honest gitstore.
 	return honest, hidden, nil
 }
 
-func (t Trust) prefix(ctx context.Context, a gitstore.Arrival) (seal string, honest gitstore.Hash, err error) {
+func (t Trust) prefix(ctx context.Context, a gitstore.Arrival) (proof string, honest gitstore.Hash, err error) {
 	if a.Tip != "" {
-		seal, honest, err = t.prove(ctx, a)
+		proof, honest, err = t.prove(ctx, a)
 	}
 	if lease.HasCode(err, lease.CodeForged) {
 		err = nil
 	}
-	return seal, honest, err
+	return proof, honest, err
 }

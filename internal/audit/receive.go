@@ -29,11 +29,11 @@ func (t Trust) Receive(ctx context.Context, store *gitstore.Store, old, tip gits
 			Hint("acop recover --keep remote")
 	}
 	// What the ref already has counts as proved.
-	seal := openSeal
+	proof := openProof
 	if t.Pin != "" {
-		seal = string(t.Pin)
+		proof = string(t.Pin)
 	}
-	if _, err := t.Inspect(ctx, gitstore.Arrival{Store: store, Known: old, Tip: tip, Seal: seal}); err != nil || signed(store, old) {
+	if _, err := t.Inspect(ctx, gitstore.Arrival{Store: store, Known: old, Tip: tip, Seal: proof}); err != nil || signed(store, old) {
 		return err
 	}
 	return t.receiveOpen(ctx, store, old, pushed)

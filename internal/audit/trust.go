@@ -27,33 +27,35 @@ func NewTrust(pin string, progress func(line string)) Trust {
 	return Trust{gitstore.Hash(pin), progress, board.New("", nil), stretchLength}
 }
 
-// A seal is the root that the tip was proved from, or this.
-const openSeal = "open"
+// A tip's proof is the root of trust that it was checked from, or this on an open board.
+const openProof = "open"
 
-// Honours reports whether a tip with this seal needs no second look.
-func (t Trust) Honours(seal string) bool { return seal != "" && (t.Pin == "" || seal == string(t.Pin)) }
+// Honours reports whether a tip with this proof needs no second look.
+func (t Trust) Honours(proof string) bool {
+	return proof != "" && (t.Pin == "" || proof == string(t.Pin))
+}
 
 // Inspect refuses a tip that has a forged commit below it.
-func (t Trust) Inspect(ctx context.Context, a gitstore.Arrival) (seal string, err error) {
-	seal, _, err = t.prove(ctx, a)
+func (t Trust) Inspect(ctx context.Context, a gitstore.Arrival) (proof string, err error) {
+	proof, _, err = t.prove(ctx, a)
 	if a.Own && lease.HasCode(err, lease.CodeForged) {
 		err = lease.Errorf(lease.CodeInternal, "nothing was written, because other clones would refuse it: %v", err).Hint("acop verify")
 	}
-	return seal, err
+	return proof, err
 }
 
 // prove also returns the newest commit that is honest, or "" if none is.
-func (t Trust) prove(ctx context.Context, a gitstore.Arrival) (seal string, honest gitstore.Hash, err error) {
+func (t Trust) prove(ctx context.Context, a gitstore.Arrival) (proof string, honest gitstore.Hash, err error) {
 	wasSigned, isSigned := signed(a.Store, a.Known), signed(a.Store, a.Tip)
-	from, seal := a.Known, a.Seal
+	from, proof := a.Known, a.Seal
 	switch {
 	case t.Pin == "" && !wasSigned && !isSigned:
-		return openSeal, a.Tip, nil
+		return openProof, a.Tip, nil
 	case a.Tip == "":
 		return "", "", lease.Errorf(lease.CodeRewound, "the signed board that starts at %.12s is gone", t.Pin).
 			Hint("run acop recover in a clone that has used it; to start anew, remove trust from .acop.yaml and git config acop.trust")
-	case !wasSigned || !t.Honours(seal):
-		if from, seal, err = t.origin(ctx, a, wasSigned); err != nil {
+	case !wasSigned || !t.Honours(proof):
+		if from, proof, err = t.origin(ctx, a, wasSigned); err != nil {
 			return "", "", err
 		}
 	}
@@ -69,11 +71,11 @@ func (t Trust) prove(ctx context.Context, a gitstore.Arrival) (seal string, hone
 	if passed > 0 {
 		from = commits[passed-1]
 	}
-	return seal, from, err
+	return proof, from, err
 }
 
-// origin returns the commit after which every one must be proved, and the seal for that.
-func (t Trust) origin(ctx context.Context, a gitstore.Arrival, wasSigned bool) (from gitstore.Hash, seal string, err error) {
+// origin returns the commit after which every one must be proved, and the proof for that.
+func (t Trust) origin(ctx context.Context, a gitstore.Arrival, wasSigned bool) (from gitstore.Hash, proof string, err error) {
 	if a.Deepen != nil {
 		if err := a.Deepen(); err != nil {
 			return "", "", err

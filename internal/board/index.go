@@ -50,8 +50,8 @@ func (v *View) each(prefix string, visit func(rest, value []byte) (bool, error))
 			return err
 		}
 		cursor := v.index.bucket().Cursor()
-		for k, sealed := cursor.Seek([]byte(from)); k != nil; k, sealed = cursor.Next() {
-			value, err := unseal(k, sealed)
+		for k, stored := cursor.Seek([]byte(from)); k != nil; k, stored = cursor.Next() {
+			value, err := stripChecksum(k, stored)
 			if err != nil || !bytes.HasPrefix(k, []byte(prefix)) {
 				return err
 			}
@@ -241,18 +241,18 @@ func (x *index) put(k string, value []byte) error {
 }
 
 func (x *index) get(k string) ([]byte, error) {
-	sealed := x.bucket().Get([]byte(k))
-	if sealed == nil {
+	stored := x.bucket().Get([]byte(k))
+	if stored == nil {
 		return nil, nil
 	}
-	return unseal([]byte(k), sealed)
+	return stripChecksum([]byte(k), stored)
 }
 
-func unseal(k, sealed []byte) ([]byte, error) {
-	if len(sealed) < 4 || binary.BigEndian.Uint32(sealed) != crc32.Update(crc32.ChecksumIEEE(k), crc32.IEEETable, sealed[4:]) {
+func stripChecksum(k, stored []byte) ([]byte, error) {
+	if len(stored) < 4 || binary.BigEndian.Uint32(stored) != crc32.Update(crc32.ChecksumIEEE(k), crc32.IEEETable, stored[4:]) {
 		return nil, errCorrupt
 	}
-	return bytes.Clone(sealed[4:]), nil
+	return bytes.Clone(stored[4:]), nil
 }
 
 // shut closes the database, however broken it is.

@@ -243,7 +243,7 @@ func (b *Board) reserve(ctx context.Context, old *Board, tree *gitstore.Tree, po
 // after two commits that are returned: one to create the new ref with, and one to update it.
 func (b *Board) mark(ctx context.Context, pointer board.Move) ([]gitstore.Hash, error) {
 	reservations := map[*gitstore.Commit][]gitstore.Hash{}
-	landed, err := b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
+	accepted, err := b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		if found := b.files.Unchecked(tree).Move(); found != nil && *found == pointer && !found.Pending {
 			return nil, nil
 		}
@@ -275,7 +275,7 @@ func (b *Board) mark(ctx context.Context, pointer board.Move) ([]gitstore.Hash, 
 		}
 		return resume, v.PutMove(nil)
 	})
-	return reservations[landed], refusedMove(err, "the board cannot move, since its old place must be closed first",
+	return reservations[accepted], refusedMove(err, "the board cannot move, since its old place must be closed first",
 		"have an admin allow pushes to "+b.location.String()+" for the moment, and update any acop hook there; then repeat this")
 }
 

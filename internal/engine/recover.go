@@ -86,7 +86,7 @@ func (b *Board) restoreRef(ctx context.Context, keep string, result *RecoverResu
 		result.Dropped, err = b.events(dropped)
 	}
 	if err == nil {
-		result.DroppedRef, err = b.store.Settle(ctx, d, tip)
+		result.DroppedRef, err = b.store.Reconcile(ctx, d, tip)
 	}
 	if refusal := Explain(err); len(fromOwner) > 0 && lease.HasCode(refusal, lease.CodeForbidden) {
 		return lease.AsError(refusal).Hint("dropping commits takes a force push; allow one to %s for the moment", b.location.Ref)

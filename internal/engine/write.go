@@ -48,7 +48,7 @@ func Write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, req
 		return nil, Explain(err)
 	}
 	results := map[*gitstore.Commit]P{}
-	landed, err := b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
+	accepted, err := b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		result, commit, err := op.attempt(ctx, tree)
 		results[commit] = result
 		return commit, err
@@ -62,7 +62,7 @@ func Write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, req
 	if err != nil {
 		return nil, Explain(err)
 	}
-	return results[landed], nil
+	return results[accepted], nil
 }
 
 func NewOperationID() string { return text.Digest(rand.Text(), 20) }

@@ -31,7 +31,7 @@ func Run(ctx context.Context, call func() error) (err error) {
 		}
 		log.Error("panic", "cause", secret.Redact(fmt.Sprint(cause)), "stack", string(debug.Stack()))
 		err = lease.Errorf(lease.CodeInternal, "the server failed on this call, and its log has the cause").
-			Hint("report the log's entry as a bug; before repeating a write, check whether it landed")
+			Hint("report the log's entry as a bug; before repeating a write, check whether it was applied")
 	}()
 	return call()
 }

@@ -42,6 +42,3 @@ func (l Lease) Keep(ctx context.Context, left time.Duration, renewed func(left t
 	}
 	return nil
 }
-
-// IsLeaseGone reports whether an error says that the caller must stop working.
-func IsLeaseGone(err error) bool { return err != nil && lease.AsError(err).Code.ExitStatus() == 4 }

@@ -19,7 +19,7 @@ import (
 )
 
 // An agent may ask its owner to confirm, or to touch a security key.
-const agentPatience = 30 * time.Second
+const agentTimeout = 30 * time.Second
 
 // Key is a key that the caller can sign with.
 type Key struct {
@@ -32,7 +32,7 @@ type Key struct {
 // Sign returns an armored signature, as git stores it.
 func (k Key) Sign(payload []byte) ([]byte, error) {
 	if k.agent != nil {
-		_ = k.agent.SetDeadline(time.Now().Add(agentPatience))
+		_ = k.agent.SetDeadline(time.Now().Add(agentTimeout))
 	}
 	signature, err := sshsig.Sign(bytes.NewReader(payload), k.signer, sshsig.HashSHA512, namespace)
 	if err != nil {
@@ -64,7 +64,7 @@ func (k *Keyring) Keys() (_ []Key, err error) {
 	return k.keys, err
 }
 
-// Close hangs up on ssh-agent.
+// Close closes the connection to ssh-agent.
 func (k *Keyring) Close() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -110,8 +110,8 @@ func (k *Keyring) fromFile(source, path string) ([]Key, error) {
 		private, _ := readKeyFile(strings.TrimSuffix(path, ".pub"))
 		signer, _ = parsePrivate(private)
 	}
-	if signer != nil && spell(signer.PublicKey()) == spell(public) {
-		return []Key{{Public: spell(public), signer: signer}}, nil
+	if signer != nil && formatKey(signer.PublicKey()) == formatKey(public) {
+		return []Key{{Public: formatKey(public), signer: signer}}, nil
 	}
 	return k.fromAgent(source, public)
 }
@@ -131,13 +131,13 @@ func (k *Keyring) fromAgent(source string, wanted ssh.PublicKey) (keys []Key, er
 		_ = k.agent.Close()
 	}
 	if k.agent, err = net.Dial("unix", os.Getenv("SSH_AUTH_SOCK")); err == nil {
-		_ = k.agent.SetDeadline(time.Now().Add(agentPatience))
+		_ = k.agent.SetDeadline(time.Now().Add(agentTimeout))
 		signers, _ := agent.NewClient(k.agent).Signers() // An agent that fails has no keys.
 		for _, signer := range signers {
-			keys = append(keys, Key{spell(signer.PublicKey()), signer, k.agent})
+			keys = append(keys, Key{formatKey(signer.PublicKey()), signer, k.agent})
 		}
 	}
-	keys = slices.DeleteFunc(keys, func(key Key) bool { return wanted != nil && key.Public != spell(wanted) })
+	keys = slices.DeleteFunc(keys, func(key Key) bool { return wanted != nil && key.Public != formatKey(wanted) })
 	switch {
 	case len(keys) > 0:
 		return keys, nil

@@ -21,7 +21,9 @@ const (
 	largestKeyFile = 1 << 20
 )
 
-func spell(key ssh.PublicKey) string { return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key))) }
+func formatKey(key ssh.PublicKey) string {
+	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
+}
 
 // Verify returns the key that made a signature of the payload.
 func Verify(payload, armored string) (key string, err error) {
@@ -35,7 +37,7 @@ func Verify(payload, armored string) (key string, err error) {
 	if sshsig.Verify(strings.NewReader(payload), signature, signature.PublicKey, signature.HashAlgorithm, namespace) != nil {
 		return "", errors.New("its signature was not made for this commit")
 	}
-	return spell(signature.PublicKey), nil
+	return formatKey(signature.PublicKey), nil
 }
 
 // Fingerprint names a key as ssh-keygen -l does.
@@ -55,7 +57,7 @@ func ReadPublic(name string, r io.Reader) ([]string, error) {
 		return nil, strict.InFile(name, err)
 	}
 	if _, public := parsePrivate(data); public != nil {
-		return []string{spell(public)}, nil
+		return []string{formatKey(public)}, nil
 	}
 	var keys []string
 	for i, line := range bytes.Split(data, []byte("\n")) {
@@ -66,7 +68,7 @@ func ReadPublic(name string, r io.Reader) ([]string, error) {
 		if _, isCertificate := key.(*ssh.Certificate); err != nil || isCertificate {
 			return nil, strict.InFile(name, strict.Invalid(i+1, "", "is not an SSH public key").Hint("give a file such as ~/.ssh/id_ed25519.pub"))
 		}
-		keys = append(keys, spell(key))
+		keys = append(keys, formatKey(key))
 	}
 	if len(keys) == 0 {
 		return nil, lease.Errorf(lease.CodeSchemaViolation, "%s holds no key", name).Hint("give a file such as ~/.ssh/id_ed25519.pub")

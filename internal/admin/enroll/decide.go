@@ -18,7 +18,7 @@ type Decision struct {
 }
 
 // Decide answers a request, once. lead is the board as the one who decides.
-func (d *Desk) Decide(ctx context.Context, lead *engine.Board, approveToken string, decision Decision) (*Request, error) {
+func (q *Queue) Decide(ctx context.Context, lead *engine.Board, approveToken string, decision Decision) (*Request, error) {
 	decision.Verdict = cmp.Or(decision.Verdict, "approve")
 	if err := lease.OneOf("decision", decision.Verdict, []string{"approve", "deny"}); err != nil {
 		return nil, err
@@ -27,7 +27,7 @@ func (d *Desk) Decide(ctx context.Context, lead *engine.Board, approveToken stri
 	if _, err := engine.Tokens.Call(ctx, lead, struct{}{}); err != nil {
 		return nil, err
 	}
-	e, err := d.take(approveToken)
+	e, err := q.take(approveToken)
 	if err != nil {
 		return nil, err
 	}
@@ -38,8 +38,8 @@ func (d *Desk) Decide(ctx context.Context, lead *engine.Board, approveToken stri
 			Agent: e.Agent, Roles: decision.Roles, SHA256: secret.Hash(e.key), NewAgent: true,
 		})
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	switch {
 	case lease.HasCode(err, lease.CodeNameTaken):
 		e.Status, e.Reason = Failed, err.Error()
@@ -60,10 +60,10 @@ func (d *Desk) Decide(ctx context.Context, lead *engine.Board, approveToken stri
 }
 
 // take keeps a pending request from every other decision.
-func (d *Desk) take(approveToken string) (*entry, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	e, err := d.find(d.byApprove, approveToken)
+func (q *Queue) take(approveToken string) (*entry, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	e, err := q.find(q.byApprove, approveToken)
 	if err != nil {
 		return nil, err
 	}

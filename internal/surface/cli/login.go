@@ -12,6 +12,7 @@ import (
 
 	"acop/internal/admin/enroll"
 	"acop/internal/engine"
+	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/surface/httpapi"
 	"acop/internal/surface/server"
@@ -69,7 +70,7 @@ func (a *app) obtainKey(ctx context.Context, login *loginResult) (string, error)
 		var polled server.Polled
 		err := client.Send(ctx, http.MethodGet, "enroll/"+url.PathEscape(asked.PollToken), nil, &polled)
 		switch {
-		case err != nil && (lease.AsError(err).Code.ExitStatus() != 8 || a.env.Now().After(deadline)):
+		case err != nil && (!service.IsOutage(err) || a.env.Now().After(deadline)):
 			return "", err
 		case err != nil || polled.Request == nil || polled.Status == enroll.Pending || polled.Status == enroll.Approving:
 		case polled.APIKey != "":

@@ -27,7 +27,7 @@ func (a *app) importCommand() *cobra.Command {
 		Short: "Add or update many items from a plan, in one commit",
 		Long: `Read a YAML plan, ACOP documents as a JSON array or JSON Lines, or a Beads export.
 FILE may be - for standard input.
-All of it lands or none of it, and running it again is safe.`,
+All of it is stored or none of it, and running it again is safe.`,
 		Example: `  acop import plan.yaml --dry-run
   acop import .beads/issues.jsonl
   acop -C ../old export | acop import -`,

@@ -75,7 +75,7 @@ func (s *server) ask(w http.ResponseWriter, r *http.Request) {
 		httpapi.Refuse(w, err)
 		return
 	}
-	ticket, err := s.desk.Ask(s.address(r), body.Name)
+	ticket, err := s.queue.Ask(s.address(r), body.Name)
 	if err != nil {
 		httpapi.Refuse(w, err)
 		return
@@ -105,7 +105,7 @@ func (s *server) address(r *http.Request) string {
 }
 
 func (s *server) poll(w http.ResponseWriter, r *http.Request) {
-	request, key, err := s.desk.Poll(r.PathValue("id"))
+	request, key, err := s.queue.Poll(r.PathValue("id"))
 	switch {
 	case lease.HasCode(err, lease.CodeRateLimited):
 		refusal := lease.AsError(err)
@@ -139,7 +139,7 @@ func (s *server) look(w http.ResponseWriter, r *http.Request) {
 		s.site.Approve(w, r)
 		return
 	}
-	request, err := s.desk.Look(r.PathValue("id"))
+	request, err := s.queue.Look(r.PathValue("id"))
 	reply(w, request, err)
 }
 
@@ -158,7 +158,7 @@ func (s *server) decide(w http.ResponseWriter, r *http.Request) {
 		httpapi.Refuse(w, err)
 		return
 	}
-	request, err := s.desk.Decide(r.Context(), s.board.As(caller), r.PathValue("id"), decision)
+	request, err := s.queue.Decide(r.Context(), s.board.As(caller), r.PathValue("id"), decision)
 	reply(w, request, err)
 }
 

@@ -34,7 +34,7 @@ type Options struct {
 type server struct {
 	Options
 	board *engine.Board
-	desk  *enroll.Desk
+	queue *enroll.Queue
 	site  *web.Site
 }
 
@@ -43,8 +43,8 @@ var guide string
 
 // Handler returns everything that acop serve answers.
 func Handler(board *engine.Board, options Options) http.Handler {
-	s := &server{Options: options, board: board, desk: enroll.NewDesk(options.Now)}
-	s.site = web.New(board, s.desk, options.Now, options.TLS || strings.HasPrefix(options.URL, "https:"))
+	s := &server{Options: options, board: board, queue: enroll.NewQueue(options.Now)}
+	s.site = web.New(board, s.queue, options.Now, options.TLS || strings.HasPrefix(options.URL, "https:"))
 	mux := http.NewServeMux()
 	httpapi.Mount(mux, board)
 	s.site.Mount(mux)

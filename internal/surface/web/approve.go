@@ -60,7 +60,7 @@ func (s *Site) decide(v *visit) error {
 	if role := v.r.PostForm.Get("role"); role != "" {
 		decision.Roles = []lease.Role{lease.Role(role)}
 	}
-	_, err := s.desk.Decide(v.r.Context(), s.board.As(v.session.caller), v.r.PathValue("id"), decision)
+	_, err := s.queue.Decide(v.r.Context(), s.board.As(v.session.caller), v.r.PathValue("id"), decision)
 	switch {
 	case err == nil:
 		v.goTo(v.place())
@@ -72,7 +72,7 @@ func (s *Site) decide(v *visit) error {
 }
 
 func (s *Site) renderRequest(v *visit, withButtons bool, problem error) error {
-	request, err := s.desk.Look(v.r.PathValue("id"))
+	request, err := s.queue.Look(v.r.PathValue("id"))
 	if err != nil {
 		return err
 	}

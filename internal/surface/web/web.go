@@ -24,15 +24,15 @@ const (
 // Site is the pages of one server.
 type Site struct {
 	board    *engine.Board
-	desk     *enroll.Desk
+	queue    *enroll.Queue
 	now      func() time.Time
 	sessions *sessions
 	origins  http.CrossOriginProtection
 }
 
 // New returns the site. With secure, its cookie is for HTTPS only.
-func New(board *engine.Board, desk *enroll.Desk, now func() time.Time, secure bool) *Site {
-	return &Site{board: board, desk: desk, now: now, sessions: newSessions(now, secure)}
+func New(board *engine.Board, queue *enroll.Queue, now func() time.Time, secure bool) *Site {
+	return &Site{board: board, queue: queue, now: now, sessions: newSessions(now, secure)}
 }
 
 // Mount adds every page but the approve page to mux.

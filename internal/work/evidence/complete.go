@@ -39,7 +39,7 @@ func (w Workspace) Complete(ctx context.Context, req engine.CompleteRequest) (*e
 	}
 	held, err := engine.Held.Call(ctx, w.Keeper, engine.HeldRequest{ClaimRef: req.ClaimRef, Cached: true})
 	if err != nil {
-		if status := lease.AsError(err).Code.ExitStatus(); w.Retrying && (status == 4 || status == 6) {
+		if w.Retrying && (service.IsLeaseGone(err) || service.IsNotFound(err)) {
 			return engine.Complete.Call(ctx, w.Board, req)
 		}
 		return nil, err
@@ -67,7 +67,7 @@ func (w Workspace) leftOut(ctx context.Context, item *lease.Item) []string {
 	if w.Repo.Root == "" || len(item.WorkItem.Paths) == 0 {
 		return nil
 	}
-	paths, _ := code.Uncommitted(ctx, w.Repo.Root, true) // The completion has landed, and must not fail now.
+	paths, _ := code.Uncommitted(ctx, w.Repo.Root, true) // The owner has the completion, so this must not fail now.
 	// git names an untracked directory in place of its files.
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		above := strings.HasSuffix(path, "/") && slices.ContainsFunc(item.WorkItem.Paths, func(owned string) bool { return strings.HasPrefix(owned, path) })

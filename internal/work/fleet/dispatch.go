@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"acop/internal/engine"
+	"acop/internal/service"
 	"acop/lease"
 )
 
@@ -45,10 +46,10 @@ func (f *Fleet) dispatch(ctx context.Context, result *Result) error {
 	switch {
 	case ctx.Err() != nil:
 		return lease.Errorf(lease.CodeCommandFailed, "interrupted, after completing %d items", len(result.Completed)).Hint("acop status")
-	case f.Loop:
+	case f.Loop || err != nil:
 		return err
 	}
-	return cmp.Or(err, d.failure)
+	return d.failure
 }
 
 func (d *dispatcher) claimAll(ctx context.Context) error {
@@ -68,7 +69,7 @@ func (d *dispatcher) claimAll(ctx context.Context) error {
 			}()
 			continue
 		}
-		switch status := lease.AsError(err).Code.ExitStatus(); {
+		switch {
 		case !d.Loop && started > 0 && lease.HasCode(err, lease.CodeNoWork):
 			return nil
 		case d.Loop && lease.HasCode(err, lease.CodeNoWork):
@@ -80,7 +81,7 @@ func (d *dispatcher) claimAll(ctx context.Context) error {
 				d.Line("acop", "waiting for work that is held or in review")
 				d.saidWaiting = true
 			}
-		case d.Loop && (status == 8 || status == 9) && outages < toleratedOutages:
+		case d.Loop && service.IsUnanswered(err) && outages < toleratedOutages:
 			outages++
 			d.show("the owner is out of reach")
 		default:
@@ -101,7 +102,9 @@ func (d *dispatcher) collect(j *job) {
 	delete(d.running, j)
 	d.saidWaiting = false
 	d.result.add(j)
-	d.failure = cmp.Or(d.failure, j.failure)
+	if d.failure == nil {
+		d.failure = j.failure
+	}
 	switch {
 	case j.failure == nil:
 		d.Line(j.id(), "acop: completed")
@@ -134,7 +137,7 @@ func (d *dispatcher) moreIsComing(ctx context.Context) (bool, error) {
 		board, err = engine.List.Call(ctx, d.Board, engine.ListRequest{})
 	}
 	if err != nil {
-		return lease.AsError(err).Code.ExitStatus() == 8, err
+		return service.IsOutage(err), err
 	}
 	underWay := map[string]bool{}
 	for _, item := range board.WorkItems {

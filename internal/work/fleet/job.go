@@ -39,7 +39,7 @@ type job struct {
 func (j *job) id() string { return j.itemID }
 
 func (j *job) run(interruptible context.Context) {
-	// A signal is the command's to answer; the claim must be settled either way.
+	// A signal is the command's to answer; the claim must be completed or released either way.
 	ctx := context.WithoutCancel(interruptible)
 	if j.failure = j.execute(interruptible); j.failure == nil {
 		j.failure = j.complete(ctx)

@@ -75,16 +75,16 @@ func (w *watch) supervise(ctx context.Context, cmd *exec.Cmd) error {
 	case w.untilStop() <= 0:
 		return w.lapsing()
 	}
-	leash, err := process.Start(cmd, w.untilStop()+w.margin())
+	group, err := process.Start(cmd, w.untilStop()+w.margin())
 	if err != nil {
 		return commandFailed("the command could not be started: %v", err)
 	}
-	defer leash.Close()
+	defer group.Close()
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
 	halt := func(cause error) error {
-		leash.Signal(syscall.SIGTERM)
-		kill := time.AfterFunc(w.margin(), func() { leash.Signal(os.Kill) })
+		group.Signal(syscall.SIGTERM)
+		kill := time.AfterFunc(w.margin(), func() { group.Signal(os.Kill) })
 		defer kill.Stop()
 		<-exited
 		return cause
@@ -98,20 +98,20 @@ func (w *watch) supervise(ctx context.Context, cmd *exec.Cmd) error {
 		} else if leased {
 			if tick = time.After(min(left, time.Second)); !limitedTo.Equal(w.expires) {
 				limitedTo = w.expires
-				leash.Limit(left + w.margin())
+				group.Limit(left + w.margin())
 			}
 		}
 		select {
 		case <-tick:
 		case w.expires = <-w.renewed:
 		case s := <-signals:
-			leash.Signal(s)
+			group.Signal(s)
 		case err := <-w.lost:
 			if err != nil {
 				return halt(err)
 			}
 			leased = false
-			leash.Unlimit()
+			group.Unlimit()
 		case err := <-exited:
 			switch {
 			case err == nil || errors.Is(err, exec.ErrWaitDelay):

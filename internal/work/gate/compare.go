@@ -65,7 +65,10 @@ func (s *span) compare(ctx context.Context, items []*engine.Traced) (*comparison
 			found.unexplained = append(found.unexplained, difference{path, file.edits[len(file.edits)-1].itemID, how})
 		}
 	}
-	return found, cmp.Or(texts.failure, ctx.Err())
+	if texts.failure != nil {
+		return found, texts.failure
+	}
+	return found, ctx.Err()
 }
 
 // completed returns the items that recorded a change, in the order of completion.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"acop/internal/engine"
+	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/lease"
 )
@@ -57,7 +58,7 @@ func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error
 		switch {
 		case err == nil:
 			result.Consumed = append(result.Consumed, id)
-		case lease.AsError(err).Code.ExitStatus() == 5:
+		case service.IsNotActionable(err):
 			refusal := lease.AsError(err)
 			result.Skipped = append(result.Skipped, lease.Reason{Code: string(refusal.Code), WorkItemID: id, Message: refusal.Message, Hint: refusal.Details.Hint})
 		default:

@@ -137,6 +137,9 @@ func (c *contents) text(ctx context.Context, id, commit string) ([]byte, bool) {
 
 func (c *contents) remember(ctx context.Context, data []byte) string {
 	id, err := c.repo.BlobID(ctx, data)
-	c.known[id], c.failure = data, cmp.Or(c.failure, err)
+	c.known[id] = data
+	if c.failure == nil {
+		c.failure = err
+	}
 	return id
 }

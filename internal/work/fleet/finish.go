@@ -42,7 +42,7 @@ func (j *job) complete(ctx context.Context) (err error) {
 			j.claim, j.warnings = done, append(j.warnings, done.Warnings...)
 			return nil
 		}
-		if status := lease.AsError(err).Code.ExitStatus(); status != 8 && status != 9 {
+		if !service.IsUnanswered(err) {
 			break
 		}
 	}

@@ -67,17 +67,17 @@ type entry struct {
 	polledAt time.Time
 }
 
-// Desk holds the requests. It is safe for concurrent use.
-type Desk struct {
+// Queue holds the requests. It is safe for concurrent use.
+type Queue struct {
 	now func() time.Time
 
 	mu                sync.Mutex
 	byApprove, byPoll map[string]*entry
 }
 
-// NewDesk returns an empty desk.
-func NewDesk(now func() time.Time) *Desk {
-	return &Desk{now: now, byApprove: map[string]*entry{}, byPoll: map[string]*entry{}}
+// NewQueue returns an empty queue.
+func NewQueue(now func() time.Time) *Queue {
+	return &Queue{now: now, byApprove: map[string]*entry{}, byPoll: map[string]*entry{}}
 }
 
 // Ticket is a new request's two secrets: one for the lead, and one that stays with the agent.
@@ -87,17 +87,17 @@ type Ticket struct {
 }
 
 // Ask opens a request. Whether the name is free is not told to a stranger.
-func (d *Desk) Ask(address, name string) (Ticket, error) {
+func (q *Queue) Ask(address, name string) (Ticket, error) {
 	if length := utf8.RuneCountInString(name); length < 1 || length > longestName || name != strings.TrimSpace(name) {
 		return Ticket{}, lease.Invalid("agent_name", "must be 1 to %d characters, with no space at either end", longestName)
 	}
 	if err := lease.CheckAgent(name); err != nil {
 		return Ticket{}, err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	now := d.now().UTC()
-	if err := d.admit(address, now); err != nil {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	now := q.now().UTC()
+	if err := q.admit(address, now); err != nil {
 		return Ticket{}, err
 	}
 	ticket := Ticket{secret.New(""), secret.New("acop_poll_"), now.Add(Lifetime)}
@@ -105,17 +105,17 @@ func (d *Desk) Ask(address, name string) (Ticket, error) {
 		Reply: engine.Reply{ProtocolVersion: lease.Version}, Agent: name, Address: address, Roles: []lease.Role{lease.RoleWorker},
 		Status: Pending, AskedAt: now, ExpiresAt: ticket.ExpiresAt,
 	}}
-	d.byApprove[secret.Hash(ticket.Approve)], d.byPoll[secret.Hash(ticket.Poll)] = e, e
+	q.byApprove[secret.Hash(ticket.Approve)], q.byPoll[secret.Hash(ticket.Poll)] = e, e
 	return ticket, nil
 }
 
 // admit forgets what is over an hour old, and counts the rest against the limits.
-func (d *Desk) admit(address string, now time.Time) error {
+func (q *Queue) admit(address string, now time.Time) error {
 	old := func(_ string, e *entry) bool { return now.Sub(e.AskedAt) >= time.Hour }
-	maps.DeleteFunc(d.byApprove, old)
-	maps.DeleteFunc(d.byPoll, old)
+	maps.DeleteFunc(q.byApprove, old)
+	maps.DeleteFunc(q.byPoll, old)
 	var asked []time.Time
-	for _, e := range d.byPoll {
+	for _, e := range q.byPoll {
 		if e.Address == address {
 			asked = append(asked, e.AskedAt)
 		}
@@ -123,7 +123,7 @@ func (d *Desk) admit(address string, now time.Time) error {
 	switch {
 	case len(asked) >= asksPerHour:
 		return tooFast(slices.MinFunc(asked, time.Time.Compare).Add(time.Hour).Sub(now), "an address may ask for access 10 times an hour")
-	case len(d.byPoll) >= mostRequests:
+	case len(q.byPoll) >= mostRequests:
 		return tooFast(time.Minute, "this server holds too many requests for access")
 	}
 	return nil
@@ -136,23 +136,23 @@ func tooFast(wait time.Duration, why string) *lease.Error {
 }
 
 // find returns a request as it stands now. The caller holds the lock.
-func (d *Desk) find(index map[string]*entry, token string) (*entry, error) {
+func (q *Queue) find(index map[string]*entry, token string) (*entry, error) {
 	e := index[secret.Hash(token)]
 	if e == nil {
 		return nil, lease.Errorf(lease.CodeRecordNotFound, "this server knows no such request: it is old, was made at another server, or came before a restart").
 			Hint("ask for access again")
 	}
-	if e.Status == Pending && !d.now().Before(e.ExpiresAt) {
+	if e.Status == Pending && !q.now().Before(e.ExpiresAt) {
 		e.Status = Expired
 	}
 	return e, nil
 }
 
 // Look returns the request behind an approve link, and changes nothing.
-func (d *Desk) Look(approveToken string) (*Request, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	e, err := d.find(d.byApprove, approveToken)
+func (q *Queue) Look(approveToken string) (*Request, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	e, err := q.find(q.byApprove, approveToken)
 	if err != nil {
 		return nil, err
 	}
@@ -161,19 +161,19 @@ func (d *Desk) Look(approveToken string) (*Request, error) {
 
 // Poll returns a request, with the key if it is ready and nobody has had it yet.
 // Only waiting is throttled: an answer that is final comes at once.
-func (d *Desk) Poll(pollToken string) (_ *Request, key string, err error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	e, err := d.find(d.byPoll, pollToken)
+func (q *Queue) Poll(pollToken string) (_ *Request, key string, err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	e, err := q.find(q.byPoll, pollToken)
 	if err != nil {
 		return nil, "", err
 	}
 	switch e.Status {
 	case Pending, Approving:
-		if wait := e.polledAt.Add(Interval).Sub(d.now()); wait > pollSlack {
+		if wait := e.polledAt.Add(Interval).Sub(q.now()); wait > pollSlack {
 			return nil, "", tooFast(wait, "slow_down: poll every 5 seconds at most")
 		}
-		e.polledAt = d.now()
+		e.polledAt = q.now()
 	case Ready:
 		key, e.key = e.key, ""
 	}

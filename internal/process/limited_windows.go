@@ -9,31 +9,31 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Forwarded lists the signals that a leashed command should get in acop's place.
+// Forwarded lists the signals that a command in a [Group] should get in acop's place.
 func Forwarded() []os.Signal { return []os.Signal{os.Interrupt} }
 
-// Leash is a job object, whose processes the system ends when acop does.
-type Leash struct{ job windows.Handle }
+// Group is a job object, whose processes the system ends when acop does.
+type Group struct{ job windows.Handle }
 
-// Start runs cmd on a leash. The time limit is ignored, as by Limit.
-func Start(cmd *exec.Cmd, _ time.Duration) (*Leash, error) {
+// Start runs cmd in a new group. The time limit is ignored, as by Limit.
+func Start(cmd *exec.Cmd, _ time.Duration) (*Group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	l := &Leash{job}
-	if err := l.start(cmd); err != nil {
+	g := &Group{job}
+	if err := g.start(cmd); err != nil {
 		Sweep(cmd)
-		l.Close()
+		g.Close()
 		return nil, err
 	}
-	return l, nil
+	return g, nil
 }
 
-func (l *Leash) start(cmd *exec.Cmd) error {
+func (g *Group) start(cmd *exec.Cmd) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	if _, err := windows.SetInformationJobObject(l.job, windows.JobObjectExtendedLimitInformation,
+	if _, err := windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (l *Leash) start(cmd *exec.Cmd) error {
 	}
 	var assigned error
 	if err := cmd.Process.WithHandle(func(handle uintptr) {
-		assigned = windows.AssignProcessToJobObject(l.job, windows.Handle(handle))
+		assigned = windows.AssignProcessToJobObject(g.job, windows.Handle(handle))
 	}); err != nil {
 		return err
 	}
@@ -50,17 +50,17 @@ func (l *Leash) start(cmd *exec.Cmd) error {
 }
 
 // Limit does nothing: a job has no limit on elapsed time, so only a running acop enforces one.
-func (*Leash) Limit(time.Duration) {}
+func (*Group) Limit(time.Duration) {}
 
 // Unlimit does nothing, like Limit.
-func (*Leash) Unlimit() {}
+func (*Group) Unlimit() {}
 
 // Signal ends the job, except for an interrupt, which the console has delivered already.
-func (l *Leash) Signal(s os.Signal) {
+func (g *Group) Signal(s os.Signal) {
 	if s != os.Interrupt {
-		_ = windows.TerminateJobObject(l.job, 1)
+		_ = windows.TerminateJobObject(g.job, 1)
 	}
 }
 
 // Close kills what is left of the job.
-func (l *Leash) Close() { _ = windows.CloseHandle(l.job) }
+func (g *Group) Close() { _ = windows.CloseHandle(g.job) }
