@@ -130,7 +130,10 @@ func (in *beadsImport) add(r record, number int) error {
 		in.leftOut.add("record", quoted(b.Record)+" record, which is not an issue", fmt.Sprintf("record %d", number))
 		return nil
 	}
-	if err := cmp.Or(wrongType(err), b.check()); err != nil {
+	if err != nil {
+		return wrongType(err)
+	}
+	if err := b.check(); err != nil {
 		return err
 	}
 	i, repeated := in.position[b.ID]

@@ -25,7 +25,10 @@ func readDocuments(data []byte) ([]lease.Draft, error) {
 			err = lease.Invalid("work_item.work_item_id", "%q is already defined at line %d", draft.WorkItem.ID, line)
 		}
 		if err != nil {
-			return nil, cmp.Or(unsupportedVersion(records[i:]...), r.locate(err))
+			if unsupported := unsupportedVersion(records[i:]...); unsupported != nil {
+				return nil, unsupported
+			}
+			return nil, r.locate(err)
 		}
 		lineOf[draft.WorkItem.ID] = r.line
 	}
@@ -80,7 +83,10 @@ func decodeDocument(data []byte, draft *lease.Draft) error {
 	if _, err := lease.NewItem(draft, w.Producer, time.Unix(0, 0), true); err != nil {
 		return err
 	}
-	return cmp.Or(checkEntries(draft), checkClaim(draft))
+	if err := checkEntries(draft); err != nil {
+		return err
+	}
+	return checkClaim(draft)
 }
 
 func checkEntries(draft *lease.Draft) error {

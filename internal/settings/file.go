@@ -4,7 +4,6 @@ package settings
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -61,10 +60,10 @@ func Parse(data []byte) (*File, error) {
 	if len(data) == 0 {
 		return file, nil
 	}
-	if err := cmp.Or(strict.YAML(data, file), file.validate()); err != nil {
+	if err := strict.YAML(data, file); err != nil {
 		return nil, strict.InFile(FileName, err)
 	}
-	return file, nil
+	return file, strict.InFile(FileName, file.validate())
 }
 
 // Load reads the settings of the working tree, or of HEAD where the working

@@ -9,32 +9,60 @@ package strict
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"io"
 	"reflect"
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"acop/lease"
 )
 
 // JSON decodes one JSON value into the pointer into. Fields that data omits keep their values.
-func JSON(data []byte, into any) error {
-	target := reflect.ValueOf(into)
-	if target.Kind() != reflect.Pointer || target.IsNil() {
-		return lease.Errorf(lease.CodeInternal, "cannot decode into %T", into)
+func JSON(data []byte, into any) error { return decode(data, into, false) }
+
+// Partial is like [JSON], but any field may be missing or null.
+func Partial(data []byte, into any) error { return decode(data, into, true) }
+
+// explain words the library's error without Go's type names.
+func explain(data []byte, err error) error {
+	if ours, ok := errors.AsType[*lease.Error](err); ok {
+		return ours
 	}
-	d := decoder{data: data, tokens: Tokens(data)}
-	if err := d.value(target.Elem()); err != nil {
-		return err
+	misfit, ok := errors.AsType[*json.SemanticError](err)
+	if !ok || errors.Is(err, io.EOF) {
+		return SyntaxError(data, err)
 	}
-	if rest := bytes.TrimLeft(data[d.tokens.InputOffset():], " \t\r\n"); len(rest) > 0 {
-		return Invalid(lineAt(data, len(data)-len(rest)), "", "there is more text after the end of the JSON value")
+	line, field := lineAt(data, int(misfit.ByteOffset)), fieldPath(misfit.JSONPointer)
+	switch {
+	case errors.Is(err, json.ErrUnknownName):
+		var known []string
+		for _, f := range fieldsOf(misfit.GoType) {
+			known = append(known, f.name)
+		}
+		return Invalid(line, field, "%s", Unknown(misfit.JSONPointer.LastToken(), known))
+	case errors.Is(err, strconv.ErrRange):
+		return Invalid(line, field, "%.60s is out of range", misfit.JSONValue)
+	case misfit.Err != nil:
+		return Invalid(line, field, "%v", misfit.Err)
 	}
-	return nil
+	return wrongKind(line, field, misfit.GoType, misfit.JSONKind)
+}
+
+func wrongKind(line int, field string, t reflect.Type, found jsontext.Kind) error {
+	wanted := map[reflect.Kind]string{
+		reflect.String: "a string", reflect.Bool: "true or false", reflect.Slice: "a list", reflect.Struct: "an object", reflect.Map: "an object",
+	}
+	given := map[jsontext.Kind]string{'"': "a string", '0': "a number", '[': "a list", '{': "an object"}
+	err := Invalid(line, field, "must be %s, not %s", cmp.Or(wanted[t.Kind()], "a number"), cmp.Or(given[found], found.String()))
+	if t.Kind() == reflect.String && (found == '0' || found == 't' || found == 'f') {
+		return err.Hint("put the value in quotes")
+	}
+	return err
 }
 
 // Tokens returns a tokenizer that reads data in place. It lets repeated keys
@@ -49,7 +77,14 @@ func SyntaxError(data []byte, err error) *lease.Error {
 	if !ok || errors.Is(err, io.ErrUnexpectedEOF) {
 		return Invalid(lineAt(data, len(bytes.TrimRight(data, " \t\r\n"))), "", "not valid JSON: the text ends too soon")
 	}
-	return Invalid(lineAt(data, int(syntax.ByteOffset)), fieldPath(syntax.JSONPointer), "not valid JSON: %v", syntax.Err)
+	line, field := lineAt(data, int(syntax.ByteOffset)), fieldPath(syntax.JSONPointer)
+	switch {
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		return Invalid(line, field, "is given twice")
+	case jsontext.Value(data[:syntax.ByteOffset]).IsValid():
+		return Invalid(line, "", "there is more text after the end of the JSON value")
+	}
+	return Invalid(line, field, "not valid JSON: %v", syntax.Err)
 }
 
 // LineOf returns the line of a field, such as work_item.owned_paths[1], in
@@ -75,111 +110,4 @@ func fieldPath(pointer jsontext.Pointer) string {
 		}
 	}
 	return strings.TrimPrefix(path.String(), ".")
-}
-
-type decoder struct {
-	data   []byte
-	tokens *jsontext.Decoder
-}
-
-// invalid refuses the token just read. Path and line are worked out only here,
-// so valid input pays nothing for them.
-func (d *decoder) invalid(format string, args ...any) *lease.Error {
-	return Invalid(lineAt(d.data, int(d.tokens.InputOffset())), fieldPath(d.tokens.StackPointer()), format, args...)
-}
-
-func (d *decoder) next() (jsontext.Token, error) {
-	token, err := d.tokens.ReadToken()
-	if err != nil {
-		return token, SyntaxError(d.data, err)
-	}
-	return token, nil
-}
-
-func (d *decoder) value(v reflect.Value) error {
-	for v.Kind() == reflect.Pointer {
-		if v.IsNil() {
-			v.Set(reflect.New(v.Type().Elem()))
-		}
-		v = v.Elem()
-	}
-	if custom, ok := v.Addr().Interface().(json.Unmarshaler); ok {
-		return d.custom(custom)
-	}
-	token, err := d.next()
-	if err != nil {
-		return err
-	}
-	switch kind := v.Kind(); {
-	case kind == reflect.Struct && token.Kind() == '{':
-		return d.object(v)
-	case kind == reflect.Map && token.Kind() == '{' && v.Type().Key().Kind() == reflect.String:
-		return d.dictionary(v)
-	case kind == reflect.Slice && token.Kind() == '[':
-		return d.list(v)
-	}
-	return d.scalar(v, token)
-}
-
-func (d *decoder) list(v reflect.Value) error {
-	v.Set(reflect.MakeSlice(v.Type(), 0, 0))
-	for i := 0; d.tokens.PeekKind() != ']'; i++ {
-		v.Grow(1)
-		v.SetLen(i + 1)
-		if err := d.value(v.Index(i)); err != nil {
-			return err
-		}
-	}
-	_, err := d.next()
-	return err
-}
-
-func (d *decoder) dictionary(v reflect.Value) error {
-	v.Set(reflect.MakeMap(v.Type()))
-	for {
-		token, err := d.next()
-		if err != nil || token.Kind() == '}' {
-			return err
-		}
-		key := reflect.ValueOf(token.String()).Convert(v.Type().Key())
-		if v.MapIndex(key).IsValid() {
-			return d.invalid("is given twice")
-		}
-		element := reflect.New(v.Type().Elem()).Elem()
-		if err := d.value(element); err != nil {
-			return err
-		}
-		v.SetMapIndex(key, element)
-	}
-}
-
-func (d *decoder) object(v reflect.Value) error {
-	shape, start := shapeOf(v.Type()), d.tokens.InputOffset()
-	seen := make([]bool, len(shape.fields))
-	for {
-		token, err := d.next()
-		if err != nil {
-			return err
-		}
-		if token.Kind() == '}' {
-			break
-		}
-		i, known := shape.byName[token.String()]
-		switch {
-		case !known:
-			return d.invalid("%s", Unknown(token.String(), shape.names()))
-		case seen[i]:
-			return d.invalid("is given twice")
-		}
-		seen[i] = true
-		if err := d.value(shape.fields[i].of(v)); err != nil {
-			return err
-		}
-	}
-	for i, f := range shape.fields {
-		if f.required && !seen[i] {
-			return Invalid(lineAt(d.data, int(start)), fieldPath(d.tokens.StackPointer().AppendToken(f.name)), "is required")
-		}
-	}
-	return nil
 }

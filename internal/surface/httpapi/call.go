@@ -78,8 +78,8 @@ func (c *call) readBody(limit int64) (err error) {
 
 // checkVersion looks at nothing else, since another version may have other fields.
 func (c *call) checkVersion() error {
-	if json.Unmarshal(c.body, &c.members) != nil {
-		return lease.Errorf(lease.CodeSchemaViolation, "the request body must be one JSON object")
+	if err := c.decode(&c.members); err != nil {
+		return lease.AsError(err).Hint("send one JSON object as the request body")
 	}
 	var version string
 	if raw := c.members["protocol_version"]; raw != nil && json.Unmarshal(raw, &version) != nil {

@@ -1,8 +1,6 @@
 package httpapi
 
 import (
-	"bytes"
-	"encoding/json"
 	"net/http"
 	"reflect"
 	"strings"
@@ -11,6 +9,7 @@ import (
 	"github.com/gorilla/schema"
 
 	"acop/internal/engine"
+	"acop/internal/strict"
 	"acop/lease"
 )
 
@@ -70,27 +69,21 @@ func (c *call) decodeQuery(into any) error {
 
 // decodeRequest leaves it to the verb to miss a field, as it would on the command line.
 func (c *call) decodeRequest(into any) error {
-	for _, field := range []string{"worker_agent_uid", "accepting_agent_uid"} {
-		var named string
-		if raw := c.members[field]; raw != nil && json.Unmarshal(raw, &named) != nil {
-			return lease.Invalid(field, "must be a string")
-		}
-		if err := c.checkSelf(field, named); err != nil {
-			return err
-		}
-		delete(c.members, field)
+	// These keys may stand beside any request's own, and hide those of the same name.
+	body := reflect.New(reflect.StructOf([]reflect.StructField{
+		{Name: "Version", Type: reflect.TypeFor[string](), Tag: `json:"protocol_version"`},
+		{Name: "Worker", Type: reflect.TypeFor[string](), Tag: `json:"worker_agent_uid"`},
+		{Name: "Acceptor", Type: reflect.TypeFor[string](), Tag: `json:"accepting_agent_uid"`},
+		{Name: "Request", Type: reflect.TypeOf(into), Tag: `json:",embed"`},
+	})).Elem()
+	body.FieldByName("Request").Set(reflect.ValueOf(into))
+	data := c.body
+	c.body, c.members = nil, nil // An import is large, and the verb may take long.
+	if err := strict.Partial(data, body.Addr().Interface()); err != nil {
+		return lease.AsError(err).Hint("GET openapi.json describes each body")
 	}
-	// A draft is the one request with a version of its own, and may leave it out.
-	delete(c.members, "protocol_version")
-	rest, err := json.Marshal(c.members)
-	if err != nil {
+	if err := c.checkSelf("worker_agent_uid", body.FieldByName("Worker").String()); err != nil {
 		return err
 	}
-	c.body, c.members = nil, nil // An import is large, and the verb may take long.
-	decoder := json.NewDecoder(bytes.NewReader(rest))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
-		return lease.Errorf(lease.CodeSchemaViolation, "the request body: %v", err).Hint("GET openapi.json describes each body")
-	}
-	return nil
+	return c.checkSelf("accepting_agent_uid", body.FieldByName("Acceptor").String())
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -12,6 +13,7 @@ import (
 
 	"acop/internal/admin/enroll"
 	"acop/internal/engine"
+	"acop/internal/strict"
 	"acop/internal/surface/httpapi"
 	"acop/lease"
 )
@@ -168,12 +170,14 @@ func decodeDecision(w http.ResponseWriter, r *http.Request, into *enroll.Decisio
 		ProtocolVersion string `json:"protocol_version"`
 		*enroll.Decision
 	}{Decision: into}
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, largestAnonymousBody))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&body); err != nil && !errors.Is(err, io.EOF) {
-		return lease.Errorf(lease.CodeSchemaViolation, "the body takes decision (approve or deny) and roles: %v", err)
+	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestAnonymousBody))
+	if err != nil {
+		return lease.Errorf(lease.CodeSchemaViolation, "the body must be one JSON object of 16 KiB at most: %v", err)
 	}
-	return nil
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil
+	}
+	return strict.Partial(data, &body)
 }
 
 func reply(w http.ResponseWriter, request *enroll.Request, err error) {

@@ -1,0 +1,24 @@
+package plan_test
+
+import (
+	"bytes"
+	"fmt"
+	"testing"
+
+	"acop/internal/plan"
+)
+
+func BenchmarkReadDocuments(b *testing.B) {
+	var file []byte
+	for i := range 10_000 {
+		file = fmt.Appendf(file, `{"protocol_version":"acop/1.0","work_item":{"protocol_version":"acop/1.0",
+			"work_item_id":"w%d","created_at_utc":"2026-01-02T03:04:05Z","producer":"ada","work_kind":"implement",
+			"status":"ready","priority":"high","actionability_score":0.5,"title":"Fix the parser","owned_paths":["a/%[1]d","b/%[1]d"]}}`, i)
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := plan.Read("documents.json", bytes.NewReader(file)); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
