@@ -13,7 +13,7 @@ import (
 )
 
 func (s *step) activeClaim(change gitstore.Change) error {
-	was, is, err := decoded(s, change, board.DecodeGrant)
+	was, is, err := decoded(s, change, (*board.View).DecodeGrant)
 	switch {
 	case err != nil:
 		return err
@@ -94,7 +94,7 @@ func (s *step) endedClaim(change gitstore.Change) error {
 	if change.Old != "" {
 		return errors.New("an ended claim was changed or removed")
 	}
-	_, ended, err := decoded(s, change, board.DecodeGrant)
+	_, ended, err := decoded(s, change, (*board.View).DecodeGrant)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ func (s *step) catalog(change gitstore.Change) error {
 // dossier records what is new again, as this commit's agent, and must come to the same.
 func (s *step) dossier(change gitstore.Change) error {
 	s.movesFlows = true
-	was, is, err := decoded(s, change, board.DecodeDossier)
+	was, is, err := decoded(s, change, (*board.View).DecodeDossier)
 	if err != nil || is == nil {
 		return cmp.Or(err, errors.New("evidence was removed"))
 	}

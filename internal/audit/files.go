@@ -53,7 +53,7 @@ func (s *step) receipt(change gitstore.Change) error {
 		day, _, _ := strings.Cut(strings.TrimPrefix(change.Path, board.ReceiptsDir+"/"), "/")
 		return firstBroken(rule{!board.ReceiptsExpired(day, s.At), "a receipt was removed before its time"})
 	}
-	_, receipt, err := decoded(s, change, board.DecodeReceipt)
+	_, receipt, err := decoded(s, change, (*board.View).DecodeReceipt)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (s *step) receipt(change gitstore.Change) error {
 }
 
 func (s *step) token(change gitstore.Change) error {
-	was, is, err := decoded(s, change, board.DecodeToken)
+	was, is, err := decoded(s, change, (*board.View).DecodeToken)
 	if err != nil || is == nil {
 		return cmp.Or(err, errors.New("a token was removed, not revoked"))
 	}

@@ -22,7 +22,7 @@ func (s *step) flowsAfter() (_ []*flow.Flow, err error) {
 
 func (s *step) flow(change gitstore.Change) error {
 	s.movesFlows = true
-	was, is, err := decoded(s, change, board.DecodeFlow)
+	was, is, err := decoded(s, change, (*board.View).DecodeFlow)
 	if err != nil || is == nil {
 		return cmp.Or(err, errors.New("a flow was removed"))
 	}

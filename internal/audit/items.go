@@ -14,7 +14,7 @@ import (
 )
 
 func (s *step) item(change gitstore.Change) error {
-	was, is, err := decoded(s, change, board.DecodeItem)
+	was, is, err := decoded(s, change, (*board.View).DecodeItem)
 	switch {
 	case err != nil:
 		return err

@@ -132,7 +132,7 @@ func firstBroken(rules ...rule) error {
 }
 
 // decoded reads both sides of a change; a side that does not exist is nil.
-func decoded[T any](s *step, change gitstore.Change, decode func(string, []byte) (*T, error)) (was, is *T, err error) {
+func decoded[T any](s *step, change gitstore.Change, decode func(*board.View, string, []byte) (*T, error)) (was, is *T, err error) {
 	read := func(id gitstore.Hash) (*T, error) {
 		if id == "" {
 			return nil, nil
@@ -141,7 +141,7 @@ func decoded[T any](s *step, change gitstore.Change, decode func(string, []byte)
 		if err != nil {
 			return nil, board.Damaged(change.Path, err)
 		}
-		return decode(change.Path, data)
+		return decode(s.after, change.Path, data)
 	}
 	if is, err = read(change.New); err == nil {
 		was, err = read(change.Old)
@@ -153,7 +153,7 @@ func decoded[T any](s *step, change gitstore.Change, decode func(string, []byte)
 func record[T any, P interface {
 	*T
 	board.Validator
-}](path string, data []byte) (*T, error) {
+}](v *board.View, path string, data []byte) (*T, error) {
 	value := new(T)
-	return value, board.Decode(path, data, P(value))
+	return value, v.Decode(path, data, P(value))
 }

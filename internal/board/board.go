@@ -9,21 +9,13 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"acop/gitstore"
 	"acop/internal/extension/compliance"
 	"acop/internal/text"
 	"acop/lease"
 )
-
-// formatVersion is the newest layout that this program reads, and the one that it writes.
-const formatVersion = 1
-
-type format struct {
-	ProtocolVersion string `json:"protocol_version"`
-	FormatVersion   int    `json:"format_version"`
-	Move            *Move  `json:"move,omitempty"`
-}
 
 type policyFile struct {
 	ProtocolVersion string `json:"protocol_version"`
@@ -35,9 +27,12 @@ type Files struct {
 	indexDir string
 	progress func(string)
 
+	// format is the last format file parsed.
+	format atomic.Pointer[format]
+	// sawUnknown is set once a record had a field that this program does not know. Until then, no write looks for any.
+	sawUnknown atomic.Bool
+
 	mu sync.Mutex
-	// checked is the last format file found to be good.
-	checked gitstore.Hash
 	// active holds the parsed claims of each directory of active claims.
 	active map[string]activeShard
 	// roster is the last one parsed, from the file rosterHash.
@@ -73,50 +68,6 @@ func (f *Files) Unchecked(tree *gitstore.Tree) *View {
 	return &View{Tree: tree, Context: context.Background(), files: f}
 }
 
-// CheckFormat refuses a tree that is not a board which this program can read.
-func (v *View) CheckFormat() error {
-	id, err := v.Lookup(FormatFile)
-	if err != nil {
-		return err
-	}
-	f := v.files
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if id != "" && id == f.checked {
-		return nil
-	}
-	data, err := v.Read(FormatFile)
-	if err != nil {
-		return err
-	}
-	var stored format
-	// A newer format may have fields that this one does not know.
-	switch err := json.Unmarshal(data, &stored); {
-	case data == nil:
-		return Damaged(FormatFile, errors.New("it is missing, so this ref is not an acop board"))
-	case err != nil:
-		return Damaged(FormatFile, err)
-	case stored.FormatVersion == closedVersion && stored.Move != nil:
-		return stored.Move.Refusal()
-	case stored.FormatVersion > formatVersion:
-		return lease.Errorf(lease.CodeNewerFormat, "the board has format version %d, and this acop reads up to %d",
-			stored.FormatVersion, formatVersion).Hint("install a newer acop")
-	case stored.FormatVersion < 1:
-		return Damaged(FormatFile, errors.New("it has no format_version"))
-	}
-	f.checked = id
-	return nil
-}
-
-// Format is the version of the board's layout, or 0 if the tree does not tell.
-func (v *View) Format() int {
-	var stored format
-	if data, err := v.Read(FormatFile); err != nil || json.Unmarshal(data, &stored) != nil {
-		return 0
-	}
-	return stored.FormatVersion
-}
-
 // Close releases the index, if the view used it.
 func (v *View) Close() {
 	v.index.close()
@@ -124,9 +75,11 @@ func (v *View) Close() {
 }
 
 // Start writes the files of an empty board.
-func Start(tree *gitstore.Tree) error {
-	v := &View{Tree: tree}
-	return errors.Join(v.Store(FormatFile, format{lease.Version, formatVersion, nil}), v.PutPolicy(lease.DefaultPolicy()))
+func (v *View) Start(version int) error {
+	if err := v.Store(FormatFile, format{ProtocolVersion: lease.Version, FormatVersion: version}); err != nil {
+		return err
+	}
+	return v.PutPolicy(lease.DefaultPolicy())
 }
 
 // Policy returns the board's policy.
@@ -153,25 +106,35 @@ func (v *View) Load(path string, record Validator) (bool, error) {
 	if data == nil {
 		return false, err
 	}
-	return true, Decode(path, data, record)
+	return true, v.Decode(path, data, record)
 }
 
-// Decode parses a file strictly: what is not understood is damage, never absence.
-func Decode(path string, data []byte, record Validator) error {
+// Decode parses a file. What is not understood is damage, never absence; from format 2 on, an unknown field is neither.
+func (v *View) Decode(path string, data []byte, record Validator) error {
 	if len(data) > lease.MaxRecordBytes {
 		return Damaged(path, errors.New("it is larger than a record may be"))
 	}
-	return decodeAnySize(path, data, record)
+	return v.decodeAnySize(path, data, record)
 }
 
-func decodeAnySize(path string, data []byte, record Validator) error {
+func decodeStrictly(data []byte, record any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(record); err != nil {
-		return Damaged(path, err)
+		return err
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return Damaged(path, errors.New("text follows the record"))
+		return errors.New("text follows the record")
+	}
+	return nil
+}
+
+func (v *View) decodeAnySize(path string, data []byte, record Validator) error {
+	if err := decodeStrictly(data, record); err != nil {
+		if v.Format() < 2 || json.Unmarshal(data, record) != nil {
+			return Damaged(path, err)
+		}
+		v.files.sawUnknown.Store(true)
 	}
 	if err := record.Validate(); err != nil {
 		return Damaged(path, err)
@@ -179,9 +142,15 @@ func decodeAnySize(path string, data []byte, record Validator) error {
 	return nil
 }
 
-// Store writes a record as indented JSON.
-func (v *View) Store(path string, record any) error {
-	data, err := Encode(record)
+// Store writes a record as indented JSON, and keeps the unknown fields of the version that was read.
+func (v *View) Store(path string, record any) (err error) {
+	var stored []byte
+	if v.Format() >= 2 && (v.files.sawUnknown.Load() || path == FormatFile) {
+		if stored, err = v.storedVersion(path); err != nil {
+			return err
+		}
+	}
+	data, err := encodeOver(record, stored)
 	if err != nil {
 		return lease.Errorf(lease.CodeSchemaViolation, "%s cannot be stored: %v", path, err)
 	}

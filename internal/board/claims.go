@@ -17,9 +17,9 @@ func GrantPath(grant *lease.Grant) string {
 }
 
 // DecodeGrant parses the file at path as a claim.
-func DecodeGrant(path string, data []byte) (*lease.Grant, error) {
+func (v *View) DecodeGrant(path string, data []byte) (*lease.Grant, error) {
 	grant := &lease.Grant{}
-	if err := Decode(path, data, grant); err != nil {
+	if err := v.Decode(path, data, grant); err != nil {
 		return nil, err
 	}
 	if GrantPath(grant) != path {
@@ -36,7 +36,7 @@ func (v *View) Grant(claimID string) (*lease.Grant, error) {
 			return nil, err
 		}
 		if data != nil {
-			return DecodeGrant(path, data)
+			return v.DecodeGrant(path, data)
 		}
 	}
 	return nil, nil
@@ -64,12 +64,10 @@ func (v *View) PutGrant(grant *lease.Grant) error {
 	if err := grant.Validate(); err != nil {
 		return err
 	}
-	if grant.Claim.Status != lease.ClaimActive {
-		if err := v.Delete(ActivePath(grant.Claim.ID)); err != nil {
-			return err
-		}
+	if err := v.Store(GrantPath(grant), grant); err != nil || grant.Claim.Status == lease.ClaimActive {
+		return err
 	}
-	return v.Store(GrantPath(grant), grant)
+	return v.Delete(ActivePath(grant.Claim.ID))
 }
 
 // activeShard is one directory of active claims, parsed.
@@ -118,7 +116,7 @@ func (v *View) readShard(shard gitstore.Entry, earlier activeShard) (activeShard
 		if grant == nil {
 			data, err := v.Read(dir + "/" + file.Name)
 			if err == nil {
-				grant, err = DecodeGrant(dir+"/"+file.Name, data)
+				grant, err = v.DecodeGrant(dir+"/"+file.Name, data)
 			}
 			if err != nil {
 				return next, err

@@ -92,7 +92,7 @@ func (v *View) Entries(itemID string, offset, limit int) ([]lease.Entry, int, er
 	entries := make([]lease.Entry, len(files))
 	err = v.Blobs(ids, func(i int, data []byte) error {
 		var stored EntryFile
-		err := Decode(files[i].Name, data, &stored)
+		err := v.Decode(files[i].Name, data, &stored)
 		entries[i] = stored.Entry
 		return err
 	})

@@ -24,9 +24,9 @@ func dossierPath(itemID string) string { return sharded(DossiersDir, itemID) + "
 var errMisplaced = errors.New("what it holds belongs in another file")
 
 // DecodeFlow parses the file at path as a flow.
-func DecodeFlow(path string, data []byte) (*flow.Flow, error) {
+func (v *View) DecodeFlow(path string, data []byte) (*flow.Flow, error) {
 	f := &flow.Flow{}
-	if err := Decode(path, data, f); err != nil {
+	if err := v.Decode(path, data, f); err != nil {
 		return nil, err
 	}
 	if flowPath(f.ID()) != path {
@@ -42,7 +42,7 @@ func (v *View) Flows() ([]*flow.Flow, error) {
 	for i, file := range files {
 		data, err := v.Read(FlowsDir + "/" + file.Name)
 		if err == nil {
-			flows[i], err = DecodeFlow(FlowsDir+"/"+file.Name, data)
+			flows[i], err = v.DecodeFlow(FlowsDir+"/"+file.Name, data)
 		}
 		if err != nil {
 			return nil, err
@@ -73,9 +73,9 @@ func (v *View) PutCatalog(catalog *compliance.Catalog) error {
 }
 
 // DecodeDossier parses the file at path as an item's evidence and exceptions.
-func DecodeDossier(path string, data []byte) (*compliance.Dossier, error) {
+func (v *View) DecodeDossier(path string, data []byte) (*compliance.Dossier, error) {
 	dossier := &compliance.Dossier{}
-	if err := Decode(path, data, dossier); err != nil {
+	if err := v.Decode(path, data, dossier); err != nil {
 		return nil, err
 	}
 	if dossierPath(dossier.WorkItemID) != path {
@@ -107,7 +107,7 @@ func (v *View) Case(item *lease.Item, now time.Time) (c *compliance.Case, err er
 		c.Dossier = &compliance.Dossier{ProtocolVersion: lease.Version, Profile: compliance.Profile, WorkItemID: item.ID()}
 		return c, err
 	}
-	c.Dossier, err = DecodeDossier(dossierPath(item.ID()), data)
+	c.Dossier, err = v.DecodeDossier(dossierPath(item.ID()), data)
 	return c, err
 }
 

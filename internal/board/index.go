@@ -115,11 +115,23 @@ func (v *View) openIndex() error {
 	if first, _ := x.bucket().Cursor().First(); root == nil && first != nil {
 		return errCorrupt
 	}
+	root, sameRules := bytes.CutPrefix(root, v.indexPrefix())
+	if len(root) > 0 && (!sameRules || bytes.ContainsRune(root, ':')) {
+		return errCorrupt
+	}
 	changes, err := v.Diff(gitstore.Hash(root), ItemsDir)
 	if err != nil || len(changes) == 0 {
 		return err
 	}
 	return v.catchUp(changes, root == nil)
+}
+
+// indexPrefix sets apart the root of a format 2 index: the formats differ in which items count as damaged.
+func (v *View) indexPrefix() []byte {
+	if v.Format() < 2 {
+		return nil
+	}
+	return []byte("2:")
 }
 
 func (v *View) catchUp(changes []gitstore.Change, first bool) error {
@@ -146,7 +158,7 @@ func (v *View) catchUp(changes []gitstore.Change, first bool) error {
 		done += len(part)
 	}
 	x.db.NoSync = false
-	if err := x.put(rootKey, []byte(v.Root())); err != nil || (len(changes) < worthSaving && !first) {
+	if err := x.put(rootKey, append(v.indexPrefix(), v.Root()...)); err != nil || (len(changes) < worthSaving && !first) {
 		return err
 	}
 	return x.save()
@@ -170,9 +182,9 @@ func (v *View) apply(changes []gitstore.Change) error {
 	var removed, added []posting
 	err := v.Blobs(ids, func(i int, data []byte) error {
 		if i < olds {
-			removed = append(removed, postings(paths[i], data)...)
+			removed = append(removed, v.postings(paths[i], data)...)
 		} else {
-			added = append(added, postings(paths[i], data)...)
+			added = append(added, v.postings(paths[i], data)...)
 		}
 		return nil
 	})

@@ -15,13 +15,13 @@ func (v *View) Item(id string) (*lease.Item, error) {
 	if data == nil {
 		return nil, err
 	}
-	return DecodeItem(path, data)
+	return v.DecodeItem(path, data)
 }
 
 // DecodeItem parses the file at path as a work item.
-func DecodeItem(path string, data []byte) (*lease.Item, error) {
+func (v *View) DecodeItem(path string, data []byte) (*lease.Item, error) {
 	item := &lease.Item{}
-	if err := Decode(path, data, item); err != nil {
+	if err := v.Decode(path, data, item); err != nil {
 		return nil, err
 	}
 	if ItemPath(item.ID()) != path {
@@ -50,7 +50,7 @@ func (v *View) EachItem(visit func(*lease.Item)) error {
 		return err
 	}
 	return v.Blobs(newHashes(files), func(i int, data []byte) error {
-		item, err := DecodeItem(files[i].Path, data)
+		item, err := v.DecodeItem(files[i].Path, data)
 		if err == nil {
 			visit(item)
 		}

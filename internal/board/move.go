@@ -1,8 +1,6 @@
 package board
 
 import (
-	"encoding/json"
-
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -38,17 +36,22 @@ func (m *Move) Refusal() *lease.Error {
 
 // Move returns the pointer that closes this place, or nil.
 func (v *View) Move() *Move {
-	var stored format
-	if data, err := v.Read(FormatFile); err != nil || json.Unmarshal(data, &stored) != nil || stored.FormatVersion != closedVersion {
-		return nil
+	if stored, _ := v.format(); stored.FormatVersion == closedVersion {
+		return stored.Move
 	}
-	return stored.Move
+	return nil
 }
 
-// PutMove closes this place with a pointer. Nil opens it.
+// PutMove closes this place with a pointer. Nil opens it, with the format that it had.
 func (v *View) PutMove(move *Move) error {
-	if move == nil {
-		return v.Store(FormatFile, format{lease.Version, formatVersion, nil})
-	}
-	return v.Store(FormatFile, format{lease.Version, closedVersion, move})
+	version := v.Format()
+	return v.changeFormat(func(f *format) {
+		f.FormatVersion, f.OpenVersion, f.Move = version, 0, move
+		if move != nil {
+			f.FormatVersion = closedVersion
+		}
+		if move != nil && version > 1 {
+			f.OpenVersion = version
+		}
+	})
 }

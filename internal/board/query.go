@@ -91,8 +91,8 @@ type posting struct {
 }
 
 // postings returns what the index holds for one item file.
-func postings(path string, data []byte) []posting {
-	item, err := DecodeItem(path, data)
+func (v *View) postings(path string, data []byte) []posting {
+	item, err := v.DecodeItem(path, data)
 	if err != nil {
 		return []posting{{key(tagDamaged, "", path), []byte(err.Error())}}
 	}

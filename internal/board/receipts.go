@@ -57,16 +57,16 @@ func (v *View) Receipt(agent, key string) (*Receipt, error) {
 			return nil, err
 		}
 		if data != nil {
-			return DecodeReceipt(path, data)
+			return v.DecodeReceipt(path, data)
 		}
 	}
 	return nil, err
 }
 
 // DecodeReceipt parses a receipt. The reply to an import can be larger than a record.
-func DecodeReceipt(path string, data []byte) (*Receipt, error) {
+func (v *View) DecodeReceipt(path string, data []byte) (*Receipt, error) {
 	receipt := &Receipt{}
-	if err := decodeAnySize(path, data, receipt); err != nil {
+	if err := v.decodeAnySize(path, data, receipt); err != nil {
 		return nil, err
 	}
 	if receipt.path() != path {

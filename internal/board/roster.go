@@ -2,6 +2,7 @@ package board
 
 import (
 	"cmp"
+	"slices"
 
 	"acop/lease"
 )
@@ -32,7 +33,21 @@ func (v *View) Roster() (*lease.Roster, error) {
 
 // PutRoster stores the roster, which makes the board a signed one.
 func (v *View) PutRoster(roster *lease.Roster) error {
-	return cmp.Or(roster.Validate(), v.Store(RosterFile, rosterFile{lease.Version, roster}))
+	if err := roster.Validate(); err != nil {
+		return err
+	}
+	earlier, err := v.Lookup(RosterFile)
+	if earlier != "" && v.Format() >= 2 {
+		err = v.changeFormat(func(f *format) {
+			if !slices.Contains(f.ReaderFeatures, rolesFeature) {
+				f.ReaderFeatures = append(slices.Clip(f.ReaderFeatures), rolesFeature)
+			}
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return v.Store(RosterFile, rosterFile{lease.Version, roster})
 }
 
 // PolicyInForce is the policy as it applies: on a signed board, no key accepts its own work.

@@ -35,9 +35,9 @@ func (f *TokenFile) Validate() error {
 }
 
 // DecodeToken parses the file at path as a token.
-func DecodeToken(path string, data []byte) (*TokenFile, error) {
+func (v *View) DecodeToken(path string, data []byte) (*TokenFile, error) {
 	token := &TokenFile{}
-	if err := Decode(path, data, token); err != nil {
+	if err := v.Decode(path, data, token); err != nil {
 		return nil, err
 	}
 	if tokenPath(token.ID) != path {
@@ -52,7 +52,7 @@ func (v *View) Token(id string) (*TokenFile, error) {
 	if data == nil {
 		return nil, err
 	}
-	return DecodeToken(tokenPath(id), data)
+	return v.DecodeToken(tokenPath(id), data)
 }
 
 // PutToken stores a token.
@@ -68,7 +68,7 @@ func (v *View) Tokens() (tokens []*TokenFile, err error) {
 		return nil, err
 	}
 	err = v.Blobs(newHashes(files), func(i int, data []byte) error {
-		token, err := DecodeToken(files[i].Path, data)
+		token, err := v.DecodeToken(files[i].Path, data)
 		tokens = append(tokens, token)
 		return err
 	})

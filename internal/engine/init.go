@@ -96,7 +96,7 @@ func (b *Board) establish(ctx context.Context, signed bool) (string, error) {
 			return nil, err
 		}
 		commit := record.Commit()
-		if err := board.Start(tree); err != nil || !signed {
+		if err := b.files.Unchecked(tree).Start(1); err != nil || !signed {
 			return commit, err
 		}
 		roster, key, err := b.founder()
