@@ -10,8 +10,8 @@ import (
 
 // AcceptRequest accepts completed work.
 type AcceptRequest struct {
-	ID    string `json:"work_item_id"`
-	Notes string `json:"acceptance_notes,omitempty"`
+	ID    string `json:"work_item_id" arg:"ID"`
+	Notes string `json:"acceptance_notes,omitempty" flag:"notes" help:"<TEXT> to keep with the acceptance"`
 	// ClaimID, if set, is the claim under which the work must have been completed.
 	ClaimID string `json:"implementation_claim_id,omitempty"`
 }
@@ -22,6 +22,12 @@ type AcceptResult struct {
 	WorkItem lease.WorkItem `json:"work_item"`
 	// Released lists the items that became ready.
 	Released []string `json:"released"`
+}
+
+var acceptCommand = &Command{
+	Usage: "accept ID", Group: "Review", Items: ItemsIn(lease.Completed),
+	Short:   "Accept somebody else's completed work, and release what waits for it",
+	Example: `  acop accept api --notes "Read the diff and ran the tests"`,
 }
 
 // accept accepts somebody else's completed work, and releases its dependents, and the lanes behind any gate that it satisfies, in the same commit.

@@ -12,10 +12,21 @@ import (
 // or to dependency_work_item_pending with After.
 type BlockRequest struct {
 	ItemRequest
-	Code     string         `json:"blocker_code,omitempty"`
-	Severity lease.Severity `json:"severity,omitempty"`
+	Code     string         `json:"blocker_code,omitempty" flag:"code,blocker" help:"a reserved blocker <CODE>, or x.VENDOR.NAME (default external_decision_pending)"`
+	Severity lease.Severity `json:"severity,omitempty" flag:"severity" help:"the blocker's <SEVERITY> (default medium)"`
 	// After makes the blocker a dependency, which that item's acceptance resolves.
-	After string `json:"depends_on_work_item_id,omitempty"`
+	After string `json:"depends_on_work_item_id,omitempty" flag:"after,nonempty" items:"unfinished" help:"block until item <ID> is accepted"`
+}
+
+var blockCommand = &Command{
+	Usage: "block ID [REASON]", Group: "Plan",
+	Short: "Raise a blocker on an item",
+	Help:  "Raise a blocker. Nobody can claim a blocked item, and a holder cannot complete one.",
+	Example: `  acop block api "Waiting for the vendor's answer"
+  acop block api --after schema
+  acop block api --code x.acme.freeze --severity high --reason "Release freeze"`,
+	Items: ItemsIn(),
+	Flags: map[string]string{"reason": "<TEXT> that says what stands in the way"},
 }
 
 // block raises a blocker on an item. On claimed work it stops completion.
@@ -45,7 +56,17 @@ func block(ctx context.Context, b *Board, req BlockRequest) (*ItemResult, error)
 // UnblockRequest resolves the blockers with one code, or all that a person can resolve.
 type UnblockRequest struct {
 	ItemRequest
-	Code string `json:"blocker_code,omitempty"`
+	Code string `json:"blocker_code,omitempty" flag:"code,nonempty,blocker" help:"resolve only the blockers with this <CODE>"`
+}
+
+var unblockCommand = &Command{
+	Usage: "unblock ID", Group: "Plan",
+	Short: "Resolve an item's blockers",
+	Help:  "Resolve an item's blockers. A dependency stays until its item is accepted, or edit --drop-after removes it.",
+	Example: `  acop unblock api
+  acop unblock api --code x.acme.freeze --reason "The release is out"`,
+	Items: ItemsIn(lease.Blocked, lease.RequiresAttention, lease.Claimed, lease.InProgress),
+	Flags: map[string]string{"reason": "<TEXT> for the log"},
 }
 
 // unblock resolves blockers, and takes an item out of requires_attention.

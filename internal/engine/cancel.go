@@ -6,6 +6,13 @@ import (
 	"acop/lease"
 )
 
+var cancelCommand = &Command{
+	Usage: "cancel ID", Group: "Plan", Items: ItemsIn(),
+	Short:   "Abandon an item",
+	Help:    "Abandon an item and revoke its claim. The items that wait for it stay blocked.",
+	Example: `  acop cancel api --reason "No longer needed"`,
+}
+
 // cancel abandons an item and revokes its claim. Its dependents stay blocked.
 func cancel(ctx context.Context, b *Board, req ItemRequest) (*ItemResult, error) {
 	return changeItem(ctx, b, "cancel", req, req, func(tx *Tx, item *lease.Item) error {

@@ -10,13 +10,13 @@ import (
 
 // ClaimRequest asks for one item by ID, or for the next one.
 type ClaimRequest struct {
-	ID   string `json:"work_item_id,omitempty"`
-	Next bool   `json:"next,omitempty"`
+	ID   string `json:"work_item_id,omitempty" arg:"ID"`
+	Next bool   `json:"next,omitempty" flag:"next" help:"claim the best ready item that overlaps no live claim"`
 	// Branch and Repo narrow Next to the items that target them.
-	Branch string `json:"target_branch,omitempty"`
-	Repo   string `json:"target_repo_id,omitempty"`
+	Branch string `json:"target_branch,omitempty" flag:"branch" help:"with --next, only work that targets <BRANCH>"`
+	Repo   string `json:"target_repo_id,omitempty" flag:"repo" help:"with --next, only work that targets <REPO>"`
 	// TTLSeconds of zero asks for the board's default.
-	TTLSeconds int64 `json:"requested_ttl_seconds,omitempty"`
+	TTLSeconds int64 `json:"requested_ttl_seconds,omitempty" flag:"ttl" help:"hold it for <DURATION> (default: the board's default-ttl)"`
 
 	// StartCommit is where the caller's checkout stands, for work done on the main branch itself.
 	StartCommit string `json:"start_commit,omitempty"`
@@ -51,6 +51,16 @@ func (tx *Tx) saveClaim(item *lease.Item, from lease.Status, grant *lease.Grant,
 	tx.Save(item)
 	tx.Describe(item, detail)
 	return claimResult(item, grant), cmp.Or(tx.PutGrant(grant), tx.CheckPolicyGates(item, from, tx.Now))
+}
+
+var claimCommand = &Command{
+	Usage: "claim (ID | --next)", Group: "Work", Items: ItemsIn(lease.Ready),
+	Short: "Take a time-boxed lease on an item",
+	Help: `Take a lease on an item and on its paths and symbols. Exit status 0 means that it is yours until the
+lease ends; renew it before then. --next picks by priority, then actionability, then age.`,
+	Example: `  acop claim api --ttl 1h
+  acop claim --next --json
+  acop claim --next --wait 10m`,
 }
 
 // claim takes a time-boxed lease on an item.

@@ -13,12 +13,21 @@ import (
 type CompleteRequest struct {
 	ClaimRef
 	// Evidence lists the requirements that the worker asserts are met.
-	Evidence    []string `json:"validation_results,omitempty"`
-	ArtifactIDs []string `json:"artifact_ids,omitempty"`
-	Summary     string   `json:"summary,omitempty"`
+	Evidence    []string `json:"validation_results,omitempty" flag:"evidence" help:"assert that requirement <REQ> is met; repeatable"`
+	ArtifactIDs []string `json:"artifact_ids,omitempty" flag:"artifact" help:"the <ID> of an artifact that the work produced; repeatable"`
+	Summary     string   `json:"summary,omitempty" flag:"summary" help:"<TEXT> for the reviewer"`
 	// Change is the code, and Checks the commands that were run on it, by requirement.
 	Change *lease.Change          `json:"change,omitempty"`
 	Checks map[string]lease.Check `json:"checks,omitempty"`
+}
+
+var completeCommand = &Command{
+	Usage: "complete [REF]", Group: "Work", Items: heldItems,
+	Short: "Hand your work over for review",
+	Help: `Record your commit and what it changed, and end your claim. A requirement that has a check in .acop.yaml is
+run now; any other needs --evidence, and is shown as asserted. After a refusal you still hold the claim.` + claimRefHelp,
+	Example: `  acop complete
+  acop complete api --evidence tests --evidence lint --summary "Added the v2 handlers"`,
 }
 
 // complete hands the work over for review and ends the caller's claim.

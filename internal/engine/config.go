@@ -26,6 +26,19 @@ func showPolicy(ctx context.Context, b *Board, _ struct{}) (*ConfigResult, error
 	})
 }
 
+var configCommand = &Command{
+	Usage: "config [KEY [VALUE]]", Group: "Board",
+	Short: "Read or change the board's policy",
+	Help: `Read or change the policy that every clone shares. With KEY alone, print its value (a TTL in seconds).
+
+  default-ttl      how long a claim lasts without --ttl
+  max-ttl          the longest TTL that a claim or a renewal may ask for
+  self-acceptance  whether an agent may accept its own work`,
+	Example: `  acop config
+  acop config default-ttl 45m
+  acop config self-acceptance true`,
+}
+
 // configure reads or changes the board's policy.
 func configure(ctx context.Context, b *Board, req ConfigRequest) (*ConfigResult, error) {
 	if req == (ConfigRequest{}) {

@@ -8,8 +8,8 @@ import (
 
 // ItemRequest names an item, with a reason where the verb records one.
 type ItemRequest struct {
-	ID     string `json:"work_item_id"`
-	Reason string `json:"reason,omitempty"`
+	ID     string `json:"work_item_id" arg:"ID"`
+	Reason string `json:"reason,omitempty" flag:"reason" arg:"REASON" help:"<TEXT> that says why"`
 }
 
 // changeItem is a write that applies one rule to one item.
@@ -29,6 +29,15 @@ func changeItem(ctx context.Context, b *Board, verb string, request any, subject
 		}
 		return tx.itemResult(item, tx.Changed()), nil
 	})
+}
+
+var consumeCommand = &Command{
+	Usage: "consume (ID | --merged)", Group: "Review",
+	Short: "Record that accepted work has been taken up, such as by a merge",
+	Example: `  acop consume api
+  acop consume --merged`,
+	Items: ItemsIn(lease.Accepted),
+	Flags: map[string]string{"reason": ""},
 }
 
 // consume records that accepted work has been taken up, such as by a merge.

@@ -24,6 +24,15 @@ func (v *View) itemResult(item *lease.Item, changed bool) *ItemResult {
 	return &ItemResult{WorkItem: item.WorkItem, Blockers: v.explained(item, item.Blockers), Changed: changed}
 }
 
+var createCommand = &Command{
+	Usage: "create (TITLE | -f FILE)", Group: "Plan",
+	Short: "Add a work item",
+	Help:  "Add a work item. With the ID of an existing one, update it: omitted fields, its status and its claim stay.",
+	Example: `  acop create "Fix the login redirect" --path web/login --require tests
+  acop create "Document the API" --id docs --after api --priority low
+  acop create -f item.json`,
+}
+
 // create adds a work item, or updates the one that has the draft's ID. A draft
 // without an ID gets a generated one.
 func create(ctx context.Context, b *Board, draft lease.Draft) (*ItemResult, error) {

@@ -13,20 +13,20 @@ import (
 // EditRequest changes some fields of an item. A nil field is left alone; an
 // empty one is cleared.
 type EditRequest struct {
-	ID            string          `json:"work_item_id"`
-	Title         *string         `json:"title,omitempty"`
-	Summary       *string         `json:"summary,omitempty"`
-	Kind          *lease.Kind     `json:"work_kind,omitempty"`
-	Priority      *lease.Priority `json:"priority,omitempty"`
-	Actionability *float64        `json:"actionability_score,omitempty"`
-	TargetAgent   *string         `json:"target_agent_uid,omitempty"`
-	Branch        *string         `json:"target_branch,omitempty"`
-	Repo          *string         `json:"target_repo_id,omitempty"`
-	Lane          *string         `json:"lane_id,omitempty"`
-	Paths         ListEdit        `json:"owned_paths,omitzero"`
-	Symbols       ListEdit        `json:"owned_symbols,omitzero"`
-	After         ListEdit        `json:"after,omitzero"`
-	Requirements  ListEdit        `json:"validation_requirements,omitzero"`
+	ID            string          `json:"work_item_id" arg:"ID"`
+	Title         *string         `json:"title,omitempty" flag:"title" help:"the new <TITLE>"`
+	Summary       *string         `json:"summary,omitempty" flag:"summary" help:"<TEXT> that says what is to be done"`
+	Kind          *lease.Kind     `json:"work_kind,omitempty" flag:"kind" help:"the <KIND> of work"`
+	Priority      *lease.Priority `json:"priority,omitempty" flag:"priority" help:"the item's <PRIORITY>"`
+	Actionability *float64        `json:"actionability_score,omitempty" flag:"score" help:"actionability <SCORE> from 0 to 1"`
+	TargetAgent   *string         `json:"target_agent_uid,omitempty" flag:"for" help:"aim the work at <AGENT>"`
+	Branch        *string         `json:"target_branch,omitempty" flag:"branch" help:"the <BRANCH> that the work targets"`
+	Repo          *string         `json:"target_repo_id,omitempty" flag:"repo" help:"the <REPO> that the work targets"`
+	Lane          *string         `json:"lane_id,omitempty" flag:"lane" help:"move it to the lane <ID> of a flow"`
+	Paths         ListEdit        `json:"owned_paths,omitzero" flag:"path" help:"<PATH> owned paths"`
+	Symbols       ListEdit        `json:"owned_symbols,omitzero" flag:"symbol" help:"<SYMBOL> owned symbols"`
+	After         ListEdit        `json:"after,omitzero" flag:"after" items:"any" help:"<ID> items to wait for"`
+	Requirements  ListEdit        `json:"validation_requirements,omitzero" flag:"require" help:"<REQ> requirements"`
 }
 
 // ListEdit replaces a list with Set, unless that is nil, then drops and adds values.
@@ -54,6 +54,16 @@ func (e ListEdit) apply(field string, list *[]string) error {
 		}
 	}
 	return nil
+}
+
+var editCommand = &Command{
+	Usage: "edit ID", Group: "Plan", Items: ItemsIn(),
+	Short: "Change a work item",
+	Help: `Change the fields that are named; an empty value clears a text or a list.
+Paths, symbols, requirements, kind and lane are fixed while the item is claimed or done.`,
+	Example: `  acop edit api --priority urgent --title "Ship the API"
+  acop edit api --add-path api/v2 --drop-after schema
+  acop edit api --require ""`,
 }
 
 // edit changes an item. Its paths, symbols, requirements, kind and lane are fixed while it is claimed or done.

@@ -10,13 +10,20 @@ import (
 
 // ExportRequest chooses the items to export; none means the whole board.
 type ExportRequest struct {
-	IDs []string `json:"work_item_ids,omitempty"`
+	IDs []string `json:"work_item_ids,omitempty" arg:"ID"`
 }
 
 // ExportResult holds one core document for each item, oldest first.
 type ExportResult struct {
 	Reply
 	Documents []lease.Document `json:"documents"`
+}
+
+var exportCommand = &Command{
+	Usage: "export [ID]...", Group: "Plan", Items: AnyItem,
+	Short: "Print items as ACOP documents that import reads back",
+	Example: `  acop export > board.jsonl
+  acop export api docs --format json`,
 }
 
 // exportItems returns items as documents that are valid against acop.schema.json.

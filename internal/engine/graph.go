@@ -10,11 +10,11 @@ import (
 // GraphRequest chooses the items of the dependency graph.
 type GraphRequest struct {
 	// ID keeps one item and everything upstream and downstream of it.
-	ID string `json:"work_item_id,omitempty"`
+	ID string `json:"work_item_id,omitempty" arg:"ID"`
 	// All includes finished work that nothing unfinished waits for.
-	All bool `json:"all,omitempty"`
+	All bool `json:"all,omitempty" flag:"all" help:"include finished work"`
 	// Limit of zero returns everything. The upstream items of those within it come on top.
-	Limit int `json:"limit,omitempty"`
+	Limit int `json:"limit,omitempty" limit:"items"`
 }
 
 // GraphResult is the dependency graph. Every upstream item named by a node is a node too.
@@ -31,6 +31,15 @@ type Node struct {
 	Title  string       `json:"title"`
 	Status lease.Status `json:"status"`
 	After  []string     `json:"after"`
+}
+
+var graphCommand = &Command{
+	Usage: "graph [ID]", Group: "Look", Items: AnyItem,
+	Short: "Draw which items wait for which",
+	Help: `Draw the dependencies of unfinished work, or everything upstream and downstream of one item.
+Mermaid and DOT have no limit unless --limit is given.`,
+	Example: `  acop graph api
+  acop graph --all --format dot | dot -Tsvg > plan.svg`,
 }
 
 // dependencyGraph returns which items wait for which.

@@ -16,7 +16,7 @@ const largeImport = 20_000
 type ImportRequest struct {
 	Drafts []lease.Draft `json:"drafts"`
 	// DryRun reports what would happen, and writes nothing.
-	DryRun bool `json:"dry_run,omitempty"`
+	DryRun bool `json:"dry_run,omitempty" flag:"dry-run" help:"check the file and count the changes, but write nothing"`
 }
 
 // ImportResult counts what an import did.
@@ -27,6 +27,17 @@ type ImportResult struct {
 	Unchanged int      `json:"unchanged"`
 	IDs       []string `json:"work_item_ids"`
 	DryRun    bool     `json:"dry_run,omitempty"`
+}
+
+var importCommand = &Command{
+	Usage: "import FILE", Group: "Plan",
+	Short: "Add or update many items from a plan, in one commit",
+	Help: `Read a YAML plan, ACOP documents as a JSON array or JSON Lines, or a Beads export.
+FILE may be - for standard input.
+All of it is stored or none of it, and running it again is safe.`,
+	Example: `  acop import plan.yaml --dry-run
+  acop import .beads/issues.jsonl
+  acop -C ../old export | acop import -`,
 }
 
 // importDrafts creates or updates every item of the request. Every draft needs an ID.

@@ -15,21 +15,21 @@ const DefaultLimit = 50
 // ListRequest filters the board. Its fields combine, and give the protocol's five queries.
 type ListRequest struct {
 	// Statuses defaults to unfinished work, or with All to everything.
-	Statuses []lease.Status `json:"status,omitempty"`
-	All      bool           `json:"all,omitempty"`
+	Statuses []lease.Status `json:"status,omitempty" flag:"status" help:"work in <STATUS>; repeatable"`
+	All      bool           `json:"all,omitempty" flag:"all" help:"include finished work"`
 	// Mine keeps what the caller holds, has completed, or is the target of.
-	Mine bool `json:"mine,omitempty"`
+	Mine bool `json:"mine,omitempty" flag:"mine" help:"what you hold, have completed, or are the target of"`
 	// For keeps work that is aimed at this agent or at nobody.
-	For string `json:"for,omitempty"`
+	For string `json:"for,omitempty" flag:"for" help:"work aimed at <AGENT> or at nobody"`
 	// Between keeps work in which all of these agents take part.
-	Between     []string `json:"between,omitempty"`
-	Repo        string   `json:"repo,omitempty"`
-	Branch      string   `json:"branch,omitempty"`
-	BlockerCode string   `json:"blocker,omitempty"`
+	Between     []string `json:"between,omitempty" flag:"between" help:"work in which <AGENT> takes part; repeat it for each agent"`
+	Repo        string   `json:"repo,omitempty" flag:"repo" help:"work that targets <REPO>"`
+	Branch      string   `json:"branch,omitempty" flag:"branch" help:"work that targets <BRANCH>"`
+	BlockerCode string   `json:"blocker,omitempty" flag:"blocker,blocker" help:"work that has a blocker with <CODE>"`
 	// Prefix keeps the IDs that start with it.
 	Prefix string `json:"prefix,omitempty"`
 	// Limit of zero returns everything.
-	Limit int `json:"limit,omitempty"`
+	Limit int `json:"limit,omitempty" limit:"items"`
 }
 
 // ListResult is one page of items: by status, then priority, actionability and age.
@@ -40,6 +40,16 @@ type ListResult struct {
 	// Claims and Blockers belong to the listed items; Blockers is keyed by item ID.
 	Claims   []lease.Claim              `json:"claims"`
 	Blockers map[string][]lease.Blocker `json:"blockers"`
+}
+
+var listCommand = &Command{
+	Usage: "list", Group: "Look",
+	Short: "List unfinished work, or what matches the filters",
+	Example: `  acop list --ready --for ann
+  acop list --ready --branch main
+  acop list --between ann --between bob
+  acop list --status blocked --repo billing
+  acop list --blocker review_required`,
 }
 
 // listItems returns the items that match.

@@ -13,9 +13,9 @@ import (
 
 // LogRequest asks for the history of the board, or of one item.
 type LogRequest struct {
-	ID string `json:"work_item_id,omitempty"`
+	ID string `json:"work_item_id,omitempty" arg:"ID"`
 	// Limit of zero returns everything.
-	Limit int `json:"limit,omitempty"`
+	Limit int `json:"limit,omitempty" limit:"events"`
 }
 
 // LogResult is history, newest first.
@@ -37,6 +37,13 @@ type Event struct {
 	Subject     string   `json:"subject"`
 	WorkItemIDs []string `json:"work_item_ids"`
 	OperationID string   `json:"operation_id"`
+}
+
+var logCommand = &Command{
+	Usage: "log [ID]", Group: "Look", Items: AnyItem,
+	Short: "Show who did what, on the board or to one item",
+	Example: `  acop log
+  acop log api --limit 0`,
 }
 
 // history returns what happened, and who did it.

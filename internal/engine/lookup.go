@@ -54,10 +54,10 @@ func (v *View) LiveGrants() ([]*lease.Grant, error) {
 // one claim that the caller holds.
 type ClaimRef struct {
 	// Ref is a claim ID or an item ID.
-	Ref string `json:"ref,omitempty"`
+	Ref string `json:"ref,omitempty" arg:"REF"`
 	// Inherited is the claim that the process was started under (ACOP_CLAIM). It
 	// wins over an item ID, so that a process never picks up its successor's lease.
-	Inherited string `json:"inherited_claim_id,omitempty"`
+	Inherited string `json:"inherited_claim_id,omitempty" env:"ACOP_CLAIM"`
 }
 
 // resolve finds the claim that ref means, and its item.

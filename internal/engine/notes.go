@@ -8,10 +8,10 @@ import (
 
 // NotesRequest pages through an item's blackboard, from the newest entry back.
 type NotesRequest struct {
-	ID     string `json:"work_item_id"`
-	Offset int    `json:"offset,omitempty"`
+	ID     string `json:"work_item_id" arg:"ID"`
+	Offset int    `json:"offset,omitempty" flag:"offset" help:"skip the newest <N> notes"`
 	// Limit of zero returns everything.
-	Limit int `json:"limit,omitempty"`
+	Limit int `json:"limit,omitempty" limit:"notes"`
 }
 
 // NotesResult is one page of entries, newest first.
@@ -21,6 +21,12 @@ type NotesResult struct {
 	Entries []lease.Entry `json:"entries"`
 	Offset  int           `json:"offset"`
 	Total   int           `json:"total"`
+}
+
+var notesCommand = &Command{
+	Usage: "notes ID", Group: "Look", Items: AnyItem,
+	Short:   "Read an item's blackboard, newest first",
+	Example: `  acop notes api --limit 10 --offset 10`,
 }
 
 // listNotes returns an item's blackboard. An entry that a later one replaces reads as superseded.

@@ -14,6 +14,14 @@ type PostResult struct {
 	Entry lease.Entry `json:"entry"`
 }
 
+var postCommand = &Command{
+	Usage: "post ID SUMMARY", Group: "Work", Items: AnyItem,
+	Short: "Add a note to an item's blackboard",
+	Help:  "Add a note to an item's blackboard. Notes never change; a correction is a new note with --supersedes.",
+	Example: `  acop post api "The cache is not thread-safe" --kind risk
+  acop post api "Only its eviction is unsafe" --supersedes n-4k2m9x7q1b`,
+}
+
 // post appends an entry to an item's blackboard. The caller is its author; a
 // missing ID, time, kind or status is filled in.
 func post(ctx context.Context, b *Board, entry lease.Entry) (*PostResult, error) {

@@ -7,6 +7,15 @@ import (
 	"acop/lease"
 )
 
+var rejectCommand = &Command{
+	Usage: "reject ID --reason TEXT", Group: "Review",
+	Short:   "Send completed work back",
+	Help:    "Send work back. A fresh item takes over its paths, requirements and dependents, with the reason as its first note.",
+	Example: `  acop reject api --reason "The error paths have no tests"`,
+	Items:   ItemsIn(lease.Completed, lease.Accepted),
+	Flags:   map[string]string{"reason": "<TEXT> that tells the next worker what to change"},
+}
+
 // reject sends completed or accepted work back. The protocol forbids reopening
 // it, so a fresh item supersedes it and starts with the reason as its first note.
 func reject(ctx context.Context, b *Board, req ItemRequest) (*SupersedeResult, error) {

@@ -9,7 +9,14 @@ import (
 // ReleaseRequest gives up a claim.
 type ReleaseRequest struct {
 	ClaimRef
-	Reason string `json:"release_reason,omitempty"`
+	Reason string `json:"release_reason,omitempty" flag:"reason" help:"<TEXT> that says why"`
+}
+
+var releaseCommand = &Command{
+	Usage: "release [REF]", Group: "Work", Items: heldItems,
+	Short:   "Give up your claim",
+	Help:    "Give up your claim and put the item back on offer." + claimRefHelp,
+	Example: `  acop release api --reason "Needs a database that I do not have"`,
 }
 
 // release puts the caller's item back on offer. Releasing twice is not an error.

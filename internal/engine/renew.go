@@ -10,9 +10,17 @@ import (
 type RenewRequest struct {
 	ClaimRef
 	// TTLSeconds counts from now. Zero asks for the TTL of the original claim.
-	TTLSeconds int64 `json:"requested_ttl_seconds,omitempty"`
+	TTLSeconds int64 `json:"requested_ttl_seconds,omitempty" flag:"ttl" help:"hold it for <DURATION> from now (default: the claim's own TTL)"`
 	// Progress, if set, is also recorded as a heartbeat.
-	Progress string `json:"progress_summary,omitempty"`
+	Progress string `json:"progress_summary,omitempty" flag:"progress" help:"also record <TEXT> as a heartbeat"`
+}
+
+var renewCommand = &Command{
+	Usage: "renew [REF]", Group: "Work", Items: heldItems,
+	Short: "Extend your lease",
+	Help:  "Make your lease end one TTL from now. Exit status 4 means that it is gone: stop working." + claimRefHelp,
+	Example: `  acop renew
+  acop renew api --ttl 1h --progress "Handlers done, tests next"`,
 }
 
 // renew moves the end of the caller's lease. Nothing else does.

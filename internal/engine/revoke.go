@@ -9,8 +9,15 @@ import (
 // RevokeRequest takes a claim away from its holder.
 type RevokeRequest struct {
 	// Ref is a claim ID or an item ID.
-	Ref    string `json:"ref"`
-	Reason string `json:"reason,omitempty"`
+	Ref    string `json:"ref" arg:"REF"`
+	Reason string `json:"reason,omitempty" flag:"reason" help:"<TEXT> that the holder will be shown"`
+}
+
+var revokeCommand = &Command{
+	Usage: "revoke REF", Group: "Review", Items: ItemsIn(lease.Claimed, lease.InProgress),
+	Short:   "Take a claim away from its holder",
+	Help:    "End anybody's claim and put the item back on offer. REF is a claim ID or an item ID.",
+	Example: `  acop revoke api --reason "The agent crashed"`,
 }
 
 // revoke ends anybody's claim and puts the item back on offer.

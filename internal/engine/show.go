@@ -33,6 +33,14 @@ type ShowResult struct {
 	Imported bool `json:"imported,omitempty"`
 }
 
+var showCommand = &Command{
+	Usage: "show ID", Group: "Look",
+	Short:   "Show one item with its claim, blockers and newest notes",
+	Example: `  acop show api`,
+	Items:   AnyItem,
+	Flags:   map[string]string{"reason": ""},
+}
+
 // showItem returns one item.
 func showItem(ctx context.Context, b *Board, req ItemRequest) (*ShowResult, error) {
 	return Read(ctx, b, func(v *View) (*ShowResult, error) {

@@ -10,7 +10,7 @@ import (
 // StatusRequest sizes the overview.
 type StatusRequest struct {
 	// Limit caps each section; zero gives everything.
-	Limit int `json:"limit,omitempty"`
+	Limit int `json:"limit,omitempty" limit:"items in each section" default:"5"`
 }
 
 // StatusResult is the board on one screen.
@@ -50,6 +50,13 @@ func (v *View) card(item *lease.Item) (Card, error) {
 		card.Claim, card.Heartbeat = &grant.Claim, grant.Heartbeat
 	}
 	return card, err
+}
+
+var statusCommand = &Command{
+	Usage: "status", Group: "Look",
+	Short: "Show who holds what, and what is ready, blocked or awaiting review",
+	Example: `  acop status
+  acop status --watch`,
 }
 
 // overview says who holds what, what is ready, what awaits review, and what is blocked and why.

@@ -13,9 +13,9 @@ import (
 type SupersedeRequest struct {
 	ItemRequest
 	// By names an existing successor. Without it, a fresh copy of the item is made.
-	By string `json:"superseded_by,omitempty"`
+	By string `json:"superseded_by,omitempty" flag:"by,nonempty" arg:"NEW" items:"any" help:"the <ID> of the existing item that takes over"`
 	// Title is the fresh copy's title, if it is to differ.
-	Title string `json:"title,omitempty"`
+	Title string `json:"title,omitempty" flag:"title" help:"the <TITLE> of the fresh copy"`
 }
 
 // SupersedeResult is a retired item and the one that took over.
@@ -23,6 +23,14 @@ type SupersedeResult struct {
 	Reply
 	WorkItem  lease.WorkItem `json:"work_item"`
 	Successor lease.WorkItem `json:"successor"`
+}
+
+var supersedeCommand = &Command{
+	Usage: "supersede ID [NEW]", Group: "Plan", Items: ItemsIn(),
+	Short: "Replace an item with another",
+	Help:  "Retire an item, revoke its claim, and hand its dependents to NEW, or to a fresh copy of it.",
+	Example: `  acop supersede api api-v2
+  acop supersede api --title "Build the API on gRPC"`,
 }
 
 // supersede retires an item, revokes its claim, and hands its dependents to the successor.

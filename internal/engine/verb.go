@@ -17,6 +17,10 @@ type Row struct {
 	Route string
 	// Roles may use the verb, beside a lead. They are nil for a read.
 	Roles []lease.Role
+	// Command is nil for a verb that only other commands use.
+	Command *Command
+	// Tool, if set, is the name of an MCP tool that takes the request as it is.
+	Tool string
 
 	// Request is a struct, and Result a pointer to one.
 	Request, Result reflect.Type

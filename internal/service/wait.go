@@ -17,7 +17,7 @@ const (
 // Patience says how long to keep asking, and by which clock.
 type Patience struct {
 	// Limit of zero asks once.
-	Limit time.Duration
+	Limit time.Duration `flag:"wait" help:"keep trying for <DURATION> while the work is held, blocked or out of reach"`
 	Now   func() time.Time
 	Sleep func(context.Context, time.Duration) error
 	// Waiting, if set, is told of each refusal that is followed by a pause.

@@ -18,7 +18,6 @@ func (a *app) primeCommand() *cobra.Command {
 		Use:     "prime",
 		Short:   "Tell an agent how to work here, what it holds and what is next",
 		Example: `  acop prime`,
-		Args:    arity(0, 0),
 		RunE: run(a, func(ctx context.Context, board engine.Service, _ struct{}) (*service.Primer, error) {
 			primer, err := service.Prime(ctx, board)
 			if err != nil {
@@ -38,7 +37,6 @@ func (a *app) mcpCommand() *cobra.Command {
 		Short:   "Serve the board to an agent over MCP, on standard input and output",
 		Long:    "Serve the board over MCP. acop setup registers this command with Claude Code, Codex and Cursor.",
 		Example: `  acop mcp --agent ada`,
-		Args:    arity(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			pinned := cmp.Or(a.agent, a.env.Getenv("ACOP_AGENT"))
 			return mcpserver.ServeStdio(cmd.Context(), a.env.Stdin, a.env.Stdout, buildVersion(), pinned, a.checkoutBoard)

@@ -1,7 +1,8 @@
 // Package cli is the command line: it turns arguments into requests for
 // engine.Service, and results into text or JSON and an exit status.
 //
-// To add a command, write a method like acceptCommand and list it in root.go.
+// A row of the table of verbs that has a Command gets its command with no code here.
+// One that does more than translate is refined, and one without a row is listed in root.go.
 package cli
 
 import (
@@ -9,6 +10,8 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"acop/internal/engine"
 	"acop/internal/service"
@@ -52,7 +55,10 @@ type app struct {
 	// settingsFrom is the commit whose .acop.yaml names the board, if not the working tree's.
 	settingsFrom string
 	opened       *engine.Board
-	notices      *render.Printer
+	// refined holds the rows' commands that have code here, and texts the commands' own output.
+	refined map[*engine.Row]*cobra.Command
+	texts   map[*cobra.Command]func(engine.Result) error
+	notices *render.Printer
 }
 
 // Main runs one command and returns its exit status.

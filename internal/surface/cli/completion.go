@@ -7,7 +7,6 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/text"
-	"acop/lease"
 )
 
 func (a *app) completionCommand() *cobra.Command {
@@ -16,7 +15,6 @@ func (a *app) completionCommand() *cobra.Command {
 		Short: "Print a script that completes commands, flags and IDs",
 		Example: `  source <(acop completion bash)
   acop completion fish > ~/.config/fish/completions/acop.fish`,
-		Args:              arity(1, 1),
 		ValidArgsFunction: byPosition(words("bash", "zsh", "fish", "powershell")),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var script strings.Builder
@@ -41,9 +39,7 @@ func (a *app) completionCommand() *cobra.Command {
 }
 
 func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
-	if err := cmd.RegisterFlagCompletionFunc(name, complete); err != nil {
-		panic(err) // The flag's name is misspelled.
-	}
+	must(cmd.RegisterFlagCompletionFunc(name, complete))
 }
 
 func words(choices ...string) cobra.CompletionFunc {
@@ -60,25 +56,15 @@ func byPosition(each ...cobra.CompletionFunc) cobra.CompletionFunc {
 	}
 }
 
-// idsIn completes the IDs of the items in these statuses, or with none of all unfinished work.
-func (a *app) idsIn(statuses ...lease.Status) cobra.CompletionFunc {
-	return a.ids(engine.ListRequest{Statuses: statuses})
-}
-
-func (a *app) anyID() cobra.CompletionFunc { return a.ids(engine.ListRequest{All: true}) }
-
-func (a *app) heldID() cobra.CompletionFunc {
-	return a.ids(engine.ListRequest{Mine: true, Statuses: []lease.Status{lease.Claimed, lease.InProgress}})
-}
-
 // ids answers from the last state seen: a key press must not wait for the network.
-func (a *app) ids(filter engine.ListRequest) cobra.CompletionFunc {
+func (a *app) ids(offered *engine.ListRequest) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, prefix string) (choices []string, _ cobra.ShellCompDirective) {
 		a.offline = true
 		board, err := a.board(cmd.Context())
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
+		filter := *offered
 		filter.Prefix, filter.Limit = prefix, 500
 		listed, err := engine.List.Call(cmd.Context(), board, filter)
 		if err != nil {

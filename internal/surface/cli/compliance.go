@@ -22,7 +22,7 @@ func (a *app) complianceCommand() *cobra.Command {
 func (a *app) loadComplianceCommand() *cobra.Command {
 	var req engine.LoadComplianceRequest
 	cmd := a.writes(&cobra.Command{
-		Use: "load FILE", Short: "Add requirements, policy gates, evidence and exceptions from a document", Args: arity(1, 1),
+		Use: "load FILE", Short: "Add requirements, policy gates, evidence and exceptions from a document",
 		Long: `Load a compliance document, JSON or YAML. Its requirements and policy gates hold for the whole board, by work
 kind. Its evidence and exceptions go to its work_item_id. The statuses that it states count for nothing.`,
 		Example: `  acop compliance load controls.yaml`,
@@ -41,7 +41,7 @@ kind. Its evidence and exceptions go to its work_item_id. The statuses that it s
 func (a *app) evidenceCommand() *cobra.Command {
 	var req engine.EvidenceRequest
 	cmd := a.writes(&cobra.Command{
-		Use: "evidence ID SUMMARY --kind KIND", Short: "Record evidence about an item", Args: arity(2, 2), ValidArgsFunction: byPosition(a.anyID()),
+		Use: "evidence ID SUMMARY --kind KIND", Short: "Record evidence about an item", ValidArgsFunction: byPosition(a.anyID()),
 		Long:    "Record evidence. Passed checks and acceptances need no recording. A review cannot be the worker's own.",
 		Example: `  acop compliance evidence api "No findings" --kind security_scan --requirement scan`,
 		RunE: run(a, engine.RecordEvidence.Call, func(args []string) (engine.EvidenceRequest, error) {
@@ -62,7 +62,7 @@ func (a *app) evidenceCommand() *cobra.Command {
 func (a *app) approveItemCommand() *cobra.Command {
 	req := engine.EvidenceRequest{Kind: compliance.KindApproval}
 	cmd := a.writes(&cobra.Command{
-		Use: "approve ID --role ROLE", Short: "Give the approval that a policy gate asks of a role", Args: arity(1, 1),
+		Use: "approve ID --role ROLE", Short: "Give the approval that a policy gate asks of a role",
 		Example: `  acop compliance approve api --role release_manager`, ValidArgsFunction: byPosition(a.anyID()),
 		RunE: run(a, engine.RecordEvidence.Call, func(args []string) (engine.EvidenceRequest, error) {
 			req.ID, req.Summary = args[0], cmp.Or(req.Summary, "approved")
@@ -78,7 +78,7 @@ func (a *app) approveItemCommand() *cobra.Command {
 func (a *app) exceptCommand() *cobra.Command {
 	var req engine.ExceptionRequest
 	cmd := a.writes(&cobra.Command{
-		Use: "except ID REQ --justification TEXT --expires WHEN", Aliases: []string{"exception"}, Args: arity(2, 2),
+		Use: "except ID REQ --justification TEXT --expires WHEN", Aliases: []string{"exception"},
 		Short:             "Let an item pass without meeting a requirement, for a time",
 		Long:              "Grant an exception. You are its approver, so you cannot be the item's worker. When it lapses, the requirement blocks again.",
 		Example:           `  acop compliance except api scan --justification "The scanner is down" --expires 2d`,
@@ -90,14 +90,14 @@ func (a *app) exceptCommand() *cobra.Command {
 	})
 	flags := cmd.Flags()
 	flags.Var(nonEmpty(&req.Justification), "justification", "`TEXT` that says why")
-	flags.Var(&funcValue{set: func(s string) (err error) {
+	flags.Var(funcValue(func(s string) (err error) {
 		if req.ExpiresAt, err = time.Parse(time.RFC3339, s); err != nil {
 			if req.TTLSeconds, err = parseTTL(s); err != nil {
 				return errors.New("write a duration such as 7d, or a time such as 2030-01-31T09:00:00Z")
 			}
 		}
 		return nil
-	}}, "expires", "`WHEN` it lapses: a duration, or an RFC 3339 time")
+	}), "expires", "`WHEN` it lapses: a duration, or an RFC 3339 time")
 	flags.StringVar(&req.Role, "role", "", "the `ROLE` that you approve in (default: the requirement's owner, or reviewer)")
 	flags.StringVar(&req.Risk, "risk", "", "`TEXT` that says which risk is accepted")
 	flags.StringArrayVar(&req.Mitigations, "mitigation", nil, "`TEXT` that says what lessens it; repeatable")
@@ -109,8 +109,8 @@ func (a *app) reportCommand() *cobra.Command {
 	format := "table"
 	cmd := a.reads(&cobra.Command{
 		Use: "report [ID]...", Aliases: []string{"matrix"}, Short: "Print the matrix with its chain of evidence and commits",
-		Example: "  acop compliance report\n  acop compliance report api --format csv > audit.csv",
-		Args:    arity(0, anyNumber), ValidArgsFunction: a.anyID(),
+		Example:           "  acop compliance report\n  acop compliance report api --format csv > audit.csv",
+		ValidArgsFunction: a.anyID(),
 		RunE: runWithText(a, engine.Matrix.Call, func(args []string) (engine.MatrixRequest, error) {
 			return engine.MatrixRequest{IDs: args}, nil
 		}, func(cmd *cobra.Command, result *engine.MatrixResult) error {

@@ -2,34 +2,15 @@ package cli
 
 import (
 	"errors"
-	"strconv"
+	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"acop/internal/engine"
-	"acop/lease"
 )
-
-// policyKey is one setting of the board's policy.
-type policyKey struct {
-	name    string
-	jsonKey string
-	value   pflag.Value
-	format  func(lease.Policy) string
-}
-
-func policyKeys(req *engine.ConfigRequest) []policyKey {
-	return []policyKey{
-		{"default-ttl", "default_ttl_seconds", parsedIfGiven(&req.DefaultTTLSeconds, parseTTL),
-			func(p lease.Policy) string { return strconv.FormatInt(p.DefaultTTLSeconds, 10) }},
-		{"max-ttl", "max_ttl_seconds", parsedIfGiven(&req.MaxTTLSeconds, parseTTL),
-			func(p lease.Policy) string { return strconv.FormatInt(p.MaxTTLSeconds, 10) }},
-		{"self-acceptance", "self_acceptance", parsedIfGiven(&req.SelfAcceptance, parseSwitch),
-			func(p lease.Policy) string { return strconv.FormatBool(p.SelfAcceptance) }},
-	}
-}
 
 func parseSwitch(s string) (bool, error) {
 	switch strings.ToLower(s) {
@@ -41,56 +22,40 @@ func parseSwitch(s string) (bool, error) {
 	return false, errors.New("must be true or false")
 }
 
-func (a *app) configCommand() *cobra.Command {
-	var (
-		req   engine.ConfigRequest
-		names []string
-		// asked prints the one setting that "config KEY" reads.
-		asked func(lease.Policy) string
-	)
-	keys := policyKeys(&req)
-	for _, key := range keys {
-		names = append(names, key.name)
+// policyKeys names the fields of a ConfigRequest as their JSON keys do, without a unit.
+func policyKeys() (keys []string) {
+	for field := range reflect.TypeFor[engine.ConfigRequest]().Fields() {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		keys = append(keys, strings.ReplaceAll(strings.TrimSuffix(key, "_seconds"), "_", "-"))
 	}
-	cmd := a.reads(a.writes(&cobra.Command{
-		Use:   "config [KEY [VALUE]]",
-		Short: "Read or change the board's policy",
-		Long: `Read or change the policy that every clone shares. With KEY alone, print its value (a TTL in seconds).
+	return keys
+}
 
-  default-ttl      how long a claim lasts without --ttl
-  max-ttl          the longest TTL that a claim or a renewal may ask for
-  self-acceptance  whether an agent may accept its own work`,
-		Example: `  acop config
-  acop config default-ttl 45m
-  acop config self-acceptance true`,
-		Args:              arity(0, 2),
-		ValidArgsFunction: byPosition(words(names...)),
-	}))
-	cmd.RunE = runWithText(a, engine.Config.Call, func(args []string) (engine.ConfigRequest, error) {
+func (a *app) refineConfig() {
+	cmd, req := refine(a, engine.Config)
+	keys := policyKeys()
+	a.reads(cmd).ValidArgsFunction = byPosition(words(keys...))
+	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
-			return req, nil
+			return nil
 		}
-		for _, key := range keys {
-			switch {
-			case !strings.EqualFold(strings.ReplaceAll(args[0], "_", "-"), key.name) && !strings.EqualFold(args[0], key.jsonKey):
-				continue
-			case len(args) == 1:
-				asked = key.format
-			case a.offline:
-				return req, misuse(cmd, "a change needs the board's owner; leave out --offline")
-			default:
-				if err := key.value.Set(args[1]); err != nil {
-					return req, misuse(cmd, "invalid value %q for %s: %v", args[1], key.name, err)
-				}
+		key, err := parseEnum(keys)(strings.TrimSuffix(strings.ToLower(args[0]), "_seconds"))
+		if err != nil {
+			return misuse(cmd, "%q is not one of %s", args[0], strings.Join(keys, ", "))
+		}
+		request, at := reflect.ValueOf(req).Elem(), slices.Index(keys, key)
+		switch {
+		case len(args) == 1:
+			writesText(a, cmd, func(result *engine.ConfigResult) error {
+				return a.writeLine(fmt.Sprint(reflect.ValueOf(result.Policy).FieldByName(request.Type().Field(at).Name)))
+			})
+		case a.offline:
+			return misuse(cmd, "a change needs the board's owner; leave out --offline")
+		default:
+			if err := (taggedFlag{}).setter(request.Field(at))(args[1]); err != nil {
+				return misuse(cmd, "invalid value %q for %s: %v", args[1], key, err)
 			}
-			return req, nil
 		}
-		return req, misuse(cmd, "%q is not one of %s", args[0], strings.Join(names, ", "))
-	}, func(cmd *cobra.Command, result *engine.ConfigResult) error {
-		if asked == nil {
-			return a.render(cmd, result)
-		}
-		return a.writeLine(asked(result.Policy))
-	})
-	return cmd
+		return nil
+	}
 }

@@ -15,9 +15,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Short: "Watch agents race, stall and review on a scratch remote",
 		Long: `Run real acop processes against a scratch remote, and check how each one exits.
 It works anywhere and needs no network. It leaves its repositories in a temporary directory for you to inspect.`,
-		Example:           `  acop demo`,
-		Args:              arity(0, 0),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Example: `  acop demo`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			executable, err := os.Executable()
 			if err != nil {

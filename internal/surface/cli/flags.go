@@ -6,51 +6,33 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
 
 // funcValue is a flag that hands each occurrence to a function.
-type funcValue struct {
-	text string
-	set  func(string) error
-}
+type funcValue func(string) error
 
-func (v *funcValue) String() string { return v.text }
-func (v *funcValue) Type() string   { return "string" }
-
-func (v *funcValue) Set(s string) error {
-	v.text = s
-	return v.set(s)
-}
+func (funcValue) String() string       { return "" }
+func (funcValue) Type() string         { return "string" }
+func (v funcValue) Set(s string) error { return v(s) }
 
 // parsed is a flag that stores what parse makes of it.
 func parsed[T any](target *T, parse func(string) (T, error)) pflag.Value {
-	return &funcValue{set: func(s string) (err error) {
+	return funcValue(func(s string) (err error) {
 		*target, err = parse(s)
 		return err
-	}}
-}
-
-// parsedIfGiven is like parsed, for a field where nil means "leave it alone".
-func parsedIfGiven[T any](target **T, parse func(string) (T, error)) pflag.Value {
-	return parsed(target, func(s string) (*T, error) {
-		value, err := parse(s)
-		return &value, err
 	})
 }
 
-// nonEmpty is a flag for which an unset shell variable must not mean the default.
-func nonEmpty(target *string) pflag.Value {
-	return parsed(target, func(s string) (string, error) {
-		if strings.TrimSpace(s) == "" {
-			return "", errors.New("must not be empty")
-		}
-		return s, nil
-	})
-}
+func nonEmpty(target *string) pflag.Value { return parsed(target, parseNonEmpty) }
 
-func parseText(s string) (string, error) { return s, nil }
+// parseNonEmpty is for flags where an unset shell variable must not mean the default.
+func parseNonEmpty(s string) (string, error) {
+	if strings.TrimSpace(s) == "" {
+		return "", errors.New("must not be empty")
+	}
+	return s, nil
+}
 
 func parseScore(s string) (float64, error) {
 	if score, err := strconv.ParseFloat(s, 64); err == nil && score >= 0 && score <= 1 {
@@ -59,43 +41,37 @@ func parseScore(s string) (float64, error) {
 	return 0, errors.New("must be a number from 0 to 1")
 }
 
-func parseCount(s string) (int, error) {
-	if count, err := strconv.Atoi(s); err == nil && count >= 0 {
-		return count, nil
+func parseCount(least int) func(string) (int, error) {
+	return func(s string) (int, error) {
+		if count, err := strconv.Atoi(s); err == nil && count >= least {
+			return count, nil
+		}
+		return 0, fmt.Errorf("must be a whole number, %d or more", least)
 	}
-	return 0, errors.New("must be a whole number, 0 or more")
 }
 
-func limitFlag(cmd *cobra.Command, target *int, fallback int, what string) {
-	*target = fallback
-	cmd.Flags().Var(parsed(target, parseCount), "limit", fmt.Sprintf("show at most `N` %s; 0 gives all (default %d)", what, fallback))
-}
-
-// enumFlag adds a flag that takes one of the allowed values, in any letter case.
-func enumFlag[T ~string](cmd *cobra.Command, name, usage string, allowed []T, store func(T)) {
-	names := make([]string, len(allowed))
-	for i, value := range allowed {
-		names[i] = string(value)
-	}
-	choices := strings.Join(names, ", ")
-	cmd.Flags().Var(&funcValue{set: func(s string) error {
-		for _, value := range allowed {
-			if strings.EqualFold(strings.ReplaceAll(s, "-", "_"), string(value)) {
-				store(value)
-				return nil
+// parseEnum takes one of the choices, in any letter case.
+func parseEnum(choices []string) func(string) (string, error) {
+	return func(s string) (string, error) {
+		for _, choice := range choices {
+			if strings.EqualFold(strings.ReplaceAll(s, "-", "_"), strings.ReplaceAll(choice, "-", "_")) {
+				return choice, nil
 			}
 		}
-		return fmt.Errorf("must be one of %s", choices)
-	}}, name, usage+": "+choices)
-	completeFlag(cmd, name, words(names...))
+		return "", fmt.Errorf("must be one of %s", strings.Join(choices, ", "))
+	}
 }
 
-func into[T any](target *T) func(T) { return func(value T) { *target = value } }
+func names[T ~string](values []T) (all []string) {
+	for _, value := range values {
+		all = append(all, string(value))
+	}
+	return all
+}
 
-func requireFlags(cmd *cobra.Command, names ...string) {
-	for _, name := range names {
-		if err := cmd.MarkFlagRequired(name); err != nil {
-			panic(err) // The flag's name is misspelled.
-		}
+// must stops at a mistake in a command's definition, such as a misspelled flag.
+func must(err error) {
+	if err != nil {
+		panic(err)
 	}
 }

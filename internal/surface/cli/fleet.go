@@ -8,13 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/engine"
 	"acop/internal/work/fleet"
 	"acop/lease"
 	"acop/render"
 )
 
 func (a *app) runCommand() *cobra.Command {
-	f := &fleet.Fleet{Jobs: 1, MaxAttempts: 3, Patience: a.patience(), Brief: render.Brief}
+	f := &fleet.Fleet{Patience: a.patience(), Brief: render.Brief}
 	cmd := &cobra.Command{
 		Use:   "run (ID | --next) -- COMMAND...",
 		Short: "Run a command under a lease, then complete or release",
@@ -23,23 +24,17 @@ other releases it with a note. If the lease is lost, the command's process group
 The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the path of a brief.`,
 		Example: `  acop run api -- make api
   acop run --next --loop --jobs 4 --worktree -- sh -c 'my-agent <"$ACOP_BRIEF"'`,
-		ValidArgsFunction: byPosition(a.idsIn(lease.Ready)),
+		ValidArgsFunction: byPosition(a.ids(engine.ItemsIn(lease.Ready))),
 	}
-	claimFlags(cmd, &f.Claim, &f.Patience)
-	flags := cmd.Flags()
-	flags.BoolVar(&f.Worktree, "worktree", false, "give each item its own worktree and branch")
-	flags.BoolVar(&f.Loop, "loop", false, "keep claiming until nothing more can become ready")
-	flags.Var(parsed(&f.Jobs, parsePositiveCount), "jobs", "run up to `N` items at once (default 1)")
-	flags.Var(parsed(&f.MaxAttempts, parsePositiveCount), "max-attempts", "set an item aside after `N` failed runs (default 3)")
-	flags.StringArrayVar(&f.Evidence, "evidence", nil, "exit status 0 asserts requirement `REQ`, where it has no check; repeatable")
-
+	// Only what stands before -- can be an ID, and the command may have empty arguments.
+	a.bind(cmd, f, nil).Args = cobra.ArbitraryArgs
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		dash := cmd.ArgsLenAtDash()
 		if dash < 0 || dash > 1 || dash == len(args) {
 			return misuse(cmd, "put the command after --, as in: acop run --next -- make")
 		}
-		f.Claim.Next = f.Claim.Next || (f.Loop && dash == 0)
-		if err := chooseWork(cmd, &f.Claim, args[:dash]); err != nil {
+		f.Claim.ID, f.Claim.Next = strings.Join(args[:dash], ""), f.Claim.Next || (f.Loop && dash == 0)
+		if err := checkChoice(cmd, &f.Claim); err != nil {
 			return err
 		}
 		if !f.Claim.Next && (f.Loop || f.Jobs > 1) {
@@ -77,11 +72,4 @@ func (a *app) findProgram(command []string) (err error) {
 	}
 	_, missing := exec.LookPath(command[0])
 	return errors.Join(err, missing)
-}
-
-func parsePositiveCount(s string) (int, error) {
-	if count, err := parseCount(s); err == nil && count > 0 {
-		return count, nil
-	}
-	return 0, errors.New("must be a whole number, 1 or more")
 }

@@ -14,7 +14,7 @@ import (
 func (a *app) flowCommand() *cobra.Command {
 	return family("flow", "Release work in stages, through lanes and gates",
 		a.writes(&cobra.Command{
-			Use: "load FILE", Short: "Add a flow, or replace the one with its ID", Args: arity(1, 1),
+			Use: "load FILE", Short: "Add a flow, or replace the one with its ID",
 			Long:    "Load an orchestration document, JSON or YAML. Items then join its lanes with create --lane, or with lane in a plan.",
 			Example: `  acop flow load release.yaml`,
 			RunE: func(cmd *cobra.Command, args []string) error {
@@ -39,7 +39,7 @@ func (a *app) flowCommand() *cobra.Command {
 func (a *app) approveFlowCommand() *cobra.Command {
 	var req engine.ApproveRequest
 	cmd := a.writes(&cobra.Command{
-		Use: "approve ID", Short: "Approve a gate, a release condition, or a lane or stage with no work", Args: arity(1, 1),
+		Use: "approve ID", Short: "Approve a gate, a release condition, or a lane or stage with no work",
 		Long:    "Give the owner's approval, once everything else that it waits for is there. It overrules nothing.",
 		Example: `  acop flow approve sign-off --notes "Release notes read"`,
 		RunE:    run(a, engine.ApproveFlow.Call, withID(&req, &req.ID)),
@@ -53,7 +53,7 @@ func (a *app) showFlowCommand() *cobra.Command {
 	var req engine.FlowsRequest
 	format := "text"
 	cmd := a.reads(&cobra.Command{
-		Use: "show [FLOW]", Aliases: []string{"graph"}, Short: "Draw flows, with what each part waits for", Args: arity(0, 1),
+		Use: "show [FLOW]", Aliases: []string{"graph"}, Short: "Draw flows, with what each part waits for",
 		Example: "  acop flow show\n  acop flow show release --format mermaid",
 		RunE: runWithText(a, engine.Flows.Call, withID(&req, &req.FlowID), func(cmd *cobra.Command, result *engine.FlowsResult) error {
 			if format == "mermaid" {
@@ -70,7 +70,7 @@ func (a *app) showFlowCommand() *cobra.Command {
 func (a *app) queryCommand(kind engine.FlowQueryKind, name, short string) *cobra.Command {
 	query := engine.FlowQuery{Kind: kind}
 	cmd := a.reads(&cobra.Command{
-		Use: name + " [FLOW]", Short: short, Example: "  acop flow " + name, Args: arity(0, 1),
+		Use: name + " [FLOW]", Short: short, Example: "  acop flow " + name,
 		Aliases: []string{string(kind)}, RunE: run(a, engine.QueryFlows.Call, withID(&query, &query.FlowID)),
 	})
 	if dashed := strings.ReplaceAll(string(kind), "_", "-"); dashed != name {

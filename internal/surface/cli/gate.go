@@ -23,11 +23,6 @@ func (a *app) gate(ctx context.Context) gate.Gate {
 	}
 }
 
-func rangeFlags(cmd *cobra.Command, r *gate.Range, base, head string) {
-	cmd.Flags().Var(nonEmpty(&r.Base), "base", base)
-	cmd.Flags().Var(nonEmpty(&r.Head), "head", head)
-}
-
 func (a *app) gateCommand() *cobra.Command {
 	var req gate.Request
 	cmd := &cobra.Command{
@@ -37,10 +32,10 @@ func (a *app) gateCommand() *cobra.Command {
 GitLab CI, also demand that it holds their accepted changes and nothing else. Settings come from the base.`,
 		Example: `  acop gate api
   acop gate --base origin/main --head HEAD`,
-		ValidArgsFunction: a.anyID(),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
+		ValidArgsFunction: a.ids(engine.AnyItem),
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			g := a.gate(cmd.Context())
-			if req.IDs = args; req.Range == (gate.Range{}) {
+			if req.Range == (gate.Range{}) {
 				if req.Range, err = g.ProposedRange(cmd.Context(), a.env.Getenv); err != nil {
 					return err
 				}
@@ -52,9 +47,7 @@ GitLab CI, also demand that it holds their accepted changes and nothing else. Se
 			return a.show(cmd, result)
 		},
 	}
-	rangeFlags(cmd, &req.Range, "the `REV` that the code is to be merged into", "the `REV` to be merged (default HEAD)")
-	cmd.Flags().BoolVar(&req.RunChecks, "run-checks", false, "run the base's checks where an item has no recorded run of them")
-	return cmd
+	return a.bind(cmd, &req, nil)
 }
 
 // tellGitHub writes annotations and the step summary. The verdict does not depend on either.
@@ -82,27 +75,20 @@ func (a *app) tellGitHub(result *gate.Result, failure error) {
 	}
 }
 
-func (a *app) consumeCommand() *cobra.Command {
-	var req engine.ItemRequest
-	var merged bool
+func (a *app) refineConsume() {
+	cmd, req := refine(a, engine.Consume)
 	var span gate.Range
-	cmd := a.writes(&cobra.Command{
-		Use:   "consume (ID | --merged)",
-		Short: "Record that accepted work has been taken up, such as by a merge",
-		Example: `  acop consume api
-  acop consume --merged`,
-		Args:              arity(0, 1),
-		ValidArgsFunction: byPosition(a.idsIn(lease.Accepted)),
+	merged, consumeOne := cmd.Flags().Bool("merged", false, "every accepted item whose change is in the main branch"), cmd.RunE
+	a.bind(cmd, &span, map[string]string{
+		"base": "the main branch's <REV> before the merge (default: the head's parent)",
+		"head": "its <REV> after the merge (default: the remote's tip)",
 	})
-	cmd.Flags().BoolVar(&merged, "merged", false, "every accepted item whose change is in the main branch")
-	rangeFlags(cmd, &span, "the main branch's `REV` before the merge (default: the head's parent)", "its `REV` after the merge (default: the remote's tip)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		ranged := span != gate.Range{}
-		switch {
-		case (merged || ranged) == (len(args) == 1):
+		switch ranged := span != (gate.Range{}); {
+		case (*merged || ranged) == (req.ID != ""):
 			return misuse(cmd, "name one item, or give --merged")
-		case len(args) == 1:
-			return run(a, engine.Consume.Call, withID(&req, &req.ID))(cmd, args)
+		case req.ID != "":
+			return consumeOne(cmd, args)
 		case !ranged:
 			if span, err = gate.PushedRange(a.env.Getenv); err != nil {
 				return err
@@ -116,5 +102,4 @@ func (a *app) consumeCommand() *cobra.Command {
 		}
 		return a.show(cmd, result)
 	}
-	return cmd
 }

@@ -23,7 +23,7 @@ hook, refuse to overwrite the branch of an item that somebody else holds. acop s
 		Example: `  acop guard
   acop setup hooks`,
 		// git gives a pre-push hook the remote's name and URL.
-		Args: arity(0, 2),
+		Args: parseUsage("[REMOTE] [URL]").check,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := a.guard(cmd.Context(), prePush || len(args) == 2, messageFile)
 			if lease.HasCode(err, lease.CodeNoBoard) {

@@ -15,10 +15,10 @@ const exitSummary = `Exit status:
 
 // installHelp replaces cobra's help, which sorts commands by name, ignores
 // --json, and exits 0 for a topic that does not exist.
-func (a *app) installHelp(root *cobra.Command, groups []group) {
+func (a *app) installHelp(root *cobra.Command, commands []*cobra.Command) {
 	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) {
 		if cmd == root {
-			a.helpErr = a.printText(overview(root, groups))
+			a.helpErr = a.printText(overview(root, commands))
 		} else {
 			a.helpErr = a.printText(cmp.Or(cmd.Long, cmd.Short+".") + "\n\n" + cmd.UsageString())
 		}
@@ -47,13 +47,15 @@ func (a *app) installHelp(root *cobra.Command, groups []group) {
 	})
 }
 
-func overview(root *cobra.Command, groups []group) string {
+func overview(root *cobra.Command, commands []*cobra.Command) string {
 	page := root.Short + ".\n\nUsage:\n  acop COMMAND [flags]\n\nExamples:\n" + root.Example + "\n"
 	var sections strings.Builder
 	for _, g := range groups {
-		fmt.Fprintf(&sections, "\n%s:\n", g.title)
-		for _, cmd := range g.commands {
-			fmt.Fprintf(&sections, "  %-11s %s\n", cmd.Name(), cmd.Short)
+		fmt.Fprintf(&sections, "\n%s:\n", g)
+		for _, cmd := range commands {
+			if cmd.GroupID == g {
+				fmt.Fprintf(&sections, "  %-11s %s\n", cmd.Name(), cmd.Short)
+			}
 		}
 	}
 	return page + sections.String() + "\nFlags:\n" + root.LocalFlags().FlagUsages() + "\n" + exitSummary +

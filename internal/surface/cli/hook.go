@@ -23,7 +23,6 @@ func (a *app) hookCommand() *cobra.Command {
 		Long: `Judge the ref updates on standard input, as git's pre-receive hook on the board's remote. Other refs pass.
 On an open board it refuses what the protocol forbids, but cannot tell a borrowed name.`,
 		Example: `  printf '#!/bin/sh\nexec acop hook pre-receive\n' > hooks/pre-receive && chmod +x hooks/pre-receive`,
-		Args:    arity(0, 0),
 	}
 	cmd.Flags().StringArrayVar(&refs, "ref", []string{settings.DefaultRef, "refs/heads/acop-state"}, "a `REF` that holds a board; repeatable")
 	cmd.Flags().Var(nonEmpty(&pin), "trust", "take only the signed board that comes from `COMMIT`")

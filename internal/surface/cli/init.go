@@ -21,8 +21,6 @@ is closed for good. In a clone that still uses the old place, init follows the b
   acop init --local
   acop init --remote origin
   acop init --ref refs/heads/acop-state`,
-		Args:              arity(0, 0),
-		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if req.Local && req.Remote != "" {
 				return misuse(cmd, "a board has one owner: give --remote or --local, not both")

@@ -35,7 +35,6 @@ func (a *app) loginCommand() *cobra.Command {
 		Long: `Ask a server for access under --agent's name, print the link that a lead must approve, and wait. The key is
 kept in the user's configuration directory, and is used whenever ACOP_URL names that server.`,
 		Example: `  acop login http://127.0.0.1:7410 --agent ada`,
-		Args:    arity(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			base, err := httpapi.BaseURL(args[0])
 			if err != nil {
@@ -91,7 +90,6 @@ func (a *app) decideCommand(verdict, short string) *cobra.Command {
 		Short:   short,
 		Long:    short + ". It needs a lead's token: ACOP_TOKEN with ACOP_URL, or a login to the link's server.",
 		Example: "  acop agents " + verdict + " http://127.0.0.1:7410/approve/4k2m9x7q1b",
-		Args:    arity(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			at := strings.LastIndex(args[0], "/approve/")
 			if at < 0 {

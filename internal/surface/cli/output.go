@@ -51,6 +51,9 @@ func (a *app) print(result engine.Result, text func() error) error {
 
 // show prints a result in its usual form.
 func (a *app) show(cmd *cobra.Command, result engine.Result) error {
+	if text := a.texts[cmd]; text != nil {
+		return a.print(result, func() error { return text(result) })
+	}
 	return a.print(result, func() error { return a.render(cmd, result) })
 }
 

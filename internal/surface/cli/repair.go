@@ -42,7 +42,6 @@ func (a *app) verifyCommand() *cobra.Command {
 somebody else, and untouched notes. Exit status 11 lists what is wrong.`,
 		Example: `  acop verify
   acop verify --since 3f9a2c71d0be`,
-		Args: arity(0, 0),
 		RunE: inClone(a, engine.Verify.Call, fromFlags(&req)),
 	})
 	cmd.Flags().Var(nonEmpty(&req.Since), "since", "check only what came after `COMMIT`")
@@ -58,7 +57,6 @@ func (a *app) recoverCommand() *cobra.Command {
 have diverged, list what each choice would drop, and change nothing without --keep.`,
 		Example: `  acop recover
   acop recover --keep remote`,
-		Args: arity(0, 0),
 		RunE: inClone(a, engine.Recover.Call, fromFlags(&req)),
 	}
 	enumFlag(cmd, "keep", "the `SIDE` whose history stays", []string{"local", "remote"}, into(&req.Keep))
@@ -71,7 +69,6 @@ func (a *app) doctorCommand() *cobra.Command {
 		Short:   "Check git, the remote, push permission, identity and clock",
 		Long:    "Check the set-up, and give the fix for each fault. It writes nothing, and exits as the first failed check would.",
 		Example: `  acop doctor`,
-		Args:    arity(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			result := engine.Doctor(cmd.Context(), a.options())
 			failure := result.Failure()

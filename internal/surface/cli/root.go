@@ -2,44 +2,72 @@ package cli
 
 import (
 	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"acop/internal/engine"
 
 	"github.com/spf13/cobra"
 )
 
-// group is a section of the help, with its commands in the order of use.
-type group struct {
-	title    string
-	commands []*cobra.Command
+// groups are the sections of the help.
+var groups = []string{"Board", "Plan", "Work", "Review", "Look", "Agents", "Extensions", "Shell"}
+
+// commands returns the top-level commands. Within a group, that is their order in the help.
+func (a *app) commands() []*cobra.Command {
+	a.refined, a.texts = map[*engine.Row]*cobra.Command{}, map[*cobra.Command]func(engine.Result) error{}
+	for _, refine := range []func(){
+		a.refineConfig, a.refineCreate, a.refineImport, a.refineExport, a.refineEdit, a.refineSupersede, a.refineClaim,
+		a.refineComplete, a.refinePost, a.refineConsume, a.refineStatus, a.refineList, a.refineGraph,
+	} {
+		refine()
+	}
+	all := slices.Concat(
+		in("Board", a.initCommand()),
+		in("Agents", a.primeCommand(), a.setupCommand(), a.guardCommand(), a.mcpCommand(), a.serveCommand(), a.loginCommand()),
+		in("Agents", a.tokenCommand(), a.agentsCommand()),
+		in("Extensions", a.flowCommand(), a.complianceCommand()),
+	)
+	for _, row := range engine.Verbs {
+		if row.Command == nil {
+			continue
+		}
+		cmd := a.refined[row]
+		if cmd == nil {
+			cmd = a.fromRow(row, row.Command, reflect.New(row.Request).Interface())
+		}
+		if family, _ := splitFamily(row.Command.Usage); family == "" {
+			all = append(all, cmd)
+		} else {
+			all[slices.IndexFunc(all, func(parent *cobra.Command) bool { return parent.Name() == family })].AddCommand(cmd)
+		}
+	}
+	return slices.Concat(all,
+		in("Board", a.doctorCommand(), a.verifyCommand(), a.recoverCommand(), a.hookCommand(), a.demoCommand()),
+		in("Work", a.runCommand()), in("Review", a.gateCommand()), in("Shell", a.completionCommand()))
 }
 
-func (a *app) groups() []group {
-	return []group{
-		{"Board", []*cobra.Command{
-			a.initCommand(), a.configCommand(), a.doctorCommand(), a.verifyCommand(), a.recoverCommand(), a.hookCommand(), a.demoCommand(),
-		}},
-		{"Plan", []*cobra.Command{
-			a.createCommand(), a.importCommand(), a.exportCommand(), a.editCommand(),
-			a.blockCommand(), a.unblockCommand(), a.cancelCommand(), a.supersedeCommand(),
-		}},
-		{"Work", []*cobra.Command{
-			a.claimCommand(), a.renewCommand(), a.heartbeatCommand(), a.releaseCommand(), a.completeCommand(), a.postCommand(), a.runCommand(),
-		}},
-		{"Review", []*cobra.Command{
-			a.acceptCommand(), a.rejectCommand(), a.consumeCommand(), a.revokeCommand(), a.gateCommand(),
-		}},
-		{"Look", []*cobra.Command{
-			a.statusCommand(), a.listCommand(), a.showCommand(), a.notesCommand(), a.logCommand(), a.graphCommand(),
-		}},
-		{"Agents", []*cobra.Command{
-			a.primeCommand(), a.setupCommand(), a.guardCommand(), a.mcpCommand(),
-			a.serveCommand(), a.loginCommand(), a.tokenCommand(), a.agentsCommand(),
-		}},
-		{"Extensions", []*cobra.Command{
-			a.flowCommand(), a.complianceCommand(),
-		}},
-		{"Shell", []*cobra.Command{
-			a.completionCommand(),
-		}},
+func in(group string, commands ...*cobra.Command) []*cobra.Command {
+	for _, cmd := range commands {
+		cmd.GroupID = group
+	}
+	return commands
+}
+
+// followUsage gives commands that do not say otherwise the arguments of their usage lines.
+func followUsage(commands []*cobra.Command) {
+	for _, cmd := range commands {
+		if cmd.HasSubCommands() {
+			followUsage(cmd.Commands())
+			continue
+		}
+		if cmd.Args == nil {
+			cmd.Args = fitsUsage
+		}
+		if cmd.ValidArgsFunction == nil && cmd.ValidArgs == nil && !strings.HasSuffix(cmd.Use, " FILE") {
+			cmd.ValidArgsFunction = cobra.NoFileCompletions
+		}
 	}
 }
 
@@ -83,11 +111,13 @@ func (a *app) rootCommand() *cobra.Command {
 	// Known here too, so that "acop --offline list" does not take "list" for its value.
 	a.reads(root).Flags().Lookup("offline").Hidden = true
 
-	groups := a.groups()
-	for _, g := range groups {
-		root.AddCommand(g.commands...)
+	for _, title := range groups {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
 	}
-	a.installHelp(root, groups)
+	commands := a.commands()
+	followUsage(commands)
+	root.AddCommand(commands...)
+	a.installHelp(root, commands)
 	return root
 }
 

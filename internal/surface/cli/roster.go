@@ -25,7 +25,7 @@ func (a *app) agentsCommand() *cobra.Command {
 			Use: "remove NAME", Short: "Withdraw an agent's keys and tokens, or with --key only that key", Example: `  acop agents remove ada`,
 		}),
 		a.reads(&cobra.Command{
-			Use: "list", Short: "List the roster", Example: `  acop agents list`, Args: arity(0, 0),
+			Use: "list", Short: "List the roster", Example: `  acop agents list`,
 			RunE: run(a, engine.Roster.Call, fromFlags(&struct{}{})),
 		}),
 		a.allowedSignersCommand(),
@@ -37,7 +37,6 @@ func (a *app) rosterCommand(
 ) *cobra.Command {
 	var files []string
 	cmd.Flags().StringArrayVar(&files, "key", nil, "a `FILE` of SSH public keys, or - for standard input; repeatable")
-	cmd.Args = arity(1, 1)
 	cmd.RunE = inClone(a, change, func(args []string) (engine.AgentRequest, error) {
 		req.Name = args[0]
 		for _, file := range files {
@@ -54,7 +53,7 @@ func (a *app) rosterCommand(
 
 func (a *app) allowedSignersCommand() *cobra.Command {
 	return a.reads(&cobra.Command{
-		Use: "allowed-signers", Short: "Print the roster as the file with which git checks signatures", Args: arity(0, 0),
+		Use: "allowed-signers", Short: "Print the roster as the file with which git checks signatures",
 		Example: `  acop agents allowed-signers > .git/acop-signers
   git -c gpg.ssh.allowedSignersFile=.git/acop-signers log --show-signature acop/state`,
 		RunE: runWithText(a, func(ctx context.Context, board engine.Service, req struct{}) (*textResult, error) {

@@ -9,8 +9,6 @@ import (
 )
 
 type (
-	// action is the body of a command.
-	action = func(*cobra.Command, []string) error
 	// verb has the shape of a method expression such as engine.Claim.Call.
 	verb[Q any, R engine.Result] = func(context.Context, engine.Service, Q) (R, error)
 )

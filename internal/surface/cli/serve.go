@@ -30,7 +30,6 @@ themselves share the board safely. It prints its address, logs JSON lines on sta
 		Example: `  acop token create lead --role lead
   acop serve
   acop serve --listen :8443 --tls-cert cert.pem --tls-key key.pem --push-interval 10s`,
-		Args: arity(0, 0),
 	}
 	flags := cmd.Flags()
 	flags.Var(nonEmpty(&address), "listen", "listen on `ADDR`; port 0 picks a free one (default "+address+")")

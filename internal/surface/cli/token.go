@@ -34,11 +34,11 @@ func (a *app) tokenCommand() *cobra.Command {
 	var revoked engine.RevokeTokenRequest
 	return family("token", "Make, list and revoke the tokens that acop serve takes", a.createTokenCommand(),
 		a.reads(&cobra.Command{
-			Use: "list", Short: "List tokens, without their secrets", Example: `  acop token list`, Args: arity(0, 0),
+			Use: "list", Short: "List tokens, without their secrets", Example: `  acop token list`,
 			RunE: run(a, engine.Tokens.Call, fromFlags(&struct{}{})),
 		}),
 		a.writes(&cobra.Command{
-			Use: "revoke (TOKEN_ID | NAME)", Short: "End one token, or all of an agent's", Example: `  acop token revoke ada`, Args: arity(1, 1),
+			Use: "revoke (TOKEN_ID | NAME)", Short: "End one token, or all of an agent's", Example: `  acop token revoke ada`,
 			RunE: run(a, engine.RevokeToken.Call, withID(&revoked, &revoked.Ref)),
 		}))
 }
@@ -50,7 +50,6 @@ func (a *app) createTokenCommand() *cobra.Command {
 		Short:   "Make a token for an agent, and print it once",
 		Long:    "Make a token for an agent. Standard output is the token alone; the board keeps only its hash.",
 		Example: `  acop token create ada --role worker --role producer --expires 30d`,
-		Args:    arity(1, 1),
 		RunE: runWithText(a, createToken, withID(&req, &req.Agent), func(cmd *cobra.Command, result *engine.TokenResult) error {
 			if err := a.stderr().Result(cmd.Name(), result); err != nil {
 				return err

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -11,27 +12,48 @@ import (
 	"acop/lease"
 )
 
-// anyNumber is the upper bound of a command that takes a list.
-const anyNumber = -1
+// usage is what a usage line says about a command's arguments.
+type usage struct {
+	names    []string
+	required int
+	repeats  bool
+}
 
-// arity checks a command's arguments. An empty one is refused: it is usually an
-// unset shell variable, and must not fall back to a default such as "my claim".
-func arity(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		usage := cmd.Parent().CommandPath() + " " + cmd.Use
-		switch {
-		case len(args) < least:
-			return fmt.Errorf("an argument is missing; usage: %s", usage)
-		case most != anyNumber && len(args) > most:
-			return fmt.Errorf("unexpected argument %q; usage: %s", args[most], usage)
-		}
-		for i, arg := range args {
-			if strings.TrimSpace(arg) == "" {
-				return fmt.Errorf("argument %d is empty; usage: %s", i+1, usage)
+// usagePart matches a flag with its value, a choice in parentheses, or one argument.
+var usagePart = regexp.MustCompile(`--\S+ \S+|\(([^ )]+)[^)]*\)|\[(\w+)(?: \|[^]]*)?|\b([A-Z_]+)`)
+
+// parseUsage reads a line such as "block ID [REASON]". An argument that a flag can replace, as in (ID | --next), is optional.
+func parseUsage(line string) usage {
+	u := usage{repeats: strings.HasSuffix(line, "...")}
+	for _, part := range usagePart.FindAllStringSubmatch(line, -1) {
+		if name := part[1] + part[2] + part[3]; name != "" {
+			u.names = append(u.names, name)
+			if part[2] == "" && !strings.Contains(part[0], "| -") {
+				u.required++
 			}
 		}
-		return nil
 	}
+	return u
+}
+
+func fitsUsage(cmd *cobra.Command, args []string) error { return parseUsage(cmd.Use).check(cmd, args) }
+
+// check refuses an empty argument too: it is usually an unset shell
+// variable, and must not fall back to a default such as "my claim".
+func (u usage) check(cmd *cobra.Command, args []string) error {
+	line := cmd.Parent().CommandPath() + " " + cmd.Use
+	switch {
+	case len(args) < u.required:
+		return fmt.Errorf("an argument is missing; usage: %s", line)
+	case !u.repeats && len(args) > len(u.names):
+		return fmt.Errorf("unexpected argument %q; usage: %s", args[len(u.names)], line)
+	}
+	for i, arg := range args {
+		if strings.TrimSpace(arg) == "" {
+			return fmt.Errorf("argument %d is empty; usage: %s", i+1, line)
+		}
+	}
+	return nil
 }
 
 // optional returns the argument at i, or "" if it was left out.
@@ -40,18 +62,6 @@ func optional(args []string, i int) string {
 		return args[i]
 	}
 	return ""
-}
-
-// argOrFlag returns a value that may be given either as the argument at i or by a flag.
-func argOrFlag(cmd *cobra.Command, args []string, i int, flag string) (string, error) {
-	given := cmd.Flags().Lookup(flag)
-	if i >= len(args) {
-		return given.Value.String(), nil
-	}
-	if given.Changed {
-		return "", misuse(cmd, "give either %q or --%s, not both", args[i], flag)
-	}
-	return args[i], nil
 }
 
 func misuse(cmd *cobra.Command, format string, args ...any) *lease.Error {

@@ -26,12 +26,13 @@ type Fleet struct {
 	// Patience is for claims without Loop. Its clock is the one that ends leases.
 	Patience service.Patience
 	// Evidence lists the requirements that exit status 0 asserts.
-	Evidence []string
+	Evidence []string `flag:"evidence" help:"exit status 0 asserts requirement <REQ>, where it has no check; repeatable"`
 
-	Worktree, Loop bool
-	Jobs           int
+	Worktree bool `flag:"worktree" help:"give each item its own worktree and branch"`
+	Loop     bool `flag:"loop" help:"keep claiming until nothing more can become ready"`
+	Jobs     int  `flag:"jobs,positive" default:"1" help:"run up to <N> items at once"`
 	// MaxAttempts is the number of failed runs after which an item is set aside.
-	MaxAttempts int
+	MaxAttempts int `flag:"max-attempts,positive" default:"3" help:"set an item aside after <N> failed runs"`
 
 	// A single job has these streams. Several report their output line by line.
 	Stdin          io.Reader

@@ -25,10 +25,10 @@ type Gate struct {
 
 // Request is what to judge. Without a range it asks only whether the items are accepted.
 type Request struct {
-	IDs []string
+	IDs []string `arg:"ID"`
 	Range
 	// RunChecks runs the base's checks for which an item has no recorded run.
-	RunChecks bool
+	RunChecks bool `flag:"run-checks" help:"run the base's checks where an item has no recorded run of them"`
 }
 
 // Result is a pass. A refusal is an error with the code gate_blocked and every reason.

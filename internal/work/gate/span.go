@@ -15,7 +15,8 @@ import (
 // Range is the code to be merged. Base and Head are revisions, commit IDs that
 // may have to be fetched, or branches of the remote.
 type Range struct {
-	Base, Head string
+	Base string `flag:"base,nonempty" help:"the <REV> that the code is to be merged into"`
+	Head string `flag:"head,nonempty" help:"the <REV> to be merged (default HEAD)"`
 	// Branch is the name of the branch being merged, where Head does not tell.
 	Branch string
 }

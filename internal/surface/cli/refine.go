@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/spf13/cobra"
+
+	"acop/internal/engine"
+	"acop/lease"
+	"acop/render"
+)
+
+func (a *app) refineEdit() {
+	cmd, req := refine(a, engine.Edit)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if reflect.DeepEqual(*req, engine.EditRequest{ID: req.ID}) {
+			return misuse(cmd, "name a field to change, such as --title or --priority")
+		}
+		return nil
+	}
+}
+
+func (a *app) refineSupersede() {
+	cmd, req := refine(a, engine.Supersede)
+	cmd.ValidArgsFunction = byPosition(a.ids(engine.ItemsIn()), a.ids(engine.AnyItem))
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if req.By != "" && req.Title != "" {
+			return misuse(cmd, "--title names a fresh copy, and %s exists already; retitle it with acop edit", req.By)
+		}
+		return nil
+	}
+}
+
+func (a *app) refineComplete() {
+	cmd, req := refine(a, engine.Complete)
+	var code struct {
+		Commit string `flag:"commit,nonempty" help:"the <REV> that holds the work (default HEAD)"`
+		Base   string `flag:"base,nonempty" help:"measure the change from <REV> (default: where it left the main branch)"`
+	}
+	a.bind(cmd, &code, nil).RunE = shows(a, func(ctx context.Context) (*engine.ClaimResult, error) {
+		workspace, err := a.workspace(ctx, "", a.idempotencyKey)
+		if err != nil {
+			return nil, err
+		}
+		workspace.Commit, workspace.Base = code.Commit, code.Base
+		return workspace.Complete(ctx, *req)
+	})
+}
+
+// refinePost has the flags here, since the request is a record of the protocol.
+func (a *app) refinePost() {
+	cmd, entry := refine(a, engine.Post)
+	var given struct {
+		ID         string          `arg:"ID"`
+		Summary    string          `arg:"SUMMARY"`
+		Kind       lease.EntryKind `flag:"kind" help:"the <KIND> of note (default finding)"`
+		Details    string          `flag:"details" help:"longer <TEXT>"`
+		Supersedes []string        `flag:"supersedes" help:"an earlier <ENTRY> that this one replaces; repeatable"`
+		Artifacts  []string        `flag:"artifact" help:"the <ID> of an artifact that the note is about; repeatable"`
+		Confidence *float64        `flag:"confidence" help:"how sure you are, as a <SCORE> from 0 to 1"`
+	}
+	a.bind(cmd, &given, nil).PreRun = func(*cobra.Command, []string) {
+		*entry = lease.Entry{
+			WorkItemID: given.ID, Summary: given.Summary, Kind: given.Kind, Details: given.Details,
+			Supersedes: given.Supersedes, ArtifactIDs: given.Artifacts, Confidence: given.Confidence,
+		}
+	}
+}
+
+func (a *app) refineList() {
+	cmd, req := refine(a, engine.List)
+	ready := cmd.Flags().Bool("ready", false, "ready work, best first")
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if *ready {
+			req.Statuses = append(req.Statuses, lease.Ready)
+		}
+	}
+}
+
+func (a *app) refineGraph() {
+	cmd, req := refine(a, engine.Graph)
+	type as = format[*engine.GraphResult]
+	chosen := formatFlag(a, cmd, as{"text", nil}, as{"mermaid", render.Mermaid}, as{"dot", render.DOT})
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if *chosen != "text" && !cmd.Flags().Changed("limit") {
+			req.Limit = 0
+		}
+	}
+}

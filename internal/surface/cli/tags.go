@@ -1,0 +1,219 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"acop/internal/engine"
+	"acop/lease"
+)
+
+// bind gives a command the arguments and flags that the fields of a struct, and of the structs in it, ask for:
+//
+//	arg:"ID"           the argument that the usage line calls ID, if it has one; a list takes the rest
+//	flag:"name,..."    --name; the options are required, nonempty, positive, and blocker for a blocker's code
+//	help:"for <AGENT>" the flag's help, with the name of its value marked
+//	default:"3"        its value when it is not given
+//	enum:"a,b"         the values that it takes; those of the protocol's enum types are known
+//	items:"any"        the shell offers item IDs: any, or unfinished
+//	limit:"notes"      --limit, for a list of notes
+//	env:"NAME"         the value of an environment variable
+//
+// The field's type decides how a value is read: see parserFor. A slice is repeatable, and a pointer stays nil unless given.
+// reworded is as engine.Command.Flags.
+func (a *app) bind(cmd *cobra.Command, options any, reworded map[string]string) *cobra.Command {
+	for field, value := range reflect.ValueOf(options).Elem().Fields() {
+		if name := field.Tag.Get("env"); name != "" {
+			value.SetString(a.env.Getenv(name))
+		}
+		f := flagOf(field)
+		help, differs := reworded[f.name]
+		switch {
+		case f.name != "" && (!differs || help != ""):
+			f.help = cmp.Or(help, f.help)
+			a.addFlag(cmd, f, value)
+		case f.name == "" && field.IsExported() && value.Kind() == reflect.Struct:
+			a.bind(cmd, value.Addr().Interface(), reworded)
+		}
+		if at := slices.Index(parseUsage(cmd.Use).names, field.Tag.Get("arg")); at >= 0 {
+			bindArgument(cmd, at, f.name, value)
+		}
+	}
+	return cmd
+}
+
+func bindArgument(cmd *cobra.Command, at int, flag string, field reflect.Value) {
+	earlier := cmd.Args
+	if earlier == nil {
+		earlier = fitsUsage
+	}
+	cmd.Args = cobra.MatchAll(earlier, func(cmd *cobra.Command, args []string) error {
+		switch {
+		case at >= len(args):
+		case cmd.Flags().Changed(flag):
+			return misuse(cmd, "give either %q or --%s, not both", args[at], flag)
+		case field.Kind() == reflect.Slice:
+			field.Set(reflect.ValueOf(args[at:]))
+		default:
+			field.SetString(args[at])
+		}
+		return nil
+	})
+}
+
+// taggedFlag is what a field's tags say about its flag.
+type taggedFlag struct {
+	name, help, fallback, items string
+	options, choices            []string
+}
+
+var enumTypes = map[reflect.Type][]string{
+	reflect.TypeFor[lease.Kind]():      names(lease.Kinds()),
+	reflect.TypeFor[lease.Priority]():  names(lease.Priorities()),
+	reflect.TypeFor[lease.Status]():    names(lease.Statuses()),
+	reflect.TypeFor[lease.Severity]():  names(lease.Severities()),
+	reflect.TypeFor[lease.EntryKind](): names(lease.EntryKinds()),
+	reflect.TypeFor[lease.Role]():      names(lease.Roles()),
+}
+
+var offeredItems = map[string]*engine.ListRequest{"any": engine.AnyItem, "unfinished": engine.ItemsIn()}
+
+func flagOf(field reflect.StructField) taggedFlag {
+	tag := field.Tag.Get
+	options := strings.Split(tag("flag"), ",")
+	f := taggedFlag{options[0], tag("help"), tag("default"), tag("items"), options[1:], enumTypes[elementOf(field.Type)]}
+	if enum := tag("enum"); enum != "" {
+		f.choices = strings.Split(enum, ",")
+	}
+	if what := tag("limit"); what != "" {
+		f.name, f.help = "limit", "show at most <N> "+what+"; 0 gives all"
+		f.fallback = cmp.Or(f.fallback, strconv.Itoa(engine.DefaultLimit))
+	}
+	return f
+}
+
+func elementOf(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Slice || t.Kind() == reflect.Pointer {
+		return t.Elem()
+	}
+	return t
+}
+
+func (f taggedFlag) has(option string) bool { return slices.Contains(f.options, option) }
+
+func (a *app) addFlag(cmd *cobra.Command, f taggedFlag, field reflect.Value) {
+	help, added := strings.NewReplacer("<", "`", ">", "`").Replace(f.help), []string{f.name}
+	switch target := field.Addr().Interface().(type) {
+	case *bool:
+		cmd.Flags().BoolVar(target, f.name, false, help)
+	case *engine.ListEdit:
+		added = listFlags(cmd, target, f.name, help)
+	default:
+		store := f.setter(field)
+		if f.fallback != "" {
+			must(store(f.fallback))
+			help += " (default " + f.fallback + ")"
+		}
+		if f.choices != nil {
+			help += ": " + strings.Join(f.choices, ", ")
+		}
+		cmd.Flags().Var(funcValue(store), f.name, help)
+	}
+	for _, name := range added {
+		switch {
+		case f.choices != nil:
+			completeFlag(cmd, name, words(f.choices...))
+		case f.has("blocker"):
+			completeFlag(cmd, name, words(lease.BlockerCodes()...))
+		case f.items != "":
+			completeFlag(cmd, name, a.ids(offeredItems[f.items]))
+		}
+	}
+	if f.has("required") {
+		must(cmd.MarkFlagRequired(f.name))
+	}
+}
+
+func (f taggedFlag) setter(field reflect.Value) func(string) error {
+	element := elementOf(field.Type())
+	parse := f.parserFor(element)
+	return func(s string) error {
+		given, err := parse(s)
+		if err != nil {
+			return err
+		}
+		value := reflect.ValueOf(given).Convert(element)
+		switch field.Kind() {
+		case reflect.Slice:
+			field.Set(reflect.Append(field, value))
+		case reflect.Pointer:
+			field.Set(reflect.New(element))
+			field.Elem().Set(value)
+		default:
+			field.Set(value)
+		}
+		return nil
+	}
+}
+
+// parserFor reads an int as a count, an int64 as a TTL in seconds, and a float64 as a score from 0 to 1.
+func (f taggedFlag) parserFor(t reflect.Type) func(string) (any, error) {
+	switch duration := t == reflect.TypeFor[time.Duration](); {
+	case f.choices != nil:
+		return untyped(parseEnum(f.choices))
+	case duration && f.has("positive"):
+		return untyped(parsePositiveDuration)
+	case duration:
+		return untyped(parseDuration)
+	case t.Kind() == reflect.Int && f.has("positive"):
+		return untyped(parseCount(1))
+	case t.Kind() == reflect.Int:
+		return untyped(parseCount(0))
+	case t.Kind() == reflect.Int64:
+		return untyped(parseTTL)
+	case t.Kind() == reflect.Float64:
+		return untyped(parseScore)
+	case t.Kind() == reflect.Bool:
+		return untyped(parseSwitch)
+	case t.Kind() != reflect.String:
+		panic(fmt.Sprintf("--%s: a flag cannot be a %s", f.name, t))
+	}
+	return func(s string) (any, error) {
+		// The reserved codes, like any enum, may be written in any letter case.
+		if lower := strings.ToLower(s); f.has("blocker") && slices.Contains(lease.BlockerCodes(), lower) {
+			return lower, nil
+		}
+		if f.has("nonempty") {
+			return parseNonEmpty(s)
+		}
+		return s, nil
+	}
+}
+
+func untyped[T any](parse func(string) (T, error)) func(string) (any, error) {
+	return func(s string) (any, error) { return parse(s) }
+}
+
+// listFlags adds --NAME, --add-NAME and --drop-NAME. Its help is the value's name and then the list's.
+func listFlags(cmd *cobra.Command, edit *engine.ListEdit, name, help string) []string {
+	placeholder, list, _ := strings.Cut(help, " ")
+	cmd.Flags().Var(funcValue(func(value string) error {
+		if edit.Set == nil {
+			edit.Set = []string{}
+		}
+		if value != "" {
+			edit.Set = append(edit.Set, value)
+		}
+		return nil
+	}), name, "replace the "+list+" with "+placeholder+"; repeatable")
+	cmd.Flags().StringArrayVar(&edit.Add, "add-"+name, nil, "add "+placeholder+" to the "+list+"; repeatable")
+	cmd.Flags().StringArrayVar(&edit.Drop, "drop-"+name, nil, "drop "+placeholder+" from the "+list+"; repeatable")
+	return []string{name, "add-" + name, "drop-" + name}
+}
