@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"acop/gitstore"
+	"acop/internal/admin"
 	"acop/internal/engine"
 	"acop/lease"
 )
@@ -26,11 +27,11 @@ func Open(ctx context.Context, options Options) (*Board, error) {
 
 // Init creates a board, adopts the one that is there, moves this repository's to a new place, or follows one that has moved.
 func Init(ctx context.Context, options Options, req InitRequest) (*InitResult, error) {
-	return engine.Init(ctx, options, req)
+	return admin.Init(ctx, options, req)
 }
 
 // Doctor checks git, the caller's identity, the remote, push permission and the clock. It writes nothing.
-func Doctor(ctx context.Context, options Options) *DoctorResult { return engine.Doctor(ctx, options) }
+func Doctor(ctx context.Context, options Options) *DoctorResult { return admin.Doctor(ctx, options) }
 
 // Close releases the board, and every view of it made with [Board.As].
 func (b *Board) Close() error { return b.inner().Close() }

@@ -1,12 +1,15 @@
 package verbs
 
-import "acop/internal/engine"
+import (
+	"acop/internal/admin"
+	"acop/internal/engine"
+)
 
 // The requests and results of the verbs, and their parts.
 type (
 	AcceptRequest         = engine.AcceptRequest
 	AcceptResult          = engine.AcceptResult
-	AgentRequest          = engine.AgentRequest
+	AgentRequest          = admin.AgentRequest
 	ApproveRequest        = engine.ApproveRequest
 	BlockRequest          = engine.BlockRequest
 	Caller                = engine.Caller
@@ -19,8 +22,8 @@ type (
 	ComplianceResult      = engine.ComplianceResult
 	ConfigRequest         = engine.ConfigRequest
 	ConfigResult          = engine.ConfigResult
-	Diagnosis             = engine.Diagnosis
-	DoctorResult          = engine.DoctorResult
+	Diagnosis             = admin.Diagnosis
+	DoctorResult          = admin.DoctorResult
 	EditRequest           = engine.EditRequest
 	Event                 = engine.Event
 	EvidenceRequest       = engine.EvidenceRequest
@@ -46,8 +49,8 @@ type (
 	HoldingsResult        = engine.HoldingsResult
 	ImportRequest         = engine.ImportRequest
 	ImportResult          = engine.ImportResult
-	InitRequest           = engine.InitRequest
-	InitResult            = engine.InitResult
+	InitRequest           = admin.InitRequest
+	InitResult            = admin.InitResult
 	ItemRequest           = engine.ItemRequest
 	ItemResult            = engine.ItemResult
 	ListEdit              = engine.ListEdit
@@ -63,29 +66,29 @@ type (
 	NotesResult           = engine.NotesResult
 	Options               = engine.Options
 	PostResult            = engine.PostResult
-	RecoverRequest        = engine.RecoverRequest
-	RecoverResult         = engine.RecoverResult
+	RecoverRequest        = admin.RecoverRequest
+	RecoverResult         = admin.RecoverResult
 	ReleaseRequest        = engine.ReleaseRequest
 	RenewRequest          = engine.RenewRequest
 	Reply                 = engine.Reply
 	Result                = engine.Result
 	RevokeRequest         = engine.RevokeRequest
-	RevokeTokenRequest    = engine.RevokeTokenRequest
-	RosterResult          = engine.RosterResult
+	RevokeTokenRequest    = admin.RevokeTokenRequest
+	RosterResult          = admin.RosterResult
 	ShowResult            = engine.ShowResult
 	StatusRequest         = engine.StatusRequest
 	StatusResult          = engine.StatusResult
 	SupersedeRequest      = engine.SupersedeRequest
 	SupersedeResult       = engine.SupersedeResult
-	TokenRequest          = engine.TokenRequest
-	TokenResult           = engine.TokenResult
-	TokensResult          = engine.TokensResult
+	TokenRequest          = admin.TokenRequest
+	TokenResult           = admin.TokenResult
+	TokensResult          = admin.TokensResult
 	TraceRequest          = engine.TraceRequest
 	TraceResult           = engine.TraceResult
 	Traced                = engine.Traced
 	UnblockRequest        = engine.UnblockRequest
-	VerifyRequest         = engine.VerifyRequest
-	VerifyResult          = engine.VerifyResult
+	VerifyRequest         = admin.VerifyRequest
+	VerifyResult          = admin.VerifyResult
 )
 
 // Defaults for Options.Timeout, and for the length of a list.

@@ -3,6 +3,7 @@ package verbs
 import (
 	"context"
 
+	"acop/internal/admin"
 	"acop/internal/engine"
 	"acop/lease"
 )
@@ -153,50 +154,50 @@ func (b *Board) Config(ctx context.Context, req ConfigRequest) (*ConfigResult, e
 
 // CreateToken binds a token to an agent and its roles. Repeating it changes nothing.
 func (b *Board) CreateToken(ctx context.Context, req TokenRequest) (*TokenResult, error) {
-	return engine.CreateToken.Call(ctx, b.inner(), req)
+	return admin.CreateToken.Call(ctx, b.inner(), req)
 }
 
 // Tokens lists every token.
 func (b *Board) Tokens(ctx context.Context, req struct{}) (*TokensResult, error) {
-	return engine.Tokens.Call(ctx, b.inner(), req)
+	return admin.Tokens.Call(ctx, b.inner(), req)
 }
 
 // RevokeToken ends tokens for good.
 func (b *Board) RevokeToken(ctx context.Context, req RevokeTokenRequest) (*TokensResult, error) {
-	return engine.RevokeToken.Call(ctx, b.inner(), req)
+	return admin.RevokeToken.Call(ctx, b.inner(), req)
 }
 
 // Roster lists the agents of a signed board.
 func (b *Board) Roster(ctx context.Context, req struct{}) (*RosterResult, error) {
-	return engine.Roster.Call(ctx, b.inner(), req)
+	return admin.Roster.Call(ctx, b.inner(), req)
 }
 
 // AddAgent puts an agent on the roster, or gives one further keys or other roles.
 func (b *Board) AddAgent(ctx context.Context, req AgentRequest) (*RosterResult, error) {
-	return engine.AddAgent.Call(ctx, b.inner(), req)
+	return admin.AddAgent.Call(ctx, b.inner(), req)
 }
 
 // RotateKey replaces all of an agent's keys.
 func (b *Board) RotateKey(ctx context.Context, req AgentRequest) (*RosterResult, error) {
-	return engine.RotateKey.Call(ctx, b.inner(), req)
+	return admin.RotateKey.Call(ctx, b.inner(), req)
 }
 
 // RemoveAgent retires the given keys of an agent or, with none, all of them.
 // An agent that is left with no key loses its tokens too.
 func (b *Board) RemoveAgent(ctx context.Context, req AgentRequest) (*RosterResult, error) {
-	return engine.RemoveAgent.Call(ctx, b.inner(), req)
+	return admin.RemoveAgent.Call(ctx, b.inner(), req)
 }
 
 // Verify checks every commit against the protocol. Problems come as an error that lists them.
 func (b *Board) Verify(ctx context.Context, req VerifyRequest) (*VerifyResult, error) {
-	return engine.Verify.Call(ctx, b.inner(), req)
+	return admin.Verify.Call(ctx, b.inner(), req)
 }
 
 // Recover restores a deleted, rewound or rewritten board from this clone's
 // copy. It drops forged commits from a signed board, and on an open one puts
 // back the files that a bad commit changed.
 func (b *Board) Recover(ctx context.Context, req RecoverRequest) (*RecoverResult, error) {
-	return engine.Recover.Call(ctx, b.inner(), req)
+	return admin.Recover.Call(ctx, b.inner(), req)
 }
 
 // LoadFlow adds a flow, or replaces the one with its ID. Work and approvals stay.

@@ -68,12 +68,13 @@ type Board struct {
 
 // Open finds the board of a repository. It does not touch the network.
 func Open(ctx context.Context, options Options) (*Board, error) {
-	return open(ctx, options, func(repo *gitstore.Repo) (settings.Location, error) {
+	return OpenAt(ctx, options, func(repo *gitstore.Repo) (settings.Location, error) {
 		return settings.Locate(ctx, repo, options.SettingsFrom)
 	})
 }
 
-func open(ctx context.Context, options Options, locate func(*gitstore.Repo) (settings.Location, error)) (*Board, error) {
+// OpenAt is Open for the place that locate gives.
+func OpenAt(ctx context.Context, options Options, locate func(*gitstore.Repo) (settings.Location, error)) (*Board, error) {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
@@ -105,13 +106,28 @@ func open(ctx context.Context, options Options, locate func(*gitstore.Repo) (set
 	return b, nil
 }
 
+// At opens another place for the same caller. Close its store alone.
+func (b *Board) At(ctx context.Context, place settings.Location) (_ *Board, err error) {
+	other := *b
+	other.location = place
+	other.store, err = gitstore.Open(ctx, b.repo, gitstore.Options{
+		Remote: place.Remote, Ref: place.Ref, Inspector: b.trust, Progress: b.options.Progress,
+	})
+	if err != nil {
+		return nil, err
+	}
+	other.files = board.New(other.store.Dir(), b.options.Progress)
+	return &other, nil
+}
+
 // Close releases the board, and every view of it made with [Board.As].
 func (b *Board) Close() error {
 	b.store.Inherit()
-	return b.release()
+	return b.Abandon()
 }
 
-func (b *Board) release() error {
+// Abandon is Close for a place that may not have become the board.
+func (b *Board) Abandon() error {
 	b.keys.Close()
 	return b.store.Close()
 }
@@ -129,6 +145,30 @@ func (b *Board) Agent() string { return b.caller.Agent }
 // Repo is the repository in which the board was opened.
 func (b *Board) Repo() *gitstore.Repo { return b.repo }
 
+// The parts of a board are behind methods, since verbs.Board would make exported fields public.
+
+// Store is the ref that holds the board.
+func (b *Board) Store() *gitstore.Store { return b.store }
+
+// Files reads the store's trees as records.
+func (b *Board) Files() *board.Files { return b.files }
+
+// Keys are the caller's signing keys.
+func (b *Board) Keys() *signing.Keyring { return b.keys }
+
+// Trust judges the board's history.
+func (b *Board) Trust() audit.Trust { return b.trust }
+
+// Location is the board's remote and ref.
+func (b *Board) Location() settings.Location { return b.location }
+
+// Options are those that the board was opened with, and the defaults.
+func (b *Board) Options() Options { return b.options }
+
+// ByToken reports whether the caller is the holder of a token.
+func (b *Board) ByToken() bool { return b.caller.TokenHash != "" }
+
+// Now is the board's clock, at the precision that records keep.
 func (b *Board) Now() time.Time { return b.options.Now().UTC().Truncate(time.Millisecond) }
 
 // Reply is what every result starts with.

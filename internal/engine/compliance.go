@@ -166,13 +166,16 @@ type ExceptionRequest struct {
 	Mitigations []string `json:"mitigations,omitempty"`
 }
 
+// longestException, in seconds, keeps a duration from overflowing.
+const longestException = 100 * 366 * 24 * 60 * 60
+
 // grantException records an exception, which replaces any earlier one for its requirement and item.
 func grantException(ctx context.Context, b *Board, req ExceptionRequest) (*ComplianceResult, error) {
 	return Write(ctx, b, "exception", req, func(tx *Tx) (*ComplianceResult, error) {
 		record := compliance.Exception{
 			ID: tx.NewID("x-", 10), RequirementID: req.RequirementID, Scope: req.ID, Justification: req.Justification,
 			Role: req.Role, Approver: tx.Agent, ApprovedAt: tx.Now, Risk: req.Risk, Mitigations: req.Mitigations,
-			ExpiresAt: cmp.Or(req.ExpiresAt.UTC(), tx.Now.Add(time.Duration(min(req.TTLSeconds, longestTokenTTL))*time.Second)),
+			ExpiresAt: cmp.Or(req.ExpiresAt.UTC(), tx.Now.Add(time.Duration(min(req.TTLSeconds, longestException))*time.Second)),
 		}
 		if !record.ExpiresAt.After(tx.Now) {
 			return nil, lease.Invalid("expires_at_utc", "an exception needs an expiry in the future").Hint("give one, as in --expires 7d")

@@ -52,8 +52,14 @@ func (b *Board) peek(ctx context.Context, remote, ref string) (pointer *board.Mo
 		return nil, false
 	}
 	tree, err := store.At(there.Theirs)
-	if err != nil || !isBoard(tree) {
+	if err != nil || !IsBoard(tree) {
 		return nil, false
 	}
 	return board.New(store.Dir(), b.options.Progress).Unchecked(tree).Move(), true
+}
+
+// IsBoard tells a board, sound or not, from any other tree.
+func IsBoard(tree *gitstore.Tree) bool {
+	format, err := tree.Read(board.FormatFile)
+	return err == nil && len(format) > 0
 }

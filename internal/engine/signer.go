@@ -88,6 +88,8 @@ func (v *View) Kind() string {
 	return signedBoard
 }
 
-const unpinned = "the board is signed, but no root of trust is pinned, so a fresh clone would believe a substitute"
+// Unpinned is the warning for a signed board without a root of trust.
+const Unpinned = "the board is signed, but no root of trust is pinned, so a fresh clone would believe a substitute"
 
-const pinHint = "run acop init --signed, and commit " + settings.FileName
+// PinHint is the fix for [Unpinned].
+const PinHint = "run acop init --signed, and commit " + settings.FileName

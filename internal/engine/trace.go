@@ -46,7 +46,7 @@ func traceCode(ctx context.Context, b *Board, req TraceRequest) (*TraceResult, e
 	return readCached(ctx, b, req.Cached, func(v *View) (*TraceResult, error) {
 		result := &TraceResult{ByID: map[string]string{}, ByCommit: map[string][]string{}, Items: map[string]*Traced{}}
 		if result.Board = v.Kind(); v.Members != nil && b.location.Trust == "" {
-			result.Warnings = []string{unpinned + "; " + pinHint}
+			result.Warnings = []string{Unpinned + "; " + PinHint}
 		}
 		for _, id := range req.IDs {
 			current, err := v.trace(result, id)

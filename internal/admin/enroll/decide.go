@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"acop/internal/admin"
 	"acop/internal/engine"
 	"acop/internal/secret"
 	"acop/lease"
@@ -24,17 +25,17 @@ func (q *Queue) Decide(ctx context.Context, lead *engine.Board, approveToken str
 		return nil, err
 	}
 	// Only a lead lists tokens, and the answer is never from before a revocation.
-	if _, err := engine.Tokens.Call(ctx, lead, struct{}{}); err != nil {
+	if _, err := admin.Tokens.Call(ctx, lead, struct{}{}); err != nil {
 		return nil, err
 	}
 	e, err := q.take(approveToken)
 	if err != nil {
 		return nil, err
 	}
-	var token *engine.TokenResult
+	var token *admin.TokenResult
 	if decision.Verdict == "approve" {
 		// A lead who closes the page must not leave the request half decided.
-		token, err = engine.CreateToken.Call(context.WithoutCancel(ctx), lead, engine.TokenRequest{
+		token, err = admin.CreateToken.Call(context.WithoutCancel(ctx), lead, admin.TokenRequest{
 			Agent: e.Agent, Roles: decision.Roles, SHA256: secret.Hash(e.key), NewAgent: true,
 		})
 	}

@@ -3,11 +3,11 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"acop/internal/engine"
+	"acop/internal/admin"
 )
 
 func (a *app) initCommand() *cobra.Command {
-	var req engine.InitRequest
+	var req admin.InitRequest
 	cmd := a.writes(&cobra.Command{
 		Use:   "init",
 		Short: "Start a board, or move one",
@@ -25,7 +25,7 @@ is closed for good. In a clone that still uses the old place, init follows the b
 			if req.Local && req.Remote != "" {
 				return misuse(cmd, "a board has one owner: give --remote or --local, not both")
 			}
-			result, err := engine.Init(cmd.Context(), a.options(), req)
+			result, err := admin.Init(cmd.Context(), a.options(), req)
 			if err != nil {
 				return err
 			}

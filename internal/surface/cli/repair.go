@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/admin"
 	"acop/internal/engine"
 )
 
@@ -34,7 +35,7 @@ func fromFlags[Q any](req *Q) func([]string) (Q, error) {
 }
 
 func (a *app) verifyCommand() *cobra.Command {
-	var req engine.VerifyRequest
+	var req admin.VerifyRequest
 	cmd := a.reads(&cobra.Command{
 		Use:   "verify",
 		Short: "Check the board's history against the protocol",
@@ -42,14 +43,14 @@ func (a *app) verifyCommand() *cobra.Command {
 somebody else, and untouched notes. Exit status 11 lists what is wrong.`,
 		Example: `  acop verify
   acop verify --since 3f9a2c71d0be`,
-		RunE: inClone(a, engine.Verify.Call, fromFlags(&req)),
+		RunE: inClone(a, admin.Verify.Call, fromFlags(&req)),
 	})
 	cmd.Flags().Var(nonEmpty(&req.Since), "since", "check only what came after `COMMIT`")
 	return cmd
 }
 
 func (a *app) recoverCommand() *cobra.Command {
-	var req engine.RecoverRequest
+	var req admin.RecoverRequest
 	cmd := &cobra.Command{
 		Use:   "recover",
 		Short: "Restore a deleted, rewound or damaged board",
@@ -57,7 +58,7 @@ func (a *app) recoverCommand() *cobra.Command {
 have diverged, list what each choice would drop, and change nothing without --keep.`,
 		Example: `  acop recover
   acop recover --keep remote`,
-		RunE: inClone(a, engine.Recover.Call, fromFlags(&req)),
+		RunE: inClone(a, admin.Recover.Call, fromFlags(&req)),
 	}
 	enumFlag(cmd, "keep", "the `SIDE` whose history stays", []string{"local", "remote"}, into(&req.Keep))
 	return cmd
@@ -70,7 +71,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long:    "Check the set-up, and give the fix for each fault. It writes nothing, and exits as the first failed check would.",
 		Example: `  acop doctor`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			result := engine.Doctor(cmd.Context(), a.options())
+			result := admin.Doctor(cmd.Context(), a.options())
 			failure := result.Failure()
 			if a.json && failure != nil {
 				return failure

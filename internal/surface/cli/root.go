@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"acop/internal/engine"
+	"acop/internal/table"
 
 	"github.com/spf13/cobra"
 )
@@ -29,7 +30,7 @@ func (a *app) commands() []*cobra.Command {
 		in("Agents", a.tokenCommand(), a.agentsCommand()),
 		in("Extensions", a.flowCommand(), a.complianceCommand()),
 	)
-	for _, row := range engine.Verbs {
+	for _, row := range table.Verbs {
 		if row.Command == nil {
 			continue
 		}

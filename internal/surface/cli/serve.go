@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/admin"
 	"acop/internal/engine"
 	"acop/internal/surface/httpapi"
 	"acop/internal/surface/server"
@@ -50,7 +51,7 @@ themselves share the board safely. It prints its address, logs JSON lines on sta
 		if err != nil {
 			return err
 		}
-		tokens, err := engine.Tokens.Call(cmd.Context(), board, struct{}{})
+		tokens, err := admin.Tokens.Call(cmd.Context(), board, struct{}{})
 		if err == nil {
 			err = board.CheckRelay(cmd.Context())
 		}

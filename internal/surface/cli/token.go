@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/admin"
 	"acop/internal/board"
 	"acop/internal/engine"
 	"acop/internal/secret"
@@ -31,26 +32,26 @@ func roleFlag(cmd *cobra.Command, roles *[]lease.Role, allowed []lease.Role) {
 }
 
 func (a *app) tokenCommand() *cobra.Command {
-	var revoked engine.RevokeTokenRequest
+	var revoked admin.RevokeTokenRequest
 	return family("token", "Make, list and revoke the tokens that acop serve takes", a.createTokenCommand(),
 		a.reads(&cobra.Command{
 			Use: "list", Short: "List tokens, without their secrets", Example: `  acop token list`,
-			RunE: run(a, engine.Tokens.Call, fromFlags(&struct{}{})),
+			RunE: run(a, admin.Tokens.Call, fromFlags(&struct{}{})),
 		}),
 		a.writes(&cobra.Command{
 			Use: "revoke (TOKEN_ID | NAME)", Short: "End one token, or all of an agent's", Example: `  acop token revoke ada`,
-			RunE: run(a, engine.RevokeToken.Call, withID(&revoked, &revoked.Ref)),
+			RunE: run(a, admin.RevokeToken.Call, withID(&revoked, &revoked.Ref)),
 		}))
 }
 
 func (a *app) createTokenCommand() *cobra.Command {
-	var req engine.TokenRequest
+	var req admin.TokenRequest
 	cmd := a.writes(&cobra.Command{
 		Use:     "create NAME",
 		Short:   "Make a token for an agent, and print it once",
 		Long:    "Make a token for an agent. Standard output is the token alone; the board keeps only its hash.",
 		Example: `  acop token create ada --role worker --role producer --expires 30d`,
-		RunE: runWithText(a, createToken, withID(&req, &req.Agent), func(cmd *cobra.Command, result *engine.TokenResult) error {
+		RunE: runWithText(a, createToken, withID(&req, &req.Agent), func(cmd *cobra.Command, result *admin.TokenResult) error {
 			if err := a.stderr().Result(cmd.Name(), result); err != nil {
 				return err
 			}
@@ -62,10 +63,10 @@ func (a *app) createTokenCommand() *cobra.Command {
 	return cmd
 }
 
-func createToken(ctx context.Context, b engine.Service, req engine.TokenRequest) (*engine.TokenResult, error) { //nolint:revive // The shape of a method expression.
+func createToken(ctx context.Context, b engine.Service, req admin.TokenRequest) (*admin.TokenResult, error) { //nolint:revive // The shape of a method expression.
 	token := secret.NewToken()
 	req.SHA256 = secret.Hash(token)
-	result, err := engine.CreateToken.Call(ctx, b, req)
+	result, err := admin.CreateToken.Call(ctx, b, req)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"acop/internal/engine"
+	"acop/internal/table"
 	"acop/lease"
 )
 
@@ -23,7 +24,7 @@ func routes() []route {
 		binding[completeBody, engine.ClaimResult](http.MethodPost, "claims/{id}/complete", "Complete a claim", http.StatusOK, complete),
 		binding[entryBody, engine.PostResult](http.MethodPost, "blackboard", "Post a note", http.StatusCreated, post),
 	}
-	for _, verb := range engine.Verbs {
+	for _, verb := range table.Verbs {
 		if verb.Route != "" && verb != engine.Post.Row {
 			all = append(all, routeOf(verb))
 		}

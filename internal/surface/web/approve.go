@@ -1,8 +1,8 @@
 package web
 
 import (
+	"acop/internal/admin"
 	"acop/internal/admin/enroll"
-	"acop/internal/engine"
 	"acop/lease"
 )
 
@@ -41,7 +41,7 @@ func (s *Site) showRequest(v *visit) error {
 		return s.renderRequest(v, false, nil)
 	}
 	// Only a live lead lists tokens, which is the test that a decision must pass.
-	_, err := engine.Tokens.Call(v.r.Context(), s.board.As(v.session.caller), struct{}{})
+	_, err := admin.Tokens.Call(v.r.Context(), s.board.As(v.session.caller), struct{}{})
 	switch {
 	case lease.HasCode(err, lease.CodeUnauthenticated):
 		s.forget(v)

@@ -1,4 +1,4 @@
-package engine
+package admin
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"acop/internal/board"
+	"acop/internal/engine"
 	"acop/lease"
 )
 
@@ -24,7 +25,7 @@ type TokenRequest struct {
 
 // TokenResult is one token.
 type TokenResult struct {
-	Reply
+	engine.Reply
 	lease.Token
 	// Secret is filled in by whoever made it.
 	Secret string `json:"token,omitempty"`
@@ -32,7 +33,7 @@ type TokenResult struct {
 
 // TokensResult is some tokens, oldest first.
 type TokensResult struct {
-	Reply
+	engine.Reply
 	Tokens []lease.Token `json:"tokens"`
 }
 
@@ -44,7 +45,7 @@ type RevokeTokenRequest struct {
 const longestTokenTTL = 100 * 366 * 24 * 60 * 60
 
 // createToken binds a token to an agent and its roles. Repeating it changes nothing.
-func createToken(ctx context.Context, b *Board, req TokenRequest) (*TokenResult, error) {
+func createToken(ctx context.Context, b *engine.Board, req TokenRequest) (*TokenResult, error) {
 	if req.TTLSeconds < 0 || req.TTLSeconds > longestTokenTTL {
 		return nil, lease.Invalid("ttl_seconds", "must be between one second and 100 years")
 	}
@@ -52,19 +53,19 @@ func createToken(ctx context.Context, b *Board, req TokenRequest) (*TokenResult,
 		req.Roles = lease.Roles()[:1]
 	}
 	if req.NewAgent {
-		if err := b.checkNeverActed(ctx, req.Agent); err != nil {
+		if err := checkNeverActed(ctx, b, req.Agent); err != nil {
 			return nil, err
 		}
 	}
 	asked := req
 	asked.SHA256 = "" // A retry has made another secret.
-	return Write(ctx, b, "token", asked, func(tx *Tx) (*TokenResult, error) {
+	return engine.Write(ctx, b, "token", asked, func(tx *engine.Tx) (*TokenResult, error) {
 		token, err := tx.Token(board.TokenID(req.SHA256))
 		if err != nil || token != nil {
 			return tokenResult(token), err
 		}
 		if req.NewAgent {
-			if err := tx.checkNameIsFree(req.Agent); err != nil {
+			if err := checkNameIsFree(tx.View, req.Agent); err != nil {
 				return nil, err
 			}
 		}
@@ -92,12 +93,12 @@ func nameTaken(name string) error {
 }
 
 // checkNeverActed finds agents that have no token, such as those who push by themselves.
-func (b *Board) checkNeverActed(ctx context.Context, name string) error {
+func checkNeverActed(ctx context.Context, b *engine.Board, name string) error {
 	if err := b.Deepen(ctx); err != nil {
 		return err
 	}
-	_, err := ReadFresh(ctx, b, func(v *View) (*Reply, error) {
-		for commit, err := range b.store.History(v.Commit()) {
+	_, err := engine.ReadFresh(ctx, b, func(v *engine.View) (*engine.Reply, error) {
+		for commit, err := range b.Store().History(v.Commit()) {
 			if err != nil {
 				return nil, err
 			}
@@ -105,12 +106,12 @@ func (b *Board) checkNeverActed(ctx context.Context, name string) error {
 				return nil, nameTaken(name)
 			}
 		}
-		return &Reply{}, nil
+		return &engine.Reply{}, nil
 	})
 	return err
 }
 
-func (v *View) checkNameIsFree(name string) error {
+func checkNameIsFree(v *engine.View, name string) error {
 	if v.Members != nil && slices.ContainsFunc(v.Members.Agents, func(m lease.Member) bool { return strings.EqualFold(m.Name, name) }) {
 		return nameTaken(name)
 	}
@@ -122,13 +123,13 @@ func (v *View) checkNameIsFree(name string) error {
 }
 
 // listTokens lists every token.
-func listTokens(ctx context.Context, b *Board, _ struct{}) (*TokensResult, error) {
-	answer := Read[TokensResult, *TokensResult]
-	if b.caller.TokenHash != "" {
-		answer = ReadFresh[TokensResult, *TokensResult] // A revoked lead must not pass on an old state.
+func listTokens(ctx context.Context, b *engine.Board, _ struct{}) (*TokensResult, error) {
+	answer := engine.Read[TokensResult, *TokensResult]
+	if b.ByToken() {
+		answer = engine.ReadFresh[TokensResult, *TokensResult] // A revoked lead must not pass on an old state.
 	}
-	return answer(ctx, b, func(v *View) (*TokensResult, error) {
-		if b.caller.TokenHash != "" {
+	return answer(ctx, b, func(v *engine.View) (*TokensResult, error) {
+		if b.ByToken() {
 			if err := v.Authorize("token"); err != nil {
 				return nil, err
 			}
@@ -151,9 +152,9 @@ func tokensResult(stored []*board.TokenFile) *TokensResult {
 }
 
 // revokeToken ends tokens for good.
-func revokeToken(ctx context.Context, b *Board, req RevokeTokenRequest) (*TokensResult, error) {
-	return Write(ctx, b, "token", req, func(tx *Tx) (*TokensResult, error) {
-		revoked, err := tx.revokeTokens(func(t *lease.Token) bool { return t.ID == req.Ref || t.Agent == req.Ref })
+func revokeToken(ctx context.Context, b *engine.Board, req RevokeTokenRequest) (*TokensResult, error) {
+	return engine.Write(ctx, b, "token", req, func(tx *engine.Tx) (*TokensResult, error) {
+		revoked, err := revokeTokens(tx, func(t *lease.Token) bool { return t.ID == req.Ref || t.Agent == req.Ref })
 		if err == nil && len(revoked) == 0 {
 			err = lease.Errorf(lease.CodeRecordNotFound, "no token has this ID or agent").Hint("acop token list")
 		}
@@ -162,7 +163,7 @@ func revokeToken(ctx context.Context, b *Board, req RevokeTokenRequest) (*Tokens
 	})
 }
 
-func (tx *Tx) revokeTokens(match func(*lease.Token) bool) ([]*board.TokenFile, error) {
+func revokeTokens(tx *engine.Tx, match func(*lease.Token) bool) ([]*board.TokenFile, error) {
 	tokens, err := tx.Tokens()
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package engine
+package admin
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/deadline"
+	"acop/internal/engine"
 	"acop/internal/settings"
 	"acop/lease"
 )
@@ -23,7 +24,7 @@ type InitRequest struct {
 
 // InitResult says where the board is.
 type InitResult struct {
-	Reply
+	engine.Reply
 	// Outcome is "created", "adopted" for a board that was already there,
 	// "published" for one that this repository brought to a new place, or "switched" for one that is signed from now on.
 	Outcome string `json:"outcome"`
@@ -39,72 +40,72 @@ type InitResult struct {
 }
 
 // Init creates a board, adopts the one that is there, moves this repository's to a new place, or follows one that has moved.
-func Init(ctx context.Context, options Options, req InitRequest) (*InitResult, error) {
+func Init(ctx context.Context, options engine.Options, req InitRequest) (*InitResult, error) {
 	var move settings.Move
-	b, err := open(ctx, options, func(repo *gitstore.Repo) (_ settings.Location, err error) {
+	b, err := engine.OpenAt(ctx, options, func(repo *gitstore.Repo) (_ settings.Location, err error) {
 		move, err = settings.Plan(ctx, repo, req.Remote, req.Ref, req.Local)
 		return move.To, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = b.release() }()
-	ctx, cancel := deadline.After(ctx, b.options.Timeout)
+	defer func() { _ = b.Abandon() }()
+	ctx, cancel := deadline.After(ctx, b.Options().Timeout)
 	defer cancel()
-	result := &InitResult{Reply: Reply{ProtocolVersion: lease.Version}, Agent: b.Agent()}
-	if result.Outcome, err = b.arrive(ctx, move.From, req); err != nil {
-		return nil, Explain(err)
+	result := &InitResult{Reply: engine.Reply{ProtocolVersion: lease.Version}, Agent: b.Agent()}
+	if result.Outcome, err = arrive(ctx, b, move.From, req); err != nil {
+		return nil, engine.Explain(err)
 	}
 	moved := result.Outcome != ""
 	if !moved {
-		if result.Outcome, err = b.establish(ctx, req.Signed); err != nil {
-			return nil, Explain(err)
+		if result.Outcome, err = establish(ctx, b, req.Signed); err != nil {
+			return nil, engine.Explain(err)
 		}
 	}
-	move.To = b.location
-	result.Remote, result.URL, result.Ref = move.To.Remote, b.store.URL(), move.To.Ref
+	move.To = b.Location()
+	result.Remote, result.URL, result.Ref = move.To.Remote, b.Store().URL(), move.To.Ref
 	if req.Signed {
-		if move.To.Trust, err = b.requireSignatures(ctx, result); err != nil {
-			return nil, Explain(err)
+		if move.To.Trust, err = requireSignatures(ctx, b, result); err != nil {
+			return nil, engine.Explain(err)
 		}
 	}
 	result.Trust = move.To.Trust
-	if tree, _, err := b.store.LastSeen(); err == nil {
+	if tree, _, err := b.Store().LastSeen(); err == nil {
 		// On a signed board, the caller's key may know it by another name.
-		_, _ = AnswerAt(ctx, b, tree, func(v *View) (*Reply, error) { result.Agent = v.Agent; return &Reply{}, nil })
+		_, _ = engine.AnswerAt(ctx, b, tree, func(v *engine.View) (*engine.Reply, error) { result.Agent = v.Agent; return &engine.Reply{}, nil })
 	}
 	if moved && move.From.Remote == "" && move.To.Remote != "" && strings.HasPrefix(move.From.Ref, "refs/acop/") {
 		// The ref is about to become a copy, and clones of this repository must not take that for the board.
-		if _, err := b.repo.Git(ctx, "config", "--add", "transfer.hideRefs", move.From.Ref); err != nil {
-			return nil, Explain(err)
+		if _, err := b.Repo().Git(ctx, "config", "--add", "transfer.hideRefs", move.From.Ref); err != nil {
+			return nil, engine.Explain(err)
 		}
 	}
-	if result.SettingsFile, err = move.Save(ctx, b.repo); err != nil {
-		return nil, Explain(err)
+	if result.SettingsFile, err = move.Save(ctx, b.Repo()); err != nil {
+		return nil, engine.Explain(err)
 	}
 	if moved {
-		b.store.Succeed(ctx, move.From.Remote, move.From.Ref)
+		b.Store().Succeed(ctx, move.From.Remote, move.From.Ref)
 	}
 	return result, nil
 }
 
-func (b *Board) establish(ctx context.Context, signed bool) (string, error) {
-	record := board.Record{Verb: "init", Subject: "init: start the board", Agent: b.Agent(), Operation: NewOperationID(), At: b.Now()}
-	created, err := b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
+func establish(ctx context.Context, b *engine.Board, signed bool) (string, error) {
+	record := board.Record{Verb: "init", Subject: "init: start the board", Agent: b.Agent(), Operation: engine.NewOperationID(), At: b.Now()}
+	created, err := b.Store().Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		if tree.Commit() != "" {
-			_, err := b.files.At(tree)
+			_, err := b.Files().At(tree)
 			return nil, err
 		}
 		commit := record.Commit()
-		if err := b.files.Unchecked(tree).Start(1); err != nil || !signed {
+		if err := b.Files().Unchecked(tree).Start(1); err != nil || !signed {
 			return commit, err
 		}
-		roster, key, err := b.founder()
+		roster, key, err := founder(b)
 		if err != nil {
 			return nil, err
 		}
 		commit.Sign = key.Sign
-		return commit, b.files.Unchecked(tree).PutRoster(roster)
+		return commit, b.Files().Unchecked(tree).PutRoster(roster)
 	})
 	if created == nil {
 		return "adopted", err

@@ -1,4 +1,4 @@
-package engine
+package admin
 
 import (
 	"cmp"
@@ -6,13 +6,14 @@ import (
 	"fmt"
 
 	"acop/internal/audit"
+	"acop/internal/engine"
 	"acop/internal/signing"
 	"acop/lease"
 )
 
 // founder returns a roster whose one lead is the caller, and the key that signs it.
-func (b *Board) founder() (*lease.Roster, signing.Key, error) {
-	keys, err := b.keys.Keys()
+func founder(b *engine.Board) (*lease.Roster, signing.Key, error) {
+	keys, err := b.Keys().Keys()
 	if err != nil {
 		return nil, signing.Key{}, err
 	}
@@ -25,49 +26,49 @@ func (b *Board) founder() (*lease.Roster, signing.Key, error) {
 }
 
 // requireSignatures switches an open board to a signed one, and returns the root of trust.
-func (b *Board) requireSignatures(ctx context.Context, result *InitResult) (root string, err error) {
-	if err := b.store.Deepen(ctx); err != nil {
+func requireSignatures(ctx context.Context, b *engine.Board, result *InitResult) (root string, err error) {
+	if err := b.Store().Deepen(ctx); err != nil {
 		return "", err
 	}
-	tree, err := b.store.Read(ctx)
+	tree, err := b.Store().Read(ctx)
 	if err != nil {
 		return "", err
 	}
-	if roster, err := b.files.Unchecked(tree).Roster(); err != nil {
+	if roster, err := b.Files().Unchecked(tree).Roster(); err != nil {
 		return "", err
 	} else if roster == nil {
 		// The first signature vouches for all that came before, and nothing can be put back after it.
-		report, err := audit.History(ctx, b.store, b.files, "", tree.Commit(), b.options.Progress)
+		report, err := audit.History(ctx, b.Store(), b.Files(), "", tree.Commit(), b.Options().Progress)
 		if err != nil {
 			return "", err
 		}
 		if len(report.Restore) > 0 {
 			return "", broken(report.Problems)
 		}
-		switched, err := Write(ctx, b, "init", nil, b.startRoster)
+		switched, err := engine.Write(ctx, b, "init", nil, func(tx *engine.Tx) (*engine.Reply, error) { return startRoster(b, tx) })
 		if err != nil {
 			return "", err
 		}
 		result.Outcome, result.Warnings = "switched", switched.Warnings
-		if tree, _, err = b.store.LastSeen(); err != nil {
+		if tree, _, err = b.Store().LastSeen(); err != nil {
 			return "", err
 		}
 	}
-	found, err := audit.Root(ctx, b.store, tree.Commit())
-	return cmp.Or(b.location.Trust, string(found)), err
+	found, err := audit.Root(ctx, b.Store(), tree.Commit())
+	return cmp.Or(b.Location().Trust, string(found)), err
 }
 
-func (b *Board) startRoster(tx *Tx) (*Reply, error) {
+func startRoster(b *engine.Board, tx *engine.Tx) (*engine.Reply, error) {
 	if tx.Members != nil {
-		return &Reply{}, nil
+		return &engine.Reply{}, nil
 	}
-	roster, key, err := b.founder()
+	roster, key, err := founder(b)
 	if err != nil {
 		return nil, err
 	}
 	// Anybody who could push could have made them.
-	revoked, err := tx.revokeTokens(func(t *lease.Token) bool { return t.CheckLive(tx.Now) == nil })
-	reply := &Reply{}
+	revoked, err := revokeTokens(tx, func(t *lease.Token) bool { return t.CheckLive(tx.Now) == nil })
+	reply := &engine.Reply{}
 	if len(revoked) > 0 {
 		reply.Warnings = []string{"the tokens of the open board are revoked; make new ones with acop token create"}
 	}

@@ -1,4 +1,4 @@
-package engine
+package admin
 
 import (
 	"context"
@@ -9,36 +9,37 @@ import (
 	"acop/internal/audit"
 	"acop/internal/board"
 	"acop/internal/deadline"
+	"acop/internal/engine"
 	"acop/lease"
 )
 
 // repairFiles undoes bad commits with a new one, so that no clone sees a rewind.
-func (b *Board) repairFiles(ctx context.Context, result *RecoverResult) error {
+func repairFiles(ctx context.Context, b *engine.Board, result *RecoverResult) error {
 	if err := b.Deepen(ctx); err != nil {
 		return err
 	}
-	checked, err := b.store.Read(ctx)
+	checked, err := b.Store().Read(ctx)
 	if err != nil {
 		return err
 	}
-	if err := b.files.Unchecked(checked).CheckFormat(); lease.HasCode(err, lease.CodeNewerFormat) {
+	if err := b.Files().Unchecked(checked).CheckFormat(); lease.HasCode(err, lease.CodeNewerFormat) {
 		return err
 	}
 	result.Tip = string(checked.Commit())
 	if signed, err := checked.Lookup(board.RosterFile); signed != "" || err != nil {
 		return err // Reading it has proved every commit.
 	}
-	report, err := audit.History(ctx, b.store, b.files, "", checked.Commit(), b.options.Progress)
+	report, err := audit.History(ctx, b.Store(), b.Files(), "", checked.Commit(), b.Options().Progress)
 	if err != nil || len(report.Restore) == 0 {
 		return err
 	}
 	result.Repaired = slices.Sorted(maps.Keys(report.Restore))
 	record := board.Record{
-		Verb: "recover", Subject: "recover: put back " + result.Repaired[0], Agent: b.Agent(), Operation: NewOperationID(), At: b.Now(),
+		Verb: "recover", Subject: "recover: put back " + result.Repaired[0], Agent: b.Agent(), Operation: engine.NewOperationID(), At: b.Now(),
 	}
-	ctx, cancel := deadline.After(ctx, b.options.Timeout)
+	ctx, cancel := deadline.After(ctx, b.Options().Timeout)
 	defer cancel()
-	_, err = b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
+	_, err = b.Store().Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		for _, path := range result.Repaired {
 			if err := putBack(tree, checked, path, report.Restore[path]); err != nil {
 				return nil, err
@@ -49,7 +50,7 @@ func (b *Board) repairFiles(ctx context.Context, result *RecoverResult) error {
 	if err != nil {
 		return err
 	}
-	repaired, _, err := b.store.LastSeen()
+	repaired, _, err := b.Store().LastSeen()
 	if err == nil {
 		result.Tip = string(repaired.Commit())
 	}

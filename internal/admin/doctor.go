@@ -1,4 +1,4 @@
-package engine
+package admin
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/deadline"
+	"acop/internal/engine"
 	"acop/internal/settings"
 	"acop/internal/signing"
 	"acop/lease"
@@ -16,7 +17,7 @@ import (
 
 // DoctorResult is what was checked, in order. A check that needs a failed one is left out.
 type DoctorResult struct {
-	Reply
+	engine.Reply
 	// Board is "open" or "signed", once the board has been read.
 	Board  string      `json:"board,omitempty"`
 	Checks []Diagnosis `json:"checks"`
@@ -53,7 +54,7 @@ func (r *DoctorResult) Failure() error {
 func (r *DoctorResult) passes(name, detail string, err error) bool {
 	check := Diagnosis{Name: name, Status: "ok", Detail: detail}
 	if err != nil {
-		cause := lease.AsError(Explain(err))
+		cause := lease.AsError(engine.Explain(err))
 		check = Diagnosis{Name: name, Status: "failed", Detail: cause.Message, Fix: cause.Details.Hint, code: cause.Code}
 		// The usual hints for these two point here.
 		switch cause.Code {
@@ -68,9 +69,9 @@ func (r *DoctorResult) passes(name, detail string, err error) bool {
 }
 
 // Doctor checks git, the caller's identity, the remote, push permission and the clock. It writes nothing.
-func Doctor(ctx context.Context, options Options) *DoctorResult {
-	r := &DoctorResult{Reply: Reply{ProtocolVersion: lease.Version}}
-	ctx, cancel := deadline.After(ctx, cmp.Or(options.Timeout, DefaultTimeout))
+func Doctor(ctx context.Context, options engine.Options) *DoctorResult {
+	r := &DoctorResult{Reply: engine.Reply{ProtocolVersion: lease.Version}}
+	ctx, cancel := deadline.After(ctx, cmp.Or(options.Timeout, engine.DefaultTimeout))
 	defer cancel()
 	repo, err := gitstore.Discover(ctx, options.Dir)
 	var version string
@@ -80,45 +81,45 @@ func Doctor(ctx context.Context, options Options) *DoctorResult {
 	if !r.passes("git", version, err) {
 		return r
 	}
-	b, err := Open(ctx, options)
+	b, err := engine.Open(ctx, options)
 	if err != nil {
 		r.passes("settings", "", err)
 		return r
 	}
 	defer func() { _ = b.Close() }()
-	b.examine(ctx, r)
+	examine(ctx, b, r)
 	return r
 }
 
-func (b *Board) examine(ctx context.Context, r *DoctorResult) {
-	tree, err := b.store.Read(ctx)
-	if !r.passes("remote", cmp.Or(b.store.URL(), "none; this repository owns the board"), err) {
+func examine(ctx context.Context, b *engine.Board, r *DoctorResult) {
+	tree, err := b.Store().Read(ctx)
+	if !r.passes("remote", cmp.Or(b.Store().URL(), "none; this repository owns the board"), err) {
 		return
 	}
 	v, err := b.ViewAt(ctx, tree, b.Now())
 	if err == nil {
 		defer v.Close()
-		err = v.firstDamage()
+		err = firstDamage(v)
 	}
-	if !r.passes("board", fmt.Sprintf("%s, at %.12s", b.location, tree.Commit()), err) {
+	if !r.passes("board", fmt.Sprintf("%s, at %.12s", b.Location(), tree.Commit()), err) {
 		return
 	}
-	b.examineIdentity(v, r)
-	ownerTime, err := b.store.TryPush(ctx, tree.Commit())
+	examineIdentity(b, v, r)
+	ownerTime, err := b.Store().TryPush(ctx, tree.Commit())
 	r.passes("push", "the owner takes your pushes", err)
-	r.Checks = append(r.Checks, b.checkClock(tree.Commit(), ownerTime))
+	r.Checks = append(r.Checks, checkClock(b, tree.Commit(), ownerTime))
 }
 
-func (b *Board) examineIdentity(v *View, r *DoctorResult) {
+func examineIdentity(b *engine.Board, v *engine.View, r *DoctorResult) {
 	switch r.Board = v.Kind(); {
 	case v.Members == nil:
 		r.passes("signing", "this is an open board: whoever can push may act under any name", nil)
-		r.passes("identity", b.Agent()+", "+settings.AgentSource(b.repo, b.options.Agent), nil)
+		r.passes("identity", b.Agent()+", "+settings.AgentSource(b.Repo(), b.Options().Agent), nil)
 		return
-	case b.location.Trust == "":
-		r.Checks = append(r.Checks, Diagnosis{Name: "signing", Status: "warning", Detail: unpinned, Fix: pinHint})
+	case b.Location().Trust == "":
+		r.Checks = append(r.Checks, Diagnosis{Name: "signing", Status: "warning", Detail: engine.Unpinned, Fix: engine.PinHint})
 	default:
-		r.passes("signing", fmt.Sprintf("this is a signed board, proved from %.12s", b.location.Trust), nil)
+		r.passes("signing", fmt.Sprintf("this is a signed board, proved from %.12s", b.Location().Trust), nil)
 	}
 	key, member, err := b.Signer(v.Members, false)
 	if lease.HasCode(err, lease.CodeUnauthenticated) {
@@ -133,7 +134,7 @@ func (b *Board) examineIdentity(v *View, r *DoctorResult) {
 	r.passes("identity", fmt.Sprintf("%s %v, by the key %s", member.Name, member.Roles, signing.Fingerprint(key.Public)), nil)
 }
 
-func (v *View) firstDamage() error {
+func firstDamage(v *engine.View) error {
 	_, badPolicy := v.Policy()
 	_, badClaim := v.ActiveGrants()
 	damaged, err := v.Damaged()
@@ -149,7 +150,7 @@ const (
 )
 
 // checkClock compares the clock with the owner's or, where that is unknown, with recent writers'.
-func (b *Board) checkClock(tip gitstore.Hash, ownerTime time.Time) Diagnosis {
+func checkClock(b *engine.Board, tip gitstore.Hash, ownerTime time.Time) Diagnosis {
 	now := b.Now()
 	skewed := func(format string, args ...any) Diagnosis {
 		return Diagnosis{
@@ -164,7 +165,7 @@ func (b *Board) checkClock(tip gitstore.Hash, ownerTime time.Time) Diagnosis {
 		return Diagnosis{Name: "clock", Status: "ok", Detail: "agrees with the remote's"}
 	}
 	later, compared := board.Record{Agent: "this machine", At: now}, 0
-	for commit, err := range b.store.History(tip) {
+	for commit, err := range b.Store().History(tip) {
 		if compared++; err != nil || compared > commitsCompared {
 			break
 		}

@@ -1,10 +1,11 @@
-package engine
+package admin
 
 import (
 	"context"
 	"slices"
 	"strings"
 
+	"acop/internal/engine"
 	"acop/internal/signing"
 	"acop/internal/text"
 	"acop/lease"
@@ -12,7 +13,7 @@ import (
 
 // RosterResult is the agents of a signed board. Those without keys have been removed.
 type RosterResult struct {
-	Reply
+	engine.Reply
 	lease.Roster
 }
 
@@ -24,7 +25,7 @@ type AgentRequest struct {
 	Roles []lease.Role `json:"roles,omitempty"`
 }
 
-func (v *View) needRoster() error {
+func needRoster(v *engine.View) error {
 	if v.Members == nil {
 		return lease.Errorf(lease.CodeUsage, "this board is open, so it has no roster").Hint("acop init --signed")
 	}
@@ -32,9 +33,9 @@ func (v *View) needRoster() error {
 }
 
 // listAgents lists the agents of a signed board.
-func listAgents(ctx context.Context, b *Board, _ struct{}) (*RosterResult, error) {
-	return Read(ctx, b, func(v *View) (*RosterResult, error) {
-		if err := v.needRoster(); err != nil {
+func listAgents(ctx context.Context, b *engine.Board, _ struct{}) (*RosterResult, error) {
+	return engine.Read(ctx, b, func(v *engine.View) (*RosterResult, error) {
+		if err := needRoster(v); err != nil {
 			return nil, err
 		}
 		return &RosterResult{Roster: *v.Members.Clone()}, nil
@@ -42,8 +43,8 @@ func listAgents(ctx context.Context, b *Board, _ struct{}) (*RosterResult, error
 }
 
 // addAgent puts an agent on the roster, or gives one further keys or other roles.
-func addAgent(ctx context.Context, b *Board, req AgentRequest) (*RosterResult, error) {
-	return b.changeRoster(ctx, "add", req, func(_ *Tx, roster *lease.Roster) error {
+func addAgent(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterResult, error) {
+	return changeRoster(ctx, b, "add", req, func(_ *engine.Tx, roster *lease.Roster) error {
 		if roster.Named(req.Name) == nil {
 			if slices.ContainsFunc(roster.Agents, func(m lease.Member) bool { return strings.EqualFold(m.Name, req.Name) }) {
 				return lease.Errorf(lease.CodeNameTaken, "an agent's name differs from %s in letter case only", req.Name).Hint("acop agents list")
@@ -64,11 +65,11 @@ func addAgent(ctx context.Context, b *Board, req AgentRequest) (*RosterResult, e
 }
 
 // rotateKey replaces all of an agent's keys.
-func rotateKey(ctx context.Context, b *Board, req AgentRequest) (*RosterResult, error) {
+func rotateKey(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterResult, error) {
 	if len(req.Keys) == 0 {
 		return nil, lease.Invalid("keys", "needs the new key").Hint("acop agents rotate %s --key FILE", text.ShellWord(req.Name))
 	}
-	return b.changeRoster(ctx, "rotate", req, func(_ *Tx, roster *lease.Roster) error {
+	return changeRoster(ctx, b, "rotate", req, func(_ *engine.Tx, roster *lease.Roster) error {
 		member := roster.Named(req.Name)
 		if member == nil || len(member.Keys) == 0 {
 			return noAgent(req.Name)
@@ -81,8 +82,8 @@ func rotateKey(ctx context.Context, b *Board, req AgentRequest) (*RosterResult, 
 
 // removeAgent retires the given keys of an agent or, with none, all of them.
 // An agent that is left with no key loses its tokens too.
-func removeAgent(ctx context.Context, b *Board, req AgentRequest) (*RosterResult, error) {
-	return b.changeRoster(ctx, "remove", req, func(tx *Tx, roster *lease.Roster) (err error) {
+func removeAgent(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterResult, error) {
+	return changeRoster(ctx, b, "remove", req, func(tx *engine.Tx, roster *lease.Roster) (err error) {
 		member := roster.Named(req.Name)
 		if member == nil {
 			return noAgent(req.Name)
@@ -94,7 +95,7 @@ func removeAgent(ctx context.Context, b *Board, req AgentRequest) (*RosterResult
 		}
 		member.Retire(func(key string) bool { return len(req.Keys) == 0 || slices.Contains(req.Keys, key) })
 		if len(member.Keys) == 0 {
-			_, err = tx.revokeTokens(func(t *lease.Token) bool { return t.Agent == req.Name })
+			_, err = revokeTokens(tx, func(t *lease.Token) bool { return t.Agent == req.Name })
 		}
 		return err
 	})
@@ -104,7 +105,7 @@ func noAgent(name string) error {
 	return lease.Errorf(lease.CodeRecordNotFound, "%s is not on the roster", name).Hint("acop agents list; an agent with only a token goes with acop token revoke")
 }
 
-func (b *Board) changeRoster(ctx context.Context, action string, req AgentRequest, change func(*Tx, *lease.Roster) error) (_ *RosterResult, err error) {
+func changeRoster(ctx context.Context, b *engine.Board, action string, req AgentRequest, change func(*engine.Tx, *lease.Roster) error) (_ *RosterResult, err error) {
 	if len(req.Keys) > 0 {
 		if req.Keys, err = signing.ReadPublic("keys", strings.NewReader(strings.Join(req.Keys, "\n"))); err != nil {
 			return nil, err
@@ -114,8 +115,8 @@ func (b *Board) changeRoster(ctx context.Context, action string, req AgentReques
 		Action string
 		AgentRequest
 	}{action, req}
-	return Write(ctx, b, "agents", asked, func(tx *Tx) (*RosterResult, error) {
-		if err := tx.needRoster(); err != nil {
+	return engine.Write(ctx, b, "agents", asked, func(tx *engine.Tx) (*RosterResult, error) {
+		if err := needRoster(tx.View); err != nil {
 			return nil, err
 		}
 		if tx.TokenID != "" {

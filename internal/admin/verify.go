@@ -1,4 +1,4 @@
-package engine
+package admin
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/audit"
+	"acop/internal/engine"
 	"acop/lease"
 )
 
@@ -20,7 +21,7 @@ type VerifyRequest struct {
 
 // VerifyResult is a history with no standing problem.
 type VerifyResult struct {
-	Reply
+	engine.Reply
 	Tip     string `json:"commit"`
 	Commits int    `json:"commits_checked"`
 	// Repaired lists bad commits whose files have been put back.
@@ -28,33 +29,33 @@ type VerifyResult struct {
 }
 
 // verify checks every commit against the protocol. Problems come as an error that lists them.
-func verify(ctx context.Context, b *Board, req VerifyRequest) (*VerifyResult, error) {
-	if !b.options.Offline {
+func verify(ctx context.Context, b *engine.Board, req VerifyRequest) (*VerifyResult, error) {
+	if !b.Options().Offline {
 		if err := b.Deepen(ctx); err != nil {
 			return nil, err
 		}
 	}
-	return Read(ctx, b, func(v *View) (*VerifyResult, error) {
-		since, err := b.findCommit(v.Commit(), req.Since)
+	return engine.Read(ctx, b, func(v *engine.View) (*VerifyResult, error) {
+		since, err := findCommit(b, v.Commit(), req.Since)
 		if err != nil {
 			return nil, err
 		}
-		report, err := audit.History(ctx, b.store, b.files, since, v.Commit(), b.options.Progress)
+		report, err := audit.History(ctx, b.Store(), b.Files(), since, v.Commit(), b.Options().Progress)
 		if err != nil {
 			return nil, err
 		}
 		if len(report.Problems) > 0 {
 			return nil, broken(report.Problems)
 		}
-		return &VerifyResult{Tip: string(v.Commit()), Commits: report.Commits, Repaired: OrEmpty(report.Repaired)}, nil
+		return &VerifyResult{Tip: string(v.Commit()), Commits: report.Commits, Repaired: engine.OrEmpty(report.Repaired)}, nil
 	})
 }
 
-func (b *Board) findCommit(tip gitstore.Hash, prefix string) (gitstore.Hash, error) {
+func findCommit(b *engine.Board, tip gitstore.Hash, prefix string) (gitstore.Hash, error) {
 	if prefix == "" {
 		return "", nil
 	}
-	for commit, err := range b.store.History(tip) {
+	for commit, err := range b.Store().History(tip) {
 		if err != nil {
 			return "", err
 		}

@@ -1,4 +1,4 @@
-package engine
+package admin
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/deadline"
+	"acop/internal/engine"
 	"acop/lease"
 )
 
@@ -18,14 +19,14 @@ type RecoverRequest struct {
 
 // RecoverResult says what was put right.
 type RecoverResult struct {
-	Reply
+	engine.Reply
 	Tip string `json:"commit"`
 	// Restored counts the commits given back to the owner.
 	Restored int `json:"restored_commits"`
 	// Dropped lists the commits that are no longer on the board, and DroppedRef
 	// is the local ref that still has them.
-	Dropped    []Event `json:"dropped"`
-	DroppedRef string  `json:"dropped_ref,omitempty"`
+	Dropped    []engine.Event `json:"dropped"`
+	DroppedRef string         `json:"dropped_ref,omitempty"`
 	// Repaired lists the files that were put back to their last good version.
 	Repaired []string `json:"repaired_files"`
 }
@@ -33,43 +34,43 @@ type RecoverResult struct {
 // recoverBoard restores a deleted, rewound or rewritten board from this clone's
 // copy. It drops forged commits from a signed board, and on an open one puts
 // back the files that a bad commit changed.
-func recoverBoard(ctx context.Context, b *Board, req RecoverRequest) (*RecoverResult, error) {
+func recoverBoard(ctx context.Context, b *engine.Board, req RecoverRequest) (*RecoverResult, error) {
 	if req.Keep != "" {
 		if err := lease.OneOf("keep", req.Keep, []string{"local", "remote"}); err != nil {
 			return nil, err
 		}
 	}
-	result := &RecoverResult{Reply: Reply{ProtocolVersion: lease.Version}, Dropped: []Event{}, Repaired: []string{}}
-	if err := b.restoreRef(ctx, req.Keep, result); err != nil {
-		return nil, Explain(err)
+	result := &RecoverResult{Reply: engine.Reply{ProtocolVersion: lease.Version}, Dropped: []engine.Event{}, Repaired: []string{}}
+	if err := restoreRef(ctx, b, req.Keep, result); err != nil {
+		return nil, engine.Explain(err)
 	}
-	return result, Explain(b.repairFiles(ctx, result))
+	return result, engine.Explain(repairFiles(ctx, b, result))
 }
 
-func (b *Board) restoreRef(ctx context.Context, keep string, result *RecoverResult) error {
-	ctx, cancel := deadline.After(ctx, b.options.Timeout)
+func restoreRef(ctx context.Context, b *engine.Board, keep string, result *RecoverResult) error {
+	ctx, cancel := deadline.After(ctx, b.Options().Timeout)
 	defer cancel()
-	d, err := b.store.Compare(ctx)
+	d, err := b.Store().Compare(ctx)
 	if err != nil {
 		return err
 	}
-	ours, theirs, err := b.trust.Honest(ctx, b.store, d)
+	ours, theirs, err := b.Trust().Honest(ctx, b.Store(), d)
 	if err != nil {
 		return err
 	}
-	tip, err := b.choose(ctx, ours, theirs, keep)
+	tip, err := choose(ctx, b, ours, theirs, keep)
 	if err != nil {
 		return err
 	}
 	if tip == "" {
-		refusal := lease.Errorf(lease.CodeNoBoard, "there is no board at %s, and this clone has no copy", b.location)
+		refusal := lease.Errorf(lease.CodeNoBoard, "there is no board at %s, and this clone has no copy", b.Location())
 		if d.Theirs != "" {
-			refusal = lease.Errorf(lease.CodeForged, "the board at %s is a substitute, and this clone has no copy of the true one", b.location)
+			refusal = lease.Errorf(lease.CodeForged, "the board at %s is a substitute, and this clone has no copy of the true one", b.Location())
 		}
 		return refusal.Hint("run acop recover in a clone that has used the board")
 	}
-	fromOwner, err := b.store.Exclusive(ctx, d.Theirs, tip)
-	fromClone, unreadable := b.store.Exclusive(ctx, d.Ours, tip)
+	fromOwner, err := b.Store().Exclusive(ctx, d.Theirs, tip)
+	fromClone, unreadable := b.Store().Exclusive(ctx, d.Ours, tip)
 	if err := cmp.Or(err, unreadable); err != nil || (tip == d.Theirs && len(fromClone) == 0) {
 		return err
 	}
@@ -77,48 +78,48 @@ func (b *Board) restoreRef(ctx context.Context, keep string, result *RecoverResu
 	if len(fromOwner) > 0 {
 		dropped = fromOwner
 		// The roster that counts is the one that stays, unless that is an open board's.
-		if err := b.checkLead(tip, theirs); err != nil {
+		if err := checkLead(b, tip, theirs); err != nil {
 			return err
 		}
 	}
-	restored, err := b.store.Exclusive(ctx, tip, d.Theirs)
+	restored, err := b.Store().Exclusive(ctx, tip, d.Theirs)
 	if result.Restored = len(restored); err == nil {
-		result.Dropped, err = b.events(dropped)
+		result.Dropped, err = events(b, dropped)
 	}
 	if err == nil {
-		result.DroppedRef, err = b.store.Reconcile(ctx, d, tip)
+		result.DroppedRef, err = b.Store().Reconcile(ctx, d, tip)
 	}
-	if refusal := Explain(err); len(fromOwner) > 0 && lease.HasCode(refusal, lease.CodeForbidden) {
-		return lease.AsError(refusal).Hint("dropping commits takes a force push; allow one to %s for the moment", b.location.Ref)
+	if refusal := engine.Explain(err); len(fromOwner) > 0 && lease.HasCode(refusal, lease.CodeForbidden) {
+		return lease.AsError(refusal).Hint("dropping commits takes a force push; allow one to %s for the moment", b.Location().Ref)
 	}
 	return err
 }
 
 // choose returns the tip that has both honest histories or, if they have diverged, the one to keep.
-func (b *Board) choose(ctx context.Context, ours, theirs gitstore.Hash, keep string) (gitstore.Hash, error) {
-	onlyOurs, err := b.store.Exclusive(ctx, ours, theirs)
-	onlyTheirs, unreadable := b.store.Exclusive(ctx, theirs, ours)
+func choose(ctx context.Context, b *engine.Board, ours, theirs gitstore.Hash, keep string) (gitstore.Hash, error) {
+	onlyOurs, err := b.Store().Exclusive(ctx, ours, theirs)
+	onlyTheirs, unreadable := b.Store().Exclusive(ctx, theirs, ours)
 	switch {
 	case err != nil || unreadable != nil:
 		return "", cmp.Or(err, unreadable)
 	case len(onlyOurs) == 0 || (keep == "remote" && theirs != ""):
 		return theirs, nil
 	case keep == "remote":
-		return "", lease.Errorf(lease.CodeUsage, "there is no board at %s to keep", b.location).Hint("acop recover")
+		return "", lease.Errorf(lease.CodeUsage, "there is no board at %s to keep", b.Location()).Hint("acop recover")
 	case keep == "" && len(onlyTheirs) > 0:
-		return "", b.diverged(onlyOurs, onlyTheirs)
+		return "", diverged(b, onlyOurs, onlyTheirs)
 	}
 	return ours, nil
 }
 
 // checkLead keeps all but a lead from taking commits off a signed board.
-func (b *Board) checkLead(commits ...gitstore.Hash) error {
+func checkLead(b *engine.Board, commits ...gitstore.Hash) error {
 	for _, commit := range commits {
-		tree, err := b.store.At(commit)
+		tree, err := b.Store().At(commit)
 		if err != nil {
 			return err
 		}
-		roster, err := b.files.Unchecked(tree).Roster()
+		roster, err := b.Files().Unchecked(tree).Roster()
 		if err != nil {
 			return err
 		}
@@ -133,26 +134,26 @@ func (b *Board) checkLead(commits ...gitstore.Hash) error {
 	return nil
 }
 
-func (b *Board) events(commits []gitstore.Hash) ([]Event, error) {
-	events := make([]Event, len(commits))
+func events(b *engine.Board, commits []gitstore.Hash) ([]engine.Event, error) {
+	events := make([]engine.Event, len(commits))
 	for i, id := range commits {
-		commit, err := b.store.Commit(id)
+		commit, err := b.Store().Commit(id)
 		if err != nil {
 			return nil, err
 		}
-		events[i] = EventOf(commit)
+		events[i] = engine.EventOf(commit)
 	}
 	return events, nil
 }
 
-func (b *Board) diverged(onlyOurs, onlyTheirs []gitstore.Hash) error {
+func diverged(b *engine.Board, onlyOurs, onlyTheirs []gitstore.Hash) error {
 	refusal := lease.Errorf(lease.CodeRewound, "the histories have diverged, and one must be dropped: commits only here: %d; only at %s: %d",
-		len(onlyOurs), b.location, len(onlyTheirs)).Hint("acop recover --keep local, or: acop recover --keep remote")
+		len(onlyOurs), b.Location(), len(onlyTheirs)).Hint("acop recover --keep local, or: acop recover --keep remote")
 	for _, side := range []struct {
 		keep    string
 		dropped []gitstore.Hash
 	}{{"local", onlyTheirs}, {"remote", onlyOurs}} {
-		events, err := b.events(side.dropped[:min(len(side.dropped), reasonsShown/2)])
+		events, err := events(b, side.dropped[:min(len(side.dropped), reasonsShown/2)])
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,20 @@
+// Package admin is the verbs that set a board up, move it, check it and repair it, and say who may use it.
+package admin
+
+import "acop/internal/engine"
+
+// Verbs is the table of administration.
+var Verbs engine.Table
+
+// The verbs. Init and Doctor have no row, since they run before a board is open.
+var (
+	CreateToken = engine.Define(&Verbs, createToken, engine.Row{Name: "token", Route: "POST tokens", Roles: engine.LeadsOnly, Summary: "Register a token by its hash"})
+	Tokens      = engine.Define(&Verbs, listTokens, engine.Row{Name: "tokens", Route: "GET tokens", Summary: "List tokens"})
+	RevokeToken = engine.Define(&Verbs, revokeToken, engine.Row{Name: "token", Route: "POST tokens/{id}/revoke", Roles: engine.LeadsOnly, Summary: "Revoke a token, or all of an agent's"})
+	Roster      = engine.Define(&Verbs, listAgents, engine.Row{Name: "roster", Route: "GET agents", Summary: "The roster of a signed board"})
+	AddAgent    = engine.Define(&Verbs, addAgent, engine.Row{Name: "agents", Roles: engine.LeadsOnly, Summary: "Put an agent on the roster"})
+	RotateKey   = engine.Define(&Verbs, rotateKey, engine.Row{Name: "agents", Roles: engine.LeadsOnly, Summary: "Replace an agent's keys"})
+	RemoveAgent = engine.Define(&Verbs, removeAgent, engine.Row{Name: "agents", Roles: engine.LeadsOnly, Summary: "Retire an agent's keys"})
+	Verify      = engine.Define(&Verbs, verify, engine.Row{Name: "verify", Summary: "Check every commit"})
+	Recover     = engine.Define(&Verbs, recoverBoard, engine.Row{Name: "recover", Roles: engine.LeadsOnly, Summary: "Restore a damaged board"})
+)
