@@ -2,7 +2,6 @@ package gitstore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -13,13 +12,6 @@ type trouble struct {
 	Pushing bool
 	// Took is how long the failed connection lasted.
 	Took time.Duration
-}
-
-func troubleOf(err error) *trouble {
-	if known, ok := errors.AsType[*Error](err); ok {
-		return known.trouble
-	}
-	return nil
 }
 
 // backoff spaces out the tries while a host keeps failing. The processes of a repository
@@ -43,8 +35,8 @@ const (
 
 // after returns the backoff that follows a failure, or nil if that is not one that may pass.
 func (b *backoff) after(err error) *backoff {
-	cause, _ := errors.AsType[*Error](err)
-	if troubleOf(err) == nil {
+	cause := asFailure(err)
+	if cause.trouble == nil {
 		return nil
 	}
 	now := time.Now()
@@ -68,14 +60,6 @@ func (b *backoff) nextTry(ctx context.Context) (at time.Time, ok bool) {
 		at = last
 	}
 	return at, b.FailedAt.Before(last) && time.Since(last) < firstStep
-}
-
-func (st *state) noteTrouble(err error) {
-	if next := st.Backoff.after(err); next != nil {
-		next.Round, st.Backoff = st.Round, next
-	} else if err == nil && st.Backoff != nil && !st.Backoff.Pushing {
-		st.Backoff = nil
-	}
 }
 
 // troubled reports whether the host has failed r. A new request gets a try of its own,

@@ -113,6 +113,7 @@ func (c *catFile) next() (Hash, object, error) {
 	return Hash(fields[0]), object{kind: kind, data: data}, err
 }
 
+// start does nothing if the process is running. The caller holds mu.
 func (c *catFile) start() error {
 	if c.cmd != nil {
 		return nil

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"acop/internal/set"
 )
 
 // driver serves all of one process's requests. Each turn looks at the shared
@@ -246,10 +248,7 @@ func (d *driver) decideAll(st *state) error {
 	if _, err := d.At(st.tip()); isKind(err, Damaged) && !st.Transferring {
 		st.Pending = nil // git has pruned the chain, which no ref protects.
 	}
-	chained := make(map[Hash]bool, len(st.Pending))
-	for _, id := range st.Pending {
-		chained[id] = true
-	}
+	chained := set.Of(st.Pending)
 	for _, r := range d.active {
 		if !r.finished && r.decide != nil && !chained[r.latest] && !r.pausing(st) && (st.Confirmed != "" || r.isFresh(st)) {
 			d.decide(st, r)

@@ -52,17 +52,34 @@ func failure(kind Kind, format string, args ...any) *Error {
 	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
+func (e *Error) withFix(fix string) *Error {
+	e.Fix = fix
+	return e
+}
+
 // catchPanic turns a panic in a caller's function into an error, so that it fails one call and not the process.
 func catchPanic[T any](work func() (T, error)) (result T, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = &Error{Kind: Local, Message: fmt.Sprintf("a bug in acop stopped this call: %v", cause), Fix: "report it, with the command that you ran"}
+			err = failure(Local, "a bug in acop stopped this call: %v", cause).withFix("report it, with the command that you ran")
 		}
 	}()
 	return work()
+}
+
+// asFailure returns the store's error inside err. Any other error counts as a local fault.
+func asFailure(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	return failure(Local, "%v", err)
 }
 
 func isKind(err error, kind Kind) bool {
 	known, ok := errors.AsType[*Error](err)
 	return ok && known.Kind == kind
 }
+
+func wasPruned(err error) bool { return asFailure(err).pruned }
+
+func troubleOf(err error) *trouble { return asFailure(err).trouble }

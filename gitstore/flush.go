@@ -78,10 +78,8 @@ func (o *objects) writeLoose(id Hash, obj object) error {
 	if err := writer.WriteHeader(obj.kind, int64(len(data))); err != nil {
 		return err
 	}
-	if _, err := writer.Write(data); err != nil {
-		return err
-	}
-	if err := writer.Close(); err != nil {
+	_, err = writer.Write(data)
+	if err := errors.Join(err, writer.Close()); err != nil {
 		return err
 	}
 	path := o.loosePath(id)
@@ -152,9 +150,7 @@ func encodePack(w io.Writer, batch map[Hash]object) error {
 			deflate = stored
 		}
 		deflate.Reset(pack)
-		if _, err := deflate.Write(data); err != nil {
-			return err
-		}
+		_, _ = deflate.Write(data) // Close returns its error.
 		if err := deflate.Close(); err != nil {
 			return err
 		}

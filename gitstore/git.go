@@ -114,8 +114,7 @@ func wasKilled(err error) bool {
 // complaint reduces git's standard error to what a person needs, without secrets.
 func complaint(stderr string) string {
 	var kept []string
-	for _, line := range strings.FieldsFunc(stderr, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		line = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "remote:"))
+	for _, line := range outputLines(stderr) {
 		noise := line == "" || isProgress(line) || strings.Contains(line, "trace: ")
 		for _, prefix := range []string{
 			"hint:", "Total ", "Delta compression", "error: failed to push some refs", "Please make sure", "and the repository exists",

@@ -30,13 +30,6 @@ func (s *Store) watchGC(st *state) {
 	s.objects.keeping.Store(time.Since(st.GCSeenAt).Abs() < keepTime)
 }
 
-// notePruning covers a git prune, which leaves no gc.pid, and a gc that was over too soon to be seen.
-func (st *state) notePruning(err error) {
-	if wasPruned(err) {
-		st.GCSeenAt = time.Now()
-	}
-}
-
 // store writes the objects of the commits just decided.
 func (s *Store) store(st *state) error {
 	if !s.objects.keeping.Load() {
@@ -116,10 +109,6 @@ func prunedFailure(gitSaid string) error {
 	if (!lostObject && !lostFile) || usersRef {
 		return nil
 	}
-	return &Error{Kind: Busy, pruned: true, Message: "objects keep vanishing from this repository; if no git gc or git prune is running, see git fsck: " + complaint(gitSaid)}
-}
-
-func wasPruned(err error) bool {
-	known, ok := errors.AsType[*Error](err)
-	return ok && known.pruned
+	const message = "objects keep vanishing from this repository; if no git gc or git prune is running, see git fsck: "
+	return &Error{Kind: Busy, pruned: true, Message: message + complaint(gitSaid)}
 }

@@ -12,7 +12,8 @@ import (
 	"acop/internal/text"
 )
 
-// The first store of a clone keeps its copy under the usual name. Any other has a ref of its own below this.
+// A clone keeps a copy of each store's ref. The first store gets the usual local name, such as refs/acop/state,
+// and is called its holder. Any other has a ref of its own below this prefix.
 const ownRefPrefix = "refs/acop/boards/"
 
 func (s *Store) key() string { return s.options.Remote + " " + s.options.Ref }
@@ -118,8 +119,8 @@ func lastSeenIn(dir string) (tip Hash, confirmed bool) {
 	return st.Confirmed, st.Fresh != 0
 }
 
-// Inherit takes over the usual local name if this store continues the board that has it: somebody else has moved that here.
-// It looks once.
+// Inherit takes over the usual local name if this store's history continues the one that is kept there,
+// as it does after another clone has moved the board to this store's ref. It compares them only once.
 func (s *Store) Inherit() {
 	if s.localRef == s.usualRef() || s.ownsBoard() {
 		return

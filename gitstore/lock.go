@@ -47,7 +47,10 @@ func (s *Store) withState(ctx context.Context, change func(*state) error) (taken
 		return true, nil
 	}
 	if err == nil && st.inherited {
-		s.removeOlder(ctx, lock.Generation)
+		for _, old := range lock.Older() {
+			s.dropIncoming(ctx, old)
+		}
+		lock.RemoveOlder()
 	}
 	return false, err
 }
@@ -62,13 +65,6 @@ func (s *Store) takeOver() error {
 		return lockFailure(err)
 	}
 	return nil
-}
-
-func (s *Store) removeOlder(ctx context.Context, generation filelock.Generation) {
-	for _, old := range generation.Older() {
-		s.dropIncoming(ctx, old)
-	}
-	generation.RemoveOlder()
 }
 
 // A transfer holds its round's lock, and the others wait on that. Rounds use
@@ -120,6 +116,7 @@ func (st *state) beginTransfer(sending []Hash) (*transfer, error) {
 	return nil, st.generation.Retire()
 }
 
+// cancel frees the lock of a transfer that will not run. The transfer may be nil.
 func (t *transfer) cancel() {
 	if t != nil {
 		t.lock.Release()

@@ -20,8 +20,7 @@ func (s *Store) TryPush(ctx context.Context, tip Hash) (ownerTime time.Time, err
 		return time.Time{}, err
 	}
 	conn := s.connect(ctx, remote.git.withEnv("GIT_TRACE_CURL=1", "GIT_TRACE_CURL_NO_DATA=1"), "trying a push",
-		"push", "--dry-run", "--force", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
-		boardRemote, string(tip)+":"+s.options.Ref)
+		pushArgs(string(tip), s.options.Ref, "--dry-run", "--force")...)
 	var untraced strings.Builder
 	for line := range strings.Lines(conn.stderr) {
 		if _, date, ok := strings.Cut(strings.ToLower(line), "recv header: date: "); ok {
@@ -54,7 +53,7 @@ func (s *Store) Reaches(ctx context.Context, other *Store) (bool, error) {
 	if err := errors.Join(err, otherErr); err != nil || !remote || !otherRemote {
 		return false, err
 	}
-	return from.probe(ctx, to)
+	return from.probe(ctx, to, 1)
 }
 
 // TryBeside establishes what it can about the store's ref without pushing to it:
@@ -64,24 +63,26 @@ func (s *Store) TryBeside(ctx context.Context) error {
 	if !ok || err != nil {
 		return err
 	}
-	conn := remote.connect(ctx, remote.git, "checking the remote", "ls-remote", boardRemote, s.options.Ref+"/*")
-	if conn.err != nil {
-		return s.diagnose(conn)
+	if clashes, err := remote.lists(ctx, s.options.Ref+"/*"); err != nil {
+		return err
+	} else if clashes {
+		return failure(Refused, "%s has refs below %s", s.place(), s.options.Ref).withFix(clashFix)
 	}
-	if strings.Contains(conn.stdout, "\t"+s.options.Ref+"/") {
-		return &Error{Kind: Refused, Message: s.place() + " has refs below " + s.options.Ref, Fix: clashFix}
-	}
-	_, err = remote.probeWith(ctx, remote, 2)
+	_, err = remote.probe(ctx, remote, 2)
 	return err
 }
 
-// probe pushes an empty commit to a ref with a random name, looks for it at the reader's fetch URL, and deletes it.
-func (o remoteOwner) probe(ctx context.Context, reader remoteOwner) (arrived bool, err error) {
-	return o.probeWith(ctx, reader, 1)
+// lists reports whether the remote has a ref that matches a pattern, which may end in *.
+func (o remoteOwner) lists(ctx context.Context, pattern string) (bool, error) {
+	conn := o.connect(ctx, o.git, "checking the remote", "ls-remote", boardRemote, pattern)
+	if conn.err != nil {
+		return false, o.diagnose(conn)
+	}
+	return strings.Contains(conn.stdout, "\t"+strings.TrimSuffix(pattern, "*")), nil
 }
 
-// probeWith is probe with a number of pushes, each of which adds a commit.
-func (o remoteOwner) probeWith(ctx context.Context, reader remoteOwner, pushes int) (arrived bool, err error) {
+// probe pushes empty commits, one at a time, to a ref with a random name, looks for it at the reader's fetch URL, and deletes it.
+func (o remoteOwner) probe(ctx context.Context, reader remoteOwner, pushes int) (arrived bool, err error) {
 	ref := o.options.Ref + "-probe-" + text.Digest(rand.Text(), 16)
 	empty, err := o.home.git.run(ctx, "mktree")
 	if err != nil {
@@ -89,8 +90,7 @@ func (o remoteOwner) probeWith(ctx context.Context, reader remoteOwner, pushes i
 	}
 	who := "acop <acop@acop.invalid> 1 +0000\n"
 	push := func(source string) connection {
-		return o.connect(ctx, o.git, "checking the remote",
-			"push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", boardRemote, source+":"+ref)
+		return o.connect(ctx, o.git, "checking the remote", pushArgs(source, ref, "--porcelain")...)
 	}
 	parent := ""
 	defer func() {
@@ -112,19 +112,8 @@ func (o remoteOwner) probeWith(ctx context.Context, reader remoteOwner, pushes i
 		parent = "parent " + string(id)
 	}
 	// A replica of the remote may lag for a moment.
-	for try := 0; try < 2 && !arrived; try++ {
-		conn := reader.connect(ctx, reader.git, "checking the remote", "ls-remote", boardRemote, ref)
-		if conn.err != nil {
-			return false, reader.diagnose(conn)
-		}
-		arrived = strings.Contains(conn.stdout, ref)
+	for try := 0; try < 2 && !arrived && err == nil; try++ {
+		arrived, err = reader.lists(ctx, ref)
 	}
-	return arrived, nil
-}
-
-func asFailure(err error) *Error {
-	if known, ok := errors.AsType[*Error](err); ok {
-		return known
-	}
-	return failure(Local, "%v", err)
+	return arrived, err
 }

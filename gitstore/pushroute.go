@@ -70,7 +70,7 @@ func (o splitOwner) prove(ctx context.Context) (remoteOwner, error) {
 		var err error
 		// Two real paths are two repositories.
 		if from.Scheme != "" || o.repo.parseAddress(route.url).Scheme != "" {
-			arrived, err = o.through(route).probe(ctx, o.remoteOwner)
+			arrived, err = o.through(route).probe(ctx, o.remoteOwner, 1)
 		}
 		if arrived {
 			_ = os.WriteFile(proof(route), nil, 0o666) // Without it, the next push asks again.

@@ -2,6 +2,7 @@ package gitstore
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -68,14 +69,14 @@ func (o remoteOwner) push(ctx context.Context, expected, tip Hash) pushResult {
 	// With this refspec git moves the local ref too, which saves a process.
 	git := o.git.withConfig(setting{"remote." + boardRemote + ".fetch", "+" + ref + ":" + o.localRef}).withEnv("GIT_TRACE=1")
 	conn := o.connect(ctx, git, "pushing the board",
-		"push", "--porcelain", "--progress", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
-		"--force-with-lease="+ref+":"+string(expected), boardRemote, string(tip)+":"+ref)
+		pushArgs(string(tip), ref, "--porcelain", "--progress", "--force-with-lease="+ref+":"+string(expected))...)
 	if conn.err == nil {
 		return pushResult{sent: true}
 	}
 	result := pushResult{sent: mayHaveSent(conn), err: o.diagnose(conn)}
 	for line := range strings.Lines(conn.stdout) {
-		if fields := strings.Split(strings.TrimSpace(line), "\t"); len(fields) == 3 && fields[0] == "!" && strings.Contains(fields[2], "rejected]") {
+		fields := strings.Split(strings.TrimSpace(line), "\t")
+		if len(fields) == 3 && fields[0] == "!" && strings.Contains(fields[2], "rejected]") {
 			result.rejected, result.err = true, o.rejection(fields[2], conn)
 		}
 	}
@@ -83,6 +84,12 @@ func (o remoteOwner) push(ctx context.Context, expected, tip Hash) pushResult {
 		result.err = pruned
 	}
 	return result
+}
+
+// pushArgs pushes one commit to one ref and does nothing else, whatever the user has configured. No commit deletes the ref.
+func pushArgs(commit, ref string, flags ...string) []string {
+	return slices.Concat([]string{"push", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"},
+		flags, []string{boardRemote, commit + ":" + ref})
 }
 
 // mayHaveSent reads git's trace. A remote changes nothing before it has a pack,
@@ -95,7 +102,8 @@ func mayHaveSent(conn connection) bool {
 		_, command, _ := strings.Cut(line, "trace: run_command: ")
 		_, helper, usesHelper := strings.Cut(command, "git remote-")
 		// Other remote helpers may send commits in their own way.
-		if strings.Contains(command, "pack-objects") || (usesHelper && !strings.HasPrefix(helper, "http") && !strings.HasPrefix(helper, "ext ")) {
+		otherHelper := usesHelper && !strings.HasPrefix(helper, "http") && !strings.HasPrefix(helper, "ext ")
+		if otherHelper || strings.Contains(command, "pack-objects") {
 			return true
 		}
 	}

@@ -186,7 +186,7 @@ func (s *Store) interpret(at stage, conn connection) *Error {
 func outputLines(output string) []string {
 	lines := strings.FieldsFunc(output, func(r rune) bool { return r == '\r' || r == '\n' })
 	for i, line := range lines {
-		lines[i] = strings.TrimSpace(strings.TrimPrefix(line, "remote:"))
+		lines[i] = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "remote:"))
 	}
 	return lines
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // OldestGit is the oldest version of git that the store supports.
@@ -43,18 +44,15 @@ func Discover(ctx context.Context, dir string) (*Repo, error) {
 	git := gateway{dir, baseEnv(dir == here)}
 
 	var config []byte
-	configured := make(chan error, 1)
-	go func() {
-		var err error
-		config, err = git.pipe(ctx, nil, "config", "--list", "-z")
-		configured <- err
-	}()
+	var configErr error
+	var reading sync.WaitGroup
+	reading.Go(func() { config, configErr = git.pipe(ctx, nil, "config", "--list", "-z") })
 	repo, err := locate(ctx, git)
-	if configErr := <-configured; err == nil {
-		err = configErr
-	}
-	if err != nil {
+	if reading.Wait(); err != nil {
 		return nil, err
+	}
+	if configErr != nil {
+		return nil, configErr
 	}
 	for entry := range strings.SplitSeq(strings.TrimSuffix(string(config), "\x00"), "\x00") {
 		key, value, hasValue := strings.Cut(entry, "\n")

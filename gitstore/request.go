@@ -110,7 +110,6 @@ func (s *Store) submit(r *request) error {
 func (s *Store) timedOut() error { return failure(TimedOut, "%s did not answer in time", s.place()) }
 
 func (s *Store) waitTimedOut() error {
-	err := failure(TimedOut, "time ran out while waiting for another acop process of this repository, which is talking to %s", s.place())
-	err.Fix = "resume or end that process if it or its git is stopped; otherwise check the host (acop doctor), or allow a longer --timeout"
-	return err
+	return failure(TimedOut, "time ran out while waiting for another acop process of this repository, which is talking to %s", s.place()).
+		withFix("resume or end that process if it or its git is stopped; otherwise check the host (acop doctor), or allow a longer --timeout")
 }

@@ -3,6 +3,8 @@ package gitstore
 import (
 	"context"
 	"time"
+
+	"acop/internal/set"
 )
 
 func (d *driver) perform(ctx context.Context, t *transfer) {
@@ -26,8 +28,7 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 	}
 	tidy := false
 	d.endTransfer(ctx, t, confirmed, func(st *state) {
-		st.notePruning(result.err)
-		st.noteTrouble(result.err)
+		st.noteOutcome(ctx, result.err)
 		switch {
 		case result.err == nil:
 			st.confirm(tip)
@@ -41,7 +42,6 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 		default:
 			st.abandon(result.sent)
 			st.Behind = result.sent
-			d.noteStall(ctx, st, result.err)
 		}
 	})
 	switch {
@@ -51,8 +51,8 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 	case result.rejected || result.sent:
 		// Only the owner's tip tells a lost race or a lost reply from a real failure.
 		d.refusal = result.err
-	default:
-		d.failed(ctx, result.err)
+	case !d.retries(ctx, result.err):
+		d.giveUpAll(result.err)
 	}
 	if tidy {
 		d.tidy()
@@ -62,10 +62,7 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 // acknowledge finishes this process's requests from the push itself, so that no
 // local fault can turn a write that the owner has into an error.
 func (d *driver) acknowledge(sent []Hash) {
-	accepted := make(map[Hash]bool, len(sent))
-	for _, id := range sent {
-		accepted[id] = true
-	}
+	accepted := set.Of(sent)
 	for _, r := range d.active {
 		if accepted[r.latest] {
 			r.accepted = r.tries[r.latest]
@@ -90,10 +87,7 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 	}
 	tidy := false
 	d.endTransfer(ctx, t, tip, func(st *state) {
-		st.noteTrouble(err)
-		if err != nil {
-			st.notePruning(err)
-			d.noteStall(ctx, st, err)
+		if st.noteOutcome(ctx, err); err != nil {
 			return
 		}
 		st.confirm(tip)
@@ -107,10 +101,11 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 	refusal := d.refusal
 	d.refusal = nil
 	switch {
-	case err != nil && fetched && ctx.Err() != nil:
-		d.giveUpAll(err) // The inspector ran out of time, not the owner.
 	case err != nil:
-		d.failed(ctx, err)
+		// If time ran out after the fetch, it was the inspector that was slow, and its error says so.
+		if (fetched && ctx.Err() != nil) || !d.retries(ctx, err) {
+			d.giveUpAll(err)
+		}
 	case tip == t.from && refusal != nil:
 		d.failedWriters(ctx, refusal)
 	case tip != t.from:
@@ -132,7 +127,8 @@ func (s *Store) advance(ctx context.Context, known Hash) (Hash, error) {
 		return tip, err
 	}
 	if tip == "" {
-		return "", failure(Rewound, "%s is gone from %s, but this clone has seen it at %.12s and keeps that copy", s.options.Ref, s.place(), known)
+		return "", failure(Rewound, "%s is gone from %s, but this clone has seen it at %.12s and keeps that copy",
+			s.options.Ref, s.place(), known)
 	}
 	if _, descends, err := s.Between(ctx, known, tip); err != nil || descends {
 		return tip, err
@@ -141,17 +137,19 @@ func (s *Store) advance(ctx context.Context, known Hash) (Hash, error) {
 		s.options.Ref, s.place(), tip, known)
 }
 
-// noteStall spares the waiting processes a hung connection each. Other failures
-// are not shared, since they may come from this process's own environment.
-func (d *driver) noteStall(ctx context.Context, st *state, err error) {
-	if isKind(err, TimedOut) && ctx.Err() == nil {
-		st.Stalled = st.Round
+// noteOutcome shares what a transfer has learned about this repository and the host.
+// Other failures are not shared, since they may come from this process's own environment.
+func (st *state) noteOutcome(ctx context.Context, err error) {
+	if next := st.Backoff.after(err); next != nil {
+		next.Round, st.Backoff = st.Round, next
+	} else if err == nil && st.Backoff != nil && !st.Backoff.Pushing {
+		st.Backoff = nil
 	}
-}
-
-func (d *driver) failed(ctx context.Context, err error) {
-	if !d.retries(ctx, err) {
-		d.giveUpAll(err)
+	if wasPruned(err) {
+		st.GCSeenAt = time.Now() // git prune leaves no gc.pid, and a gc may be over too soon to be seen.
+	}
+	if isKind(err, TimedOut) && ctx.Err() == nil {
+		st.Stalled = st.Round // The waiting processes need not each meet a hung connection.
 	}
 }
 

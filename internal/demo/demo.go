@@ -48,7 +48,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making the demo's directory: %w", err)
 	}
-	s := &stage{Options: options, scratch: scratch(dir)}
+	s := &narrator{Options: options, scratch: scratch(dir)}
 	if err := s.scratch.create(ctx); err != nil {
 		_ = os.RemoveAll(dir)
 		return nil, fmt.Errorf("making the demo's repositories: %w", err)

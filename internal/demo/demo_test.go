@@ -67,7 +67,7 @@ func TestDemoIgnoresTheCallersRepository(t *testing.T) {
 }
 
 func TestWrongExitStatusStopsTheStory(t *testing.T) {
-	s := &stage{Options: Options{Executable: fixtures.Binary(t)}, scratch: scratch(t.TempDir())}
+	s := &narrator{Options: Options{Executable: fixtures.Binary(t)}, scratch: scratch(t.TempDir())}
 	if err := s.scratch.create(t.Context()); err != nil {
 		t.Fatal(err)
 	}

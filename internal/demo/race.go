@@ -11,7 +11,7 @@ import (
 )
 
 // race has every agent claim the item at once.
-func (s *stage) race(ctx context.Context, agents []string, id string) {
+func (s *narrator) race(ctx context.Context, agents []string, id string) {
 	if s.printf("\n"); s.err != nil {
 		return
 	}

@@ -15,33 +15,33 @@ const (
 
 func workers() []string { return []string{"ann", "bob", "cleo", "dev"} }
 
-func (s *stage) play(ctx context.Context) {
-	s.scene("A lead and four workers have a clone each. The lead makes a plan.")
+func (s *narrator) play(ctx context.Context) {
+	s.section("A lead and four workers have a clone each. The lead makes a plan.")
 	s.succeeds(ctx, lead, "init")
 	s.succeeds(ctx, lead, "import", planFile)
 	s.succeeds(ctx, lead, "graph")
 
-	s.scene("All four claim one item at once. The remote lets one of them win.")
+	s.section("All four claim one item at once. The remote lets one of them win.")
 	s.race(ctx, workers(), "api")
 	losers := slices.DeleteFunc(workers(), func(agent string) bool { return agent == s.winner })
 	slow, steady := losers[0], losers[1]
 
-	s.scene("Another item is refused too, because its paths overlap that claim.")
+	s.section("Another item is refused too, because its paths overlap that claim.")
 	s.refused(ctx, lease.CodeClaimConflict, slow, "claim", "logging")
 
-	s.scene("A worker stalls and its lease lapses. Its late work is refused.")
+	s.section("A worker stalls and its lease lapses. Its late work is refused.")
 	s.succeeds(ctx, slow, "claim", "docs", "--ttl", shortTTL.String())
 	s.wait(ctx, shortTTL)
 	s.refused(ctx, lease.CodeLeaseExpired, slow, "complete", "docs")
 	s.succeeds(ctx, steady, "claim", "docs")
 	s.succeeds(ctx, steady, "heartbeat", "docs", "--summary", "two chapters of five")
 
-	s.scene("Completing takes evidence, and accepting takes somebody else.")
+	s.section("Completing takes evidence, and accepting takes somebody else.")
 	s.refused(ctx, lease.CodeValidationRequired, s.winner, "complete", "api")
 	s.succeeds(ctx, s.winner, "complete", "api", "--evidence", "tests")
 	s.refused(ctx, lease.CodeForbidden, s.winner, "accept", "api")
 
-	s.scene("The lead accepts, which releases the work that was waiting.")
+	s.section("The lead accepts, which releases the work that was waiting.")
 	s.succeeds(ctx, lead, "accept", "api")
 	s.succeeds(ctx, s.winner, "claim", "checkout")
 	s.succeeds(ctx, lead, "status")

@@ -59,6 +59,7 @@ func ReadPublic(name string, r io.Reader) ([]string, error) {
 	if _, public := parsePrivate(data); public != nil {
 		return []string{formatKey(public)}, nil
 	}
+	const hint = "give a file such as ~/.ssh/id_ed25519.pub"
 	var keys []string
 	for i, line := range bytes.Split(data, []byte("\n")) {
 		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
@@ -66,12 +67,12 @@ func ReadPublic(name string, r io.Reader) ([]string, error) {
 		}
 		key, _, _, _, err := ssh.ParseAuthorizedKey(line)
 		if _, isCertificate := key.(*ssh.Certificate); err != nil || isCertificate {
-			return nil, strict.InFile(name, strict.Invalid(i+1, "", "is not an SSH public key").Hint("give a file such as ~/.ssh/id_ed25519.pub"))
+			return nil, strict.InFile(name, strict.Invalid(i+1, "", "is not an SSH public key").Hint(hint))
 		}
 		keys = append(keys, formatKey(key))
 	}
 	if len(keys) == 0 {
-		return nil, lease.Errorf(lease.CodeSchemaViolation, "%s holds no key", name).Hint("give a file such as ~/.ssh/id_ed25519.pub")
+		return nil, lease.Errorf(lease.CodeSchemaViolation, "%s holds no key", name).Hint(hint)
 	}
 	return keys, nil
 }

@@ -39,7 +39,9 @@ func (w Workspace) change(ctx context.Context, held *engine.HeldResult, file *se
 
 // fork returns the commit at which the work left the main branch. published
 // says that the work is on the remote's main branch already, among other people's.
-func (w Workspace) fork(ctx context.Context, repo code.Repo, change *lease.Change, held *engine.HeldResult, file *settings.File) (fork string, published bool, err error) {
+func (w Workspace) fork(ctx context.Context, repo code.Repo, change *lease.Change, held *engine.HeldResult,
+	file *settings.File,
+) (fork string, published bool, err error) {
 	if w.Base != "" {
 		base := repo.Resolve(ctx, w.Base)
 		if fork = repo.MergeBase(ctx, change.Commit, base); base == "" || fork == "" {

@@ -84,5 +84,6 @@ func (c *Checker) Run(ctx context.Context, command string) (lease.Check, error) 
 
 // Failure explains a check that did not pass.
 func Failure(requirementID string, check lease.Check) string {
-	return strings.TrimSpace(fmt.Sprintf("the check for %s exited with status %d: %s\n%s", requirementID, check.ExitStatus, check.Command, check.Output))
+	return strings.TrimSpace(fmt.Sprintf("the check for %s exited with status %d: %s\n%s",
+		requirementID, check.ExitStatus, check.Command, check.Output))
 }

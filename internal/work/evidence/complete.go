@@ -70,7 +70,8 @@ func (w Workspace) leftOut(ctx context.Context, item *lease.Item) []string {
 	paths, _ := code.Uncommitted(ctx, w.Repo.Root, true) // The owner has the completion, so this must not fail now.
 	// git names an untracked directory in place of its files.
 	paths = slices.DeleteFunc(paths, func(path string) bool {
-		above := strings.HasSuffix(path, "/") && slices.ContainsFunc(item.WorkItem.Paths, func(owned string) bool { return strings.HasPrefix(owned, path) })
+		above := strings.HasSuffix(path, "/") &&
+			slices.ContainsFunc(item.WorkItem.Paths, func(owned string) bool { return strings.HasPrefix(owned, path) })
 		return !above && !lease.Covers(item.WorkItem.Paths, strings.TrimSuffix(path, "/"))
 	})
 	if len(paths) == 0 {
@@ -79,7 +80,9 @@ func (w Workspace) leftOut(ctx context.Context, item *lease.Item) []string {
 	return []string{"not committed, and so not part of what was completed for " + item.ID() + ": " + text.Shorten(strings.Join(paths, ", "), 300)}
 }
 
-func (w Workspace) check(ctx context.Context, held *engine.HeldResult, file *settings.File, req *engine.CompleteRequest) (map[string]lease.Check, error) {
+func (w Workspace) check(ctx context.Context, held *engine.HeldResult, file *settings.File,
+	req *engine.CompleteRequest,
+) (map[string]lease.Check, error) {
 	var configured []string
 	var expected []lease.Evidence
 	for _, required := range held.Item.Requirements {

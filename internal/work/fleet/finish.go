@@ -125,6 +125,7 @@ func (j *job) setAsideIfHopeless(ctx context.Context) error {
 		return err
 	}
 	j.setAside = true
-	_, err = engine.Post.Call(ctx, j.Board, lease.Entry{ID: setAsidePrefix + j.lease.ClaimID, WorkItemID: j.id(), Kind: "review_request", Summary: reason})
+	note := lease.Entry{ID: setAsidePrefix + j.lease.ClaimID, WorkItemID: j.id(), Kind: "review_request", Summary: reason}
+	_, err = engine.Post.Call(ctx, j.Board, note)
 	return err
 }

@@ -60,7 +60,9 @@ func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error
 			result.Consumed = append(result.Consumed, id)
 		case service.IsNotActionable(err):
 			refusal := lease.AsError(err)
-			result.Skipped = append(result.Skipped, lease.Reason{Code: string(refusal.Code), WorkItemID: id, Message: refusal.Message, Hint: refusal.Details.Hint})
+			result.Skipped = append(result.Skipped, lease.Reason{
+				Code: string(refusal.Code), WorkItemID: id, Message: refusal.Message, Hint: refusal.Details.Hint,
+			})
 		default:
 			return nil, err
 		}

@@ -22,7 +22,8 @@ func unknownItem(id, commit string) lease.Reason {
 }
 
 func anotherRound(id, why string) string {
-	return fmt.Sprintf("acop reject %s --reason %s; then claim its successor, complete it, and have it accepted", text.ShellWord(id), text.ShellWord(why))
+	return fmt.Sprintf("acop reject %s --reason %s; then claim its successor, complete it, and have it accepted",
+		text.ShellWord(id), text.ShellWord(why))
 }
 
 func unaccepted(items []*engine.Traced) []lease.Reason {

@@ -1,4 +1,4 @@
-// Package guard stops, at the keyboard, the commits and pushes that would collide with somebody else's work.
+// Package guard stops, in git's hooks, the commits and pushes that would collide with somebody else's work.
 package guard
 
 import (
@@ -122,6 +122,7 @@ func (g Guard) Tag(ctx context.Context, messageFile, itemID string) (*Result, er
 		}
 		itemID = mine[0].Claim.WorkItemID
 	}
-	_, err = g.Repo.Git(ctx, "interpret-trailers", "--in-place", "--no-divider", "--trailer", code.Trailer+": "+text.Quote(itemID), "--", messageFile)
+	trailer := code.Trailer + ": " + text.Quote(itemID)
+	_, err = g.Repo.Git(ctx, "interpret-trailers", "--in-place", "--no-divider", "--trailer", trailer, "--", messageFile)
 	return Allow(), err
 }

@@ -84,7 +84,8 @@ func (g Guard) checkUpdate(ctx context.Context, holdings *engine.HoldingsResult,
 			conflict.Message = "the branch " + branch + " is not yours to push: " + conflict.Message
 			return conflict.Hint("%s", hint)
 		case lostIt && overwrites && item.Completion != nil && item.Completion.Worker != holdings.Agent:
-			refusal := lease.Errorf(lease.CodeLeaseExpired, "you lost your lease on %s, and %s has completed it on %s", id, item.Completion.Worker, branch)
+			refusal := lease.Errorf(lease.CodeLeaseExpired, "you lost your lease on %s, and %s has completed it on %s",
+				id, item.Completion.Worker, branch)
 			return refusal.Hint("%s", hint).About(id)
 		}
 	}

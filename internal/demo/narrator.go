@@ -9,57 +9,53 @@ import (
 	"strings"
 	"time"
 
+	"acop/internal/service"
 	"acop/internal/text"
 	"acop/lease"
 )
 
-// stage runs and narrates steps. After the first failure it does nothing more,
+// narrator runs and narrates steps. After the first failure it does nothing more,
 // so that the story needs no error checks.
-type stage struct {
+type narrator struct {
 	Options
-	scratch scratch
-	scenes  int
-	steps   []Step
-	winner  string
-	err     error
+	scratch  scratch
+	sections int
+	steps    []Step
+	winner   string
+	err      error
 }
 
-func (s *stage) printf(format string, args ...any) {
+func (s *narrator) printf(format string, args ...any) {
 	if s.Out != nil && s.err == nil {
 		_, s.err = fmt.Fprintf(s.Out, format, args...)
 	}
 }
 
-func (s *stage) say(format string, args ...any) { s.printf("\n"+format+"\n", args...) }
+func (s *narrator) say(format string, args ...any) { s.printf("\n"+format+"\n", args...) }
 
-func (s *stage) scene(title string) {
-	if s.scenes++; s.scenes > 1 {
+func (s *narrator) section(title string) {
+	if s.sections++; s.sections > 1 {
 		s.printf("\n")
 	}
-	s.printf("== %d. %s\n", s.scenes, title)
+	s.printf("== %d. %s\n", s.sections, title)
 }
 
-func (s *stage) wait(ctx context.Context, d time.Duration) {
-	if s.say("(%s pass)", d); s.err != nil {
-		return
-	}
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-		s.err = context.Cause(ctx)
+func (s *narrator) wait(ctx context.Context, d time.Duration) {
+	if s.say("(%s pass)", d); s.err == nil {
+		s.err = service.Sleep(ctx, d)
 	}
 }
 
-func (s *stage) succeeds(ctx context.Context, agent string, args ...string) {
+func (s *narrator) succeeds(ctx context.Context, agent string, args ...string) {
 	s.expect(ctx, 0, Step{Agent: agent, Args: args})
 }
 
-func (s *stage) refused(ctx context.Context, code lease.Code, agent string, args ...string) {
+func (s *narrator) refused(ctx context.Context, code lease.Code, agent string, args ...string) {
 	s.expect(ctx, code.ExitStatus(), Step{Agent: agent, Args: args})
 	s.printf("(exit %d, as it should be)\n", code.ExitStatus())
 }
 
-func (s *stage) expect(ctx context.Context, exit int, step Step) {
+func (s *narrator) expect(ctx context.Context, exit int, step Step) {
 	if s.say("%s", step.prompt()); s.err != nil {
 		return
 	}
@@ -71,7 +67,7 @@ func (s *stage) expect(ctx context.Context, exit int, step Step) {
 
 // execute runs a step and fills in how it ended. The process writes straight
 // to out, so that it sees the terminal, or else into the step.
-func (s *stage) execute(ctx context.Context, step *Step, out io.Writer) error {
+func (s *narrator) execute(ctx context.Context, step *Step, out io.Writer) error {
 	var captured strings.Builder
 	if out == nil {
 		out = &captured
