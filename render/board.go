@@ -3,6 +3,7 @@ package render
 import (
 	"strconv"
 
+	"acop/internal/admin"
 	"acop/verbs"
 )
 
@@ -42,6 +43,14 @@ func (pg *page) initialized(r *verbs.InitResult) {
 	} else {
 		pg.suggest("Next", command("status"))
 	}
+}
+
+func (pg *page) upgraded(r *admin.UpgradeResult) {
+	action := "The board already has format "
+	if r.Changed {
+		action = "Upgraded the board to format "
+	}
+	pg.done(plain(action + strconv.Itoa(r.FormatVersion)))
 }
 
 func (pg *page) config(r *verbs.ConfigResult) {

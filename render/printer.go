@@ -15,6 +15,7 @@ import (
 
 	"github.com/charmbracelet/x/term"
 
+	"acop/internal/admin"
 	"acop/internal/admin/enroll"
 	"acop/internal/admin/setup"
 	"acop/internal/service"
@@ -97,6 +98,8 @@ func (p *Printer) Result(verb string, result verbs.Result) error {
 		pg.graph(r)
 	case *verbs.InitResult:
 		pg.initialized(r)
+	case *admin.UpgradeResult:
+		pg.upgraded(r)
 	case *verbs.ConfigResult:
 		pg.config(r)
 	case *verbs.ClaimResult:

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -20,6 +21,8 @@ type InitRequest struct {
 	Ref    string `json:"ref,omitempty"`
 	// Signed starts a roster with the caller as its lead, if the board has none, and pins its root of trust.
 	Signed bool `json:"signed,omitempty"`
+	// Format is the version of a new board's layout; zero means the newest. A board that exists must have it.
+	Format int `json:"format_version,omitempty"`
 }
 
 // InitResult says where the board is.
@@ -41,6 +44,9 @@ type InitResult struct {
 
 // Init creates a board, adopts the one that is there, moves this repository's to a new place, or follows one that has moved.
 func Init(ctx context.Context, options engine.Options, req InitRequest) (*InitResult, error) {
+	if req.Format < 0 || req.Format > board.NewestFormat {
+		return nil, lease.Invalid("format", "must be from 1 to %d", board.NewestFormat)
+	}
 	var move settings.Move
 	b, err := engine.OpenAt(ctx, options, func(repo *gitstore.Repo) (_ settings.Location, err error) {
 		move, err = settings.Plan(ctx, repo, req.Remote, req.Ref, req.Local)
@@ -58,8 +64,8 @@ func Init(ctx context.Context, options engine.Options, req InitRequest) (*InitRe
 	}
 	moved := result.Outcome != ""
 	if !moved {
-		if result.Outcome, err = establish(ctx, b, req.Signed); err != nil {
-			return nil, engine.Explain(err)
+		if result.Outcome, err = establish(ctx, b, req); err != nil {
+			return nil, blameOldHook(engine.Explain(err), "acop init; or start with: acop init --format 1")
 		}
 	}
 	move.To = b.Location()
@@ -89,15 +95,18 @@ func Init(ctx context.Context, options engine.Options, req InitRequest) (*InitRe
 	return result, nil
 }
 
-func establish(ctx context.Context, b *engine.Board, signed bool) (string, error) {
+func establish(ctx context.Context, b *engine.Board, req InitRequest) (string, error) {
 	record := board.Record{Verb: "init", Subject: "init: start the board", Agent: b.Agent(), Operation: engine.NewOperationID(), At: b.Now()}
 	created, err := b.Store().Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		if tree.Commit() != "" {
-			_, err := b.Files().At(tree)
+			v, err := b.Files().At(tree)
+			if err == nil && req.Format != 0 && req.Format != v.Format() {
+				err = lease.Invalid("format", "the board exists, and has format %d", v.Format()).Hint("drop --format; acop upgrade raises a format")
+			}
 			return nil, err
 		}
 		commit := record.Commit()
-		if err := b.Files().Unchecked(tree).Start(1); err != nil || !signed {
+		if err := b.Files().Unchecked(tree).Start(cmp.Or(req.Format, board.NewestFormat)); err != nil || !req.Signed {
 			return commit, err
 		}
 		roster, key, err := founder(b)

@@ -25,6 +25,9 @@ func repairFiles(ctx context.Context, b *engine.Board, result *RecoverResult) er
 	if err := b.Files().Unchecked(checked).CheckFormat(); lease.HasCode(err, lease.CodeNewerFormat) {
 		return err
 	}
+	if err := b.Files().Unchecked(checked).CheckWritable(); err != nil {
+		return err // What looks like damage may be the unknown feature's work.
+	}
 	result.Tip = string(checked.Commit())
 	if signed, err := checked.Lookup(board.RosterFile); signed != "" || err != nil {
 		return err // Reading it has proved every commit.

@@ -16,5 +16,6 @@ var (
 	RotateKey   = engine.Define(&Verbs, rotateKey, engine.Row{Name: "agents", Roles: engine.LeadsOnly, Summary: "Replace an agent's keys"})
 	RemoveAgent = engine.Define(&Verbs, removeAgent, engine.Row{Name: "agents", Roles: engine.LeadsOnly, Summary: "Retire an agent's keys"})
 	Verify      = engine.Define(&Verbs, verify, engine.Row{Name: "verify", Summary: "Check every commit"})
+	Upgrade     = engine.Define(&Verbs, upgrade, engine.Row{Name: "upgrade", Roles: engine.LeadsOnly, Command: upgradeCommand, Summary: "Move the board to the newest format"})
 	Recover     = engine.Define(&Verbs, recoverBoard, engine.Row{Name: "recover", Roles: engine.LeadsOnly, Summary: "Restore a damaged board"})
 )

@@ -44,6 +44,9 @@ func verify(ctx context.Context, b *engine.Board, req VerifyRequest) (*VerifyRes
 		if err != nil {
 			return nil, err
 		}
+		if err := v.CheckWritable(); err != nil && len(report.Problems) > 0 {
+			return nil, err // They may be the unknown feature's work.
+		}
 		if len(report.Problems) > 0 {
 			return nil, broken(report.Problems)
 		}

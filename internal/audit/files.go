@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 
 	"acop/gitstore"
@@ -90,12 +91,28 @@ func (s *step) format(change gitstore.Change) error {
 	if err := s.after.CheckFormat(); err != nil {
 		return err
 	}
+	if change.Old == "" {
+		return nil
+	}
 	move := s.before.Move()
 	resumes := s.is(board.MoveVerb) && move != nil && move.Pending
-	return firstBroken(rule{change.Old != "" && !resumes, "the format file was changed"})
+	upgrades := s.is(board.UpgradeVerb) && s.after.Format() > s.before.Format()
+	listsFeatures := s.Verb != "" && s.before.Format() >= 2 && s.byLead()
+	return firstBroken(
+		rule{!resumes && !upgrades && !listsFeatures, "the format file was changed"},
+		rule{!s.after.KeepsFormat(s.before), "the format was lowered, or a feature was dropped"},
+	)
 }
 
-// unknown lets other files be on an open board: acop reads none of them.
+func (s *step) byLead() bool { return s.roles == nil || slices.Contains(s.roles, lease.RoleLead) }
+
+// mayWriteUnknown reports whether the commit may write fields and files that this program does not know.
+// On a signed board that takes a lead, or a feature that a lead has listed and only a newer acop can judge.
+func (s *step) mayWriteUnknown() bool {
+	return s.roles == nil || s.before.Format() >= 2 && (s.byLead() || s.before.CheckWritable() != nil)
+}
+
+// unknown judges a file that acop does not read.
 func (s *step) unknown(gitstore.Change) error {
-	return firstBroken(rule{s.roles != nil, "no such file belongs on a signed board"})
+	return firstBroken(rule{!s.mayWriteUnknown(), "no such file belongs on a signed board"})
 }

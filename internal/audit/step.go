@@ -146,6 +146,9 @@ func decoded[T any](s *step, change gitstore.Change, decode func(*board.View, st
 	if is, err = read(change.New); err == nil {
 		was, err = read(change.Old)
 	}
+	if err == nil && is != nil && !s.mayWriteUnknown() {
+		err = s.after.CheckCarried(s.before, change.Path, is)
+	}
 	return was, is, err
 }
 

@@ -144,6 +144,10 @@ func judge(ctx context.Context, store *gitstore.Store, files *board.Files, id gi
 	if err := s.after.CheckFormat(); slices.Contains(s.roles, lease.RoleLead) && lease.HasCode(err, lease.CodeNewerFormat) {
 		return err
 	}
+	// A member's commit that breaks a rule may follow those of a feature that a lead has listed.
+	if err := s.before.CheckWritable(); s.roles != nil && err != nil {
+		return err
+	}
 	return forged(s.findings[0])
 }
 

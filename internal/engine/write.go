@@ -100,10 +100,16 @@ func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P,
 	if result, err := op.earlierReply(tx); result != nil || err != nil {
 		return result, nil, err
 	}
+	if err := tx.CheckWritable(); err != nil {
+		return nil, nil, err
+	}
 	tx.lostRaces = op.lostRaces
 	result, err := op.run(tx)
 	if err != nil || tx.dryRun || !tree.Changed() {
 		return result, nil, err
+	}
+	if err := tx.CheckVerb(op.verb); err != nil {
+		return nil, nil, err
 	}
 	op.lostRaces++
 	if err := op.keepReceipt(tx, result); err != nil {
