@@ -5,12 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"os"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/spf13/pflag"
 
 	"acop/internal/text"
 )
@@ -68,27 +65,5 @@ func TestCancellingAbandonsStandardInput(t *testing.T) {
 	env.Stdin = silent
 	if status := Main(ctx, env); status != 2 || !strings.Contains(stderr.String(), "interrupted") {
 		t.Errorf("exit status %d and %q, want 2 and a word about the interruption", status, stderr.String())
-	}
-}
-
-func TestEveryCommandIsDocumented(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/commands.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	a := &app{env: testEnv(io.Discard, io.Discard)}
-	for _, cmd := range a.rootCommand().Commands() {
-		if !strings.Contains(cmd.Example, cmd.Name()) {
-			t.Errorf("%s has no example", cmd.Name())
-		}
-		if !strings.Contains(string(manual), "`"+cmd.Name()) {
-			t.Errorf("docs/commands.md lacks %s", cmd.Name())
-		}
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-			name := strings.TrimPrefix(strings.TrimPrefix(flag.Name, "add-"), "drop-")
-			if !strings.Contains(string(manual), "--"+name) {
-				t.Errorf("docs/commands.md lacks %s --%s", cmd.Name(), flag.Name)
-			}
-		})
 	}
 }

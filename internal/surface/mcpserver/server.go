@@ -4,6 +4,7 @@ package mcpserver
 import (
 	"context"
 	"io"
+	"reflect"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -13,6 +14,7 @@ import (
 	"acop/internal/rescue"
 	"acop/internal/service"
 	"acop/internal/strict"
+	"acop/internal/table"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -31,6 +33,11 @@ func New(version string, open Open) *mcp.Server {
 	addPlanTools(t)
 	addReadTools(t)
 	addExtensionTools(t)
+	for _, row := range table.Verbs {
+		if row.Tool != "" {
+			addRow(t, row)
+		}
+	}
 	return server
 }
 
@@ -84,9 +91,23 @@ type reading struct{}
 func (reading) caller() (agent, key string) { return "", "" }
 func (reading) readOnly()                   {}
 
-// add decodes arguments itself, so that bad ones are refused with an ACOP code like anything else.
+// add serves a tool that has arguments of its own, as the reference server spells them.
 func add[A arguments](t toolbox, name, description string, call func(context.Context, engine.Service, A) (engine.Result, error)) {
-	schema, err := jsonschema.For[A](nil)
+	_, reads := any(*new(A)).(interface{ readOnly() })
+	t.serve(name, description, reflect.TypeFor[A](), reads, func(ctx context.Context, decoded reflect.Value) (engine.Result, error) {
+		args := decoded.Interface().(A)
+		agent, key := args.caller()
+		board, err := t.open(ctx, agent, key)
+		if err != nil {
+			return nil, err
+		}
+		return call(ctx, board, args)
+	})
+}
+
+// serve decodes arguments itself, so that bad ones are refused with an ACOP code like anything else.
+func (t toolbox) serve(name, description string, input reflect.Type, reads bool, call func(context.Context, reflect.Value) (engine.Result, error)) {
+	schema, err := jsonschema.ForType(input, nil)
 	if err != nil {
 		panic(err) // The arguments' type is wrong.
 	}
@@ -100,24 +121,20 @@ func add[A arguments](t toolbox, name, description string, call func(context.Con
 		}
 	}
 	tool := &mcp.Tool{Name: name, Description: description, InputSchema: schema}
-	if _, reads := any(*new(A)).(interface{ readOnly() }); reads {
+	if reads {
 		tool.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
 	}
 	t.server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		var result engine.Result
 		// The SDK runs a tool in a goroutine of its own, where a panic would end the process.
-		err := rescue.Run(ctx, func() error {
-			var args A
+		err := rescue.Run(ctx, func() (err error) {
+			args := reflect.New(input)
 			if raw := req.Params.Arguments; len(raw) > 0 {
-				if err := strict.JSON(raw, &args); err != nil {
+				if err := strict.JSON(raw, args.Interface()); err != nil {
 					return err
 				}
 			}
-			agent, key := args.caller()
-			board, err := t.open(ctx, agent, key)
-			if err == nil {
-				result, err = call(ctx, board, args)
-			}
+			result, err = call(ctx, args.Elem())
 			return err
 		})
 		return reply(result, err)

@@ -31,7 +31,10 @@ type claimArgs struct {
 func (a claimArgs) caller() (agent, key string) { return a.Worker, a.Key }
 
 func claim(ctx context.Context, board engine.Service, a claimArgs) (engine.Result, error) {
-	if err := cmp.Or(lease.CheckLength("owned_paths", a.Paths), lease.CheckLength("owned_symbols", a.Symbols)); err != nil {
+	if err := lease.CheckLength("owned_paths", a.Paths); err != nil {
+		return nil, err
+	}
+	if err := lease.CheckLength("owned_symbols", a.Symbols); err != nil {
 		return nil, err
 	}
 	result, err := engine.Claim.Call(ctx, board, engine.ClaimRequest{ID: a.ID, Next: a.ID == "", TTLSeconds: a.TTLSeconds})
