@@ -16,13 +16,13 @@ import (
 // InitRequest says where the board is to live. The zero value means where the
 // repository's settings say, or in the repository itself if it has no remote.
 type InitRequest struct {
-	Remote string `json:"remote,omitempty"`
-	Local  bool   `json:"local,omitempty"`
-	Ref    string `json:"ref,omitempty"`
+	Remote string `json:"remote,omitempty" flag:"remote,nonempty" help:"keep the board on the git remote <NAME>"`
+	Local  bool   `json:"local,omitempty" flag:"local" help:"keep the board in this repository, shared by its worktrees"`
+	Ref    string `json:"ref,omitempty" flag:"ref,nonempty" help:"keep the board in <REF> (default refs/acop/state)"`
 	// Signed starts a roster with the caller as its lead, if the board has none, and pins its root of trust.
-	Signed bool `json:"signed,omitempty"`
+	Signed bool `json:"signed,omitempty" flag:"signed" help:"require SSH signatures from now on, with you as the first lead"`
 	// Format is the version of a new board's layout; zero means the newest. A board that exists must have it.
-	Format int `json:"format_version,omitempty"`
+	Format int `json:"format_version,omitempty" flag:"format" help:"start the board at format <VERSION>; 1 lets an older acop use it (default: the newest)"`
 }
 
 // InitResult says where the board is.

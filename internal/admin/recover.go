@@ -14,7 +14,7 @@ import (
 // RecoverRequest says which history to keep where two have diverged.
 type RecoverRequest struct {
 	// Keep is "local", "remote", or empty to do only what drops nothing.
-	Keep string `json:"keep,omitempty"`
+	Keep string `json:"keep,omitempty" flag:"keep" enum:"local,remote" help:"the <SIDE> whose history stays"`
 }
 
 // RecoverResult says what was put right.
@@ -29,6 +29,16 @@ type RecoverResult struct {
 	DroppedRef string         `json:"dropped_ref,omitempty"`
 	// Repaired lists the files that were put back to their last good version.
 	Repaired []string `json:"repaired_files"`
+}
+
+var recoverCommand = &engine.Command{
+	Usage: "recover", Group: "Board",
+	Short: "Restore a deleted, rewound or damaged board",
+	Help: `Restore the board from this clone's copy, and put back files that a bad commit changed. Where two histories
+have diverged, list what each choice would drop, and change nothing without --keep.`,
+	Example: `  acop recover
+  acop recover --keep remote`,
+	Flags: map[string]string{"idempotency-key": ""},
 }
 
 // recoverBoard restores a deleted, rewound or rewritten board from this clone's

@@ -19,7 +19,7 @@ type RosterResult struct {
 
 // AgentRequest names an agent of the roster, and some SSH public keys.
 type AgentRequest struct {
-	Name string   `json:"name"`
+	Name string   `json:"name" arg:"NAME"`
 	Keys []string `json:"keys,omitempty"`
 	// Roles replaces the agent's roles. A new agent is a worker without them.
 	Roles []lease.Role `json:"roles,omitempty"`
@@ -32,6 +32,12 @@ func needRoster(v *engine.View) error {
 	return nil
 }
 
+var rosterCommand = &engine.Command{
+	Usage:   "agents list",
+	Short:   "List the roster",
+	Example: `  acop agents list`,
+}
+
 // listAgents lists the agents of a signed board.
 func listAgents(ctx context.Context, b *engine.Board, _ struct{}) (*RosterResult, error) {
 	return engine.Read(ctx, b, func(v *engine.View) (*RosterResult, error) {
@@ -40,6 +46,12 @@ func listAgents(ctx context.Context, b *engine.Board, _ struct{}) (*RosterResult
 		}
 		return &RosterResult{Roster: *v.Members.Clone()}, nil
 	})
+}
+
+var addAgentCommand = &engine.Command{
+	Usage:   "agents add NAME --key FILE",
+	Short:   "Put an agent on a signed board's roster, or give one a further key or other roles",
+	Example: `  acop agents add ada --key ada.pub --role worker`,
 }
 
 // addAgent puts an agent on the roster, or gives one further keys or other roles.
@@ -64,6 +76,12 @@ func addAgent(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterRe
 	})
 }
 
+var rotateKeyCommand = &engine.Command{
+	Usage:   "agents rotate NAME --key FILE",
+	Short:   "Replace an agent's keys",
+	Example: `  acop agents rotate ada --key new.pub`,
+}
+
 // rotateKey replaces all of an agent's keys.
 func rotateKey(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterResult, error) {
 	if len(req.Keys) == 0 {
@@ -78,6 +96,12 @@ func rotateKey(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterR
 		member.Admit(req.Keys)
 		return nil
 	})
+}
+
+var removeAgentCommand = &engine.Command{
+	Usage:   "agents remove NAME",
+	Short:   "Withdraw an agent's keys and tokens, or with --key only that key",
+	Example: `  acop agents remove ada`,
 }
 
 // removeAgent retires the given keys of an agent or, with none, all of them.

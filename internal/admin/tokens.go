@@ -13,12 +13,12 @@ import (
 
 // TokenRequest registers a bearer token. The caller makes the secret and keeps it, so no reply or receipt holds one.
 type TokenRequest struct {
-	Agent string `json:"agent"`
+	Agent string `json:"agent" arg:"NAME"`
 	// Roles defaults to worker.
-	Roles  []lease.Role `json:"roles,omitempty"`
+	Roles  []lease.Role `json:"roles,omitempty" flag:"role" help:"a <ROLE>; repeatable (default worker)"`
 	SHA256 string       `json:"sha256"`
 	// TTLSeconds of zero means that it lasts until it is revoked.
-	TTLSeconds int64 `json:"ttl_seconds,omitempty"`
+	TTLSeconds int64 `json:"ttl_seconds,omitempty" flag:"expires" help:"end it after <DURATION> (default: never)"`
 	// NewAgent refuses a name that the board already knows.
 	NewAgent bool `json:"new_agent,omitempty"`
 }
@@ -39,10 +39,17 @@ type TokensResult struct {
 
 // RevokeTokenRequest names one token by its ID, or all of an agent's by its name.
 type RevokeTokenRequest struct {
-	Ref string `json:"ref"`
+	Ref string `json:"ref" arg:"TOKEN_ID"`
 }
 
 const longestTokenTTL = 100 * 366 * 24 * 60 * 60
+
+var createTokenCommand = &engine.Command{
+	Usage:   "token create NAME",
+	Short:   "Make a token for an agent, and print it once",
+	Help:    "Make a token for an agent. Standard output is the token alone; the board keeps only its hash.",
+	Example: `  acop token create ada --role worker --role producer --expires 30d`,
+}
 
 // createToken binds a token to an agent and its roles. Repeating it changes nothing.
 func createToken(ctx context.Context, b *engine.Board, req TokenRequest) (*TokenResult, error) {
@@ -122,6 +129,12 @@ func checkNameIsFree(v *engine.View, name string) error {
 	return err
 }
 
+var tokensCommand = &engine.Command{
+	Usage:   "token list",
+	Short:   "List tokens, without their secrets",
+	Example: `  acop token list`,
+}
+
 // listTokens lists every token.
 func listTokens(ctx context.Context, b *engine.Board, _ struct{}) (*TokensResult, error) {
 	answer := engine.Read[TokensResult, *TokensResult]
@@ -149,6 +162,12 @@ func tokensResult(stored []*board.TokenFile) *TokensResult {
 	}
 	slices.SortStableFunc(result.Tokens, func(a, b lease.Token) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	return result
+}
+
+var revokeTokenCommand = &engine.Command{
+	Usage:   "token revoke (TOKEN_ID | NAME)",
+	Short:   "End one token, or all of an agent's",
+	Example: `  acop token revoke ada`,
 }
 
 // revokeToken ends tokens for good.

@@ -16,7 +16,7 @@ const reasonsShown = 50
 // VerifyRequest chooses the history to check.
 type VerifyRequest struct {
 	// Since is a commit of the board, or its beginning. Only later ones are checked.
-	Since string `json:"since,omitempty"`
+	Since string `json:"since,omitempty" flag:"since,nonempty" help:"check only what came after <COMMIT>"`
 }
 
 // VerifyResult is a history with no standing problem.
@@ -26,6 +26,15 @@ type VerifyResult struct {
 	Commits int    `json:"commits_checked"`
 	// Repaired lists bad commits whose files have been put back.
 	Repaired []lease.Reason `json:"repaired"`
+}
+
+var verifyCommand = &engine.Command{
+	Usage: "verify", Group: "Board",
+	Short: "Check the board's history against the protocol",
+	Help: `Check every commit: legal transitions, one holder, no overlap, evidence before completion, acceptance by
+somebody else, and untouched notes. Exit status 11 lists what is wrong.`,
+	Example: `  acop verify
+  acop verify --since 3f9a2c71d0be`,
 }
 
 // verify checks every commit against the protocol. Problems come as an error that lists them.

@@ -18,7 +18,7 @@ func (a *app) primeCommand() *cobra.Command {
 		Use:     "prime",
 		Short:   "Tell an agent how to work here, what it holds and what is next",
 		Example: `  acop prime`,
-		RunE: run(a, func(ctx context.Context, board engine.Service, _ struct{}) (*service.Primer, error) {
+		RunE: onBoard(a, func(ctx context.Context, board engine.Service) (*service.Primer, error) {
 			primer, err := service.Prime(ctx, board)
 			if err != nil {
 				return nil, err
@@ -27,7 +27,7 @@ func (a *app) primeCommand() *cobra.Command {
 			err = render.New(&text, a.env.Now).Result("prime", primer)
 			primer.Text = text.String()
 			return primer, err
-		}, fromFlags(&struct{}{})),
+		}),
 	})
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) complianceCommand() *cobra.Command {
-	return family("compliance", "Hold work to requirements, with evidence, exceptions and policy gates",
+	return family("compliance", "Hold work to requirements, with evidence, exceptions and policy gates", "  acop compliance load controls.yaml",
 		a.loadComplianceCommand(), a.evidenceCommand(), a.approveItemCommand(), a.exceptCommand(), a.reportCommand())
 }
 

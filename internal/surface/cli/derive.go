@@ -96,12 +96,12 @@ type format[R engine.Result] struct {
 
 // formatFlag adds --format, whose default is the first.
 func formatFlag[R engine.Result](a *app, cmd *cobra.Command, formats ...format[R]) *string {
-	flag := taggedFlag{name: "format", help: "the <FORMAT>", fallback: formats[0].name}
+	var choices []string
 	for _, f := range formats {
-		flag.choices = append(flag.choices, f.name)
+		choices = append(choices, f.name)
 	}
-	chosen := new(string)
-	a.addFlag(cmd, flag, reflect.ValueOf(chosen).Elem())
+	chosen := new(choices[0])
+	a.enumFlag(cmd, chosen, "format", "the <FORMAT> (default "+*chosen+")", choices)
 	writesText(a, cmd, func(result R) error {
 		for _, f := range formats {
 			if f.name == *chosen && f.write != nil {

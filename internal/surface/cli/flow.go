@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) flowCommand() *cobra.Command {
-	return family("flow", "Release work in stages, through lanes and gates",
+	return family("flow", "Release work in stages, through lanes and gates", "  acop flow load release.yaml",
 		a.writes(&cobra.Command{
 			Use: "load FILE", Short: "Add a flow, or replace the one with its ID",
 			Long:    "Load an orchestration document, JSON or YAML. Items then join its lanes with create --lane, or with lane in a plan.",

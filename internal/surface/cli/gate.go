@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -67,7 +67,7 @@ func (a *app) tellGitHub(result *gate.Result, failure error) {
 	if path := a.env.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
 		summary, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
 		if err == nil {
-			err = cmp.Or(render.StepSummary(summary, result, refusal), summary.Close())
+			err = errors.Join(render.StepSummary(summary, result, refusal), summary.Close())
 		}
 		if err != nil {
 			a.stderr().Warnings(&engine.Reply{Warnings: []string{"the step summary was not written: " + err.Error()}})

@@ -32,10 +32,5 @@ is closed for good. In a clone that still uses the old place, init follows the b
 			return a.show(cmd, result)
 		},
 	})
-	cmd.Flags().Var(nonEmpty(&req.Remote), "remote", "keep the board on the git remote `NAME`")
-	cmd.Flags().BoolVar(&req.Local, "local", false, "keep the board in this repository, shared by its worktrees")
-	cmd.Flags().Var(nonEmpty(&req.Ref), "ref", "keep the board in `REF` (default refs/acop/state)")
-	cmd.Flags().BoolVar(&req.Signed, "signed", false, "require SSH signatures from now on, with you as the first lead")
-	cmd.Flags().IntVar(&req.Format, "format", 0, "start the board at format `VERSION`; 1 lets an older acop use it (default: the newest)")
-	return cmd
+	return a.bind(cmd, &req, nil)
 }

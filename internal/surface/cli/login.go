@@ -110,7 +110,7 @@ func (a *app) decideCommand(verdict, short string) *cobra.Command {
 		},
 	}
 	if verdict == "approve" {
-		roleFlag(cmd, &decision.Roles, lease.Roles())
+		a.enumFlag(cmd, &decision.Roles, "role", roleHelp, names(lease.Roles()))
 	}
 	return cmd
 }

@@ -8,11 +8,12 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/service"
+	"acop/internal/text"
 	"acop/lease"
 	"acop/render"
 )
 
-// textResult carries help or a script under --json.
+// textResult is help or a script: printed as it is, or wrapped under --json.
 type textResult struct {
 	engine.Reply
 	Text string `json:"text"`
@@ -58,14 +59,15 @@ func (a *app) show(cmd *cobra.Command, result engine.Result) error {
 }
 
 func (a *app) render(cmd *cobra.Command, result engine.Result) error {
+	if plain, ok := result.(*textResult); ok {
+		_, err := io.WriteString(a.env.Stdout, plain.Text)
+		return err
+	}
 	return a.stdout().Result(cmd.Name(), result)
 }
 
 func (a *app) printText(text string) error {
-	return a.print(&textResult{Reply: engine.Reply{ProtocolVersion: lease.Version}, Text: text}, func() error {
-		_, err := io.WriteString(a.env.Stdout, text)
-		return err
-	})
+	return a.show(nil, &textResult{engine.Reply{ProtocolVersion: lease.Version}, text})
 }
 
 // fail reports an error and returns its exit status.
@@ -75,4 +77,14 @@ func (a *app) fail(err *lease.Error) int {
 		a.stderr().Error(err)
 	}
 	return err.Code.ExitStatus()
+}
+
+// writeJSON writes value and a newline.
+func writeJSON(w io.Writer, value any) error {
+	line, err := text.JSON(value)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(line, '\n'))
+	return err
 }

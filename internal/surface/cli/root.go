@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"strings"
 
+	"acop/internal/admin"
 	"acop/internal/engine"
 	"acop/internal/table"
 
@@ -21,13 +21,17 @@ func (a *app) commands() []*cobra.Command {
 	for _, refine := range []func(){
 		a.refineConfig, a.refineCreate, a.refineImport, a.refineExport, a.refineEdit, a.refineSupersede, a.refineClaim,
 		a.refineComplete, a.refinePost, a.refineConsume, a.refineStatus, a.refineList, a.refineGraph,
+		a.refineCreateToken, a.refineRoster,
 	} {
 		refine()
 	}
 	all := slices.Concat(
 		in("Board", a.initCommand()),
 		in("Agents", a.primeCommand(), a.setupCommand(), a.guardCommand(), a.mcpCommand(), a.serveCommand(), a.loginCommand()),
-		in("Agents", a.tokenCommand(), a.agentsCommand()),
+		in("Agents",
+			family("token", "Make, list and revoke the tokens that acop serve takes", admin.CreateToken.Command.Example),
+			family("agents", "Keep the roster of a signed board, and let agents in", admin.AddAgent.Command.Example, a.allowedSignersCommand(),
+				a.decideCommand("approve", "Approve a request for access"), a.decideCommand("deny", "Deny a request for access"))),
 		in("Extensions", a.flowCommand(), a.complianceCommand()),
 	)
 	for _, row := range table.Verbs {
@@ -45,8 +49,23 @@ func (a *app) commands() []*cobra.Command {
 		}
 	}
 	return slices.Concat(all,
-		in("Board", a.doctorCommand(), a.verifyCommand(), a.recoverCommand(), a.hookCommand(), a.demoCommand()),
+		in("Board", a.doctorCommand(), a.hookCommand(), a.demoCommand()),
 		in("Work", a.runCommand()), in("Review", a.gateCommand()), in("Shell", a.completionCommand()))
+}
+
+// family is a command that only holds others: these members, and the rows whose usage starts with its name.
+func family(name, short, example string, members ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name + " COMMAND", Short: short, Example: example,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return unknownCommand(cmd, args[0])
+			}
+			return cmd.Help()
+		},
+	}
+	cmd.AddCommand(members...)
+	return cmd
 }
 
 func in(group string, commands ...*cobra.Command) []*cobra.Command {
@@ -86,7 +105,10 @@ func (a *app) rootCommand() *cobra.Command {
 		DisableSuggestions: true,
 		CompletionOptions:  cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			if err := cmd.ValidateRequiredFlags(); err != nil {
+				return err
+			}
+			err := cmd.ValidateFlagGroups()
 			a.parsed = err == nil
 			return err
 		},

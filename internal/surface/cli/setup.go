@@ -39,7 +39,7 @@ With arguments, only register the server for those agents, or install the git ho
 			if err != nil {
 				return err
 			}
-			return a.print(result, func() error { return a.render(cmd, result) })
+			return a.show(cmd, result)
 		},
 	}
 	cmd.Flags().BoolVar(&uninstall, "uninstall", false, "take acop out again, and leave the rest as it was")

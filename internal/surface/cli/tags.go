@@ -141,6 +141,11 @@ func (a *app) addFlag(cmd *cobra.Command, f taggedFlag, field reflect.Value) {
 	}
 }
 
+// enumFlag is for choices that a tag cannot spell. target points to a string or to a list of them.
+func (a *app) enumFlag(cmd *cobra.Command, target any, name, help string, choices []string) {
+	a.addFlag(cmd, taggedFlag{name: name, help: help, choices: choices}, reflect.ValueOf(target).Elem())
+}
+
 func (f taggedFlag) setter(field reflect.Value) func(string) error {
 	element := elementOf(field.Type())
 	parse := f.parserFor(element)

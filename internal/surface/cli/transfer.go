@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"reflect"
 
 	"github.com/spf13/cobra"
 
@@ -24,8 +23,7 @@ func (a *app) refineImport() {
 	cmd, req := refine(a, engine.Import)
 	var file plan.File
 	from := plan.Detect
-	a.addFlag(cmd, taggedFlag{name: "from", help: "<FORMAT> of the file, told from its content by default", choices: names(plan.Formats())},
-		reflect.ValueOf(&from).Elem())
+	a.enumFlag(cmd, &from, "from", "<FORMAT> of the file, told from its content by default", names(plan.Formats()))
 	cmd.PreRunE = func(_ *cobra.Command, args []string) (err error) {
 		file, err = readFile(cmd.Context(), a, args[0], from.Read)
 		return err

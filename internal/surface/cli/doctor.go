@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"acop/internal/admin"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "doctor",
+		Short:   "Check git, the remote, push permission, identity and clock",
+		Long:    "Check the set-up, and give the fix for each fault. It writes nothing, and exits as the first failed check would.",
+		Example: `  acop doctor`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			result := admin.Doctor(cmd.Context(), a.options())
+			failure := result.Failure()
+			if a.json && failure != nil {
+				return failure
+			}
+			if err := a.show(cmd, result); err != nil {
+				return err
+			}
+			return failure
+		},
+	}
+}
