@@ -95,7 +95,8 @@ func createPrivate(ctx context.Context, repo *Repo, dir, localRef string) error 
 func transportSettings(repo *Repo) []setting {
 	settings := []setting{{"core.hooksPath", os.DevNull}}
 	cleared := map[string]bool{}
-	for _, s := range repo.config {
+	for _, entry := range repo.config.Entries {
+		s := setting{entry.Key, entry.Value}
 		section, _, _ := strings.Cut(s.key, ".")
 		switch {
 		case strings.HasSuffix(s.key, ".extraheader") || (section == "credential" && strings.HasSuffix(s.key, ".helper")):

@@ -5,35 +5,14 @@ import (
 	"os"
 	"path/filepath"
 
+	"acop/internal/gitconfig"
 	"acop/internal/secret"
 	"acop/internal/text"
 )
 
-// pushRoute is one place that git would push to, and the setting that says so.
-type pushRoute struct {
-	url, setting string
-	// pushURL is the value of pushurl, before git rewrites it.
-	pushURL string
-}
-
-// pushRoutes follows git: a pushurl is subject to insteadOf alone, and without one pushInsteadOf comes first.
-// A remote's further URLs never count, since a board has one owner.
-func (r *Repo) pushRoutes(key, fetchURL string) (routes []pushRoute) {
-	for _, pushURL := range r.urls(key) {
-		routes = append(routes, pushRoute{r.expand(pushURL), key, pushURL})
-	}
-	if len(routes) > 0 {
-		return routes
-	}
-	if rewritten, base := r.rewrite(fetchURL, ".pushinsteadof"); rewritten != fetchURL || base != "" {
-		return []pushRoute{{url: rewritten, setting: "url." + base + ".pushInsteadOf"}}
-	}
-	return []pushRoute{{url: r.expand(fetchURL)}}
-}
-
-func (o remoteOwner) through(route pushRoute) remoteOwner {
-	if route.pushURL != "" {
-		o.git = o.git.withConfig(setting{"remote." + boardRemote + ".pushurl", route.pushURL})
+func (o remoteOwner) through(route gitconfig.PushRoute) remoteOwner {
+	if route.PushURL != "" {
+		o.git = o.git.withConfig(setting{"remote." + boardRemote + ".pushurl", route.PushURL})
 	}
 	return o
 }
@@ -41,7 +20,7 @@ func (o remoteOwner) through(route pushRoute) remoteOwner {
 // splitOwner is a remote whose push URLs do not show that they lead where its fetch URL does.
 type splitOwner struct {
 	remoteOwner
-	routes []pushRoute
+	routes []gitconfig.PushRoute
 }
 
 func (o splitOwner) push(ctx context.Context, expected, tip Hash) pushResult {
@@ -54,9 +33,9 @@ func (o splitOwner) push(ctx context.Context, expected, tip Hash) pushResult {
 
 // prove finds a route whose pushes show up at the fetch URL. It asks the remote once for each pair of URLs.
 func (o splitOwner) prove(ctx context.Context) (remoteOwner, error) {
-	from := o.repo.parseAddress(o.repo.expand(o.url))
-	proof := func(route pushRoute) string {
-		to := o.repo.parseAddress(route.url)
+	from := o.repo.config.ParseAddress(o.repo.config.Expand(o.url))
+	proof := func(route gitconfig.PushRoute) string {
+		to := o.repo.config.ParseAddress(route.URL)
 		return filepath.Join(o.dir, "same-"+text.Digest(from.String()+" "+to.String(), 16))
 	}
 	for _, route := range o.routes {
@@ -69,7 +48,7 @@ func (o splitOwner) prove(ctx context.Context) (remoteOwner, error) {
 		var arrived bool
 		var err error
 		// Two real paths are two repositories.
-		if from.Scheme != "" || o.repo.parseAddress(route.url).Scheme != "" {
+		if from.Scheme != "" || o.repo.config.ParseAddress(route.URL).Scheme != "" {
 			arrived, err = o.through(route).probe(ctx, o.remoteOwner, 1)
 		}
 		if arrived {
@@ -83,10 +62,10 @@ func (o splitOwner) prove(ctx context.Context) (remoteOwner, error) {
 	return o.remoteOwner, refusal
 }
 
-func (o splitOwner) misrouted(route pushRoute, cause error) *Error {
-	setting, from := secret.Redact(route.setting), o.repo.Address(o.options.Remote)
+func (o splitOwner) misrouted(route gitconfig.PushRoute, cause error) *Error {
+	setting, from := secret.Redact(route.Setting), o.repo.config.Address(o.options.Remote)
 	refusal := failure(Refused, "git config %s sends pushes to %s, which is not the repository that the board is fetched from, %s",
-		setting, secret.Redact(route.url), from)
+		setting, secret.Redact(route.URL), from)
 	if cause != nil {
 		refusal = asFailure(cause)
 		refusal.Message = "cannot establish that git config " + setting + " sends pushes to " + from + ": " + refusal.Message

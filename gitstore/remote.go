@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"acop/internal/secret"
 )
 
 const (
@@ -19,6 +21,42 @@ type remoteOwner struct {
 	*Store
 	git gateway
 	url string
+}
+
+func newRemoteOwner(s *Store) (owner, error) {
+	o := remoteOwner{Store: s, url: s.repo.CommonDir}
+	settings := []setting{
+		{"push.negotiate", "false"}, {"push.pushOption", ""}, {"pack.useBitmaps", "false"},
+		{"fetch.writeCommitGraph", "false"}, {"color.ui", "never"},
+	}
+	theirs, ours := "remote."+s.options.Remote+".", "remote."+boardRemote+"."
+	if s.options.Remote != "" {
+		urls := s.repo.config.URLs(theirs + "url")
+		if len(urls) == 0 {
+			return nil, failure(NoRepository, "this repository has no remote named %s", s.options.Remote)
+		}
+		o.url = urls[0]
+		for _, key := range []string{"receivepack", "uploadpack", "proxy", "proxyauthmethod", "vcs"} {
+			if values := s.repo.config.All(theirs + key); len(values) > 0 {
+				settings = append(settings, setting{ours + key, values[0]})
+			}
+		}
+	}
+	o.git = s.home.git.withConfig(append(settings, setting{ours + "url", o.url})...)
+	routes, from := s.repo.config.PushRoutes(theirs+"pushurl", o.url), s.repo.config.Expand(o.url)
+	for _, route := range routes {
+		if s.repo.config.SameAddress(from, route.URL) {
+			return o.through(route), nil
+		}
+	}
+	return splitOwner{o, routes}, nil
+}
+
+func (o remoteOwner) address() string {
+	if o.options.Remote == "" {
+		return ""
+	}
+	return secret.Redact(o.url)
 }
 
 func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int) (Hash, error) {

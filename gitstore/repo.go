@@ -5,9 +5,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
+
+	"acop/internal/gitconfig"
 )
 
 // OldestGit is the oldest version of git that the store supports.
@@ -25,7 +26,7 @@ type Repo struct {
 
 	objectsDir   string
 	objectFormat string
-	config       []setting
+	config       gitconfig.Config
 	git          gateway
 }
 
@@ -54,13 +55,7 @@ func Discover(ctx context.Context, dir string) (*Repo, error) {
 	if configErr != nil {
 		return nil, configErr
 	}
-	for entry := range strings.SplitSeq(strings.TrimSuffix(string(config), "\x00"), "\x00") {
-		key, value, hasValue := strings.Cut(entry, "\n")
-		if !hasValue {
-			value = "true"
-		}
-		repo.config = append(repo.config, setting{key, value})
-	}
+	repo.config = gitconfig.Parse(config, repo.git.dir, repo.CommonDir)
 	return repo, nil
 }
 
@@ -96,35 +91,10 @@ func locate(ctx context.Context, git gateway) (*Repo, error) {
 
 // Config returns a configuration value as it was at discovery, or "".
 // The section and the last part of the key are in lower case.
-func (r *Repo) Config(key string) string {
-	values := r.configAll(key)
-	if len(values) == 0 {
-		return ""
-	}
-	return values[len(values)-1]
-}
-
-func (r *Repo) configAll(key string) []string {
-	var values []string
-	for _, s := range r.config {
-		if s.key == key {
-			values = append(values, s.value)
-		}
-	}
-	return values
-}
+func (r *Repo) Config(key string) string { return r.config.Last(key) }
 
 // Remotes returns the names of the remotes that have a URL.
-func (r *Repo) Remotes() []string {
-	var names []string
-	for _, s := range r.config {
-		rest, isRemote := strings.CutPrefix(s.key, "remote.")
-		if name, isURL := strings.CutSuffix(rest, ".url"); isRemote && isURL && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
+func (r *Repo) Remotes() []string { return r.config.Remotes() }
 
 // Git runs git at the repository's root, and returns its output without the final newline.
 func (r *Repo) Git(ctx context.Context, args ...string) (string, error) {

@@ -9,6 +9,7 @@ import (
 	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/gitconfig"
 	"acop/internal/settings"
 	"acop/lease"
 )
@@ -22,13 +23,17 @@ import (
 // arrive brings the board from its present place to b's, and then b to wherever the pointers lead.
 // It returns init's outcome, or "" if nothing has moved.
 func arrive(ctx context.Context, b *engine.Board, from settings.Location, req InitRequest) (outcome string, err error) {
+	config, err := settings.GitConfig(ctx, b.Repo())
+	if err != nil {
+		return "", err
+	}
 	if from.Ref != "" && from != b.Location() {
 		old, err := b.At(ctx, from)
 		if err != nil {
 			return "", err
 		}
 		defer func() { _ = old.Store().Close() }()
-		if outcome, err = takeOver(ctx, b, old); err != nil {
+		if outcome, err = takeOver(ctx, config, b, old); err != nil {
 			return "", err
 		}
 	}
@@ -45,7 +50,7 @@ func arrive(ctx context.Context, b *engine.Board, from settings.Location, req In
 		if pointer.Pending || req.Local {
 			return "", pointer.Refusal()
 		}
-		place, known := destination(b, pointer)
+		place, known := destination(config, b, pointer)
 		if !known {
 			return "", pointer.Refusal()
 		}
@@ -63,16 +68,16 @@ func arrive(ctx context.Context, b *engine.Board, from settings.Location, req In
 }
 
 // destination is the place that a pointer at b names, if this repository has a remote for it.
-func destination(b *engine.Board, pointer *board.Move) (place settings.Location, known bool) {
+func destination(config gitconfig.Config, b *engine.Board, pointer *board.Move) (place settings.Location, known bool) {
 	place = settings.Location{Remote: b.Location().Remote, Ref: pointer.Ref, Trust: b.Location().Trust}
 	if pointer.URL != "" {
-		place.Remote = b.Repo().RemoteAt(pointer.URL, pointer.Remote)
+		place.Remote = config.RemoteAt(pointer.URL, pointer.Remote)
 	}
 	return place, pointer.URL == "" || place.Remote != ""
 }
 
 // takeOver moves old's board, if it has one, to b's place.
-func takeOver(ctx context.Context, b *engine.Board, old *engine.Board) (string, error) {
+func takeOver(ctx context.Context, config gitconfig.Config, b, old *engine.Board) (string, error) {
 	tree, _, err := old.Store().LastSeen()
 	if err != nil {
 		return "", err
@@ -101,10 +106,13 @@ func takeOver(ctx context.Context, b *engine.Board, old *engine.Board) (string, 
 		}
 	}
 	if pointer := old.Files().Unchecked(tree).Move(); pointer != nil {
-		return resume(ctx, b, old, tree, there.Theirs)
+		return resume(ctx, config, b, old, tree, there.Theirs)
 	}
 	if there.Theirs != "" && b.Location().Ref == old.Location().Ref {
-		if same, err := sameRepository(ctx, b, old); same || err != nil {
+		if config.Address(b.Location().Remote) == config.Address(old.Location().Remote) {
+			return "adopted", nil
+		}
+		if same, err := b.Store().Reaches(ctx, old.Store()); same || err != nil {
 			return "adopted", err
 		}
 	}
@@ -113,7 +121,7 @@ func takeOver(ctx context.Context, b *engine.Board, old *engine.Board) (string, 
 	ahead, unreadable := continues(ctx, b, there.Theirs, tree.Commit())
 	pointer := board.Move{Ref: b.Location().Ref}
 	if b.Location().Remote != old.Location().Remote {
-		pointer.Remote, pointer.URL = b.Location().Remote, b.Repo().Address(b.Location().Remote)
+		pointer.Remote, pointer.URL = b.Location().Remote, config.Address(b.Location().Remote)
 	}
 	switch {
 	case err != nil || unreadable != nil:
@@ -139,7 +147,9 @@ func takeOver(ctx context.Context, b *engine.Board, old *engine.Board) (string, 
 }
 
 // resume is for an old place that is closed already. Only the place that it names may be opened.
-func resume(ctx context.Context, b *engine.Board, old *engine.Board, closed *gitstore.Tree, there gitstore.Hash) (string, error) {
+func resume(ctx context.Context, config gitconfig.Config, b, old *engine.Board,
+	closed *gitstore.Tree, there gitstore.Hash,
+) (string, error) {
 	pointer := old.Files().Unchecked(closed).Move()
 	last, err := old.Store().Commit(closed.Commit())
 	if err != nil {
@@ -150,7 +160,7 @@ func resume(ctx context.Context, b *engine.Board, old *engine.Board, closed *git
 		return "", err
 	}
 	// Under a URL that this repository cannot match, only the history shows that the board is there.
-	place, known := destination(old, pointer)
+	place, known := destination(config, old, pointer)
 	if pointer.Pending || (place != b.Location() && (known || !arrived || place.Ref != b.Location().Ref)) {
 		return "", pointer.Refusal()
 	}
@@ -160,13 +170,6 @@ func resume(ctx context.Context, b *engine.Board, old *engine.Board, closed *git
 func continues(ctx context.Context, b *engine.Board, tip, ancestor gitstore.Hash) (bool, error) {
 	_, descends, err := b.Store().Between(ctx, ancestor, tip)
 	return descends, err
-}
-
-func sameRepository(ctx context.Context, b *engine.Board, old *engine.Board) (bool, error) {
-	if b.Repo().Address(b.Location().Remote) == b.Repo().Address(old.Location().Remote) {
-		return true, nil
-	}
-	return b.Store().Reaches(ctx, old.Store())
 }
 
 func isClosed(b *engine.Board, commit gitstore.Hash) bool {

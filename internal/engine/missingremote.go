@@ -24,6 +24,10 @@ func (b *Board) suggestRemote(ctx context.Context, refusal error) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(b.options.Timeout, suggestionTimeout))
 	defer cancel()
+	config, err := settings.GitConfig(ctx, b.repo)
+	if err != nil {
+		return refusal
+	}
 	suggest := func(reason, url string) error {
 		return lease.AsError(refusal).Hint("%s: git remote add -- %s %s", text.Line(reason), text.ShellWord(name), text.ShellWord(url))
 	}
@@ -33,7 +37,7 @@ func (b *Board) suggestRemote(ctx context.Context, refusal error) error {
 			case pointer != nil && !pointer.Pending && pointer.URL != "":
 				return suggest("the board has moved away from "+remote, pointer.URL)
 			case found && pointer == nil && ref == b.location.Ref:
-				return suggest(remote+" has a board in "+ref+"; if that is the one", b.repo.Address(remote))
+				return suggest(remote+" has a board in "+ref+"; if that is the one", config.Address(remote))
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package gitstore
+package gitconfig
 
 import "testing"
 
@@ -16,11 +16,11 @@ func TestAddressesThatNeedNoTrialPush(t *testing.T) {
 		"https://example.com/team/app":              false,
 		"/team/app":                                 false,
 	} {
-		if got := new(Repo).sameAddress(fetch, push); got != same {
+		if got := new(Config).SameAddress(fetch, push); got != same {
 			t.Errorf("%s: same is %v", push, got)
 		}
 	}
-	if new(Repo).sameAddress("ann@host:app", "bob@host:app") {
+	if new(Config).SameAddress("ann@host:app", "bob@host:app") {
 		t.Error("two users' home directories count as one")
 	}
 }

@@ -1,4 +1,4 @@
-package gitstore
+package gitconfig
 
 import (
 	"net/url"
@@ -11,45 +11,9 @@ import (
 	"acop/internal/text"
 )
 
-func newRemoteOwner(s *Store) (owner, error) {
-	o := remoteOwner{Store: s, url: s.repo.CommonDir}
-	settings := []setting{
-		{"push.negotiate", "false"}, {"push.pushOption", ""}, {"pack.useBitmaps", "false"},
-		{"fetch.writeCommitGraph", "false"}, {"color.ui", "never"},
-	}
-	theirs, ours := "remote."+s.options.Remote+".", "remote."+boardRemote+"."
-	if s.options.Remote != "" {
-		urls := s.repo.urls(theirs + "url")
-		if len(urls) == 0 {
-			return nil, failure(NoRepository, "this repository has no remote named %s", s.options.Remote)
-		}
-		o.url = urls[0]
-		for _, key := range []string{"receivepack", "uploadpack", "proxy", "proxyauthmethod", "vcs"} {
-			if values := s.repo.configAll(theirs + key); len(values) > 0 {
-				settings = append(settings, setting{ours + key, values[0]})
-			}
-		}
-	}
-	o.git = s.home.git.withConfig(append(settings, setting{ours + "url", o.url})...)
-	routes, from := s.repo.pushRoutes(theirs+"pushurl", o.url), s.repo.expand(o.url)
-	for _, route := range routes {
-		if s.repo.sameAddress(from, route.url) {
-			return o.through(route), nil
-		}
-	}
-	return splitOwner{o, routes}, nil
-}
-
-func (o remoteOwner) address() string {
-	if o.options.Remote == "" {
-		return ""
-	}
-	return secret.Redact(o.url)
-}
-
-// urls reads a list in which, as in git, an empty value starts afresh.
-func (r *Repo) urls(key string) (urls []string) {
-	for _, value := range r.configAll(key) {
+// URLs reads a list in which, as in git, an empty value starts afresh.
+func (c Config) URLs(key string) (urls []string) {
+	for _, value := range c.All(key) {
 		if urls = append(urls, value); value == "" {
 			urls = nil
 		}
@@ -57,19 +21,20 @@ func (r *Repo) urls(key string) (urls []string) {
 	return urls
 }
 
-func (r *Repo) expand(address string) string {
-	address, _ = r.rewrite(address, ".insteadof")
+// Expand applies url.BASE.insteadOf, as git does before it fetches.
+func (c Config) Expand(address string) string {
+	address, _ = c.rewrite(address, ".insteadof")
 	return address
 }
 
 // rewrite applies the longest matching url.BASE.insteadOf or pushInsteadOf.
-func (r *Repo) rewrite(address, suffix string) (rewritten, base string) {
+func (c Config) rewrite(address, suffix string) (rewritten, base string) {
 	rewritten, longest := address, -1
-	for _, s := range r.config {
-		rest, isURL := strings.CutPrefix(s.key, "url.")
+	for _, s := range c.Entries {
+		rest, isURL := strings.CutPrefix(s.Key, "url.")
 		name, isRule := strings.CutSuffix(rest, suffix)
-		if tail, matches := strings.CutPrefix(address, s.value); isURL && isRule && matches && len(s.value) > longest {
-			rewritten, base, longest = name+tail, name, len(s.value)
+		if tail, matches := strings.CutPrefix(address, s.Value); isURL && isRule && matches && len(s.Value) > longest {
+			rewritten, base, longest = name+tail, name, len(s.Value)
 		}
 	}
 	return rewritten, base
@@ -77,8 +42,8 @@ func (r *Repo) rewrite(address, suffix string) (rewritten, base string) {
 
 var scpSyntax = regexp.MustCompile(`^([^/:]{2,}):(.*)$`)
 
-// parseAddress drops what may be a secret. A directory comes back as its real path, with no scheme.
-func (r *Repo) parseAddress(address string) url.URL {
+// ParseAddress drops what may be a secret. A directory comes back as its real path, with no scheme.
+func (c Config) ParseAddress(address string) url.URL {
 	if scp := scpSyntax.FindStringSubmatch(address); scp != nil && !strings.Contains(address, "://") {
 		address = "ssh://" + scp[1] + "/" + scp[2]
 		if !strings.HasPrefix(scp[2], "/") {
@@ -98,7 +63,7 @@ func (r *Repo) parseAddress(address string) url.URL {
 		address = u.Path
 	}
 	if !filepath.IsAbs(address) {
-		address = r.git.dir + string(filepath.Separator) + address
+		address = c.dir + string(filepath.Separator) + address
 	}
 	for _, suffix := range []string{"/.git", "", ".git"} {
 		if dir, err := filepath.EvalSymlinks(address + suffix); err == nil {
@@ -111,12 +76,12 @@ func (r *Repo) parseAddress(address string) url.URL {
 // sshHosts are the other names under which hosts document their SSH service.
 var sshHosts = map[string]string{"ssh.github.com:443": "github.com", "altssh.gitlab.com:443": "gitlab.com"}
 
-// sameAddress reports whether two URLs are one repository on their face. Otherwise they still may be.
-func (r *Repo) sameAddress(one, other string) bool {
+// SameAddress reports whether two URLs are one repository on their face. Otherwise they still may be.
+func (c Config) SameAddress(one, other string) bool {
 	if one == other {
 		return true
 	}
-	a, b := r.parseAddress(one), r.parseAddress(other)
+	a, b := c.ParseAddress(one), c.ParseAddress(other)
 	name := func(u url.URL) string {
 		host := strings.TrimSuffix(u.Host, map[string]string{"ssh": ":22", "https": ":443", "http": ":80"}[u.Scheme])
 		if known := sshHosts[u.Host]; known != "" {
@@ -129,13 +94,13 @@ func (r *Repo) sameAddress(one, other string) bool {
 }
 
 // Address is where a remote is fetched from, in a form that others may see: it holds no credentials.
-func (r *Repo) Address(remote string) string {
-	urls := r.urls("remote." + remote + ".url")
+func (c Config) Address(remote string) string {
+	urls := c.URLs("remote." + remote + ".url")
 	if len(urls) == 0 {
-		return r.CommonDir
+		return c.commonDir
 	}
-	address := r.expand(urls[0])
-	switch u := r.parseAddress(address); {
+	address := c.Expand(urls[0])
+	switch u := c.ParseAddress(address); {
 	case u.Scheme == "":
 		return u.Path
 	case strings.Contains(address, "://"):
@@ -145,15 +110,37 @@ func (r *Repo) Address(remote string) string {
 }
 
 // RemoteAt returns the name of a remote that has the address, or "". The preferred one goes first.
-func (r *Repo) RemoteAt(address, preferred string) string {
-	remotes := r.Remotes()
+func (c Config) RemoteAt(address, preferred string) string {
+	remotes := c.Remotes()
 	if slices.Contains(remotes, preferred) {
 		remotes = slices.Insert(remotes, 0, preferred)
 	}
 	for _, remote := range remotes {
-		if r.sameAddress(address, r.Address(remote)) {
+		if c.SameAddress(address, c.Address(remote)) {
 			return remote
 		}
 	}
 	return ""
+}
+
+// PushRoute is one place that git would push to, and the setting that says so.
+type PushRoute struct {
+	URL, Setting string
+	// PushURL is the value of pushurl, before git rewrites it.
+	PushURL string
+}
+
+// PushRoutes follows git: a pushurl is subject to insteadOf alone, and without one pushInsteadOf comes first.
+// A remote's further URLs never count, since a board has one owner.
+func (c Config) PushRoutes(key, fetchURL string) (routes []PushRoute) {
+	for _, pushURL := range c.URLs(key) {
+		routes = append(routes, PushRoute{c.Expand(pushURL), key, pushURL})
+	}
+	if len(routes) > 0 {
+		return routes
+	}
+	if rewritten, base := c.rewrite(fetchURL, ".pushinsteadof"); rewritten != fetchURL || base != "" {
+		return []PushRoute{{URL: rewritten, Setting: "url." + base + ".pushInsteadOf"}}
+	}
+	return []PushRoute{{URL: c.Expand(fetchURL)}}
 }
