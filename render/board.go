@@ -3,11 +3,11 @@ package render
 import (
 	"strconv"
 
-	"acop/internal/admin"
+	"acop/internal/ui"
 	"acop/verbs"
 )
 
-func (pg *page) initialized(r *verbs.InitResult) {
+func (pg page) initialized(r *verbs.InitResult) {
 	action := "Created the board"
 	switch r.Outcome {
 	case "adopted":
@@ -19,44 +19,36 @@ func (pg *page) initialized(r *verbs.InitResult) {
 	}
 	audience := "shared by this repository's worktrees, and published nowhere"
 	if r.Remote == "" {
-		pg.done(plain(action + " in this repository"))
+		pg.Done(ui.Plain(action + " in this repository"))
 	} else {
-		pg.done(plain(action+" on "), strong(r.Remote))
+		pg.Done(ui.Plain(action+" on "), ui.Strong(r.Remote))
 		audience = "visible to everybody who can fetch from the remote"
 	}
-	settings := faint(".acop.yaml was not written; nothing needs it")
+	settings := ui.Faint(".acop.yaml was not written; nothing needs it")
 	if r.SettingsFile != "" {
-		settings = toned(toneWarning, "wrote "+r.SettingsFile+"; commit it, so that other clones find the same board")
+		settings = ui.Toned(ui.ToneWarning, "wrote "+r.SettingsFile+"; commit it, so that other clones find the same board")
 	}
-	pg.fields(
-		field{"URL", plain(r.URL)},
-		field{"Ref", concat(plain(r.Ref), faint(", "+audience))},
-		field{"Signed", labelled("from", plain(r.Trust))},
-		field{"Settings", settings},
-		field{"You", plain(r.Agent)},
+	pg.Fields(
+		ui.Named("URL", ui.Plain(r.URL)),
+		ui.Named("Ref", ui.Concat(ui.Plain(r.Ref), ui.Faint(", "+audience))),
+		ui.Named("Signed", ui.Labelled("from", ui.Plain(r.Trust))),
+		ui.Named("Settings", settings),
+		ui.Named("You", ui.Plain(r.Agent)),
 	)
 	if r.Trust != "" {
-		pg.suggest("Let others in", command("agents", "add", "NAME", "--key", "FILE", "--role", "worker"))
+		pg.Suggest("Let others in", ui.Command("agents", "add", "NAME", "--key", "FILE", "--role", "worker"))
 	}
 	if r.Outcome == "created" {
-		pg.suggest("Next", command("create", "Fix the login form"))
+		pg.Suggest("Next", ui.Command("create", "Fix the login form"))
 	} else {
-		pg.suggest("Next", command("status"))
+		pg.Suggest("Next", ui.Command("status"))
 	}
 }
 
-func (pg *page) upgraded(r *admin.UpgradeResult) {
-	action := "The board already has format "
-	if r.Changed {
-		action = "Upgraded the board to format "
-	}
-	pg.done(plain(action + strconv.Itoa(r.FormatVersion)))
-}
-
-func (pg *page) config(r *verbs.ConfigResult) {
-	t := &table{roles: []role{key, key}}
-	t.add(plain("default-ttl"), strong(exactly(seconds(r.Policy.DefaultTTLSeconds))))
-	t.add(plain("max-ttl"), strong(exactly(seconds(r.Policy.MaxTTLSeconds))))
-	t.add(plain("self-acceptance"), strong(strconv.FormatBool(r.Policy.SelfAcceptance)))
-	pg.table(t)
+func (pg page) config(r *verbs.ConfigResult) {
+	t := ui.NewTable(ui.Key, ui.Key)
+	t.Add(ui.Plain("default-ttl"), ui.Strong(ui.Exactly(ui.Seconds(r.Policy.DefaultTTLSeconds))))
+	t.Add(ui.Plain("max-ttl"), ui.Strong(ui.Exactly(ui.Seconds(r.Policy.MaxTTLSeconds))))
+	t.Add(ui.Plain("self-acceptance"), ui.Strong(strconv.FormatBool(r.Policy.SelfAcceptance)))
+	pg.Table(t)
 }

@@ -3,42 +3,43 @@ package render
 import (
 	"fmt"
 
+	"acop/internal/ui"
 	"acop/lease"
 	"acop/verbs"
 )
 
-func (pg *page) claim(verb string, r *verbs.ClaimResult) {
+func (pg page) claim(verb string, r *verbs.ClaimResult) {
 	itemID := r.Claim.WorkItemID
-	id, left := strong(itemID), plain(pg.until(r.Claim.ExpiresAt))
-	now := concat(plain("; it is now "), statusOf(r.Status))
+	id, left := ui.Strong(itemID), ui.Plain(pg.Until(r.Claim.ExpiresAt))
+	now := ui.Concat(ui.Plain("; it is now "), ui.StatusOf(r.Status))
 	switch {
 	case verb == "renew":
-		pg.done(plain("Renewed "), id, plain(", "), left)
+		pg.Done(ui.Plain("Renewed "), id, ui.Plain(", "), left)
 	case verb == "heartbeat":
-		pg.done(plain("Recorded a heartbeat on "), id, plain("; the lease is unchanged, "), left)
-		pg.suggest("Extend the lease", command("renew", itemID))
+		pg.Done(ui.Plain("Recorded a heartbeat on "), id, ui.Plain("; the lease is unchanged, "), left)
+		pg.Suggest("Extend the lease", ui.Command("renew", itemID))
 	case r.Completion != nil:
-		pg.done(plain("Completed "), id, plain("; it awaits review"))
-		pg.suggest("A reviewer runs", command("accept", itemID))
+		pg.Done(ui.Plain("Completed "), id, ui.Plain("; it awaits review"))
+		pg.Suggest("A reviewer runs", ui.Command("accept", itemID))
 	case r.Claim.Status == lease.ClaimRevoked:
-		pg.done(plain("Revoked the claim of "+r.Claim.Worker+" on "), id, now)
+		pg.Done(ui.Plain("Revoked the claim of "+r.Claim.Worker+" on "), id, now)
 	case r.Claim.Status != lease.ClaimActive:
-		pg.done(plain("Released "), id, now)
+		pg.Done(ui.Plain("Released "), id, now)
 	default:
 		pg.claimed(r)
 	}
 }
 
-func (pg *page) claimed(r *verbs.ClaimResult) {
-	var title phrase
+func (pg page) claimed(r *verbs.ClaimResult) {
+	var title ui.Phrase
 	if r.WorkItem != nil {
-		title = plain(r.WorkItem.Title)
+		title = ui.Plain(r.WorkItem.Title)
 	}
-	terms := fmt.Sprintf(" (%s, claim %s)", pg.until(r.Claim.ExpiresAt), r.Claim.ID)
-	pg.done(plain("Claimed "), joined(": ", strong(r.Claim.WorkItemID), title), faint(terms))
+	terms := fmt.Sprintf(" (%s, claim %s)", pg.Until(r.Claim.ExpiresAt), r.Claim.ID)
+	pg.Done(ui.Plain("Claimed "), ui.Joined(": ", ui.Strong(r.Claim.WorkItemID), title), ui.Faint(terms))
 	complete := []string{"complete", r.Claim.WorkItemID}
 	for _, requirement := range r.Requirements {
 		complete = append(complete, "--evidence", requirement.ID)
 	}
-	pg.suggest("When done", command(complete...))
+	pg.Suggest("When done", ui.Command(complete...))
 }

@@ -1,12 +1,11 @@
 package render
 
 import (
-	"fmt"
 	"io"
 	"strings"
 
 	"acop/internal/text"
-	"acop/internal/work/gate"
+	"acop/internal/ui"
 	"acop/lease"
 )
 
@@ -38,40 +37,16 @@ func Annotations(w io.Writer, refusal *lease.Error) error {
 }
 
 // StepSummary writes the gate's verdict as Markdown: the refusal, or else the result.
-func StepSummary(w io.Writer, result *gate.Result, refusal *lease.Error) error {
+func StepSummary(w io.Writer, result interface{ Markdown() string }, refusal *lease.Error) error {
 	var out strings.Builder
 	if refusal != nil {
-		out.WriteString("### acop gate: closed\n\n" + markdownRow("Reason", "To clear it") + "| --- | --- |\n")
+		out.WriteString("### acop gate: closed\n\n" + ui.MarkdownRow("Reason", "To clear it") + "| --- | --- |\n")
 		for _, reason := range reasonsOf(refusal) {
-			out.WriteString(markdownRow(reason.Message, reason.Hint))
+			out.WriteString(ui.MarkdownRow(reason.Message, reason.Hint))
 		}
 	} else {
-		out.WriteString("### acop gate: open\n\n" + markdownRow("Item", "Title", "Worker", "Accepted by") + "| --- | --- | --- | --- |\n")
-		for _, item := range result.Items {
-			out.WriteString(markdownRow(item.ID, item.Title, item.Worker, item.AcceptedBy))
-		}
-		fmt.Fprintf(&out, "\nExempt files changed: %d. %s\n", len(result.Exempt), boardKind(result.Board))
+		out.WriteString(result.Markdown())
 	}
 	_, err := io.WriteString(w, out.String()+"\n")
 	return err
-}
-
-// markdownRow escapes what could make a cell a link, an image, HTML or another cell.
-func markdownRow(cells ...string) string {
-	var row strings.Builder
-	for _, cell := range cells {
-		row.WriteString("| ")
-		for _, r := range text.Line(cell) {
-			switch {
-			case r == '<':
-				row.WriteString("&lt;")
-			case strings.ContainsRune("\\`*_[]>|&~$!#@", r):
-				row.WriteString(`\` + string(r))
-			default:
-				row.WriteRune(r)
-			}
-		}
-		row.WriteString(" ")
-	}
-	return row.String() + "|\n"
 }

@@ -3,6 +3,7 @@ package render
 import (
 	"slices"
 
+	"acop/internal/ui"
 	"acop/verbs"
 )
 
@@ -13,28 +14,28 @@ const (
 
 // graph draws each item once, under the upstream item that it waits for
 // longest, and names its other upstream items beside it.
-func (pg *page) graph(r *verbs.GraphResult) {
+func (pg page) graph(r *verbs.GraphResult) {
 	if len(r.Nodes) == 0 {
-		pg.say(plain("No items to draw."))
-		pg.suggest("Include finished work", command("graph", "--all"))
+		pg.Say(ui.Plain("No items to draw."))
+		pg.Suggest("Include finished work", ui.Command("graph", "--all"))
 		return
 	}
 	f := newForest(r.Nodes)
-	d := drawing{page: pg, forest: f, table: &table{roles: []role{key, key, prose, remark}}, depthLimit: deepestTree}
-	if pg.terminal() {
-		d.depthLimit = min(deepestTree, max(1, pg.width/4/branchWidth))
+	d := drawing{page: pg, forest: f, table: ui.NewTable(ui.Key, ui.Key, ui.Prose, ui.Remark), depthLimit: deepestTree}
+	if pg.Terminal() {
+		d.depthLimit = min(deepestTree, max(1, pg.Width/4/branchWidth))
 	}
 	for _, root := range f.roots {
 		d.tree(root)
 	}
-	pg.table(d.table)
-	if pg.terminal() && len(f.roots) < len(r.Nodes) {
-		pg.gap()
-		pg.say(faint("Each item waits for the one that it hangs from."))
+	pg.Table(d.table)
+	if pg.Terminal() && len(f.roots) < len(r.Nodes) {
+		pg.Gap()
+		pg.Say(ui.Faint("Each item waits for the one that it hangs from."))
 	}
 	if r.More {
-		pg.gap()
-		pg.say(faint("There is more: add "), noLimit())
+		pg.Gap()
+		pg.Say(ui.Faint("There is more: add "), ui.NoLimit())
 	}
 }
 
@@ -97,8 +98,8 @@ func edges(nodes []verbs.Node) []edge {
 
 type drawing struct {
 	*forest
-	page       *page
-	table      *table
+	page       page
+	table      *ui.Table
 	depthLimit int
 	// tooDeep holds the nodes that start again at the left edge.
 	tooDeep []int
@@ -118,18 +119,18 @@ func (d *drawing) branch(i int, parentID, lead, margin string, depth int) {
 		label = "after"
 	}
 	others := slices.DeleteFunc(slices.Clone(node.After), func(id string) bool { return id == parentID })
-	note := labelled(label, faint(d.page.some(others, ", ")))
+	note := ui.Labelled(label, ui.Faint(d.page.Some(others, ", ")))
 	if depth == d.depthLimit && len(children) > 0 {
 		d.tooDeep, children = append(d.tooDeep, children...), nil
-		note = joined("; ", note, faint("continues below"))
+		note = ui.Joined("; ", note, ui.Faint("continues below"))
 	}
 	stem := "  "
 	if len(children) > 0 {
 		stem = "│ "
 	}
-	d.table.rows = append(d.table.rows, row{
-		cells:  []phrase{concat(faint(lead), strong(node.ID)), statusOf(node.Status), plain(node.Title), note},
-		margin: faint(margin + stem),
+	d.table.Rows = append(d.table.Rows, ui.Row{
+		Cells:  []ui.Phrase{ui.Concat(ui.Faint(lead), ui.Strong(node.ID)), ui.StatusOf(node.Status), ui.Plain(node.Title), note},
+		Margin: ui.Faint(margin + stem),
 	})
 	for n, child := range children {
 		if n == len(children)-1 {

@@ -3,82 +3,83 @@ package render
 import (
 	"fmt"
 
+	"acop/internal/ui"
 	"acop/lease"
 	"acop/verbs"
 )
 
-func (pg *page) item(verb string, r *verbs.ItemResult) {
+func (pg page) item(verb string, r *verbs.ItemResult) {
 	item := &r.WorkItem
-	name := joined(": ", strong(item.ID), plain(item.Title))
-	state := statusOf(item.Status)
+	name := ui.Joined(": ", ui.Strong(item.ID), ui.Plain(item.Title))
+	state := ui.StatusOf(item.Status)
 	if !item.Status.Finished() {
-		state = joined(": ", state, pg.whyBlocked(r.Blockers))
+		state = ui.Joined(": ", state, pg.WhyBlocked(r.Blockers))
 	}
-	state = concat(faint(" ("), state, faint(")"))
+	state = ui.Concat(ui.Faint(" ("), state, ui.Faint(")"))
 	switch {
 	case r.Created:
-		pg.done(plain("Created "), name, state)
+		pg.Done(ui.Plain("Created "), name, state)
 	case !r.Changed:
-		pg.done(plain("Nothing to change in "), name, state)
+		pg.Done(ui.Plain("Nothing to change in "), name, state)
 	case verb == "cancel":
-		pg.done(plain("Cancelled "), name)
+		pg.Done(ui.Plain("Cancelled "), name)
 	case verb == "consume":
-		pg.done(plain("Consumed "), name)
+		pg.Done(ui.Plain("Consumed "), name)
 	case verb == "block":
-		pg.done(plain("Added a blocker to "), strong(item.ID), state)
+		pg.Done(ui.Plain("Added a blocker to "), ui.Strong(item.ID), state)
 	case verb == "unblock":
-		pg.done(plain("Unblocked "), strong(item.ID), state)
+		pg.Done(ui.Plain("Unblocked "), ui.Strong(item.ID), state)
 	default:
-		pg.done(plain("Updated "), name, state)
+		pg.Done(ui.Plain("Updated "), name, state)
 	}
 	pg.suggestFor(item)
 }
 
 // suggestFor offers the step that an item's status calls for, if there is an obvious one.
-func (pg *page) suggestFor(item *lease.WorkItem) {
+func (pg page) suggestFor(item *lease.WorkItem) {
 	switch item.Status {
 	case lease.Ready:
-		pg.suggest("Next", command("claim", item.ID))
+		pg.Suggest("Next", ui.Command("claim", item.ID))
 	case lease.RequiresAttention:
-		pg.suggest("Once it is decided", command("unblock", item.ID))
+		pg.Suggest("Once it is decided", ui.Command("unblock", item.ID))
 	}
 }
 
-func (pg *page) imported(r *verbs.ImportResult) {
-	items := counted(r.Created+r.Updated+r.Unchanged, "item")
+func (pg page) imported(r *verbs.ImportResult) {
+	items := ui.Counted(r.Created+r.Updated+r.Unchanged, "item")
 	counts := fmt.Sprintf(": %d new, %d changed, %d unchanged", r.Created, r.Updated, r.Unchanged)
 	switch {
 	case r.DryRun:
-		pg.say(plain("Would import "+items+counts+". "), faint("Nothing was written."))
+		pg.Say(ui.Plain("Would import "+items+counts+". "), ui.Faint("Nothing was written."))
 	case r.Created+r.Updated == 0:
-		pg.done(plain("Nothing to import: " + items + " unchanged"))
+		pg.Done(ui.Plain("Nothing to import: " + items + " unchanged"))
 	default:
-		pg.done(plain("Imported " + items + counts))
-		pg.suggest("Next", command("status"))
+		pg.Done(ui.Plain("Imported " + items + counts))
+		pg.Suggest("Next", ui.Command("status"))
 	}
 }
 
-func (pg *page) posted(r *verbs.PostResult) {
-	pg.done(plain("Posted "+string(r.Entry.Kind)+" "+r.Entry.ID+" on "), strong(r.Entry.WorkItemID))
+func (pg page) posted(r *verbs.PostResult) {
+	pg.Done(ui.Plain("Posted "+string(r.Entry.Kind)+" "+r.Entry.ID+" on "), ui.Strong(r.Entry.WorkItemID))
 }
 
-func (pg *page) accepted(r *verbs.AcceptResult) {
-	pg.done(plain("Accepted "), joined("; ", strong(r.WorkItem.ID), labelled("now ready:", strong(pg.some(r.Released, ", ")))))
+func (pg page) accepted(r *verbs.AcceptResult) {
+	pg.Done(ui.Plain("Accepted "), ui.Joined("; ", ui.Strong(r.WorkItem.ID), ui.Labelled("now ready:", ui.Strong(pg.Some(r.Released, ", ")))))
 	switch len(r.Released) {
 	case 0:
 	case 1:
-		pg.suggest("Next", command("claim", r.Released[0]))
+		pg.Suggest("Next", ui.Command("claim", r.Released[0]))
 	default:
-		pg.suggest("Next", command("claim", "--next"))
+		pg.Suggest("Next", ui.Command("claim", "--next"))
 	}
 }
 
-func (pg *page) superseded(verb string, r *verbs.SupersedeResult) {
+func (pg page) superseded(verb string, r *verbs.SupersedeResult) {
 	action := "Superseded "
 	if verb == "reject" {
 		action = "Rejected "
 	}
-	pg.done(plain(action), strong(r.WorkItem.ID), plain("; "), strong(r.Successor.ID), plain(" takes over"),
-		faint(" ("), statusOf(r.Successor.Status), faint(")"))
+	pg.Done(ui.Plain(action), ui.Strong(r.WorkItem.ID), ui.Plain("; "), ui.Strong(r.Successor.ID), ui.Plain(" takes over"),
+		ui.Faint(" ("), ui.StatusOf(r.Successor.Status), ui.Faint(")"))
 	pg.suggestFor(&r.Successor)
 }

@@ -1,16 +1,17 @@
 package render
 
 import (
+	"acop/internal/ui"
 	"acop/lease"
 	"acop/verbs"
 )
 
-func (pg *page) list(r *verbs.ListResult) {
+func (pg page) list(r *verbs.ListResult) {
 	if len(r.WorkItems) == 0 {
 		// A pipe gets no lines for no items, so that counting them works.
-		if pg.terminal() {
-			pg.say(plain("No items match."))
-			pg.suggest("See everything", command("list", "--all"))
+		if pg.Terminal() {
+			pg.Say(ui.Plain("No items match."))
+			pg.Suggest("See everything", ui.Command("list", "--all"))
 		}
 		return
 	}
@@ -18,22 +19,22 @@ func (pg *page) list(r *verbs.ListResult) {
 	for i := range r.Claims {
 		claims[r.Claims[i].WorkItemID] = &r.Claims[i]
 	}
-	t := &table{roles: []role{key, key, optional, prose, remark}}
-	if pg.terminal() {
-		t.add(faint("ID"), faint("STATUS"), faint("PRIORITY"), faint("TITLE"))
+	t := ui.NewTable(ui.Key, ui.Key, ui.Optional, ui.Prose, ui.Remark)
+	if pg.Terminal() {
+		t.Add(ui.Faint("ID"), ui.Faint("STATUS"), ui.Faint("PRIORITY"), ui.Faint("TITLE"))
 	}
 	for i := range r.WorkItems {
 		item := &r.WorkItems[i]
-		who := labelled("for", plain(item.TargetAgent))
+		who := ui.Labelled("for", ui.Plain(item.TargetAgent))
 		if claim := claims[item.ID]; claim != nil {
-			who = joined(", ", plain(claim.Worker), pg.timeLeft(claim))
+			who = ui.Joined(", ", ui.Plain(claim.Worker), pg.TimeLeft(claim))
 		}
-		t.add(strong(item.ID), statusOf(item.Status), priorityOf(item.Priority), plain(item.Title),
-			joined("; ", who, pg.whyBlocked(r.Blockers[item.ID])))
+		t.Add(ui.Strong(item.ID), ui.StatusOf(item.Status), ui.PriorityOf(item.Priority), ui.Plain(item.Title),
+			ui.Joined("; ", who, pg.WhyBlocked(r.Blockers[item.ID])))
 	}
-	pg.table(t)
+	pg.Table(t)
 	if hidden := r.Total - len(r.WorkItems); hidden > 0 {
-		pg.gap()
-		pg.say(more(hidden, labelled("add", noLimit())))
+		pg.Gap()
+		pg.Say(ui.More(hidden, ui.Labelled("add", ui.NoLimit())))
 	}
 }

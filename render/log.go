@@ -1,21 +1,25 @@
 package render
 
-import "acop/verbs"
+import (
+	"acop/internal/ui"
+	"acop/verbs"
+)
 
 const shortHash = 8
 
-func (pg *page) log(r *verbs.LogResult) {
-	t := &table{roles: []role{optional, key, key, prose}}
+func (pg page) log(r *verbs.LogResult) {
+	t := ui.NewTable(ui.Optional, ui.Key, ui.Key, ui.Prose)
 	for _, event := range r.Events {
 		commit := event.Commit
-		if pg.terminal() {
+		if pg.Terminal() {
 			commit = commit[:min(len(commit), shortHash)]
 		}
-		t.add(faint(commit), faint(pg.when(event.At)), joined(" ", toned(toneActive, event.Agent), labelled("via", plain(event.Relay))), plain(event.Subject))
+		t.Add(ui.Faint(commit), ui.Faint(pg.When(event.At)),
+			ui.Joined(" ", ui.Toned(ui.ToneActive, event.Agent), ui.Labelled("via", ui.Plain(event.Relay))), ui.Plain(event.Subject))
 	}
-	pg.table(t)
+	pg.Table(t)
 	if r.More {
-		pg.gap()
-		pg.say(faint("There is more: add "), noLimit())
+		pg.Gap()
+		pg.Say(ui.Faint("There is more: add "), ui.NoLimit())
 	}
 }

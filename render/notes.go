@@ -3,51 +3,52 @@ package render
 import (
 	"fmt"
 
+	"acop/internal/ui"
 	"acop/lease"
 	"acop/verbs"
 )
 
-func (pg *page) notes(r *verbs.NotesResult) {
+func (pg page) notes(r *verbs.NotesResult) {
 	switch {
 	case r.Total == 0:
-		pg.say(strong(r.ID), plain(" has no notes."))
-		pg.suggest("Add one", command("post", r.ID, "What I found"))
+		pg.Say(ui.Strong(r.ID), ui.Plain(" has no notes."))
+		pg.Suggest("Add one", ui.Command("post", r.ID, "What I found"))
 	case len(r.Entries) == 0:
-		pg.say(strong(r.ID), plain(" has only "+counted(r.Total, "note")+"."))
-		pg.suggest("See the newest", command("notes", r.ID))
+		pg.Say(ui.Strong(r.ID), ui.Plain(" has only "+ui.Counted(r.Total, "note")+"."))
+		pg.Suggest("See the newest", ui.Command("notes", r.ID))
 	}
 	for i := range r.Entries {
-		pg.gap()
+		pg.Gap()
 		pg.entry(&r.Entries[i], 0)
 	}
 	if next := r.Offset + len(r.Entries); next < r.Total {
-		pg.gap()
-		pg.say(more(r.Total-next, command("notes", r.ID, "--offset", fmt.Sprint(next))), faint(", or all with "), noLimit())
+		pg.Gap()
+		pg.Say(ui.More(r.Total-next, ui.Command("notes", r.ID, "--offset", fmt.Sprint(next))), ui.Faint(", or all with "), ui.NoLimit())
 	}
 }
 
-func (pg *page) entry(e *lease.Entry, margin int) {
-	kind, body := toned(toneActive, string(e.Kind)), tonePlain
-	var status phrase
+func (pg page) entry(e *lease.Entry, margin int) {
+	kind, body := ui.Toned(ui.ToneActive, string(e.Kind)), ui.TonePlain
+	var status ui.Phrase
 	if e.Status != lease.EntryActive {
-		status = toned(toneWarning, string(e.Status))
+		status = ui.Toned(ui.ToneWarning, string(e.Status))
 	}
 	if e.Status == lease.EntrySuperseded {
-		kind, body = faint(string(e.Kind)), toneFaint
+		kind, body = ui.Faint(string(e.Kind)), ui.ToneFaint
 	}
-	pg.hang(spaces(margin), joined("  ", kind, pg.signature(e.Author, e.CreatedAt), faint(e.ID), status))
+	pg.Hang(ui.Spaces(margin), ui.Joined("  ", kind, pg.Signature(e.Author, e.CreatedAt), ui.Faint(e.ID), status))
 
-	lead := spaces(margin + indent)
-	pg.block(lead, body, e.Summary)
-	pg.block(lead, body, e.Details)
-	var confidence phrase
+	lead := ui.Spaces(margin + ui.Indent)
+	pg.Block(lead, body, e.Summary)
+	pg.Block(lead, body, e.Details)
+	var confidence ui.Phrase
 	if e.Confidence != nil {
-		confidence = plain(fmt.Sprint(*e.Confidence))
+		confidence = ui.Plain(fmt.Sprint(*e.Confidence))
 	}
-	if links := joined("; ",
-		labelled("confidence", confidence), labelled("supersedes", commas(e.Supersedes)),
-		labelled("artifacts", commas(e.ArtifactIDs)), labelled("operations", commas(e.OperationIDs)),
+	if links := ui.Joined("; ",
+		ui.Labelled("confidence", confidence), ui.Labelled("supersedes", ui.Commas(e.Supersedes)),
+		ui.Labelled("artifacts", ui.Commas(e.ArtifactIDs)), ui.Labelled("operations", ui.Commas(e.OperationIDs)),
 	); len(links) > 0 {
-		pg.hang(lead, links)
+		pg.Hang(lead, links)
 	}
 }

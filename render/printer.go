@@ -8,32 +8,20 @@ package render
 import (
 	"fmt"
 	"io"
-	"os"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/charmbracelet/x/term"
 
-	"acop/internal/admin"
-	"acop/internal/admin/enroll"
-	"acop/internal/admin/setup"
-	"acop/internal/service"
-	"acop/internal/work/fleet"
-	"acop/internal/work/gate"
+	"acop/internal/ui"
 	"acop/verbs"
-)
-
-const (
-	defaultWidth   = 80
-	narrowestWidth = 20
 )
 
 // Printer writes to one stream. It is safe for concurrent use.
 type Printer struct {
-	out io.Writer
-	now func() time.Time
-	screen
+	out    io.Writer
+	now    func() time.Time
+	screen ui.Screen
 
 	// lines keeps a Line together with the progress line that follows it.
 	lines         sync.Mutex
@@ -41,15 +29,6 @@ type Printer struct {
 	progress      string
 	progressWidth int
 }
-
-// screen is what a stream can show. The zero value is a pipe.
-type screen struct {
-	width int
-	// palette is nil where escape codes are not wanted.
-	palette *palette
-}
-
-func (s screen) terminal() bool { return s.width > 0 }
 
 // New returns a printer for w. It honours COLUMNS, NO_COLOR and TERM=dumb.
 // A nil now means the system's clock.
@@ -61,26 +40,13 @@ func New(w io.Writer, now func() time.Time) *Printer {
 	if file, ok := w.(interface{ Fd() uintptr }); ok && term.IsTerminal(file.Fd()) {
 		// A terminal that does not know its size gets the default width.
 		columns, _, _ := term.GetSize(file.Fd())
-		p.screen = terminalScreen(w, columns)
+		p.screen = ui.TerminalScreen(w, columns)
 	}
 	return p
 }
 
-func terminalScreen(w io.Writer, columns int) screen {
-	if chosen, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && chosen > 0 {
-		columns = chosen
-	}
-	if columns <= 0 {
-		columns = defaultWidth
-	}
-	s := screen{width: max(columns, narrowestWidth)}
-	if os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" {
-		s.palette = newPalette(w)
-	}
-	return s
-}
-
 // Result prints the result of the named command, such as "renew".
+// Results from outside the core carry their own text, and need no case here.
 func (p *Printer) Result(verb string, result verbs.Result) error {
 	pg := p.newPage()
 	switch r := result.(type) {
@@ -98,8 +64,6 @@ func (p *Printer) Result(verb string, result verbs.Result) error {
 		pg.graph(r)
 	case *verbs.InitResult:
 		pg.initialized(r)
-	case *admin.UpgradeResult:
-		pg.upgraded(r)
 	case *verbs.ConfigResult:
 		pg.config(r)
 	case *verbs.ClaimResult:
@@ -124,45 +88,35 @@ func (p *Printer) Result(verb string, result verbs.Result) error {
 		pg.tokenCreated(r)
 	case *verbs.TokensResult:
 		pg.tokens(r)
-	case *verbs.RosterResult:
-		pg.roster(r)
-	case *verbs.FlowResult:
-		pg.flowChanged(r)
-	case *verbs.FlowsResult:
-		pg.flows(r)
-	case *verbs.FlowQueryResult:
-		pg.flowRows(r)
-	case *verbs.ComplianceResult:
-		pg.recorded(r)
-	case *verbs.MatrixResult:
-		pg.matrix(r)
-	case *enroll.Request:
-		pg.decided(r)
-	case *fleet.Result:
-		pg.ran(r)
-	case *service.Primer:
-		pg.primer(r)
-	case *gate.Result:
-		pg.gatePassed(r)
-	case *gate.ConsumeResult:
-		pg.consumedMerged(r)
-	case *setup.Result:
-		pg.setUp(r)
+	case ui.View:
+		r.Render(pg.Page)
 	default:
 		return fmt.Errorf("render: no view for %T", result)
 	}
 	return p.print(pg)
 }
 
-func (p *Printer) newPage() *page { return &page{screen: p.screen, now: p.now()} }
+// Report prints what an import mapped or left out. It prints nothing for nil.
+func (p *Printer) Report(report ui.View) error {
+	pg := p.newPage()
+	if report != nil {
+		report.Render(pg.Page)
+	}
+	return p.print(pg)
+}
 
-func (p *Printer) print(pg *page) error {
-	if pg.out.Len() == 0 {
+// page adds the views of the core's results.
+type page struct{ *ui.Page }
+
+func (p *Printer) newPage() page { return page{p.screen.NewPage(p.now())} }
+
+func (p *Printer) print(pg page) error {
+	if pg.String() == "" {
 		return nil
 	}
 	p.Progress("")
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	_, err := io.WriteString(p.out, pg.out.String())
+	_, err := io.WriteString(p.out, pg.String())
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 
+	"acop/internal/ui"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -82,8 +83,8 @@ func TestEnvironmentShapesATerminal(t *testing.T) {
 		t.Setenv("TERM", tc.term)
 		t.Setenv("COLUMNS", tc.columns)
 		p, out := printerOn(pipe)
-		if p.screen = terminalScreen(out, 100); p.width != tc.width {
-			t.Errorf("%+v: width is %d", tc, p.width)
+		if p.screen = ui.TerminalScreen(out, 100); p.screen.Width != tc.width {
+			t.Errorf("%+v: width is %d", tc, p.screen.Width)
 		}
 		p.Progress("working")
 		if err := p.Result("status", samples("api", "words")["status"]); err != nil {

@@ -3,12 +3,14 @@ package render
 import (
 	"io"
 	"strings"
+
+	"acop/internal/ui"
 )
 
 // Progress shows line in place of the previous one, on a terminal only.
 // An empty line clears it.
 func (p *Printer) Progress(line string) {
-	if !p.terminal() {
+	if !p.screen.Terminal() {
 		return
 	}
 	p.mu.Lock()
@@ -20,9 +22,9 @@ func (p *Printer) Progress(line string) {
 		out = "\r" + strings.Repeat(" ", p.progressWidth) + "\r"
 	}
 	// Filling the last column would wrap on some terminals.
-	shown := faint(line).cut(p.width - 1)
-	p.progressWidth = shown.width()
-	if out += p.palette.paint(shown); out != "" {
+	shown := ui.Faint(line).Cut(p.screen.Width - 1)
+	p.progressWidth = shown.Width()
+	if out += p.screen.Paint(shown); out != "" {
 		_, _ = io.WriteString(p.out, out)
 	}
 }

@@ -3,43 +3,44 @@ package render
 import (
 	"fmt"
 
+	"acop/internal/ui"
 	"acop/verbs"
 )
 
-func (pg *page) verified(r *verbs.VerifyResult) {
-	pg.done(plain(fmt.Sprintf("The history follows the protocol: %s checked, up to %.12s", counted(r.Commits, "commit"), r.Tip)))
+func (pg page) verified(r *verbs.VerifyResult) {
+	pg.Done(ui.Plain(fmt.Sprintf("The history follows the protocol: %s checked, up to %.12s", ui.Counted(r.Commits, "commit"), r.Tip)))
 	for _, finding := range r.Repaired {
-		pg.bullet(faint("repaired since: "), plain(finding.Message))
+		pg.Bullet(ui.Faint("repaired since: "), ui.Plain(finding.Message))
 	}
 }
 
-func (pg *page) recovered(r *verbs.RecoverResult) {
+func (pg page) recovered(r *verbs.RecoverResult) {
 	if r.Restored+len(r.Dropped)+len(r.Repaired) == 0 {
-		pg.done(plain("Nothing to recover: the owner has all that this clone has seen"))
+		pg.Done(ui.Plain("Nothing to recover: the owner has all that this clone has seen"))
 	}
 	if r.Restored > 0 {
-		pg.done(plain("Restored " + counted(r.Restored, "commit") + " from this clone's copy"))
+		pg.Done(ui.Plain("Restored " + ui.Counted(r.Restored, "commit") + " from this clone's copy"))
 	}
 	if len(r.Dropped) > 0 {
-		pg.done(plain("Dropped " + counted(len(r.Dropped), "commit")))
+		pg.Done(ui.Plain("Dropped " + ui.Counted(len(r.Dropped), "commit")))
 		for _, event := range r.Dropped[:min(len(r.Dropped), verbs.DefaultLimit)] {
-			pg.bullet(faint(fmt.Sprintf("%.12s ", event.Commit)), plain(event.Agent+": "+event.Subject))
+			pg.Bullet(ui.Faint(fmt.Sprintf("%.12s ", event.Commit)), ui.Plain(event.Agent+": "+event.Subject))
 		}
-		pg.suggest("They are kept here", plain("git log "+r.DroppedRef))
+		pg.Suggest("They are kept here", ui.Plain("git log "+r.DroppedRef))
 	}
 	for _, path := range r.Repaired {
-		pg.done(plain("Put back " + path))
+		pg.Done(ui.Plain("Put back " + path))
 	}
 }
 
-func (pg *page) diagnosed(r *verbs.DoctorResult) {
-	tones := map[string]tone{"ok": toneGood, "warning": toneWarning, "failed": toneBad}
+func (pg page) diagnosed(r *verbs.DoctorResult) {
+	tones := map[string]ui.Tone{"ok": ui.ToneGood, "warning": ui.ToneWarning, "failed": ui.ToneBad}
 	for _, check := range r.Checks {
-		lead := concat(toned(tones[check.Status], check.Status).padded(9), strong(check.Name).padded(10))
-		pg.hang(lead, plain(check.Detail))
+		lead := ui.Concat(ui.Toned(tones[check.Status], check.Status).Padded(9), ui.Strong(check.Name).Padded(10))
+		pg.Hang(lead, ui.Plain(check.Detail))
 		// The fix for a failure comes with the error.
 		if check.Status == "warning" {
-			pg.hint(spaces(lead.width()), check.Fix)
+			pg.Hint(ui.Spaces(lead.Width()), check.Fix)
 		}
 	}
 }

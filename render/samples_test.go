@@ -17,7 +17,7 @@ const pipe = 0
 func printerOn(width int) (*Printer, *strings.Builder) {
 	out := &strings.Builder{}
 	p := New(out, func() time.Time { return noon })
-	p.width = width
+	p.screen.Width = width
 	return p, out
 }
 

@@ -6,18 +6,19 @@ import (
 	"strings"
 	"time"
 
+	"acop/internal/ui"
 	"acop/lease"
 	"acop/verbs"
 )
 
-func (pg *page) show(r *verbs.ShowResult) {
+func (pg page) show(r *verbs.ShowResult) {
 	item := &r.WorkItem
-	pg.say(joined("  ", strong(item.ID), plain(item.Title)))
-	pg.gap()
-	pg.fields(slices.Concat(pg.standing(r), pg.scope(r))...)
+	pg.Say(ui.Joined("  ", ui.Strong(item.ID), ui.Plain(item.Title)))
+	pg.Gap()
+	pg.Fields(slices.Concat(pg.standing(r), pg.scope(r))...)
 	if item.Summary != "" {
-		pg.section("Summary")
-		pg.block(spaces(indent), tonePlain, item.Summary)
+		pg.Section("Summary")
+		pg.Block(ui.Spaces(ui.Indent), ui.TonePlain, item.Summary)
 	}
 	pg.blockers(r.Blockers)
 	pg.requirements(r.Requirements, r.Completion)
@@ -25,141 +26,144 @@ func (pg *page) show(r *verbs.ShowResult) {
 	pg.operations(r.Operations)
 	pg.artifacts(r.Artifacts)
 	if len(r.Entries) > 0 {
-		pg.section("Notes")
+		pg.Section("Notes")
 		for i := range r.Entries {
-			pg.entry(&r.Entries[i], indent)
+			pg.entry(&r.Entries[i], ui.Indent)
 		}
 		if hidden := r.EntriesTotal - len(r.Entries); hidden > 0 {
-			pg.hang(spaces(indent), more(hidden, command("notes", item.ID, "--limit", "0")))
+			pg.Hang(ui.Spaces(ui.Indent), ui.More(hidden, ui.Command("notes", item.ID, "--limit", "0")))
 		}
 	}
 }
 
-func (pg *page) standing(r *verbs.ShowResult) []field {
-	status := statusOf(r.WorkItem.Status)
+func (pg page) standing(r *verbs.ShowResult) []ui.Field {
+	status := ui.StatusOf(r.WorkItem.Status)
 	if r.Imported {
-		status = concat(status, faint(" (imported as done, not on this board)"))
+		status = ui.Concat(status, ui.Faint(" (imported as done, not on this board)"))
 	}
-	fields := []field{{"Status", status}, {"Reason", plain(r.Reason)}}
+	fields := []ui.Field{ui.Named("Status", status), ui.Named("Reason", ui.Plain(r.Reason))}
 	if r.Claim != nil {
 		fields = append(fields,
-			field{"Held by", pg.holder(r.Claim)},
-			field{"Claim", concat(plain(r.Claim.ID), faint(fmt.Sprintf(", fencing token %d", r.FencingToken)))},
-			field{"Heartbeat", pg.heartbeat(r.Heartbeat)},
+			ui.Named("Held by", pg.Holder(r.Claim)),
+			ui.Named("Claim", ui.Concat(ui.Plain(r.Claim.ID), ui.Faint(fmt.Sprintf(", fencing token %d", r.FencingToken)))),
+			ui.Named("Heartbeat", pg.Heartbeat(r.Heartbeat)),
 		)
 	}
-	return append(fields, field{"Supersedes", plain(r.Supersedes)}, field{"Superseded by", plain(r.SupersededBy)})
+	return append(fields, ui.Named("Supersedes", ui.Plain(r.Supersedes)), ui.Named("Superseded by", ui.Plain(r.SupersededBy)))
 }
 
-func (pg *page) scope(r *verbs.ShowResult) []field {
+func (pg page) scope(r *verbs.ShowResult) []ui.Field {
 	item := &r.WorkItem
-	return []field{
-		{"Priority", concat(plain(string(item.Priority)), faint(fmt.Sprintf(", actionability %g", item.Actionability)))},
-		{"Kind", plain(string(item.Kind))},
-		{"Lane", plain(r.Lane)},
-		{"After", commas(r.After)},
-		{"Paths", commas(item.Paths)},
-		{"Symbols", commas(item.Symbols)},
-		{"For", plain(item.TargetAgent)},
-		{"Participants", commas(item.Participants)},
-		{"Repository", plain(item.Repo)},
-		{"Branch", plain(item.Branch)},
-		{"Workspace", plain(item.WorkspaceRoot)},
-		{"Worktree", plain(item.Worktree)},
-		{"Handoff", plain(item.SourceHandoffID)},
-		{"Correlation", plain(item.CorrelationID)},
-		{"Created", pg.signature(item.Producer, item.CreatedAt)},
+	return []ui.Field{
+		ui.Named("Priority", ui.Concat(ui.Plain(string(item.Priority)), ui.Faint(fmt.Sprintf(", actionability %g", item.Actionability)))),
+		ui.Named("Kind", ui.Plain(string(item.Kind))),
+		ui.Named("Lane", ui.Plain(r.Lane)),
+		ui.Named("After", ui.Commas(r.After)),
+		ui.Named("Paths", ui.Commas(item.Paths)),
+		ui.Named("Symbols", ui.Commas(item.Symbols)),
+		ui.Named("For", ui.Plain(item.TargetAgent)),
+		ui.Named("Participants", ui.Commas(item.Participants)),
+		ui.Named("Repository", ui.Plain(item.Repo)),
+		ui.Named("Branch", ui.Plain(item.Branch)),
+		ui.Named("Workspace", ui.Plain(item.WorkspaceRoot)),
+		ui.Named("Worktree", ui.Plain(item.Worktree)),
+		ui.Named("Handoff", ui.Plain(item.SourceHandoffID)),
+		ui.Named("Correlation", ui.Plain(item.CorrelationID)),
+		ui.Named("Created", pg.Signature(item.Producer, item.CreatedAt)),
 	}
 }
 
-func (pg *page) blockers(blockers []lease.Blocker) {
+func (pg page) blockers(blockers []lease.Blocker) {
 	if len(blockers) > 0 {
-		pg.section("Blockers")
+		pg.Section("Blockers")
 	}
 	for _, blocker := range blockers {
-		pg.bullet(plain(blocker.Summary), faint(fmt.Sprintf(" (%s, %s)", blocker.Code, blocker.Severity)))
-		pg.block(spaces(2*indent), toneFaint, blocker.SuggestedResolution)
+		pg.Bullet(ui.Plain(blocker.Summary), ui.Faint(fmt.Sprintf(" (%s, %s)", blocker.Code, blocker.Severity)))
+		pg.Block(ui.Spaces(2*ui.Indent), ui.ToneFaint, blocker.SuggestedResolution)
 	}
 }
 
-func (pg *page) requirements(required []lease.Requirement, done *lease.Completion) {
+func (pg page) requirements(required []lease.Requirement, done *lease.Completion) {
 	var evidence []lease.Evidence
 	if done != nil {
 		evidence = slices.Clone(done.Evidence)
 	}
-	t := &table{indent: indent, roles: []role{key, key, remark}}
+	t := ui.IndentedTable(ui.Key, ui.Key, ui.Remark)
 	for _, requirement := range required {
 		answers := func(e lease.Evidence) bool { return e.RequirementID == requirement.ID }
-		state := faint("no evidence")
+		state := ui.Faint("no evidence")
 		if i := slices.IndexFunc(evidence, answers); i >= 0 {
 			state = evidenceKind(evidence[i])
 			evidence = slices.Delete(evidence, i, i+1)
 		}
-		var summary phrase
+		var summary ui.Phrase
 		if requirement.Summary != requirement.ID {
-			summary = plain(requirement.Summary)
+			summary = ui.Plain(requirement.Summary)
 		}
-		t.add(plain(requirement.ID), state, summary)
+		t.Add(ui.Plain(requirement.ID), state, summary)
 	}
 	for _, extra := range evidence {
-		t.add(plain(extra.RequirementID), evidenceKind(extra), faint("not required"))
+		t.Add(ui.Plain(extra.RequirementID), evidenceKind(extra), ui.Faint("not required"))
 	}
-	if len(t.rows) > 0 {
-		pg.section("Requirements")
-		pg.table(t)
+	if len(t.Rows) > 0 {
+		pg.Section("Requirements")
+		pg.Table(t)
 	}
 }
 
-func evidenceKind(e lease.Evidence) phrase {
+func evidenceKind(e lease.Evidence) ui.Phrase {
 	if e.Kind == lease.EvidenceAsserted {
-		return concat(toned(toneWarning, e.Kind), faint(", not checked"))
+		return ui.Concat(ui.Toned(ui.ToneWarning, e.Kind), ui.Faint(", not checked"))
 	}
 	if e.Check == nil {
-		return toned(toneGood, e.Kind)
+		return ui.Toned(ui.ToneGood, e.Kind)
 	}
 	took := time.Duration(e.Check.DurationMillis) * time.Millisecond
-	return concat(toned(toneGood, e.Kind), faint(fmt.Sprintf(" in %s: %s", took, e.Check.Command)))
+	return ui.Concat(ui.Toned(ui.ToneGood, e.Kind), ui.Faint(fmt.Sprintf(" in %s: %s", took, e.Check.Command)))
 }
 
-func (pg *page) review(r *verbs.ShowResult) {
+func (pg page) review(r *verbs.ShowResult) {
 	done, acceptance := r.Completion, r.Acceptance
 	if done == nil {
 		return
 	}
-	pg.section("Review")
-	fields := []field{
-		{"Completed", joined(": ", pg.signature(done.Worker, done.At), plain(done.Summary))},
-		{"Artifacts", commas(done.ArtifactIDs)},
+	pg.Section("Review")
+	fields := []ui.Field{
+		ui.Named("Completed", ui.Joined(": ", pg.Signature(done.Worker, done.At), ui.Plain(done.Summary))),
+		ui.Named("Artifacts", ui.Commas(done.ArtifactIDs)),
 	}
 	if change := done.Change; change != nil {
 		fields = append(fields,
-			field{"Change", joined(" on ", plain(counted(len(change.Files), "file")+fmt.Sprintf(" in %.12s", change.Commit)), plain(change.Branch))},
-			field{"See it", toned(toneCommand, r.ReviewCommand)},
-			field{"Includes", commas(change.Includes)},
-			field{"Outside its paths", toned(toneWarning, strings.Join(r.Outside, ", "))},
+			ui.Named("Change", ui.Joined(" on ", ui.Plain(ui.Counted(len(change.Files), "file")+fmt.Sprintf(" in %.12s",
+				change.Commit)), ui.Plain(change.Branch))),
+			ui.Named("See it", ui.Toned(ui.ToneCommand, r.ReviewCommand)),
+			ui.Named("Includes", ui.Commas(change.Includes)),
+			ui.Named("Outside its paths", ui.Toned(ui.ToneWarning, strings.Join(r.Outside, ", "))),
 		)
 	}
 	if acceptance != nil {
-		fields = append(fields, field{"Accepted", joined(": ", pg.signature(acceptance.Agent, acceptance.At), plain(acceptance.Notes))})
+		fields = append(fields, ui.Named("Accepted", ui.Joined(": ", pg.Signature(acceptance.Agent, acceptance.At),
+			ui.Plain(acceptance.Notes))))
 	}
-	pg.fields(fields...)
+	pg.Fields(fields...)
 }
 
-func (pg *page) operations(operations []lease.Operation) {
+func (pg page) operations(operations []lease.Operation) {
 	if len(operations) > 0 {
-		pg.section("Operations")
+		pg.Section("Operations")
 	}
 	for _, op := range operations {
-		pg.bullet(joined("  ", strong(op.ID), faint(op.Kind), plain(op.Description), labelled("after", commas(op.DependsOn))))
+		pg.Bullet(ui.Joined("  ", ui.Strong(op.ID), ui.Faint(op.Kind), ui.Plain(op.Description),
+			ui.Labelled("after", ui.Commas(op.DependsOn))))
 	}
 }
 
-func (pg *page) artifacts(artifacts []lease.Artifact) {
+func (pg page) artifacts(artifacts []lease.Artifact) {
 	if len(artifacts) > 0 {
-		pg.section("Artifacts")
+		pg.Section("Artifacts")
 	}
 	for _, a := range artifacts {
-		traits := joined(", ", faint(a.Kind), faint(a.Role), faint(a.Readiness))
-		pg.bullet(joined("  ", strong(a.ID), traits, plain(a.Path), plain(a.ResourceURI)))
+		traits := ui.Joined(", ", ui.Faint(a.Kind), ui.Faint(a.Role), ui.Faint(a.Readiness))
+		pg.Bullet(ui.Joined("  ", ui.Strong(a.ID), traits, ui.Plain(a.Path), ui.Plain(a.ResourceURI)))
 	}
 }

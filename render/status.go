@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 
+	"acop/internal/ui"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -11,13 +12,13 @@ type statusSection struct {
 	title    string
 	cards    []verbs.Card
 	statuses []lease.Status
-	remark   func(*verbs.Card) phrase
+	remark   func(*verbs.Card) ui.Phrase
 }
 
-func (pg *page) status(r *verbs.StatusResult) {
-	pg.say(labelled("Board:", plain(r.Owner)), plain("  "), labelled("You:", plain(r.Agent)))
-	blockers := func(card *verbs.Card) phrase { return pg.whyBlocked(card.Blockers) }
-	t := &table{indent: indent, roles: []role{key, prose, remark}}
+func (pg page) status(r *verbs.StatusResult) {
+	pg.Say(ui.Labelled("Board:", ui.Plain(r.Owner)), ui.Plain("  "), ui.Labelled("You:", ui.Plain(r.Agent)))
+	blockers := func(card *verbs.Card) ui.Phrase { return pg.WhyBlocked(card.Blockers) }
+	t := ui.IndentedTable(ui.Key, ui.Prose, ui.Remark)
 	for _, section := range []statusSection{
 		{"Held", r.Held, []lease.Status{lease.Claimed, lease.InProgress}, pg.heldRemark},
 		{"Ready", r.Ready, []lease.Status{lease.Ready}, readyRemark},
@@ -27,24 +28,24 @@ func (pg *page) status(r *verbs.StatusResult) {
 	} {
 		pg.statusSection(t, section, r.Counts)
 	}
-	pg.table(t)
+	pg.Table(t)
 
-	var finished phrase
+	var finished ui.Phrase
 	for _, status := range lease.Statuses() {
 		if status.Finished() && r.Counts[status] > 0 {
-			finished = joined(", ", finished, faint(fmt.Sprintf("%d %s", r.Counts[status], status)))
+			finished = ui.Joined(", ", finished, ui.Faint(fmt.Sprintf("%d %s", r.Counts[status], status)))
 		}
 	}
 	switch {
-	case len(t.rows) == 0:
+	case len(t.Rows) == 0:
 		pg.idleBoard(finished)
 	case len(finished) > 0:
-		pg.gap()
-		pg.say(labelled("Finished:", finished))
+		pg.Gap()
+		pg.Say(ui.Labelled("Finished:", finished))
 	}
 }
 
-func (pg *page) statusSection(t *table, section statusSection, counts map[lease.Status]int) {
+func (pg page) statusSection(t *ui.Table, section statusSection, counts map[lease.Status]int) {
 	if len(section.cards) == 0 {
 		return
 	}
@@ -53,53 +54,53 @@ func (pg *page) statusSection(t *table, section statusSection, counts map[lease.
 		total += counts[status]
 		rest = append(rest, "--status", string(status))
 	}
-	t.text()
-	t.text(toned(statusTone(section.statuses[0]), section.title), faint(fmt.Sprintf(" (%d)", total)))
+	t.Text()
+	t.Text(ui.Toned(ui.StatusTone(section.statuses[0]), section.title), ui.Faint(fmt.Sprintf(" (%d)", total)))
 	for i := range section.cards {
 		card := &section.cards[i]
-		t.rows = append(t.rows, row{
-			cells:  []phrase{strong(card.WorkItem.ID), plain(card.WorkItem.Title), section.remark(card)},
-			detail: labelled("heartbeat", pg.heartbeat(card.Heartbeat)),
+		t.Rows = append(t.Rows, ui.Row{
+			Cells:  []ui.Phrase{ui.Strong(card.WorkItem.ID), ui.Plain(card.WorkItem.Title), section.remark(card)},
+			Detail: ui.Labelled("heartbeat", pg.Heartbeat(card.Heartbeat)),
 		})
 	}
 	if total > verbs.DefaultLimit {
 		rest = append(rest, "--limit", "0")
 	}
 	if hidden := total - len(section.cards); hidden > 0 {
-		t.text(spaces(indent), more(hidden, command(rest...)))
+		t.Text(ui.Spaces(ui.Indent), ui.More(hidden, ui.Command(rest...)))
 	}
 }
 
-func (pg *page) heldRemark(card *verbs.Card) phrase {
+func (pg page) heldRemark(card *verbs.Card) ui.Phrase {
 	if card.Claim == nil {
 		return nil
 	}
-	return joined("; ", pg.holder(card.Claim), pg.whyBlocked(card.Blockers))
+	return ui.Joined("; ", pg.Holder(card.Claim), pg.WhyBlocked(card.Blockers))
 }
 
-func readyRemark(card *verbs.Card) phrase {
-	var priority phrase
+func readyRemark(card *verbs.Card) ui.Phrase {
+	var priority ui.Phrase
 	if card.WorkItem.Priority != "medium" {
-		priority = priorityOf(card.WorkItem.Priority)
+		priority = ui.PriorityOf(card.WorkItem.Priority)
 	}
-	return joined(", ", priority, labelled("for", plain(card.WorkItem.TargetAgent)))
+	return ui.Joined(", ", priority, ui.Labelled("for", ui.Plain(card.WorkItem.TargetAgent)))
 }
 
-func (pg *page) reviewRemark(card *verbs.Card) phrase {
+func (pg page) reviewRemark(card *verbs.Card) ui.Phrase {
 	if card.Completion == nil {
 		return nil
 	}
-	return concat(faint("by "), plain(card.Completion.Worker), faint(", "+pg.when(card.Completion.At)))
+	return ui.Concat(ui.Faint("by "), ui.Plain(card.Completion.Worker), ui.Faint(", "+pg.When(card.Completion.At)))
 }
 
-func (pg *page) idleBoard(finished phrase) {
-	pg.gap()
+func (pg page) idleBoard(finished ui.Phrase) {
+	pg.Gap()
 	if len(finished) == 0 {
-		pg.say(plain("The board is empty."))
+		pg.Say(ui.Plain("The board is empty."))
 	} else {
-		pg.say(plain("All work is finished: "), finished)
-		pg.suggest("See it", command("list", "--all"))
+		pg.Say(ui.Plain("All work is finished: "), finished)
+		pg.Suggest("See it", ui.Command("list", "--all"))
 	}
-	pg.suggest("Add an item", command("create", "Fix the login form"))
-	pg.suggest("Add a plan", command("import", "plan.yaml"))
+	pg.Suggest("Add an item", ui.Command("create", "Fix the login form"))
+	pg.Suggest("Add a plan", ui.Command("import", "plan.yaml"))
 }

@@ -1,4 +1,4 @@
-package render
+package engine
 
 import (
 	"encoding/csv"
@@ -12,22 +12,23 @@ import (
 
 	"acop/internal/extension/compliance"
 	"acop/internal/text"
-	"acop/verbs"
+	"acop/internal/ui"
 )
 
-func (pg *page) recorded(r *verbs.ComplianceResult) {
+// Render writes the result for people.
+func (r *ComplianceResult) Render(pg *ui.Page) {
 	switch {
 	case r.EvidenceID != "":
-		pg.done(plain("Recorded evidence "+r.EvidenceID+" on "), strong(r.WorkItemID))
+		pg.Done(ui.Plain("Recorded evidence "+r.EvidenceID+" on "), ui.Strong(r.WorkItemID))
 	case r.ExceptionID != "":
-		pg.done(plain("Granted exception "+r.ExceptionID+" to "), strong(r.WorkItemID))
+		pg.Done(ui.Plain("Granted exception "+r.ExceptionID+" to "), ui.Strong(r.WorkItemID))
 	case r.Changed:
-		pg.done(plain("Loaded the compliance document"))
-		pg.suggest("See the matrix", command("compliance", "report"))
+		pg.Done(ui.Plain("Loaded the compliance document"))
+		pg.Suggest("See the matrix", ui.Command("compliance", "report"))
 	default:
-		pg.done(plain("Nothing to change: the board has all of this document"))
+		pg.Done(ui.Plain("Nothing to change: the board has all of this document"))
 	}
-	pg.released(r.Released)
+	pg.Released(r.Released)
 }
 
 // matrixRow is an entry with all that it refers to.
@@ -39,7 +40,7 @@ type matrixRow struct {
 	exception string
 }
 
-func matrixRows(r *verbs.MatrixResult) []matrixRow {
+func matrixRows(r *MatrixResult) []matrixRow {
 	requirements, lines, exceptions := map[string]compliance.Requirement{}, map[string]string{}, map[string]string{}
 	for _, requirement := range r.Requirements {
 		requirements[requirement.ID] = requirement
@@ -48,7 +49,7 @@ func matrixRows(r *verbs.MatrixResult) []matrixRow {
 		lines[e.ID] = evidenceLine(&e)
 	}
 	for _, e := range r.Exceptions {
-		exceptions[e.ID] = fmt.Sprintf("%s by %s as %s, until %s: %s", e.ID, e.Approver, e.Role, exactTime(e.ExpiresAt), e.Justification)
+		exceptions[e.ID] = fmt.Sprintf("%s by %s as %s, until %s: %s", e.ID, e.Approver, e.Role, ui.ExactTime(e.ExpiresAt), e.Justification)
 	}
 	rows := make([]matrixRow, len(r.Matrix))
 	for i, entry := range r.Matrix {
@@ -61,7 +62,7 @@ func matrixRows(r *verbs.MatrixResult) []matrixRow {
 }
 
 func evidenceLine(e *compliance.Evidence) string {
-	line := fmt.Sprintf("%s by %s at %s: %s", e.Kind, e.Producer, exactTime(e.CreatedAt), e.Summary)
+	line := fmt.Sprintf("%s by %s at %s: %s", e.Kind, e.Producer, ui.ExactTime(e.CreatedAt), e.Summary)
 	if !e.Passes() {
 		line = "failed " + line
 	}
@@ -71,7 +72,7 @@ func evidenceLine(e *compliance.Evidence) string {
 	return line
 }
 
-func approvals(r *verbs.MatrixResult) (rows [][]string) {
+func approvals(r *MatrixResult) (rows [][]string) {
 	for _, e := range r.Evidence {
 		if e.Kind == compliance.KindApproval {
 			rows = append(rows, []string{e.WorkItemID, evidenceLine(&e)})
@@ -80,50 +81,53 @@ func approvals(r *verbs.MatrixResult) (rows [][]string) {
 	return rows
 }
 
-func (pg *page) matrix(r *verbs.MatrixResult) {
+// Render writes the result for people.
+func (r *MatrixResult) Render(pg *ui.Page) {
 	if len(r.Matrix) == 0 {
-		pg.say(plain("No requirement applies to any item."))
+		pg.Say(ui.Plain("No requirement applies to any item."))
 	}
 	fullCommit := regexp.MustCompile(`(commit:[0-9a-f]{12})[0-9a-f]{28,}`)
 	short := func(s string) string { return fullCommit.ReplaceAllString(s, "$1") }
-	tones := map[compliance.Status]tone{
-		compliance.Satisfied: toneGood, compliance.Excepted: toneReview, compliance.Blocked: toneBad,
-		compliance.Partial: toneWarning, compliance.NotStarted: toneWarning, compliance.NotApplicable: toneFaint,
+	tones := map[compliance.Status]ui.Tone{
+		compliance.Satisfied: ui.ToneGood, compliance.Excepted: ui.ToneReview, compliance.Blocked: ui.ToneBad,
+		compliance.Partial: ui.ToneWarning, compliance.NotStarted: ui.ToneWarning, compliance.NotApplicable: ui.ToneFaint,
 	}
-	t := &table{roles: []role{key, key, key, prose, remark}}
+	t := ui.NewTable(ui.Key, ui.Key, ui.Key, ui.Prose, ui.Remark)
 	for _, row := range matrixRows(r) {
-		t.add(strong(row.WorkItemID), plain(row.RequirementID), toned(tones[row.Status], string(row.Status)), plain(row.requirement.Name), faint(short(row.Notes)))
+		t.Add(ui.Strong(row.WorkItemID), ui.Plain(row.RequirementID), ui.Toned(tones[row.Status], string(row.Status)),
+			ui.Plain(row.requirement.Name), ui.Faint(short(row.Notes)))
 		for _, line := range row.chain {
-			t.under(faint(short(line)))
+			t.Under(ui.Faint(short(line)))
 		}
 		if row.exception != "" {
-			t.under(faint("exception " + row.exception))
+			t.Under(ui.Faint("exception " + row.exception))
 		}
 	}
-	pg.table(t)
+	pg.Table(t)
 	if len(r.Gates) > 0 {
-		pg.section("Policy gates")
+		pg.Section("Policy gates")
 	}
-	t = &table{indent: indent, roles: []role{key, key, key, remark}}
+	t = ui.IndentedTable(ui.Key, ui.Key, ui.Key, ui.Remark)
 	for _, gate := range r.Gates {
-		status := toned(toneGood, gate.Status)
+		status := ui.Toned(ui.ToneGood, gate.Status)
 		if gate.Failure != "" {
-			status = toned(toneBad, gate.Status)
+			status = ui.Toned(ui.ToneBad, gate.Status)
 		}
-		t.add(strong(gate.ID), plain(gate.Transition), status, faint(gate.Failure))
+		t.Add(ui.Strong(gate.ID), ui.Plain(gate.Transition), status, ui.Faint(gate.Failure))
 	}
 	for _, approval := range approvals(r) {
-		t.under(faint(approval[0] + ": " + short(approval[1])))
+		t.Under(ui.Faint(approval[0] + ": " + short(approval[1])))
 	}
-	pg.table(t)
+	pg.Table(t)
 }
 
-// MatrixMarkdown writes the compliance report as Markdown.
-func MatrixMarkdown(w io.Writer, r *verbs.MatrixResult) error {
+// WriteMarkdown writes the compliance report as Markdown.
+func (r *MatrixResult) WriteMarkdown(w io.Writer) error {
 	var matrix, chain, gates [][]string
 	for _, row := range matrixRows(r) {
 		matrix = append(matrix, []string{
-			row.WorkItemID, row.RequirementID, row.requirement.Name, row.requirement.Category, string(row.Status), exactTime(row.AssessedAt), row.Notes,
+			row.WorkItemID, row.RequirementID, row.requirement.Name, row.requirement.Category, string(row.Status),
+			ui.ExactTime(row.AssessedAt), row.Notes,
 		})
 		for _, line := range row.chain {
 			chain = append(chain, []string{row.WorkItemID, row.RequirementID, line})
@@ -138,10 +142,10 @@ func MatrixMarkdown(w io.Writer, r *verbs.MatrixResult) error {
 	var out strings.Builder
 	section := func(title string, rows [][]string, columns ...string) {
 		if len(rows) > 0 {
-			out.WriteString("\n## " + title + "\n\n" + markdownRow(columns...) + strings.Repeat("| --- ", len(columns)) + "|\n")
+			out.WriteString("\n## " + title + "\n\n" + ui.MarkdownRow(columns...) + strings.Repeat("| --- ", len(columns)) + "|\n")
 		}
 		for _, row := range rows {
-			out.WriteString(markdownRow(row...))
+			out.WriteString(ui.MarkdownRow(row...))
 		}
 	}
 	section("Matrix", matrix, "Item", "Requirement", "Name", "Category", "Status", "Assessed", "Notes")
@@ -152,8 +156,8 @@ func MatrixMarkdown(w io.Writer, r *verbs.MatrixResult) error {
 	return err
 }
 
-// MatrixCSV writes the matrix with the specification's columns, and then its chain of evidence.
-func MatrixCSV(w io.Writer, r *verbs.MatrixResult) error {
+// WriteCSV writes the matrix with the specification's columns, and then its chain of evidence.
+func (r *MatrixResult) WriteCSV(w io.Writer) error {
 	records := [][]string{strings.Fields("work_item_id requirement_id requirement_name category completeness_status evidence_count " +
 		"exception_id blocker_codes last_assessed_at_utc evidence exception approvals notes")}
 	approved := map[string][]string{}
@@ -162,9 +166,11 @@ func MatrixCSV(w io.Writer, r *verbs.MatrixResult) error {
 	}
 	for _, row := range matrixRows(r) {
 		records = append(records, []string{
-			asText(row.WorkItemID), asText(row.RequirementID), asText(row.requirement.Name), asText(row.requirement.Category), string(row.Status),
-			strconv.Itoa(len(row.chain)), asText(row.ExceptionID), strings.Join(row.BlockerCodes, " "), exactTime(row.AssessedAt),
-			asText(strings.Join(row.chain, " | ")), asText(row.exception), asText(strings.Join(approved[row.WorkItemID], " | ")), asText(row.Notes),
+			asText(row.WorkItemID), asText(row.RequirementID), asText(row.requirement.Name), asText(row.requirement.Category),
+			string(row.Status),
+			strconv.Itoa(len(row.chain)), asText(row.ExceptionID), strings.Join(row.BlockerCodes, " "), ui.ExactTime(row.AssessedAt),
+			asText(strings.Join(row.chain, " | ")), asText(row.exception), asText(strings.Join(approved[row.WorkItemID], " | ")),
+			asText(row.Notes),
 		})
 	}
 	var out strings.Builder

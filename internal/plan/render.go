@@ -1,10 +1,10 @@
-package render
+package plan
 
 import (
 	"fmt"
 	"strings"
 
-	"acop/internal/plan"
+	"acop/internal/ui"
 )
 
 // A report is cut even in a pipe, because an export may hold thousands of issues.
@@ -13,32 +13,30 @@ const (
 	subjectsShown = 3
 )
 
-// Report prints what an import mapped or left out. It prints nothing for nil.
-func (p *Printer) Report(report *plan.Report) error {
-	if report == nil {
-		return nil
+// Render writes the result for people.
+func (r *Report) Render(pg *ui.Page) {
+	if r == nil {
+		return
 	}
-	pg := p.newPage()
-	pg.remarks("Mapped", report.Mapped)
-	pg.remarks("Left out", report.LeftOut)
-	pg.gap()
-	return p.print(pg)
+	addRemarks(pg, "Mapped", r.Mapped)
+	addRemarks(pg, "Left out", r.LeftOut)
+	pg.Gap()
 }
 
-func (pg *page) remarks(title string, remarks []plan.Remark) {
+func addRemarks(pg *ui.Page, title string, remarks []Remark) {
 	if len(remarks) == 0 {
 		return
 	}
-	pg.section(title)
+	pg.Section(title)
 	for _, remark := range remarks[:min(len(remarks), remarksShown)] {
 		count := len(remark.Subjects)
 		examples := strings.Join(remark.Subjects[:min(count, subjectsShown)], ", ")
 		if count > subjectsShown {
 			examples += fmt.Sprintf(" and %d more", count-subjectsShown)
 		}
-		pg.bullet(plain(remark.Message+": "), faint(examples))
+		pg.Bullet(ui.Plain(remark.Message+": "), ui.Faint(examples))
 	}
 	if hidden := len(remarks) - remarksShown; hidden > 0 {
-		pg.bullet(more(hidden, toned(toneCommand, "--json")))
+		pg.Bullet(ui.More(hidden, ui.Toned(ui.ToneCommand, "--json")))
 	}
 }

@@ -1,12 +1,12 @@
-package render
+package ui
 
 import "strings"
 
 // wrapped breaks the phrase into lines, between words where it can. A command
 // is never broken, so that it can still be pasted.
-func (ph phrase) wrapped(width int) []phrase {
-	if ph.width() <= width {
-		return []phrase{ph}
+func (ph Phrase) wrapped(width int) []Phrase {
+	if ph.Width() <= width {
+		return []Phrase{ph}
 	}
 	w := wrapper{width: width}
 	for _, word := range ph.words() {
@@ -17,11 +17,11 @@ func (ph phrase) wrapped(width int) []phrase {
 }
 
 // words splits after each space. A word may span several tones.
-func (ph phrase) words() []phrase {
-	var words []phrase
-	var word phrase
+func (ph Phrase) words() []Phrase {
+	var words []Phrase
+	var word Phrase
 	for _, s := range ph {
-		if s.tone == toneCommand {
+		if s.tone == ToneCommand {
 			word = append(word, s)
 			continue
 		}
@@ -37,12 +37,12 @@ func (ph phrase) words() []phrase {
 	return append(words, word)
 }
 
-func (ph phrase) trimmed() phrase {
+func (ph Phrase) trimmed() Phrase {
 	for len(ph) > 0 {
 		last := ph[len(ph)-1]
 		ph = ph[:len(ph)-1]
 		if last.text = strings.TrimRight(last.text, " "); last.text != "" {
-			return concat(ph, phrase{last})
+			return Concat(ph, Phrase{last})
 		}
 	}
 	return nil
@@ -50,17 +50,17 @@ func (ph phrase) trimmed() phrase {
 
 type wrapper struct {
 	width int
-	lines []phrase
-	line  phrase
+	lines []Phrase
+	line  Phrase
 	used  int
 }
 
-func (w *wrapper) add(word phrase) {
-	if needed := word.trimmed().width(); needed > 0 && w.used+needed > w.width {
+func (w *wrapper) add(word Phrase) {
+	if needed := word.trimmed().Width(); needed > 0 && w.used+needed > w.width {
 		w.endLine()
 	}
 	for _, s := range word {
-		for s.tone != toneCommand {
+		for s.tone != ToneCommand {
 			head, rest := splitAtWidth(s.text, w.width-w.used)
 			if rest == "" || rest == " " || (head == "" && w.used == 0) {
 				break
@@ -74,7 +74,7 @@ func (w *wrapper) add(word phrase) {
 }
 
 func (w *wrapper) append(s span) {
-	w.used += phrase{s}.width()
+	w.used += Phrase{s}.Width()
 	if last := len(w.line) - 1; last >= 0 && w.line[last].tone == s.tone {
 		w.line[last].text += s.text
 	} else {

@@ -1,4 +1,4 @@
-package render
+package ui
 
 import (
 	"io"
@@ -8,19 +8,19 @@ import (
 	"github.com/muesli/termenv"
 )
 
-// tone is what a piece of text means, which decides how it looks.
-type tone int
+// Tone is what a piece of text means, which decides how it looks.
+type Tone int
 
 const (
-	tonePlain tone = iota
-	toneFaint
+	TonePlain Tone = iota
+	ToneFaint
 	toneStrong
-	toneGood
-	toneActive
-	toneReview
-	toneWarning
-	toneBad
-	toneCommand
+	ToneGood
+	ToneActive
+	ToneReview
+	ToneWarning
+	ToneBad
+	ToneCommand
 	toneCount
 )
 
@@ -38,22 +38,22 @@ func newPalette(w io.Writer) *palette {
 	base := renderer.NewStyle()
 	colour := func(c termenv.ANSIColor) lipgloss.Style { return base.Foreground(lipgloss.ANSIColor(c)) }
 	return &palette{
-		tonePlain:   base,
-		toneFaint:   base.Faint(true),
+		TonePlain:   base,
+		ToneFaint:   base.Faint(true),
 		toneStrong:  base.Bold(true),
-		toneGood:    colour(termenv.ANSIGreen),
-		toneActive:  colour(termenv.ANSICyan),
-		toneReview:  colour(termenv.ANSIMagenta),
-		toneWarning: colour(termenv.ANSIYellow),
-		toneBad:     colour(termenv.ANSIRed),
-		toneCommand: colour(termenv.ANSICyan),
+		ToneGood:    colour(termenv.ANSIGreen),
+		ToneActive:  colour(termenv.ANSICyan),
+		ToneReview:  colour(termenv.ANSIMagenta),
+		ToneWarning: colour(termenv.ANSIYellow),
+		ToneBad:     colour(termenv.ANSIRed),
+		ToneCommand: colour(termenv.ANSICyan),
 	}
 }
 
-func (p *palette) paint(ph phrase) string {
+func (p *palette) paint(ph Phrase) string {
 	var out strings.Builder
 	for _, s := range ph {
-		if p == nil || s.tone == tonePlain || s.text == "" {
+		if p == nil || s.tone == TonePlain || s.text == "" {
 			out.WriteString(s.text)
 		} else {
 			out.WriteString(p[s.tone].Render(s.text))

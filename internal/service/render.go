@@ -1,0 +1,37 @@
+package service
+
+import (
+	"fmt"
+
+	"acop/internal/text"
+	"acop/internal/ui"
+)
+
+const howToWork = `Several agents share this repository, and acop decides who works on what.
+
+1. Claim before you edit: acop claim --next (or: acop claim ID). Exit 0 means it is yours.
+2. Read the item and its notes: acop show ID. Edit only the paths that it owns.
+3. The lease expires. Run acop renew before half of it is gone.
+4. Leave what the next agent should know: acop post ID "finding".
+5. Commit, then acop complete. It runs the configured checks; add --evidence REQ for any other requirement that you have met.
+6. Somebody else accepts your work. If you cannot finish: acop release --reason "why".
+
+New work: acop create "Title" --path DIR. Every command takes --json.
+Exit 3: somebody else holds it; take another. Exit 4: your lease is gone; stop editing at once.
+Exit 5: not ready; follow the hint. Exit 8: nothing was written; try again.
+Exit 9: repeat with the idempotency key that it gives. Exit 10: nothing to claim.`
+
+// Render cuts names and titles short, to stay under 600 words whatever the board holds.
+func (r *Primer) Render(pg *ui.Page) {
+	const rows, width = 3, 56
+	short := func(s string) string { return text.Shorten(text.Line(s), width) }
+	pg.Block(nil, ui.TonePlain, howToWork)
+	pg.Section("You are " + short(r.Agent) + ", and hold " + ui.Counted(len(r.Held), "claim"))
+	for _, claim := range r.Held[:min(len(r.Held), rows)] {
+		pg.Bullet(ui.Strong(short(claim.WorkItemID)), ui.Plain(", "+pg.Until(claim.ExpiresAt)))
+	}
+	pg.Section(fmt.Sprintf("Ready for you: %d", r.ReadyTotal))
+	for _, item := range r.Next {
+		pg.Bullet(ui.Joined(": ", ui.Strong(short(item.ID)), ui.Plain(short(item.Title))))
+	}
+}

@@ -1,0 +1,19 @@
+package fleet
+
+import (
+	"fmt"
+
+	"acop/internal/ui"
+)
+
+// Render writes the result for people.
+func (r *Result) Render(pg *ui.Page) {
+	if r.Claim != nil {
+		pg.Done(ui.Plain("Completed "), ui.Strong(r.Claim.WorkItemID), ui.Plain("; it awaits review"))
+		return
+	}
+	pg.Done(ui.Plain(fmt.Sprintf("Completed %s; %s failed", ui.Counted(len(r.Completed), "item"), ui.Counted(r.FailedRuns, "run"))))
+	for _, id := range r.SetAside {
+		pg.Bullet(ui.Toned(ui.ToneWarning, "set aside: "), ui.Command("notes", id))
+	}
+}
