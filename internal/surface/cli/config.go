@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -11,16 +10,6 @@ import (
 
 	"acop/internal/engine"
 )
-
-func parseSwitch(s string) (bool, error) {
-	switch strings.ToLower(s) {
-	case "true", "yes", "on", "1":
-		return true, nil
-	case "false", "no", "off", "0":
-		return false, nil
-	}
-	return false, errors.New("must be true or false")
-}
 
 // policyKeys names the fields of a ConfigRequest as their JSON keys do, without a unit.
 func policyKeys() (keys []string) {

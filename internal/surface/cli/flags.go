@@ -3,8 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"acop/lease"
 
 	"github.com/spf13/pflag"
 )
@@ -74,4 +79,74 @@ func must(err error) {
 	if err != nil {
 		panic(err)
 	}
+}
+
+func (f taggedFlag) setter(field reflect.Value) func(string) error {
+	element := elementOf(field.Type())
+	parse := f.parserFor(element)
+	return func(s string) error {
+		given, err := parse(s)
+		if err != nil {
+			return err
+		}
+		value := reflect.ValueOf(given).Convert(element)
+		switch field.Kind() {
+		case reflect.Slice:
+			field.Set(reflect.Append(field, value))
+		case reflect.Pointer:
+			field.Set(reflect.New(element))
+			field.Elem().Set(value)
+		default:
+			field.Set(value)
+		}
+		return nil
+	}
+}
+
+// parserFor reads an int as a count, an int64 as a TTL in seconds, and a float64 as a score from 0 to 1.
+func (f taggedFlag) parserFor(t reflect.Type) func(string) (any, error) {
+	switch duration := t == reflect.TypeFor[time.Duration](); {
+	case f.choices != nil:
+		return untyped(parseEnum(f.choices))
+	case duration && f.has("positive"):
+		return untyped(parsePositiveDuration)
+	case duration:
+		return untyped(parseDuration)
+	case t.Kind() == reflect.Int && f.has("positive"):
+		return untyped(parseCount(1))
+	case t.Kind() == reflect.Int:
+		return untyped(parseCount(0))
+	case t.Kind() == reflect.Int64:
+		return untyped(parseTTL)
+	case t.Kind() == reflect.Float64:
+		return untyped(parseScore)
+	case t.Kind() == reflect.Bool:
+		return untyped(parseSwitch)
+	case t.Kind() != reflect.String:
+		panic(fmt.Sprintf("--%s: a flag cannot be a %s", f.name, t))
+	}
+	return func(s string) (any, error) {
+		// The reserved codes, like any enum, may be written in any letter case.
+		if lower := strings.ToLower(s); f.has("blocker") && slices.Contains(lease.BlockerCodes(), lower) {
+			return lower, nil
+		}
+		if f.has("nonempty") {
+			return parseNonEmpty(s)
+		}
+		return s, nil
+	}
+}
+
+func untyped[T any](parse func(string) (T, error)) func(string) (any, error) {
+	return func(s string) (any, error) { return parse(s) }
+}
+
+func parseSwitch(s string) (bool, error) {
+	switch strings.ToLower(s) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, errors.New("must be true or false")
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"log/slog"
 	"net"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +23,12 @@ type servingResult struct {
 
 func (a *app) serveCommand() *cobra.Command {
 	options := server.Options{Version: buildVersion(), Now: a.env.Now}
-	address, certificate, key := "127.0.0.1:7410", "", ""
+	var given struct {
+		Address      string        `flag:"listen,nonempty" default:"127.0.0.1:7410" help:"listen on <ADDR>; port 0 picks a free one"`
+		Certificate  string        `flag:"tls-cert,nonempty" help:"serve HTTPS with the certificate chain in <FILE>"`
+		Key          string        `flag:"tls-key,nonempty" help:"the certificate's private key <FILE>"`
+		PushInterval time.Duration `flag:"push-interval" help:"push once in <DURATION> at most; writes wait for the next push"`
+	}
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Relay the board over HTTP and MCP, with pages for people",
@@ -32,17 +38,13 @@ themselves share the board safely. It prints its address, logs JSON lines on sta
   acop serve
   acop serve --listen :8443 --tls-cert cert.pem --tls-key key.pem --push-interval 10s`,
 	}
-	flags := cmd.Flags()
-	flags.Var(nonEmpty(&address), "listen", "listen on `ADDR`; port 0 picks a free one (default "+address+")")
-	flags.Var(nonEmpty(&certificate), "tls-cert", "serve HTTPS with the certificate chain in `FILE`")
-	flags.Var(nonEmpty(&key), "tls-key", "the certificate's private key `FILE`")
-	flags.Var(parsed(&a.pushInterval, parseDuration), "push-interval", "push once in `DURATION` at most; writes wait for the next push")
-	flags.Var(parsed(&options.URL, httpapi.BaseURL), "url", "the `URL` that clients use, if a proxy stands in front")
-	flags.BoolVar(&options.BehindProxy, "behind-proxy", false, "take clients' addresses from X-Forwarded-For")
+	a.bind(cmd, &given, nil)
+	a.bind(cmd, &options, nil)
+	cmd.Flags().Var(parsed(&options.URL, httpapi.BaseURL), "url", "the `URL` that clients use, if a proxy stands in front")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		a.timeout = cmp.Or(a.timeout, engine.DefaultTimeout) + a.pushInterval
-		listener, err := listen(address, a.path(certificate), a.path(key))
+		a.pushInterval, a.timeout = given.PushInterval, cmp.Or(a.timeout, engine.DefaultTimeout)+given.PushInterval
+		listener, err := listen(given.Address, a.path(given.Certificate), a.path(given.Key))
 		if err != nil {
 			return err
 		}
@@ -58,7 +60,7 @@ themselves share the board safely. It prints its address, logs JSON lines on sta
 		if err != nil {
 			return err
 		}
-		options.TLS, options.Log = key != "", slog.New(slog.NewJSONHandler(a.env.Stderr, nil))
+		options.TLS, options.Log = given.Key != "", slog.New(slog.NewJSONHandler(a.env.Stderr, nil))
 		if len(tokens.Tokens) == 0 {
 			options.Log.Warn("nobody has a token yet; make the first with: acop token create NAME --role lead")
 		}

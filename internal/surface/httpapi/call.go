@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -37,7 +36,10 @@ func (route *route) answer(w http.ResponseWriter, r *http.Request, board *engine
 	switch {
 	case route.request == engine.Import.Request:
 		// Only somebody who may import gets to send that much.
-		if err := cmp.Or(lease.Authorize(caller.Agent, roles, "import"), checkBodySize(r.ContentLength, lease.MaxImportBytes)); err != nil {
+		if err := lease.Authorize(caller.Agent, roles, "import"); err != nil {
+			return 0, nil, err
+		}
+		if err := checkBodySize(r.ContentLength, lease.MaxImportBytes); err != nil {
 			return 0, nil, err
 		}
 		var endTurn func()

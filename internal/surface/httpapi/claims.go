@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"net/http"
 	"net/url"
 	"time"
@@ -29,8 +28,14 @@ func claim(c *call) (int, engine.Result, error) {
 	if err := c.decodeEither("claim_intent", &nested, intent); err != nil {
 		return 0, nil, err
 	}
+	if err := c.checkSelf("worker_agent_uid", intent.Worker); err != nil {
+		return 0, nil, err
+	}
+	if err := lease.CheckID("work_item_id", intent.WorkItemID); err != nil {
+		return 0, nil, err
+	}
 	ttl, err := requestedTTL(intent.TTLSeconds)
-	if err := cmp.Or(c.checkSelf("worker_agent_uid", intent.Worker), lease.CheckID("work_item_id", intent.WorkItemID), err); err != nil {
+	if err != nil {
 		return 0, nil, err
 	}
 	result, err := engine.Claim.Call(c.Context(), c.board, engine.ClaimRequest{
@@ -57,20 +62,33 @@ func requestedTTL(seconds *int64) (int64, error) {
 
 func (c *call) claimRef() engine.ClaimRef { return engine.ClaimRef{Ref: c.PathValue("id")} }
 
-type renewBody struct {
+// fromWorker starts the body of a verb on a claim.
+type fromWorker struct {
 	ProtocolVersion string `json:"protocol_version"`
 	Worker          string `json:"worker_agent_uid,omitempty"`
-	TTLSeconds      *int64 `json:"requested_ttl_seconds,omitempty"`
-	Progress        string `json:"progress_summary,omitempty"`
+}
+
+// decodeOwn refuses a body whose worker is not the caller.
+func (c *call) decodeOwn(body any, worker *string) error {
+	if err := c.decode(body); err != nil {
+		return err
+	}
+	return c.checkSelf("worker_agent_uid", *worker)
+}
+
+type renewBody struct {
+	fromWorker
+	TTLSeconds *int64 `json:"requested_ttl_seconds,omitempty"`
+	Progress   string `json:"progress_summary,omitempty"`
 }
 
 func renew(c *call) (int, engine.Result, error) {
 	var body renewBody
-	if err := c.decode(&body); err != nil {
+	if err := c.decodeOwn(&body, &body.Worker); err != nil {
 		return 0, nil, err
 	}
 	ttl, err := requestedTTL(body.TTLSeconds)
-	if err := cmp.Or(c.checkSelf("worker_agent_uid", body.Worker), err); err != nil {
+	if err != nil {
 		return 0, nil, err
 	}
 	result, err := engine.Renew.Call(c.Context(), c.board, engine.RenewRequest{ClaimRef: c.claimRef(), TTLSeconds: ttl, Progress: body.Progress})
@@ -78,17 +96,13 @@ func renew(c *call) (int, engine.Result, error) {
 }
 
 type releaseBody struct {
-	ProtocolVersion string `json:"protocol_version"`
-	Worker          string `json:"worker_agent_uid,omitempty"`
-	Reason          string `json:"release_reason,omitempty"`
+	fromWorker
+	Reason string `json:"release_reason,omitempty"`
 }
 
 func release(c *call) (int, engine.Result, error) {
 	var body releaseBody
-	if err := c.decode(&body); err != nil {
-		return 0, nil, err
-	}
-	if err := c.checkSelf("worker_agent_uid", body.Worker); err != nil {
+	if err := c.decodeOwn(&body, &body.Worker); err != nil {
 		return 0, nil, err
 	}
 	result, err := engine.Release.Call(c.Context(), c.board, engine.ReleaseRequest{ClaimRef: c.claimRef(), Reason: body.Reason})
@@ -96,9 +110,8 @@ func release(c *call) (int, engine.Result, error) {
 }
 
 type completeBody struct {
-	ProtocolVersion string `json:"protocol_version"`
-	Worker          string `json:"worker_agent_uid,omitempty"`
-	Evidence        struct {
+	fromWorker
+	Evidence struct {
 		Results     []string `json:"validation_results,omitempty"`
 		ArtifactIDs []string `json:"artifact_ids,omitempty"`
 	} `json:"completion_evidence,omitzero"`
@@ -106,10 +119,7 @@ type completeBody struct {
 
 func complete(c *call) (int, engine.Result, error) {
 	var body completeBody
-	if err := c.decode(&body); err != nil {
-		return 0, nil, err
-	}
-	if err := c.checkSelf("worker_agent_uid", body.Worker); err != nil {
+	if err := c.decodeOwn(&body, &body.Worker); err != nil {
 		return 0, nil, err
 	}
 	result, err := engine.Complete.Call(c.Context(), c.board, engine.CompleteRequest{

@@ -151,7 +151,10 @@ func (c *Client) newRequest(ctx context.Context, method, path string, body any) 
 	if body != nil {
 		members := map[string]json.RawMessage{}
 		plain, err := json.Marshal(body)
-		if err := cmp.Or(err, json.Unmarshal(plain, &members)); err != nil {
+		if err == nil {
+			err = json.Unmarshal(plain, &members)
+		}
+		if err != nil {
 			return nil, err
 		}
 		if version := members["protocol_version"]; len(version) <= len(`""`) {

@@ -1,5 +1,5 @@
 // Package httpapi is the protocol's HTTP binding, and a client of it. It only
-// translates: every rule about work and claims lives in package verbs.
+// translates: every rule about work and claims lives in package engine.
 package httpapi
 
 import (

@@ -24,7 +24,7 @@ type Options struct {
 	// URL is the address that clients use, ending in a slash. Empty means whatever a request names.
 	URL string
 	// BehindProxy takes a client's address from the end of X-Forwarded-For.
-	BehindProxy bool
+	BehindProxy bool `flag:"behind-proxy" help:"take clients' addresses from X-Forwarded-For"`
 	TLS         bool
 	Version     string
 	Now         func() time.Time
