@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"acop/gitstore"
+	"acop/internal/audit"
 	"acop/internal/board"
 	"acop/internal/deadline"
 	"acop/internal/engine"
@@ -121,3 +122,9 @@ func establish(ctx context.Context, b *engine.Board, req InitRequest) (string, e
 	}
 	return "created", err
 }
+
+// These two write before a board is open, so they have no rows.
+var (
+	_ = audit.Declare(audit.Verb{Name: "init", May: audit.Effects{audit.Configures, audit.StartsRoster, audit.RevokesTokens}})
+	_ = audit.Declare(audit.Verb{Name: board.MoveVerb, May: audit.Effects{audit.Moves}})
+)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"acop/gitstore"
+	"acop/internal/audit"
 	"acop/internal/deadline"
 	"acop/internal/engine"
 	"acop/lease"
@@ -138,7 +139,7 @@ func checkLead(b *engine.Board, commits ...gitstore.Hash) error {
 			if err != nil {
 				return err
 			}
-			return lease.Authorize(member.Name, member.Roles, "recover")
+			return audit.VerbNamed("recover").Authorize(member.Name, member.Roles)
 		}
 	}
 	return nil

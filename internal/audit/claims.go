@@ -2,47 +2,85 @@ package audit
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"acop/gitstore"
 	"acop/internal/board"
 	"acop/lease"
 )
 
-func (s *step) activeClaim(change gitstore.Change) error {
-	was, is, err := decoded(s, change, (*board.View).DecodeGrant)
-	switch {
-	case err != nil:
-		return err
-	case is == nil:
-		ended, err := s.after.Grant(was.Claim.ID)
-		return cmp.Or(err, firstBroken(rule{ended == nil, "the claim was removed, not ended"}))
-	case was == nil:
-		return cmp.Or(s.granted(is), s.withinPolicy(is))
-	}
-	if !was.Claim.ExpiresAt.Equal(is.Claim.ExpiresAt) {
-		if err := cmp.Or(firstBroken(rule{!s.is("renew"), "only renew moves a lease's end"}), s.withinPolicy(is)); err != nil {
-			return err
-		}
-	}
-	return firstBroken(
-		rule{!s.is("renew", "heartbeat"), "this verb does not change a claim"},
-		rule{was.Claim.Worker != s.Agent, "the claim belongs to " + was.Claim.Worker},
-		rule{!was.Live(s.At), "the lease had expired"},
-		rule{!sameGrant(was, is), "the terms of the claim were changed"},
-	)
+type claimChange = Change[lease.Grant]
+
+var activeClaims = &Files[lease.Grant]{
+	Path: board.ActiveDir, Code: "illegal_claim_change", Decode: (*board.View).DecodeGrant,
+	Added: []Invariant[lease.Grant]{
+		Check("claim-sole", func(c *claimChange) error {
+			item := c.item(c.Is.Claim.WorkItemID)
+			return ErrorIf(item == nil || item.ClaimID != c.Is.Claim.ID,
+				"it is a second claim on %s, or one that the item does not know", c.Is.Claim.WorkItemID)
+		}),
+		Check("claim-exclusive", exclusive),
+		Needs[lease.Grant]("claim-verb", "only claim grants a lease", Claims),
+		Never("claim-new", "an ended claim was made active again", func(c *claimChange) bool { return c.grant(c.Before, c.Is.Claim.ID) != nil }),
+		Never("claim-as-item", "the claim does not have the fencing token, paths and symbols of its item", func(c *claimChange) bool {
+			item := c.item(c.Is.Claim.WorkItemID)
+			return item == nil || c.Is.FencingToken != item.FencingToken ||
+				!slices.Equal(c.Is.Paths, item.WorkItem.Paths) || !slices.Equal(c.Is.Symbols, item.WorkItem.Symbols)
+		}),
+	},
+	Changed: []Invariant[lease.Grant]{
+		Never("renewal-verb", "only renew moves a lease's end", func(c *claimChange) bool { return setsEnd(c) && !c.May(Renews) }),
+		Needs[lease.Grant]("progress-verb", "this verb does not change a claim", Renews, Reports),
+		Never("claim-live", "the lease had expired", func(c *claimChange) bool { return !c.Was.Live(c.At) }),
+		Never("claim-terms", "the terms of the claim were changed", func(c *claimChange) bool { return !sameGrant(c.Was, c.Is) }),
+	},
+	Present: []Invariant[lease.Grant]{
+		Check("claim-own", func(c *claimChange) error {
+			return ErrorIf(c.Is.Claim.Worker != c.Agent, "the claim belongs to %s", c.Is.Claim.Worker)
+		}),
+		Never("lease-length", "the lease is longer than the policy allows", func(c *claimChange) bool {
+			return setsEnd(c) && c.Is.Claim.ExpiresAt.Sub(c.At) > time.Duration(c.policy().MaxTTLSeconds)*time.Second
+		}),
+		Never("lease-date", "the lease is not dated as its commit is", func(c *claimChange) bool {
+			return setsEnd(c) && !cmp.Or(c.Is.RenewedAt, c.Is.Claim.GrantedAt).Equal(c.At)
+		}),
+	},
+	Removed: []Invariant[lease.Grant]{
+		Never("claim-kept", "the claim was removed, not ended", func(c *claimChange) bool { return c.grant(c.After, c.Was.Claim.ID) == nil }),
+	},
 }
 
-func (s *step) withinPolicy(grant *lease.Grant) error {
-	policy, err := s.before.Policy()
-	longest := time.Duration(policy.MaxTTLSeconds) * time.Second
-	return cmp.Or(err, firstBroken(
-		rule{grant.Claim.ExpiresAt.Sub(s.At) > longest, "the lease is longer than the policy allows"},
-		rule{!cmp.Or(grant.RenewedAt, grant.Claim.GrantedAt).Equal(s.At), "the lease is not dated as its commit is"},
-	))
+var endedClaims = &Files[lease.Grant]{
+	Path: board.EndedDir, Code: "illegal_claim_change", Decode: (*board.View).DecodeGrant,
+	Added: []Invariant[lease.Grant]{
+		Never("end-of-grant", "no claim with these terms was granted", func(c *claimChange) bool {
+			was := c.grant(c.Before, c.Is.Claim.ID)
+			return was == nil || !sameGrant(was, c.Is)
+		}),
+		Never("end-complete", "the claim is both ended and active", func(c *claimChange) bool {
+			item := c.item(c.Is.Claim.WorkItemID)
+			return c.has(c.After, board.ActivePath(c.Is.Claim.ID)) || item == nil || item.ClaimID == c.Is.Claim.ID
+		}),
+		Never("expiry-due", "the lease had not expired", func(c *claimChange) bool { return c.Is.Claim.Status == lease.ClaimExpired && wasLive(c) }),
+		Never("release-by-holder", "only its holder releases a claim, and only while it is live", func(c *claimChange) bool {
+			return c.Is.Claim.Status == lease.ClaimReleased && (c.Is.Claim.Worker != c.Agent || !wasLive(c) || !c.May(Releases))
+		}),
+		Never("revocation-verb", "this verb revokes no claim", func(c *claimChange) bool {
+			return c.Is.Claim.Status == lease.ClaimRevoked && !c.May(Revokes)
+		}),
+	},
+	Changed: Forbidden[lease.Grant]("end-final", "an ended claim was changed"),
+	Removed: Forbidden[lease.Grant]("end-kept", "an ended claim was removed"),
+}
+
+func setsEnd(c *claimChange) bool {
+	return c.Was == nil || !c.Was.Claim.ExpiresAt.Equal(c.Is.Claim.ExpiresAt)
+}
+
+func wasLive(c *claimChange) bool {
+	was := c.grant(c.Before, c.Is.Claim.ID)
+	return was != nil && was.Live(c.At)
 }
 
 func sameGrant(a, b *lease.Grant) bool {
@@ -52,68 +90,20 @@ func sameGrant(a, b *lease.Grant) bool {
 		slices.Equal(a.Paths, b.Paths) && slices.Equal(a.Symbols, b.Symbols)
 }
 
-func (s *step) granted(grant *lease.Grant) error {
-	item, err := s.after.Item(grant.Claim.WorkItemID)
-	if err != nil {
-		return err
+// exclusive needs no clock: a grant records the end of any lapsed claim that it overlaps.
+func exclusive(c *claimChange) error {
+	if len(c.Is.Paths)+len(c.Is.Symbols) == 0 {
+		return nil
 	}
-	earlier, err := s.before.Grant(grant.Claim.ID)
-	if err != nil {
-		return err
-	}
-	if item == nil || item.ClaimID != grant.Claim.ID {
-		return fmt.Errorf("it is a second claim on %s, or one that the item does not know", grant.Claim.WorkItemID)
-	}
-	if len(grant.Paths)+len(grant.Symbols) > 0 {
-		// A grant records the end of any lapsed claim that it overlaps, so no clock is needed here.
-		active, err := s.after.ActiveGrants()
-		if err != nil {
-			return err
+	active, err := c.After.ActiveGrants()
+	for _, other := range active {
+		if other.Claim.ID == c.Is.Claim.ID {
+			continue
 		}
-		for _, other := range active {
-			if other.Claim.ID == grant.Claim.ID {
-				continue
-			}
-			// A comparison that was given up is no evidence of damage.
-			if shared, finished := other.Compare(grant.Paths, grant.Symbols); shared != "" && finished {
-				return fmt.Errorf("it overlaps the claim on %s at %s", other.Claim.WorkItemID, shared)
-			}
+		// A comparison that was given up is no evidence of damage.
+		if shared, finished := other.Compare(c.Is.Paths, c.Is.Symbols); shared != "" && finished {
+			return fmt.Errorf("it overlaps the claim on %s at %s", other.Claim.WorkItemID, shared)
 		}
 	}
-	return firstBroken(
-		rule{!s.is("claim"), "only claim grants a lease"},
-		rule{earlier != nil, "an ended claim was made active again"},
-		rule{grant.Claim.Worker != s.Agent, "the claim is for " + grant.Claim.Worker},
-		rule{grant.FencingToken != item.FencingToken, "the fencing token is not the item's"},
-		rule{!slices.Equal(grant.Paths, item.WorkItem.Paths) || !slices.Equal(grant.Symbols, item.WorkItem.Symbols),
-			"the claim does not own what its item does"},
-	)
-}
-
-func (s *step) endedClaim(change gitstore.Change) error {
-	if change.Old != "" {
-		return errors.New("an ended claim was changed or removed")
-	}
-	_, ended, err := decoded(s, change, (*board.View).DecodeGrant)
-	if err != nil {
-		return err
-	}
-	was, err := s.before.Grant(ended.Claim.ID)
-	if err != nil || was == nil {
-		return cmp.Or(err, errors.New("the claim was never granted"))
-	}
-	item, err := s.after.Item(was.Claim.WorkItemID)
-	if err != nil {
-		return err
-	}
-	remains, err := s.after.Lookup(board.ActivePath(was.Claim.ID))
-	how := ended.Claim.Status
-	return cmp.Or(err, firstBroken(
-		rule{remains != "" || item == nil || item.ClaimID == was.Claim.ID, "the claim is both ended and active"},
-		rule{!sameGrant(was, ended), "the terms of the claim were changed"},
-		rule{how == lease.ClaimExpired && was.Live(s.At), "the lease had not expired"},
-		rule{how == lease.ClaimReleased && (was.Claim.Worker != s.Agent || !was.Live(s.At) || !s.is("release", "complete")),
-			"only its holder releases a claim, and only while it is live"},
-		rule{how == lease.ClaimRevoked && !s.is("revoke", "cancel", "supersede"), "this verb revokes no claim"},
-	))
+	return err
 }

@@ -1,8 +1,6 @@
 package audit
 
 import (
-	"cmp"
-	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,107 +10,128 @@ import (
 	"acop/lease"
 )
 
-func (s *step) entry(change gitstore.Change) error {
-	if change.Old != "" {
-		return errors.New("a blackboard entry was changed or removed")
-	}
-	_, stored, err := decoded(s, change, record[board.EntryFile])
-	if err != nil {
-		return err
-	}
-	entry := &stored.Entry
-	files, err := s.after.EntryFiles(entry.WorkItemID)
-	if err != nil {
-		return err
-	}
-	earlier, err := s.before.EntryFiles(entry.WorkItemID)
-	if err != nil {
-		return err
-	}
-	appended, copies := false, 0
-	for i, file := range files {
-		appended = appended || (i >= len(earlier) && file.Name == change.Path && file.Name == board.EntryPath(entry, i+1))
-		if strings.HasSuffix(file.Name, "."+board.FileName(entry.ID)+".json") {
-			copies++
+type (
+	entryChange = Change[board.EntryFile]
+	tokenChange = Change[board.TokenFile]
+	// fileChange is of a file that its invariants read for themselves.
+	fileChange = Change[struct{}]
+)
+
+var entries = &Files[board.EntryFile]{
+	Path: board.EntriesDir, Code: "blackboard_changed",
+	Decode: func(v *board.View, path string, data []byte) (*board.EntryFile, error) {
+		stored := &board.EntryFile{}
+		return stored, v.Decode(path, data, stored)
+	},
+	Added: []Invariant[board.EntryFile]{
+		Never("entry-appended", "the entry is not at the end of its item's blackboard", func(c *entryChange) bool {
+			at := slices.IndexFunc(blackboard(c, c.After), func(file gitstore.Entry) bool { return file.Name == c.Path })
+			return at < len(blackboard(c, c.Before)) || c.Path != board.EntryPath(&c.Is.Entry, at+1)
+		}),
+		Never("entry-unique", "the item already has an entry with this ID", func(c *entryChange) bool {
+			suffix := "." + board.FileName(c.Is.Entry.ID) + ".json"
+			isCopy := func(file gitstore.Entry) bool { return strings.HasSuffix(file.Name, suffix) && file.Name != c.Path }
+			return slices.ContainsFunc(blackboard(c, c.After), isCopy)
+		}),
+		Never("entry-item", "the entry's item does not exist", func(c *entryChange) bool {
+			return !c.has(c.After, board.ItemPath(c.Is.Entry.WorkItemID))
+		}),
+		Needs[board.EntryFile]("entry-verb", "this verb posts no entry", Posts),
+		Check("entry-author", func(c *entryChange) error {
+			copies := c.May(CopiesNotes) && c.byLead()
+			return ErrorIf(c.Is.Entry.Author != c.Agent && !copies, "the entry names %s as its author", c.Is.Entry.Author)
+		}),
+	},
+	Changed: Forbidden[board.EntryFile]("entry-final", "a blackboard entry was changed"),
+	Removed: Forbidden[board.EntryFile]("entry-kept", "a blackboard entry was changed or removed"),
+}
+
+func blackboard(c *entryChange, v *board.View) []gitstore.Entry {
+	files, err := v.EntryFiles(c.Is.Entry.WorkItemID)
+	c.noteUnreadable(err)
+	return files
+}
+
+// Receipts are dropped by the thousand, so only new ones are decoded.
+var receipts = &Files[struct{}]{
+	Path: board.ReceiptsDir, Code: "illegal_receipt",
+	Added: []Invariant[struct{}]{Check("receipt-own", func(c *fileChange) error {
+		receipt, err := decode(c.Step, (*board.View).DecodeReceipt, c.Change, c.New)
+		if err != nil {
+			return err
 		}
-	}
-	item, err := board.ItemVersion(s.after.Tree, entry.WorkItemID)
-	if err != nil {
-		return err
-	}
-	return firstBroken(
-		rule{!appended, "the entry is not at the end of its item's blackboard"},
-		rule{copies > 1, "the item already has an entry with this ID"},
-		rule{item == "", "the entry's item does not exist"},
-		rule{!s.is("post", "reject", "create", "import"), "this verb posts no entry"},
-		rule{entry.Author != s.Agent && (!s.is("create", "import") || lease.CheckStandsFor(s.Agent, s.roles, "lead") != nil), "the entry names " + entry.Author + " as its author"},
-	)
+		return ErrorIf(receipt.Agent != c.Agent || receipt.Verb != c.Verb || !receipt.At.Equal(c.At), "the receipt is for another write")
+	})},
+	Changed: Forbidden[struct{}]("receipt-final", "a receipt was changed"),
+	Removed: []Invariant[struct{}]{Never("receipt-kept", "a receipt was removed before its time", func(c *fileChange) bool {
+		day, _, _ := strings.Cut(strings.TrimPrefix(c.Path, board.ReceiptsDir+"/"), "/")
+		return !board.ReceiptsExpired(day, c.At)
+	})},
 }
 
-func (s *step) receipt(change gitstore.Change) error {
-	if change.New == "" {
-		day, _, _ := strings.Cut(strings.TrimPrefix(change.Path, board.ReceiptsDir+"/"), "/")
-		return firstBroken(rule{!board.ReceiptsExpired(day, s.At), "a receipt was removed before its time"})
-	}
-	_, receipt, err := decoded(s, change, (*board.View).DecodeReceipt)
-	if err != nil {
-		return err
-	}
-	return firstBroken(
-		rule{change.Old != "", "a receipt was changed"},
-		rule{receipt.Agent != s.Agent || receipt.Verb != s.Verb || !receipt.At.Equal(s.At), "the receipt is for another write"},
-	)
+var tokens = &Files[board.TokenFile]{
+	Path: board.TokensDir, Code: "illegal_token_change", Decode: (*board.View).DecodeToken,
+	Added: []Invariant[board.TokenFile]{Never("token-verb", "only token create makes a token", func(c *tokenChange) bool {
+		return !c.May(IssuesTokens) || c.Is.CreatedBy != c.Agent
+	})},
+	Changed: []Invariant[board.TokenFile]{Never("token-final", "a token can only be revoked", func(c *tokenChange) bool {
+		revoked := *c.Was
+		revoked.RevokedAt = c.Is.RevokedAt
+		return !c.May(RevokesTokens) || !c.Was.RevokedAt.IsZero() || !reflect.DeepEqual(&revoked, c.Is)
+	})},
+	Removed: Forbidden[board.TokenFile]("token-kept", "a token was removed, not revoked"),
 }
 
-func (s *step) token(change gitstore.Change) error {
-	was, is, err := decoded(s, change, (*board.View).DecodeToken)
-	if err != nil || is == nil {
-		return cmp.Or(err, errors.New("a token was removed, not revoked"))
-	}
-	if was == nil {
-		return firstBroken(rule{!s.is("token") || is.CreatedBy != s.Agent, "only token create makes a token"})
-	}
-	revoked := *was
-	revoked.RevokedAt = is.RevokedAt
-	return firstBroken(rule{!s.is("token", "agents", "init") || !was.RevokedAt.IsZero() || !reflect.DeepEqual(&revoked, is), "a token can only be revoked"})
+var policy = &Files[struct{}]{
+	Path: board.PolicyFile, Code: "illegal_policy_change",
+	Present: []Invariant[struct{}]{Check("policy-verb", func(c *fileChange) error {
+		if _, err := c.After.Policy(); err != nil {
+			return err
+		}
+		return ErrorIf(!c.May(Configures), "only config changes the policy")
+	})},
+	Removed: Forbidden[struct{}]("policy-kept", "the policy was removed"),
 }
 
-func (s *step) policy(gitstore.Change) error {
-	if _, err := s.after.Policy(); err != nil {
-		return err
-	}
-	return firstBroken(rule{!s.is("init", "config"), "only config changes the policy"})
+var format = &Files[struct{}]{
+	Path: board.FormatFile, Code: "illegal_format_change",
+	Changed: []Invariant[struct{}]{
+		Check("format-readable", readable),
+		Never("format-verb", "the format file was changed", func(c *fileChange) bool {
+			move := c.Before.Move()
+			resumes := c.May(Moves) && move != nil && move.Pending
+			upgrades := c.May(Upgrades) && c.After.Format() > c.Before.Format()
+			listsFeatures := c.Verb != "" && c.Before.Format() >= 2 && c.byLead()
+			return !closes(c) && !resumes && !upgrades && !listsFeatures
+		}),
+		Never("format-rises", "the format was lowered, or a feature was dropped", func(c *fileChange) bool {
+			return !closes(c) && !c.After.KeepsFormat(c.Before)
+		}),
+	},
+	Added:   []Invariant[struct{}]{Check("format-readable", readable)},
+	Removed: Forbidden[struct{}]("format-kept", "the format file was removed"),
 }
 
-func (s *step) format(change gitstore.Change) error {
-	if s.is(board.MoveVerb) && s.after.Move() != nil {
+func closes(c *fileChange) bool { return c.May(Moves) && c.After.Move() != nil }
+
+func readable(c *fileChange) error {
+	if closes(c) {
 		return nil
 	}
-	if err := s.after.CheckFormat(); err != nil {
-		return err
-	}
-	if change.Old == "" {
-		return nil
-	}
-	move := s.before.Move()
-	resumes := s.is(board.MoveVerb) && move != nil && move.Pending
-	upgrades := s.is(board.UpgradeVerb) && s.after.Format() > s.before.Format()
-	listsFeatures := s.Verb != "" && s.before.Format() >= 2 && s.byLead()
-	return firstBroken(
-		rule{!resumes && !upgrades && !listsFeatures, "the format file was changed"},
-		rule{!s.after.KeepsFormat(s.before), "the format was lowered, or a feature was dropped"},
-	)
+	return c.After.CheckFormat()
 }
 
-func (s *step) byLead() bool { return s.roles == nil || slices.Contains(s.roles, lease.RoleLead) }
+func (s *Step) byLead() bool { return s.Roles == nil || slices.Contains(s.Roles, lease.RoleLead) }
 
 // mayWriteUnknown reports whether the commit may write fields and files that this program does not know.
 // On a signed board that takes a lead, or a feature that a lead has listed and only a newer acop can judge.
-func (s *step) mayWriteUnknown() bool {
-	return s.roles == nil || s.before.Format() >= 2 && (s.byLead() || s.before.CheckWritable() != nil)
+func (s *Step) mayWriteUnknown() bool {
+	return s.Roles == nil || s.Before.Format() >= 2 && (s.byLead() || s.Before.CheckWritable() != nil)
 }
 
-// unknown judges a file that acop does not read.
-func (s *step) unknown(gitstore.Change) error {
-	return firstBroken(rule{!s.mayWriteUnknown(), "no such file belongs on a signed board"})
+var knownFile = []Invariant[struct{}]{
+	Never("file-known", "no such file belongs on a signed board", func(c *fileChange) bool { return !c.mayWriteUnknown() }),
 }
+
+// unknown is every file that acop does not read.
+var unknown = &Files[struct{}]{Code: "unknown_file", Present: knownFile, Removed: knownFile}

@@ -59,7 +59,6 @@ func History(ctx context.Context, store *gitstore.Store, files *board.Files, sin
 			}
 			return true
 		})
-		s.check()
 		if bad := report.note(s); bad != nil {
 			offences = append(offences, *bad)
 		}
@@ -81,7 +80,7 @@ func History(ctx context.Context, store *gitstore.Store, files *board.Files, sin
 	return report, nil
 }
 
-func load(ctx context.Context, store *gitstore.Store, files *board.Files, id gitstore.Hash) (*step, error) {
+func load(ctx context.Context, store *gitstore.Store, files *board.Files, id gitstore.Hash) (*Step, error) {
 	commit, err := store.Commit(id)
 	if err != nil || ctx.Err() != nil {
 		return nil, cmp.Or(err, ctx.Err())
@@ -89,15 +88,19 @@ func load(ctx context.Context, store *gitstore.Store, files *board.Files, id git
 	return newStep(store, files, commit)
 }
 
-// note keeps track of the files that can be restored, and returns the commit's offence, if any.
-func (r *Report) note(s *step) *offence {
-	if len(s.findings) == 0 {
+// note checks a commit, keeps track of the files that can be restored, and returns the commit's offence, if any.
+func (r *Report) note(s *Step) *offence {
+	findings := s.check()
+	if len(findings) == 0 {
 		for _, change := range s.changes {
 			delete(r.Restore, change.Path)
 		}
 		return nil
 	}
-	bad := &offence{findings: s.findings, left: map[string]bool{}}
+	bad := &offence{left: map[string]bool{}}
+	for _, f := range findings {
+		bad.findings = append(bad.findings, s.reason(f))
+	}
 	if len(s.commit.Merged) > 0 {
 		bad.left[""] = true
 	}

@@ -1,245 +1,236 @@
 package audit
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 
-	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/set"
 	"acop/lease"
 )
 
-func (s *step) item(change gitstore.Change) error {
-	was, is, err := decoded(s, change, (*board.View).DecodeItem)
-	switch {
-	case err != nil:
-		return err
-	case is == nil:
-		return errors.New("a work item was removed")
-	case was == nil:
-		return cmp.Or(s.created(is), s.dependencies(nil, is), s.inLane(nil, is))
-	case was.Status().Terminal():
-		return fmt.Errorf("the item was %s, which is final", was.Status())
-	}
-	return cmp.Or(s.holding(was, is), s.moved(was, is), s.reviewed(was, is), s.redefined(was, is), s.dependencies(was, is), s.inLane(was, is))
+type itemChange = Change[lease.Item]
+
+var items = &Files[lease.Item]{
+	Path: board.ItemsDir, Code: "illegal_item_change", Decode: (*board.View).DecodeItem,
+	Added:   creation,
+	Changed: slices.Concat(holding, statusChange, review, definition),
+	Present: append(slices.Clone(dependencies), Check("item-lane", func(c *itemChange) error { return c.inLane(c.Was, c.Is) })),
+	Removed: Forbidden[lease.Item]("item-kept", "a work item was removed"),
 }
 
-func (s *step) created(item *lease.Item) error {
-	if s.is("reject", "supersede") {
-		if err := s.copied(item); err != nil {
-			return err
-		}
-	}
-	return firstBroken(
-		rule{!s.is("create", "import", "reject", "supersede", "edit"), "this verb creates no item"},
-		rule{item.ClaimID != "" || item.FencingToken != 0 || item.Completion != nil || item.Acceptance != nil || item.SupersededBy != "",
-			"a new item has a claim, a completion, an acceptance or a successor"},
-		rule{item.Imported && !s.is("import"), "only import brings in finished work"},
-		rule{!item.Imported && !lease.CanMove("", item.Status()), "a new item cannot be " + string(item.Status())},
-	)
+var creation = []Invariant[lease.Item]{
+	Needs[lease.Item]("creation-verb", "this verb creates no item", Plans, Rejects, Supersedes),
+	Check("successor-copy", copied),
+	Never("item-fresh", "a new item has a claim, a completion, an acceptance or a successor", func(c *itemChange) bool {
+		return c.Is.ClaimID != "" || c.Is.FencingToken != 0 || c.Is.Completion != nil || c.Is.Acceptance != nil || c.Is.SupersededBy != ""
+	}),
+	Never("import-verb", "only import brings in finished work", func(c *itemChange) bool { return c.Is.Imported && !c.May(ImportsDone) }),
+	Check("first-status", func(c *itemChange) error {
+		return ErrorIf(!c.Is.Imported && !lease.CanMove("", c.Is.Status()), "a new item cannot be %s", c.Is.Status())
+	}),
 }
 
 // copied checks that a successor takes over all that its predecessor was and waited for.
-func (s *step) copied(item *lease.Item) error {
-	earlier, err := s.after.Item(item.Supersedes)
-	if err != nil || earlier == nil {
-		return cmp.Or(err, errors.New("the new item supersedes none"))
+func copied(c *itemChange) error {
+	if c.May(Plans) {
+		return nil
 	}
-	want := earlier.Successor(item.ID(), s.Agent, s.At)
-	if want.WorkItem.Status = item.Status(); s.is("supersede") {
+	item, earlier := c.Is, c.item(c.Is.Supersedes)
+	if earlier == nil {
+		return errors.New("the new item supersedes none")
+	}
+	want := earlier.Successor(item.ID(), c.Agent, c.At)
+	if want.WorkItem.Status = item.Status(); c.May(Supersedes) {
 		want.WorkItem.Title = item.WorkItem.Title
 	}
 	same := reflect.DeepEqual(want.WorkItem, item.WorkItem) && want.SameTerms(item) && want.Lane == item.Lane &&
 		want.ReviewAtAcceptance == item.ReviewAtAcceptance && len(difference(want, item)) == 0
-	return cmp.Or(
-		firstBroken(rule{earlier.SupersededBy != item.ID() || !same, "the new item is not a copy of the one that it supersedes"}),
-		s.dependencies(want, item),
-	)
+	if earlier.SupersededBy != item.ID() || !same {
+		return errors.New("the new item is not a copy of the one that it supersedes")
+	}
+	return c.keepsUpstream(want, item)
 }
 
-// succeeded reports whether this verb may hand an item over to its successor. Only a
-// producer's may choose one that exists, which can be accepted work.
-func (s *step) succeeded(was, is *lease.Item) bool {
-	successor, err := s.after.Item(is.SupersededBy)
-	existed, unreadable := board.ItemVersion(s.before.Tree, is.SupersededBy)
-	if err != nil || unreadable != nil || successor == nil || !is.KeepsLane(successor) {
-		return false
-	}
-	if s.is("supersede") {
-		return successor.Status() != lease.Superseded && successor.Status() != lease.Cancelled
-	}
-	return s.is("reject") && (was.Status() == lease.Completed || was.Status() == lease.Accepted) && existed == "" && successor.Supersedes == is.ID()
-}
-
-// holding checks that the item and its claims change together.
-func (s *step) holding(was, is *lease.Item) error {
-	granted := is.ClaimID != "" && is.ClaimID != was.ClaimID
-	if was.ClaimID != "" && was.ClaimID != is.ClaimID {
-		if ended, err := s.after.Lookup(board.EndedPath(was.ClaimID)); ended == "" {
-			return cmp.Or(err, errors.New("the item left its claim without ending it"))
-		}
-	}
-	if _, err := s.after.GrantOf(is); err != nil {
+// holding is that an item and its claims change together.
+var holding = []Invariant[lease.Item]{
+	Check("item-final", func(c *itemChange) error {
+		return ErrorIf(c.Was.Status().Terminal(), "the item was %s, which is final", c.Was.Status())
+	}),
+	Never("claim-ended", "the item left its claim without ending it", func(c *itemChange) bool {
+		return c.Was.ClaimID != "" && c.Was.ClaimID != c.Is.ClaimID && !c.has(c.After, board.EndedPath(c.Was.ClaimID))
+	}),
+	Check("claim-exists", func(c *itemChange) error {
+		_, err := c.After.GrantOf(c.Is)
 		return err
-	}
-	token := was.FencingToken
-	if granted {
-		token++
-	}
-	offered := was.Status() == lease.Ready || was.Status().Held()
-	return firstBroken(
-		rule{is.FencingToken != token, "the fencing token must rise by one with each grant, and only then"},
-		rule{was.ClaimID == is.ClaimID && !slices.Equal(was.PastClaims, is.PastClaims), "the item's past claims were changed"},
-		rule{granted && (!offered || len(was.Blocking()) > 0), "the item was claimed while it was not ready"},
-	)
+	}),
+	Never("fencing-token", "the fencing token must rise by one with each grant, and only then", func(c *itemChange) bool {
+		rise := c.Is.FencingToken - c.Was.FencingToken
+		return (granted(c) && rise != 1) || (!granted(c) && rise != 0)
+	}),
+	Never("past-claims", "the item's past claims were changed", func(c *itemChange) bool {
+		return c.Was.ClaimID == c.Is.ClaimID && !slices.Equal(c.Was.PastClaims, c.Is.PastClaims)
+	}),
+	Never("claimed-ready", "the item was claimed while it was not ready", func(c *itemChange) bool {
+		offered := c.Was.Status() == lease.Ready || c.Was.Status().Held()
+		return granted(c) && (!offered || len(c.Was.Blocking()) > 0)
+	}),
 }
 
-// moved checks the status against the protocol's table, and against the verb.
-func (s *step) moved(was, is *lease.Item) error {
-	from, to := was.Status(), is.Status()
-	if from.Held() && was.ClaimID != is.ClaimID && to != lease.Completed {
+func granted(c *itemChange) bool { return c.Is.ClaimID != "" && c.Is.ClaimID != c.Was.ClaimID }
+
+var statusChange = []Invariant[lease.Item]{
+	Check("status-table", func(c *itemChange) error {
+		from, to := statuses(c)
+		// Completing a fresh claim passes through in_progress.
+		legal := from == to || lease.CanMove(from, to) || (from == lease.Claimed && to == lease.Completed)
+		return ErrorIf(!legal, "%s cannot become %s", c.Was.Status(), to)
+	}),
+	Check("status-verb", func(c *itemChange) error {
+		from, to := statuses(c)
+		return ErrorIf(from != to && !mayMove(c, from, to), "this commit cannot take the item from %s to %s", c.Was.Status(), to)
+	}),
+	Check("policy-gates", func(c *itemChange) error {
+		if from, to := statuses(c); from != to {
+			return c.After.CheckPolicyGates(c.Is, from, c.At)
+		}
+		return nil
+	}),
+}
+
+func statuses(c *itemChange) (from, to lease.Status) {
+	from, to = c.Was.Status(), c.Is.Status()
+	if from.Held() && c.Was.ClaimID != c.Is.ClaimID && to != lease.Completed {
 		from = lease.Ready // The end of a claim puts the item back on offer first.
 	}
-	if from == to {
-		return nil
-	}
-	// Completing a fresh claim passes through in_progress.
-	if !lease.CanMove(from, to) && (from != lease.Claimed || to != lease.Completed) {
-		return fmt.Errorf("%s cannot become %s", was.Status(), to)
-	}
-	var allowed bool
+	return from, to
+}
+
+func mayMove(c *itemChange, from, to lease.Status) bool {
 	switch to {
 	case lease.Claimed:
-		allowed = s.is("claim")
+		return c.May(Claims)
 	case lease.InProgress:
-		holder, err := s.after.GrantOf(is)
-		allowed = err == nil && s.is("heartbeat", "renew") && holder.Claim.Worker == s.Agent
+		holder := c.grant(c.After, c.Is.ClaimID)
+		return c.May(Reports) && holder != nil && holder.Claim.Worker == c.Agent
 	case lease.Completed:
-		allowed = s.is("complete")
+		return c.May(Completes)
 	case lease.Accepted:
-		allowed = s.is("accept") && is.Acceptance != nil
+		return c.May(Accepts) && c.Is.Acceptance != nil
 	case lease.Consumed:
-		allowed = s.is("consume")
+		return c.May(Consumes)
 	case lease.Cancelled:
-		allowed = s.is("cancel")
+		return c.May(Cancels)
 	case lease.Superseded:
-		allowed = s.succeeded(was, is)
+		return mayHandOver(c, from)
 	default:
-		allowed = (from != lease.RequiresAttention || s.is("unblock")) && (to != lease.Blocked || len(is.Blocking()) > 0)
+		return (from != lease.RequiresAttention || c.May(Unblocks)) && (to != lease.Blocked || len(c.Is.Blocking()) > 0)
 	}
-	if !allowed {
-		return fmt.Errorf("this commit cannot take the item from %s to %s", was.Status(), to)
-	}
-	return s.after.CheckPolicyGates(is, from, s.At)
 }
 
-// reviewed checks the completion and the acceptance, which are written once each.
-func (s *step) reviewed(was, is *lease.Item) error {
-	becomes := func(status lease.Status) bool { return is.Status() == status && was.Status() != status }
-	switch {
-	case becomes(lease.Completed):
-		ended, err := s.after.Grant(was.ClaimID)
-		if err != nil || ended == nil || is.Completion == nil {
-			return cmp.Or(err, errors.New("the item was completed without a claim"))
+// mayHandOver lets only a producer's verb choose a successor that exists, which can be accepted work.
+func mayHandOver(c *itemChange, from lease.Status) bool {
+	successor := c.item(c.Is.SupersededBy)
+	if successor == nil || !c.Is.KeepsLane(successor) {
+		return false
+	}
+	if c.May(Supersedes) {
+		return successor.Status() != lease.Superseded && successor.Status() != lease.Cancelled
+	}
+	fresh := !c.has(c.Before, board.ItemPath(successor.ID())) && successor.Supersedes == c.Is.ID()
+	return c.May(Rejects) && (from == lease.Completed || from == lease.Accepted) && fresh
+}
+
+// review is about the completion and the acceptance, which are written once each.
+var review = []Invariant[lease.Item]{
+	Never("completion-by-holder", "the completion is not by the claim's holder", func(c *itemChange) bool {
+		if !becomes(c, lease.Completed) {
+			return false
 		}
-		return cmp.Or(s.trespass(is), firstBroken(
-			rule{is.Completion.Worker != s.Agent || is.Completion.ClaimID != was.ClaimID || ended.Claim.Status != lease.ClaimReleased,
-				"the completion is not by the claim's holder"},
-			rule{len(was.Blocking()) > 0, "the item was completed while blocked"},
-			rule{is.CheckEvidence(is.Completion.Evidence) != nil, "the item was completed without its evidence"},
-			rule{is.Acceptance != nil, "the item was accepted as it was completed"},
-		))
-	case !reflect.DeepEqual(was.Completion, is.Completion):
-		return errors.New("the completion was changed")
-	case becomes(lease.Accepted) && is.Acceptance != nil:
-		policy, err := s.before.PolicyInForce()
-		return cmp.Or(err, was.Clone().Accept(is.Acceptance, policy),
-			firstBroken(rule{is.Acceptance.Agent != s.Agent, "the acceptance names " + is.Acceptance.Agent}))
-	case !reflect.DeepEqual(was.Acceptance, is.Acceptance):
-		return errors.New("the acceptance was changed")
-	}
-	return nil
+		ended, done := c.grant(c.After, c.Was.ClaimID), c.Is.Completion
+		return ended == nil || done == nil || done.Worker != c.Agent || done.ClaimID != c.Was.ClaimID || ended.Claim.Status != lease.ClaimReleased
+	}),
+	Check("completion-trespass", trespass),
+	Check("completion-due", func(c *itemChange) error {
+		if !becomes(c, lease.Completed) {
+			return nil
+		}
+		if len(c.Was.Blocking()) > 0 {
+			return c.Was.Refuse("completed")
+		}
+		return c.Is.CheckEvidence(c.Is.Completion.Evidence)
+	}),
+	Never("completion-final", "the completion was changed", func(c *itemChange) bool {
+		return !becomes(c, lease.Completed) && !reflect.DeepEqual(c.Was.Completion, c.Is.Completion)
+	}),
+	Check("acceptance-allowed", func(c *itemChange) error {
+		if !becomes(c, lease.Accepted) {
+			return nil
+		}
+		return c.Was.Clone().Accept(c.Is.Acceptance, c.policy())
+	}),
+	Never("acceptance-own", "the acceptance names another agent", func(c *itemChange) bool {
+		return becomes(c, lease.Accepted) && c.Is.Acceptance.Agent != c.Agent
+	}),
+	Never("acceptance-final", "the acceptance was changed", func(c *itemChange) bool {
+		return !becomes(c, lease.Accepted) && !reflect.DeepEqual(c.Was.Acceptance, c.Is.Acceptance)
+	}),
 }
 
-func (s *step) trespass(item *lease.Item) error {
-	if item.Completion == nil {
+func becomes(c *itemChange, status lease.Status) bool {
+	return c.Is.Status() == status && c.Was.Status() != status
+}
+
+func trespass(c *itemChange) error {
+	if !becomes(c, lease.Completed) {
 		return nil
 	}
-	err := item.CheckTrespass(item.Completion.Change, s.Agent, s.before.ActiveGrants, s.At)
+	err := c.Is.CheckTrespass(c.Is.Completion.Change, c.Agent, c.Before.ActiveGrants, c.At)
 	if lease.HasCode(err, lease.CodeClaimConflict) {
 		// A comparison that was given up is no evidence of damage.
 		found := lease.AsError(err).Details
-		if rival, err := s.before.Grant(found.CurrentClaimID); rival == nil || !lease.Covers(rival.Paths, found.Overlap) {
-			return err
+		if rival := c.grant(c.Before, found.CurrentClaimID); rival == nil || !lease.Covers(rival.Paths, found.Overlap) {
+			return nil
 		}
 	}
 	return err
 }
 
-// redefined checks what the item says, as against where it stands.
-func (s *step) redefined(was, is *lease.Item) error {
-	described := is.WorkItem
-	described.Status = was.Status()
-	same := reflect.DeepEqual(was.WorkItem, described) && was.SameTerms(is) &&
-		reflect.DeepEqual(was.Operations, is.Operations) && reflect.DeepEqual(was.Artifacts, is.Artifacts)
-	raised, cleared := difference(is, was), difference(was, is)
-	if s.is("accept") && is.Status() == lease.Accepted {
-		cleared = slices.DeleteFunc(cleared, func(b lease.Blocker) bool { return b.Code == lease.BlockerReview })
-	}
-	plans := s.is("create", "import", "edit")
-	unclaimed := was.Status().Waiting() || (was.Status().Held() && is.Status().Waiting())
-	return firstBroken(
-		rule{!same && !plans, "this verb does not change what an item says"},
-		rule{!unclaimed && !was.SameTerms(is), "the paths, symbols, requirements or kind changed after the item was claimed"},
-		rule{len(raised) > 0 && !plans && !s.is("block"), "this verb raises no blocker"},
-		rule{len(cleared) > 0 && !s.is("unblock"), "this verb resolves no blocker"},
-		rule{!slices.Equal(was.Resolved, is.Resolved) && !s.is("unblock", "accept"), "this verb resolves no blocker"},
-		rule{was.ReviewAtAcceptance != is.ReviewAtAcceptance && (is.ReviewAtAcceptance || !s.is("block")), "a review blocker was put off"},
-		rule{was.Imported != is.Imported || was.Supersedes != is.Supersedes || was.WorkItem.Producer != is.WorkItem.Producer,
-			"the item's origin was changed"},
-		rule{is.SupersededBy != "" && is.Status() != lease.Superseded, "the item has a successor but is not superseded"},
-	)
+// definition is about what an item says, as against where it stands.
+var definition = []Invariant[lease.Item]{
+	Never("edit-verb", "this verb does not change what an item says", func(c *itemChange) bool {
+		described := c.Is.WorkItem
+		described.Status = c.Was.Status()
+		return !c.May(Plans) && (!reflect.DeepEqual(c.Was.WorkItem, described) || !c.Was.SameTerms(c.Is) ||
+			!reflect.DeepEqual(c.Was.Operations, c.Is.Operations) || !reflect.DeepEqual(c.Was.Artifacts, c.Is.Artifacts))
+	}),
+	Never("terms-fixed", "the paths, symbols, requirements or kind changed after the item was claimed", func(c *itemChange) bool {
+		unclaimed := c.Was.Status().Waiting() || (c.Was.Status().Held() && c.Is.Status().Waiting())
+		return !unclaimed && !c.Was.SameTerms(c.Is)
+	}),
+	Never("block-verb", "this verb raises no blocker", func(c *itemChange) bool { return !c.May(Plans, Blocks) && len(difference(c.Is, c.Was)) > 0 }),
+	Never("block-open", "work that is done was blocked", func(c *itemChange) bool {
+		return !c.Was.Status().Open() && len(c.Is.Blockers) > len(c.Was.Blockers)
+	}).Since(2),
+	Never("unblock-verb", "this verb resolves no blocker", func(c *itemChange) bool {
+		accepts := c.May(Accepts) && c.Is.Status() == lease.Accepted
+		cleared := slices.ContainsFunc(difference(c.Was, c.Is), func(b lease.Blocker) bool { return !accepts || b.Code != lease.BlockerReview })
+		return !c.May(Unblocks) && (cleared || (!c.May(Accepts) && !slices.Equal(c.Was.Resolved, c.Is.Resolved)))
+	}),
+	Never("review-not-deferred", "a review blocker was put off", func(c *itemChange) bool {
+		return c.Was.ReviewAtAcceptance != c.Is.ReviewAtAcceptance && (c.Is.ReviewAtAcceptance || !c.May(Blocks))
+	}),
+	Never("origin-fixed", "the item's origin was changed", func(c *itemChange) bool {
+		return c.Was.Imported != c.Is.Imported || c.Was.Supersedes != c.Is.Supersedes || c.Was.WorkItem.Producer != c.Is.WorkItem.Producer
+	}),
+	Never("successor-status", "the item has a successor but is not superseded", func(c *itemChange) bool {
+		return c.Is.SupersededBy != "" && c.Is.Status() != lease.Superseded
+	}),
 }
 
 // difference returns the blockers of a, other than derived ones, that b lacks.
 func difference(a, b *lease.Item) []lease.Blocker {
 	inB := set.Of(b.Blockers)
 	return slices.DeleteFunc(slices.Clone(a.Blockers), func(x lease.Blocker) bool { return a.Derives(x) || b.Derives(x) || inB[x] })
-}
-
-// dependencies checks that the item waits for exactly the upstream work that is not delivered.
-func (s *step) dependencies(was, is *lease.Item) error {
-	if was != nil && slices.Equal(was.After, is.After) && slices.Equal(was.Blockers, is.Blockers) {
-		return nil
-	}
-	after, awaited := set.Of(is.After), set.By(is.Blockers, func(b lease.Blocker) string { return b.DependsOn })
-	if was != nil && !s.is("create", "import", "edit") {
-		for _, id := range was.After {
-			current, _, err := board.Current(s.after.Item, id)
-			if err != nil || (!after[id] && !after[current] && current != is.ID()) {
-				return cmp.Or(err, fmt.Errorf("the dependency on %s was dropped", id))
-			}
-		}
-		if len(is.After) > len(was.After) && !s.is("block") {
-			return errors.New("this verb adds no dependency")
-		}
-	}
-	if !is.Status().Open() {
-		return nil
-	}
-	for _, id := range is.After {
-		upstream, err := s.after.Item(id)
-		if err != nil {
-			return err
-		}
-		if !awaited[id] && (upstream == nil || !upstream.Status().Delivered()) {
-			return fmt.Errorf("the item does not wait for %s, which is not accepted", id)
-		}
-	}
-	invented := slices.ContainsFunc(is.Blockers, func(b lease.Blocker) bool { return b.DependsOn != "" && !after[b.DependsOn] })
-	return firstBroken(rule{invented, "the item waits for work that is not upstream of it"})
 }

@@ -2,21 +2,26 @@ package audit
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
 	"acop/gitstore"
+	"acop/internal/board"
 	"acop/internal/signing"
 	"acop/lease"
 )
 
+var authentic = []Invariant[gitstore.Commit]{
+	Check("signed-by-agent", func(c *Change[gitstore.Commit]) error { return c.authenticate() }),
+	Check("role-allows-verb", func(c *Change[gitstore.Commit]) error { return c.verb.Authorize(c.Agent, c.Roles) }),
+}
+
 // authenticate proves who made a commit of a signed board, by the roster at its
-// parent, and that their roles allow its verb. The commit that starts a roster vouches for itself.
-func (s *step) authenticate() error {
-	roster, err := s.before.Roster()
+// parent, and finds their roles. The commit that starts a roster vouches for itself.
+func (s *Step) authenticate() error {
+	roster, err := s.Before.Roster()
 	if roster == nil && err == nil {
-		roster, err = s.after.Roster()
+		roster, err = s.After.Roster()
 	}
 	if roster == nil {
 		return err
@@ -33,33 +38,54 @@ func (s *step) authenticate() error {
 	case signer.Name != cmp.Or(s.Relay, s.Agent):
 		return fmt.Errorf("it is signed with the key of %s", signer.Name)
 	case s.Relay == "":
-		s.roles = signer.Roles
+		s.Roles = signer.Roles
 	case !signer.Has(lease.RoleRelay):
 		return fmt.Errorf("%s is not a relay", signer.Name)
 	default:
-		if s.roles, err = s.tokenRoles(); err != nil {
+		if s.Roles, err = s.tokenRoles(); err != nil {
 			return err
 		}
 	}
-	return lease.Authorize(s.Agent, s.roles, cmp.Or(s.Verb, "edit"))
+	return nil
 }
 
-func (s *step) tokenRoles() ([]lease.Role, error) {
-	token, err := s.before.Token(s.Token)
+func (s *Step) tokenRoles() ([]lease.Role, error) {
+	token, err := s.Before.Token(s.Token)
 	if err != nil || token == nil || token.Agent != s.Agent {
 		return nil, cmp.Or(err, fmt.Errorf("the relay %s names no token of %s", s.Relay, s.Agent))
 	}
 	return token.Roles, token.CheckLive(s.At)
 }
 
-func (s *step) roster(gitstore.Change) error {
-	is, err := s.after.Roster()
-	if is == nil {
-		return cmp.Or(err, errors.New("the roster was removed"))
+var roster = &Files[struct{}]{
+	Path: board.RosterFile, Code: "illegal_roster_change",
+	Added: []Invariant[struct{}]{Check("roster-start", func(c *fileChange) error {
+		if _, err := c.After.Roster(); err != nil {
+			return err
+		}
+		return ErrorIf(!c.May(StartsRoster) || c.Relay != "", "only init starts a roster")
+	})},
+	Changed: []Invariant[struct{}]{
+		Check("roster-keys", keepsKeys),
+		Needs[struct{}]("roster-verb", "only agents changes the roster", ChangesRoster),
+		Check("roster-own-key", func(c *fileChange) error {
+			if c.Relay != "" {
+				return lease.Errorf(lease.CodeForbidden, "only a lead's own key changes the roster")
+			}
+			return nil
+		}),
+	},
+	Removed: Forbidden[struct{}]("roster-kept", "the roster was removed"),
+}
+
+func keepsKeys(c *fileChange) error {
+	was, err := c.Before.Roster()
+	if err != nil {
+		return err
 	}
-	was, err := s.before.Roster()
-	if was == nil {
-		return cmp.Or(err, firstBroken(rule{!s.is("init") || s.Relay != "", "only init starts a roster"}))
+	is, err := c.After.Roster()
+	if err != nil {
+		return err
 	}
 	for _, m := range was.Agents {
 		for _, key := range slices.Concat(m.Keys, m.RetiredKeys) {
@@ -68,5 +94,5 @@ func (s *step) roster(gitstore.Change) error {
 			}
 		}
 	}
-	return firstBroken(rule{!s.is("agents") || s.Relay != "", "only a lead's own key changes the roster"})
+	return nil
 }

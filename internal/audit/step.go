@@ -1,12 +1,14 @@
-// Package audit checks a board's history against the protocol, one commit at a
-// time, from the files alone: it trusts neither the index nor the verbs.
+// Package audit holds the invariants of a board: what must be true of the files before a commit,
+// the files after it, and the commit. Every write, verify, signed boards and the receive hook
+// run the same ones. They trust neither the index nor the verbs.
+//
+// Start with invariant.go, then items.go.
 package audit
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"acop/gitstore"
 	"acop/internal/board"
@@ -14,21 +16,27 @@ import (
 	"acop/lease"
 )
 
-// step is one commit, with the board before and after it.
-type step struct {
+// Step is one commit, with the board before and after it.
+type Step struct {
 	board.Record
-	commit        *gitstore.Commit
-	before, after *board.View
-	changes       []gitstore.Change
-	findings      []lease.Reason
-	// roles are those of the commit's agent, once proved. They are nil on an open board.
-	roles []lease.Role
+	Before, After *board.View
+	// Roles are those of the commit's agent, once proved. They are nil on an open board.
+	Roles []lease.Role
+
+	verb    Verb
+	commit  *gitstore.Commit
+	changes []gitstore.Change
+	// writing marks a write of this process, which has no commit yet. Its newItems, by path, need no decoding.
+	writing  bool
+	newItems map[string]*lease.Item
+	// unreadable is the failure of a lookup below. It counts in place of the invariant's own answer.
+	unreadable error
 	// flows are those after the commit, once read. movesFlows says that a lane may have opened or closed.
 	flows      []*flow.Flow
 	movesFlows bool
 }
 
-func newStep(store *gitstore.Store, files *board.Files, commit *gitstore.Commit) (*step, error) {
+func newStep(store *gitstore.Store, files *board.Files, commit *gitstore.Commit) (*Step, error) {
 	parent, err := store.At(commit.Parent)
 	if err != nil {
 		return nil, err
@@ -37,126 +45,109 @@ func newStep(store *gitstore.Store, files *board.Files, commit *gitstore.Commit)
 	if err != nil {
 		return nil, err
 	}
-	s := &step{Record: board.ParseRecord(commit), commit: commit, before: files.Unchecked(parent), after: files.Unchecked(tree)}
+	s := &Step{Record: board.ParseRecord(commit), commit: commit, Before: files.Unchecked(parent), After: files.Unchecked(tree)}
+	s.verb = VerbNamed(cmp.Or(s.Verb, "edit")) // A commit made by hand may do what edit may.
 	s.changes, err = tree.Diff(parent.Root(), "")
 	return s, err
 }
 
-// is reports whether the commit is one of these verbs. One made by hand may do what edit may.
-func (s *step) is(verbs ...string) bool {
-	return slices.Contains(verbs, s.Verb) || (s.Verb == "" && slices.Contains(verbs, "edit"))
+// May reports whether the commit's verb has one of these effects.
+func (s *Step) May(effects ...Effect) bool {
+	return slices.ContainsFunc(effects, func(e Effect) bool { return slices.Contains(s.verb.May, e) })
 }
 
-func (s *step) report(code, path string, err error) {
-	if err != nil {
-		s.findings = append(s.findings, lease.Reason{
-			Code: code, File: path, Commit: string(s.commit.Hash),
-			Message: fmt.Sprintf("commit %.12s by %s: %v", s.commit.Hash, s.Agent, err),
-		})
-	}
+// finding is a broken invariant.
+type finding struct {
+	invariant, code, path string
+	err                   error
 }
 
-// check judges every change of the commit.
-func (s *step) check() {
-	if len(s.commit.Merged) > 0 {
-		s.report("not_linear", "", errors.New("it is a merge, and the history must be linear"))
+func (f *finding) String() string {
+	if f.path == "" || lease.HasCode(f.err, lease.CodeDamaged) {
+		return f.err.Error()
 	}
-	if err := s.authenticate(); err != nil {
-		s.report("not_authentic", "", err)
-		return
+	return fmt.Sprintf("%s: %v [%s]", f.path, f.err, f.invariant)
+}
+
+func (s *Step) reason(f *finding) lease.Reason {
+	code := f.code
+	if f.path != "" && lease.HasCode(f.err, lease.CodeDamaged) {
+		code = "damaged_file"
+	}
+	message := fmt.Sprintf("commit %.12s by %s: %s", s.commit.Hash, s.Agent, f)
+	return lease.Reason{Code: code, File: f.path, Commit: string(s.commit.Hash), Message: message}
+}
+
+var kinds = []Kind{items, activeClaims, endedClaims, entries, receipts, tokens, flowFiles, dossiers, catalog, roster, policy, format}
+
+// check returns the first broken invariant of each file, and those of the commit itself.
+func (s *Step) check() (findings []*finding) {
+	note := func(f *finding) bool {
+		if f != nil {
+			findings = append(findings, f)
+		}
+		return f != nil
+	}
+	whole := &Change[gitstore.Commit]{Step: s, Is: s.commit}
+	if !s.writing {
+		note(whole.firstBroken("not_linear", linear))
+		if note(whole.firstBroken("not_authentic", authentic)) {
+			return findings
+		}
 	}
 	for _, change := range s.changes {
-		code, rule := s.ruleFor(change.Path)
-		var err error
-		if change.Irregular {
-			err = board.Damaged(change.Path, errors.New("it is not a plain file"))
-		} else {
-			err = rule(change)
+		kind := Kind(unknown)
+		if at := slices.IndexFunc(kinds, func(k Kind) bool { return k.owns(change.Path) }); at >= 0 {
+			kind = kinds[at]
 		}
-		if lease.HasCode(err, lease.CodeDamaged) {
-			code = "damaged_file"
-		} else if err != nil {
-			err = fmt.Errorf("%s: %w", change.Path, err)
-		}
-		s.report(code, change.Path, err)
+		note(kind.judge(s, change))
 	}
-	if s.movesFlows && len(s.findings) == 0 {
-		s.report("illegal_flow_change", "", s.settled())
+	if s.movesFlows && len(findings) == 0 {
+		note(whole.firstBroken("illegal_flow_change", flowsEvaluated))
 	}
+	return findings
 }
 
-func (s *step) ruleFor(path string) (code string, rule func(gitstore.Change) error) {
-	under := func(dir string) bool { return strings.HasPrefix(path, dir+"/") }
-	switch {
-	case under(board.ItemsDir):
-		return "illegal_item_change", s.item
-	case under(board.ActiveDir):
-		return "illegal_claim_change", s.activeClaim
-	case under(board.EndedDir):
-		return "illegal_claim_change", s.endedClaim
-	case under(board.EntriesDir):
-		return "blackboard_changed", s.entry
-	case under(board.ReceiptsDir):
-		return "illegal_receipt", s.receipt
-	case under(board.TokensDir):
-		return "illegal_token_change", s.token
-	case under(board.FlowsDir):
-		return "illegal_flow_change", s.flow
-	case under(board.DossiersDir):
-		return "illegal_compliance_change", s.dossier
-	case path == board.CatalogFile:
-		return "illegal_compliance_change", s.catalog
-	case path == board.RosterFile:
-		return "illegal_roster_change", s.roster
-	case path == board.PolicyFile:
-		return "illegal_policy_change", s.policy
-	case path == board.FormatFile:
-		return "illegal_format_change", s.format
-	}
-	return "unknown_file", s.unknown
+var linear = []Invariant[gitstore.Commit]{
+	Never("history-linear", "it is a merge, and the history must be linear", func(c *Change[gitstore.Commit]) bool { return len(c.Is.Merged) > 0 }),
 }
 
-// rule is one condition of a legal change, and what to say when it is broken.
-type rule struct {
-	broken bool
-	says   string
+// ItemAfter returns an item as the commit leaves it, or nil. It must not be modified.
+func (s *Step) ItemAfter(id string) (*lease.Item, error) {
+	if item := s.newItems[board.ItemPath(id)]; item != nil {
+		return item, nil
+	}
+	return s.After.Item(id)
 }
 
-func firstBroken(rules ...rule) error {
-	for _, r := range rules {
-		if r.broken {
-			return errors.New(r.says)
-		}
-	}
-	return nil
+// The lookups below leave a failure in unreadable, so that an invariant can be a plain condition.
+
+func (s *Step) item(id string) *lease.Item {
+	item, err := s.ItemAfter(id)
+	s.noteUnreadable(err)
+	return item
 }
 
-// decoded reads both sides of a change; a side that does not exist is nil.
-func decoded[T any](s *step, change gitstore.Change, decode func(*board.View, string, []byte) (*T, error)) (was, is *T, err error) {
-	read := func(id gitstore.Hash) (*T, error) {
-		if id == "" {
-			return nil, nil
-		}
-		data, err := s.after.Blob(id)
-		if err != nil {
-			return nil, board.Damaged(change.Path, err)
-		}
-		return decode(s.after, change.Path, data)
-	}
-	if is, err = read(change.New); err == nil {
-		was, err = read(change.Old)
-	}
-	if err == nil && is != nil && !s.mayWriteUnknown() {
-		err = s.after.CheckCarried(s.before, change.Path, is)
-	}
-	return was, is, err
+func (s *Step) grant(v *board.View, claimID string) *lease.Grant {
+	grant, err := v.Grant(claimID)
+	s.noteUnreadable(err)
+	return grant
 }
 
-// record decodes a file whose path says nothing more about it.
-func record[T any, P interface {
-	*T
-	board.Validator
-}](v *board.View, path string, data []byte) (*T, error) {
-	value := new(T)
-	return value, v.Decode(path, data, P(value))
+func (s *Step) has(v *board.View, path string) bool {
+	id, err := v.Lookup(path)
+	s.noteUnreadable(err)
+	return id != ""
+}
+
+func (s *Step) policy() lease.Policy {
+	policy, err := s.Before.PolicyInForce()
+	s.noteUnreadable(err)
+	return policy
+}
+
+func (s *Step) noteUnreadable(err error) {
+	if s.unreadable == nil {
+		s.unreadable = err
+	}
 }

@@ -57,7 +57,7 @@ func (t Trust) check(ctx context.Context, store *gitstore.Store, commits []gitst
 		checkers.Go(func() {
 			for _, i := range share {
 				for o := &outcomes[i]; o.passed < len(stretches[i]); o.passed++ {
-					if o.err = judge(ctx, store, own, stretches[i][o.passed]); o.err != nil {
+					if o.err = t.judge(ctx, store, own, stretches[i][o.passed]); o.err != nil {
 						return
 					}
 				}

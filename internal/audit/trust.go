@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"sync"
 
 	"acop/gitstore"
 	"acop/internal/board"
@@ -20,11 +21,15 @@ type Trust struct {
 
 	files         *board.Files
 	stretchLength int
+	// passed holds the operations of the signed writes that have met the invariants, until their signatures are checked.
+	passed *sync.Map
+	// own is set while a commit of this process is inspected.
+	own bool
 }
 
 // NewTrust returns the inspector of a board.
 func NewTrust(pin string, progress func(line string)) Trust {
-	return Trust{gitstore.Hash(pin), progress, board.New("", nil), stretchLength}
+	return Trust{Pin: gitstore.Hash(pin), Progress: progress, files: board.New("", nil), stretchLength: stretchLength, passed: &sync.Map{}}
 }
 
 // A tip's proof is the root of trust that it was checked from, or this on an open board.
@@ -37,9 +42,10 @@ func (t Trust) Honours(proof string) bool {
 
 // Inspect refuses a tip that has a forged commit below it.
 func (t Trust) Inspect(ctx context.Context, a gitstore.Arrival) (proof string, err error) {
+	t.own = a.Own
 	proof, _, err = t.prove(ctx, a)
 	if a.Own && lease.HasCode(err, lease.CodeForged) {
-		err = lease.Errorf(lease.CodeInternal, "nothing was written, because other clones would refuse it: %v", err).Hint("acop verify")
+		err = notWritten(err.Error())
 	}
 	return proof, err
 }
@@ -130,7 +136,7 @@ func (t Trust) substitute(tip gitstore.Hash) error {
 	return err.Hint("have a lead run, in a clone that has used the board: acop recover")
 }
 
-func judge(ctx context.Context, store *gitstore.Store, files *board.Files, id gitstore.Hash) error {
+func (t Trust) judge(ctx context.Context, store *gitstore.Store, files *board.Files, id gitstore.Hash) error {
 	s, err := load(ctx, store, files, id)
 	if failure, ok := errors.AsType[*gitstore.Error](err); ok && failure.Kind == gitstore.Damaged {
 		return forged(lease.Reason{Code: "damaged_file", Commit: string(id), Message: fmt.Sprintf("commit %.12s: %v", id, err)})
@@ -138,17 +144,23 @@ func judge(ctx context.Context, store *gitstore.Store, files *board.Files, id gi
 	if err != nil {
 		return err
 	}
-	if s.check(); len(s.findings) == 0 {
+	if t.own {
+		if _, passed := t.passed.LoadAndDelete(s.Operation); passed {
+			s.changes = nil
+		}
+	}
+	findings := s.check()
+	if len(findings) == 0 {
 		return nil
 	}
-	if err := s.after.CheckFormat(); slices.Contains(s.roles, lease.RoleLead) && lease.HasCode(err, lease.CodeNewerFormat) {
+	if err := s.After.CheckFormat(); slices.Contains(s.Roles, lease.RoleLead) && lease.HasCode(err, lease.CodeNewerFormat) {
 		return err
 	}
 	// A member's commit that breaks a rule may follow those of a feature that a lead has listed.
-	if err := s.before.CheckWritable(); s.roles != nil && err != nil {
+	if err := s.Before.CheckWritable(); s.Roles != nil && err != nil {
 		return err
 	}
-	return forged(s.findings[0])
+	return forged(s.reason(findings[0]))
 }
 
 func forged(finding lease.Reason) error {

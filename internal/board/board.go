@@ -52,6 +52,8 @@ type View struct {
 	Context context.Context
 	files   *Files
 	index   *index
+	// written holds the paths that were put or deleted.
+	written []string
 	// catalog is the last one parsed, from the file catalogHash.
 	catalog     *compliance.Catalog
 	catalogHash gitstore.Hash

@@ -160,5 +160,6 @@ func (v *View) Put(path string, data []byte) error {
 			return v.NeedFormat2(later)
 		}
 	}
+	v.written = append(v.written, path)
 	return v.Tree.Put(path, data)
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"acop/internal/audit"
 	"acop/internal/board"
 	"acop/lease"
 )
@@ -43,10 +44,7 @@ func (v *View) liveToken(hash string) (*lease.Token, error) {
 
 // Authorize refuses a verb that the caller's roles do not allow. Whoever can push to an open board has no roles, and may do all.
 func (v *View) Authorize(verb string) error {
-	if v.Roles == nil {
-		return nil
-	}
-	return lease.Authorize(v.Agent, v.Roles, verb)
+	return audit.VerbNamed(verb).Authorize(v.Agent, v.Roles)
 }
 
 // After an unknown token has led to a fetch in vain, no other does for this long.

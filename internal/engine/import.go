@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"acop/internal/heap"
 	"acop/lease"
@@ -59,26 +58,6 @@ func importDrafts(ctx context.Context, b *Board, req ImportRequest) (*ImportResu
 		}
 		tx.Record.Subject = fmt.Sprintf("import: %d new, %d changed", result.Created, result.Updated)
 		result.DryRun, tx.dryRun = req.DryRun, req.DryRun
-		return result, tx.flushInParts()
+		return result, nil
 	})
-}
-
-// flushInParts stores the saved items and forgets them, so that they and their files are not in memory together.
-func (tx *Tx) flushInParts() error {
-	// Lanes are settled over all the saved items at once.
-	if tx.savesLanes() {
-		return nil
-	}
-	for part := range slices.Chunk(tx.saved, 1024) {
-		tx.saved = part
-		if err := tx.flush(); err != nil {
-			return err
-		}
-		for _, item := range part {
-			delete(tx.items, item.ID())
-		}
-		clear(part)
-	}
-	tx.saved = nil
-	return nil
 }

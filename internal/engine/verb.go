@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 
+	"acop/internal/audit"
 	"acop/lease"
 )
 
@@ -17,6 +18,8 @@ type Row struct {
 	Route string
 	// Roles may use the verb, beside a lead. They are nil for a read.
 	Roles []lease.Role
+	// May is what the verb's commits may change. The invariants refuse anything else.
+	May audit.Effects
 	// Command is nil for a verb that only other commands use.
 	Command *Command
 	// Tool, if set, is the name of an MCP tool that takes the request as it is.
@@ -37,6 +40,7 @@ type Verb[Q any, R Result] struct{ *Row }
 func Define[Q any, R Result](table *Table, run func(context.Context, *Board, Q) (R, error), row Row) Verb[Q, R] {
 	row.Request, row.Result = reflect.TypeFor[Q](), reflect.TypeFor[R]()
 	row.run = func(ctx context.Context, b *Board, request any) (Result, error) { return run(ctx, b, request.(Q)) }
+	audit.Declare(audit.Verb{Name: row.Name, Roles: row.Roles, May: row.May})
 	*table = append(*table, &row)
 	return Verb[Q, R]{&row}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"acop/gitstore"
+	"acop/internal/audit"
 	"acop/internal/board"
 	"acop/internal/deadline"
 	"acop/internal/text"
@@ -105,19 +106,38 @@ func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P,
 	}
 	tx.lostRaces = op.lostRaces
 	result, err := op.run(tx)
-	if err != nil || tx.dryRun || !tree.Changed() {
+	if err != nil || !tree.Changed() {
 		return result, nil, err
 	}
 	if err := tx.CheckVerb(op.verb); err != nil {
 		return nil, nil, err
 	}
-	op.lostRaces++
 	if err := op.keepReceipt(tx, result); err != nil {
 		return nil, nil, err
 	}
+	if err := op.board.check(tx); err != nil {
+		return nil, nil, err
+	}
+	if tx.dryRun {
+		return result, nil, nil
+	}
+	op.lostRaces++
 	commit := tx.Record.Commit()
 	commit.Sign = tx.Sign
 	return result, commit, nil
+}
+
+// check runs the invariants on what a transaction has changed.
+func (b *Board) check(tx *Tx) error {
+	parent, err := b.store.At(tx.Commit())
+	if err != nil {
+		return err
+	}
+	step := &audit.Step{Record: tx.Record, Before: b.files.Unchecked(parent), After: tx.View.View}
+	if tx.Sign != nil {
+		step.Roles = tx.Roles
+	}
+	return b.trust.Write(step, tx.saved)
 }
 
 func (op *operation[R, P]) begin(ctx context.Context, tree *gitstore.Tree, now time.Time) (*Tx, error) {
@@ -151,7 +171,7 @@ func (tx *Tx) flush() error {
 	if err := tx.recordLapse(); err != nil {
 		return err
 	}
-	for _, saved := range tx.saved {
+	for i, saved := range tx.saved {
 		item, ended := tx.ToStore(tx.items[saved.ID()])
 		if ended != nil {
 			if err := tx.PutGrant(ended); err != nil {
@@ -161,6 +181,7 @@ func (tx *Tx) flush() error {
 		if err := tx.PutItem(item); err != nil {
 			return err
 		}
+		tx.saved[i] = item
 		tx.Record.Items = append(tx.Record.Items, item.ID())
 	}
 	return nil

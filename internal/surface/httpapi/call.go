@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"acop/internal/audit"
 	"acop/internal/engine"
 	"acop/internal/strict"
 	"acop/lease"
@@ -36,7 +37,7 @@ func (route *route) answer(w http.ResponseWriter, r *http.Request, board *engine
 	switch {
 	case route.request == engine.Import.Request:
 		// Only somebody who may import gets to send that much.
-		if err := lease.Authorize(caller.Agent, roles, "import"); err != nil {
+		if err := audit.VerbNamed("import").Authorize(caller.Agent, roles); err != nil {
 			return 0, nil, err
 		}
 		if err := checkBodySize(r.ContentLength, lease.MaxImportBytes); err != nil {

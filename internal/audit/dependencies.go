@@ -1,0 +1,68 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"acop/internal/board"
+	"acop/internal/set"
+	"acop/lease"
+)
+
+// dependencies is that an item waits for exactly the upstream work that is not delivered.
+var dependencies = []Invariant[lease.Item]{
+	Check("upstream-kept", func(c *itemChange) error {
+		if c.Was == nil || c.May(Plans) {
+			return nil
+		}
+		return c.keepsUpstream(c.Was, c.Is)
+	}),
+	Check("upstream-awaited", awaitsUpstream),
+	Never("awaited-upstream", "the item waits for work that is not upstream of it", func(c *itemChange) bool {
+		after := set.Of(c.Is.After)
+		return relinked(c) && slices.ContainsFunc(c.Is.Blockers, func(b lease.Blocker) bool { return b.DependsOn != "" && !after[b.DependsOn] })
+	}),
+}
+
+// relinked reports whether the change is to what open work waits for.
+func relinked(c *itemChange) bool {
+	return c.Is.Status().Open() && (c.Was == nil || !slices.Equal(c.Was.After, c.Is.After) || !slices.Equal(c.Was.Blockers, c.Is.Blockers))
+}
+
+func (s *Step) keepsUpstream(was, is *lease.Item) error {
+	after := set.Of(is.After)
+	for _, id := range was.After {
+		if after[id] {
+			continue
+		}
+		current, _, err := board.Current(s.ItemAfter, id)
+		if s.noteUnreadable(err); !after[current] && current != is.ID() {
+			return fmt.Errorf("the dependency on %s was dropped", id)
+		}
+	}
+	return ErrorIf(len(is.After) > len(was.After) && !s.May(Blocks), "this verb adds no dependency")
+}
+
+func awaitsUpstream(c *itemChange) error {
+	if !relinked(c) {
+		return nil
+	}
+	upstreamOf := func(b lease.Blocker) string { return b.DependsOn }
+	awaited, met := set.By(c.Is.Blockers, upstreamOf), set.Set[string]{}
+	if c.Was != nil {
+		// A dependency that was met stays met, though the accepted work is cancelled later.
+		met = set.Of(c.Was.After)
+		for _, blocker := range c.Was.Blockers {
+			delete(met, blocker.DependsOn)
+		}
+	}
+	for _, id := range c.Is.After {
+		if awaited[id] || met[id] {
+			continue
+		}
+		if upstream := c.item(id); upstream == nil || !upstream.Status().Delivered() {
+			return fmt.Errorf("the item does not wait for %s, which is not accepted", id)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package audit
+
+import (
+	"slices"
+	"strings"
+
+	"acop/lease"
+)
+
+// Effect is a sort of change. Invariants ask what a commit's verb may do, and never for its name.
+type Effect string
+
+// Effects is what a verb may change.
+type Effects []Effect
+
+// The effects on the core's files. An extension defines its own.
+const (
+	Plans       Effect = "plans" // Creates items and changes what they say.
+	ImportsDone Effect = "imports done work"
+	Blocks      Effect = "blocks"
+	Unblocks    Effect = "unblocks"
+	Cancels     Effect = "cancels"
+	Supersedes  Effect = "supersedes"
+	Completes   Effect = "completes"
+	Accepts     Effect = "accepts"
+	Rejects     Effect = "rejects"
+	Consumes    Effect = "consumes"
+
+	Claims   Effect = "claims"
+	Renews   Effect = "renews"
+	Reports  Effect = "reports progress"
+	Releases Effect = "releases"
+	Revokes  Effect = "revokes"
+
+	Posts       Effect = "posts"
+	CopiesNotes Effect = "copies others' notes"
+
+	Configures    Effect = "configures"
+	IssuesTokens  Effect = "issues tokens"
+	RevokesTokens Effect = "revokes tokens"
+	StartsRoster  Effect = "starts the roster"
+	ChangesRoster Effect = "changes the roster"
+	Upgrades      Effect = "upgrades"
+	Moves         Effect = "moves the board"
+)
+
+// Verb is who may use a verb beside a lead, and what it may change.
+type Verb struct {
+	Name  string
+	Roles []lease.Role
+	May   Effects
+}
+
+var declared = map[string]Verb{}
+
+// Declare makes a verb known. It is for the initialization of packages, where the rows of verbs are defined.
+func Declare(verb Verb) Verb {
+	verb.May = append(verb.May, declared[verb.Name].May...)
+	declared[verb.Name] = verb
+	return verb
+}
+
+// VerbNamed finds a verb by the name in a commit's trailer. An unknown one is a lead's, and may change nothing.
+func VerbNamed(name string) Verb {
+	verb := declared[name]
+	verb.Name = name
+	return verb
+}
+
+// Authorize refuses an agent whose roles do not allow the verb. Whoever can push to an open board has nil roles, and may do all.
+func (v Verb) Authorize(agent string, roles []lease.Role) error {
+	allowed := append(slices.Clone(v.Roles), lease.RoleLead)
+	if roles == nil || slices.ContainsFunc(roles, func(role lease.Role) bool { return slices.Contains(allowed, role) }) {
+		return nil
+	}
+	return lease.Errorf(lease.CodeForbidden, "%s needs the role %s, and %s has %s", v.Name, join(allowed, " or "), agent, join(roles, " and ")).
+		Hint("ask a lead to do it, or to give you the role")
+}
+
+func join(roles []lease.Role, separator string) string {
+	var words []string
+	for _, role := range roles {
+		words = append(words, string(role))
+	}
+	return strings.Join(words, separator)
+}
