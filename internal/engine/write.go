@@ -56,7 +56,7 @@ func Write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, req
 	})
 	if failure, ok := errors.AsType[*gitstore.Error](err); ok && failure.Kind == gitstore.Unknown {
 		key := cmp.Or(b.caller.IdempotencyKey, retryKey(op.id, failure.Since))
-		unknown := lease.Errorf(lease.CodeOutcomeUnknown, "the write may have landed: %s", failure.Message)
+		unknown := lease.Errorf(lease.CodeOutcomeUnknown, "the write may have been applied: %s", failure.Message)
 		unknown.Details.IdempotencyKey = key
 		return nil, unknown.Hint("run the same command again with --idempotency-key %s", text.ShellWord(key))
 	}

@@ -97,7 +97,7 @@ func (c *Client) write(ctx context.Context, path string, request, result any) er
 		return nil
 	}
 	// The first request may still be under way, so not even a refusal proves that nothing was written.
-	unknown := lease.Errorf(lease.CodeOutcomeUnknown, "the write may have landed: %v", err)
+	unknown := lease.Errorf(lease.CodeOutcomeUnknown, "the write may have been applied: %v", err)
 	unknown.Details.IdempotencyKey = keyed.IdempotencyKey
 	return unknown.Hint("run the same command again with --idempotency-key %s", text.ShellWord(keyed.IdempotencyKey))
 }
