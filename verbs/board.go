@@ -9,8 +9,8 @@ import (
 	"context"
 
 	"acop/gitstore"
-	"acop/internal/admin"
 	"acop/internal/engine"
+	"acop/internal/table"
 	"acop/lease"
 )
 
@@ -21,17 +21,17 @@ func (b *Board) inner() *engine.Board { return (*engine.Board)(b) }
 
 // Open finds the board of a repository. It does not touch the network.
 func Open(ctx context.Context, options Options) (*Board, error) {
-	b, err := engine.Open(ctx, options)
+	b, err := table.Open(ctx, options)
 	return (*Board)(b), err
 }
 
 // Init creates a board, adopts the one that is there, moves this repository's to a new place, or follows one that has moved.
 func Init(ctx context.Context, options Options, req InitRequest) (*InitResult, error) {
-	return admin.Init(ctx, options, req)
+	return table.Init(ctx, options, req)
 }
 
 // Doctor checks git, the caller's identity, the remote, push permission and the clock. It writes nothing.
-func Doctor(ctx context.Context, options Options) *DoctorResult { return admin.Doctor(ctx, options) }
+func Doctor(ctx context.Context, options Options) *DoctorResult { return table.Doctor(ctx, options) }
 
 // Close releases the board, and every view of it made with [Board.As].
 func (b *Board) Close() error { return b.inner().Close() }

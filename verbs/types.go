@@ -3,6 +3,8 @@ package verbs
 import (
 	"acop/internal/admin"
 	"acop/internal/engine"
+	"acop/internal/extension/compliance"
+	"acop/internal/extension/flow"
 )
 
 // The requests and results of the verbs, and their parts.
@@ -10,7 +12,7 @@ type (
 	AcceptRequest         = engine.AcceptRequest
 	AcceptResult          = engine.AcceptResult
 	AgentRequest          = admin.AgentRequest
-	ApproveRequest        = engine.ApproveRequest
+	ApproveRequest        = flow.ApproveRequest
 	BlockRequest          = engine.BlockRequest
 	Caller                = engine.Caller
 	Card                  = engine.Card
@@ -18,28 +20,28 @@ type (
 	ClaimRequest          = engine.ClaimRequest
 	ClaimResult           = engine.ClaimResult
 	CompleteRequest       = engine.CompleteRequest
-	ComplianceContent     = engine.ComplianceContent
-	ComplianceResult      = engine.ComplianceResult
+	ComplianceContent     = compliance.ComplianceContent
+	ComplianceResult      = compliance.ComplianceResult
 	ConfigRequest         = engine.ConfigRequest
 	ConfigResult          = engine.ConfigResult
 	Diagnosis             = admin.Diagnosis
 	DoctorResult          = admin.DoctorResult
 	EditRequest           = engine.EditRequest
 	Event                 = engine.Event
-	EvidenceRequest       = engine.EvidenceRequest
-	ExceptionRequest      = engine.ExceptionRequest
+	EvidenceRequest       = compliance.EvidenceRequest
+	ExceptionRequest      = compliance.ExceptionRequest
 	ExportRequest         = engine.ExportRequest
 	ExportResult          = engine.ExportResult
-	FlowDefinition        = engine.FlowDefinition
-	FlowQuery             = engine.FlowQuery
-	FlowQueryKind         = engine.FlowQueryKind
-	FlowQueryResult       = engine.FlowQueryResult
-	FlowResult            = engine.FlowResult
-	FlowRow               = engine.FlowRow
-	FlowState             = engine.FlowState
-	FlowUnit              = engine.FlowUnit
-	FlowsRequest          = engine.FlowsRequest
-	FlowsResult           = engine.FlowsResult
+	FlowDefinition        = flow.Definition
+	FlowQuery             = flow.FlowQuery
+	FlowQueryKind         = flow.FlowQueryKind
+	FlowQueryResult       = flow.FlowQueryResult
+	FlowResult            = flow.FlowResult
+	FlowRow               = flow.FlowRow
+	FlowState             = flow.FlowState
+	FlowUnit              = flow.Unit
+	FlowsRequest          = flow.FlowsRequest
+	FlowsResult           = flow.FlowsResult
 	GraphRequest          = engine.GraphRequest
 	GraphResult           = engine.GraphResult
 	HeartbeatRequest      = engine.HeartbeatRequest
@@ -56,11 +58,11 @@ type (
 	ListEdit              = engine.ListEdit
 	ListRequest           = engine.ListRequest
 	ListResult            = engine.ListResult
-	LoadComplianceRequest = engine.LoadComplianceRequest
+	LoadComplianceRequest = compliance.LoadComplianceRequest
 	LogRequest            = engine.LogRequest
 	LogResult             = engine.LogResult
-	MatrixRequest         = engine.MatrixRequest
-	MatrixResult          = engine.MatrixResult
+	MatrixRequest         = compliance.MatrixRequest
+	MatrixResult          = compliance.MatrixResult
 	Node                  = engine.Node
 	NotesRequest          = engine.NotesRequest
 	NotesResult           = engine.NotesResult
@@ -99,10 +101,10 @@ const (
 
 // The queries of the orchestration extension.
 const (
-	FlowSummary        = engine.FlowSummary
-	PendingGates       = engine.PendingGates
-	ReleaseReadyGates  = engine.ReleaseReadyGates
-	UnreleasedStages   = engine.UnreleasedStages
-	LaneAcceptanceGaps = engine.LaneAcceptanceGaps
-	BlockedWork        = engine.BlockedWork
+	FlowSummary        = flow.FlowSummary
+	PendingGates       = flow.PendingGates
+	ReleaseReadyGates  = flow.ReleaseReadyGates
+	UnreleasedStages   = flow.UnreleasedStages
+	LaneAcceptanceGaps = flow.LaneAcceptanceGaps
+	BlockedWork        = flow.BlockedWork
 )

@@ -5,6 +5,8 @@ import (
 
 	"acop/internal/admin"
 	"acop/internal/engine"
+	"acop/internal/extension/compliance"
+	"acop/internal/extension/flow"
 	"acop/lease"
 )
 
@@ -202,41 +204,41 @@ func (b *Board) Recover(ctx context.Context, req RecoverRequest) (*RecoverResult
 
 // LoadFlow adds a flow, or replaces the one with its ID. Work and approvals stay.
 func (b *Board) LoadFlow(ctx context.Context, req FlowDefinition) (*FlowResult, error) {
-	return engine.LoadFlow.Call(ctx, b.inner(), req)
+	return flow.LoadFlow.Call(ctx, b.inner(), req)
 }
 
 // ApproveFlow gives the approval that a part of a flow waits for, and releases what follows in the same commit.
 func (b *Board) ApproveFlow(ctx context.Context, req ApproveRequest) (*FlowResult, error) {
-	return engine.ApproveFlow.Call(ctx, b.inner(), req)
+	return flow.ApproveFlow.Call(ctx, b.inner(), req)
 }
 
 // Flows says where each stage, lane and gate stands, and what it waits for.
 func (b *Board) Flows(ctx context.Context, req FlowsRequest) (*FlowsResult, error) {
-	return engine.Flows.Call(ctx, b.inner(), req)
+	return flow.Flows.Call(ctx, b.inner(), req)
 }
 
 // QueryFlows answers one of the six queries.
 func (b *Board) QueryFlows(ctx context.Context, req FlowQuery) (*FlowQueryResult, error) {
-	return engine.QueryFlows.Call(ctx, b.inner(), req)
+	return flow.QueryFlows.Call(ctx, b.inner(), req)
 }
 
 // LoadCompliance adds a document's requirements and policy gates to the board's, and its
 // evidence and exceptions to its item's. The statuses that it states count for nothing.
 func (b *Board) LoadCompliance(ctx context.Context, req LoadComplianceRequest) (*ComplianceResult, error) {
-	return engine.LoadCompliance.Call(ctx, b.inner(), req)
+	return compliance.LoadCompliance.Call(ctx, b.inner(), req)
 }
 
 // RecordEvidence adds evidence. A review or an approval cannot be the worker's own.
 func (b *Board) RecordEvidence(ctx context.Context, req EvidenceRequest) (*ComplianceResult, error) {
-	return engine.RecordEvidence.Call(ctx, b.inner(), req)
+	return compliance.RecordEvidence.Call(ctx, b.inner(), req)
 }
 
 // GrantException records an exception, which replaces any earlier one for its requirement and item.
 func (b *Board) GrantException(ctx context.Context, req ExceptionRequest) (*ComplianceResult, error) {
-	return engine.GrantException.Call(ctx, b.inner(), req)
+	return compliance.GrantException.Call(ctx, b.inner(), req)
 }
 
 // Matrix derives the compliance matrix, with its chain of evidence and commits.
 func (b *Board) Matrix(ctx context.Context, req MatrixRequest) (*MatrixResult, error) {
-	return engine.Matrix.Call(ctx, b.inner(), req)
+	return compliance.Matrix.Call(ctx, b.inner(), req)
 }

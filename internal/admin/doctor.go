@@ -69,7 +69,7 @@ func (r *DoctorResult) passes(name, detail string, err error) bool {
 }
 
 // Doctor checks git, the caller's identity, the remote, push permission and the clock. It writes nothing.
-func Doctor(ctx context.Context, options engine.Options) *DoctorResult {
+func Doctor(ctx context.Context, options engine.Options, extensions engine.Extensions) *DoctorResult {
 	r := &DoctorResult{Reply: engine.Reply{ProtocolVersion: lease.Version}}
 	ctx, cancel := deadline.After(ctx, cmp.Or(options.Timeout, engine.DefaultTimeout))
 	defer cancel()
@@ -81,7 +81,7 @@ func Doctor(ctx context.Context, options engine.Options) *DoctorResult {
 	if !r.passes("git", version, err) {
 		return r
 	}
-	b, err := engine.Open(ctx, options)
+	b, err := engine.Open(ctx, options, extensions)
 	if err != nil {
 		r.passes("settings", "", err)
 		return r

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"acop/gitstore"
-	"acop/internal/audit"
 	"acop/internal/board"
 	"acop/internal/deadline"
 	"acop/internal/engine"
@@ -44,12 +43,12 @@ type InitResult struct {
 }
 
 // Init creates a board, adopts the one that is there, moves this repository's to a new place, or follows one that has moved.
-func Init(ctx context.Context, options engine.Options, req InitRequest) (*InitResult, error) {
+func Init(ctx context.Context, options engine.Options, extensions engine.Extensions, req InitRequest) (*InitResult, error) {
 	if req.Format < 0 || req.Format > board.NewestFormat {
 		return nil, lease.Invalid("format", "must be from 1 to %d", board.NewestFormat)
 	}
 	var move settings.Move
-	b, err := engine.OpenAt(ctx, options, func(repo *gitstore.Repo) (_ settings.Location, err error) {
+	b, err := engine.OpenAt(ctx, options, extensions, func(repo *gitstore.Repo) (_ settings.Location, err error) {
 		move, err = settings.Plan(ctx, repo, req.Remote, req.Ref, req.Local)
 		return move.To, err
 	})
@@ -122,9 +121,3 @@ func establish(ctx context.Context, b *engine.Board, req InitRequest) (string, e
 	}
 	return "created", err
 }
-
-// These two write before a board is open, so they have no rows.
-var (
-	_ = audit.Declare(audit.Verb{Name: "init", May: audit.Effects{audit.Configures, audit.StartsRoster, audit.RevokesTokens}})
-	_ = audit.Declare(audit.Verb{Name: board.MoveVerb, May: audit.Effects{audit.Moves}})
-)

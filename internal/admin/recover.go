@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"acop/gitstore"
-	"acop/internal/audit"
 	"acop/internal/deadline"
 	"acop/internal/engine"
 	"acop/lease"
@@ -139,7 +138,7 @@ func checkLead(b *engine.Board, commits ...gitstore.Hash) error {
 			if err != nil {
 				return err
 			}
-			return audit.VerbNamed("recover").Authorize(member.Name, member.Roles)
+			return b.Trust().VerbNamed("recover").Authorize(member.Name, member.Roles)
 		}
 	}
 	return nil

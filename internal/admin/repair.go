@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"acop/gitstore"
-	"acop/internal/audit"
 	"acop/internal/board"
 	"acop/internal/deadline"
 	"acop/internal/engine"
@@ -32,7 +31,7 @@ func repairFiles(ctx context.Context, b *engine.Board, result *RecoverResult) er
 	if signed, err := checked.Lookup(board.RosterFile); signed != "" || err != nil {
 		return err // Reading it has proved every commit.
 	}
-	report, err := audit.History(ctx, b.Store(), b.Files(), "", checked.Commit(), b.Options().Progress)
+	report, err := b.Trust().History(ctx, b.Store(), "", checked.Commit())
 	if err != nil || len(report.Restore) == 0 {
 		return err
 	}

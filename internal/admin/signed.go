@@ -38,7 +38,7 @@ func requireSignatures(ctx context.Context, b *engine.Board, result *InitResult)
 		return "", err
 	} else if roster == nil {
 		// The first signature vouches for all that came before, and nothing can be put back after it.
-		report, err := audit.History(ctx, b.Store(), b.Files(), "", tree.Commit(), b.Options().Progress)
+		report, err := b.Trust().History(ctx, b.Store(), "", tree.Commit())
 		if err != nil {
 			return "", err
 		}

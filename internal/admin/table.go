@@ -3,6 +3,7 @@ package admin
 
 import (
 	"acop/internal/audit"
+	"acop/internal/board"
 	"acop/internal/engine"
 )
 
@@ -22,3 +23,9 @@ var (
 	Upgrade     = engine.Define(&Verbs, upgrade, engine.Row{Name: "upgrade", Roles: engine.LeadsOnly, May: audit.Effects{audit.Upgrades}, Command: upgradeCommand, Summary: "Move the board to the newest format"})
 	Recover     = engine.Define(&Verbs, recoverBoard, engine.Row{Name: "recover", Roles: engine.LeadsOnly, Command: recoverCommand, Summary: "Restore a damaged board"})
 )
+
+// Extension makes the verbs known to the invariants, with the two that write before a board is open.
+var Extension = engine.Extension{Verbs: &Verbs, Invariants: audit.Extension{Verbs: []audit.Verb{
+	{Name: "init", May: audit.Effects{audit.Configures, audit.StartsRoster, audit.RevokesTokens}},
+	{Name: board.MoveVerb, May: audit.Effects{audit.Moves}},
+}}}

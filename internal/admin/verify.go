@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"acop/gitstore"
-	"acop/internal/audit"
 	"acop/internal/engine"
 	"acop/lease"
 )
@@ -49,7 +48,7 @@ func verify(ctx context.Context, b *engine.Board, req VerifyRequest) (*VerifyRes
 		if err != nil {
 			return nil, err
 		}
-		report, err := audit.History(ctx, b.Store(), b.Files(), since, v.Commit(), b.Options().Progress)
+		report, err := b.Trust().History(ctx, b.Store(), since, v.Commit())
 		if err != nil {
 			return nil, err
 		}

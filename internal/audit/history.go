@@ -29,7 +29,7 @@ type offence struct {
 }
 
 // History checks the commits after since, up to tip. An empty since means all.
-func History(ctx context.Context, store *gitstore.Store, files *board.Files, since, tip gitstore.Hash, progress func(string)) (*Report, error) {
+func (t Trust) History(ctx context.Context, store *gitstore.Store, since, tip gitstore.Hash) (*Report, error) {
 	commits, descends, err := store.Between(ctx, since, tip)
 	if err != nil {
 		return nil, err
@@ -37,18 +37,18 @@ func History(ctx context.Context, store *gitstore.Store, files *board.Files, sin
 	if !descends {
 		return nil, lease.Errorf(lease.CodeUsage, "%s is not in the board's history", since).Hint("acop log")
 	}
-	defer progress("")
+	defer t.Progress("")
 	report := &Report{Restore: map[string]gitstore.Hash{}}
 	var offences []offence
 	for _, id := range slices.Backward(commits) {
 		if report.Commits++; report.Commits%1000 == 0 {
-			progress(fmt.Sprintf("checking history: %d of %d commits", report.Commits, len(commits)))
+			t.Progress(fmt.Sprintf("checking history: %d of %d commits", report.Commits, len(commits)))
 		}
-		s, err := load(ctx, store, files, id)
+		s, err := t.load(ctx, store, t.files, id)
 		if err != nil {
 			return nil, err
 		}
-		s.changes = slices.DeleteFunc(s.changes, func(change gitstore.Change) bool {
+		s.Changes = slices.DeleteFunc(s.Changes, func(change gitstore.Change) bool {
 			good, tainted := report.Restore[change.Path]
 			if !tainted || good != change.New {
 				return false
@@ -80,19 +80,22 @@ func History(ctx context.Context, store *gitstore.Store, files *board.Files, sin
 	return report, nil
 }
 
-func load(ctx context.Context, store *gitstore.Store, files *board.Files, id gitstore.Hash) (*Step, error) {
+func (t Trust) load(ctx context.Context, store *gitstore.Store, files *board.Files, id gitstore.Hash) (*Step, error) {
+	if len(t.rules.extensions) == 0 {
+		return nil, ErrNoExtensions
+	}
 	commit, err := store.Commit(id)
 	if err != nil || ctx.Err() != nil {
 		return nil, cmp.Or(err, ctx.Err())
 	}
-	return newStep(store, files, commit)
+	return t.newStep(store, files, commit)
 }
 
 // note checks a commit, keeps track of the files that can be restored, and returns the commit's offence, if any.
 func (r *Report) note(s *Step) *offence {
 	findings := s.check()
 	if len(findings) == 0 {
-		for _, change := range s.changes {
+		for _, change := range s.Changes {
 			delete(r.Restore, change.Path)
 		}
 		return nil
@@ -104,7 +107,7 @@ func (r *Report) note(s *Step) *offence {
 	if len(s.commit.Merged) > 0 {
 		bad.left[""] = true
 	}
-	for _, change := range s.changes {
+	for _, change := range s.Changes {
 		bad.left[change.Path] = true
 		if _, tainted := r.Restore[change.Path]; !tainted && s.commit.Parent != "" {
 			r.Restore[change.Path] = change.Old

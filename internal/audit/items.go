@@ -16,7 +16,7 @@ var items = &Files[lease.Item]{
 	Path: board.ItemsDir, Code: "illegal_item_change", Decode: (*board.View).DecodeItem,
 	Added:   creation,
 	Changed: slices.Concat(holding, statusChange, review, definition),
-	Present: append(slices.Clone(dependencies), Check("item-lane", func(c *itemChange) error { return c.inLane(c.Was, c.Is) })),
+	Present: dependencies,
 	Removed: Forbidden[lease.Item]("item-kept", "a work item was removed"),
 }
 
@@ -82,24 +82,19 @@ func granted(c *itemChange) bool { return c.Is.ClaimID != "" && c.Is.ClaimID != 
 
 var statusChange = []Invariant[lease.Item]{
 	Check("status-table", func(c *itemChange) error {
-		from, to := statuses(c)
+		from, to := Statuses(c)
 		// Completing a fresh claim passes through in_progress.
 		legal := from == to || lease.CanMove(from, to) || (from == lease.Claimed && to == lease.Completed)
 		return ErrorIf(!legal, "%s cannot become %s", c.Was.Status(), to)
 	}),
 	Check("status-verb", func(c *itemChange) error {
-		from, to := statuses(c)
+		from, to := Statuses(c)
 		return ErrorIf(from != to && !mayMove(c, from, to), "this commit cannot take the item from %s to %s", c.Was.Status(), to)
-	}),
-	Check("policy-gates", func(c *itemChange) error {
-		if from, to := statuses(c); from != to {
-			return c.After.CheckPolicyGates(c.Is, from, c.At)
-		}
-		return nil
 	}),
 }
 
-func statuses(c *itemChange) (from, to lease.Status) {
+// Statuses returns the move that a changed item has made.
+func Statuses(c *Change[lease.Item]) (from, to lease.Status) {
 	from, to = c.Was.Status(), c.Is.Status()
 	if from.Held() && c.Was.ClaimID != c.Is.ClaimID && to != lease.Completed {
 		from = lease.Ready // The end of a claim puts the item back on offer first.

@@ -46,7 +46,7 @@ func (t Trust) receiveOpen(ctx context.Context, store *gitstore.Store, old gitst
 	}
 	// Only all of history shows that a commit which looks illegal puts back what an earlier one broke.
 	for _, since := range slices.Compact([]gitstore.Hash{old, ""}) {
-		report, err := History(ctx, store, t.files, since, pushed[0], t.Progress)
+		report, err := t.History(ctx, store, since, pushed[0])
 		if err != nil {
 			return err
 		}

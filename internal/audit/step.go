@@ -12,7 +12,6 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/board"
-	"acop/internal/extension/flow"
 	"acop/lease"
 )
 
@@ -25,18 +24,16 @@ type Step struct {
 
 	verb    Verb
 	commit  *gitstore.Commit
-	changes []gitstore.Change
+	Changes []gitstore.Change
 	// writing marks a write of this process, which has no commit yet. Its newItems, by path, need no decoding.
 	writing  bool
 	newItems map[string]*lease.Item
 	// unreadable is the failure of a lookup below. It counts in place of the invariant's own answer.
 	unreadable error
-	// flows are those after the commit, once read. movesFlows says that a lane may have opened or closed.
-	flows      []*flow.Flow
-	movesFlows bool
+	rules      *rules
 }
 
-func newStep(store *gitstore.Store, files *board.Files, commit *gitstore.Commit) (*Step, error) {
+func (t Trust) newStep(store *gitstore.Store, files *board.Files, commit *gitstore.Commit) (*Step, error) {
 	parent, err := store.At(commit.Parent)
 	if err != nil {
 		return nil, err
@@ -45,9 +42,9 @@ func newStep(store *gitstore.Store, files *board.Files, commit *gitstore.Commit)
 	if err != nil {
 		return nil, err
 	}
-	s := &Step{Record: board.ParseRecord(commit), commit: commit, Before: files.Unchecked(parent), After: files.Unchecked(tree)}
-	s.verb = VerbNamed(cmp.Or(s.Verb, "edit")) // A commit made by hand may do what edit may.
-	s.changes, err = tree.Diff(parent.Root(), "")
+	s := &Step{Record: board.ParseRecord(commit), commit: commit, rules: t.rules, Before: files.Unchecked(parent), After: files.Unchecked(tree)}
+	s.verb = t.VerbNamed(cmp.Or(s.Verb, "edit")) // A commit made by hand may do what edit may.
+	s.Changes, err = tree.Diff(parent.Root(), "")
 	return s, err
 }
 
@@ -78,8 +75,6 @@ func (s *Step) reason(f *finding) lease.Reason {
 	return lease.Reason{Code: code, File: f.path, Commit: string(s.commit.Hash), Message: message}
 }
 
-var kinds = []Kind{items, activeClaims, endedClaims, entries, receipts, tokens, flowFiles, dossiers, catalog, roster, policy, format}
-
 // check returns the first broken invariant of each file, and those of the commit itself.
 func (s *Step) check() (findings []*finding) {
 	note := func(f *finding) bool {
@@ -95,15 +90,17 @@ func (s *Step) check() (findings []*finding) {
 			return findings
 		}
 	}
-	for _, change := range s.changes {
+	for _, change := range s.Changes {
 		kind := Kind(unknown)
-		if at := slices.IndexFunc(kinds, func(k Kind) bool { return k.owns(change.Path) }); at >= 0 {
-			kind = kinds[at]
+		if at := slices.IndexFunc(s.rules.kinds, func(k Kind) bool { return k.owns(change.Path) }); at >= 0 {
+			kind = s.rules.kinds[at]
 		}
 		note(kind.judge(s, change))
 	}
-	if s.movesFlows && len(findings) == 0 {
-		note(whole.firstBroken("illegal_flow_change", flowsEvaluated))
+	for _, e := range s.rules.extensions {
+		if len(findings) == 0 {
+			note(whole.firstBroken(e.OutcomeCode, e.Outcome))
+		}
 	}
 	return findings
 }

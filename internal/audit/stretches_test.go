@@ -14,7 +14,7 @@ import (
 
 	"acop/fixtures"
 	"acop/gitstore"
-	"acop/internal/audit"
+	"acop/internal/table"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -46,7 +46,7 @@ func TestInterruptedCheckCarriesOn(t *testing.T) {
 	inspect := func(tip string, interrupted bool) error {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		_, err := audit.NewTrust("", func(line string) {
+		_, err := table.Extensions.Trust("", func(line string) {
 			if line != "" {
 				finished.Add(1)
 			}

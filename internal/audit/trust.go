@@ -21,6 +21,7 @@ type Trust struct {
 
 	files         *board.Files
 	stretchLength int
+	rules         *rules
 	// passed holds the operations of the signed writes that have met the invariants, until their signatures are checked.
 	passed *sync.Map
 	// own is set while a commit of this process is inspected.
@@ -28,8 +29,11 @@ type Trust struct {
 }
 
 // NewTrust returns the inspector of a board.
-func NewTrust(pin string, progress func(line string)) Trust {
-	return Trust{Pin: gitstore.Hash(pin), Progress: progress, files: board.New("", nil), stretchLength: stretchLength, passed: &sync.Map{}}
+func NewTrust(pin string, progress func(line string), verbs []Verb, extensions []Extension) Trust {
+	return Trust{
+		Pin: gitstore.Hash(pin), Progress: progress, files: board.New("", nil), stretchLength: stretchLength, passed: &sync.Map{},
+		rules: newRules(verbs, extensions),
+	}
 }
 
 // A tip's proof is the root of trust that it was checked from, or this on an open board.
@@ -137,7 +141,7 @@ func (t Trust) substitute(tip gitstore.Hash) error {
 }
 
 func (t Trust) judge(ctx context.Context, store *gitstore.Store, files *board.Files, id gitstore.Hash) error {
-	s, err := load(ctx, store, files, id)
+	s, err := t.load(ctx, store, files, id)
 	if failure, ok := errors.AsType[*gitstore.Error](err); ok && failure.Kind == gitstore.Damaged {
 		return forged(lease.Reason{Code: "damaged_file", Commit: string(id), Message: fmt.Sprintf("commit %.12s: %v", id, err)})
 	}
@@ -146,7 +150,7 @@ func (t Trust) judge(ctx context.Context, store *gitstore.Store, files *board.Fi
 	}
 	if t.own {
 		if _, passed := t.passed.LoadAndDelete(s.Operation); passed {
-			s.changes = nil
+			s.Changes = nil
 		}
 	}
 	findings := s.check()

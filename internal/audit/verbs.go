@@ -51,18 +51,9 @@ type Verb struct {
 	May   Effects
 }
 
-var declared = map[string]Verb{}
-
-// Declare makes a verb known. It is for the initialization of packages, where the rows of verbs are defined.
-func Declare(verb Verb) Verb {
-	verb.May = append(verb.May, declared[verb.Name].May...)
-	declared[verb.Name] = verb
-	return verb
-}
-
 // VerbNamed finds a verb by the name in a commit's trailer. An unknown one is a lead's, and may change nothing.
-func VerbNamed(name string) Verb {
-	verb := declared[name]
+func (t Trust) VerbNamed(name string) Verb {
+	verb := t.rules.verbs[name]
 	verb.Name = name
 	return verb
 }

@@ -11,6 +11,7 @@ import (
 // Write runs the invariants on a write that has been decided and is not committed yet.
 // stored are items as the write has put them, which spares decoding the new ones.
 func (t Trust) Write(s *Step, stored []*lease.Item) error {
+	s.rules, s.verb, s.writing = t.rules, t.VerbNamed(s.Verb), true
 	findings, err := s.checkWrite(stored)
 	if err != nil {
 		return err
@@ -31,8 +32,7 @@ func (t Trust) Write(s *Step, stored []*lease.Item) error {
 }
 
 func (s *Step) checkWrite(stored []*lease.Item) (_ []*finding, err error) {
-	s.verb, s.writing = VerbNamed(s.Verb), true
-	if s.changes, err = s.After.ChangesFrom(s.Before); err != nil {
+	if s.Changes, err = s.After.ChangesFrom(s.Before); err != nil {
 		return nil, err
 	}
 	// On a signed board, one commit that others read differently would stop them all, so its very bytes are judged.

@@ -8,11 +8,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"reflect"
 	"sync"
 	"sync/atomic"
 
 	"acop/gitstore"
-	"acop/internal/extension/compliance"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -54,9 +54,7 @@ type View struct {
 	index   *index
 	// written holds the paths that were put or deleted.
 	written []string
-	// catalog is the last one parsed, from the file catalogHash.
-	catalog     *compliance.Catalog
-	catalogHash gitstore.Hash
+	memos   map[reflect.Type]any
 }
 
 // At checks the tree's format, before anything else is read, and returns a view of it.
@@ -68,6 +66,19 @@ func (f *Files) At(tree *gitstore.Tree) (*View, error) {
 // Unchecked is a view for those who look into damage.
 func (f *Files) Unchecked(tree *gitstore.Tree) *View {
 	return &View{Tree: tree, Context: context.Background(), files: f}
+}
+
+// Memo returns the view's one value of a type, in which an extension keeps what it has parsed.
+func Memo[T any](v *View) *T {
+	if v.memos == nil {
+		v.memos = map[reflect.Type]any{}
+	}
+	kept, ok := v.memos[reflect.TypeFor[T]()].(*T)
+	if !ok {
+		kept = new(T)
+		v.memos[reflect.TypeFor[T]()] = kept
+	}
+	return kept
 }
 
 // Close releases the index, if the view used it.
@@ -172,6 +183,9 @@ func Encode(record any) ([]byte, error) {
 	err := encoder.Encode(record)
 	return text.InertJSON(out.Bytes()), err
 }
+
+// ErrMisplaced is the damage of a record that is under the path of another.
+var ErrMisplaced = errors.New("what it holds belongs in another file")
 
 // Damaged is the error for a file that cannot be believed.
 func Damaged(path string, cause error) *lease.Error {

@@ -7,13 +7,14 @@ import (
 	"acop/internal/admin"
 	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/table"
 	"acop/lease"
 )
 
 func TestWhatIsNewWaitsForTheUpgrade(t *testing.T) {
 	options := engine.Options{Dir: fixtures.Repo(t)}
-	must(admin.Init(t.Context(), options, admin.InitRequest{Format: 1}))
-	b := must(engine.Open(t.Context(), options))
+	must(table.Init(t.Context(), options, admin.InitRequest{Format: 1}))
+	b := must(table.Open(t.Context(), options))
 	t.Cleanup(func() { _ = b.Close() })
 	type laterPolicy struct {
 		ProtocolVersion string `json:"protocol_version"`

@@ -41,15 +41,15 @@ func reservedOnWindows(name string) bool {
 	return len(name) == 4 && (name[:3] == "com" || name[:3] == "lpt") && name[3] >= '0' && name[3] <= '9'
 }
 
-// sharded spreads names over 32 × 32 directories, which keeps each small and
+// Sharded spreads names over 32 × 32 directories, which keeps each small and
 // each commit's new trees short.
-func sharded(dir, id string) string {
+func Sharded(dir, id string) string {
 	shard := text.Digest(id, 2)
 	return dir + "/" + shard[:1] + "/" + shard[1:] + "/" + FileName(id)
 }
 
 // ItemPath is the file of a work item.
-func ItemPath(id string) string { return sharded(ItemsDir, id) + ".json" }
+func ItemPath(id string) string { return Sharded(ItemsDir, id) + ".json" }
 
 // ActivePath is the file of a claim until it ends. An overlap check lists them
 // all, so they are one level deep.
@@ -58,7 +58,7 @@ func ActivePath(claimID string) string {
 }
 
 // EndedPath is the file of a claim that has ended.
-func EndedPath(claimID string) string { return sharded(EndedDir, claimID) + ".json" }
+func EndedPath(claimID string) string { return Sharded(EndedDir, claimID) + ".json" }
 
 // entriesPath is the directory of an item's blackboard.
-func entriesPath(itemID string) string { return sharded(EntriesDir, itemID) }
+func entriesPath(itemID string) string { return Sharded(EntriesDir, itemID) }

@@ -70,7 +70,7 @@ func (v *View) DecodeReceipt(path string, data []byte) (*Receipt, error) {
 		return nil, err
 	}
 	if receipt.path() != path {
-		return nil, Damaged(path, errMisplaced)
+		return nil, Damaged(path, ErrMisplaced)
 	}
 	return receipt, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"acop/internal/text"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -41,9 +40,6 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 			return nil, lease.Errorf(lease.CodeNotActionable, "%s was completed under claim %s, not %s", item.ID(), done.ClaimID, req.ClaimID).
 				Hint("acop show %s", text.ShellWord(item.ID())).About(item.ID())
 		}
-		if err := b.checkRecordedChange(ctx, item); err != nil {
-			return nil, err
-		}
 		policy, err := tx.PolicyInForce()
 		if err != nil {
 			return nil, err
@@ -51,7 +47,7 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 		if err := item.Accept(&lease.Acceptance{Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, policy); err != nil {
 			return nil, err
 		}
-		if err := tx.CheckPolicyGates(item, lease.Completed, tx.Now); err != nil {
+		if err := tx.mayMove(item, lease.Completed, item.Status()); err != nil {
 			return nil, err
 		}
 		tx.Save(item)
@@ -60,21 +56,7 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 		if err != nil {
 			return nil, err
 		}
-		byFlows, err := tx.settleLanes()
+		byFlows, err := tx.followLanes()
 		return &AcceptResult{WorkItem: item.WorkItem, Released: append(released, byFlows...)}, err
 	})
-}
-
-// checkRecordedChange makes sure that the files which a gate will honour are those
-// of the commit that the reviewer was shown, where this clone has that commit.
-func (b *Board) checkRecordedChange(ctx context.Context, item *lease.Item) error {
-	if item.Status() != lease.Completed || item.Completion == nil || len(item.Completion.Change.Paths()) == 0 {
-		return nil
-	}
-	change := item.Completion.Change
-	if (code.Repo{Repo: b.repo}).Contradicts(ctx, change) {
-		return lease.Errorf(lease.CodeNotActionable, "the files recorded for %s are not what commit %.12s changes", item.ID(), change.Commit).
-			Hint("acop reject %s --reason 'The record does not match the commit'", text.ShellWord(item.ID())).About(item.ID())
-	}
-	return nil
 }

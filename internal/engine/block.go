@@ -87,7 +87,8 @@ func unblock(ctx context.Context, b *Board, req UnblockRequest) (*ItemResult, er
 		}
 		for _, blocker := range item.Blockers {
 			if chosen(blocker) && blocker.DependsOn == "" {
-				return lease.Errorf(lease.CodeGateBlocked, "%s %s, which unblock does not resolve", item.ID(), blocker.Summary).Hint("acop flow show").About(item.ID())
+				return lease.Errorf(lease.CodeGateBlocked, "%s %s, which unblock does not resolve", item.ID(), blocker.Summary).
+					Hint("acop show %s", text.ShellWord(item.ID())).About(item.ID())
 			}
 			if chosen(blocker) {
 				return lease.Errorf(lease.CodeNotActionable, "%s waits for %s, which unblock does not resolve", item.ID(), blocker.DependsOn).

@@ -63,18 +63,24 @@ type Board struct {
 	options  Options
 	caller   Caller
 
+	extensions  Extensions
 	tokenLookup *tokenLookup
 }
 
 // Open finds the board of a repository. It does not touch the network.
-func Open(ctx context.Context, options Options) (*Board, error) {
-	return OpenAt(ctx, options, func(repo *gitstore.Repo) (settings.Location, error) {
+func Open(ctx context.Context, options Options, extensions Extensions) (*Board, error) {
+	return OpenAt(ctx, options, extensions, func(repo *gitstore.Repo) (settings.Location, error) {
 		return settings.Locate(ctx, repo, options.SettingsFrom)
 	})
 }
 
 // OpenAt is Open for the place that locate gives.
-func OpenAt(ctx context.Context, options Options, locate func(*gitstore.Repo) (settings.Location, error)) (*Board, error) {
+func OpenAt(ctx context.Context, options Options, extensions Extensions,
+	locate func(*gitstore.Repo) (settings.Location, error),
+) (*Board, error) {
+	if len(extensions) == 0 {
+		return nil, Explain(audit.ErrNoExtensions)
+	}
 	if options.Now == nil {
 		options.Now = time.Now
 	}
@@ -86,7 +92,7 @@ func OpenAt(ctx context.Context, options Options, locate func(*gitstore.Repo) (s
 	if err != nil {
 		return nil, Explain(err)
 	}
-	b := &Board{repo: repo, options: options, caller: Caller{Agent: settings.Agent(repo, options.Agent)}}
+	b := &Board{repo: repo, options: options, extensions: extensions, caller: Caller{Agent: settings.Agent(repo, options.Agent)}}
 	if err := lease.CheckAgent(b.caller.Agent); err != nil {
 		return nil, err
 	}
@@ -95,7 +101,7 @@ func OpenAt(ctx context.Context, options Options, locate func(*gitstore.Repo) (s
 	}
 	b.tokenLookup = &tokenLookup{}
 	b.keys = signing.NewKeyring(repo, cmp.Or(options.KeyFile, os.Getenv("ACOP_KEY")))
-	b.trust = audit.NewTrust(b.location.Trust, options.Progress)
+	b.trust = extensions.Trust(b.location.Trust, options.Progress)
 	b.store, err = gitstore.Open(ctx, repo, gitstore.Options{
 		Remote: b.location.Remote, Ref: b.location.Ref, Inspector: b.trust, Progress: options.Progress, PushInterval: options.PushInterval,
 	})

@@ -23,7 +23,7 @@ func cancel(ctx context.Context, b *Board, req ItemRequest) (*ItemResult, error)
 			return err
 		}
 		tx.Save(item)
-		_, err := tx.settleLanes()
+		_, err := tx.followLanes()
 		return err
 	})
 }

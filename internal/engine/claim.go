@@ -46,11 +46,11 @@ func claimResult(item *lease.Item, grant *lease.Grant) *ClaimResult {
 	return &ClaimResult{Claim: grant.Claim, Status: item.Status(), FencingToken: grant.FencingToken, Heartbeat: grant.Heartbeat}
 }
 
-// saveClaim stores a changed claim with its item, if the policy gates allow the item's move from a status.
+// saveClaim stores a changed claim with its item, if the extensions allow the item's move from a status.
 func (tx *Tx) saveClaim(item *lease.Item, from lease.Status, grant *lease.Grant, detail string) (*ClaimResult, error) {
 	tx.Save(item)
 	tx.Describe(item, detail)
-	return claimResult(item, grant), cmp.Or(tx.PutGrant(grant), tx.CheckPolicyGates(item, from, tx.Now))
+	return claimResult(item, grant), cmp.Or(tx.PutGrant(grant), tx.mayMove(item, from, item.Status()))
 }
 
 var claimCommand = &Command{

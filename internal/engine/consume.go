@@ -46,6 +46,6 @@ func consume(ctx context.Context, b *Board, req ItemRequest) (*ItemResult, error
 		if err := item.Consume(); err != nil {
 			return err
 		}
-		return tx.CheckPolicyGates(item, lease.Accepted, tx.Now)
+		return tx.mayMove(item, lease.Accepted, item.Status())
 	})
 }

@@ -103,7 +103,7 @@ func (tx *Tx) upsert(drafts []lease.Draft, importing bool) (*ImportResult, error
 	if _, err := tx.relinkDependents(delivered...); err != nil {
 		return nil, err
 	}
-	if _, err := tx.settleLanes(); err != nil {
+	if _, err := tx.followLanes(); err != nil {
 		return nil, err
 	}
 	if err := tx.checkAcyclic(relinked...); err != nil {
@@ -139,7 +139,7 @@ func (tx *Tx) stage(drafts []lease.Draft, importing bool) ([]*lease.Item, error)
 		if stored[i] != nil {
 			item, err = stored[i].Revise(draft)
 		} else if item, err = lease.NewItem(draft, tx.Agent, tx.Now, importing); err == nil {
-			item.Position, err = i, tx.emit(item, draft)
+			item.Position, err = i, tx.applyDefaults(item, draft)
 		}
 		if err != nil {
 			return nil, locate(draft, err)

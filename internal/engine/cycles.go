@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"acop/internal/extension/flow"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -19,11 +18,20 @@ type waiter struct {
 }
 
 // checkAcyclic refuses if any of the items waits, however indirectly, for itself.
-// The flows must have been settled, so that they list the items of their lanes.
+// The write must have been followed up, so that the lanes list their items.
 func (v *View) checkAcyclic(items ...*lease.Item) error {
 	waiters := make([]waiter, len(items))
 	for i, item := range items {
 		waiters[i].id = item.ID()
+	}
+	return v.checkWaiters(waiters)
+}
+
+// CheckLanes refuses if any of the lanes waits, however indirectly, for itself.
+func (v *View) CheckLanes(lanes []string) error {
+	waiters := make([]waiter, len(lanes))
+	for i, id := range lanes {
+		waiters[i] = waiter{id: id, isLane: true}
 	}
 	return v.checkWaiters(waiters)
 }
@@ -64,14 +72,8 @@ func (v *View) checkWaiters(waiters []waiter) error {
 func (v *View) awaitedBy(w waiter) (awaited []waiter, err error) {
 	var ids []string
 	if w.isLane {
-		flows, err := v.flows()
-		if err != nil {
+		if ids, err = v.waitsFor(w.id); err != nil {
 			return nil, err
-		}
-		if f := flow.OfLane(flows.all, w.id); f != nil {
-			for _, lane := range f.LanesBefore(w.id) {
-				ids = append(ids, f.Work[lane]...)
-			}
 		}
 	} else {
 		item, err := v.Find(w.id)

@@ -89,7 +89,7 @@ func edit(ctx context.Context, b *Board, req EditRequest) (*ItemResult, error) {
 		}
 		tx.Describe(item, "")
 		if before.Lane != item.Lane {
-			if _, err := tx.settleFlows(); err != nil {
+			if _, err := tx.FollowUp(); err != nil {
 				return nil, err
 			}
 		}

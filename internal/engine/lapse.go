@@ -26,3 +26,10 @@ func (v *View) ToStore(item *lease.Item) (*lease.Item, *lease.Grant) {
 	kept.WorkItem.Status, kept.ClaimID, kept.PastClaims = l.held.Status(), l.held.ClaimID, l.held.PastClaims
 	return &kept, nil
 }
+
+// EndOwnLapse makes the write store the expiry of the caller's own claim on an item, if that has lapsed.
+func (tx *Tx) EndOwnLapse(id string) {
+	if l := tx.lapsed[id]; l != nil && l.grant.Claim.Worker == tx.Agent {
+		l.final = true
+	}
+}

@@ -32,6 +32,14 @@ func (v *View) Find(id string) (*lease.Item, error) {
 	return item, nil
 }
 
+// Peek returns an item as Find last gave it or else as it is stored, and asks no extension.
+func (v *View) Peek(id string) (*lease.Item, error) {
+	if item, ok := v.items[id]; ok {
+		return item, nil
+	}
+	return v.Item(id)
+}
+
 // Get is like find, but a missing item is an error.
 func (v *View) Get(id string) (*lease.Item, error) {
 	if err := lease.CheckID("work_item_id", id); err != nil {

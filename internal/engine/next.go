@@ -31,6 +31,7 @@ func (tx *Tx) next(req *ClaimRequest) (*lease.Item, error) {
 	var choices []*board.Row
 	passedOver, gated := 0, 0
 	var unreadable error
+	var gate *lease.Error
 	err = tx.scan(lease.Ready, func(row *board.Row) bool {
 		switch {
 		case len(choices) > 0 && !row.RanksWith(choices[0]):
@@ -39,10 +40,10 @@ func (tx *Tx) next(req *ClaimRequest) (*lease.Item, error) {
 		case slices.ContainsFunc(rivals, func(excludes func(_, _ []string) bool) bool { return excludes(row.Paths, row.Symbols) }):
 			passedOver++
 		default:
-			if allowed, err := tx.mayClaim(row.ID); allowed {
+			if refusal, err := tx.claimObjections(row.ID); refusal == nil && err == nil {
 				choices = append(choices, row)
 			} else {
-				gated, unreadable = gated+1, cmp.Or(unreadable, err)
+				gated, gate, unreadable = gated+1, cmp.Or(gate, refusal), cmp.Or(unreadable, err)
 			}
 		}
 		return len(choices) < wanted
@@ -51,13 +52,25 @@ func (tx *Tx) next(req *ClaimRequest) (*lease.Item, error) {
 		return nil, err
 	}
 	if len(choices) == 0 {
-		return nil, cmp.Or(unreadable, tx.noWork(passedOver, gated))
+		if unreadable != nil {
+			return nil, unreadable
+		}
+		return nil, tx.noWork(passedOver, gated, gate)
 	}
 	pick := crc32.ChecksumIEEE([]byte(tx.Record.Operation)) % spread
 	return tx.Get(choices[int(pick)%len(choices)].ID)
 }
 
-func (v *View) noWork(overlapping, gated int) error {
+func (v *View) claimObjections(id string) (*lease.Error, error) {
+	item, err := v.Get(id)
+	if err != nil {
+		return nil, err
+	}
+	return v.objections(item, lease.Ready, lease.Claimed)
+}
+
+// noWork says why there is nothing to claim. gate is the first of the refusals that gated counts.
+func (v *View) noWork(overlapping, gated int, gate *lease.Error) error {
 	damaged, err := v.Damaged()
 	switch {
 	case err != nil:
@@ -65,7 +78,7 @@ func (v *View) noWork(overlapping, gated int) error {
 	case len(damaged) > 0:
 		return damaged[0]
 	case gated > 0:
-		return lease.Errorf(lease.CodeNoWork, "nothing to claim: a policy gate holds up ready work (%d)", gated).Hint("acop compliance report")
+		return lease.Errorf(lease.CodeNoWork, "nothing to claim: a policy gate holds up ready work (%d)", gated).Hint("%s", gate.Details.Hint)
 	case overlapping > 0:
 		return lease.Errorf(lease.CodeNoWork, "nothing to claim: all the ready work for %s (%d) overlaps live claims", v.Agent, overlapping).
 			Hint("acop claim --next --wait 10m")

@@ -23,9 +23,15 @@ type View struct {
 	Members *lease.Roster
 	items   map[string]*lease.Item
 	// lapsed holds, by item, the expiries that are not stored yet.
-	lapsed      map[string]*lapse
-	loadedFlows *flows
+	lapsed map[string]*lapse
+	board  *Board
 }
+
+// Stored is the board's records as they are in the tree.
+func (v *View) Stored() *board.View { return v.View }
+
+// Repo is the clone, for rules about its code.
+func (v *View) Repo() *gitstore.Repo { return v.board.repo }
 
 func (b *Board) ViewAt(ctx context.Context, tree *gitstore.Tree, now time.Time) (*View, error) {
 	if tree.Commit() == "" {
@@ -42,7 +48,7 @@ func (b *Board) ViewAt(ctx context.Context, tree *gitstore.Tree, now time.Time) 
 	}
 	return &View{
 		View: files, Members: roster, Now: now, Agent: b.caller.Agent,
-		items: map[string]*lease.Item{}, lapsed: map[string]*lapse{},
+		items: map[string]*lease.Item{}, lapsed: map[string]*lapse{}, board: b,
 	}, nil
 }
 

@@ -9,7 +9,7 @@ import (
 
 // The index knows stored statuses only. Whether a claimed item is still held
 // depends on the time, so those rows are worked out from the active claims.
-// So are those of ready work whose lane has closed with a lapsed exception.
+// So are those of ready work that an extension finds outdated.
 
 // scan visits the items with a status, best first, until visit returns false.
 func (v *View) scan(status lease.Status, visit func(*board.Row) bool) error {
@@ -45,7 +45,7 @@ func (v *View) count(status lease.Status) (int, error) {
 // corrections returns, in order, the rows that the index lacks under a status, and the items that it has wrongly.
 func (v *View) corrections(status lease.Status) (rows []*board.Row, gone map[string]*lease.Item, err error) {
 	if rows, err = v.claimedRows(status); err == nil && (status == lease.Ready || status == lease.Blocked) {
-		gone, err = v.lapsedWork()
+		gone, err = v.outdated()
 	}
 	if status == lease.Blocked {
 		for _, item := range gone {

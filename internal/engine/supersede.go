@@ -100,7 +100,7 @@ func (tx *Tx) handOver(item, successor *lease.Item, reason string) (*SupersedeRe
 	if _, err := tx.relinkDependents(item.ID()); err != nil {
 		return nil, err
 	}
-	if _, err := tx.settleLanes(); err != nil {
+	if _, err := tx.followLanes(); err != nil {
 		return nil, err
 	}
 	return &SupersedeResult{WorkItem: item.WorkItem, Successor: successor.WorkItem}, tx.checkAcyclic(successor)

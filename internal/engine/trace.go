@@ -95,11 +95,15 @@ func (v *View) trace(result *TraceResult, ids ...string) ([]string, error) {
 			return nil, err
 		}
 		if item != nil && !slices.Contains(current, id) {
-			unmet, err := v.policyFailures(item)
-			if err != nil {
-				return nil, err
+			current, result.Items[id] = append(current, id), &Traced{Item: item}
+			if !item.Status().Delivered() {
+				continue
 			}
-			current, result.Items[id] = append(current, id), &Traced{item, unmet}
+			if refusal, err := v.objections(item, lease.Ready, lease.Consumed); err != nil {
+				return nil, err
+			} else if refusal != nil {
+				result.Items[id].Unmet = refusal.Details.Reasons
+			}
 		}
 	}
 	return current, nil

@@ -30,6 +30,9 @@ type Row struct {
 	run             func(context.Context, *Board, any) (Result, error)
 }
 
+// Rights is what the invariants know about the verb.
+func (r *Row) Rights() audit.Verb { return audit.Verb{Name: r.Name, Roles: r.Roles, May: r.May} }
+
 // Table is some verbs, in the order in which they are shown.
 type Table []*Row
 
@@ -40,7 +43,6 @@ type Verb[Q any, R Result] struct{ *Row }
 func Define[Q any, R Result](table *Table, run func(context.Context, *Board, Q) (R, error), row Row) Verb[Q, R] {
 	row.Request, row.Result = reflect.TypeFor[Q](), reflect.TypeFor[R]()
 	row.run = func(ctx context.Context, b *Board, request any) (Result, error) { return run(ctx, b, request.(Q)) }
-	audit.Declare(audit.Verb{Name: row.Name, Roles: row.Roles, May: row.May})
 	*table = append(*table, &row)
 	return Verb[Q, R]{&row}
 }

@@ -167,8 +167,17 @@ func (tx *Tx) Save(item *lease.Item) {
 	}
 }
 
+// Saved returns the IDs of the items that the write has saved so far.
+func (tx *Tx) Saved() []string {
+	ids := make([]string, len(tx.saved))
+	for i, item := range tx.saved {
+		ids[i] = item.ID()
+	}
+	return ids
+}
+
 func (tx *Tx) flush() error {
-	if err := tx.recordLapse(); err != nil {
+	if err := tx.beforeStore(); err != nil {
 		return err
 	}
 	for i, saved := range tx.saved {

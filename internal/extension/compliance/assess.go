@@ -206,14 +206,3 @@ func (c *Case) against(gate *Gate) (reasons []lease.Reason) {
 	}
 	return reasons
 }
-
-// CheckMove refuses the move from a status to the item's present one, if a gate guards it and fails.
-func (c *Case) CheckMove(from lease.Status) error {
-	reasons := c.Failures(from, c.Item.Status())
-	if len(reasons) == 0 {
-		return nil
-	}
-	refusal := lease.Errorf(lease.CodeGateBlocked, "a policy gate keeps %s from becoming %s", c.Item.ID(), c.Item.Status())
-	refusal.Details.Reasons, refusal.Details.Hint = reasons, reasons[0].Hint
-	return refusal.About(c.Item.ID())
-}

@@ -47,8 +47,8 @@ func (f *Flow) Evaluate(world World) *Evaluation {
 // A lane names no more reasons than this, since each of its items repeats them.
 const blockersKept = 8
 
-// Settle returns which lanes are closed, and why.
-func (e *Evaluation) Settle() (Outcome, error) {
+// Decide returns which lanes are closed, and why.
+func (e *Evaluation) Decide() (Outcome, error) {
 	closed := map[string][]lease.Blocker{}
 	for _, u := range e.graph.units {
 		if u.kind != KindLane {

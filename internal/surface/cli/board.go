@@ -9,6 +9,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/settings"
 	"acop/internal/surface/httpapi"
+	"acop/internal/table"
 	"acop/internal/text"
 	"acop/internal/work/evidence"
 	"acop/lease"
@@ -59,7 +60,7 @@ func (a *app) client(address string, sendToken bool) (*httpapi.Client, error) {
 // gitBoard is the board as this clone reaches it by itself.
 func (a *app) gitBoard(ctx context.Context) (*engine.Board, error) {
 	if a.opened == nil {
-		opened, err := engine.Open(ctx, a.options())
+		opened, err := table.Open(ctx, a.options())
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acop/internal/engine"
 	"acop/internal/extension/compliance"
 	"acop/internal/strict"
 	"acop/lease"
@@ -20,7 +19,7 @@ func (a *app) complianceCommand() *cobra.Command {
 }
 
 func (a *app) loadComplianceCommand() *cobra.Command {
-	var req engine.LoadComplianceRequest
+	var req compliance.LoadComplianceRequest
 	cmd := a.writes(&cobra.Command{
 		Use: "load FILE", Short: "Add requirements, policy gates, evidence and exceptions from a document",
 		Long: `Load a compliance document, JSON or YAML. Its requirements and policy gates hold for the whole board, by work
@@ -28,7 +27,7 @@ kind. Its evidence and exceptions go to its work_item_id. The statuses that it s
 		Example: `  acop compliance load controls.yaml`,
 	})
 	cmd.Flags().BoolVar(&req.Replace, "replace", false, "drop the requirements and policy gates that the file lacks")
-	cmd.RunE = run(a, engine.LoadCompliance.Call, func(args []string) (engine.LoadComplianceRequest, error) {
+	cmd.RunE = run(a, compliance.LoadCompliance.Call, func(args []string) (compliance.LoadComplianceRequest, error) {
 		document, err := readFile(cmd.Context(), a, args[0], strict.Document[compliance.Document])
 		if err == nil {
 			req.ComplianceContent = document.Content
@@ -39,12 +38,12 @@ kind. Its evidence and exceptions go to its work_item_id. The statuses that it s
 }
 
 func (a *app) evidenceCommand() *cobra.Command {
-	var req engine.EvidenceRequest
+	var req compliance.EvidenceRequest
 	cmd := a.writes(&cobra.Command{
 		Use: "evidence ID SUMMARY --kind KIND", Short: "Record evidence about an item", ValidArgsFunction: byPosition(a.anyID()),
 		Long:    "Record evidence. Passed checks and acceptances need no recording. A review cannot be the worker's own.",
 		Example: `  acop compliance evidence api "No findings" --kind security_scan --requirement scan`,
-		RunE: run(a, engine.RecordEvidence.Call, func(args []string) (engine.EvidenceRequest, error) {
+		RunE: run(a, compliance.RecordEvidence.Call, func(args []string) (compliance.EvidenceRequest, error) {
 			req.ID, req.Summary = args[0], args[1]
 			return req, nil
 		}),
@@ -60,11 +59,11 @@ func (a *app) evidenceCommand() *cobra.Command {
 }
 
 func (a *app) approveItemCommand() *cobra.Command {
-	req := engine.EvidenceRequest{Kind: compliance.KindApproval}
+	req := compliance.EvidenceRequest{Kind: compliance.KindApproval}
 	cmd := a.writes(&cobra.Command{
 		Use: "approve ID --role ROLE", Short: "Give the approval that a policy gate asks of a role",
 		Example: `  acop compliance approve api --role release_manager`, ValidArgsFunction: byPosition(a.anyID()),
-		RunE: run(a, engine.RecordEvidence.Call, func(args []string) (engine.EvidenceRequest, error) {
+		RunE: run(a, compliance.RecordEvidence.Call, func(args []string) (compliance.EvidenceRequest, error) {
 			req.ID, req.Summary = args[0], cmp.Or(req.Summary, "approved")
 			return req, nil
 		}),
@@ -76,14 +75,14 @@ func (a *app) approveItemCommand() *cobra.Command {
 }
 
 func (a *app) exceptCommand() *cobra.Command {
-	var req engine.ExceptionRequest
+	var req compliance.ExceptionRequest
 	cmd := a.writes(&cobra.Command{
 		Use: "except ID REQ --justification TEXT --expires WHEN", Aliases: []string{"exception"},
 		Short:             "Let an item pass without meeting a requirement, for a time",
 		Long:              "Grant an exception. You are its approver, so you cannot be the item's worker. When it lapses, the requirement blocks again.",
 		Example:           `  acop compliance except api scan --justification "The scanner is down" --expires 2d`,
 		ValidArgsFunction: byPosition(a.anyID()),
-		RunE: run(a, engine.GrantException.Call, func(args []string) (engine.ExceptionRequest, error) {
+		RunE: run(a, compliance.GrantException.Call, func(args []string) (compliance.ExceptionRequest, error) {
 			req.ID, req.RequirementID = args[0], args[1]
 			return req, nil
 		}),
@@ -111,9 +110,9 @@ func (a *app) reportCommand() *cobra.Command {
 		Use: "report [ID]...", Aliases: []string{"matrix"}, Short: "Print the matrix with its chain of evidence and commits",
 		Example:           "  acop compliance report\n  acop compliance report api --format csv > audit.csv",
 		ValidArgsFunction: a.anyID(),
-		RunE: runWithText(a, engine.Matrix.Call, func(args []string) (engine.MatrixRequest, error) {
-			return engine.MatrixRequest{IDs: args}, nil
-		}, func(cmd *cobra.Command, result *engine.MatrixResult) error {
+		RunE: runWithText(a, compliance.Matrix.Call, func(args []string) (compliance.MatrixRequest, error) {
+			return compliance.MatrixRequest{IDs: args}, nil
+		}, func(cmd *cobra.Command, result *compliance.MatrixResult) error {
 			switch format {
 			case "json":
 				return writeJSON(a.env.Stdout, compliance.Document{ProtocolVersion: lease.Version, Content: result.ComplianceContent})

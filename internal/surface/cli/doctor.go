@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"acop/internal/admin"
+	"acop/internal/table"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -13,7 +13,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long:    "Check the set-up, and give the fix for each fault. It writes nothing, and exits as the first failed check would.",
 		Example: `  acop doctor`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			result := admin.Doctor(cmd.Context(), a.options())
+			result := table.Doctor(cmd.Context(), a.options())
 			failure := result.Failure()
 			if a.json && failure != nil {
 				return failure

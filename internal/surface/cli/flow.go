@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acop/internal/engine"
 	"acop/internal/extension/flow"
 	"acop/internal/strict"
 	"acop/render"
@@ -18,31 +17,31 @@ func (a *app) flowCommand() *cobra.Command {
 			Long:    "Load an orchestration document, JSON or YAML. Items then join its lanes with create --lane, or with lane in a plan.",
 			Example: `  acop flow load release.yaml`,
 			RunE: func(cmd *cobra.Command, args []string) error {
-				return run(a, engine.LoadFlow.Call, func([]string) (engine.FlowDefinition, error) {
+				return run(a, flow.LoadFlow.Call, func([]string) (flow.Definition, error) {
 					document, err := readFile(cmd.Context(), a, args[0], strict.Document[flow.Document])
 					if err != nil {
-						return engine.FlowDefinition{}, err
+						return flow.Definition{}, err
 					}
 					return document.Definition, nil
 				})(cmd, args)
 			},
 		}),
 		a.approveFlowCommand(), a.showFlowCommand(),
-		a.queryCommand(engine.FlowSummary, "summary", "Count each flow's stages, lanes and gates"),
-		a.queryCommand(engine.PendingGates, "pending-gates", "List the gates that have not passed"),
-		a.queryCommand(engine.ReleaseReadyGates, "ready-gates", "List the gates that wait only for their owner's approval"),
-		a.queryCommand(engine.UnreleasedStages, "unreleased-stages", "List the stages that are closed, with the gates that close them"),
-		a.queryCommand(engine.LaneAcceptanceGaps, "acceptance-gaps", "List the lanes whose work is complete but not accepted"),
-		a.queryCommand(engine.BlockedWork, "blocked-work", "List the work that a flow blocks"))
+		a.queryCommand(flow.FlowSummary, "summary", "Count each flow's stages, lanes and gates"),
+		a.queryCommand(flow.PendingGates, "pending-gates", "List the gates that have not passed"),
+		a.queryCommand(flow.ReleaseReadyGates, "ready-gates", "List the gates that wait only for their owner's approval"),
+		a.queryCommand(flow.UnreleasedStages, "unreleased-stages", "List the stages that are closed, with the gates that close them"),
+		a.queryCommand(flow.LaneAcceptanceGaps, "acceptance-gaps", "List the lanes whose work is complete but not accepted"),
+		a.queryCommand(flow.BlockedWork, "blocked-work", "List the work that a flow blocks"))
 }
 
 func (a *app) approveFlowCommand() *cobra.Command {
-	var req engine.ApproveRequest
+	var req flow.ApproveRequest
 	cmd := a.writes(&cobra.Command{
 		Use: "approve ID", Short: "Approve a gate, a release condition, or a lane or stage with no work",
 		Long:    "Give the owner's approval, once everything else that it waits for is there. It overrules nothing.",
 		Example: `  acop flow approve sign-off --notes "Release notes read"`,
-		RunE:    run(a, engine.ApproveFlow.Call, withID(&req, &req.ID)),
+		RunE:    run(a, flow.ApproveFlow.Call, withID(&req, &req.ID)),
 	})
 	cmd.Flags().StringVar(&req.Notes, "notes", "", "`TEXT` to keep with the approval")
 	enumFlag(cmd, "role", "the `ROLE` that you act in, which must be the owner", flow.OwnerRoles(), into(&req.Role))
@@ -50,12 +49,12 @@ func (a *app) approveFlowCommand() *cobra.Command {
 }
 
 func (a *app) showFlowCommand() *cobra.Command {
-	var req engine.FlowsRequest
+	var req flow.FlowsRequest
 	format := "text"
 	cmd := a.reads(&cobra.Command{
 		Use: "show [FLOW]", Aliases: []string{"graph"}, Short: "Draw flows, with what each part waits for",
 		Example: "  acop flow show\n  acop flow show release --format mermaid",
-		RunE: runWithText(a, engine.Flows.Call, withID(&req, &req.FlowID), func(cmd *cobra.Command, result *engine.FlowsResult) error {
+		RunE: runWithText(a, flow.Flows.Call, withID(&req, &req.FlowID), func(cmd *cobra.Command, result *flow.FlowsResult) error {
 			if format == "mermaid" {
 				return render.FlowMermaid(a.env.Stdout, result)
 			}
@@ -67,21 +66,21 @@ func (a *app) showFlowCommand() *cobra.Command {
 }
 
 // queryCommand also answers to the query's name in the specification.
-func (a *app) queryCommand(kind engine.FlowQueryKind, name, short string) *cobra.Command {
-	query := engine.FlowQuery{Kind: kind}
+func (a *app) queryCommand(kind flow.FlowQueryKind, name, short string) *cobra.Command {
+	query := flow.FlowQuery{Kind: kind}
 	cmd := a.reads(&cobra.Command{
 		Use: name + " [FLOW]", Short: short, Example: "  acop flow " + name,
-		Aliases: []string{string(kind)}, RunE: run(a, engine.QueryFlows.Call, withID(&query, &query.FlowID)),
+		Aliases: []string{string(kind)}, RunE: run(a, flow.QueryFlows.Call, withID(&query, &query.FlowID)),
 	})
 	if dashed := strings.ReplaceAll(string(kind), "_", "-"); dashed != name {
 		cmd.Aliases = append(cmd.Aliases, dashed)
 	}
 	cmd.Flags().StringVar(&query.Repo, "repo", "", "only flows that target `REPO`")
-	if kind != engine.FlowSummary {
+	if kind != flow.FlowSummary {
 		cmd.Flags().StringVar(&query.StageID, "stage", "", "only the stage `ID`")
 		enumFlag(cmd, "owner", "only what `ROLE` owns", flow.OwnerRoles(), into(&query.OwnerRole))
 	}
-	if kind == engine.BlockedWork {
+	if kind == flow.BlockedWork {
 		cmd.Flags().StringVar(&query.TargetAgent, "for", "", "only work aimed at `AGENT` or at nobody")
 	}
 	return cmd

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"acop/gitstore"
-	"acop/internal/audit"
 	"acop/internal/engine"
 	"acop/internal/settings"
+	"acop/internal/table"
 	"acop/lease"
 )
 
@@ -43,7 +43,7 @@ On an open board it refuses what the protocol forbids, but cannot tell a borrowe
 				return misuse(cmd, "each line of standard input must be: OLD NEW REF")
 			}
 			if slices.Contains(refs, fields[2]) {
-				if err := audit.NewTrust(pin, a.stderr().Progress).Receive(cmd.Context(), store, commitOf(fields[0]), commitOf(fields[1])); err != nil {
+				if err := table.Extensions.Trust(pin, a.stderr().Progress).Receive(cmd.Context(), store, commitOf(fields[0]), commitOf(fields[1])); err != nil {
 					return err
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"acop/internal/admin"
+	"acop/internal/table"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -25,7 +26,7 @@ is closed for good. In a clone that still uses the old place, init follows the b
 			if req.Local && req.Remote != "" {
 				return misuse(cmd, "a board has one owner: give --remote or --local, not both")
 			}
-			result, err := admin.Init(cmd.Context(), a.options(), req)
+			result, err := table.Init(cmd.Context(), a.options(), req)
 			if err != nil {
 				return err
 			}

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"acop/internal/audit"
 	"acop/internal/engine"
 	"acop/internal/strict"
 	"acop/lease"
@@ -37,7 +36,7 @@ func (route *route) answer(w http.ResponseWriter, r *http.Request, board *engine
 	switch {
 	case route.request == engine.Import.Request:
 		// Only somebody who may import gets to send that much.
-		if err := audit.VerbNamed("import").Authorize(caller.Agent, roles); err != nil {
+		if err := engine.Import.Rights().Authorize(caller.Agent, roles); err != nil {
 			return 0, nil, err
 		}
 		if err := checkBodySize(r.ContentLength, lease.MaxImportBytes); err != nil {

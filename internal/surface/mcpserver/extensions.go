@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"acop/internal/engine"
+	"acop/internal/extension/compliance"
+	"acop/internal/extension/flow"
 )
 
 // queryArgs are spelled as the orchestration extension spells them.
@@ -27,27 +29,27 @@ type evidenceArgs struct {
 }
 
 func addExtensionTools(t toolbox) {
-	for kind, description := range map[engine.FlowQueryKind]string{
-		engine.FlowSummary:        "Counts of a flow's stages, lanes and gates.",
-		engine.PendingGates:       "Gates that have not passed, and what they wait for.",
-		engine.ReleaseReadyGates:  "Gates that wait only for their owner's approval.",
-		engine.UnreleasedStages:   "Closed stages, and the gates that close them.",
-		engine.LaneAcceptanceGaps: "Lanes whose work is complete but not accepted.",
-		engine.BlockedWork:        "Work that a flow blocks, and why.",
+	for kind, description := range map[flow.FlowQueryKind]string{
+		flow.FlowSummary:        "Counts of a flow's stages, lanes and gates.",
+		flow.PendingGates:       "Gates that have not passed, and what they wait for.",
+		flow.ReleaseReadyGates:  "Gates that wait only for their owner's approval.",
+		flow.UnreleasedStages:   "Closed stages, and the gates that close them.",
+		flow.LaneAcceptanceGaps: "Lanes whose work is complete but not accepted.",
+		flow.BlockedWork:        "Work that a flow blocks, and why.",
 	} {
 		add(t, "orchestration_"+string(kind), description, func(ctx context.Context, board engine.Service, a queryArgs) (engine.Result, error) {
-			return engine.QueryFlows.Call(ctx, board, engine.FlowQuery{
+			return flow.QueryFlows.Call(ctx, board, flow.FlowQuery{
 				Kind: kind, FlowID: a.FlowID, Repo: a.Repo, StageID: a.StageID, OwnerRole: a.OwnerRole, TargetAgent: a.TargetAgent,
 			})
 		})
 	}
 	add(t, "acop_compliance_matrix", "Which compliance requirements a work item meets, and what it lacks.",
 		func(ctx context.Context, board engine.Service, a showArgs) (engine.Result, error) {
-			return engine.Matrix.Call(ctx, board, engine.MatrixRequest{IDs: []string{a.ID}})
+			return compliance.Matrix.Call(ctx, board, compliance.MatrixRequest{IDs: []string{a.ID}})
 		})
 	add(t, "acop_record_evidence", "Record compliance evidence. Passed checks and acceptances count without it.",
 		func(ctx context.Context, board engine.Service, a evidenceArgs) (engine.Result, error) {
-			return engine.RecordEvidence.Call(ctx, board, engine.EvidenceRequest{
+			return compliance.RecordEvidence.Call(ctx, board, compliance.EvidenceRequest{
 				ID: a.ID, Kind: a.Kind, Summary: a.Summary, Requirements: a.Requirements, Failed: a.Failed, ResourceURI: a.ResourceURI,
 			})
 		})

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"acop/internal/engine"
+	"acop/internal/extension/flow"
 	"acop/lease"
 )
 
@@ -43,7 +44,7 @@ func (s *Site) showBoard(v *visit) error {
 		status     *engine.StatusResult
 		accepted   *engine.ListResult
 		graph      *engine.GraphResult
-		flows      *engine.FlowsResult
+		flows      *flow.FlowsResult
 	)
 	err := together(ctx,
 		func() (err error) {
@@ -59,7 +60,7 @@ func (s *Site) showBoard(v *visit) error {
 			return err
 		},
 		func() (err error) {
-			flows, err = engine.Flows.Call(ctx, board, engine.FlowsRequest{})
+			flows, err = flow.Flows.Call(ctx, board, flow.FlowsRequest{})
 			return err
 		},
 	)

@@ -3,7 +3,6 @@ package web
 import (
 	"strings"
 
-	"acop/internal/engine"
 	"acop/internal/extension/flow"
 	"acop/lease"
 )
@@ -16,7 +15,7 @@ type flowPicture struct {
 	Drawing   drawing
 }
 
-func drawFlows(result *engine.FlowsResult) (pictures []flowPicture) {
+func drawFlows(result *flow.FlowsResult) (pictures []flowPicture) {
 	// A unit borrows the colour of the items that stand where it does.
 	colours := map[string]lease.Status{
 		flow.Unreleased: lease.Blocked, flow.Pending: lease.Blocked, flow.Released: lease.InProgress,

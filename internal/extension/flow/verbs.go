@@ -1,24 +1,18 @@
-package engine
+package flow
 
 import (
 	"cmp"
 	"context"
 	"slices"
 
-	"acop/internal/extension/flow"
+	"acop/internal/engine"
+	"acop/internal/extension/compliance"
 	"acop/lease"
-)
-
-type (
-	// FlowDefinition is a document of acop-orchestration.schema.json, without its protocol_version.
-	FlowDefinition = flow.Definition
-	// FlowUnit is a stage, a lane or a gate as it stands.
-	FlowUnit = flow.Unit
 )
 
 // FlowResult is what a write did to a flow.
 type FlowResult struct {
-	Reply
+	engine.Reply
 	FlowID string `json:"flow_id"`
 	// TargetID is what was approved.
 	TargetID string `json:"target_id,omitempty"`
@@ -28,45 +22,48 @@ type FlowResult struct {
 }
 
 // loadFlow adds a flow, or replaces the one with its ID. Work and approvals stay.
-func loadFlow(ctx context.Context, b *Board, definition FlowDefinition) (*FlowResult, error) {
-	return Write(ctx, b, "flow-load", definition, func(tx *Tx) (*FlowResult, error) {
-		loaded := &flow.Flow{Document: flow.Document{ProtocolVersion: lease.Version, Definition: definition}}
+func loadFlow(ctx context.Context, b *engine.Board, definition Definition) (*FlowResult, error) {
+	return engine.Write(ctx, b, "flow-load", definition, func(tx *engine.Tx) (*FlowResult, error) {
+		loaded := &Flow{Document: Document{ProtocolVersion: lease.Version, Definition: definition}}
 		loaded.Header.ProtocolVersion = cmp.Or(loaded.Header.ProtocolVersion, lease.Version)
-		loaded.Header.Profile = cmp.Or(loaded.Header.Profile, flow.Profile)
-		flows, err := tx.flows()
-		if err := cmp.Or(err, loaded.Validate()); err != nil {
+		loaded.Header.Profile = cmp.Or(loaded.Header.Profile, Profile)
+		flows, err := currentFlows(tx.View)
+		if err != nil {
+			return nil, err
+		}
+		if err := loaded.Validate(); err != nil {
 			return nil, err
 		}
 		if err := loaded.CheckDisjoint(flows.all); err != nil {
 			return nil, err
 		}
-		if at := slices.IndexFunc(flows.all, func(f *flow.Flow) bool { return f.ID() == loaded.ID() }); at < 0 {
+		if at := slices.IndexFunc(flows.all, func(f *Flow) bool { return f.ID() == loaded.ID() }); at < 0 {
 			flows.all = append(flows.all, loaded)
-		} else if err := tx.inherit(loaded, flows.all[at]); err != nil {
+		} else if err := inherit(tx, loaded, flows.all[at]); err != nil {
 			return nil, err
 		} else {
 			flows.all[at] = loaded
 		}
 		tx.Record.Subject = "flow: load " + loaded.ID()
-		released, err := tx.settleFlows()
+		released, err := updateFlows(tx)
 		if err != nil {
 			return nil, err
 		}
-		var lanes []waiter
+		var lanes []string
 		for _, lane := range loaded.Lanes {
-			lanes = append(lanes, waiter{id: lane.ID, isLane: true})
+			lanes = append(lanes, lane.ID)
 		}
-		if err := tx.checkWaiters(lanes); err != nil {
+		if err := tx.CheckLanes(lanes); err != nil {
 			return nil, err
 		}
-		result := &FlowResult{FlowID: loaded.ID(), Changed: tx.Changed(), Released: OrEmpty(released)}
-		result.Warnings, err = tx.doubts(loaded)
+		result := &FlowResult{FlowID: loaded.ID(), Changed: tx.Changed(), Released: engine.OrEmpty(released)}
+		result.Warnings, err = doubts(tx.View, loaded)
 		return result, err
 	})
 }
 
 // inherit carries a flow's state over. A lane may go only once all its work has been abandoned.
-func (tx *Tx) inherit(loaded, earlier *flow.Flow) error {
+func inherit(tx *engine.Tx, loaded, earlier *Flow) error {
 	for _, lane := range earlier.Lanes {
 		if loaded.Lane(lane.ID) != nil {
 			continue
@@ -85,8 +82,8 @@ func (tx *Tx) inherit(loaded, earlier *flow.Flow) error {
 }
 
 // doubts returns what the schema allows but is likely a slip.
-func (v *View) doubts(f *flow.Flow) (warnings []string, err error) {
-	catalog, err := v.Catalog()
+func doubts(v *engine.View, f *Flow) (warnings []string, err error) {
+	catalog, err := compliance.CatalogOf(v.Stored())
 	if err != nil {
 		return nil, err
 	}
@@ -112,27 +109,30 @@ type ApproveRequest struct {
 }
 
 // approveFlow gives the approval that a part of a flow waits for, and releases what follows in the same commit.
-func approveFlow(ctx context.Context, b *Board, req ApproveRequest) (*FlowResult, error) {
-	return Write(ctx, b, "flow-approve", req, func(tx *Tx) (*FlowResult, error) {
-		flows, err := tx.flows()
-		policy, badPolicy := tx.PolicyInForce()
-		if err := cmp.Or(err, badPolicy); err != nil {
+func approveFlow(ctx context.Context, b *engine.Board, req ApproveRequest) (*FlowResult, error) {
+	return engine.Write(ctx, b, "flow-approve", req, func(tx *engine.Tx) (*FlowResult, error) {
+		flows, err := currentFlows(tx.View)
+		if err != nil {
 			return nil, err
 		}
-		at := slices.IndexFunc(flows.all, func(f *flow.Flow) bool { return f.Defines(req.ID) })
+		policy, err := tx.PolicyInForce()
+		if err != nil {
+			return nil, err
+		}
+		at := slices.IndexFunc(flows.all, func(f *Flow) bool { return f.Defines(req.ID) })
 		if at < 0 {
 			return nil, lease.Errorf(lease.CodeRecordNotFound, "no flow has a gate, lane, stage or condition %s", req.ID).Hint("acop flow show")
 		}
 		f := flows.all[at]
-		given, err := tx.evaluate(f).Approve(flow.Approver{
-			Approval: flow.Approval{ID: req.ID, Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, Roles: tx.Roles, As: req.Role, OwnWork: policy.SelfAcceptance,
+		given, err := evaluate(tx.View, f).Approve(Approver{
+			Approval: Approval{ID: req.ID, Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, Roles: tx.Roles, As: req.Role, OwnWork: policy.SelfAcceptance,
 		})
 		var released []string
 		if len(given) > 0 && err == nil {
 			f.Approvals, tx.Record.Subject = append(f.Approvals, given...), "flow: approve "+req.ID
-			released, err = tx.settleFlows()
+			released, err = updateFlows(tx)
 		}
-		return &FlowResult{FlowID: f.ID(), TargetID: req.ID, Changed: len(given) > 0, Released: OrEmpty(released)}, err
+		return &FlowResult{FlowID: f.ID(), TargetID: req.ID, Changed: len(given) > 0, Released: engine.OrEmpty(released)}, err
 	})
 }
 
@@ -143,34 +143,34 @@ type FlowsRequest struct {
 
 // FlowsResult is flows as they stand.
 type FlowsResult struct {
-	Reply
+	engine.Reply
 	Flows []FlowState `json:"flows"`
 }
 
 // FlowState is one flow with its stages, lanes and gates.
 type FlowState struct {
-	ID    string     `json:"flow_id"`
-	Title string     `json:"title"`
-	Repo  string     `json:"target_repo_id"`
-	Units []FlowUnit `json:"units"`
+	ID    string `json:"flow_id"`
+	Title string `json:"title"`
+	Repo  string `json:"target_repo_id"`
+	Units []Unit `json:"units"`
 }
 
 // showFlows says where each stage, lane and gate stands, and what it waits for.
-func showFlows(ctx context.Context, b *Board, req FlowsRequest) (*FlowsResult, error) {
-	return Read(ctx, b, func(v *View) (*FlowsResult, error) {
-		states, err := v.flowStates(req.FlowID)
-		return &FlowsResult{Flows: OrEmpty(states)}, err
+func showFlows(ctx context.Context, b *engine.Board, req FlowsRequest) (*FlowsResult, error) {
+	return engine.Read(ctx, b, func(v *engine.View) (*FlowsResult, error) {
+		states, err := flowStates(v, req.FlowID)
+		return &FlowsResult{Flows: engine.OrEmpty(states)}, err
 	})
 }
 
-func (v *View) flowStates(id string) (states []FlowState, err error) {
-	flows, err := v.flows()
+func flowStates(v *engine.View, id string) (states []FlowState, err error) {
+	flows, err := currentFlows(v)
 	if err != nil {
 		return nil, err
 	}
 	for _, f := range flows.all {
 		if id == "" || f.ID() == id {
-			units, err := f.Evaluate(v.World(v.Find, v.Now)).Units()
+			units, err := f.Evaluate(worldOf(v.Stored(), v.Find, v.Now)).Units()
 			if err != nil {
 				return nil, err
 			}

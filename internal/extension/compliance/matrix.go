@@ -1,4 +1,4 @@
-package engine
+package compliance
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"acop/internal/board"
-	"acop/internal/extension/compliance"
+	"acop/internal/engine"
 	"acop/lease"
 )
 
@@ -17,42 +17,42 @@ type MatrixRequest struct {
 
 // MatrixResult is a document of acop-compliance.schema.json. Its work_item_id is "*" unless it is about one item.
 type MatrixResult struct {
-	Reply
+	engine.Reply
 	ComplianceContent
 }
 
 // deriveMatrix derives the compliance matrix, with its chain of evidence and commits.
-func deriveMatrix(ctx context.Context, b *Board, req MatrixRequest) (*MatrixResult, error) {
-	if !b.options.Offline {
+func deriveMatrix(ctx context.Context, b *engine.Board, req MatrixRequest) (*MatrixResult, error) {
+	if !b.Options().Offline {
 		// An owner that is out of reach makes the answer stale, which says enough.
-		if err := b.Deepen(ctx); err != nil && !OutOfReach(err) {
+		if err := b.Deepen(ctx); err != nil && !engine.OutOfReach(err) {
 			return nil, err
 		}
 	}
-	return Read(ctx, b, func(v *View) (*MatrixResult, error) {
-		catalog, err := v.Catalog()
+	return engine.Read(ctx, b, func(v *engine.View) (*MatrixResult, error) {
+		catalog, err := CatalogOf(v.Stored())
 		if err != nil {
 			return nil, err
 		}
-		ids, subject := slices.Compact(slices.Sorted(slices.Values(req.IDs))), compliance.Everything
+		ids, subject := slices.Compact(slices.Sorted(slices.Values(req.IDs))), Everything
 		if len(ids) == 1 {
 			subject = ids[0]
 		} else if len(ids) == 0 && len(catalog.Requirements)+len(catalog.Gates) > 0 {
-			if ids, err = v.countingWork(); err != nil {
+			if ids, err = countingWork(v); err != nil {
 				return nil, err
 			}
 		}
-		recorder, err := b.recorder(v)
+		recorder, err := recorder(b, v)
 		if err != nil {
 			return nil, err
 		}
-		report := compliance.NewReport(catalog, subject, recorder)
+		report := NewReport(catalog, subject, recorder)
 		for _, id := range ids {
 			item, err := v.Get(id)
 			if err != nil {
 				return nil, err
 			}
-			c, err := v.Case(item, v.Now)
+			c, err := CaseOf(v.Stored(), item, v.Now)
 			if err != nil {
 				return nil, err
 			}
@@ -63,7 +63,7 @@ func deriveMatrix(ctx context.Context, b *Board, req MatrixRequest) (*MatrixResu
 }
 
 // countingWork reads the files and not the index, so that a damaged item stops the report.
-func (v *View) countingWork() ([]string, error) {
+func countingWork(v *engine.View) ([]string, error) {
 	items, err := v.EveryItem()
 	var ids []string
 	for _, item := range items {
@@ -75,9 +75,9 @@ func (v *View) countingWork() ([]string, error) {
 }
 
 // recorder finds in history the commits that can have recorded evidence.
-func (b *Board) recorder(v *View) (compliance.Recorder, error) {
+func recorder(b *engine.Board, v *engine.View) (Recorder, error) {
 	commits := map[string]string{}
-	for commit, err := range b.store.History(v.Commit()) {
+	for commit, err := range b.Store().History(v.Commit()) {
 		if err != nil {
 			return nil, err
 		}
@@ -89,35 +89,4 @@ func (b *Board) recorder(v *View) (compliance.Recorder, error) {
 		}
 	}
 	return func(operation, verb, itemID string) string { return commits[cmp.Or(operation, verb+" "+itemID)] }, nil
-}
-
-// policyFailures returns all that any policy gate holds against accepted work.
-func (v *View) policyFailures(item *lease.Item) ([]lease.Reason, error) {
-	catalog, err := v.Catalog()
-	if err != nil || len(catalog.Gates) == 0 || !item.Status().Delivered() {
-		return nil, err
-	}
-	c, err := v.Case(item, v.Now)
-	if err != nil {
-		return nil, err
-	}
-	return c.Failures(lease.Ready, lease.Consumed), nil
-}
-
-// mayClaim reports whether the policy gates would let the caller claim an item.
-func (v *View) mayClaim(id string) (bool, error) {
-	catalog, err := v.Catalog()
-	if err != nil || !catalog.Guards(lease.Ready, lease.Claimed) {
-		return err == nil, err
-	}
-	item, err := v.Get(id)
-	if err != nil {
-		return false, err
-	}
-	c, err := v.Case(item, v.Now)
-	if err != nil {
-		return false, err
-	}
-	c.Worker = v.Agent
-	return len(c.Failures(lease.Ready, lease.Claimed)) == 0, nil
 }

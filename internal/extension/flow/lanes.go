@@ -1,11 +1,12 @@
-package engine
+package flow
 
 import (
 	"cmp"
 	"maps"
 	"slices"
 
-	"acop/internal/extension/flow"
+	"acop/internal/board"
+	"acop/internal/engine"
 	"acop/lease"
 )
 
@@ -14,52 +15,48 @@ import (
 
 // flows is the board's flows as they stand now.
 type flows struct {
-	all []*flow.Flow
+	all []*Flow
 	// stored holds, by flow, an outcome that has lapsed and has been replaced in memory.
-	stored map[string]flow.Outcome
+	stored map[string]Outcome
 }
 
-func (v *View) flows() (*flows, error) {
-	if v.loadedFlows != nil {
-		return v.loadedFlows, nil
+func currentFlows(v *engine.View) (*flows, error) {
+	kept := board.Memo[flows](v.Stored())
+	if kept.stored != nil {
+		return kept, nil
 	}
-	all, err := v.Flows()
+	all, err := storedFlows(v.Stored())
 	if err != nil {
 		return nil, err
 	}
-	loaded := &flows{all, map[string]flow.Outcome{}}
+	loaded := &flows{all, map[string]Outcome{}}
 	for _, f := range all {
 		if f.Lapsed(v.Now) {
 			loaded.stored[f.ID()] = f.Outcome
-			if f.Outcome, err = v.evaluate(f).Settle(); err != nil {
+			if f.Outcome, err = evaluate(v, f).Decide(); err != nil {
 				return nil, err
 			}
 		}
 	}
-	v.loadedFlows = loaded
-	return loaded, nil
+	*kept = *loaded
+	return kept, nil
 }
 
-// evaluate does without find, which asks the flows.
-func (v *View) evaluate(f *flow.Flow) *flow.Evaluation {
-	return f.Evaluate(v.World(func(id string) (*lease.Item, error) {
-		if item, ok := v.items[id]; ok {
-			return item, nil
-		}
-		return v.Item(id)
-	}, v.Now))
+// evaluate does without Find, which asks the flows.
+func evaluate(v *engine.View, f *Flow) *Evaluation {
+	return f.Evaluate(worldOf(v.Stored(), v.Peek, v.Now))
 }
 
 // await gives an item the blockers of its lane.
-func (v *View) await(item *lease.Item) error {
+func await(v *engine.View, item *lease.Item) error {
 	if item.Lane == "" || !item.Status().Open() {
 		return nil
 	}
-	flows, err := v.flows()
+	flows, err := currentFlows(v)
 	if err != nil {
 		return err
 	}
-	if f := flow.OfLane(flows.all, item.Lane); f != nil {
+	if f := OfLane(flows.all, item.Lane); f != nil {
 		item.Await(f.Closed[item.Lane])
 		return nil
 	}
@@ -68,9 +65,23 @@ func (v *View) await(item *lease.Item) error {
 	return unknown.Hint("acop flow show lists the lanes, and acop flow load adds them").About(item.ID())
 }
 
+// waitsFor returns the items of the lanes that come before a lane.
+func waitsFor(v *engine.View, lane string) (ids []string, err error) {
+	flows, err := currentFlows(v)
+	if err != nil {
+		return nil, err
+	}
+	if f := OfLane(flows.all, lane); f != nil {
+		for _, earlier := range f.LanesBefore(lane) {
+			ids = append(ids, f.Work[earlier]...)
+		}
+	}
+	return ids, nil
+}
+
 // lapsedWork returns the items that are stored as ready, in lanes that have closed since.
-func (v *View) lapsedWork() (map[string]*lease.Item, error) {
-	flows, err := v.flows()
+func lapsedWork(v *engine.View) (map[string]*lease.Item, error) {
+	flows, err := currentFlows(v)
 	if err != nil || len(flows.stored) == 0 {
 		return nil, err
 	}
@@ -95,15 +106,15 @@ func (v *View) lapsedWork() (map[string]*lease.Item, error) {
 }
 
 // emit gives a new item the kind of its lane, unless its draft has one.
-func (v *View) emit(item *lease.Item, draft *lease.Draft) error {
+func emit(v *engine.View, item *lease.Item, draft *lease.Draft) error {
 	if draft.Lane == "" || draft.WorkItem.Kind != "" {
 		return nil
 	}
-	flows, err := v.flows()
+	flows, err := currentFlows(v)
 	if err != nil {
 		return err
 	}
-	f := flow.OfLane(flows.all, draft.Lane)
+	f := OfLane(flows.all, draft.Lane)
 	if f == nil {
 		return nil
 	}
@@ -116,43 +127,35 @@ func (v *View) emit(item *lease.Item, draft *lease.Draft) error {
 	return nil
 }
 
-// settleLanes is settleFlows, if a saved item is in a lane.
-func (tx *Tx) settleLanes() ([]string, error) {
-	if !tx.savesLanes() {
-		return nil, nil
-	}
-	return tx.settleFlows()
-}
-
-func (tx *Tx) savesLanes() bool {
-	return slices.ContainsFunc(tx.saved, func(saved *lease.Item) bool { return tx.items[saved.ID()].Lane != "" })
-}
-
-// settleFlows brings every flow, and the items of its lanes, up to date with
+// updateFlows brings every flow, and the items of its lanes, up to date with
 // this transaction. It returns the IDs that became ready.
-func (tx *Tx) settleFlows() (released []string, err error) {
-	flows, err := tx.flows()
+func updateFlows(tx *engine.Tx) (released []string, err error) {
+	flows, err := currentFlows(tx.View)
 	if err != nil {
 		return nil, err
 	}
 	for _, f := range flows.all {
-		for _, saved := range tx.saved {
-			f.Place(saved.ID(), tx.items[saved.ID()].Lane)
+		for _, id := range tx.Saved() {
+			item, err := tx.Peek(id)
+			if err != nil {
+				return nil, err
+			}
+			f.Place(id, item.Lane)
 		}
-		outcome, err := f.Evaluate(tx.World(tx.asStored, tx.Now)).Settle()
+		outcome, err := f.Evaluate(worldOf(tx.Stored(), asStored(tx), tx.Now)).Decide()
 		if err != nil {
 			return nil, err
 		}
 		stored, lapsed := flows.stored[f.ID()]
 		for _, lane := range slices.Sorted(maps.Keys(f.Work)) {
 			if closed := outcome.Closed[lane]; !slices.Equal(closed, f.Closed[lane]) || (lapsed && !slices.Equal(closed, stored.Closed[lane])) {
-				if released, err = tx.reblock(f.Work[lane], closed, released); err != nil {
+				if released, err = reblock(tx, f.Work[lane], closed, released); err != nil {
 					return nil, err
 				}
 			}
 		}
 		f.Outcome = outcome
-		if err := tx.PutFlow(f); err != nil {
+		if err := putFlow(tx.Stored(), f); err != nil {
 			return nil, err
 		}
 	}
@@ -160,16 +163,18 @@ func (tx *Tx) settleFlows() (released []string, err error) {
 	return released, nil
 }
 
-// asStored returns an item as this write leaves it, which is what a stored outcome must agree with.
-func (tx *Tx) asStored(id string) (*lease.Item, error) {
-	if item, ok := tx.items[id]; ok {
-		stored, _ := tx.ToStore(item)
-		return stored, nil
+// asStored finds items as this write leaves them, which is what a stored outcome must agree with.
+func asStored(tx *engine.Tx) func(id string) (*lease.Item, error) {
+	return func(id string) (*lease.Item, error) {
+		item, err := tx.Peek(id)
+		if item != nil {
+			item, _ = tx.ToStore(item)
+		}
+		return item, err
 	}
-	return tx.Item(id)
 }
 
-func (tx *Tx) reblock(ids []string, blockers []lease.Blocker, released []string) ([]string, error) {
+func reblock(tx *engine.Tx, ids []string, blockers []lease.Blocker, released []string) ([]string, error) {
 	for _, id := range ids {
 		item, err := tx.Get(id)
 		if err != nil {
@@ -185,14 +190,11 @@ func (tx *Tx) reblock(ids []string, blockers []lease.Blocker, released []string)
 	return released, nil
 }
 
-// recordLapse settles the flows if this transaction writes to a lane after an exception has lapsed.
-func (tx *Tx) recordLapse() error {
-	if !tx.savesLanes() {
-		return nil
-	}
-	flows, err := tx.flows()
+// recordLapse updates the flows if an exception has lapsed.
+func recordLapse(tx *engine.Tx) error {
+	flows, err := currentFlows(tx.View)
 	if err == nil && len(flows.stored) > 0 {
-		_, err = tx.settleFlows()
+		_, err = updateFlows(tx)
 	}
 	return err
 }

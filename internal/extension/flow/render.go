@@ -1,4 +1,4 @@
-package engine
+package flow
 
 import (
 	"bufio"
@@ -7,17 +7,16 @@ import (
 	"slices"
 	"strings"
 
-	"acop/internal/extension/flow"
 	"acop/internal/ui"
 )
 
 func unitTone(status string) ui.Tone {
 	switch status {
-	case flow.Accepted:
+	case Accepted:
 		return ui.ToneGood
-	case flow.Released:
+	case Released:
 		return ui.ToneActive
-	case flow.Completed, flow.AwaitingApproval:
+	case Completed, AwaitingApproval:
 		return ui.ToneReview
 	default:
 		return ui.ToneWarning
@@ -51,7 +50,7 @@ func (r *FlowsResult) Render(pg *ui.Page) {
 		pg.Say(ui.Joined("  ", ui.Strong(f.ID), ui.Plain(f.Title)))
 		t := ui.NewTable(ui.Key, ui.Key, ui.Prose, ui.Remark)
 		for _, top := range topUnits(f.Units) {
-			parts := slices.DeleteFunc(slices.Clone(f.Units), func(u FlowUnit) bool { return u.StageID != top.ID })
+			parts := slices.DeleteFunc(slices.Clone(f.Units), func(u Unit) bool { return u.StageID != top.ID })
 			t.Text()
 			addUnit(pg, t, &top, "", strings.Repeat("│", min(len(parts), 1)))
 			for i, part := range parts {
@@ -67,13 +66,13 @@ func (r *FlowsResult) Render(pg *ui.Page) {
 }
 
 // topUnits returns the stages in the document's order, with each gate that has no stage before the first one that waits for it.
-func topUnits(units []FlowUnit) (top []FlowUnit) {
+func topUnits(units []Unit) (top []Unit) {
 	for _, u := range units {
 		if u.StageID != "" {
 			continue
 		}
-		at := slices.IndexFunc(top, func(later FlowUnit) bool { return slices.Contains(later.After, u.ID) })
-		if at < 0 || u.Kind != flow.KindGate {
+		at := slices.IndexFunc(top, func(later Unit) bool { return slices.Contains(later.After, u.ID) })
+		if at < 0 || u.Kind != KindGate {
 			at = len(top)
 		}
 		top = slices.Insert(top, at, u)
@@ -81,13 +80,13 @@ func topUnits(units []FlowUnit) (top []FlowUnit) {
 	return top
 }
 
-func addUnit(pg *ui.Page, t *ui.Table, u *FlowUnit, lead, margin string) {
+func addUnit(pg *ui.Page, t *ui.Table, u *Unit, lead, margin string) {
 	var note ui.Phrase
-	accepted := len(slices.DeleteFunc(slices.Clone(u.Work), func(w flow.Work) bool { return !w.Status.Delivered() }))
+	accepted := len(slices.DeleteFunc(slices.Clone(u.Work), func(w Work) bool { return !w.Status.Delivered() }))
 	switch {
 	case len(u.Work) > 0:
 		note = ui.Faint(fmt.Sprintf("%d of %s accepted", accepted, ui.Counted(len(u.Work), "item")))
-	case u.Status == flow.Accepted || u.Status == flow.Released:
+	case u.Status == Accepted || u.Status == Released:
 		note = ui.Labelled("after", ui.Faint(pg.Some(u.After, ", ")))
 	default:
 		note = ui.Faint("waits for " + pg.Some(u.WaitsFor, "; "))
@@ -123,7 +122,7 @@ func (r *FlowQueryResult) Render(pg *ui.Page) {
 		case LaneAcceptanceGaps:
 			var waiting []string
 			for i, id := range row.WorkItemIDs {
-				if row.AcceptanceStates[i] != flow.Accepted {
+				if row.AcceptanceStates[i] != Accepted {
 					waiting = append(waiting, id)
 				}
 			}
@@ -144,14 +143,14 @@ func (r *FlowsResult) WriteMermaid(w io.Writer) error {
 		for i, u := range f.Units {
 			names[u.ID] = fmt.Sprintf("f%dn%d", n, i)
 		}
-		node := func(u FlowUnit, margin string) {
-			shape := map[string]string{flow.KindLane: `["%s"]`, flow.KindGate: `{{"%s"}}`}[u.Kind]
+		node := func(u Unit, margin string) {
+			shape := map[string]string{KindLane: `["%s"]`, KindGate: `{{"%s"}}`}[u.Kind]
 			ui.Printf(out, margin+"%s"+shape+"\n", names[u.ID],
 				ui.MermaidText(u.Title)+"<br/>"+ui.MermaidText(u.ID+" ("+unitWords(u.Status)+")"))
 			ui.Printf(out, margin+"style %s fill:%s,color:#000\n", names[u.ID], ui.Fill(unitTone(u.Status)))
 		}
 		for _, top := range topUnits(f.Units) {
-			if top.Kind == flow.KindGate {
+			if top.Kind == KindGate {
 				node(top, "  ")
 				continue
 			}

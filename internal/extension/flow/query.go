@@ -1,4 +1,4 @@
-package engine
+package flow
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"acop/internal/extension/flow"
+	"acop/internal/engine"
 	"acop/lease"
 )
 
@@ -35,7 +35,7 @@ type FlowQuery struct {
 
 // FlowQueryResult is the answer. It names the flow and its repository when only one flow was asked.
 type FlowQueryResult struct {
-	Reply
+	engine.Reply
 	FlowID      string        `json:"flow_id,omitempty"`
 	Repo        string        `json:"target_repo_id,omitempty"`
 	Kind        FlowQueryKind `json:"query_kind"`
@@ -75,20 +75,20 @@ type FlowRow struct {
 }
 
 // queryFlows answers one of the six queries.
-func queryFlows(ctx context.Context, b *Board, q FlowQuery) (*FlowQueryResult, error) {
+func queryFlows(ctx context.Context, b *engine.Board, q FlowQuery) (*FlowQueryResult, error) {
 	kinds := []FlowQueryKind{FlowSummary, PendingGates, ReleaseReadyGates, UnreleasedStages, LaneAcceptanceGaps, BlockedWork}
 	if err := lease.OneOf("query_kind", q.Kind, kinds); err != nil {
 		return nil, err
 	}
-	return Read(ctx, b, func(v *View) (*FlowQueryResult, error) {
-		states, err := v.flowStates(q.FlowID)
+	return engine.Read(ctx, b, func(v *engine.View) (*FlowQueryResult, error) {
+		states, err := flowStates(v, q.FlowID)
 		states = slices.DeleteFunc(states, func(s FlowState) bool { return cmp.Or(q.Repo, s.Repo) != s.Repo })
 		result := &FlowQueryResult{Kind: q.Kind, GeneratedAt: v.Now, Rows: []FlowRow{}}
 		if len(states) == 1 {
 			result.FlowID, result.Repo = states[0].ID, states[0].Repo
 		}
 		for _, s := range states {
-			rows, err := v.flowRows(&s, &q)
+			rows, err := flowRows(v, &s, &q)
 			if err != nil {
 				return nil, err
 			}
@@ -101,33 +101,33 @@ func queryFlows(ctx context.Context, b *Board, q FlowQuery) (*FlowQueryResult, e
 	})
 }
 
-func (v *View) flowRows(s *FlowState, q *FlowQuery) (rows []FlowRow, err error) {
+func flowRows(v *engine.View, s *FlowState, q *FlowQuery) (rows []FlowRow, err error) {
 	if q.Kind == FlowSummary {
 		return []FlowRow{{
-			Title: s.Title, StageCount: s.count(flow.KindStage, ""), LaneCount: s.count(flow.KindLane, ""),
-			GateCount: s.count(flow.KindGate, ""), AcceptedLaneCount: s.count(flow.KindLane, flow.Accepted),
+			Title: s.Title, StageCount: s.count(KindStage, ""), LaneCount: s.count(KindLane, ""),
+			GateCount: s.count(KindGate, ""), AcceptedLaneCount: s.count(KindLane, Accepted),
 		}}, nil
 	}
 	for _, u := range s.Units {
 		switch stage := cmp.Or(u.StageID, u.ID); {
 		case cmp.Or(q.StageID, stage) != stage || cmp.Or(q.OwnerRole, u.Owner) != u.Owner:
-		case u.Kind == flow.KindGate && q.Kind == PendingGates && u.Status != flow.Accepted,
-			u.Kind == flow.KindGate && q.Kind == ReleaseReadyGates && u.Status == flow.AwaitingApproval:
+		case u.Kind == KindGate && q.Kind == PendingGates && u.Status != Accepted,
+			u.Kind == KindGate && q.Kind == ReleaseReadyGates && u.Status == AwaitingApproval:
 			rows = append(rows, s.gateRow(&u))
-		case u.Kind == flow.KindStage && q.Kind == UnreleasedStages && u.Status == flow.Unreleased:
+		case u.Kind == KindStage && q.Kind == UnreleasedStages && u.Status == Unreleased:
 			rows = append(rows, s.stageRows(&u)...)
-		case q.Kind == LaneAcceptanceGaps && u.Status == flow.Completed:
+		case q.Kind == LaneAcceptanceGaps && u.Status == Completed:
 			row := FlowRow{LaneID: u.ID, LaneTitle: u.Title}
 			for _, work := range u.Work {
-				state := flow.Completed
+				state := Completed
 				if work.Status.Delivered() {
-					state = flow.Accepted
+					state = Accepted
 				}
 				row.WorkItemIDs, row.AcceptanceStates = append(row.WorkItemIDs, work.ID), append(row.AcceptanceStates, state)
 			}
 			rows = append(rows, row)
 		case q.Kind == BlockedWork:
-			if rows, err = v.blockedRows(rows, &u, q.TargetAgent); err != nil {
+			if rows, err = blockedRows(v, rows, &u, q.TargetAgent); err != nil {
 				return nil, err
 			}
 		}
@@ -145,16 +145,16 @@ func (s *FlowState) count(kind, status string) *int {
 	return &count
 }
 
-func (s *FlowState) unit(id string) *FlowUnit {
-	return &s.Units[slices.IndexFunc(s.Units, func(u FlowUnit) bool { return u.ID == id })]
+func (s *FlowState) unit(id string) *Unit {
+	return &s.Units[slices.IndexFunc(s.Units, func(u Unit) bool { return u.ID == id })]
 }
 
-func (s *FlowState) gateRow(u *FlowUnit) FlowRow {
+func (s *FlowState) gateRow(u *Unit) FlowRow {
 	row := FlowRow{GateID: u.ID, GateTitle: u.Title, GateKind: u.GateKind, OwnerRole: u.Owner, WaitsFor: u.WaitsFor, AcceptanceStates: []string{}}
 	for _, id := range u.After {
 		state := s.unit(id).Status
-		if state != flow.Accepted && state != flow.Completed {
-			state = flow.Pending
+		if state != Accepted && state != Completed {
+			state = Pending
 		}
 		row.AcceptanceStates = append(row.AcceptanceStates, state)
 	}
@@ -162,7 +162,7 @@ func (s *FlowState) gateRow(u *FlowUnit) FlowRow {
 }
 
 // stageRows gives a row for each gate that keeps the stage closed, or one that names no gate.
-func (s *FlowState) stageRows(u *FlowUnit) []FlowRow {
+func (s *FlowState) stageRows(u *Unit) []FlowRow {
 	rows := slices.Repeat([]FlowRow{{StageID: u.ID, StageTitle: u.Title, WaitsFor: u.WaitsFor}}, max(1, len(u.Gates)))
 	for i, id := range u.Gates {
 		rows[i].BlockingGateID, rows[i].BlockingGateTitle = id, s.unit(id).Title
@@ -170,7 +170,7 @@ func (s *FlowState) stageRows(u *FlowUnit) []FlowRow {
 	return rows
 }
 
-func (v *View) blockedRows(rows []FlowRow, lane *FlowUnit, agent string) ([]FlowRow, error) {
+func blockedRows(v *engine.View, rows []FlowRow, lane *Unit, agent string) ([]FlowRow, error) {
 	for _, work := range lane.Work {
 		item, err := v.Get(work.ID)
 		if err != nil {

@@ -1,4 +1,4 @@
-package engine
+package compliance
 
 import (
 	"encoding/csv"
@@ -10,7 +10,6 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"acop/internal/extension/compliance"
 	"acop/internal/text"
 	"acop/internal/ui"
 )
@@ -33,15 +32,15 @@ func (r *ComplianceResult) Render(pg *ui.Page) {
 
 // matrixRow is an entry with all that it refers to.
 type matrixRow struct {
-	compliance.Entry
-	requirement compliance.Requirement
+	Entry
+	requirement Requirement
 	// chain has a line for each piece of evidence, and exception is one line or none.
 	chain     []string
 	exception string
 }
 
 func matrixRows(r *MatrixResult) []matrixRow {
-	requirements, lines, exceptions := map[string]compliance.Requirement{}, map[string]string{}, map[string]string{}
+	requirements, lines, exceptions := map[string]Requirement{}, map[string]string{}, map[string]string{}
 	for _, requirement := range r.Requirements {
 		requirements[requirement.ID] = requirement
 	}
@@ -61,7 +60,7 @@ func matrixRows(r *MatrixResult) []matrixRow {
 	return rows
 }
 
-func evidenceLine(e *compliance.Evidence) string {
+func evidenceLine(e *Evidence) string {
 	line := fmt.Sprintf("%s by %s at %s: %s", e.Kind, e.Producer, ui.ExactTime(e.CreatedAt), e.Summary)
 	if !e.Passes() {
 		line = "failed " + line
@@ -74,7 +73,7 @@ func evidenceLine(e *compliance.Evidence) string {
 
 func approvals(r *MatrixResult) (rows [][]string) {
 	for _, e := range r.Evidence {
-		if e.Kind == compliance.KindApproval {
+		if e.Kind == KindApproval {
 			rows = append(rows, []string{e.WorkItemID, evidenceLine(&e)})
 		}
 	}
@@ -88,9 +87,9 @@ func (r *MatrixResult) Render(pg *ui.Page) {
 	}
 	fullCommit := regexp.MustCompile(`(commit:[0-9a-f]{12})[0-9a-f]{28,}`)
 	short := func(s string) string { return fullCommit.ReplaceAllString(s, "$1") }
-	tones := map[compliance.Status]ui.Tone{
-		compliance.Satisfied: ui.ToneGood, compliance.Excepted: ui.ToneReview, compliance.Blocked: ui.ToneBad,
-		compliance.Partial: ui.ToneWarning, compliance.NotStarted: ui.ToneWarning, compliance.NotApplicable: ui.ToneFaint,
+	tones := map[Status]ui.Tone{
+		Satisfied: ui.ToneGood, Excepted: ui.ToneReview, Blocked: ui.ToneBad,
+		Partial: ui.ToneWarning, NotStarted: ui.ToneWarning, NotApplicable: ui.ToneFaint,
 	}
 	t := ui.NewTable(ui.Key, ui.Key, ui.Key, ui.Prose, ui.Remark)
 	for _, row := range matrixRows(r) {

@@ -1,4 +1,4 @@
-package engine
+package compliance
 
 import (
 	"cmp"
@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"acop/internal/extension/compliance"
+	"acop/internal/engine"
 	"acop/lease"
 )
 
 // ComplianceContent is a document of acop-compliance.schema.json, without its protocol_version.
-type ComplianceContent = compliance.Content
+type ComplianceContent = Content
 
 // LoadComplianceRequest is a document to load.
 type LoadComplianceRequest struct {
@@ -22,7 +22,7 @@ type LoadComplianceRequest struct {
 
 // ComplianceResult is what a write recorded.
 type ComplianceResult struct {
-	Reply
+	engine.Reply
 	WorkItemID  string `json:"work_item_id,omitempty"`
 	EvidenceID  string `json:"evidence_id,omitempty"`
 	ExceptionID string `json:"exception_id,omitempty"`
@@ -33,36 +33,36 @@ type ComplianceResult struct {
 
 // loadCompliance adds a document's requirements and policy gates to the board's, and its
 // evidence and exceptions to its item's. The statuses that it states count for nothing.
-func loadCompliance(ctx context.Context, b *Board, req LoadComplianceRequest) (*ComplianceResult, error) {
+func loadCompliance(ctx context.Context, b *engine.Board, req LoadComplianceRequest) (*ComplianceResult, error) {
 	content := &req.ComplianceContent
 	if err := content.Validate(); err != nil {
 		return nil, err
 	}
-	return Write(ctx, b, "compliance-load", req, func(tx *Tx) (*ComplianceResult, error) {
-		catalog, err := tx.Catalog()
+	return engine.Write(ctx, b, "compliance-load", req, func(tx *engine.Tx) (*ComplianceResult, error) {
+		catalog, err := CatalogOf(tx.Stored())
 		if req.Replace {
-			catalog = &compliance.Catalog{}
+			catalog = &Catalog{}
 		}
 		if err == nil && (req.Replace || len(content.Requirements)+len(content.Gates) > 0) {
-			err = tx.PutCatalog(catalog.With(content))
+			err = putCatalog(tx.Stored(), catalog.With(content))
 		}
 		result := &ComplianceResult{}
 		if err == nil && len(content.Evidence)+len(content.Exceptions) > 0 {
 			result.WorkItemID = content.WorkItemID
-			err = tx.amend(content.WorkItemID, func(c *compliance.Case) error { return tx.fileAll(c, content) })
+			err = amend(tx, content.WorkItemID, func(c *Case) error { return fileAll(tx, c, content) })
 		}
 		if len(content.Matrix) > 0 {
 			result.Warnings = []string{"the statuses in matrix_entries are not taken over: acop derives them from evidence and exceptions"}
 		}
 		tx.Record.Subject = "compliance: load requirements and records"
-		return tx.concludeCompliance(result, err)
+		return conclude(tx, result, err)
 	})
 }
 
-func (tx *Tx) fileAll(c *compliance.Case, content *compliance.Content) error {
-	oldestFirst := func(a, b compliance.Evidence) int { return a.CreatedAt.Compare(b.CreatedAt) }
+func fileAll(tx *engine.Tx, c *Case, content *Content) error {
+	oldestFirst := func(a, b Evidence) int { return a.CreatedAt.Compare(b.CreatedAt) }
 	for _, record := range slices.SortedStableFunc(slices.Values(content.Evidence), oldestFirst) {
-		filed := compliance.Filed{Record: record, Stamp: tx.stamp()}
+		filed := Filed{Record: record, Stamp: stamp(tx)}
 		filed.Record.CreatedAt = record.CreatedAt.UTC()
 		for _, entry := range content.Matrix {
 			if entry.WorkItemID == c.Item.ID() && slices.Contains(entry.EvidenceIDs, record.ID) {
@@ -75,29 +75,27 @@ func (tx *Tx) fileAll(c *compliance.Case, content *compliance.Content) error {
 	}
 	for _, record := range content.Exceptions {
 		record.Approver, record.ApprovedAt, record.ExpiresAt = cmp.Or(record.Approver, tx.Agent), cmp.Or(record.ApprovedAt.UTC(), tx.Now), record.ExpiresAt.UTC()
-		if err := c.Grant(compliance.Granted{Record: record, Stamp: tx.stamp()}, tx.Roles); err != nil {
+		if err := c.Grant(Granted{Record: record, Stamp: stamp(tx)}, tx.Roles); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (tx *Tx) stamp() compliance.Stamp {
-	return compliance.Stamp{By: tx.Agent, At: tx.Now, Operation: tx.Record.Operation}
+func stamp(tx *engine.Tx) Stamp {
+	return Stamp{By: tx.Agent, At: tx.Now, Operation: tx.Record.Operation}
 }
 
 // amend adds to an item's dossier.
-func (tx *Tx) amend(id string, add func(*compliance.Case) error) error {
+func amend(tx *engine.Tx, id string, add func(*Case) error) error {
 	item, err := tx.Get(id)
 	if err != nil {
 		return err
 	}
 	// A holder whose own clock ends its lease is no longer the worker.
-	if l := tx.lapsed[id]; l != nil && l.grant.Claim.Worker == tx.Agent {
-		l.final = true
-	}
+	tx.EndOwnLapse(id)
 	stored, _ := tx.ToStore(item)
-	c, err := tx.Case(stored, tx.Now)
+	c, err := CaseOf(tx.Stored(), stored, tx.Now)
 	if err != nil {
 		return err
 	}
@@ -105,14 +103,14 @@ func (tx *Tx) amend(id string, add func(*compliance.Case) error) error {
 		return err
 	}
 	tx.Save(item)
-	return tx.PutDossier(c.Dossier)
+	return putDossier(tx.Stored(), c.Dossier)
 }
 
-func (tx *Tx) concludeCompliance(result *ComplianceResult, err error) (*ComplianceResult, error) {
+func conclude(tx *engine.Tx, result *ComplianceResult, err error) (*ComplianceResult, error) {
 	if result.Changed = tx.Changed(); err == nil && result.Changed {
-		result.Released, err = tx.settleFlows()
+		result.Released, err = tx.FollowUp()
 	}
-	result.Released = OrEmpty(result.Released)
+	result.Released = engine.OrEmpty(result.Released)
 	return result, err
 }
 
@@ -132,22 +130,22 @@ type EvidenceRequest struct {
 }
 
 // recordEvidence adds evidence. A review or an approval cannot be the worker's own.
-func recordEvidence(ctx context.Context, b *Board, req EvidenceRequest) (*ComplianceResult, error) {
-	return Write(ctx, b, "evidence", req, func(tx *Tx) (*ComplianceResult, error) {
-		record := compliance.Evidence{
+func recordEvidence(ctx context.Context, b *engine.Board, req EvidenceRequest) (*ComplianceResult, error) {
+	return engine.Write(ctx, b, "evidence", req, func(tx *engine.Tx) (*ComplianceResult, error) {
+		record := Evidence{
 			ID: tx.NewID("e-", 10), Kind: req.Kind, Summary: req.Summary, CreatedAt: tx.Now, ArtifactIDs: req.ArtifactIDs,
 			ResourceURI: req.ResourceURI, Producer: tx.Agent, WorkItemID: req.ID,
 		}
 		outcome := &record.ValidationResult
-		if compliance.IsJudgement(req.Kind) {
+		if IsJudgement(req.Kind) {
 			outcome = &record.ReviewResult
 		}
 		if *outcome = "passed"; req.Failed {
 			*outcome = "failed"
 		}
 		tx.Record.Subject = "evidence " + req.ID + ": " + req.Summary
-		return tx.concludeCompliance(&ComplianceResult{WorkItemID: req.ID, EvidenceID: record.ID}, tx.amend(req.ID, func(c *compliance.Case) error {
-			return c.File(compliance.Filed{Record: record, Requirements: req.Requirements, Role: req.Role, Stamp: tx.stamp()}, tx.Roles)
+		return conclude(tx, &ComplianceResult{WorkItemID: req.ID, EvidenceID: record.ID}, amend(tx, req.ID, func(c *Case) error {
+			return c.File(Filed{Record: record, Requirements: req.Requirements, Role: req.Role, Stamp: stamp(tx)}, tx.Roles)
 		}))
 	})
 }
@@ -170,9 +168,9 @@ type ExceptionRequest struct {
 const longestException = 100 * 366 * 24 * 60 * 60
 
 // grantException records an exception, which replaces any earlier one for its requirement and item.
-func grantException(ctx context.Context, b *Board, req ExceptionRequest) (*ComplianceResult, error) {
-	return Write(ctx, b, "exception", req, func(tx *Tx) (*ComplianceResult, error) {
-		record := compliance.Exception{
+func grantException(ctx context.Context, b *engine.Board, req ExceptionRequest) (*ComplianceResult, error) {
+	return engine.Write(ctx, b, "exception", req, func(tx *engine.Tx) (*ComplianceResult, error) {
+		record := Exception{
 			ID: tx.NewID("x-", 10), RequirementID: req.RequirementID, Scope: req.ID, Justification: req.Justification,
 			Role: req.Role, Approver: tx.Agent, ApprovedAt: tx.Now, Risk: req.Risk, Mitigations: req.Mitigations,
 			ExpiresAt: cmp.Or(req.ExpiresAt.UTC(), tx.Now.Add(time.Duration(min(req.TTLSeconds, longestException))*time.Second)),
@@ -181,11 +179,11 @@ func grantException(ctx context.Context, b *Board, req ExceptionRequest) (*Compl
 			return nil, lease.Invalid("expires_at_utc", "an exception needs an expiry in the future").Hint("give one, as in --expires 7d")
 		}
 		tx.Record.Subject = "exception " + req.ID + ": " + req.RequirementID
-		return tx.concludeCompliance(&ComplianceResult{WorkItemID: req.ID, ExceptionID: record.ID}, tx.amend(req.ID, func(c *compliance.Case) error {
+		return conclude(tx, &ComplianceResult{WorkItemID: req.ID, ExceptionID: record.ID}, amend(tx, req.ID, func(c *Case) error {
 			if requirement := c.Catalog.Requirement(req.RequirementID); requirement != nil {
 				record.Role = cmp.Or(record.Role, requirement.Owner, string(lease.RoleReviewer))
 			}
-			return c.Grant(compliance.Granted{Record: record, Stamp: tx.stamp()}, tx.Roles)
+			return c.Grant(Granted{Record: record, Stamp: stamp(tx)}, tx.Roles)
 		}))
 	})
 }

@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+
+	"acop/internal/audit"
+	"acop/lease"
+)
+
+// Extension is the points at which rules that the core does not know plug in. Any of them may be nil.
+type Extension struct {
+	// MayMove refuses to let an item go from one status to another. The item may stand at either end, or between.
+	// A refusal with the code gate_blocked makes claim --next pass the item over, and trace lists its reasons.
+	MayMove func(v *View, item *lease.Item, from, to lease.Status) error
+	// Defaults fills in what the draft of a new item leaves out.
+	Defaults func(v *View, item *lease.Item, draft *lease.Draft) error
+	// Await gives an item the blockers of its lane, whenever it is read or linked.
+	Await func(v *View, item *lease.Item) error
+	// WaitsFor returns the items that hold a lane up.
+	WaitsFor func(v *View, lane string) ([]string, error)
+	// Outdated returns the items that are stored as ready, and that time alone has blocked since.
+	Outdated func(v *View) (map[string]*lease.Item, error)
+	// FollowUp makes the changes that follow from a write, and returns the IDs that became ready.
+	FollowUp func(tx *Tx) ([]string, error)
+	// BeforeStore runs when a write has been decided, if it saves an item that is in a lane.
+	BeforeStore func(tx *Tx) error
+
+	Verbs      *Table
+	Invariants audit.Extension
+}
+
+// Extensions are asked in order, and the first refusal counts.
+type Extensions []Extension
+
+// Verbs joins the core's table with theirs.
+func (all Extensions) Verbs() Table {
+	joined := slices.Clone(Verbs)
+	for _, e := range all {
+		if e.Verbs != nil {
+			joined = append(joined, *e.Verbs...)
+		}
+	}
+	return joined
+}
+
+// Trust returns the judge of a board's history, with the extensions' invariants.
+func (all Extensions) Trust(pin string, progress func(line string)) audit.Trust {
+	var invariants []audit.Extension
+	for _, e := range all {
+		invariants = append(invariants, e.Invariants)
+	}
+	var rights []audit.Verb
+	for _, row := range all.Verbs() {
+		rights = append(rights, row.Rights())
+	}
+	return audit.NewTrust(pin, progress, rights, invariants)
+}
+
+func (v *View) mayMove(item *lease.Item, from, to lease.Status) error {
+	for _, e := range v.board.extensions {
+		if e.MayMove != nil {
+			if err := e.MayMove(v, item, from, to); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// objections returns a gate's refusal of a move apart from a failure to find out.
+func (v *View) objections(item *lease.Item, from, to lease.Status) (*lease.Error, error) {
+	err := v.mayMove(item, from, to)
+	if lease.HasCode(err, lease.CodeGateBlocked) {
+		return lease.AsError(err), nil
+	}
+	return nil, err
+}
+
+func (v *View) applyDefaults(item *lease.Item, draft *lease.Draft) error {
+	for _, e := range v.board.extensions {
+		if e.Defaults != nil {
+			if err := e.Defaults(v, item, draft); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (v *View) await(item *lease.Item) error {
+	for _, e := range v.board.extensions {
+		if e.Await != nil {
+			if err := e.Await(v, item); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (v *View) waitsFor(lane string) (ids []string, err error) {
+	for _, e := range v.board.extensions {
+		if e.WaitsFor != nil {
+			more, err := e.WaitsFor(v, lane)
+			if err != nil {
+				return nil, err
+			}
+			ids = append(ids, more...)
+		}
+	}
+	return ids, nil
+}
+
+func (v *View) outdated() (map[string]*lease.Item, error) {
+	items := map[string]*lease.Item{}
+	for _, e := range v.board.extensions {
+		if e.Outdated != nil {
+			more, err := e.Outdated(v)
+			if err != nil {
+				return nil, err
+			}
+			maps.Copy(items, more)
+		}
+	}
+	return items, nil
+}
+
+// FollowUp lets every extension act on what the write has changed so far, and returns the IDs that became ready.
+func (tx *Tx) FollowUp() (released []string, err error) {
+	for _, e := range tx.board.extensions {
+		if e.FollowUp != nil {
+			more, err := e.FollowUp(tx)
+			if err != nil {
+				return nil, err
+			}
+			released = append(released, more...)
+		}
+	}
+	return released, nil
+}
+
+// followLanes is FollowUp, if a saved item is in a lane.
+func (tx *Tx) followLanes() ([]string, error) {
+	if !tx.savesLanes() {
+		return nil, nil
+	}
+	return tx.FollowUp()
+}
+
+func (tx *Tx) beforeStore() error {
+	for _, e := range tx.board.extensions {
+		if e.BeforeStore != nil && tx.savesLanes() {
+			if err := e.BeforeStore(tx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (tx *Tx) savesLanes() bool {
+	return slices.ContainsFunc(tx.saved, func(saved *lease.Item) bool { return tx.items[saved.ID()].Lane != "" })
+}

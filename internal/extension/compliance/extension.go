@@ -1,0 +1,61 @@
+package compliance
+
+import (
+	"time"
+
+	"acop/internal/audit"
+	"acop/internal/board"
+	"acop/internal/engine"
+	"acop/lease"
+)
+
+// Extension holds an item's moves against the policy gates.
+var Extension = engine.Extension{
+	MayMove: func(v *engine.View, item *lease.Item, from, to lease.Status) error {
+		return checkGates(v.Stored(), item, from, to, v.Agent, v.Now)
+	},
+	Verbs: &Verbs,
+	Invariants: audit.Extension{
+		Files: []audit.Kind{catalogFiles, dossiers},
+		Item: []audit.Invariant[lease.Item]{audit.Check("policy-gates", func(c *audit.Change[lease.Item]) error {
+			if c.Was == nil {
+				return nil
+			}
+			from, to := audit.Statuses(c)
+			return checkGates(c.After, c.Is, from, to, c.Agent, c.At)
+		})},
+	},
+}
+
+// Verbs is the extension's table.
+var Verbs engine.Table
+
+// The verbs.
+var (
+	LoadCompliance = engine.Define(&Verbs, loadCompliance, engine.Row{Name: "compliance-load", Route: "POST compliance", Roles: engine.LeadsOnly, May: audit.Effects{LoadsCompliance}, Summary: "Load a compliance document"})
+	RecordEvidence = engine.Define(&Verbs, recordEvidence, engine.Row{Name: "evidence", Route: "POST work-items/{id}/evidence", Roles: engine.Everybody, May: audit.Effects{RecordsEvidence}, Summary: "Record evidence or an approval"})
+	GrantException = engine.Define(&Verbs, grantException, engine.Row{Name: "exception", Route: "POST work-items/{id}/exceptions", Roles: engine.Reviewers, May: audit.Effects{GrantsExceptions}, Summary: "Grant an exception"})
+	Matrix         = engine.Define(&Verbs, deriveMatrix, engine.Row{Name: "matrix", Route: "GET compliance", Summary: "The compliance matrix, with its evidence"})
+)
+
+// checkGates refuses an agent's move of an item, if a policy gate does.
+func checkGates(v *board.View, item *lease.Item, from, to lease.Status, agent string, now time.Time) error {
+	catalog, err := CatalogOf(v)
+	if err != nil || !catalog.Guards(from, to) {
+		return err
+	}
+	c, err := CaseOf(v, item, now)
+	if err != nil {
+		return err
+	}
+	if to == lease.Claimed {
+		c.Worker = agent
+	}
+	reasons := c.Failures(from, to)
+	if len(reasons) == 0 {
+		return nil
+	}
+	refusal := lease.Errorf(lease.CodeGateBlocked, "a policy gate keeps %s from becoming %s", item.ID(), to)
+	refusal.Details.Reasons, refusal.Details.Hint = reasons, reasons[0].Hint
+	return refusal.About(item.ID())
+}

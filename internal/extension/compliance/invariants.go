@@ -1,0 +1,57 @@
+package compliance
+
+import (
+	"cmp"
+	"errors"
+	"reflect"
+
+	"acop/internal/audit"
+)
+
+// The effects on requirements and evidence.
+const (
+	LoadsCompliance  audit.Effect = "loads requirements"
+	RecordsEvidence  audit.Effect = "records evidence"
+	GrantsExceptions audit.Effect = "grants exceptions"
+)
+
+var catalogFiles = &audit.Files[struct{}]{
+	Path: catalogFile, Code: "illegal_compliance_change",
+	Present: []audit.Invariant[struct{}]{audit.Check("catalog-verb", func(c *audit.Change[struct{}]) error {
+		if _, err := CatalogOf(c.After); err != nil {
+			return err
+		}
+		return audit.ErrorIf(!c.May(LoadsCompliance), "only compliance load changes the requirements")
+	})},
+	Removed: audit.Forbidden[struct{}]("catalog-kept", "the requirements were removed"),
+}
+
+var dossiers = &audit.Files[Dossier]{
+	Path: dossiersDir, Code: "illegal_compliance_change", Decode: decodeDossier,
+	Present: []audit.Invariant[Dossier]{audit.Check("dossier-change", func(c *audit.Change[Dossier]) error { return checkDossier(c.Step, c.Was, c.Is) })},
+	Removed: audit.Forbidden[Dossier]("dossier-kept", "evidence was removed"),
+}
+
+// checkDossier records what is new again, as this commit's agent, and must come to the same.
+func checkDossier(s *audit.Step, was, is *Dossier) error {
+	item, err := s.ItemAfter(is.WorkItemID)
+	if err != nil || item == nil {
+		return cmp.Or(err, errors.New("its item does not exist"))
+	}
+	c, err := CaseOf(s.After, item, s.At)
+	if err != nil {
+		return err
+	}
+	c.Dossier = cmp.Or(was, &Dossier{ProtocolVersion: is.ProtocolVersion, Profile: is.Profile, WorkItemID: is.WorkItemID})
+	stamp, loads := Stamp{By: s.Agent, At: s.At, Operation: s.Operation}, s.May(LoadsCompliance)
+	for _, filed := range is.Evidence[min(len(c.Dossier.Evidence), len(is.Evidence)):] {
+		filed.Stamp = stamp
+		err = cmp.Or(err, audit.ErrorIf(!loads && !s.May(RecordsEvidence), "this verb records no evidence"), c.File(filed, s.Roles))
+	}
+	for _, granted := range is.Exceptions[min(len(c.Dossier.Exceptions), len(is.Exceptions)):] {
+		granted.Stamp = stamp
+		own := s.May(GrantsExceptions) && granted.Record.Approver == s.Agent
+		err = cmp.Or(err, audit.ErrorIf(!loads && !own, "this commit cannot grant that exception"), c.Grant(granted, s.Roles))
+	}
+	return cmp.Or(err, audit.ErrorIf(!reflect.DeepEqual(c.Dossier, is), "a record was changed or removed, or is not stamped as its commit is"))
+}
