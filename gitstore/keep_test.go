@@ -20,6 +20,7 @@ func besideGC(t *testing.T, remote string) (s *Store, connections func() string)
 }
 
 func TestWriteOutlastsGCAtEveryPush(t *testing.T) {
+	fixtures.Slow(t, "it packs or writes many objects")
 	remote := fixtures.Remote(t)
 	s, connections := besideGC(t, remote)
 	foreign := filepath.Join(s.home.objectsDir, "pack", "pack-of-the-user.keep")
@@ -41,6 +42,7 @@ func TestWriteOutlastsGCAtEveryPush(t *testing.T) {
 }
 
 func TestRunningGCSpoilsNoPush(t *testing.T) {
+	fixtures.Slow(t, "it packs or writes many objects")
 	remote := fixtures.Remote(t)
 	s, connections := besideGC(t, remote)
 	// git takes this for the file of a gc that has died, and goes on.

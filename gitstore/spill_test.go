@@ -12,6 +12,7 @@ import (
 
 // Few files are written loose, and many as a pack.
 func TestWriteLargerThanMemoryHolds(t *testing.T) {
+	fixtures.Slow(t, "it packs or writes many objects")
 	for _, files := range []int{8, 2 * looseLimit} {
 		dir := t.TempDir()
 		fixtures.Git(t, dir, "init", "--quiet")

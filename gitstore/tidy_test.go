@@ -13,6 +13,7 @@ import (
 )
 
 func TestLooseObjectsArePackedAndNoneIsLost(t *testing.T) {
+	fixtures.Slow(t, "it packs or writes many objects")
 	remote := fixtures.Remote(t)
 	clone := fixtures.Clone(t, remote)
 	s := openIn(t, clone)

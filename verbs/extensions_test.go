@@ -34,6 +34,7 @@ func inLane(lane string) option { return func(d *lease.Draft) { d.Lane = lane } 
 
 // Whatever the verbs do, the index, the items and the flow must agree, and the audit must pass.
 func TestRandomVerbsKeepLanesAndItemsInStep(t *testing.T) {
+	fixtures.Slow(t, "it makes thousands of records")
 	t.Parallel()
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {

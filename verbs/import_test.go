@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"testing"
 
+	"acop/fixtures"
 	"acop/lease"
 	"acop/verbs"
 )
 
 func TestImportOfSeveralPartsIsOneCommit(t *testing.T) {
+	fixtures.Slow(t, "it makes thousands of records")
 	const count = 2100
 	w := newLocalWorld(t)
 	var request verbs.ImportRequest

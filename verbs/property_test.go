@@ -20,6 +20,7 @@ var (
 )
 
 func TestRandomVerbsFollowTheModel(t *testing.T) {
+	fixtures.Slow(t, "it makes thousands of records")
 	t.Parallel()
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {

@@ -29,6 +29,7 @@ func demoCommand(t *testing.T, args ...string) *exec.Cmd {
 }
 
 func TestDemoTellsItsStory(t *testing.T) {
+	fixtures.Slow(t, "it plays the whole demo")
 	t.Parallel()
 	result := fixtures.Run(t, demoCommand(t))
 	if result.Exit != 0 {
@@ -45,6 +46,7 @@ func TestDemoTellsItsStory(t *testing.T) {
 }
 
 func TestDemoIgnoresTheCallersRepository(t *testing.T) {
+	fixtures.Slow(t, "it plays the whole demo")
 	t.Parallel()
 	own := fixtures.Repo(t)
 	cmd := demoCommand(t, "--json")

@@ -13,6 +13,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestTheOfficialClientWorksOverStdio(t *testing.T) {
+	fixtures.Slow(t, "it runs the binary under Node")
 	clone := fixtures.Clone(t, fixtures.Remote(t))
 	client := fixtures.Node(t, "@modelcontextprotocol/sdk", "testdata/client.cjs", fixtures.Binary(t), clone)
 	fixtures.Acop(t, clone, "init")

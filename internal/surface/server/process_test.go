@@ -52,6 +52,7 @@ func boardWithLead(t *testing.T) (remote, clone, token string) {
 }
 
 func TestTheCLIAnswersAlikeThroughAServer(t *testing.T) {
+	fixtures.Slow(t, "it builds and runs the binary")
 	t.Parallel()
 	_, clone, token := boardWithLead(t)
 	url, _ := start(t, clone)
@@ -82,6 +83,7 @@ func TestTheCLIAnswersAlikeThroughAServer(t *testing.T) {
 }
 
 func TestLoginOverTLS(t *testing.T) {
+	fixtures.Slow(t, "it builds and runs the binary")
 	t.Parallel()
 	_, clone, token := boardWithLead(t)
 	donor := httptest.NewTLSServer(nil)
@@ -130,6 +132,7 @@ func TestLoginOverTLS(t *testing.T) {
 }
 
 func TestStoppingFinishesAWriteUnderWay(t *testing.T) {
+	fixtures.Slow(t, "it builds and runs the binary")
 	t.Parallel()
 	remote, clone, token := boardWithLead(t)
 	url, server := start(t, clone)

@@ -16,6 +16,7 @@ import (
 )
 
 func TestThePagesWorkInChromium(t *testing.T) {
+	fixtures.Slow(t, "it drives a browser")
 	chromium := fixtures.Need(t, "chromium")
 	w := newWorld(t, "")
 	w.fillEveryColumn()

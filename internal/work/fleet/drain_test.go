@@ -22,6 +22,7 @@ mkdir "$0/lock-$((n % 13))" || exit 1
 rmdir "$0/lock-$((n % 13))"`
 
 func TestEightWorkersDrainAPlan(t *testing.T) {
+	fixtures.Slow(t, "it waits for real processes")
 	t.Parallel()
 	const items, workers = 200, 8
 	remote, scratch := fixtures.Remote(t), t.TempDir()

@@ -60,6 +60,7 @@ func startRun(t *testing.T, ttl, script string) (dir string, run *exec.Cmd, aliv
 const stubborn = `trap "" TERM HUP INT; tail -f /dev/null & echo started >&3; wait`
 
 func TestSignalsAreForwarded(t *testing.T) {
+	fixtures.Slow(t, "it waits for real processes")
 	t.Parallel()
 	dir, run, alive := startRun(t, "1h", `trap "echo got TERM >&3; exit 1" TERM; tail -f /dev/null & echo started >&3; wait`)
 	_ = run.Process.Signal(syscall.SIGTERM)
@@ -73,6 +74,7 @@ func TestSignalsAreForwarded(t *testing.T) {
 }
 
 func TestTheCommandDiesWithAcop(t *testing.T) {
+	fixtures.Slow(t, "it waits for real processes")
 	t.Parallel()
 	_, run, alive := startRun(t, "1h", stubborn)
 	_ = run.Process.Kill()
@@ -82,6 +84,7 @@ func TestTheCommandDiesWithAcop(t *testing.T) {
 }
 
 func TestTheCommandDiesWhileAcopIsStopped(t *testing.T) {
+	fixtures.Slow(t, "it waits for real processes")
 	t.Parallel()
 	// The command stops acop at once, before that can have done anything more.
 	_, run, alive := startRun(t, "8", "kill -STOP $PPID; "+stubborn)
