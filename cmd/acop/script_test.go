@@ -41,6 +41,8 @@ func TestMain(m *testing.M) {
 //	capture NAME PATH    set $NAME to a field of that object
 //	advance DURATION     move the clock, which starts at clockStart
 //	clones NAME...       clone remote.git, made on first use, for agents of those names
+//	keys NAME...         write the SSH keys NAME.key and NAME.pub
+//	replies FILE         repeat recorded reads, whose replies must hold all that they did
 //
 // A PATH looks like work_items.0.status; a last step of "len" counts a list.
 func TestScripts(t *testing.T) {
@@ -53,6 +55,8 @@ func TestScripts(t *testing.T) {
 			"capture": command(2, func(ts *testscript.TestScript, args []string) { ts.Setenv(args[0], field(ts, args[1])) }),
 			"advance": command(1, advance),
 			"clones":  command(1, clones),
+			"keys":    command(1, keys),
+			"replies": command(1, replies),
 		},
 	})
 }
