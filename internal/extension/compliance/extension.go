@@ -32,10 +32,10 @@ var Verbs engine.Table
 
 // The verbs.
 var (
-	LoadCompliance = engine.Define(&Verbs, loadCompliance, engine.Row{Name: "compliance-load", Route: "POST compliance", Roles: engine.LeadsOnly, May: audit.Effects{LoadsCompliance}, Summary: "Load a compliance document"})
-	RecordEvidence = engine.Define(&Verbs, recordEvidence, engine.Row{Name: "evidence", Route: "POST work-items/{id}/evidence", Roles: engine.Everybody, May: audit.Effects{RecordsEvidence}, Summary: "Record evidence or an approval"})
-	GrantException = engine.Define(&Verbs, grantException, engine.Row{Name: "exception", Route: "POST work-items/{id}/exceptions", Roles: engine.Reviewers, May: audit.Effects{GrantsExceptions}, Summary: "Grant an exception"})
-	Matrix         = engine.Define(&Verbs, deriveMatrix, engine.Row{Name: "matrix", Route: "GET compliance", Summary: "The compliance matrix, with its evidence"})
+	LoadCompliance = engine.Define(&Verbs, loadCompliance, engine.Row{Name: "compliance-load", Route: "POST compliance", Roles: engine.LeadsOnly, May: audit.Effects{LoadsCompliance}, Command: loadComplianceCommand, Summary: "Load a compliance document"})
+	RecordEvidence = engine.Define(&Verbs, recordEvidence, engine.Row{Name: "evidence", Route: "POST work-items/{id}/evidence", Roles: engine.Everybody, May: audit.Effects{RecordsEvidence}, Command: recordEvidenceCommand, Summary: "Record evidence or an approval"})
+	GrantException = engine.Define(&Verbs, grantException, engine.Row{Name: "exception", Route: "POST work-items/{id}/exceptions", Roles: engine.Reviewers, May: audit.Effects{GrantsExceptions}, Command: grantExceptionCommand, Summary: "Grant an exception"})
+	Matrix         = engine.Define(&Verbs, deriveMatrix, engine.Row{Name: "matrix", Route: "GET compliance", Command: matrixCommand, Summary: "The compliance matrix, with its evidence"})
 )
 
 // checkGates refuses an agent's move of an item, if a policy gate does.

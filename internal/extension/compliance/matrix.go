@@ -12,13 +12,19 @@ import (
 
 // MatrixRequest chooses the items of a report; none means all but the cancelled and the superseded.
 type MatrixRequest struct {
-	IDs []string `json:"work_item_ids,omitempty"`
+	IDs []string `json:"work_item_ids,omitempty" arg:"ID"`
 }
 
 // MatrixResult is a document of acop-compliance.schema.json. Its work_item_id is "*" unless it is about one item.
 type MatrixResult struct {
 	engine.Reply
 	ComplianceContent
+}
+
+var matrixCommand = &engine.Command{
+	Usage: "compliance report [ID]...", Items: engine.AnyItem, Aliases: []string{"matrix"},
+	Short:   "Print the matrix with its chain of evidence and commits",
+	Example: "  acop compliance report\n  acop compliance report api --format csv > audit.csv",
 }
 
 // deriveMatrix derives the compliance matrix, with its chain of evidence and commits.

@@ -17,7 +17,7 @@ type ComplianceContent = Content
 type LoadComplianceRequest struct {
 	ComplianceContent
 	// Replace drops the requirements and policy gates that the document lacks.
-	Replace bool `json:"replace,omitempty"`
+	Replace bool `json:"replace,omitempty" flag:"replace" help:"drop the requirements and policy gates that the file lacks"`
 }
 
 // ComplianceResult is what a write recorded.
@@ -29,6 +29,14 @@ type ComplianceResult struct {
 	Changed     bool   `json:"changed"`
 	// Released lists the items that a flow's gate released because of it.
 	Released []string `json:"released"`
+}
+
+var loadComplianceCommand = &engine.Command{
+	Usage: "compliance load FILE",
+	Short: "Add requirements, policy gates, evidence and exceptions from a document",
+	Help: `Load a compliance document, JSON or YAML. Its requirements and policy gates hold for the whole board, by work
+kind. Its evidence and exceptions go to its work_item_id. The statuses that it states count for nothing.`,
+	Example: `  acop compliance load controls.yaml`,
 }
 
 // loadCompliance adds a document's requirements and policy gates to the board's, and its
@@ -116,17 +124,24 @@ func conclude(tx *engine.Tx, result *ComplianceResult, err error) (*ComplianceRe
 
 // EvidenceRequest records evidence about an item.
 type EvidenceRequest struct {
-	ID      string `json:"work_item_id"`
-	Kind    string `json:"evidence_kind"`
-	Summary string `json:"summary"`
+	ID      string `json:"work_item_id" arg:"ID"`
+	Kind    string `json:"evidence_kind" flag:"kind,required,nonempty" help:"its <KIND>, as a requirement's required_evidence_kinds has it"`
+	Summary string `json:"summary" arg:"SUMMARY"`
 	// Requirements limits what it supports. Without them it supports whatever asks for its kind.
-	Requirements []string `json:"requirement_ids,omitempty"`
+	Requirements []string `json:"requirement_ids,omitempty" flag:"requirement" help:"it supports only <REQ>; repeatable (default: whatever asks for its kind)"`
 	// Failed makes it count against the work, until later evidence of its kind.
-	Failed      bool     `json:"failed,omitempty"`
-	ResourceURI string   `json:"resource_uri,omitempty"`
-	ArtifactIDs []string `json:"artifact_ids,omitempty"`
+	Failed      bool     `json:"failed,omitempty" flag:"failed" help:"it counts against the work, until later evidence of its kind"`
+	ResourceURI string   `json:"resource_uri,omitempty" flag:"uri" help:"the <URI> where it can be seen"`
+	ArtifactIDs []string `json:"artifact_ids,omitempty" flag:"artifact" help:"the <ID> of an artifact that it is about; repeatable"`
 	// Role goes with the kind "approval", and is the one that a policy gate asks for.
 	Role string `json:"approval_role,omitempty"`
+}
+
+var recordEvidenceCommand = &engine.Command{
+	Usage: "compliance evidence ID SUMMARY --kind KIND", Items: engine.AnyItem,
+	Short:   "Record evidence about an item",
+	Help:    "Record evidence. Passed checks and acceptances need no recording. A review cannot be the worker's own.",
+	Example: `  acop compliance evidence api "No findings" --kind security_scan --requirement scan`,
 }
 
 // recordEvidence adds evidence. A review or an approval cannot be the worker's own.
@@ -152,20 +167,27 @@ func recordEvidence(ctx context.Context, b *engine.Board, req EvidenceRequest) (
 
 // ExceptionRequest lets an item pass without meeting a requirement. The caller is the approver.
 type ExceptionRequest struct {
-	ID            string `json:"work_item_id"`
-	RequirementID string `json:"requirement_id"`
-	Justification string `json:"justification"`
+	ID            string `json:"work_item_id" arg:"ID"`
+	RequirementID string `json:"requirement_id" arg:"REQ"`
+	Justification string `json:"justification" flag:"justification,required,nonempty" help:"<TEXT> that says why"`
 	// One of ExpiresAt and TTLSeconds says when it lapses.
 	ExpiresAt  time.Time `json:"expires_at_utc,omitzero"`
 	TTLSeconds int64     `json:"ttl_seconds,omitempty"`
 	// Role defaults to the requirement's owner, or else to reviewer.
-	Role        string   `json:"approved_by_role,omitempty"`
-	Risk        string   `json:"risk_acceptance_summary,omitempty"`
-	Mitigations []string `json:"mitigations,omitempty"`
+	Role        string   `json:"approved_by_role,omitempty" flag:"role" help:"the <ROLE> that you approve in (default: the requirement's owner, or reviewer)"`
+	Risk        string   `json:"risk_acceptance_summary,omitempty" flag:"risk" help:"<TEXT> that says which risk is accepted"`
+	Mitigations []string `json:"mitigations,omitempty" flag:"mitigation" help:"<TEXT> that says what lessens it; repeatable"`
 }
 
 // longestException, in seconds, keeps a duration from overflowing.
 const longestException = 100 * 366 * 24 * 60 * 60
+
+var grantExceptionCommand = &engine.Command{
+	Usage: "compliance except ID REQ --justification TEXT --expires WHEN", Items: engine.AnyItem, Aliases: []string{"exception"},
+	Short:   "Let an item pass without meeting a requirement, for a time",
+	Help:    "Grant an exception. You are its approver, so you cannot be the item's worker. When it lapses, the requirement blocks again.",
+	Example: `  acop compliance except api scan --justification "The scanner is down" --expires 2d`,
+}
 
 // grantException records an exception, which replaces any earlier one for its requirement and item.
 func grantException(ctx context.Context, b *engine.Board, req ExceptionRequest) (*ComplianceResult, error) {

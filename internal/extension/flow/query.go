@@ -26,11 +26,11 @@ const (
 // FlowQuery is a query with its filters, each of which is optional.
 type FlowQuery struct {
 	Kind        FlowQueryKind `json:"query_kind"`
-	FlowID      string        `json:"flow_id,omitempty"`
-	Repo        string        `json:"repo_id,omitempty"`
-	StageID     string        `json:"stage_id,omitempty"`
+	FlowID      string        `json:"flow_id,omitempty" arg:"FLOW"`
+	Repo        string        `json:"repo_id,omitempty" flag:"repo" help:"only flows that target <REPO>"`
+	StageID     string        `json:"stage_id,omitempty" flag:"stage" help:"only the stage <ID>"`
 	OwnerRole   string        `json:"owner_role,omitempty"`
-	TargetAgent string        `json:"target_agent_uid,omitempty"`
+	TargetAgent string        `json:"target_agent_uid,omitempty" flag:"for" help:"only work aimed at <AGENT> or at nobody"`
 }
 
 // FlowQueryResult is the answer. It names the flow and its repository when only one flow was asked.

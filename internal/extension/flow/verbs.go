@@ -21,6 +21,13 @@ type FlowResult struct {
 	Released []string `json:"released"`
 }
 
+var loadFlowCommand = &engine.Command{
+	Usage:   "flow load FILE",
+	Short:   "Add a flow, or replace the one with its ID",
+	Help:    "Load an orchestration document, JSON or YAML. Items then join its lanes with create --lane, or with lane in a plan.",
+	Example: `  acop flow load release.yaml`,
+}
+
 // loadFlow adds a flow, or replaces the one with its ID. Work and approvals stay.
 func loadFlow(ctx context.Context, b *engine.Board, definition Definition) (*FlowResult, error) {
 	return engine.Write(ctx, b, "flow-load", definition, func(tx *engine.Tx) (*FlowResult, error) {
@@ -102,10 +109,17 @@ func doubts(v *engine.View, f *Flow) (warnings []string, err error) {
 
 // ApproveRequest is an owner's word on a gate, a release condition, a lane or a stage.
 type ApproveRequest struct {
-	ID    string `json:"target_id"`
-	Notes string `json:"notes,omitempty"`
+	ID    string `json:"target_id" arg:"ID"`
+	Notes string `json:"notes,omitempty" flag:"notes" help:"<TEXT> to keep with the approval"`
 	// Role, if set, must be the role that owns it.
 	Role string `json:"owner_role,omitempty"`
+}
+
+var approveFlowCommand = &engine.Command{
+	Usage:   "flow approve ID",
+	Short:   "Approve a gate, a release condition, or a lane or stage with no work",
+	Help:    "Give the owner's approval, once everything else that it waits for is there. It overrules nothing.",
+	Example: `  acop flow approve sign-off --notes "Release notes read"`,
 }
 
 // approveFlow gives the approval that a part of a flow waits for, and releases what follows in the same commit.
@@ -138,7 +152,7 @@ func approveFlow(ctx context.Context, b *engine.Board, req ApproveRequest) (*Flo
 
 // FlowsRequest chooses one flow, or with no ID all.
 type FlowsRequest struct {
-	FlowID string `json:"flow_id,omitempty"`
+	FlowID string `json:"flow_id,omitempty" arg:"FLOW"`
 }
 
 // FlowsResult is flows as they stand.
@@ -153,6 +167,12 @@ type FlowState struct {
 	Title string `json:"title"`
 	Repo  string `json:"target_repo_id"`
 	Units []Unit `json:"units"`
+}
+
+var flowsCommand = &engine.Command{
+	Usage: "flow show [FLOW]", Aliases: []string{"graph"},
+	Short:   "Draw flows, with what each part waits for",
+	Example: "  acop flow show\n  acop flow show release --format mermaid",
 }
 
 // showFlows says where each stage, lane and gate stands, and what it waits for.

@@ -118,8 +118,7 @@ func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
 
 func TestEveryVerbIsReachable(t *testing.T) {
 	// The commands that run a verb which has none of its own.
-	usedBy := map[string]string{"held": "complete", "holdings": "prime", "trace": "gate", "policy": "config", "flow-query": "flow summary",
-		"flow-load": "flow load", "flow-approve": "flow approve", "flows": "flow show", "compliance-load": "compliance load", "evidence": "compliance evidence", "exception": "compliance except", "matrix": "compliance report"}
+	usedBy := map[string]string{"held": "complete", "holdings": "prime", "trace": "gate", "policy": "config", "flow-query": "flow summary"}
 	noRoute := map[string]string{
 		"agents":  "a change to the roster must be signed by a lead's own key, and not by a relay's",
 		"upgrade": "the binary that chooses the format must be the lead's own",

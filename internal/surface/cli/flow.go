@@ -5,28 +5,28 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/engine"
 	"acop/internal/extension/flow"
 	"acop/internal/strict"
 	"acop/render"
 )
 
 func (a *app) flowCommand() *cobra.Command {
-	return family("flow", "Release work in stages, through lanes and gates", "  acop flow load release.yaml",
-		a.writes(&cobra.Command{
-			Use: "load FILE", Short: "Add a flow, or replace the one with its ID",
-			Long:    "Load an orchestration document, JSON or YAML. Items then join its lanes with create --lane, or with lane in a plan.",
-			Example: `  acop flow load release.yaml`,
-			RunE: func(cmd *cobra.Command, args []string) error {
-				return run(a, flow.LoadFlow.Call, func([]string) (flow.Definition, error) {
-					document, err := readFile(cmd.Context(), a, args[0], strict.Document[flow.Document])
-					if err != nil {
-						return flow.Definition{}, err
-					}
-					return document.Definition, nil
-				})(cmd, args)
-			},
-		}),
-		a.approveFlowCommand(), a.showFlowCommand(),
+	load, definition := refine(a, flow.LoadFlow)
+	load.PreRunE = func(cmd *cobra.Command, args []string) error {
+		document, err := readFile(cmd.Context(), a, args[0], strict.Document[flow.Document])
+		if err == nil {
+			*definition = document.Definition
+		}
+		return err
+	}
+	approve, approval := refine(a, flow.ApproveFlow)
+	a.enumFlag(approve, &approval.Role, "role", "the <ROLE> that you act in, which must be the owner", flow.OwnerRoles())
+	show, _ := refine(a, flow.Flows)
+	type as = format[*flow.FlowsResult]
+	formatFlag(a, show, as{"text", nil}, as{"mermaid", render.FlowMermaid})
+
+	return family("flow", "Release work in stages, through lanes and gates", load.Example,
 		a.queryCommand(flow.FlowSummary, "summary", "Count each flow's stages, lanes and gates"),
 		a.queryCommand(flow.PendingGates, "pending-gates", "List the gates that have not passed"),
 		a.queryCommand(flow.ReleaseReadyGates, "ready-gates", "List the gates that wait only for their owner's approval"),
@@ -35,53 +35,24 @@ func (a *app) flowCommand() *cobra.Command {
 		a.queryCommand(flow.BlockedWork, "blocked-work", "List the work that a flow blocks"))
 }
 
-func (a *app) approveFlowCommand() *cobra.Command {
-	var req flow.ApproveRequest
-	cmd := a.writes(&cobra.Command{
-		Use: "approve ID", Short: "Approve a gate, a release condition, or a lane or stage with no work",
-		Long:    "Give the owner's approval, once everything else that it waits for is there. It overrules nothing.",
-		Example: `  acop flow approve sign-off --notes "Release notes read"`,
-		RunE:    run(a, flow.ApproveFlow.Call, withID(&req, &req.ID)),
-	})
-	cmd.Flags().StringVar(&req.Notes, "notes", "", "`TEXT` to keep with the approval")
-	enumFlag(cmd, "role", "the `ROLE` that you act in, which must be the owner", flow.OwnerRoles(), into(&req.Role))
-	return cmd
-}
-
-func (a *app) showFlowCommand() *cobra.Command {
-	var req flow.FlowsRequest
-	format := "text"
-	cmd := a.reads(&cobra.Command{
-		Use: "show [FLOW]", Aliases: []string{"graph"}, Short: "Draw flows, with what each part waits for",
-		Example: "  acop flow show\n  acop flow show release --format mermaid",
-		RunE: runWithText(a, flow.Flows.Call, withID(&req, &req.FlowID), func(cmd *cobra.Command, result *flow.FlowsResult) error {
-			if format == "mermaid" {
-				return render.FlowMermaid(a.env.Stdout, result)
-			}
-			return a.render(cmd, result)
-		}),
-	})
-	enumFlag(cmd, "format", "the `FORMAT` (default text)", []string{"text", "mermaid"}, into(&format))
-	return cmd
-}
-
 // queryCommand also answers to the query's name in the specification.
 func (a *app) queryCommand(kind flow.FlowQueryKind, name, short string) *cobra.Command {
 	query := flow.FlowQuery{Kind: kind}
-	cmd := a.reads(&cobra.Command{
-		Use: name + " [FLOW]", Short: short, Example: "  acop flow " + name,
-		Aliases: []string{string(kind)}, RunE: run(a, flow.QueryFlows.Call, withID(&query, &query.FlowID)),
-	})
+	about := &engine.Command{
+		Usage: name + " [FLOW]", Short: short, Example: "  acop flow " + name, Aliases: []string{string(kind)}, Flags: map[string]string{},
+	}
 	if dashed := strings.ReplaceAll(string(kind), "_", "-"); dashed != name {
-		cmd.Aliases = append(cmd.Aliases, dashed)
+		about.Aliases = append(about.Aliases, dashed)
 	}
-	cmd.Flags().StringVar(&query.Repo, "repo", "", "only flows that target `REPO`")
+	if kind != flow.BlockedWork {
+		about.Flags["for"] = ""
+	}
+	if kind == flow.FlowSummary {
+		about.Flags["stage"] = ""
+	}
+	cmd := a.fromRow(flow.QueryFlows.Row, about, &query)
 	if kind != flow.FlowSummary {
-		cmd.Flags().StringVar(&query.StageID, "stage", "", "only the stage `ID`")
-		enumFlag(cmd, "owner", "only what `ROLE` owns", flow.OwnerRoles(), into(&query.OwnerRole))
-	}
-	if kind == flow.BlockedWork {
-		cmd.Flags().StringVar(&query.TargetAgent, "for", "", "only work aimed at `AGENT` or at nobody")
+		a.enumFlag(cmd, &query.OwnerRole, "owner", "only what <ROLE> owns", flow.OwnerRoles())
 	}
 	return cmd
 }

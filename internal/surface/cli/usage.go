@@ -56,14 +56,6 @@ func (u usage) check(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// optional returns the argument at i, or "" if it was left out.
-func optional(args []string, i int) string {
-	if i < len(args) {
-		return args[i]
-	}
-	return ""
-}
-
 func misuse(cmd *cobra.Command, format string, args ...any) *lease.Error {
 	return lease.Errorf(lease.CodeUsage, format, args...).Hint("%s --help", cmd.CommandPath())
 }
