@@ -29,7 +29,7 @@ var acceptCommand = &Command{
 	Example: `  acop accept api --notes "Read the diff and ran the tests"`,
 }
 
-// accept accepts somebody else's completed work, and releases its dependents, and the lanes behind any gate that it satisfies, in the same commit.
+// accept accepts somebody else's completed work, and releases what waited for it in the same commit.
 func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, error) {
 	return Write(ctx, b, "accept", req, func(tx *Tx) (*AcceptResult, error) {
 		item, err := tx.Get(req.ID)
@@ -56,7 +56,7 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 		if err != nil {
 			return nil, err
 		}
-		byFlows, err := tx.followLanes()
-		return &AcceptResult{WorkItem: item.WorkItem, Released: append(released, byFlows...)}, err
+		inLanes, err := tx.followLanes()
+		return &AcceptResult{WorkItem: item.WorkItem, Released: append(released, inLanes...)}, err
 	})
 }

@@ -89,6 +89,7 @@ func history(ctx context.Context, b *Board, req LogRequest) (*LogResult, error) 
 	})
 }
 
+// EventOf describes a commit of the board.
 func EventOf(commit *gitstore.Commit) Event {
 	record := board.ParseRecord(commit)
 	return Event{
@@ -97,6 +98,7 @@ func EventOf(commit *gitstore.Commit) Event {
 	}
 }
 
+// Deepen fetches all of the board's history.
 func (b *Board) Deepen(ctx context.Context) error {
 	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()

@@ -33,6 +33,7 @@ func (v *View) Stored() *board.View { return v.View }
 // Repo is the clone, for rules about its code.
 func (v *View) Repo() *gitstore.Repo { return v.board.repo }
 
+// ViewAt is the board in one tree at one instant, for the caller. Close it after use.
 func (b *Board) ViewAt(ctx context.Context, tree *gitstore.Tree, now time.Time) (*View, error) {
 	if tree.Commit() == "" {
 		return nil, lease.Errorf(lease.CodeNoBoard, "there is no board at %s yet", b.location).Hint("acop init")
@@ -100,6 +101,7 @@ func ReadFresh[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(
 	return AnswerAt(ctx, b, tree, answer)
 }
 
+// AnswerAt answers from one tree, and does not ask the owner.
 func AnswerAt[R any, P resultOf[R]](ctx context.Context, b *Board, tree *gitstore.Tree, answer func(*View) (P, error)) (P, error) {
 	v, err := b.ViewAt(ctx, tree, b.Now())
 	if err != nil {

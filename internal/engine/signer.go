@@ -81,6 +81,7 @@ const (
 	signedBoard = "signed"
 )
 
+// Kind is "open" or "signed".
 func (v *View) Kind() string {
 	if v.Members == nil {
 		return openBoard

@@ -66,6 +66,7 @@ func Write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, req
 	return results[accepted], nil
 }
 
+// NewOperationID returns the ID that a write keeps across its attempts.
 func NewOperationID() string { return text.Digest(rand.Text(), 20) }
 
 // operation is one call of a writing verb, across all its attempts.
