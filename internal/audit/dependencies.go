@@ -17,6 +17,7 @@ var dependencies = []Invariant[lease.Item]{
 		}
 		return c.keepsUpstream(c.Was, c.Is)
 	}),
+	Check("no-cycle", acyclic).Since(2),
 	Check("upstream-awaited", awaitsUpstream),
 	Never("awaited-upstream", "the item waits for work that is not upstream of it", func(c *itemChange) bool {
 		after := set.Of(c.Is.After)

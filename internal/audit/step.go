@@ -30,6 +30,8 @@ type Step struct {
 	newItems map[string]*lease.Item
 	// unreadable is the failure of a lookup below. It counts in place of the invariant's own answer.
 	unreadable error
+	// acyclic holds the items that are known to lead to no cycle.
+	acyclic map[string]bool
 	rules      *rules
 }
 

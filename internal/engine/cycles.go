@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"acop/internal/audit"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -37,36 +38,11 @@ func (v *View) CheckLanes(lanes []string) error {
 }
 
 func (v *View) checkWaiters(waiters []waiter) error {
-	const open, closed = 1, 2
-	state := map[waiter]int{}
-	var trail []waiter
-	var visit func(w waiter) error
-	visit = func(w waiter) error {
-		switch state[w] {
-		case open:
-			return cycle(append(trail[slices.Index(trail, w):], w))
-		case closed:
-			return nil
-		}
-		awaited, err := v.awaitedBy(w)
-		if err != nil {
-			return err
-		}
-		state[w], trail = open, append(trail, w)
-		for _, next := range awaited {
-			if err := visit(next); err != nil {
-				return err
-			}
-		}
-		state[w], trail = closed, trail[:len(trail)-1]
-		return nil
+	trail, err := audit.FindCycle(waiters, map[waiter]bool{}, v.awaitedBy)
+	if trail != nil {
+		return cycle(trail)
 	}
-	for _, w := range waiters {
-		if err := visit(w); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 func (v *View) awaitedBy(w waiter) (awaited []waiter, err error) {
