@@ -5,3 +5,20 @@ func (t Trust) WithStretchLength(commits int) Trust {
 	t.stretchLength = commits
 	return t
 }
+
+// FileInvariants names the invariants of the core's files.
+func FileInvariants() (all []string) {
+	for _, kind := range []Kind{items, activeClaims, endedClaims, entries, receipts, tokens, roster, policy, format, unknown} {
+		all = append(all, kind.Names()...)
+	}
+	return all
+}
+
+// Broken names the invariants that a write breaks.
+func (s *Step) Broken() (broken []string, err error) {
+	findings, err := s.checkWrite(nil)
+	for _, f := range findings {
+		broken = append(broken, f.invariant)
+	}
+	return broken, err
+}
