@@ -15,7 +15,8 @@ func FileInvariants() (all []string) {
 }
 
 // Broken names the invariants that a write breaks.
-func (s *Step) Broken() (broken []string, err error) {
+func (t Trust) Broken(s *Step) (broken []string, err error) {
+	s.rules, s.verb, s.writing = t.rules, t.VerbNamed(s.Verb), true
 	findings, err := s.checkWrite(nil)
 	for _, f := range findings {
 		broken = append(broken, f.invariant)

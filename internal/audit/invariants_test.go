@@ -17,7 +17,7 @@ import (
 )
 
 // mutation changes the last real commit of a verb: the verb that it names, or a file that it or the board has.
-// An empty pattern removes the file. A path that ends in a slash stands for the last changed file below it.
+// An empty pattern removes the file. A path that ends in a slash stands for a file below it, a changed one if there is any.
 type mutation struct{ of, verb, path, pattern, with string }
 
 func mutations() map[string]mutation {
@@ -61,7 +61,6 @@ func mutations() map[string]mutation {
 		"no-cycle":             {"post", "edit", item("waiting"), `"done"`, `"waiting"`},
 		"upstream-awaited":     {"post", "", item("waiting"), `_id": "done"`, `_id": "free"`},
 		"awaited-upstream":     {"post", "edit", item("waiting"), `"after": \[[^\]]*\]`, `"after": []`},
-		"item-lane":            fact("post", "waiting", `"lane_id": "none"`),
 
 		"claim-sole":      {"claim", "", active, `"done"`, `"held"`},
 		"claim-exclusive": {"claim", "", active, `"docs"`, `"src/x"`},
@@ -77,6 +76,15 @@ func mutations() map[string]mutation {
 
 		"entry-appended":  {"post", "", note, `"held"`, `"free"`},
 		"entry-author":    {"post", "", note, `"ann"`, `"eve"`},
+		"entry-final":     {"config", "", note, "careful", "fine"},
+		"entry-kept":      {"config", "", note, "", ""},
+		"end-final":       {"config", "", ended, `"ann"`, `"eve"`},
+		"end-kept":        {"config", "", ended, "", ""},
+		"token-final":     {"config", "", board.TokensDir + "/", `"worker"`, `"lead"`},
+		"token-kept":      {"config", "", board.TokensDir + "/", "", ""},
+		"receipt-own":     {"token", "", board.ReceiptsDir + "/", `"verb": "token"`, `"verb": "post"`},
+		"receipt-final":   {"config", "", board.ReceiptsDir + "/", `"verb": "token"`, `"verb": "post"`},
+		"receipt-kept":    {"config", "", board.ReceiptsDir + "/", "", ""},
 		"policy-kept":     {"post", "", board.PolicyFile, "", ""},
 		"format-kept":     {"post", "", board.FormatFile, "", ""},
 		"format-readable": {"post", "", board.FormatFile, `"format_version": \d+`, `"format_version": 99`},
@@ -85,8 +93,8 @@ func mutations() map[string]mutation {
 }
 
 // withoutCase names the invariants for which the table has no case yet. Nothing may join it.
-var withoutCase = strings.Fields(`claimed-ready policy-gates completion-trespass claim-new claim-live end-final end-kept entry-unique entry-item
-	entry-final entry-kept receipt-own receipt-final receipt-kept token-final token-kept roster-start roster-keys roster-verb roster-own-key
+var withoutCase = strings.Fields(`claimed-ready completion-trespass claim-new claim-live entry-unique entry-item
+	roster-start roster-keys roster-verb roster-own-key
 	roster-kept format-verb file-known`)
 
 func TestInvariantsFire(t *testing.T) {
@@ -99,7 +107,7 @@ func TestInvariantsFire(t *testing.T) {
 	must(s.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
 	must(s.Unblock(ctx, verbs.UnblockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
 	must(s.Cancel(ctx, verbs.ItemRequest{ID: "free"}))
-	must(s.CreateToken(ctx, verbs.TokenRequest{Agent: "eve", SHA256: strings.Repeat("a", 64)}))
+	must(s.As(verbs.Caller{Agent: "ann", IdempotencyKey: "k"}).CreateToken(ctx, verbs.TokenRequest{Agent: "eve", SHA256: strings.Repeat("a", 64)}))
 	must(s.Config(ctx, verbs.ConfigRequest{DefaultTTLSeconds: new(int64(90))}))
 	store := gitstore.Objects(must(gitstore.Discover(ctx, s.dir)))
 	defer func() { _ = store.Close() }()
@@ -133,6 +141,9 @@ func (m mutation) apply(store *gitstore.Store, commit *gitstore.Commit) []string
 	step.Before, step.After = files.Unchecked(must(store.At(commit.Parent))), files.Unchecked(must(store.At(commit.Parent)))
 	step.Verb = cmp.Or(m.verb, step.Verb)
 	path := m.path
+	if dir, ok := strings.CutSuffix(path, "/"); ok {
+		path = must(tree.Diff("", dir))[0].Path
+	}
 	for _, change := range must(tree.Diff(step.Before.Root(), "")) {
 		if change.New == "" {
 			must(0, step.After.Delete(change.Path))
@@ -148,7 +159,7 @@ func (m mutation) apply(store *gitstore.Store, commit *gitstore.Commit) []string
 	} else if path != "" {
 		must(0, step.After.Delete(path))
 	}
-	return must(step.Broken())
+	return must(table.Extensions.Trust("", func(string) {}).Broken(step))
 }
 
 func TestReleasedAuthorizeAgreesWithTheRows(t *testing.T) {

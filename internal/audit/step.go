@@ -32,7 +32,7 @@ type Step struct {
 	unreadable error
 	// acyclic holds the items that are known to lead to no cycle.
 	acyclic map[string]bool
-	rules      *rules
+	rules   *rules
 }
 
 func (t Trust) newStep(store *gitstore.Store, files *board.Files, commit *gitstore.Commit) (*Step, error) {
