@@ -62,6 +62,9 @@ func TestScripts(t *testing.T) {
 }
 
 func setUp(env *testscript.Env) error {
+	if name := filepath.Base(env.WorkDir); name != "script-lifecycle" && name != "script-usage" {
+		fixtures.Slow(env.T().(testing.TB), "a script starts dozens of processes")
+	}
 	home := filepath.Join(env.WorkDir, ".home")
 	// testscript's variables come last, because its PATH leads to this binary.
 	env.Vars = append(fixtures.GitEnv(home), env.Vars...)
