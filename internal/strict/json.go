@@ -33,6 +33,9 @@ func explain(data []byte, err error) error {
 	if ours, ok := errors.AsType[*lease.Error](err); ok {
 		return ours
 	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && jsontext.Value(data[:syntax.ByteOffset]).IsValid() {
+		return Invalid(lineAt(data, int(syntax.ByteOffset)), "", "there is more text after the end of the JSON value")
+	}
 	misfit, ok := errors.AsType[*json.SemanticError](err)
 	if !ok || errors.Is(err, io.EOF) {
 		return SyntaxError(data, err)
@@ -78,11 +81,8 @@ func SyntaxError(data []byte, err error) *lease.Error {
 		return Invalid(lineAt(data, len(bytes.TrimRight(data, " \t\r\n"))), "", "not valid JSON: the text ends too soon")
 	}
 	line, field := lineAt(data, int(syntax.ByteOffset)), fieldPath(syntax.JSONPointer)
-	switch {
-	case errors.Is(err, jsontext.ErrDuplicateName):
+	if errors.Is(err, jsontext.ErrDuplicateName) {
 		return Invalid(line, field, "is given twice")
-	case jsontext.Value(data[:syntax.ByteOffset]).IsValid():
-		return Invalid(line, "", "there is more text after the end of the JSON value")
 	}
 	return Invalid(line, field, "not valid JSON: %v", syntax.Err)
 }

@@ -12,6 +12,7 @@ import (
 // Printf leaves any error for Flush to report.
 func Printf(out *bufio.Writer, format string, args ...any) { _, _ = fmt.Fprintf(out, format, args...) }
 
+// Fill is the colour of a tone in a diagram.
 func Fill(t Tone) string {
 	switch t {
 	case ToneGood:

@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	// Indent is one step of indentation.
 	Indent = 2
 	// narrowestText is the least room that text is wrapped into.
 	narrowestText = 8
@@ -69,11 +70,13 @@ func (pg *Page) Block(lead Phrase, t Tone, body string) {
 	}
 }
 
+// Section adds a heading.
 func (pg *Page) Section(title string) {
 	pg.Gap()
 	pg.Say(Strong(title))
 }
 
+// Bullet adds a point of a list.
 func (pg *Page) Bullet(parts ...Phrase) {
 	pg.Hang(Concat(Spaces(Indent), Faint("- ")), Concat(parts...))
 }
@@ -84,8 +87,10 @@ type Field struct {
 	value Phrase
 }
 
+// Named makes a field.
 func Named(name string, value Phrase) Field { return Field{name, value} }
 
+// Fields adds named values, aligned.
 func (pg *Page) Fields(fields ...Field) {
 	nameWidth := 0
 	for _, f := range fields {
@@ -117,8 +122,10 @@ func (pg *Page) Suggest(label string, cmd Phrase) {
 // More says how to get what a limit left out.
 func More(count int, how Phrase) Phrase { return Labelled(fmt.Sprintf("%d more:", count), how) }
 
+// NoLimit is the flag that lifts a limit.
 func NoLimit() Phrase { return Toned(ToneCommand, "--limit 0") }
 
+// Counted puts a number before a noun, in the plural unless it is one.
 func Counted(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

@@ -11,6 +11,7 @@ import (
 // Tone is what a piece of text means, which decides how it looks.
 type Tone int
 
+// The tones.
 const (
 	TonePlain Tone = iota
 	ToneFaint

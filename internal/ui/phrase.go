@@ -19,6 +19,7 @@ type span struct {
 	tone Tone
 }
 
+// Toned is escaped text in a tone.
 func Toned(t Tone, s string) Phrase {
 	if s == "" {
 		return nil
@@ -26,10 +27,17 @@ func Toned(t Tone, s string) Phrase {
 	return Phrase{{text.Line(s), t}}
 }
 
-func Plain(s string) Phrase  { return Toned(TonePlain, s) }
-func Faint(s string) Phrase  { return Toned(ToneFaint, s) }
+// Plain is ordinary text.
+func Plain(s string) Phrase { return Toned(TonePlain, s) }
+
+// Faint is text of lesser weight.
+func Faint(s string) Phrase { return Toned(ToneFaint, s) }
+
+// Strong is text that stands out.
 func Strong(s string) Phrase { return Toned(toneStrong, s) }
-func Spaces(n int) Phrase    { return Plain(strings.Repeat(" ", max(n, 0))) }
+
+// Spaces is n spaces.
+func Spaces(n int) Phrase { return Plain(strings.Repeat(" ", max(n, 0))) }
 
 // Command is an acop command line, quoted so that it can be pasted into a shell.
 func Command(args ...string) Phrase {
@@ -40,6 +48,7 @@ func Command(args ...string) Phrase {
 	return Toned(ToneCommand, line)
 }
 
+// Concat puts phrases one after another.
 func Concat(parts ...Phrase) Phrase { return slices.Concat(parts...) }
 
 // Joined puts a separator between the parts that are not empty.
@@ -62,6 +71,7 @@ func Labelled(label string, value Phrase) Phrase {
 	return Concat(Faint(label+" "), value)
 }
 
+// Commas lists words.
 func Commas[T ~string](words []T) Phrase {
 	texts := make([]string, len(words))
 	for i, word := range words {
@@ -79,6 +89,7 @@ func (ph Phrase) Width() int {
 	return total
 }
 
+// Padded adds spaces up to a width.
 func (ph Phrase) Padded(width int) Phrase { return Concat(ph, Spaces(width-ph.Width())) }
 
 // Cut shortens the phrase to a width, ending it with an ellipsis if it was longer.

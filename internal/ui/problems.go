@@ -33,6 +33,7 @@ func (pg *Page) Hint(margin Phrase, hint string) {
 	pg.Hang(Concat(margin, Faint("hint: ")), body)
 }
 
+// BoardKind says what an open or a signed board proves.
 func BoardKind(kind string) string {
 	if kind == "signed" {
 		return "This is a signed board: its writes are proved by keys."
@@ -40,6 +41,7 @@ func BoardKind(kind string) string {
 	return "This is an open board: whoever can push may act under any name."
 }
 
+// BoardKind says what the board proves, if its kind is known.
 func (pg *Page) BoardKind(kind string) {
 	if kind != "" {
 		pg.Say(Faint(BoardKind(kind)))

@@ -11,6 +11,7 @@ import (
 // namesShown is how many of a list one line names on a terminal.
 const namesShown = 4
 
+// StatusTone is the tone of a status.
 func StatusTone(status lease.Status) Tone {
 	switch status {
 	case lease.Ready, lease.Released:
@@ -36,8 +37,10 @@ func StatusName(status lease.Status) string {
 	return string(status)
 }
 
+// StatusOf is a status in its tone.
 func StatusOf(status lease.Status) Phrase { return Toned(StatusTone(status), StatusName(status)) }
 
+// PriorityOf is a priority in its tone.
 func PriorityOf(priority lease.Priority) Phrase {
 	switch priority {
 	case "urgent":
@@ -49,6 +52,7 @@ func PriorityOf(priority lease.Priority) Phrase {
 	}
 }
 
+// Signature says when and by whom.
 func (pg *Page) Signature(agent string, at time.Time) Phrase {
 	return Concat(Faint(pg.When(at)+" by "), Plain(agent))
 }
@@ -61,10 +65,12 @@ func (pg *Page) TimeLeft(claim *lease.Claim) Phrase {
 	return Faint(pg.Until(claim.ExpiresAt))
 }
 
+// Holder says who holds a claim, and for how long.
 func (pg *Page) Holder(claim *lease.Claim) Phrase {
 	return Concat(Plain(claim.Worker), Faint(" "+pg.since(claim.GrantedAt)+", "), pg.TimeLeft(claim))
 }
 
+// Heartbeat is a claim's last progress report, if any.
 func (pg *Page) Heartbeat(beat *lease.Heartbeat) Phrase {
 	if beat == nil {
 		return nil
@@ -100,6 +106,7 @@ func (pg *Page) Some(names []string, separator string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:namesShown], separator), len(names)-namesShown)
 }
 
+// Released names the items that a write made ready.
 func (pg *Page) Released(ids []string) {
 	if len(ids) > 0 {
 		pg.Hang(Spaces(Indent), Labelled("Now ready:", Strong(pg.Some(ids, ", "))))

@@ -19,8 +19,10 @@ type Screen struct {
 	palette *palette
 }
 
+// Terminal reports whether the stream is a terminal.
 func (s Screen) Terminal() bool { return s.Width > 0 }
 
+// TerminalScreen describes a terminal. It honours COLUMNS, NO_COLOR and TERM=dumb.
 func TerminalScreen(w io.Writer, columns int) Screen {
 	if chosen, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && chosen > 0 {
 		columns = chosen

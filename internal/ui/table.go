@@ -27,12 +27,14 @@ const (
 	Remark
 )
 
+// Table is rows in aligned columns.
 type Table struct {
 	indent int
 	roles  []role
 	Rows   []Row
 }
 
+// Row is one row of a table.
 type Row struct {
 	Cells []Phrase
 	// Detail goes under the row, and is cut to one line.
@@ -51,7 +53,10 @@ func NewTable(roles ...role) *Table { return &Table{roles: roles} }
 // IndentedTable is like [NewTable], for a table under a heading.
 func IndentedTable(roles ...role) *Table { return &Table{indent: Indent, roles: roles} }
 
-func (t *Table) Add(cells ...Phrase)  { t.Rows = append(t.Rows, Row{Cells: cells}) }
+// Add adds a row of cells.
+func (t *Table) Add(cells ...Phrase) { t.Rows = append(t.Rows, Row{Cells: cells}) }
+
+// Text adds a line that ignores the columns.
 func (t *Table) Text(parts ...Phrase) { t.Rows = append(t.Rows, Row{text: Concat(parts...)}) }
 
 // Under adds a point beneath the last row, wrapped and never cut.
@@ -59,6 +64,7 @@ func (t *Table) Under(text Phrase) {
 	t.Rows = append(t.Rows, Row{lead: Concat(Spaces(t.indent+Indent), Faint("- ")), text: text})
 }
 
+// Table adds a table, fitted to the terminal.
 func (pg *Page) Table(t *Table) {
 	widths := make([]int, len(t.roles))
 	for i := range widths {

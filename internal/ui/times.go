@@ -8,6 +8,7 @@ import (
 
 const day = 24 * time.Hour
 
+// ExactTime is RFC 3339 in UTC.
 func ExactTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // When is "5m ago" on a terminal and the exact time elsewhere.
@@ -66,4 +67,5 @@ func Exactly(d time.Duration) string {
 	return s
 }
 
+// Seconds is a duration of n seconds.
 func Seconds(n int64) time.Duration { return time.Duration(n) * time.Second }
