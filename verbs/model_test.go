@@ -36,7 +36,8 @@ type modelItem struct {
 	waits, blocked      bool
 	claim               *modelClaim
 	token               int64
-	completedBy         string
+	// authors completed it, or an earlier round.
+	authors []string
 }
 
 type modelClaim struct {
@@ -124,7 +125,7 @@ func (c *modelClaim) complete(agent string) bool {
 		return false
 	}
 	it.move("in_progress")
-	c.ended, it.claim, it.completedBy = "released", nil, agent
+	c.ended, it.claim, it.authors = "released", nil, append(it.authors, agent)
 	return it.move("completed")
 }
 
@@ -155,7 +156,7 @@ func (m *model) relink(upstream *modelItem) {
 }
 
 func (m *model) accept(it *modelItem, agent string) bool {
-	if it.completedBy == agent || !it.move("accepted") {
+	if slices.Contains(it.authors, agent) || !it.move("accepted") {
 		return false
 	}
 	m.relink(it)
@@ -163,7 +164,7 @@ func (m *model) accept(it *modelItem, agent string) bool {
 }
 
 func (m *model) handOver(it *modelItem, successorID string) {
-	it.successor = &modelItem{id: successorID, status: "ready", area: it.area, upstream: it.upstream, blocked: it.blocked}
+	it.successor = &modelItem{id: successorID, status: "ready", area: it.area, upstream: it.upstream, blocked: it.blocked, authors: it.authors}
 	m.add(it.successor)
 	m.relink(it)
 }

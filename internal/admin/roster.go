@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"acop/internal/board"
 	"acop/internal/engine"
 	"acop/internal/signing"
 	"acop/internal/text"
@@ -55,11 +56,12 @@ var addAgentCommand = &engine.Command{
 }
 
 // addAgent puts an agent on the roster, or gives one further keys or other roles.
+// Its tokens with a role beyond the given ones are revoked.
 func addAgent(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterResult, error) {
-	return changeRoster(ctx, b, "add", req, func(_ *engine.Tx, roster *lease.Roster) error {
+	return changeRoster(ctx, b, "add", req, func(tx *engine.Tx, roster *lease.Roster) error {
 		if roster.Named(req.Name) == nil {
-			if slices.ContainsFunc(roster.Agents, func(m lease.Member) bool { return strings.EqualFold(m.Name, req.Name) }) {
-				return lease.Errorf(lease.CodeNameTaken, "an agent's name differs from %s in letter case only", req.Name).Hint("acop agents list")
+			if err := tx.CheckName(req.Name); err != nil {
+				return err
 			}
 			roster.Agents = append(roster.Agents, lease.Member{Name: req.Name})
 		}
@@ -72,7 +74,11 @@ func addAgent(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterRe
 		if member.Admit(req.Keys); len(member.Keys) == 0 {
 			return lease.Invalid("keys", "%s needs a key", req.Name).Hint("acop agents add %s --key FILE", text.ShellWord(req.Name))
 		}
-		return nil
+		if len(req.Roles) == 0 {
+			return nil
+		}
+		_, err := revokeTokens(tx, func(t *lease.Token) bool { return board.Outranks(t, member) })
+		return err
 	})
 }
 
@@ -119,7 +125,7 @@ func removeAgent(ctx context.Context, b *engine.Board, req AgentRequest) (*Roste
 		}
 		member.Retire(func(key string) bool { return len(req.Keys) == 0 || slices.Contains(req.Keys, key) })
 		if len(member.Keys) == 0 {
-			_, err = revokeTokens(tx, func(t *lease.Token) bool { return t.Agent == req.Name })
+			_, err = revokeTokens(tx, func(t *lease.Token) bool { return text.SameName(t.Agent, req.Name) })
 		}
 		return err
 	})

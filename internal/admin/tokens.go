@@ -3,11 +3,11 @@ package admin
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/text"
 	"acop/lease"
 )
 
@@ -76,6 +76,9 @@ func createToken(ctx context.Context, b *engine.Board, req TokenRequest) (*Token
 				return nil, err
 			}
 		}
+		if err := tx.CheckName(req.Agent); err != nil {
+			return nil, err
+		}
 		token = &board.TokenFile{SHA256: req.SHA256, Token: lease.Token{
 			ID: board.TokenID(req.SHA256), Agent: req.Agent, Roles: slices.Compact(slices.Sorted(slices.Values(req.Roles))),
 			CreatedBy: tx.Agent, CreatedAt: tx.Now,
@@ -109,7 +112,7 @@ func checkNeverActed(ctx context.Context, b *engine.Board, name string) error {
 			if err != nil {
 				return nil, err
 			}
-			if strings.EqualFold(board.ParseRecord(commit).Agent, name) {
+			if text.SameName(board.ParseRecord(commit).Agent, name) {
 				return nil, nameTaken(name)
 			}
 		}
@@ -119,11 +122,11 @@ func checkNeverActed(ctx context.Context, b *engine.Board, name string) error {
 }
 
 func checkNameIsFree(v *engine.View, name string) error {
-	if v.Members != nil && slices.ContainsFunc(v.Members.Agents, func(m lease.Member) bool { return strings.EqualFold(m.Name, name) }) {
+	if v.Members != nil && slices.ContainsFunc(v.Members.Agents, func(m lease.Member) bool { return text.SameName(m.Name, name) }) {
 		return nameTaken(name)
 	}
 	tokens, err := v.Tokens()
-	if err == nil && slices.ContainsFunc(tokens, func(t *board.TokenFile) bool { return strings.EqualFold(t.Agent, name) }) {
+	if err == nil && slices.ContainsFunc(tokens, func(t *board.TokenFile) bool { return text.SameName(t.Agent, name) }) {
 		return nameTaken(name)
 	}
 	return err
@@ -137,11 +140,7 @@ var tokensCommand = &engine.Command{
 
 // listTokens lists every token.
 func listTokens(ctx context.Context, b *engine.Board, _ struct{}) (*TokensResult, error) {
-	answer := engine.Read[TokensResult, *TokensResult]
-	if b.ByToken() {
-		answer = engine.ReadFresh[TokensResult, *TokensResult] // A revoked lead must not pass on an old state.
-	}
-	return answer(ctx, b, func(v *engine.View) (*TokensResult, error) {
+	return engine.Read(ctx, b, func(v *engine.View) (*TokensResult, error) {
 		if b.ByToken() {
 			if err := v.Authorize("token"); err != nil {
 				return nil, err
@@ -173,7 +172,7 @@ var revokeTokenCommand = &engine.Command{
 // revokeToken ends tokens for good.
 func revokeToken(ctx context.Context, b *engine.Board, req RevokeTokenRequest) (*TokensResult, error) {
 	return engine.Write(ctx, b, "token", req, func(tx *engine.Tx) (*TokensResult, error) {
-		revoked, err := revokeTokens(tx, func(t *lease.Token) bool { return t.ID == req.Ref || t.Agent == req.Ref })
+		revoked, err := revokeTokens(tx, func(t *lease.Token) bool { return t.ID == req.Ref || text.SameName(t.Agent, req.Ref) })
 		if err == nil && len(revoked) == 0 {
 			err = lease.Errorf(lease.CodeRecordNotFound, "no token has this ID or agent").Hint("acop token list")
 		}

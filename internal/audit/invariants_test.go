@@ -49,6 +49,7 @@ func mutations() map[string]mutation {
 		"completion-due":       {"complete", "", item("done"), `"acop": \{`, `"validation_requirements": [{"requirement_id": "r"}], "acop": {`},
 		"completion-final":     {"post", "", item("done"), `"completed_at_utc": "2026`, `"completed_at_utc": "2025`},
 		"acceptance-allowed":   {"accept", "", item("done"), `"bob"`, `"ann"`},
+		"gates-kept":           {"accept", "", item("done"), `"bob"`, `"ANN"`},
 		"acceptance-own":       {"accept", "", item("done"), `"bob"`, `"eve"`},
 		"acceptance-final":     {"config", "", item("done"), `"bob"`, `"eve"`},
 		"edit-verb":            {"post", "", item("free"), `"medium"`, `"low"`},

@@ -165,6 +165,12 @@ var review = []Invariant[lease.Item]{
 		}
 		return c.Was.Clone().Accept(c.Is.Acceptance, c.policy())
 	}),
+	Check("gates-kept", func(c *itemChange) error {
+		if becomes(c, lease.Accepted) {
+			return c.Before.CheckAcceptor(c.Is.Acceptance.Agent, c.Was)
+		}
+		return c.After.CheckReplan(c.Was, c.Is, c.Agent, c.Roles)
+	}),
 	Never("acceptance-own", "the acceptance names another agent", func(c *itemChange) bool {
 		return becomes(c, lease.Accepted) && c.Is.Acceptance.Agent != c.Agent
 	}),

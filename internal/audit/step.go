@@ -46,6 +46,8 @@ func (t Trust) newStep(store *gitstore.Store, files *board.Files, commit *gitsto
 	}
 	s := &Step{Record: board.ParseRecord(commit), commit: commit, rules: t.rules, Before: files.Unchecked(parent), After: files.Unchecked(tree)}
 	s.verb = t.VerbNamed(cmp.Or(s.Verb, "edit")) // A commit made by hand may do what edit may.
+	s.Before.Lenient = s.Before.Format() < 2
+	s.After.Lenient = s.Before.Lenient
 	s.Changes, err = tree.Diff(parent.Root(), "")
 	return s, err
 }

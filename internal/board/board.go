@@ -50,6 +50,8 @@ type View struct {
 	*gitstore.Tree
 	// Context ends a wait for the index.
 	Context context.Context
+	// Lenient applies the rules of the first release, by which the history of format 1 is judged.
+	Lenient bool
 	files   *Files
 	index   *index
 	// written holds the paths that were put or deleted.
@@ -167,9 +169,10 @@ func (v *View) Store(path string, record any) (err error) {
 	if err != nil {
 		return lease.Errorf(lease.CodeSchemaViolation, "%s cannot be stored: %v", path, err)
 	}
-	if len(data) > lease.MaxRecordBytes {
-		return lease.Errorf(lease.CodeLimit, "%s would be %d bytes, and a record may be 1 MiB at most", path, len(data)).
-			Hint("shorten the text, or keep it in a file and name that")
+	if len(data) > plannedBytes {
+		if data, err = v.fit(path, record, func() ([]byte, error) { return encodeOver(record, stored) }); err != nil {
+			return err
+		}
 	}
 	return v.Put(path, data)
 }

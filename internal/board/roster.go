@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"acop/internal/text"
 	"acop/lease"
 )
 
@@ -56,4 +57,35 @@ func (v *View) PolicyInForce() (lease.Policy, error) {
 	signed, unreadable := v.Lookup(RosterFile)
 	policy.SelfAcceptance = policy.SelfAcceptance && signed == ""
 	return policy, cmp.Or(err, unreadable)
+}
+
+// CheckName refuses a new name that people could not tell from one on the roster or of a token.
+func (v *View) CheckName(name string) error {
+	roster, err := v.Roster()
+	if err != nil {
+		return err
+	}
+	tokens, err := v.Tokens()
+	if err != nil {
+		return err
+	}
+	var known []string
+	for _, token := range tokens {
+		known = append(known, token.Agent)
+	}
+	for _, member := range cmp.Or(roster, &lease.Roster{}).Agents {
+		known = append(known, member.Name)
+	}
+	at := slices.IndexFunc(known, func(other string) bool { return text.SameName(other, name) })
+	if at < 0 || slices.Contains(known, name) {
+		return nil
+	}
+	return lease.Errorf(lease.CodeNameTaken, "%+q differs from the agent %s only in letter case or in characters that do not show", name, known[at]).
+		Hint("use that very name, or one that looks different")
+}
+
+// Outranks reports whether a token is the member's, and has a role that the member lacks.
+func Outranks(token *lease.Token, member *lease.Member) bool {
+	lacks := func(role lease.Role) bool { return !member.Has(role) && !member.Has(lease.RoleLead) }
+	return text.SameName(token.Agent, member.Name) && slices.ContainsFunc(token.Roles, lacks)
 }

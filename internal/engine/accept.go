@@ -44,6 +44,9 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 		if err != nil {
 			return nil, err
 		}
+		if err := tx.CheckAcceptor(tx.Agent, item); err != nil {
+			return nil, err
+		}
 		if err := item.Accept(&lease.Acceptance{Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, policy); err != nil {
 			return nil, err
 		}

@@ -98,7 +98,11 @@ func claim(ctx context.Context, b *Board, req ClaimRequest) (*ClaimResult, error
 		if err != nil {
 			return nil, err
 		}
-		grant.StartCommit = req.StartCommit
+		if grant.StartCommit = req.StartCommit; tx.replaying != nil {
+			if first, _ := tx.replayed.Grant(claimID); first != nil {
+				grant.StartCommit = first.StartCommit
+			}
+		}
 		tx.Save(item)
 		if err := tx.expireOverlapping(item); err != nil {
 			return nil, err

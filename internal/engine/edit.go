@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -47,11 +48,15 @@ func (e ListEdit) apply(field string, list *[]string) error {
 			return lease.Invalid(field, "cannot drop %q: the item has %q", value, base)
 		}
 	}
-	*list = nil
+	var edited []string
 	for _, value := range slices.Concat(base, e.Add) {
 		if skip.Add(value) {
-			*list = append(*list, value)
+			edited = append(edited, value)
 		}
+	}
+	// Another order, or the loss of a repeat, is no change, and a claimed item would refuse it as one.
+	if !maps.Equal(set.Of(edited), set.Of(*list)) {
+		*list = edited
 	}
 	return nil
 }
@@ -122,6 +127,9 @@ func (req *EditRequest) apply(item *lease.Item) error {
 		req.After.apply("after", &item.After),
 		req.Requirements.apply("validation_requirements", &required),
 	)
+	if slices.EqualFunc(required, item.Requirements, func(id string, r lease.Requirement) bool { return id == r.ID }) {
+		return err
+	}
 	item.Requirements = nil
 	for _, id := range required {
 		requirement, ok := known[id]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"acop/gitstore"
@@ -37,7 +38,8 @@ func (op *operation[R, P]) adoptKey(request any) error {
 	op.fingerprint = text.Digest(op.verb+string(encoded), 20)
 	if rest, ok := strings.CutPrefix(key, retryKeyPrefix); ok {
 		if id, since, _ := strings.Cut(rest, "-"); id != "" && since != "" {
-			op.id, op.since = id, since
+			// The key is the caller's word, so a write that it does not find keeps an ID of its own.
+			op.retried, op.since = id, since
 		}
 	}
 	return nil
@@ -104,7 +106,7 @@ func (op *operation[R, P]) replay(tx *Tx) (P, error) {
 			return nil, err
 		}
 		record := board.ParseRecord(commit)
-		if record.Operation != op.id {
+		if record.Operation != op.retried {
 			continue
 		}
 		if record.Verb != op.verb || record.Agent != tx.Agent {
@@ -123,15 +125,31 @@ func (op *operation[R, P]) replay(tx *Tx) (P, error) {
 		if err != nil {
 			return nil, err
 		}
-		past.Agent, past.Record.Agent = tx.Agent, tx.Agent
+		past.Agent, past.Record.Agent, past.Record.Operation = tx.Agent, tx.Agent, op.retried
 		past.replaying, past.replayed = &record, op.board.files.Unchecked(outcome)
 		result, err := op.run(past)
-		if err == nil && past.Record.MainItem() != record.MainItem() {
-			return nil, keyReused(record.Verb)
+		if err != nil {
+			return nil, err
 		}
-		return result, err
+		return result, past.checkSameWrite()
 	}
 	return nil, nil
+}
+
+// checkSameWrite refuses a replay that has not come to the files of its commit, since it is another request.
+func (tx *Tx) checkSameWrite() error {
+	if tx.replaying.NamesAllItems() && !slices.Equal(tx.Record.Items, tx.replaying.Items) {
+		return keyReused(tx.replaying.Verb)
+	}
+	changes, err := tx.replayed.Diff(tx.Root(), "")
+	for _, change := range changes {
+		if again, err := tx.Lookup(change.Path); err != nil {
+			return err
+		} else if again != change.New && !strings.HasPrefix(change.Path, board.ReceiptsDir+"/") {
+			return keyReused(tx.replaying.Verb)
+		}
+	}
+	return err
 }
 
 func keyReused(verb string) error {

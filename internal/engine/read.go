@@ -53,8 +53,11 @@ func (b *Board) ViewAt(ctx context.Context, tree *gitstore.Tree, now time.Time) 
 	}, nil
 }
 
-// Read answers from the owner's state or, marked stale, from the last one seen.
+// Read answers from the owner's state or, marked stale and not for a token, from the last one seen.
 func Read[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*View) (P, error)) (P, error) {
+	if b.caller.TokenHash != "" {
+		return ReadFresh(ctx, b, answer) // The last state seen may be from before the token was revoked.
+	}
 	var unreachable error
 	if !b.options.Offline || b.location.Remote == "" {
 		result, err := ReadFresh(ctx, b, answer)

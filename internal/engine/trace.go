@@ -111,7 +111,7 @@ func (v *View) trace(result *TraceResult, ids ...string) ([]string, error) {
 
 // readCached tries the last state seen, if allowed, and asks the owner when that gives no answer.
 func readCached[R any, P resultOf[R]](ctx context.Context, b *Board, allowed bool, answer func(*View) (P, error)) (P, error) {
-	if allowed {
+	if allowed && b.caller.TokenHash == "" {
 		if tree, _, err := b.store.LastSeen(); err == nil {
 			if result, err := AnswerAt(ctx, b, tree, answer); err == nil {
 				return result, nil

@@ -75,8 +75,9 @@ type operation[R any, P resultOf[R]] struct {
 	id     string
 	verb   string
 	decide func(*Tx) (P, error)
-	// fingerprint and since are set only when the caller gave a key.
+	// fingerprint is set when the caller gave a key, and retried and since when that is a retry key.
 	fingerprint string
+	retried     string
 	since       string
 	lostRaces   int
 }

@@ -16,9 +16,37 @@ type Case struct {
 	Catalog *Catalog
 	Item    *lease.Item
 	Dossier *Dossier
-	// Worker holds the item or has completed it. Its own reviews and exceptions do not count.
+	// Worker holds the item or has completed it, and Former held it or an earlier round.
+	// Their own reviews and exceptions do not count, and they overrule nobody's finding.
 	Worker string
+	Former []string
 	Now    time.Time
+	// Ordered says that the board's format has [Filed.Follows].
+	Ordered bool
+	// Lenient applies the rules of the first release, in which clocks order evidence and only Worker is one.
+	Lenient bool
+}
+
+// IsWorker reports whether the item is the agent's own work.
+func (c *Case) IsWorker(agent string) bool {
+	if c.Lenient || agent == "" {
+		return agent != "" && agent == c.Worker
+	}
+	same := func(worker string) bool { return text.SameName(worker, agent) }
+	return same(c.Worker) || slices.ContainsFunc(c.Former, same)
+}
+
+// vouches reports whether evidence is a worker's word in its own favour, whoever recorded it.
+func (c *Case) vouches(f *Filed) bool {
+	if c.Lenient {
+		return c.IsWorker(f.By)
+	}
+	return f.Record.Passes() && (c.IsWorker(f.By) || c.IsWorker(f.Record.Producer))
+}
+
+// isFinding reports whether evidence is a failure that no worker may overrule.
+func (c *Case) isFinding(f *Filed) bool {
+	return f != nil && !c.Lenient && !f.Record.Passes() && !c.IsWorker(f.By)
 }
 
 // assessment is one requirement on the item, derived.
@@ -28,6 +56,8 @@ type assessment struct {
 	exception *Granted
 	// codes and reasons say why it is not met.
 	codes, reasons []string
+	// contested says that one of the reasons is a finding.
+	contested bool
 }
 
 // Passes reports whether the evidence speaks for the work. A result that is not known to be a pass does not.
@@ -46,11 +76,15 @@ func (c *Case) evidence() []Filed {
 		if all[i].At.Before(all[i-1].At) {
 			all[i].At = all[i-1].At
 		}
+		if all[i].rank() < all[i-1].rank() {
+			all[i].Follows = all[i-1].Follows
+		}
 	}
+	recorded := len(all)
 	if done := c.Item.Completion; done != nil {
 		for _, e := range done.Evidence {
 			if check := done.Checked(e.RequirementID); check != nil {
-				all = append(all, Filed{Stamp: Stamp{By: done.Worker, At: done.At}, alsoKinds: []string{e.RequirementID}, Record: Evidence{
+				all = append(all, Filed{Stamp: Stamp{By: done.Worker, At: done.At}, Follows: completion, alsoKinds: []string{e.RequirementID}, Record: Evidence{
 					ID: "check:" + id + ":" + e.RequirementID, Kind: KindTestRun, Summary: "the check " + e.RequirementID + " passed: " + check.Command,
 					CreatedAt: done.At, Producer: done.Worker, ValidationResult: "passed",
 				}})
@@ -58,12 +92,45 @@ func (c *Case) evidence() []Filed {
 		}
 	}
 	if a := c.Item.Acceptance; a != nil {
-		all = append(all, Filed{Stamp: Stamp{By: a.Agent, At: a.At}, Role: "reviewer", alsoKinds: []string{"acceptance"}, Record: Evidence{
+		all = append(all, Filed{Stamp: Stamp{By: a.Agent, At: a.At}, Follows: acceptance, Role: "reviewer", alsoKinds: []string{"acceptance"}, Record: Evidence{
 			ID: "acceptance:" + id, Kind: KindReview, Summary: cmp.Or(a.Notes, "accepted"), CreatedAt: a.At, Producer: a.Agent, ReviewResult: "accepted",
 		}})
 	}
-	slices.SortStableFunc(all, func(a, b Filed) int { return a.At.Compare(b.At) })
-	return slices.DeleteFunc(all, func(f Filed) bool { return IsJudgement(f.Record.Kind) && f.By == c.Worker })
+	if c.Lenient {
+		slices.SortStableFunc(all, func(a, b Filed) int { return a.At.Compare(b.At) })
+	} else {
+		// A step's own evidence comes before what was recorded after that step.
+		all = slices.Concat(all[recorded:], all[:recorded])
+		slices.SortStableFunc(all, func(a, b Filed) int { return a.rank() - b.rank() })
+	}
+	return slices.DeleteFunc(all, func(f Filed) bool { return IsJudgement(f.Record.Kind) && c.vouches(&f) })
+}
+
+// deciding returns the latest evidence of a kind for a requirement, or the finding that only workers have answered since.
+func (c *Case) deciding(evidence []Filed, r *Requirement, kind string) (latest *Filed) {
+	for i := range evidence {
+		switch f := &evidence[i]; {
+		case !f.answers(r, kind):
+		case c.isFinding(latest) && (c.IsWorker(f.By) || c.vouches(f)):
+		case !c.Lenient && (f.belowReviewer() || (r.Category == "review" && c.vouches(f))):
+		default:
+			latest = f
+		}
+	}
+	return latest
+}
+
+// Contested reports whether a finding keeps the item from meeting a requirement.
+func (c *Case) Contested() bool {
+	return slices.ContainsFunc(c.applying(nil), func(r *Requirement) bool {
+		a := c.assess(r)
+		return a.contested && !a.status.met()
+	})
+}
+
+// Sheds reports whether a requirement on the item would not bind another that took its place.
+func (c *Case) Sheds(next *lease.Item) bool {
+	return slices.ContainsFunc(c.applying(nil), func(r *Requirement) bool { return next.Imported || !r.appliesTo(next) })
 }
 
 // answers reports whether the evidence is what a requirement asks for under a kind. An empty kind is any.
@@ -106,11 +173,11 @@ func (c *Case) assess(r *Requirement) assessment {
 		a.status = Partial
 	}
 	for _, kind := range kinds {
-		switch f := last(a.evidence, func(f Filed) bool { return f.answers(r, kind) }); {
+		switch f := c.deciding(a.evidence, r, kind); {
 		case f == nil:
 			lack("evidence_missing", strings.TrimSpace("no evidence "+kindWords(kind)))
 		case !f.Record.Passes():
-			a.status = Blocked
+			a.status, a.contested = Blocked, a.contested || c.isFinding(f)
 			lack("evidence_failed", "the evidence "+f.Record.ID+" is not a pass")
 		}
 	}
@@ -118,7 +185,7 @@ func (c *Case) assess(r *Requirement) assessment {
 		return assessment{status: Satisfied, evidence: a.evidence}
 	}
 	a.exception = last(c.Dossier.Exceptions, func(g Granted) bool {
-		return g.Record.RequirementID == r.ID && (c.Worker == "" || (g.By != c.Worker && g.Record.Approver != c.Worker))
+		return g.Record.RequirementID == r.ID && !c.IsWorker(g.By) && !c.IsWorker(g.Record.Approver)
 	})
 	switch {
 	case a.exception == nil:

@@ -2,6 +2,7 @@ package compliance
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -32,10 +33,29 @@ type Filed struct {
 	Requirements []string `json:"requirement_ids,omitempty"`
 	// Role is the capacity in which an approval was given.
 	Role string `json:"approval_role,omitempty"`
+	// Follows is the last step that the item had taken, which orders the record against that step's own evidence.
+	Follows string `json:"follows,omitempty"`
 	Stamp
 
 	// alsoKinds are the further kinds that a check or an acceptance stands for.
 	alsoKinds []string
+}
+
+// The values of [Filed.Follows].
+const (
+	creation   = "creation"
+	completion = "completion"
+	acceptance = "acceptance"
+)
+
+// rank puts a record of unknown place last, so that no step is taken to have answered it.
+func (f *Filed) rank() int {
+	return slices.Index([]string{creation, completion, acceptance, ""}, f.Follows)
+}
+
+// belowReviewer reports whether a judgement was given as a worker or a producer. It serves only a gate that asks for that role.
+func (f *Filed) belowReviewer() bool {
+	return lease.CheckStandsFor(f.By, []lease.Role{lease.RoleWorker, lease.RoleProducer}, f.Role) == nil
 }
 
 // Granted is an exception in a dossier.
@@ -77,6 +97,9 @@ func (c *Case) File(f Filed, roles []lease.Role) error {
 	}
 	if IsJudgement(e.Kind) {
 		problems = append(problems, c.checkOutsider("review or approve it", f.By), lease.CheckStandsFor(f.By, roles, cmp.Or(f.Role, "reviewer")))
+		if e.Kind != KindApproval && !c.Lenient {
+			problems = append(problems, lease.CheckStandsFor(f.By, roles, "reviewer"))
+		}
 	} else if f.Role != "" {
 		problems = append(problems, lease.Invalid("approval_role", "goes with evidence of the kind %s only", KindApproval))
 	}
@@ -87,8 +110,67 @@ func (c *Case) File(f Filed, roles []lease.Role) error {
 	if err := cmp.Or(problems...); err != nil {
 		return err
 	}
+	if err := c.checkOverrules(&f); err != nil {
+		return err
+	}
+	switch {
+	case !c.Ordered:
+		f.Follows = ""
+	case c.Item.Acceptance != nil:
+		f.Follows = acceptance
+	case c.Item.Completion != nil:
+		f.Follows = completion
+	default:
+		f.Follows = creation
+	}
 	c.Dossier.Evidence = append(c.Dossier.Evidence, f)
 	return nil
+}
+
+// checkOverrules tells a worker that its pass would not count, in place of recording it.
+func (c *Case) checkOverrules(f *Filed) error {
+	if !c.vouches(f) {
+		return nil
+	}
+	evidence := c.evidence()
+	for _, r := range c.applying(nil) {
+		for _, kind := range r.kindsNeeded() {
+			if found := c.deciding(evidence, r, kind); f.answers(r, kind) && c.isFinding(found) {
+				return lease.Errorf(lease.CodeForbidden, "%s recorded the failure %s, which a worker of %s cannot overrule", found.By, found.Record.ID, c.Item.ID()).
+					Hint("have somebody else record the new result").About(c.Item.ID())
+			}
+		}
+	}
+	return nil
+}
+
+// Growth keeps room for failures and exceptions, and more for those who have recorded little.
+func (d *Dossier) Growth(stored []byte) (steps int, remarks []*string) {
+	const largeShare = 64 << 10
+	var was Dossier
+	_ = json.Unmarshal(stored, &was) // Without a stored dossier, every record is new.
+	share := map[string]int{}
+	for _, f := range was.Evidence {
+		encoded, _ := json.Marshal(f)
+		share[f.By] += len(encoded)
+	}
+	for i := len(was.Evidence); i < len(d.Evidence); i++ {
+		f := &d.Evidence[i]
+		encoded, _ := json.Marshal([]any{f.Record.Kind, f.Record.ArtifactIDs, f.Requirements, f.Role})
+		switch large := share[f.By] > largeShare; {
+		case len(encoded) > 4<<10 || len(d.Evidence) > len(was.Evidence)+16 || (f.Record.Passes() && (large || stored == nil)):
+			return 4, nil
+		case f.Record.Passes():
+			steps = max(steps, 3)
+		case large:
+			steps = max(steps, 2)
+		}
+		remarks = append(remarks, &f.Record.Summary, &f.Record.ResourceURI)
+	}
+	for i := len(was.Exceptions); i < len(d.Exceptions); i++ {
+		steps, remarks = max(steps, 1), append(remarks, &d.Exceptions[i].Record.Justification, &d.Exceptions[i].Record.Risk)
+	}
+	return steps, remarks
 }
 
 // Grant adds an exception, unless the dossier has it.
@@ -116,7 +198,7 @@ func (c *Case) Grant(g Granted, roles []lease.Role) error {
 }
 
 func (c *Case) checkOutsider(action, agent string) error {
-	if agent != "" && agent == c.Worker {
+	if c.IsWorker(agent) {
 		return lease.Errorf(lease.CodeForbidden, "%s is the worker of %s, so somebody else must %s", agent, c.Item.ID(), action).About(c.Item.ID())
 	}
 	return nil

@@ -23,7 +23,7 @@ var Extension = engine.Extension{
 			}
 			from, to := audit.Statuses(c)
 			return checkGates(c.After, c.Is, from, to, c.Agent, c.At)
-		})},
+		}), audit.Check("requirements-kept", checkReplan).Since(2)},
 	},
 }
 
@@ -52,6 +52,10 @@ func checkGates(v *board.View, item *lease.Item, from, to lease.Status, agent st
 		c.Worker = agent
 	}
 	reasons := c.Failures(from, to)
+	if len(reasons) == 0 && !c.Ordered {
+		c.Lenient = true // The first release checks a commit of format 1 too.
+		reasons = c.Failures(from, to)
+	}
 	if len(reasons) == 0 {
 		return nil
 	}

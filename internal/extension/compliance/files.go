@@ -65,7 +65,7 @@ func putDossier(v *board.View, dossier *Dossier) error {
 
 // CaseOf gathers what decides whether an item complies.
 func CaseOf(v *board.View, item *lease.Item, now time.Time) (c *Case, err error) {
-	c = &Case{Item: item, Now: now}
+	c = &Case{Item: item, Now: now, Lenient: v.Lenient, Ordered: v.Format() > 1}
 	if c.Catalog, err = CatalogOf(v); err != nil {
 		return nil, err
 	}
@@ -75,6 +75,15 @@ func CaseOf(v *board.View, item *lease.Item, now time.Time) (c *Case, err error)
 		c.Worker = holder.Claim.Worker
 	} else if item.Completion != nil {
 		c.Worker = item.Completion.Worker
+	}
+	rounds, err := board.Rounds(v.Item, item)
+	if err != nil {
+		return nil, err
+	}
+	for _, round := range rounds {
+		for _, past := range round.PastClaims {
+			c.Former = append(c.Former, past.Worker)
+		}
 	}
 	data, err := v.Read(dossierPath(item.ID()))
 	if data == nil {

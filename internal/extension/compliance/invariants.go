@@ -6,6 +6,8 @@ import (
 	"reflect"
 
 	"acop/internal/audit"
+	"acop/internal/board"
+	"acop/lease"
 )
 
 // The effects on requirements and evidence.
@@ -54,4 +56,23 @@ func checkDossier(s *audit.Step, was, is *Dossier) error {
 		err = cmp.Or(err, audit.ErrorIf(!loads && !own, "this commit cannot grant that exception"), c.Grant(granted, s.Roles))
 	}
 	return cmp.Or(err, audit.ErrorIf(!reflect.DeepEqual(c.Dossier, is), "a record was changed or removed, or is not stamped as its commit is"))
+}
+
+// checkReplan refuses a change of plan that would rid work of a finding or a requirement.
+func checkReplan(c *audit.Change[lease.Item]) error {
+	next, err := c.After.Heir(c.Is)
+	retired := next != c.Is
+	if err != nil || c.Was == nil || (!retired && c.Is.WorkItem.Kind == c.Was.WorkItem.Kind) {
+		return err
+	}
+	was, err := CaseOf(c.Before, c.Was, c.At)
+	switch {
+	case err != nil:
+		return err
+	case retired && was.Contested() && (was.IsWorker(c.Agent) || lease.CheckStandsFor(c.Agent, c.Roles, "reviewer") != nil):
+		return board.Only("a reviewer who has not worked on it", "retire "+c.Was.ID()+" while somebody's failed evidence stands against it")
+	case next != nil && was.Sheds(next) && lease.CheckStandsFor(c.Agent, c.Roles, "lead") != nil:
+		return board.Only("a lead", "free the work of "+c.Was.ID()+" from a compliance requirement")
+	}
+	return nil
 }

@@ -106,7 +106,7 @@ func (r *Report) addEvidence(c *Case, f Filed) string {
 	if e.Kind == KindReview {
 		verb = "accept"
 	}
-	if done := c.Item.Completion; done != nil && done.Change != nil && !f.At.Before(done.At) {
+	if done := c.Item.Completion; done != nil && done.Change != nil && f.Follows != creation && (f.Follows != "" || !f.At.Before(done.At)) {
 		e.ArtifactIDs = append(e.ArtifactIDs, codeCommit+done.Change.Commit)
 	}
 	if commit := r.recorder(f.Operation, verb, c.Item.ID()); commit != "" {

@@ -40,7 +40,7 @@ func (e *Evaluation) Approve(by Approver) ([]Approval, error) {
 		case !own:
 			others = append(others, w.String())
 		case by.ID != u.id && by.ID != w.approval:
-		case !by.OwnWork && slices.ContainsFunc(w.work, func(item *lease.Item) bool { return item.Completion != nil && item.Completion.Worker == by.Agent }):
+		case !by.OwnWork && e.wroteAny(by.Agent, w.work):
 			return nil, lease.Errorf(lease.CodeForbidden, "%s did some of the work behind %s, so somebody else must approve it", by.Agent, u.id)
 		default:
 			given = append(given, Approval{w.approval, by.Agent, by.At, by.Notes, digestOf(u, w.work)})
@@ -53,4 +53,12 @@ func (e *Evaluation) Approve(by Approver) ([]Approval, error) {
 			u.kind, u.id, strings.Join(others[:min(len(others), blockersKept)], "; ")).Hint("acop flow show"))
 	}
 	return given, e.err
+}
+
+// wroteAny counts work that cannot be read as the agent's.
+func (e *Evaluation) wroteAny(agent string, work []*lease.Item) bool {
+	return slices.ContainsFunc(work, func(item *lease.Item) bool {
+		own, err := e.world.Wrote(agent, item)
+		return own || err != nil
+	})
 }

@@ -13,6 +13,8 @@ type World struct {
 	// Lacking returns those of the requirements that are not loaded. With none given, it names "any" if none is.
 	Lacking func(requirements []string) ([]string, error)
 	Item    func(id string) (*lease.Item, error)
+	// Wrote reports whether an item is the agent's own work.
+	Wrote func(agent string, item *lease.Item) (bool, error)
 	// Unmet returns those of the requirements, or with none of all, that apply to the item and
 	// are not met. until is the end of the first exception that meets one, if any does.
 	Unmet func(item *lease.Item, requirements []string) (unmet []string, until time.Time, err error)

@@ -55,11 +55,13 @@ func worldOf(v *board.View, find func(id string) (*lease.Item, error), now time.
 		}
 		return catalog.Lacking(requirements), nil
 	}
-	return World{Item: find, Lacking: lacking, Unmet: func(item *lease.Item, requirements []string) ([]string, time.Time, error) {
+	return World{Item: find, Lacking: lacking, Wrote: v.Wrote, Unmet: func(item *lease.Item, requirements []string) ([]string, time.Time, error) {
 		c, err := compliance.CaseOf(v, item, now)
 		if err != nil {
 			return nil, time.Time{}, err
 		}
+		// The first release recomputes a stored outcome, and on format 1 must come to the same.
+		c.Lenient = !c.Ordered
 		unmet, until := c.Unmet(requirements)
 		return unmet, until, nil
 	}}

@@ -1,7 +1,9 @@
 package flow
 
 import (
+	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -138,4 +140,23 @@ func (f *Flow) Subject(a Approval) string {
 		return a.ID
 	}
 	return strings.TrimSuffix(a.ID, releaseSuffix)
+}
+
+// Growth keeps room for the outcome and for rework, which adds one item at a time.
+func (f *Flow) Growth(stored []byte) (steps int, remarks []*string) {
+	var was Flow
+	if json.Unmarshal(stored, &was) != nil || !reflect.DeepEqual(was.Document, f.Document) {
+		return 4, nil
+	}
+	added := 0
+	for lane, ids := range f.Work {
+		added += len(ids) - len(was.Work[lane])
+	}
+	if added > 1 {
+		return 3, nil
+	}
+	for i := len(was.Approvals); i < len(f.Approvals); i++ {
+		remarks = append(remarks, &f.Approvals[i].Notes)
+	}
+	return 0, remarks
 }

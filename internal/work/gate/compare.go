@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"acop/internal/engine"
+	"acop/internal/set"
 	"acop/lease"
 )
 
@@ -71,7 +72,8 @@ func (s *span) compare(ctx context.Context, items []*engine.Traced) (*comparison
 	return found, ctx.Err()
 }
 
-// completed returns the items that recorded a change, in the order of completion.
+// completed returns the items that recorded a change, each after those that it builds on.
+// Clocks order only the changes whose content does not.
 func completed(items []*engine.Traced) []*lease.Item {
 	var done []*lease.Item
 	for _, t := range items {
@@ -80,7 +82,30 @@ func completed(items []*engine.Traced) []*lease.Item {
 		}
 	}
 	slices.SortStableFunc(done, func(a, b *lease.Item) int { return a.Completion.At.Compare(b.Completion.At) })
-	return done
+	var ordered []*lease.Item
+	seen := set.Set[string]{}
+	var add func(item *lease.Item)
+	add = func(item *lease.Item) {
+		if seen.Add(item.ID()) {
+			for _, other := range done {
+				if !seen[other.ID()] && buildsOn(item, other) && !buildsOn(other, item) {
+					add(other)
+				}
+			}
+			ordered = append(ordered, item)
+		}
+	}
+	for _, item := range done {
+		add(item)
+	}
+	return ordered
+}
+
+// buildsOn reports whether an item's change contains another's, or starts from a file as that one left it.
+func buildsOn(item, other *lease.Item) bool {
+	left := set.By(other.Completion.Change.Files, func(f lease.FileChange) string { return string(f.New) + f.Path })
+	return slices.Contains(item.Completion.Change.Includes, other.ID()) ||
+		slices.ContainsFunc(item.Completion.Change.Files, func(f lease.FileChange) bool { return f.Old != "" && left[string(f.Old)+cmp.Or(f.From, f.Path)] })
 }
 
 // lineages sorts the items' edits by the path at which each file should end up.

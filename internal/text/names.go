@@ -1,0 +1,21 @@
+package text
+
+import (
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// SameName reports whether two names differ at most in letter case, Unicode form, spacing or invisible characters.
+func SameName(a, b string) bool { return a == b || strings.EqualFold(visible(a), visible(b)) }
+
+func visible(name string) string {
+	return norm.NFKC.String(strings.Map(func(r rune) rune {
+		const brailleBlank = '\u2800'
+		if r == brailleBlank || unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			return -1
+		}
+		return r
+	}, name))
+}

@@ -1,0 +1,236 @@
+package verbs_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"acop/fixtures"
+	"acop/internal/extension/compliance"
+	"acop/internal/secret"
+	"acop/lease"
+	"acop/verbs"
+)
+
+func (w *world) as(agent string) *verbs.Board { return w.lead.As(verbs.Caller{Agent: agent}) }
+
+func (w *world) token(agent string, roles ...lease.Role) outcome[*verbs.TokenResult] {
+	return try(w.lead.CreateToken(w.t.Context(), verbs.TokenRequest{Agent: agent, Roles: roles, SHA256: secret.Hash(agent)}))
+}
+
+func (w *world) withRole(agent string, role lease.Role) *verbs.Board {
+	w.token(agent, role).ok(w.t)
+	return w.lead.As(verbs.Caller{Agent: agent, TokenHash: secret.Hash(agent)})
+}
+
+// demand makes evidence of a kind a condition for accepting an implementation.
+func (w *world) demand(kind string) {
+	try(w.lead.LoadCompliance(w.t.Context(), verbs.LoadComplianceRequest{ComplianceContent: compliance.Content{
+		Profile:      compliance.Profile,
+		Requirements: []compliance.Requirement{{ID: "control", WorkKinds: []lease.Kind{"implement"}, EvidenceKinds: []string{kind}}},
+		Gates:        []compliance.Gate{{ID: "fit", Transition: "completed -> consumed"}},
+	}})).ok(w.t)
+}
+
+func (w *world) record(agent *verbs.Board, id, kind string, failed bool) outcome[*verbs.ComplianceResult] {
+	return try(agent.RecordEvidence(w.t.Context(), verbs.EvidenceRequest{ID: id, Kind: kind, Summary: "Ran", Failed: failed}))
+}
+
+func (w *world) completeWithCheck(id string) {
+	commit := strings.Repeat("a", 40)
+	try(w.ada.Complete(w.t.Context(), verbs.CompleteRequest{
+		ClaimRef: ref(id), Change: &lease.Change{Commit: commit}, Checks: map[string]lease.Check{"tests": {Command: "true", Commit: commit}},
+	})).ok(w.t)
+}
+
+func (w *world) reject(agent *verbs.Board, id string) outcome[*verbs.SupersedeResult] {
+	return try(agent.Reject(w.t.Context(), verbs.ItemRequest{ID: id, Reason: strings.Repeat("No. ", 1000)}))
+}
+
+func TestAWorkerNeverOverrulesAFinding(t *testing.T) {
+	w := newLocalWorld(t)
+	w.demand("test_run")
+	w.create("a").ok(t)
+	w.record(w.bob, "a", "test_run", true).ok(t)
+	w.record(w.ada, "a", "test_run", false).ok(t) // She is not its worker yet.
+	w.claim(w.ada, "a").ok(t)
+	w.release(w.ada, "a").ok(t)
+	w.record(w.ada, "a", "test_run", false).refused(t, lease.CodeForbidden)
+	w.claim(w.ada, "a").ok(t)
+	w.completeWithCheck("a")
+	w.record(w.as("ADA"), "a", "test_run", false).refused(t, lease.CodeForbidden)
+	try(w.lead.LoadCompliance(t.Context(), verbs.LoadComplianceRequest{ComplianceContent: compliance.Content{
+		Profile: compliance.Profile, WorkItemID: "a", Evidence: []compliance.Evidence{{ID: "e", Kind: "test_run", Summary: "Ran", Producer: "ada"}},
+	}})).refused(t, lease.CodeForbidden)
+	w.reject(w.ada, "a").refused(t, lease.CodeForbidden)
+	w.accept(w.lead, "a").refused(t, lease.CodeGateBlocked)
+	w.record(w.bob, "a", "test_run", false).ok(t)
+	w.accept(w.lead, "a").ok(t)
+}
+
+func TestAWorkerOfAnEarlierRoundJudgesNothing(t *testing.T) {
+	w := newLocalWorld(t)
+	w.demand("peer_review")
+	w.create("a").ok(t)
+	w.finish("a")
+	w.reject(w.lead, "a").ok(t)
+	w.claim(w.bob, "a-r2").ok(t)
+	w.complete(w.bob, "a-r2").ok(t)
+	w.record(w.ada, "a-r2", "peer_review", false).refused(t, lease.CodeForbidden)
+	try(w.ada.GrantException(t.Context(), verbs.ExceptionRequest{ID: "a-r2", RequirementID: "control", Justification: "Later", TTLSeconds: 60})).
+		refused(t, lease.CodeForbidden)
+	try(w.withRole("wes", lease.RoleWorker).RecordEvidence(t.Context(), verbs.EvidenceRequest{ID: "a-r2", Kind: "peer_review", Summary: "Fine", Role: "worker"})).
+		refused(t, lease.CodeForbidden)
+	w.record(w.lead, "a-r2", "peer_review", false).ok(t)
+	for _, author := range []string{"ada", "Bob", "b\u200bob"} {
+		w.accept(w.as(author), "a-r2").refused(t, lease.CodeForbidden)
+	}
+	w.accept(w.lead, "a-r2").ok(t)
+}
+
+func TestHistoryOrdersEvidenceWhateverTheClocksSay(t *testing.T) {
+	w := newLocalWorld(t)
+	w.demand("test_run")
+	w.plan(draft("fails-last"), draft("fails-first"))
+	w.claim(w.ada, "fails-last").ok(t)
+	w.completeWithCheck("fails-last")
+	w.record(w.ada, "fails-first", "test_run", true).ok(t)
+	w.clock.Advance(-10 * time.Minute)
+	w.record(w.ada, "fails-last", "test_run", true).ok(t)
+	w.claim(w.ada, "fails-first").ok(t)
+	w.completeWithCheck("fails-first")
+	w.accept(w.bob, "fails-last").refused(t, lease.CodeGateBlocked)
+	w.accept(w.bob, "fails-first").ok(t)
+}
+
+func TestOnlyALeadTakesWorkPastAGate(t *testing.T) {
+	w := newLocalWorld(t)
+	w.loadExample()
+	pat, ctx := w.withRole("pat", lease.RoleProducer), t.Context()
+	w.plan(draft("done"), draft("deploy", inLane("rollout"), requires("smoke")), draft("fix", inLane("security")), draft("free"))
+	w.finish("done")
+	w.accept(w.bob, "done").ok(t)
+	for route, err := range map[string]error{
+		"leave":       try(pat.Edit(ctx, verbs.EditRequest{ID: "deploy", Lane: new("")})).err,
+		"create anew": try(pat.Create(ctx, draft("deploy", inLane("server")))).err,
+		"import anew": try(pat.Import(ctx, verbs.ImportRequest{Drafts: []lease.Draft{draft("deploy", inLane("server"))}})).err,
+		"cancel":      try(pat.Cancel(ctx, named("fix"))).err,
+		"supersede":   try(pat.Supersede(ctx, verbs.SupersedeRequest{ItemRequest: named("deploy"), By: "done"})).err,
+		"other kind":  try(pat.Edit(ctx, verbs.EditRequest{ID: "fix", Kind: new(lease.Kind("review"))})).err,
+		"laxer heir":  try(pat.Supersede(ctx, verbs.SupersedeRequest{ItemRequest: named("fix"), By: "free"})).err,
+		"drop a need": try(pat.Edit(ctx, verbs.EditRequest{ID: "deploy", Requirements: verbs.ListEdit{Drop: []string{"smoke"}}})).err,
+	} {
+		if !lease.HasCode(err, lease.CodeForbidden) {
+			t.Errorf("%s: got %v, want a refusal", route, err)
+		}
+	}
+	try(pat.Edit(ctx, verbs.EditRequest{ID: "free", Lane: new("server")})).ok(t)
+	try(pat.Supersede(ctx, verbs.SupersedeRequest{ItemRequest: named("fix")})).ok(t)
+	try(w.lead.Edit(ctx, verbs.EditRequest{ID: "deploy", Lane: new("")})).ok(t)
+}
+
+// fill makes a write with the longest text that it takes.
+func fill(t *testing.T, write func(text string) error) {
+	t.Helper()
+	taken := 0
+	for step := lease.MaxRecordBytes / 2; step > 64; step /= 2 {
+		if err := write(strings.Repeat("x", taken+step)); err == nil {
+			taken += step
+		} else if !lease.HasCode(err, lease.CodeLimit) {
+			t.Fatal(err)
+		}
+	}
+	if taken < lease.MaxRecordBytes*3/4 {
+		t.Fatalf("only %d bytes were taken", taken)
+	}
+}
+
+func TestAFullItemGoesThroughItsWholeLife(t *testing.T) {
+	fixtures.Slow(t, "it writes records of 1 MiB")
+	w, long := newLocalWorld(t), strings.Repeat("y", 500_000)
+	ctx := t.Context()
+	fill(t, func(text string) error {
+		return w.create("a", func(d *lease.Draft) { d.WorkItem.Summary = text }).err
+	})
+	try(w.bob.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "a", Reason: long}})).ok(t)
+	try(w.bob.Unblock(ctx, verbs.UnblockRequest{ItemRequest: named("a")})).ok(t)
+	w.claim(w.bob, "a").ok(t)
+	try(w.bob.Renew(ctx, verbs.RenewRequest{ClaimRef: ref("a"), Progress: long})).ok(t)
+	try(w.lead.Revoke(ctx, verbs.RevokeRequest{Ref: "a", Reason: long + long})).ok(t)
+	w.claim(w.ada, "a").ok(t)
+	try(w.ada.Complete(ctx, verbs.CompleteRequest{ClaimRef: ref("a"), Summary: long})).ok(t)
+	try(w.bob.Accept(ctx, verbs.AcceptRequest{ID: "a", Notes: long})).ok(t)
+	w.reject(w.bob, "a").ok(t)
+	try(w.lead.Cancel(ctx, verbs.ItemRequest{ID: "a-r2", Reason: long})).ok(t)
+}
+
+func TestAFullDossierTakesAFailure(t *testing.T) {
+	fixtures.Slow(t, "it writes records of 1 MiB")
+	w := newLocalWorld(t)
+	w.demand("scan")
+	w.create("a").ok(t)
+	w.finish("a")
+	for size := lease.MaxRecordBytes / 2; size > 64; {
+		if _, err := w.ada.RecordEvidence(t.Context(), verbs.EvidenceRequest{ID: "a", Kind: "scan", Summary: strings.Repeat("x", size)}); err != nil {
+			size /= 2
+		}
+	}
+	try(w.bob.RecordEvidence(t.Context(), verbs.EvidenceRequest{ID: "a", Kind: "scan", Summary: strings.Repeat("y", 500_000), Failed: true})).ok(t)
+	w.accept(w.bob, "a").refused(t, lease.CodeGateBlocked)
+	w.record(w.bob, "a", "scan", false).ok(t)
+	w.accept(w.bob, "a").ok(t)
+}
+
+func TestARetryKeyServesOnlyItsOwnRequest(t *testing.T) {
+	w := newLocalWorld(t)
+	w.plan(draft("a"), draft("b"))
+	tip := func() string { return fixtures.Git(t, w.owner, "rev-parse", boardRef)[:12] }
+	key := func(since string) string {
+		return "acop-retry-" + try(w.ada.Log(t.Context(), verbs.LogRequest{Limit: 1})).ok(t).Events[0].OperationID + "-" + since
+	}
+	first := w.claim(w.ada, "a").ok(t)
+	if second := w.claim(keyed(w.lead, "bob", key(tip())), "b").ok(t); second.Claim.ID == first.Claim.ID {
+		t.Error("two claims have one ID")
+	}
+	w.renew(w.ada, "a").ok(t)
+	before := tip()
+	try(w.ada.Post(t.Context(), lease.Entry{WorkItemID: "a", Summary: "One"})).ok(t)
+	retry := keyed(w.lead, "ada", key(before))
+	try(retry.Post(t.Context(), lease.Entry{WorkItemID: "a", Summary: "Another"})).refused(t, lease.CodeKeyReused)
+	w.wantCommits(0, func() { try(retry.Post(t.Context(), lease.Entry{WorkItemID: "a", Summary: "One"})).ok(t) })
+}
+
+func TestATokenNeverReadsTheLastStateSeen(t *testing.T) {
+	w := newWorld(t)
+	w.create("a").ok(t)
+	wes := w.withRole("wes", lease.RoleWorker)
+	w.claim(wes, "a").ok(t)
+	try(w.bob.RevokeToken(t.Context(), verbs.RevokeTokenRequest{Ref: "wes"})).ok(t)
+	if err := os.Rename(w.owner, w.owner+".away"); err != nil {
+		t.Fatal(err)
+	}
+	try(wes.Show(t.Context(), named("a"))).refused(t, lease.CodeUnavailable)
+	try(wes.Held(t.Context(), verbs.HeldRequest{Cached: true})).refused(t, lease.CodeUnavailable)
+	equal(t, "a clone's own read is stale", try(w.lead.Show(t.Context(), named("a"))).ok(t).Stale, true)
+	if err := os.Rename(w.owner+".away", w.owner); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestNamesThatLookAlikeAreRefused(t *testing.T) {
+	w := newLocalWorld(t)
+	w.token("zoé").ok(t)
+	for _, twin := range []string{"ZOÉ", "zoe\u0301", "z\u200boé", "zoé\ufe0f", "zoé ", "ｚoé", "zoé\u3164"} {
+		w.token(twin).refused(t, lease.CodeNameTaken)
+	}
+	w.token("zoe").ok(t)
+}
+
+func TestARepeatedPathDoesNotFreezeAClaimedItem(t *testing.T) {
+	w := newLocalWorld(t)
+	w.create("a", paths("api", "api"), requires("tests"), requires("tests")).ok(t)
+	w.claim(w.ada, "a").ok(t)
+	try(w.lead.Edit(t.Context(), verbs.EditRequest{ID: "a", Title: new("New"), Paths: verbs.ListEdit{Add: []string{"api"}}})).ok(t)
+	try(w.lead.Edit(t.Context(), verbs.EditRequest{ID: "a", Paths: verbs.ListEdit{Add: []string{"web"}}})).refused(t, lease.CodeNotActionable)
+}
