@@ -135,7 +135,7 @@ func (b *Board) check(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	step := &audit.Step{Record: tx.Record, Before: b.files.Unchecked(parent), After: tx.View.View}
+	step := &audit.Step{Record: tx.Record, Roles: tx.Roles, Before: b.files.Unchecked(parent), After: tx.View.View}
 	if tx.Sign != nil {
 		step.Roles = tx.Roles
 	}
