@@ -136,9 +136,6 @@ func (b *Board) check(tx *Tx) error {
 		return err
 	}
 	step := &audit.Step{Record: tx.Record, Roles: tx.Roles, Before: b.files.Unchecked(parent), After: tx.View.View}
-	if tx.Sign != nil {
-		step.Roles = tx.Roles
-	}
 	return b.trust.Write(step, tx.saved)
 }
 
