@@ -12,16 +12,42 @@ var Verbs engine.Table
 
 // The verbs. Init and Doctor have no row, since they run before a board is open.
 var (
-	CreateToken = engine.Define(&Verbs, createToken, engine.Row{Name: "token", Route: "POST tokens", Roles: engine.LeadsOnly, May: audit.Effects{audit.IssuesTokens, audit.RevokesTokens}, Command: createTokenCommand, Summary: "Register a token by its hash"})
-	Tokens      = engine.Define(&Verbs, listTokens, engine.Row{Name: "tokens", Route: "GET tokens", Command: tokensCommand, Summary: "List tokens"})
-	RevokeToken = engine.Define(&Verbs, revokeToken, engine.Row{Name: "token", Route: "POST tokens/{id}/revoke", Roles: engine.LeadsOnly, May: audit.Effects{audit.IssuesTokens, audit.RevokesTokens}, Command: revokeTokenCommand, Summary: "Revoke a token, or all of an agent's"})
-	Roster      = engine.Define(&Verbs, listAgents, engine.Row{Name: "roster", Route: "GET agents", Command: rosterCommand, Summary: "The roster of a signed board"})
-	AddAgent    = engine.Define(&Verbs, addAgent, engine.Row{Name: "agents", Roles: engine.LeadsOnly, May: audit.Effects{audit.ChangesRoster, audit.RevokesTokens}, Command: addAgentCommand, Summary: "Put an agent on the roster"})
-	RotateKey   = engine.Define(&Verbs, rotateKey, engine.Row{Name: "agents", Roles: engine.LeadsOnly, May: audit.Effects{audit.ChangesRoster, audit.RevokesTokens}, Command: rotateKeyCommand, Summary: "Replace an agent's keys"})
-	RemoveAgent = engine.Define(&Verbs, removeAgent, engine.Row{Name: "agents", Roles: engine.LeadsOnly, May: audit.Effects{audit.ChangesRoster, audit.RevokesTokens}, Command: removeAgentCommand, Summary: "Retire an agent's keys"})
-	Verify      = engine.Define(&Verbs, verify, engine.Row{Name: "verify", Command: verifyCommand, Summary: "Check every commit"})
-	Upgrade     = engine.Define(&Verbs, upgrade, engine.Row{Name: "upgrade", Roles: engine.LeadsOnly, May: audit.Effects{audit.Upgrades}, Command: upgradeCommand, Summary: "Move the board to the newest format"})
-	Recover     = engine.Define(&Verbs, recoverBoard, engine.Row{Name: "recover", Roles: engine.LeadsOnly, Command: recoverCommand, Summary: "Restore a damaged board"})
+	CreateToken = engine.Define(&Verbs, createToken, engine.Row{
+		Name: "token", Summary: "Register a token by its hash", Route: "POST tokens", Command: createTokenCommand,
+		Roles: engine.LeadsOnly, May: audit.Effects{audit.IssuesTokens, audit.RevokesTokens},
+	})
+	Tokens = engine.Define(&Verbs, listTokens, engine.Row{
+		Name: "tokens", Summary: "List tokens", Route: "GET tokens", Command: tokensCommand,
+	})
+	RevokeToken = engine.Define(&Verbs, revokeToken, engine.Row{
+		Name: "token", Summary: "Revoke a token, or all of an agent's",
+		Route: "POST tokens/{id}/revoke", Command: revokeTokenCommand,
+		Roles: engine.LeadsOnly, May: audit.Effects{audit.IssuesTokens, audit.RevokesTokens},
+	})
+	Roster = engine.Define(&Verbs, listAgents, engine.Row{
+		Name: "roster", Summary: "The roster of a signed board", Route: "GET agents", Command: rosterCommand,
+	})
+	AddAgent = engine.Define(&Verbs, addAgent, engine.Row{
+		Name: "agents", Summary: "Put an agent on the roster", Command: addAgentCommand,
+		Roles: engine.LeadsOnly, May: audit.Effects{audit.ChangesRoster, audit.RevokesTokens},
+	})
+	RotateKey = engine.Define(&Verbs, rotateKey, engine.Row{
+		Name: "agents", Summary: "Replace an agent's keys", Command: rotateKeyCommand,
+		Roles: engine.LeadsOnly, May: audit.Effects{audit.ChangesRoster, audit.RevokesTokens},
+	})
+	RemoveAgent = engine.Define(&Verbs, removeAgent, engine.Row{
+		Name: "agents", Summary: "Retire an agent's keys", Command: removeAgentCommand,
+		Roles: engine.LeadsOnly, May: audit.Effects{audit.ChangesRoster, audit.RevokesTokens},
+	})
+	Verify  = engine.Define(&Verbs, verify, engine.Row{Name: "verify", Command: verifyCommand, Summary: "Check every commit"})
+	Upgrade = engine.Define(&Verbs, upgrade, engine.Row{
+		Name: "upgrade", Summary: "Move the board to the newest format", Command: upgradeCommand,
+		Roles: engine.LeadsOnly, May: audit.Effects{audit.Upgrades},
+	})
+	Recover = engine.Define(&Verbs, recoverBoard, engine.Row{
+		Name: "recover", Summary: "Restore a damaged board", Command: recoverCommand,
+		Roles: engine.LeadsOnly,
+	})
 )
 
 // Extension makes the verbs known to the invariants, with the two that write before a board is open.

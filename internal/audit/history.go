@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -84,9 +83,12 @@ func (t Trust) load(ctx context.Context, store *gitstore.Store, files *board.Fil
 	if len(t.rules.extensions) == 0 {
 		return nil, ErrNoExtensions
 	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	commit, err := store.Commit(id)
-	if err != nil || ctx.Err() != nil {
-		return nil, cmp.Or(err, ctx.Err())
+	if err != nil {
+		return nil, err
 	}
 	return t.newStep(store, files, commit)
 }

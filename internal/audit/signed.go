@@ -51,8 +51,11 @@ func (s *Step) authenticate() error {
 
 func (s *Step) tokenRoles() ([]lease.Role, error) {
 	token, err := s.Before.Token(s.Token)
-	if err != nil || token == nil || token.Agent != s.Agent {
-		return nil, cmp.Or(err, fmt.Errorf("the relay %s names no token of %s", s.Relay, s.Agent))
+	if err != nil {
+		return nil, err
+	}
+	if token == nil || token.Agent != s.Agent {
+		return nil, fmt.Errorf("the relay %s names no token of %s", s.Relay, s.Agent)
 	}
 	return token.Roles, token.CheckLive(s.At)
 }

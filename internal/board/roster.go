@@ -54,9 +54,12 @@ func (v *View) PutRoster(roster *lease.Roster) error {
 // PolicyInForce is the policy as it applies: on a signed board, no key accepts its own work.
 func (v *View) PolicyInForce() (lease.Policy, error) {
 	policy, err := v.Policy()
-	signed, unreadable := v.Lookup(RosterFile)
+	if err != nil {
+		return policy, err
+	}
+	signed, err := v.Lookup(RosterFile)
 	policy.SelfAcceptance = policy.SelfAcceptance && signed == ""
-	return policy, cmp.Or(err, unreadable)
+	return policy, err
 }
 
 // CheckName refuses a new name that people could not tell from one on the roster or of a token.

@@ -1,7 +1,6 @@
 package board
 
 import (
-	"cmp"
 	"errors"
 
 	"acop/internal/text"
@@ -31,7 +30,10 @@ func (f *TokenFile) Validate() error {
 	if len(f.SHA256) != 64 || !lease.IsObjectID(f.SHA256) || TokenID(f.SHA256) != f.ID {
 		return lease.Invalid("sha256", "must be the token's SHA-256, in hexadecimal")
 	}
-	return cmp.Or(lease.CheckVersion(f.ProtocolVersion), f.Token.Validate())
+	if err := lease.CheckVersion(f.ProtocolVersion); err != nil {
+		return err
+	}
+	return f.Token.Validate()
 }
 
 // DecodeToken parses the file at path as a token.
@@ -58,7 +60,10 @@ func (v *View) Token(id string) (*TokenFile, error) {
 // PutToken stores a token.
 func (v *View) PutToken(token *TokenFile) error {
 	token.ProtocolVersion = lease.Version
-	return cmp.Or(token.Validate(), v.Store(tokenPath(token.ID), token))
+	if err := token.Validate(); err != nil {
+		return err
+	}
+	return v.Store(tokenPath(token.ID), token)
 }
 
 // Tokens returns every token, revoked ones too.

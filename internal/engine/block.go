@@ -42,14 +42,23 @@ func block(ctx context.Context, b *Board, req BlockRequest) (*ItemResult, error)
 	return changeItem(ctx, b, "block", req, req.ItemRequest, func(tx *Tx, item *lease.Item) error {
 		blocker, before := blocker, item.Clone()
 		blocker.Summary = cmp.Or(blocker.Summary, "blocked by "+tx.Agent)
-		if err := cmp.Or(item.Block(blocker), item.CheckLimits(before)); err != nil || req.After == "" {
+		if err := item.Block(blocker); err != nil {
+			return err
+		}
+		if err := item.CheckLimits(before); err != nil || req.After == "" {
 			return err
 		}
 		item.After = append(item.After, req.After)
 		if _, err := tx.link(item); err != nil {
 			return err
 		}
-		return cmp.Or(item.Validate(), item.CheckLimits(before), tx.checkAcyclic(item))
+		if err := item.Validate(); err != nil {
+			return err
+		}
+		if err := item.CheckLimits(before); err != nil {
+			return err
+		}
+		return tx.checkAcyclic(item)
 	})
 }
 

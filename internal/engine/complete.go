@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -32,7 +31,7 @@ run now; any other needs --evidence, and is shown as asserted. After a refusal y
 
 // complete hands the work over for review and ends the caller's claim.
 func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult, error) {
-	if err := cmp.Or(lease.CheckLength("validation_results", req.Evidence), lease.CheckLength("artifact_ids", req.ArtifactIDs)); err != nil {
+	if err := firstFault(lease.CheckLength("validation_results", req.Evidence), lease.CheckLength("artifact_ids", req.ArtifactIDs)); err != nil {
 		return nil, err
 	}
 	// A retry cannot gather the same findings again, so they do not identify the request.

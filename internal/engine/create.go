@@ -78,7 +78,7 @@ func (tx *Tx) upsert(drafts []lease.Draft, importing bool) (*ImportResult, error
 		draft, before := &drafts[i], stored[i]
 		item := tx.items[draft.WorkItem.ID]
 		result.IDs[i] = item.ID()
-		changed, err := tx.settleDraft(draft, before, item, result)
+		changed, err := tx.saveDraft(draft, before, item, result)
 		if err != nil {
 			return nil, locate(draft, err)
 		}
@@ -124,7 +124,7 @@ func (tx *Tx) stage(drafts []lease.Draft, importing bool) ([]*lease.Item, error)
 			return nil, locate(draft, lease.Invalid("work_item.work_item_id", "%s is already defined at line %d", id, earlier.Line))
 		}
 		first[id] = draft
-		err := cmp.Or(
+		err := firstFault(
 			lease.CheckVersion(cmp.Or(draft.ProtocolVersion, lease.Version)),
 			lease.CheckVersion(cmp.Or(draft.WorkItem.ProtocolVersion, lease.Version)),
 			lease.CheckLength("blackboard_entries", draft.Entries),
@@ -149,8 +149,8 @@ func (tx *Tx) stage(drafts []lease.Draft, importing bool) ([]*lease.Item, error)
 	return stored, nil
 }
 
-// settleDraft links a staged item and saves it, with the draft's notes, unless nothing changed.
-func (tx *Tx) settleDraft(draft *lease.Draft, before, item *lease.Item, result *ImportResult) (bool, error) {
+// saveDraft links a staged item and saves it, with the draft's notes, unless nothing changed.
+func (tx *Tx) saveDraft(draft *lease.Draft, before, item *lease.Item, result *ImportResult) (bool, error) {
 	unknown, err := tx.link(item)
 	if err != nil {
 		return false, err

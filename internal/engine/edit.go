@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"reflect"
@@ -79,7 +78,10 @@ func edit(ctx context.Context, b *Board, req EditRequest) (*ItemResult, error) {
 			return nil, err
 		}
 		item := before.Clone()
-		if err := cmp.Or(req.apply(item), item.CheckLimits(before)); err != nil {
+		if err := req.apply(item); err != nil {
+			return nil, err
+		}
+		if err := item.CheckLimits(before); err != nil {
 			return nil, err
 		}
 		if _, err := tx.link(item); err != nil {
@@ -121,14 +123,20 @@ func (req *EditRequest) apply(item *lease.Item) error {
 	for _, requirement := range item.Requirements {
 		required, known[requirement.ID] = append(required, requirement.ID), requirement
 	}
-	err := cmp.Or(
-		req.Paths.apply("owned_paths", &w.Paths),
-		req.Symbols.apply("owned_symbols", &w.Symbols),
-		req.After.apply("after", &item.After),
-		req.Requirements.apply("validation_requirements", &required),
-	)
-	if slices.EqualFunc(required, item.Requirements, func(id string, r lease.Requirement) bool { return id == r.ID }) {
+	if err := req.Paths.apply("owned_paths", &w.Paths); err != nil {
 		return err
+	}
+	if err := req.Symbols.apply("owned_symbols", &w.Symbols); err != nil {
+		return err
+	}
+	if err := req.After.apply("after", &item.After); err != nil {
+		return err
+	}
+	if err := req.Requirements.apply("validation_requirements", &required); err != nil {
+		return err
+	}
+	if slices.EqualFunc(required, item.Requirements, func(id string, r lease.Requirement) bool { return id == r.ID }) {
+		return nil
 	}
 	item.Requirements = nil
 	for _, id := range required {
@@ -138,7 +146,7 @@ func (req *EditRequest) apply(item *lease.Item) error {
 		}
 		item.Requirements = append(item.Requirements, requirement)
 	}
-	return err
+	return nil
 }
 
 func assign[T any](field, value *T) {

@@ -56,3 +56,13 @@ func Explain(err error) error {
 		return explained(lease.CodeInternal, "fix the cause above and run the command again; acop doctor checks the set-up")
 	}
 }
+
+// firstFault returns the first failure among checks of a request, none of which changes anything.
+func firstFault(checks ...error) error {
+	for _, err := range checks {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -58,7 +58,7 @@ func (tx *Tx) post(entry *lease.Entry) (bool, error) {
 // becomes the stored one. A document's entries may supersede ones that it lacks.
 func (tx *Tx) appendEntry(entry *lease.Entry, fromDocument bool) (bool, error) {
 	entry.CreatedAt = entry.CreatedAt.UTC()
-	if err := cmp.Or(entry.Validate(), lease.CheckLength("supersedes_entry_ids", entry.Supersedes),
+	if err := firstFault(entry.Validate(), lease.CheckLength("supersedes_entry_ids", entry.Supersedes),
 		lease.CheckLength("artifact_ids", entry.ArtifactIDs), lease.CheckLength("operation_ids", entry.OperationIDs)); err != nil {
 		return false, err
 	}

@@ -20,33 +20,105 @@ var (
 
 // The core's verbs.
 var (
-	Create    = Define(&Verbs, create, Row{Name: "create", Route: "POST work-items", Roles: Producers, May: audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes}, Command: createCommand, Summary: "Create or update an item; every field is optional"})
-	Import    = Define(&Verbs, importDrafts, Row{Name: "import", Route: "POST import", Roles: Producers, May: audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes, audit.ImportsDone}, Command: importCommand, Summary: "Create or update many items in one commit"})
-	Export    = Define(&Verbs, exportItems, Row{Name: "export", Route: "GET export", Command: exportCommand, Summary: "Items as ACOP documents"})
-	Edit      = Define(&Verbs, edit, Row{Name: "edit", Route: "POST work-items/{id}/edit", Roles: Producers, May: audit.Effects{audit.Plans}, Command: editCommand, Summary: "Change an item"})
-	Block     = Define(&Verbs, block, Row{Name: "block", Route: "POST work-items/{id}/block", Roles: Everybody, May: audit.Effects{audit.Blocks}, Command: blockCommand, Summary: "Raise a blocker"})
-	Unblock   = Define(&Verbs, unblock, Row{Name: "unblock", Route: "POST work-items/{id}/unblock", Roles: Planners, May: audit.Effects{audit.Unblocks}, Command: unblockCommand, Summary: "Resolve blockers"})
-	Cancel    = Define(&Verbs, cancel, Row{Name: "cancel", Route: "POST work-items/{id}/cancel", Roles: Producers, May: audit.Effects{audit.Cancels, audit.Revokes}, Command: cancelCommand, Summary: "Abandon an item"})
-	Supersede = Define(&Verbs, supersede, Row{Name: "supersede", Route: "POST work-items/{id}/supersede", Roles: Producers, May: audit.Effects{audit.Supersedes, audit.Revokes}, Command: supersedeCommand, Summary: "Replace an item"})
-	Claim     = Define(&Verbs, claim, Row{Name: "claim", Route: "POST lease/claim", Roles: Workers, May: audit.Effects{audit.Claims}, Command: claimCommand, Summary: "Claim an item, or the next one"})
-	Renew     = Define(&Verbs, renew, Row{Name: "renew", Route: "POST lease/renew", Roles: Workers, May: audit.Effects{audit.Renews, audit.Reports}, Command: renewCommand, Summary: "Renew your lease"})
-	Heartbeat = Define(&Verbs, heartbeat, Row{Name: "heartbeat", Route: "POST lease/heartbeat", Roles: Workers, May: audit.Effects{audit.Reports}, Command: heartbeatCommand, Summary: "Report progress"})
-	Release   = Define(&Verbs, release, Row{Name: "release", Route: "POST lease/release", Roles: Workers, May: audit.Effects{audit.Releases}, Command: releaseCommand, Summary: "Give up your claim"})
-	Complete  = Define(&Verbs, complete, Row{Name: "complete", Route: "POST lease/complete", Roles: Workers, May: audit.Effects{audit.Completes, audit.Releases}, Command: completeCommand, Summary: "Complete your claim, with its commit and checks"})
-	Post      = Define(&Verbs, post, Row{Name: "post", Route: "POST blackboard", Roles: Everybody, May: audit.Effects{audit.Posts}, Command: postCommand, Summary: "Post a note"})
-	Accept    = Define(&Verbs, accept, Row{Name: "accept", Route: "POST work-items/{id}/accept", Roles: Reviewers, May: audit.Effects{audit.Accepts}, Command: acceptCommand, Summary: "Accept completed work"})
-	Reject    = Define(&Verbs, reject, Row{Name: "reject", Route: "POST work-items/{id}/reject", Roles: Reviewers, May: audit.Effects{audit.Rejects, audit.Posts}, Command: rejectCommand, Summary: "Send work back"})
-	Consume   = Define(&Verbs, consume, Row{Name: "consume", Route: "POST work-items/{id}/consume", Roles: Reviewers, May: audit.Effects{audit.Consumes}, Command: consumeCommand, Summary: "Record that accepted work was taken up"})
-	Revoke    = Define(&Verbs, revoke, Row{Name: "revoke", Route: "POST claims/{id}/revoke", Roles: Reviewers, May: audit.Effects{audit.Revokes}, Command: revokeCommand, Summary: "End anybody's claim"})
-	Held      = Define(&Verbs, checkHeld, Row{Name: "held", Route: "GET lease", Summary: "Your live claim and its item"})
-	Holdings  = Define(&Verbs, listHoldings, Row{Name: "holdings", Route: "GET claims", Summary: "Every live claim, and the leases that you have lost"})
-	Trace     = Define(&Verbs, traceCode, Row{Name: "trace", Route: "POST trace", Summary: "Find the items behind commits and branches; writes nothing"})
-	Status    = Define(&Verbs, overview, Row{Name: "status", Route: "GET status", Command: statusCommand, Summary: "The board at a glance"})
-	List      = Define(&Verbs, listItems, Row{Name: "list", Route: "GET work-items", Command: listCommand, Summary: "List items"})
-	Show      = Define(&Verbs, showItem, Row{Name: "show", Route: "GET work-items/{id}", Command: showCommand, Tool: "acop_get_work_item", Summary: "One item"})
-	Notes     = Define(&Verbs, listNotes, Row{Name: "notes", Route: "GET work-items/{id}/notes", Command: notesCommand, Tool: "acop_read_blackboard", Summary: "An item's blackboard"})
-	Log       = Define(&Verbs, history, Row{Name: "log", Route: "GET log", Command: logCommand, Summary: "Who did what"})
-	Graph     = Define(&Verbs, dependencyGraph, Row{Name: "graph", Route: "GET graph", Command: graphCommand, Summary: "Which items wait for which"})
-	Config    = Define(&Verbs, configure, Row{Name: "config", Route: "POST policy", Roles: LeadsOnly, May: audit.Effects{audit.Configures}, Command: configCommand, Summary: "Change the board's policy"})
-	Policy    = Define(&Verbs, showPolicy, Row{Name: "policy", Route: "GET policy", Summary: "The board's policy"})
+	Create = Define(&Verbs, create, Row{
+		Name: "create", Summary: "Create or update an item; every field is optional",
+		Route: "POST work-items", Command: createCommand,
+		Roles: Producers, May: audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes},
+	})
+	Import = Define(&Verbs, importDrafts, Row{
+		Name: "import", Summary: "Create or update many items in one commit", Route: "POST import", Command: importCommand,
+		Roles: Producers, May: audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes, audit.ImportsDone},
+	})
+	Export = Define(&Verbs, exportItems, Row{
+		Name: "export", Summary: "Items as ACOP documents", Route: "GET export", Command: exportCommand,
+	})
+	Edit = Define(&Verbs, edit, Row{
+		Name: "edit", Summary: "Change an item", Route: "POST work-items/{id}/edit", Command: editCommand,
+		Roles: Producers, May: audit.Effects{audit.Plans},
+	})
+	Block = Define(&Verbs, block, Row{
+		Name: "block", Summary: "Raise a blocker", Route: "POST work-items/{id}/block", Command: blockCommand,
+		Roles: Everybody, May: audit.Effects{audit.Blocks},
+	})
+	Unblock = Define(&Verbs, unblock, Row{
+		Name: "unblock", Summary: "Resolve blockers", Route: "POST work-items/{id}/unblock", Command: unblockCommand,
+		Roles: Planners, May: audit.Effects{audit.Unblocks},
+	})
+	Cancel = Define(&Verbs, cancel, Row{
+		Name: "cancel", Summary: "Abandon an item", Route: "POST work-items/{id}/cancel", Command: cancelCommand,
+		Roles: Producers, May: audit.Effects{audit.Cancels, audit.Revokes},
+	})
+	Supersede = Define(&Verbs, supersede, Row{
+		Name: "supersede", Summary: "Replace an item", Route: "POST work-items/{id}/supersede", Command: supersedeCommand,
+		Roles: Producers, May: audit.Effects{audit.Supersedes, audit.Revokes},
+	})
+	Claim = Define(&Verbs, claim, Row{
+		Name: "claim", Summary: "Claim an item, or the next one", Route: "POST lease/claim", Command: claimCommand,
+		Roles: Workers, May: audit.Effects{audit.Claims},
+	})
+	Renew = Define(&Verbs, renew, Row{
+		Name: "renew", Summary: "Renew your lease", Route: "POST lease/renew", Command: renewCommand,
+		Roles: Workers, May: audit.Effects{audit.Renews, audit.Reports},
+	})
+	Heartbeat = Define(&Verbs, heartbeat, Row{
+		Name: "heartbeat", Summary: "Report progress", Route: "POST lease/heartbeat", Command: heartbeatCommand,
+		Roles: Workers, May: audit.Effects{audit.Reports},
+	})
+	Release = Define(&Verbs, release, Row{
+		Name: "release", Summary: "Give up your claim", Route: "POST lease/release", Command: releaseCommand,
+		Roles: Workers, May: audit.Effects{audit.Releases},
+	})
+	Complete = Define(&Verbs, complete, Row{
+		Name: "complete", Summary: "Complete your claim, with its commit and checks",
+		Route: "POST lease/complete", Command: completeCommand,
+		Roles: Workers, May: audit.Effects{audit.Completes, audit.Releases},
+	})
+	Post = Define(&Verbs, post, Row{
+		Name: "post", Summary: "Post a note", Route: "POST blackboard", Command: postCommand,
+		Roles: Everybody, May: audit.Effects{audit.Posts},
+	})
+	Accept = Define(&Verbs, accept, Row{
+		Name: "accept", Summary: "Accept completed work", Route: "POST work-items/{id}/accept", Command: acceptCommand,
+		Roles: Reviewers, May: audit.Effects{audit.Accepts},
+	})
+	Reject = Define(&Verbs, reject, Row{
+		Name: "reject", Summary: "Send work back", Route: "POST work-items/{id}/reject", Command: rejectCommand,
+		Roles: Reviewers, May: audit.Effects{audit.Rejects, audit.Posts},
+	})
+	Consume = Define(&Verbs, consume, Row{
+		Name: "consume", Summary: "Record that accepted work was taken up",
+		Route: "POST work-items/{id}/consume", Command: consumeCommand,
+		Roles: Reviewers, May: audit.Effects{audit.Consumes},
+	})
+	Revoke = Define(&Verbs, revoke, Row{
+		Name: "revoke", Summary: "End anybody's claim", Route: "POST claims/{id}/revoke", Command: revokeCommand,
+		Roles: Reviewers, May: audit.Effects{audit.Revokes},
+	})
+	Held     = Define(&Verbs, checkHeld, Row{Name: "held", Route: "GET lease", Summary: "Your live claim and its item"})
+	Holdings = Define(&Verbs, listHoldings, Row{
+		Name: "holdings", Summary: "Every live claim, and the leases that you have lost", Route: "GET claims",
+	})
+	Trace = Define(&Verbs, traceCode, Row{
+		Name: "trace", Summary: "Find the items behind commits and branches; writes nothing", Route: "POST trace",
+	})
+	Status = Define(&Verbs, overview, Row{
+		Name: "status", Summary: "The board at a glance", Route: "GET status", Command: statusCommand,
+	})
+	List = Define(&Verbs, listItems, Row{Name: "list", Route: "GET work-items", Command: listCommand, Summary: "List items"})
+	Show = Define(&Verbs, showItem, Row{
+		Name: "show", Summary: "One item", Route: "GET work-items/{id}", Command: showCommand, Tool: "acop_get_work_item",
+	})
+	Notes = Define(&Verbs, listNotes, Row{
+		Name: "notes", Summary: "An item's blackboard",
+		Route: "GET work-items/{id}/notes", Command: notesCommand, Tool: "acop_read_blackboard",
+	})
+	Log   = Define(&Verbs, history, Row{Name: "log", Route: "GET log", Command: logCommand, Summary: "Who did what"})
+	Graph = Define(&Verbs, dependencyGraph, Row{
+		Name: "graph", Summary: "Which items wait for which", Route: "GET graph", Command: graphCommand,
+	})
+	Config = Define(&Verbs, configure, Row{
+		Name: "config", Summary: "Change the board's policy", Route: "POST policy", Command: configCommand,
+		Roles: LeadsOnly, May: audit.Effects{audit.Configures},
+	})
+	Policy = Define(&Verbs, showPolicy, Row{Name: "policy", Route: "GET policy", Summary: "The board's policy"})
 )

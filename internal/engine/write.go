@@ -17,7 +17,7 @@ import (
 )
 
 // Tx is one attempt at a write. A decision must depend on nothing but its
-// txn and its request: it runs again whenever the board has moved.
+// Tx and its request: it runs again whenever the board has moved.
 type Tx struct {
 	*View
 	Record board.Record
@@ -96,7 +96,10 @@ func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P,
 		return nil, nil, err
 	}
 	defer tx.Close()
-	if err := cmp.Or(op.board.IdentifyWriter(tx), tx.Authorize(op.verb)); err != nil {
+	if err := op.board.IdentifyWriter(tx); err != nil {
+		return nil, nil, err
+	}
+	if err := tx.Authorize(op.verb); err != nil {
 		return nil, nil, err
 	}
 	tx.Record.Agent = tx.Agent

@@ -32,10 +32,22 @@ var Verbs engine.Table
 
 // The verbs.
 var (
-	LoadCompliance = engine.Define(&Verbs, loadCompliance, engine.Row{Name: "compliance-load", Route: "POST compliance", Roles: engine.LeadsOnly, May: audit.Effects{LoadsCompliance}, Command: loadComplianceCommand, Summary: "Load a compliance document"})
-	RecordEvidence = engine.Define(&Verbs, recordEvidence, engine.Row{Name: "evidence", Route: "POST work-items/{id}/evidence", Roles: engine.Everybody, May: audit.Effects{RecordsEvidence}, Command: recordEvidenceCommand, Summary: "Record evidence or an approval"})
-	GrantException = engine.Define(&Verbs, grantException, engine.Row{Name: "exception", Route: "POST work-items/{id}/exceptions", Roles: engine.Reviewers, May: audit.Effects{GrantsExceptions}, Command: grantExceptionCommand, Summary: "Grant an exception"})
-	Matrix         = engine.Define(&Verbs, deriveMatrix, engine.Row{Name: "matrix", Route: "GET compliance", Command: matrixCommand, Summary: "The compliance matrix, with its evidence"})
+	LoadCompliance = engine.Define(&Verbs, loadCompliance, engine.Row{
+		Name: "compliance-load", Summary: "Load a compliance document", Route: "POST compliance", Command: loadComplianceCommand,
+		Roles: engine.LeadsOnly, May: audit.Effects{LoadsCompliance},
+	})
+	RecordEvidence = engine.Define(&Verbs, recordEvidence, engine.Row{
+		Name: "evidence", Summary: "Record evidence or an approval",
+		Route: "POST work-items/{id}/evidence", Command: recordEvidenceCommand,
+		Roles: engine.Everybody, May: audit.Effects{RecordsEvidence},
+	})
+	GrantException = engine.Define(&Verbs, grantException, engine.Row{
+		Name: "exception", Summary: "Grant an exception", Route: "POST work-items/{id}/exceptions", Command: grantExceptionCommand,
+		Roles: engine.Reviewers, May: audit.Effects{GrantsExceptions},
+	})
+	Matrix = engine.Define(&Verbs, deriveMatrix, engine.Row{
+		Name: "matrix", Summary: "The compliance matrix, with its evidence", Route: "GET compliance", Command: matrixCommand,
+	})
 )
 
 // checkGates refuses an agent's move of an item, if a policy gate does.

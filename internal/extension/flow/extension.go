@@ -30,8 +30,19 @@ var Verbs engine.Table
 
 // The verbs.
 var (
-	LoadFlow    = engine.Define(&Verbs, loadFlow, engine.Row{Name: "flow-load", Route: "POST flows", Roles: engine.LeadsOnly, May: audit.Effects{LoadsFlows}, Command: loadFlowCommand, Summary: "Load an orchestration document"})
-	ApproveFlow = engine.Define(&Verbs, approveFlow, engine.Row{Name: "flow-approve", Route: "POST flows/approvals", Roles: engine.Everybody, May: audit.Effects{ApprovesFlows}, Command: approveFlowCommand, Summary: "Approve a gate, a condition, a lane or a stage"})
-	Flows       = engine.Define(&Verbs, showFlows, engine.Row{Name: "flows", Route: "GET flows", Command: flowsCommand, Summary: "Where each stage, lane and gate stands"})
-	QueryFlows  = engine.Define(&Verbs, queryFlows, engine.Row{Name: "flow-query", Route: "GET flows/queries/{id}", Summary: "One of the six orchestration queries, by its query_kind"})
+	LoadFlow = engine.Define(&Verbs, loadFlow, engine.Row{
+		Name: "flow-load", Summary: "Load an orchestration document", Route: "POST flows", Command: loadFlowCommand,
+		Roles: engine.LeadsOnly, May: audit.Effects{LoadsFlows},
+	})
+	ApproveFlow = engine.Define(&Verbs, approveFlow, engine.Row{
+		Name: "flow-approve", Summary: "Approve a gate, a condition, a lane or a stage",
+		Route: "POST flows/approvals", Command: approveFlowCommand,
+		Roles: engine.Everybody, May: audit.Effects{ApprovesFlows},
+	})
+	Flows = engine.Define(&Verbs, showFlows, engine.Row{
+		Name: "flows", Summary: "Where each stage, lane and gate stands", Route: "GET flows", Command: flowsCommand,
+	})
+	QueryFlows = engine.Define(&Verbs, queryFlows, engine.Row{
+		Name: "flow-query", Summary: "One of the six orchestration queries, by its query_kind", Route: "GET flows/queries/{id}",
+	})
 )
