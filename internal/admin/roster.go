@@ -58,7 +58,7 @@ var addAgentCommand = &engine.Command{
 // addAgent puts an agent on the roster, or gives one further keys or other roles.
 // Its tokens with a role beyond the given ones are revoked.
 func addAgent(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterResult, error) {
-	return changeRoster(ctx, b, "add", req, func(tx *engine.Tx, roster *lease.Roster) error {
+	return changeRoster(ctx, b, "add", &req, func(tx *engine.Tx, roster *lease.Roster) error {
 		if roster.Named(req.Name) == nil {
 			if err := tx.CheckName(req.Name); err != nil {
 				return err
@@ -93,7 +93,7 @@ func rotateKey(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterR
 	if len(req.Keys) == 0 {
 		return nil, lease.Invalid("keys", "needs the new key").Hint("acop agents rotate %s --key FILE", text.ShellWord(req.Name))
 	}
-	return changeRoster(ctx, b, "rotate", req, func(_ *engine.Tx, roster *lease.Roster) error {
+	return changeRoster(ctx, b, "rotate", &req, func(_ *engine.Tx, roster *lease.Roster) error {
 		member := roster.Named(req.Name)
 		if member == nil || len(member.Keys) == 0 {
 			return noAgent(req.Name)
@@ -113,7 +113,7 @@ var removeAgentCommand = &engine.Command{
 // removeAgent retires the given keys of an agent or, with none, all of them.
 // An agent that is left with no key loses its tokens too.
 func removeAgent(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterResult, error) {
-	return changeRoster(ctx, b, "remove", req, func(tx *engine.Tx, roster *lease.Roster) (err error) {
+	return changeRoster(ctx, b, "remove", &req, func(tx *engine.Tx, roster *lease.Roster) (err error) {
 		member := roster.Named(req.Name)
 		if member == nil {
 			return noAgent(req.Name)
@@ -135,7 +135,8 @@ func noAgent(name string) error {
 	return lease.Errorf(lease.CodeRecordNotFound, "%s is not on the roster", name).Hint("acop agents list; an agent with only a token goes with acop token revoke")
 }
 
-func changeRoster(ctx context.Context, b *engine.Board, action string, req AgentRequest, change func(*engine.Tx, *lease.Roster) error) (_ *RosterResult, err error) {
+// changeRoster first reduces the keys in req to the form that the roster stores.
+func changeRoster(ctx context.Context, b *engine.Board, action string, req *AgentRequest, change func(*engine.Tx, *lease.Roster) error) (_ *RosterResult, err error) {
 	if len(req.Keys) > 0 {
 		if req.Keys, err = signing.ReadPublic("keys", strings.NewReader(strings.Join(req.Keys, "\n"))); err != nil {
 			return nil, err
@@ -144,7 +145,7 @@ func changeRoster(ctx context.Context, b *engine.Board, action string, req Agent
 	asked := struct {
 		Action string
 		AgentRequest
-	}{action, req}
+	}{action, *req}
 	return engine.Write(ctx, b, "agents", asked, func(tx *engine.Tx) (*RosterResult, error) {
 		if err := needRoster(tx.View); err != nil {
 			return nil, err
