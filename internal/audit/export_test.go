@@ -6,10 +6,14 @@ func (t Trust) WithStretchLength(commits int) Trust {
 	return t
 }
 
-// FileInvariants names the invariants of the core's files.
-func FileInvariants() (all []string) {
-	for _, kind := range []Kind{items, activeClaims, endedClaims, entries, receipts, tokens, roster, policy, format, unknown} {
+// Invariants names the invariants of every file, and those that the extensions add.
+func (t Trust) Invariants() []string {
+	all := unknown.Names()
+	for _, kind := range t.rules.kinds {
 		all = append(all, kind.Names()...)
+	}
+	for _, e := range t.rules.extensions {
+		all = append(all, names(e.Outcome)...)
 	}
 	return all
 }

@@ -6,11 +6,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"acop/fixtures"
 	"acop/gitstore"
 	"acop/internal/audit"
 	"acop/internal/board"
+	"acop/internal/extension/compliance"
+	"acop/internal/extension/flow"
 	"acop/internal/table"
 	"acop/lease"
 	"acop/verbs"
@@ -90,13 +93,93 @@ func mutations() map[string]mutation {
 		"format-kept":     {"post", "", board.FormatFile, "", ""},
 		"format-readable": {"post", "", board.FormatFile, `"format_version": \d+`, `"format_version": 99`},
 		"format-rises":    {"post", "", board.FormatFile, `"format_version": \d+`, `"format_version": 1`},
+
+		"roster-start": {of: "init", verb: "post"},
+		"roster-verb":  {of: "agents", verb: "post"},
+		"roster-keys":  {"agents", "", board.RosterFile, `"ann"`, `"eve"`},
+		"roster-kept":  {"agents", "", board.RosterFile, "", ""},
+
+		"flow-change":    {of: "flow-load", verb: "post"},
+		"flow-kept":      {"evidence", "", "flows/", "", ""},
+		"flow-outcome":   {"flow-load", "", "flows/", `^\{`, `{"acop": {"valid_until_utc": "2030-01-01T00:00:00Z"},`},
+		"item-lane":      {"post", "edit", item("waiting"), `"acop": \{`, `"acop": {"lane_id": "nowhere",`},
+		"catalog-verb":   {of: "compliance-load", verb: "post"},
+		"catalog-kept":   {"evidence", "", catalogFile, "", ""},
+		"dossier-change": {of: "evidence", verb: "post"},
+		"dossier-kept":   {"agents", "", compliance.Dir + "/items/", "", ""},
+
+		// These are broken only together with their circumstances.
+		"claimed-ready": {of: "claim"}, "claim-new": {of: "claim"}, "claim-live": {of: "renew"},
+		"entry-unique": {of: "post"}, "entry-item": {of: "post"}, "file-known": {of: "post"},
+		"roster-own-key": {of: "agents"}, "policy-gates": {of: "accept"},
+		"completion-trespass": {"complete", "", item("done"), `"completion": \{`, `"completion": {"change": {"commit": "` + strings.Repeat("a", 40) + `", "files": [{"path": "src/x"}]},`},
+		"format-verb":         {"post", "", board.FormatFile, `^\{`, `{ `},
+		"requirements-kept":   {"evidence", "edit", item("waiting"), `"work_kind": "implement"`, `"work_kind": "review"`},
 	}
 }
 
-// withoutCase names the invariants for which the table has no case yet. Nothing may join it.
-var withoutCase = strings.Fields(`claimed-ready completion-trespass claim-new claim-live entry-unique entry-item
-	roster-start roster-keys roster-verb roster-own-key
-	roster-kept format-verb file-known`)
+const catalogFile = compliance.Dir + "/catalog.json"
+
+// circumstances holds what a case needs beyond its mutation: another writer or time, or further files.
+func (s *scene) circumstances() map[string]func(*audit.Step) {
+	stored := func(path string) []byte { return []byte(fixtures.Git(s.t, s.dir, "show", "acop/state:"+path) + "\n") }
+	put := func(path string, data []byte, views ...*board.View) {
+		for _, v := range views {
+			must(0, v.Put(path, data))
+		}
+	}
+	byWorker := func(step *audit.Step) { step.Roles = []lease.Role{lease.RoleWorker} }
+	return map[string]func(*audit.Step){
+		"claimed-ready": func(step *audit.Step) {
+			put(board.ItemPath("done"), stored(board.ItemPath("done")), step.Before) // It is accepted by now.
+			rewrite(step.After, board.ItemPath("done"), `"fencing_token": 1`, `"fencing_token": 2`)
+		},
+		"claim-new": func(step *audit.Step) {
+			put(board.EndedPath(s.ended), stored(board.EndedPath(s.ended)), step.Before, step.After)
+		},
+		"claim-live": func(step *audit.Step) { step.At = step.At.Add(24 * time.Hour) },
+		"completion-trespass": func(step *audit.Step) {
+			rewrite(step.Before, board.ActivePath(s.claim), `"ann"`, `"eve"`)
+			rewrite(step.After, board.ActivePath(s.claim), `"ann"`, `"eve"`)
+		},
+		"entry-unique": func(step *audit.Step) {
+			put(strings.Replace(s.noteFile, "/000001.", "/000002.", 1), stored(s.noteFile), step.After)
+		},
+		"entry-item": func(step *audit.Step) { must(0, step.After.Delete(board.ItemPath("held"))) },
+		"file-known": func(step *audit.Step) {
+			byWorker(step)
+			put("stray.txt", []byte("x"), step.After)
+		},
+		"roster-own-key":    func(step *audit.Step) { step.Relay = "hub" },
+		"policy-gates":      func(step *audit.Step) { put(catalogFile, stored(catalogFile), step.Before, step.After) },
+		"format-verb":       byWorker,
+		"requirements-kept": byWorker,
+	}
+}
+
+func rewrite(v *board.View, path, pattern, with string) {
+	must(0, v.Put(path, regexp.MustCompile(pattern).ReplaceAll(must(v.Read(path)), []byte(with))))
+}
+
+// extend gives the board a flow, a requirement with its gate, evidence, and at last a roster.
+func (s *scene) extend() {
+	ctx := s.t.Context()
+	must(s.LoadFlow(ctx, flow.Definition{
+		Profile: flow.Profile, Header: flow.Header{ID: "release", Title: "Release", Repo: "repo"},
+		Stages: []flow.Stage{{ID: "build", Title: "Build", Kind: "custom"}},
+	}))
+	must(s.LoadCompliance(ctx, verbs.LoadComplianceRequest{ComplianceContent: compliance.Content{
+		Profile:      compliance.Profile,
+		Requirements: []compliance.Requirement{{ID: "scanned", WorkKinds: []lease.Kind{"implement"}, EvidenceKinds: []string{"scan"}}},
+		Gates:        []compliance.Gate{{ID: "fit", Transition: "completed -> accepted", Requirements: []string{"scanned"}}},
+	}}))
+	must(s.RecordEvidence(ctx, verbs.EvidenceRequest{ID: "held", Kind: "scan", Summary: "Clean"}))
+	options := verbs.Options{Dir: s.dir, Agent: "ann", KeyFile: keyFile(s.t), Now: fixtures.NewClock().Now}
+	must(verbs.Init(ctx, options, verbs.InitRequest{Signed: true}))
+	lead := must(verbs.Open(ctx, options))
+	defer func() { _ = lead.Close() }()
+	must(lead.AddAgent(ctx, verbs.AgentRequest{Name: "bob", Keys: publicKeys(keyFile(s.t))}))
+}
 
 func TestInvariantsFire(t *testing.T) {
 	t.Parallel()
@@ -110,6 +193,7 @@ func TestInvariantsFire(t *testing.T) {
 	must(s.Cancel(ctx, verbs.ItemRequest{ID: "free"}))
 	must(s.As(verbs.Caller{Agent: "ann", IdempotencyKey: "k"}).CreateToken(ctx, verbs.TokenRequest{Agent: "eve", SHA256: strings.Repeat("a", 64)}))
 	must(s.Config(ctx, verbs.ConfigRequest{DefaultTTLSeconds: new(int64(90))}))
+	s.extend()
 	store := gitstore.Objects(must(gitstore.Discover(ctx, s.dir)))
 	defer func() { _ = store.Close() }()
 	last := map[string]*gitstore.Commit{}
@@ -117,26 +201,24 @@ func TestInvariantsFire(t *testing.T) {
 		verb := board.ParseRecord(must(commit, err)).Verb
 		last[verb] = cmp.Or(last[verb], commit)
 	}
-	cases := mutations()
-	for _, name := range audit.FileInvariants() {
+	cases, circumstances := mutations(), s.circumstances()
+	for _, name := range table.Extensions.Trust("", func(string) {}).Invariants() {
 		m, ok := cases[name]
 		if !ok {
-			if !slices.Contains(withoutCase, name) {
-				t.Errorf("%s has no case that makes it fire", name)
-			}
+			t.Errorf("%s has no case that makes it fire", name)
 			continue
 		}
-		if broken := (mutation{}).apply(store, last[m.of]); len(broken) > 0 {
+		if broken := (mutation{}).apply(store, last[m.of], nil); len(broken) > 0 {
 			t.Errorf("the real %s breaks %v", m.of, broken)
 		}
-		if broken := m.apply(store, last[m.of]); !slices.Contains(broken, name) {
+		if broken := m.apply(store, last[m.of], circumstances[name]); !slices.Contains(broken, name) {
 			t.Errorf("the case for %s breaks %v", name, broken)
 		}
 	}
 }
 
 // apply makes the commit's changes again, mutated, and returns the invariants that this breaks.
-func (m mutation) apply(store *gitstore.Store, commit *gitstore.Commit) []string {
+func (m mutation) apply(store *gitstore.Store, commit *gitstore.Commit, circumstance func(*audit.Step)) []string {
 	files, tree := board.New("", nil), must(store.At(commit.Hash))
 	step := &audit.Step{Record: board.ParseRecord(commit)}
 	step.Before, step.After = files.Unchecked(must(store.At(commit.Parent))), files.Unchecked(must(store.At(commit.Parent)))
@@ -156,9 +238,12 @@ func (m mutation) apply(store *gitstore.Store, commit *gitstore.Commit) []string
 		}
 	}
 	if m.pattern != "" {
-		must(0, step.After.Put(path, regexp.MustCompile(m.pattern).ReplaceAll(must(step.After.Read(path)), []byte(m.with))))
+		rewrite(step.After, path, m.pattern, m.with)
 	} else if path != "" {
 		must(0, step.After.Delete(path))
+	}
+	if circumstance != nil {
+		circumstance(step)
 	}
 	return must(table.Extensions.Trust("", func(string) {}).Broken(step))
 }

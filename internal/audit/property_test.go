@@ -71,7 +71,7 @@ func TestRandomWritesVerifyAndMutatedOnesDoNot(t *testing.T) {
 		}
 		path := board.ItemPath(record.MainItem())
 		for _, m := range []mutation{{verb: "config"}, {path: path, pattern: `"work_item_id": "`, with: `"work_item_id": "x`}} {
-			if len(m.apply(store, commit)) == 0 {
+			if len(m.apply(store, commit, nil)) == 0 {
 				t.Errorf("%q passes with the mutation %+v", record.Subject, m)
 			}
 		}

@@ -19,14 +19,17 @@ import (
 	"acop/verbs"
 )
 
+func keyFile(t *testing.T) string {
+	_, private, _ := ed25519.GenerateKey(nil)
+	path := filepath.Join(t.TempDir(), "key")
+	must(0, os.WriteFile(path, pem.EncodeToMemory(must(ssh.MarshalPrivateKey(private, ""))), 0o600))
+	return path
+}
+
 // signedHistory returns a repository whose signed board has that many commits.
 func signedHistory(t *testing.T, commits int) string {
 	t.Helper()
-	_, private, _ := ed25519.GenerateKey(nil)
-	options := verbs.Options{Dir: fixtures.Repo(t), Agent: "lena", KeyFile: filepath.Join(t.TempDir(), "key")}
-	if err := os.WriteFile(options.KeyFile, pem.EncodeToMemory(must(ssh.MarshalPrivateKey(private, ""))), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	options := verbs.Options{Dir: fixtures.Repo(t), Agent: "lena", KeyFile: keyFile(t)}
 	must(verbs.Init(t.Context(), options, verbs.InitRequest{Signed: true}))
 	b := must(verbs.Open(t.Context(), options))
 	defer func() { _ = b.Close() }()
