@@ -135,13 +135,17 @@ func examineIdentity(b *engine.Board, v *engine.View, r *DoctorResult) {
 }
 
 func firstDamage(v *engine.View) error {
-	_, badPolicy := v.Policy()
-	_, badClaim := v.ActiveGrants()
 	damaged, err := v.Damaged()
 	if len(damaged) > 0 {
 		return damaged[0]
 	}
-	return cmp.Or(badPolicy, badClaim, err)
+	if _, err := v.Policy(); err != nil {
+		return err
+	}
+	if _, err := v.ActiveGrants(); err != nil {
+		return err
+	}
+	return err
 }
 
 const (

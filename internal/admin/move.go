@@ -118,14 +118,18 @@ func takeOver(ctx context.Context, config gitconfig.Config, b, old *engine.Board
 	}
 	// A copy that is behind can catch up, and one that is ahead has only the closing left to do.
 	behind, err := continues(ctx, b, tree.Commit(), there.Theirs)
-	ahead, unreadable := continues(ctx, b, there.Theirs, tree.Commit())
+	if err != nil {
+		return "", err
+	}
+	ahead, err := continues(ctx, b, there.Theirs, tree.Commit())
+	if err != nil {
+		return "", err
+	}
 	pointer := board.Move{Ref: b.Location().Ref}
 	if b.Location().Remote != old.Location().Remote {
 		pointer.Remote, pointer.URL = b.Location().Remote, config.Address(b.Location().Remote)
 	}
 	switch {
-	case err != nil || unreadable != nil:
-		return "", cmp.Or(err, unreadable)
 	case behind:
 		err = reserve(ctx, b, old, tree, pointer)
 	case !ahead && !used:
@@ -238,7 +242,10 @@ func mark(ctx context.Context, b *engine.Board, pointer board.Move) ([]gitstore.
 		}
 		defer v.Close()
 		tx := &engine.Tx{View: v}
-		if err := cmp.Or(b.IdentifyWriter(tx), tx.Authorize(board.MoveVerb)); err != nil {
+		if err := b.IdentifyWriter(tx); err != nil {
+			return nil, err
+		}
+		if err := tx.Authorize(board.MoveVerb); err != nil {
 			return nil, err
 		}
 		commit := func(subject string) *gitstore.Commit {

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -80,8 +79,11 @@ func restoreRef(ctx context.Context, b *engine.Board, keep string, result *Recov
 		return refusal.Hint("run acop recover in a clone that has used the board")
 	}
 	fromOwner, err := b.Store().Exclusive(ctx, d.Theirs, tip)
-	fromClone, unreadable := b.Store().Exclusive(ctx, d.Ours, tip)
-	if err := cmp.Or(err, unreadable); err != nil || (tip == d.Theirs && len(fromClone) == 0) {
+	if err != nil {
+		return err
+	}
+	fromClone, err := b.Store().Exclusive(ctx, d.Ours, tip)
+	if err != nil || (tip == d.Theirs && len(fromClone) == 0) {
 		return err
 	}
 	dropped := fromClone
@@ -108,10 +110,13 @@ func restoreRef(ctx context.Context, b *engine.Board, keep string, result *Recov
 // choose returns the tip that has both honest histories or, if they have diverged, the one to keep.
 func choose(ctx context.Context, b *engine.Board, ours, theirs gitstore.Hash, keep string) (gitstore.Hash, error) {
 	onlyOurs, err := b.Store().Exclusive(ctx, ours, theirs)
-	onlyTheirs, unreadable := b.Store().Exclusive(ctx, theirs, ours)
+	if err != nil {
+		return "", err
+	}
+	onlyTheirs, err := b.Store().Exclusive(ctx, theirs, ours)
 	switch {
-	case err != nil || unreadable != nil:
-		return "", cmp.Or(err, unreadable)
+	case err != nil:
+		return "", err
 	case len(onlyOurs) == 0 || (keep == "remote" && theirs != ""):
 		return theirs, nil
 	case keep == "remote":

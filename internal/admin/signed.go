@@ -68,14 +68,20 @@ func startRoster(b *engine.Board, tx *engine.Tx) (*engine.Reply, error) {
 	}
 	// Anybody who could push could have made them.
 	revoked, err := revokeTokens(tx, func(t *lease.Token) bool { return t.CheckLive(tx.Now) == nil })
+	if err != nil {
+		return nil, err
+	}
 	reply := &engine.Reply{}
 	if len(revoked) > 0 {
 		reply.Warnings = []string{"the tokens of the open board are revoked; make new ones with acop token create"}
 	}
-	live, unreadable := tx.LiveGrants()
+	live, err := tx.LiveGrants()
+	if err != nil {
+		return nil, err
+	}
 	if len(live) > 0 {
 		reply.Warnings = append(reply.Warnings, fmt.Sprintf("live claims (%d) stay under their holders' names; put those very names on the roster, or revoke the claims", len(live)))
 	}
 	tx.Sign, tx.Record.Subject = key.Sign, "init: require signatures"
-	return reply, cmp.Or(err, unreadable, tx.PutRoster(roster))
+	return reply, tx.PutRoster(roster)
 }

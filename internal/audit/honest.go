@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 
 	"acop/gitstore"
@@ -21,8 +20,11 @@ func (t Trust) Honest(ctx context.Context, store *gitstore.Store, d gitstore.Div
 	const mostTips = 16
 	for i, tips := 0, []gitstore.Hash{d.Theirs}; i < min(len(tips), mostTips); i++ {
 		honest, hidden, err := t.behind(ctx, gitstore.Arrival{Store: store, Known: ours, Tip: tips[i], Seal: proof})
-		_, goesFurther, unreadable := store.Between(ctx, theirs, honest)
-		if err := cmp.Or(err, unreadable); err != nil {
+		if err != nil {
+			return "", "", err
+		}
+		_, goesFurther, err := store.Between(ctx, theirs, honest)
+		if err != nil {
 			return "", "", err
 		}
 		if tips = append(tips, hidden...); goesFurther {

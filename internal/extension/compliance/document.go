@@ -123,13 +123,20 @@ func (s Status) met() bool { return s == Satisfied || s == Excepted || s == NotA
 
 // Validate checks all that can be checked without a board.
 func (d *Document) Validate() error {
-	return cmp.Or(lease.CheckVersion(d.ProtocolVersion), d.Content.Validate())
+	if err := lease.CheckVersion(d.ProtocolVersion); err != nil {
+		return err
+	}
+	return d.Content.Validate()
 }
 
 // Validate is that of a document, but for the protocol's version.
 func (c *Content) Validate() error {
-	problems, seen := []error{lease.CheckProfile("compliance_profile_version", c.Profile, Profile)}, map[string]bool{}
-	check := func(err error) { problems = append(problems, err) }
+	problem, seen := lease.CheckProfile("compliance_profile_version", c.Profile, Profile), map[string]bool{}
+	check := func(err error) {
+		if problem == nil {
+			problem = err
+		}
+	}
 	identify := func(list string, i int, field, id string) {
 		if check(lease.CheckID(at(list, i, field), id)); seen[list+id] {
 			check(lease.Invalid(at(list, i, field), "%s is defined twice", id))
@@ -168,7 +175,7 @@ func (c *Content) Validate() error {
 	if len(c.Evidence)+len(c.Exceptions) > 0 && cmp.Or(c.WorkItemID, Everything) == Everything {
 		check(lease.Invalid("work_item_id", "must name the item that the evidence and the exceptions are about"))
 	}
-	return cmp.Or(problems...)
+	return problem
 }
 
 func at(list string, i int, field string) string { return fmt.Sprintf("%s[%d].%s", list, i, field) }

@@ -78,7 +78,10 @@ func IsJudgement(kind string) bool {
 
 // Validate checks the versions.
 func (d *Dossier) Validate() error {
-	return cmp.Or(lease.CheckVersion(d.ProtocolVersion), lease.CheckProfile("compliance_profile_version", d.Profile, Profile))
+	if err := lease.CheckVersion(d.ProtocolVersion); err != nil {
+		return err
+	}
+	return lease.CheckProfile("compliance_profile_version", d.Profile, Profile)
 }
 
 func (c *Case) checkKnown(requirementID string) error {
@@ -88,26 +91,45 @@ func (c *Case) checkKnown(requirementID string) error {
 	return nil
 }
 
+func (c *Case) checkFiled(f *Filed, roles []lease.Role) error {
+	e := &f.Record
+	if err := lease.CheckID("evidence_id", e.ID); err != nil {
+		return err
+	}
+	if err := lease.CheckID("evidence_kind", e.Kind); err != nil {
+		return err
+	}
+	if err := needText("summary", e.Summary); err != nil {
+		return err
+	}
+	for _, id := range f.Requirements {
+		if err := c.checkKnown(id); err != nil {
+			return err
+		}
+	}
+	if !IsJudgement(e.Kind) {
+		if f.Role != "" {
+			return lease.Invalid("approval_role", "goes with evidence of the kind %s only", KindApproval)
+		}
+		return nil
+	}
+	if err := c.checkOutsider("review or approve it", f.By); err != nil {
+		return err
+	}
+	if err := lease.CheckStandsFor(f.By, roles, cmp.Or(f.Role, "reviewer")); err != nil || e.Kind == KindApproval || c.Lenient {
+		return err
+	}
+	return lease.CheckStandsFor(f.By, roles, "reviewer")
+}
+
 // File adds evidence, unless the dossier has it. roles are the recorder's, or nil on an open board.
 func (c *Case) File(f Filed, roles []lease.Role) error {
 	e := &f.Record
-	problems := []error{lease.CheckID("evidence_id", e.ID), lease.CheckID("evidence_kind", e.Kind), needText("summary", e.Summary)}
-	for _, id := range f.Requirements {
-		problems = append(problems, c.checkKnown(id))
-	}
-	if IsJudgement(e.Kind) {
-		problems = append(problems, c.checkOutsider("review or approve it", f.By), lease.CheckStandsFor(f.By, roles, cmp.Or(f.Role, "reviewer")))
-		if e.Kind != KindApproval && !c.Lenient {
-			problems = append(problems, lease.CheckStandsFor(f.By, roles, "reviewer"))
-		}
-	} else if f.Role != "" {
-		problems = append(problems, lease.Invalid("approval_role", "goes with evidence of the kind %s only", KindApproval))
-	}
 	if at := slices.IndexFunc(c.Dossier.Evidence, func(other Filed) bool { return other.Record.ID == e.ID }); at >= 0 {
 		stored := c.Dossier.Evidence[at].Record
 		return unchanged(e.ID, stored.Kind == e.Kind && stored.Summary == e.Summary && stored.Passes() == e.Passes())
 	}
-	if err := cmp.Or(problems...); err != nil {
+	if err := c.checkFiled(&f, roles); err != nil {
 		return err
 	}
 	if err := c.checkOverrules(&f); err != nil {
@@ -180,18 +202,27 @@ func (c *Case) Grant(g Granted, roles []lease.Role) error {
 		stored := c.Dossier.Exceptions[at].Record
 		return unchanged(e.ID, stored.RequirementID == e.RequirementID && stored.Justification == e.Justification && stored.ExpiresAt.Equal(e.ExpiresAt))
 	}
-	if err := cmp.Or(lease.CheckID("exception_id", e.ID), c.checkKnown(e.RequirementID), needText("justification", e.Justification)); err != nil {
+	if err := lease.CheckID("exception_id", e.ID); err != nil {
+		return err
+	}
+	if err := c.checkKnown(e.RequirementID); err != nil {
+		return err
+	}
+	if err := needText("justification", e.Justification); err != nil {
 		return err
 	}
 	if e.ExpiresAt.IsZero() {
 		return lease.Invalid("expires_at_utc", "the exception %s needs an expiry", e.ID)
 	}
-	if err := cmp.Or(
-		c.checkOutsider("grant it an exception", g.By), c.checkOutsider("grant it an exception", e.Approver),
-		lease.CheckStandsFor(g.By, roles, "reviewer"), lease.CheckStandsFor(g.By, roles, e.Role),
-		lease.CheckStandsFor(g.By, roles, cmp.Or(c.Catalog.Requirement(e.RequirementID).Owner, "reviewer")),
-	); err != nil {
-		return err
+	for _, agent := range []string{g.By, e.Approver} {
+		if err := c.checkOutsider("grant it an exception", agent); err != nil {
+			return err
+		}
+	}
+	for _, role := range []string{"reviewer", e.Role, cmp.Or(c.Catalog.Requirement(e.RequirementID).Owner, "reviewer")} {
+		if err := lease.CheckStandsFor(g.By, roles, role); err != nil {
+			return err
+		}
 	}
 	c.Dossier.Exceptions = append(c.Dossier.Exceptions, g)
 	return nil

@@ -37,8 +37,11 @@ var dossiers = &audit.Files[Dossier]{
 // checkDossier records what is new again, as this commit's agent, and must come to the same.
 func checkDossier(s *audit.Step, was, is *Dossier) error {
 	item, err := s.ItemAfter(is.WorkItemID)
-	if err != nil || item == nil {
-		return cmp.Or(err, errors.New("its item does not exist"))
+	if err != nil {
+		return err
+	}
+	if item == nil {
+		return errors.New("its item does not exist")
 	}
 	c, err := CaseOf(s.After, item, s.At)
 	if err != nil {
@@ -48,14 +51,24 @@ func checkDossier(s *audit.Step, was, is *Dossier) error {
 	stamp, loads := Stamp{By: s.Agent, At: s.At, Operation: s.Operation}, s.May(LoadsCompliance)
 	for _, filed := range is.Evidence[min(len(c.Dossier.Evidence), len(is.Evidence)):] {
 		filed.Stamp = stamp
-		err = cmp.Or(err, audit.ErrorIf(!loads && !s.May(RecordsEvidence), "this verb records no evidence"), c.File(filed, s.Roles))
+		if !loads && !s.May(RecordsEvidence) {
+			return errors.New("this verb records no evidence")
+		}
+		if err := c.File(filed, s.Roles); err != nil {
+			return err
+		}
 	}
 	for _, granted := range is.Exceptions[min(len(c.Dossier.Exceptions), len(is.Exceptions)):] {
 		granted.Stamp = stamp
 		own := s.May(GrantsExceptions) && granted.Record.Approver == s.Agent
-		err = cmp.Or(err, audit.ErrorIf(!loads && !own, "this commit cannot grant that exception"), c.Grant(granted, s.Roles))
+		if !loads && !own {
+			return errors.New("this commit cannot grant that exception")
+		}
+		if err := c.Grant(granted, s.Roles); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, audit.ErrorIf(!reflect.DeepEqual(c.Dossier, is), "a record was changed or removed, or is not stamped as its commit is"))
+	return audit.ErrorIf(!reflect.DeepEqual(c.Dossier, is), "a record was changed or removed, or is not stamped as its commit is")
 }
 
 // checkReplan refuses a change of plan that would rid work of a finding or a requirement.

@@ -49,8 +49,11 @@ func (e *Evaluation) Approve(by Approver) ([]Approval, error) {
 	// A lane or stage that was approved and is now at work has nothing more to be approved.
 	approved := slices.ContainsFunc(e.Approvals, func(a Approval) bool { return a.ID == u.id+releaseSuffix || e.graph.targets[a.ID] == u })
 	if len(given) == 0 && len(others) > 0 && (!approved || len(e.before(moment{u, false})) > 0) {
-		return nil, cmp.Or[error](e.err, lease.Errorf(lease.CodeGateBlocked, "%s %s is not ready for approval: it waits for %s",
-			u.kind, u.id, strings.Join(others[:min(len(others), blockersKept)], "; ")).Hint("acop flow show"))
+		if e.err != nil {
+			return nil, e.err
+		}
+		return nil, lease.Errorf(lease.CodeGateBlocked, "%s %s is not ready for approval: it waits for %s",
+			u.kind, u.id, strings.Join(others[:min(len(others), blockersKept)], "; ")).Hint("acop flow show")
 	}
 	return given, e.err
 }

@@ -142,7 +142,10 @@ func (d *Document) Validate() error {
 
 // compiled is Validate for a caller that keeps the graph.
 func (d *Document) compiled() (*graph, error) {
-	if err := cmp.Or(lease.CheckVersion(d.ProtocolVersion), d.checkFields()); err != nil {
+	if err := lease.CheckVersion(d.ProtocolVersion); err != nil {
+		return nil, err
+	}
+	if err := d.checkFields(); err != nil {
 		return nil, err
 	}
 	return compile(&d.Definition)
@@ -194,7 +197,12 @@ func (d *Definition) checkFields() error {
 		oneOf(at("acceptance_records", i, "acceptance_status"), r.Status, "pending completed_not_accepted reviewed accepted rejected released superseded")
 		oneOf(at("acceptance_records", i, "target_kind"), cmp.Or(r.TargetKind, "lane"), "flow stage lane gate release_condition work_item custom")
 	}
-	return cmp.Or(problems...)
+	for _, err := range problems {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func at(list string, i int, field string) string { return fmt.Sprintf("%s[%d].%s", list, i, field) }

@@ -166,7 +166,8 @@ func (e *Evaluation) item(id string) *lease.Item {
 	if !known {
 		var err error
 		if item, err = e.world.Item(id); item == nil {
-			e.err = cmp.Or[error](e.err, err, lease.Errorf(lease.CodeDamaged, "the flow %s lists %s, which is not on the board", e.ID(), id).Hint("acop recover"))
+			e.fail(err)
+			e.fail(lease.Errorf(lease.CodeDamaged, "the flow %s lists %s, which is not on the board", e.ID(), id).Hint("acop recover"))
 		} else if item.Status() == lease.Cancelled || item.Status() == lease.Superseded {
 			item = nil
 		}
@@ -195,4 +196,11 @@ func (e *Evaluation) workOf(units ...*unit) (work []*lease.Item) {
 	}
 	slices.SortFunc(work, func(a, b *lease.Item) int { return cmp.Compare(a.ID(), b.ID()) })
 	return work
+}
+
+// fail keeps the first error of an evaluation.
+func (e *Evaluation) fail(err error) {
+	if e.err == nil {
+		e.err = err
+	}
 }

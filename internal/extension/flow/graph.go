@@ -66,7 +66,9 @@ func compile(d *Definition) (*graph, error) {
 }
 
 func (g *graph) claimID(field, id string) {
-	g.problem = cmp.Or(g.problem, lease.CheckID(field, id))
+	if g.problem == nil {
+		g.problem = lease.CheckID(field, id)
+	}
 	if g.problem == nil && (g.byID[id] != nil || g.targets[id] != nil) {
 		g.problem = lease.Invalid(field, "%s is defined twice; stages, lanes, gates and conditions share one set of IDs", id)
 	}
@@ -76,7 +78,9 @@ func (g *graph) claimID(field, id string) {
 func (g *graph) find(field, id, kind string) *unit {
 	u := g.byID[id]
 	if u == nil || (kind != "" && u.kind != kind) {
-		g.problem = cmp.Or[error](g.problem, lease.Invalid(field, "%s is not a %s of this flow", id, cmp.Or(kind, "stage, lane or gate")))
+		if g.problem == nil {
+			g.problem = lease.Invalid(field, "%s is not a %s of this flow", id, cmp.Or(kind, "stage, lane or gate"))
+		}
 		return &unit{}
 	}
 	return u

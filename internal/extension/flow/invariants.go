@@ -35,8 +35,22 @@ func checkFile(s *audit.Step, was, is *Flow) error {
 		was = &Flow{}
 	}
 	flows, err := flowsAfter(s)
-	return cmp.Or(err, is.CheckDisjoint(flows), checkApprovals(s, was, is), checkMembers(s, was, is), checkBlockers(s, was, is),
-		audit.ErrorIf(!reflect.DeepEqual(was.Document, is.Document) && !s.May(LoadsFlows), "only flow load changes a flow's definition"))
+	if err != nil {
+		return err
+	}
+	if err := is.CheckDisjoint(flows); err != nil {
+		return err
+	}
+	if err := checkApprovals(s, was, is); err != nil {
+		return err
+	}
+	if err := checkMembers(s, was, is); err != nil {
+		return err
+	}
+	if err := checkBlockers(s, was, is); err != nil {
+		return err
+	}
+	return audit.ErrorIf(!reflect.DeepEqual(was.Document, is.Document) && !s.May(LoadsFlows), "only flow load changes a flow's definition")
 }
 
 // checkApprovals checks each new approval by asking for it again on the board as it was.
@@ -46,13 +60,19 @@ func checkApprovals(s *audit.Step, was, is *Flow) error {
 	}
 	policy, err := s.Before.PolicyInForce()
 	for _, approval := range is.Approvals[len(was.Approvals):] {
-		if err != nil || !s.May(ApprovesFlows) || was.ID() == "" || !was.Defines(was.Subject(approval)) {
-			return cmp.Or(err, errors.New("only flow approve approves, and only a part of the flow"))
+		if err != nil {
+			return err
+		}
+		if !s.May(ApprovesFlows) || was.ID() == "" || !was.Defines(was.Subject(approval)) {
+			return errors.New("only flow approve approves, and only a part of the flow")
 		}
 		asked := Approval{ID: was.Subject(approval), Agent: s.Agent, At: s.At, Notes: approval.Notes}
 		due, err := was.Evaluate(worldOf(s.Before, s.Before.Item, s.At)).Approve(Approver{Approval: asked, Roles: s.Roles, OwnWork: policy.SelfAcceptance})
-		if err != nil || !slices.Contains(due, approval) {
-			return cmp.Or(err, fmt.Errorf("the approval of %s is not this agent's, or was not due", approval.ID))
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(due, approval) {
+			return fmt.Errorf("the approval of %s is not this agent's, or was not due", approval.ID)
 		}
 	}
 	return nil
@@ -68,8 +88,11 @@ func checkMembers(s *audit.Step, was, is *Flow) error {
 				}
 				item, err := s.ItemAfter(id)
 				dropped := item != nil && is.Lane(lane) == nil && item.Status().Terminal()
-				if err != nil || item == nil || (!dropped && (item.Lane == lane) != is.Holds(lane, id)) {
-					return cmp.Or(err, fmt.Errorf("%s and its lane %s disagree", id, lane))
+				if err != nil {
+					return err
+				}
+				if item == nil || (!dropped && (item.Lane == lane) != is.Holds(lane, id)) {
+					return fmt.Errorf("%s and its lane %s disagree", id, lane)
 				}
 			}
 		}
@@ -85,8 +108,11 @@ func checkBlockers(s *audit.Step, was, is *Flow) error {
 		}
 		for _, id := range ids {
 			item, err := s.ItemAfter(id)
-			if err != nil || (item != nil && !item.Awaits(is.Closed[lane])) {
-				return cmp.Or(err, fmt.Errorf("%s does not have the blockers of its lane", id))
+			if err != nil {
+				return err
+			}
+			if item != nil && !item.Awaits(is.Closed[lane]) {
+				return fmt.Errorf("%s does not have the blockers of its lane", id)
 			}
 		}
 	}
@@ -110,11 +136,11 @@ func checkItem(s *audit.Step, was, is *lease.Item) error {
 	}
 	if moved && was != nil {
 		joins := earlier.Lane == "" && s.May(audit.Supersedes)
-		if err := cmp.Or(
-			audit.ErrorIf(!joins && !s.May(audit.Plans), "this verb moves no item between lanes"),
-			audit.ErrorIf(!is.Status().Waiting() || (left != nil && left.Holds(earlier.Lane, is.ID())), "the item may not leave its lane"),
-		); err != nil {
-			return err
+		if !joins && !s.May(audit.Plans) {
+			return errors.New("this verb moves no item between lanes")
+		}
+		if !is.Status().Waiting() || (left != nil && left.Holds(earlier.Lane, is.ID())) {
+			return errors.New("the item may not leave its lane")
 		}
 	}
 	if is.Lane == "" {
@@ -124,11 +150,13 @@ func checkItem(s *audit.Step, was, is *lease.Item) error {
 		return fmt.Errorf("the lane %s does not hold the item", is.Lane)
 	}
 	advances := (is.ClaimID != "" && is.ClaimID != earlier.ClaimID) || (is.Completion != nil && earlier.Completion == nil)
-	return cmp.Or(
-		audit.ErrorIf(f.Lapsed(s.At), "the flow rests on an exception that has lapsed"),
-		audit.ErrorIf(advances && len(f.Closed[is.Lane]) > 0, "the item's lane is not released"),
-		audit.ErrorIf(!is.Awaits(f.Closed[is.Lane]), "the item does not have the blockers of its lane"),
-	)
+	switch {
+	case f.Lapsed(s.At):
+		return errors.New("the flow rests on an exception that has lapsed")
+	case advances && len(f.Closed[is.Lane]) > 0:
+		return errors.New("the item's lane is not released")
+	}
+	return audit.ErrorIf(!is.Awaits(f.Closed[is.Lane]), "the item does not have the blockers of its lane")
 }
 
 // checkOutcomes evaluates every flow anew, after a commit that may have opened or closed a lane.
@@ -140,8 +168,11 @@ func checkOutcomes(s *audit.Step) error {
 	flows, err := flowsAfter(s)
 	for _, f := range flows {
 		outcome, err := f.Evaluate(worldOf(s.After, s.ItemAfter, s.At)).Decide()
-		if err != nil || !outcome.Equal(f.Outcome) {
-			return cmp.Or(err, fmt.Errorf("the flow %s does not release what its gates do", f.ID()))
+		if err != nil {
+			return err
+		}
+		if !outcome.Equal(f.Outcome) {
+			return fmt.Errorf("the flow %s does not release what its gates do", f.ID())
 		}
 	}
 	return err

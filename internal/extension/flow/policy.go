@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,12 +59,14 @@ func declaredArtifacts(work []*lease.Item) (ids []string) {
 
 func (e *Evaluation) noncompliant(work []*lease.Item, requirements []string) (waits []wait) {
 	lacking, err := e.world.Lacking(requirements)
-	if e.err = cmp.Or(e.err, err); len(lacking) > 0 {
+	e.fail(err)
+	if len(lacking) > 0 {
 		return []wait{{missing: "requirements to be loaded: " + strings.Join(lacking, ", ")}}
 	}
 	for _, item := range work {
 		unmet, until, err := e.world.Unmet(item, requirements)
-		if e.err = cmp.Or(e.err, err); !until.IsZero() && (e.until.IsZero() || until.Before(e.until)) {
+		e.fail(err)
+		if !until.IsZero() && (e.until.IsZero() || until.Before(e.until)) {
 			e.until = until
 		}
 		for _, id := range unmet {
