@@ -24,6 +24,13 @@ linters:
     rules:
       - linters: [errcheck]
         text: 'Error return value of `(.*\.)?Close` is not checked'
+      # Package verbs has released these types under the same names.
+      - linters: [revive]
+        path: internal/extension/
+        text: stutters
+      - linters: [revive]
+        path: verbs/types.go
+        text: comment on exported type
 
 formatters:
   enable:
