@@ -69,6 +69,43 @@ func TestAWorkerNeverOverrulesAFinding(t *testing.T) {
 	w.accept(w.lead, "a").ok(t)
 }
 
+func TestAFindingCountsHoweverItsKindIsSpelled(t *testing.T) {
+	w := newLocalWorld(t)
+	w.demand("security_scan")
+	for _, failure := range []verbs.EvidenceRequest{
+		{ID: "case", Kind: "Security_Scan"},
+		{ID: "named-case", Kind: "Security_Scan", Requirements: []string{"control"}},
+		{ID: "named-other", Kind: "sast", Requirements: []string{"control"}},
+	} {
+		id := failure.ID
+		failure.Summary, failure.Failed = "Bad", true
+		w.create(id).ok(t)
+		w.finish(id)
+		w.record(w.ada, id, "security_scan", false).ok(t)
+		try(w.bob.RecordEvidence(t.Context(), failure)).ok(t)
+		w.record(w.ada, id, "security_scan", false).refused(t, lease.CodeForbidden)
+		w.accept(w.lead, id).refused(t, lease.CodeGateBlocked)
+		w.record(w.bob, id, "security_scan", false).ok(t)
+		w.record(w.bob, id, "lint", true).ok(t) // It names nothing, and nothing asks for it.
+		w.accept(w.lead, id).ok(t)
+	}
+}
+
+func TestAWorkerShedsNoFindingByAnotherKind(t *testing.T) {
+	w := newLocalWorld(t)
+	w.demand("scan")
+	for _, id := range []string{"failed", "clean"} {
+		w.create(id).ok(t)
+		w.claim(w.ada, id).ok(t)
+		w.release(w.ada, id).ok(t)
+	}
+	w.record(w.bob, "failed", "scan", true).ok(t)
+	kind := new(lease.Kind("repair"))
+	try(w.ada.Edit(t.Context(), verbs.EditRequest{ID: "failed", Kind: kind})).refused(t, lease.CodeForbidden)
+	try(w.ada.Edit(t.Context(), verbs.EditRequest{ID: "clean", Kind: kind})).ok(t)
+	try(w.bob.Edit(t.Context(), verbs.EditRequest{ID: "failed", Kind: kind})).ok(t)
+}
+
 func TestAWorkerOfAnEarlierRoundJudgesNothing(t *testing.T) {
 	w := newLocalWorld(t)
 	w.demand("peer_review")

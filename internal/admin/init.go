@@ -58,6 +58,9 @@ func Init(ctx context.Context, options engine.Options, extensions engine.Extensi
 	defer func() { _ = b.Abandon() }()
 	ctx, cancel := deadline.After(ctx, b.Options().Timeout)
 	defer cancel()
+	if err := board.CheckVisible(b.Agent()); err != nil {
+		return nil, err
+	}
 	result := &InitResult{Reply: engine.Reply{ProtocolVersion: lease.Version}, Agent: b.Agent()}
 	if result.Outcome, err = arrive(ctx, b, move.From, req); err != nil {
 		return nil, engine.Explain(err)

@@ -62,8 +62,19 @@ func (v *View) PolicyInForce() (lease.Policy, error) {
 	return policy, err
 }
 
+// CheckVisible refuses a name that nobody could see. It is for new writes only: a stored board may hold such a name.
+func CheckVisible(agent string) error {
+	if text.IsInvisible(agent) {
+		return lease.Invalid("agent", "%+q has no visible character", agent).Hint("choose a name that can be read")
+	}
+	return nil
+}
+
 // CheckName refuses a new name that people could not tell from one on the roster or of a token.
 func (v *View) CheckName(name string) error {
+	if err := CheckVisible(name); err != nil {
+		return err
+	}
 	roster, err := v.Roster()
 	if err != nil {
 		return err

@@ -87,6 +87,9 @@ func newOperation[R any, P resultOf[R]](b *Board, verb string, request any, deci
 	if err := lease.CheckAgent(b.caller.Agent); err != nil {
 		return nil, err
 	}
+	if err := board.CheckVisible(b.caller.Agent); err != nil {
+		return nil, err
+	}
 	return op, op.adoptKey(request)
 }
 

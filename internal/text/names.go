@@ -10,6 +10,9 @@ import (
 // SameName reports whether two names differ at most in letter case, Unicode form, spacing or invisible characters.
 func SameName(a, b string) bool { return a == b || strings.EqualFold(visible(a), visible(b)) }
 
+// IsInvisible reports whether a name has characters, but none that can be seen.
+func IsInvisible(name string) bool { return name != "" && visible(name) == "" }
+
 func visible(name string) string {
 	return norm.NFKC.String(strings.Map(func(r rune) rune {
 		const brailleBlank = '\u2800'

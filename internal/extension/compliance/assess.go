@@ -110,7 +110,7 @@ func (c *Case) evidence() []Filed {
 func (c *Case) deciding(evidence []Filed, r *Requirement, kind string) (latest *Filed) {
 	for i := range evidence {
 		switch f := &evidence[i]; {
-		case !f.answers(r, kind):
+		case !c.answers(f, r, kind):
 		case c.isFinding(latest) && (c.IsWorker(f.By) || c.vouches(f)):
 		case !c.Lenient && (f.belowReviewer() || (r.Category == "review" && c.vouches(f))):
 		default:
@@ -120,23 +120,29 @@ func (c *Case) deciding(evidence []Filed, r *Requirement, kind string) (latest *
 	return latest
 }
 
-// Contested reports whether a finding keeps the item from meeting a requirement.
-func (c *Case) Contested() bool {
-	return slices.ContainsFunc(c.applying(nil), func(r *Requirement) bool {
+// contested reports whether a finding keeps the item from meeting one of the requirements.
+func (c *Case) contested(requirements []*Requirement) bool {
+	return slices.ContainsFunc(requirements, func(r *Requirement) bool {
 		a := c.assess(r)
 		return a.contested && !a.status.met()
 	})
 }
 
-// Sheds reports whether a requirement on the item would not bind another that took its place.
-func (c *Case) Sheds(next *lease.Item) bool {
-	return slices.ContainsFunc(c.applying(nil), func(r *Requirement) bool { return next.Imported || !r.appliesTo(next) })
+// shed returns the requirements on the item that would not bind another that took its place.
+func (c *Case) shed(next *lease.Item) []*Requirement {
+	return slices.DeleteFunc(c.applying(nil), func(r *Requirement) bool { return !next.Imported && r.appliesTo(next) })
 }
 
 // answers reports whether the evidence is what a requirement asks for under a kind. An empty kind is any.
-func (f *Filed) answers(r *Requirement, kind string) bool {
-	named := slices.Contains(f.Requirements, r.ID)
+// A failure is never lost to its spelling: case is ignored, and one that names the requirement under a foreign kind is of every kind.
+func (c *Case) answers(f *Filed, r *Requirement, kind string) bool {
+	named, failure := slices.Contains(f.Requirements, r.ID), !c.Lenient && !f.Record.Passes()
+	alike := func(kind string) bool { return text.SameName(kind, f.Record.Kind) }
 	switch {
+	case failure && alike(kind):
+		return named || len(f.Requirements) == 0
+	case failure && named && !slices.ContainsFunc(r.kindsNeeded(), alike):
+		return true
 	case IsJudgement(kind) && !IsJudgement(f.Record.Kind):
 		return false
 	case f.Record.Kind == KindTestRun && slices.Contains(f.alsoKinds, r.ID):
@@ -164,7 +170,7 @@ func (c *Case) assess(r *Requirement) assessment {
 	}
 	a, kinds := assessment{status: NotStarted}, r.kindsNeeded()
 	a.evidence = slices.DeleteFunc(c.evidence(), func(f Filed) bool {
-		return !slices.Contains(f.Requirements, r.ID) && !slices.ContainsFunc(kinds, func(kind string) bool { return f.answers(r, kind) })
+		return !slices.Contains(f.Requirements, r.ID) && !slices.ContainsFunc(kinds, func(kind string) bool { return c.answers(&f, r, kind) })
 	})
 	lack := func(code, reason string) {
 		a.codes, a.reasons = slices.Compact(append(a.codes, "compliance."+code)), append(a.reasons, reason)

@@ -132,6 +132,9 @@ func (c *Case) File(f Filed, roles []lease.Role) error {
 	if err := c.checkFiled(&f, roles); err != nil {
 		return err
 	}
+	if err := checkYear("created_at_utc", e.CreatedAt); err != nil {
+		return err
+	}
 	if err := c.checkOverrules(&f); err != nil {
 		return err
 	}
@@ -157,7 +160,7 @@ func (c *Case) checkOverrules(f *Filed) error {
 	evidence := c.evidence()
 	for _, r := range c.applying(nil) {
 		for _, kind := range r.kindsNeeded() {
-			if found := c.deciding(evidence, r, kind); f.answers(r, kind) && c.isFinding(found) {
+			if found := c.deciding(evidence, r, kind); c.answers(f, r, kind) && c.isFinding(found) {
 				return lease.Errorf(lease.CodeForbidden, "%s recorded the failure %s, which a worker of %s cannot overrule", found.By, found.Record.ID, c.Item.ID()).
 					Hint("have somebody else record the new result").About(c.Item.ID())
 			}
@@ -214,6 +217,12 @@ func (c *Case) Grant(g Granted, roles []lease.Role) error {
 	if e.ExpiresAt.IsZero() {
 		return lease.Invalid("expires_at_utc", "the exception %s needs an expiry", e.ID)
 	}
+	if err := checkYear("expires_at_utc", e.ExpiresAt); err != nil {
+		return err
+	}
+	if err := checkYear("approved_at_utc", e.ApprovedAt); err != nil {
+		return err
+	}
 	for _, agent := range []string{g.By, e.Approver} {
 		if err := c.checkOutsider("grant it an exception", agent); err != nil {
 			return err
@@ -231,6 +240,14 @@ func (c *Case) Grant(g Granted, roles []lease.Role) error {
 func (c *Case) checkOutsider(action, agent string) error {
 	if c.IsWorker(agent) {
 		return lease.Errorf(lease.CodeForbidden, "%s is the worker of %s, so somebody else must %s", agent, c.Item.ID(), action).About(c.Item.ID())
+	}
+	return nil
+}
+
+// checkYear refuses a time that its offset takes out of the years that RFC 3339 can write in UTC.
+func checkYear(field string, at time.Time) error {
+	if year := at.UTC().Year(); year < 0 || year > 9999 {
+		return lease.Invalid(field, "is in the year %d in UTC; it must be from 0000-01-01T00:00:00Z to 9999-12-31T23:59:59Z", year)
 	}
 	return nil
 }

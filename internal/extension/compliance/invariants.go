@@ -79,12 +79,17 @@ func checkReplan(c *audit.Change[lease.Item]) error {
 		return err
 	}
 	was, err := CaseOf(c.Before, c.Was, c.At)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case retired && was.Contested() && (was.IsWorker(c.Agent) || lease.CheckStandsFor(c.Agent, c.Roles, "reviewer") != nil):
-		return board.Only("a reviewer who has not worked on it", "retire "+c.Was.ID()+" while somebody's failed evidence stands against it")
-	case next != nil && was.Sheds(next) && lease.CheckStandsFor(c.Agent, c.Roles, "lead") != nil:
+	}
+	action, escaped := "retire ", was.applying(nil)
+	if !retired {
+		action, escaped = "change the kind of ", was.shed(next)
+	}
+	switch {
+	case was.contested(escaped) && (was.IsWorker(c.Agent) || lease.CheckStandsFor(c.Agent, c.Roles, "reviewer") != nil):
+		return board.Only("a reviewer who has not worked on it", action+c.Was.ID()+" while somebody's failed evidence stands against it")
+	case next != nil && len(was.shed(next)) > 0 && lease.CheckStandsFor(c.Agent, c.Roles, "lead") != nil:
 		return board.Only("a lead", "free the work of "+c.Was.ID()+" from a compliance requirement")
 	}
 	return nil

@@ -9,7 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/admin"
 	"acop/internal/engine"
+	"acop/lease"
 )
 
 // fromRow builds a verb's command, which fills in request, runs the verb and prints the result.
@@ -51,6 +53,11 @@ func refine[Q any, R engine.Result](a *app, verb engine.Verb[Q, R]) (*cobra.Comm
 
 // do runs a verb on the request that is pointed to. One without a route needs this clone's own copy of the board.
 func (a *app) do(ctx context.Context, row *engine.Row, request any) (_ engine.Result, err error) {
+	if row == admin.Upgrade.Row && a.env.Getenv("ACOP_URL") != "" {
+		// An upgrade cannot be undone, and this clone's board need not be the server's.
+		return nil, lease.Errorf(lease.CodeUsage, "upgrade runs in a clone, not through the server that ACOP_URL names").
+			Hint("unset ACOP_URL, and run it in a clone of the board's repository")
+	}
 	var board engine.Service
 	if row.Route == "" {
 		board, err = a.gitBoard(ctx)
