@@ -16,6 +16,8 @@ type Change struct {
 	Base   string       `json:"base,omitempty"`
 	Branch string       `json:"branch,omitempty"`
 	Files  []FileChange `json:"files,omitempty"`
+	// Omitted counts the files that a long list leaves out. At least one is always listed.
+	Omitted int `json:"files_omitted,omitempty"`
 	// Includes names other items whose commits lie between Base and Commit.
 	Includes []string `json:"includes,omitempty"`
 }
@@ -105,6 +107,9 @@ func (c *Change) validate() error {
 			return nil
 		}
 		return Invalid(field, "%q is not a full git object ID", id)
+	}
+	if c.Omitted < 0 || (c.Omitted > 0 && len(c.Files) == 0) {
+		return Invalid("change.files_omitted", "must count the files beyond those that are listed")
 	}
 	return firstError(
 		objectID("change.commit", c.Commit, false),

@@ -41,6 +41,8 @@ type Facts struct {
 
 	Completion *Completion `json:"completion,omitempty"`
 	Acceptance *Acceptance `json:"acceptance,omitempty"`
+	// LandedIn is the commit with which a consumed item's change reached its branch, if that is known.
+	LandedIn string `json:"landed_in,omitempty"`
 
 	Supersedes   string `json:"supersedes,omitempty"`
 	SupersededBy string `json:"superseded_by,omitempty"`
@@ -86,6 +88,9 @@ func (it *Item) Validate() error {
 		if err := it.Completion.Change.validate(); err != nil {
 			return err
 		}
+	}
+	if it.LandedIn != "" && !IsObjectID(it.LandedIn) {
+		return Invalid("landed_in", "%q is not a full git object ID", it.LandedIn)
 	}
 	const field = "work_item.status"
 	switch status := it.Status(); {

@@ -96,7 +96,7 @@ func (b *Board) Reject(ctx context.Context, req ItemRequest) (*SupersedeResult, 
 
 // Consume records that accepted work has been taken up, such as by a merge.
 func (b *Board) Consume(ctx context.Context, req ItemRequest) (*ItemResult, error) {
-	return engine.Consume.Call(ctx, b.inner(), req)
+	return engine.Consume.Call(ctx, b.inner(), engine.ConsumeRequest{ID: req.ID, Reason: req.Reason})
 }
 
 // Revoke ends anybody's claim and puts the item back on offer.

@@ -24,7 +24,8 @@ var creation = []Invariant[lease.Item]{
 	Needs[lease.Item]("creation-verb", "this verb creates no item", Plans, Rejects, Supersedes),
 	Check("successor-copy", copied),
 	Never("item-fresh", "a new item has a claim, a completion, an acceptance or a successor", func(c *itemChange) bool {
-		return c.Is.ClaimID != "" || c.Is.FencingToken != 0 || c.Is.Completion != nil || c.Is.Acceptance != nil || c.Is.SupersededBy != ""
+		return c.Is.ClaimID != "" || c.Is.FencingToken != 0 || c.Is.Completion != nil || c.Is.Acceptance != nil ||
+			c.Is.LandedIn != "" || c.Is.SupersededBy != ""
 	}),
 	Never("import-verb", "only import brings in finished work", func(c *itemChange) bool { return c.Is.Imported && !c.May(ImportsDone) }),
 	Check("first-status", func(c *itemChange) error {
@@ -173,6 +174,9 @@ var review = []Invariant[lease.Item]{
 	}),
 	Never("acceptance-own", "the acceptance names another agent", func(c *itemChange) bool {
 		return becomes(c, lease.Accepted) && c.Is.Acceptance.Agent != c.Agent
+	}),
+	Never("landing-by-consume", "only consuming an item says where it landed", func(c *itemChange) bool {
+		return c.Was.LandedIn != c.Is.LandedIn && !becomes(c, lease.Consumed)
 	}),
 	Never("acceptance-final", "the acceptance was changed", func(c *itemChange) bool {
 		return !becomes(c, lease.Accepted) && !reflect.DeepEqual(c.Was.Acceptance, c.Is.Acceptance)

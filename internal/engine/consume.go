@@ -37,14 +37,25 @@ var consumeCommand = &Command{
 	Example: `  acop consume api
   acop consume --merged`,
 	Items: ItemsIn(lease.Accepted),
-	Flags: map[string]string{"reason": ""},
+}
+
+// ConsumeRequest records that accepted work has been taken up.
+type ConsumeRequest struct {
+	ID     string `json:"work_item_id" arg:"ID"`
+	Reason string `json:"reason,omitempty"`
+	// LandedIn is the commit with which the change reached its branch. A format 1 board does not keep it.
+	LandedIn string `json:"landed_in,omitempty"`
 }
 
 // consume records that accepted work has been taken up, such as by a merge.
-func consume(ctx context.Context, b *Board, req ItemRequest) (*ItemResult, error) {
-	return changeItem(ctx, b, "consume", req, req, func(tx *Tx, item *lease.Item) error {
+func consume(ctx context.Context, b *Board, req ConsumeRequest) (*ItemResult, error) {
+	asked := ItemRequest{ID: req.ID, Reason: req.Reason}
+	return changeItem(ctx, b, "consume", asked, asked, func(tx *Tx, item *lease.Item) error {
 		if err := item.Consume(); err != nil {
 			return err
+		}
+		if tx.Format() > 1 {
+			item.LandedIn = req.LandedIn
 		}
 		return tx.mayMove(item, lease.Accepted, item.Status())
 	})

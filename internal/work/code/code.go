@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -117,24 +116,6 @@ func (r Repo) Diff(ctx context.Context, base, commit string, findRenames bool) (
 		files = append(files, file)
 	}
 	return files, err
-}
-
-// Contradicts reports whether this clone has a change's commits, and they changed other files than it says.
-func (r Repo) Contradicts(ctx context.Context, change *lease.Change) bool {
-	actual, err := r.Diff(ctx, change.Base, change.Commit, false)
-	return err == nil && !maps.Equal(sides(actual), sides(change.Files))
-}
-
-// sides gives each path's old and new version, whether or not renames were detected.
-func sides(files []lease.FileChange) map[string][2]lease.FileVersion {
-	versions := map[string][2]lease.FileVersion{}
-	for _, file := range files {
-		if file.From != "" {
-			versions[file.From], file.Old = [2]lease.FileVersion{file.Old, ""}, ""
-		}
-		versions[file.Path] = [2]lease.FileVersion{file.Old, file.New}
-	}
-	return versions
 }
 
 func version(mode, id string) lease.FileVersion {

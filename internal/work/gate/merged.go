@@ -54,7 +54,7 @@ func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error
 		} else if !merged {
 			continue
 		}
-		_, err := engine.Consume.Call(ctx, board, engine.ItemRequest{ID: id, Reason: "merged in " + s.head[:12]})
+		_, err := engine.Consume.Call(ctx, board, engine.ConsumeRequest{ID: id, Reason: "merged in " + s.head[:12], LandedIn: s.head})
 		switch {
 		case err == nil:
 			result.Consumed = append(result.Consumed, id)
