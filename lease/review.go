@@ -18,6 +18,8 @@ type Completion struct {
 	ArtifactIDs []string   `json:"artifact_ids,omitempty"`
 	// Change is nil for work that was completed without a commit.
 	Change *Change `json:"change,omitempty"`
+	// Ref is where the change's commit was published, if it was.
+	Ref string `json:"ref,omitempty"`
 }
 
 // Evidence answers one requirement.

@@ -70,6 +70,15 @@ func Override[Q any, R Result](board Service, verb Verb[Q, R], call func(context
 	return overridden{board, verb.Row, func(ctx context.Context, request any) (Result, error) { return call(ctx, request.(Q)) }}
 }
 
+// Direct returns the board of this clone that a service stands for, or nil if it goes through a server.
+func Direct(service Service) *Board {
+	if o, ok := service.(overridden); ok {
+		return Direct(o.Service)
+	}
+	b, _ := service.(*Board)
+	return b
+}
+
 type overridden struct {
 	Service
 	verb *Row

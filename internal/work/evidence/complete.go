@@ -27,6 +27,8 @@ type Workspace struct {
 	Repo *gitstore.Repo
 	// Commit defaults to HEAD, and Base to where the work left the main branch.
 	Commit, Base string
+	// Push publishes the commit with the completion, whatever the settings say.
+	Push bool
 	// Retrying says that Board has an idempotency key, so the claim may have ended already.
 	Retrying bool
 	Progress func(line string)

@@ -1,0 +1,84 @@
+package publish
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"acop/gitstore"
+	"acop/lease"
+)
+
+// MaxBundleBytes is the most code that goes to or from a server in one request.
+const MaxBundleBytes = 32 << 20
+
+func checkBundleSize(size int) error {
+	if size <= MaxBundleBytes {
+		return nil
+	}
+	return lease.Errorf(lease.CodeLimit, "the commits take %d MiB, and a server passes on at most %d MiB", (size-1)>>20+1, MaxBundleBytes>>20).
+		Hint("take large files out of the commits, or push and fetch them with git")
+}
+
+func prefixed(prefix string, list []string) []string {
+	all := make([]string, len(list))
+	for i, entry := range list {
+		all[i] = prefix + entry
+	}
+	return all
+}
+
+// weigh returns about how many bytes the objects of some revisions take.
+func weigh(ctx context.Context, repo *gitstore.Repo, revisions []string, more ...string) (int, error) {
+	args := append([]string{"rev-list", "--objects", "--disk-usage", "--missing=allow-any", "--stdin"}, more...)
+	out, err := repo.Pipe(ctx, lines(revisions), args...)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(strings.TrimSpace(string(out)))
+}
+
+// makeBundle packs commits for a reader that has some others, with their history down to its shallow ones.
+// git bundle create would need a ref for each commit, and knows of no shallow reader.
+func makeBundle(ctx context.Context, repo *gitstore.Repo, commits, has, shallow []string) ([]byte, error) {
+	revisions := slices.Concat(commits, prefixed("^", has))
+	size, err := weigh(ctx, repo, revisions)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkBundleSize(size); err != nil {
+		return nil, err
+	}
+	pack, err := repo.Pipe(ctx, lines(slices.Concat(prefixed("--shallow ", shallow), revisions)),
+		"pack-objects", "--revs", "--stdout", "--quiet", "--delta-base-offset")
+	if err != nil {
+		return nil, err
+	}
+	header := []string{"# v2 git bundle"}
+	if len(commits[0]) == 64 {
+		header = []string{"# v3 git bundle", "@object-format=sha256"}
+	}
+	header = append(header, prefixed("-", has)...)
+	for _, commit := range commits {
+		header = append(header, commit+" refs/acop/bundle/"+commit)
+	}
+	bundle := append([]byte(strings.Join(header, "\n")+"\n\n"), pack...)
+	return bundle, checkBundleSize(len(bundle))
+}
+
+// openBundle stores a bundle's objects, and heeds none of its ref names. git bundle unbundle could not be told to check them.
+func openBundle(ctx context.Context, repo *gitstore.Repo, bundle []byte, checks ...string) error {
+	if err := checkBundleSize(len(bundle)); err != nil {
+		return err
+	}
+	header, pack, _ := bytes.Cut(bundle, []byte("\n\n"))
+	if !bytes.HasPrefix(header, []byte("# v2 git bundle\n")) && !bytes.HasPrefix(header, []byte("# v3 git bundle\n")) {
+		return lease.Invalid("bundle", "is not a git bundle")
+	}
+	if _, err := repo.Pipe(ctx, bytes.NewReader(pack), append([]string{"index-pack", "--stdin", "--fix-thin"}, checks...)...); err != nil {
+		return lease.Invalid("bundle", "is damaged, or builds on commits that are not here: %v", err)
+	}
+	return nil
+}
