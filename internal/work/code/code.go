@@ -91,7 +91,7 @@ func ItemsNamed(lines []string) []string {
 
 // Diff returns the files that differ between two commits; an empty base is an empty tree.
 // It uses plumbing, which no diff driver or whitespace setting can blind.
-func (r Repo) Diff(ctx context.Context, base, commit string, findRenames bool) ([]lease.FileChange, error) {
+func (r Repo) Diff(ctx context.Context, base, commit string, findRenames bool, pathspecs ...string) ([]lease.FileChange, error) {
 	if base == "" {
 		var err error
 		if base, err = r.Git(ctx, "hash-object", "-t", "tree", "--stdin"); err != nil {
@@ -102,7 +102,8 @@ func (r Repo) Diff(ctx context.Context, base, commit string, findRenames bool) (
 	if findRenames {
 		renames = "--find-renames"
 	}
-	out, err := r.Git(ctx, "diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none", renames, base, commit, "--")
+	args := []string{"diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none", renames, base, commit, "--"}
+	out, err := r.Git(ctx, append(args, pathspecs...)...)
 	var files []lease.FileChange
 	for fields := strings.Split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
 		meta := strings.Fields(strings.TrimPrefix(fields[0], ":"))
