@@ -22,6 +22,8 @@ type Commit struct {
 	Message string
 	// Sign, if set, returns an armored signature of the commit's other bytes.
 	Sign func(payload []byte) (signature []byte, err error)
+	// Refs are other refs of the owner that change together with this commit. History does not record them.
+	Refs []RefUpdate
 
 	Hash, Tree Hash
 	// Parent is empty for the first commit, and for the oldest one of a shallow history.

@@ -186,9 +186,9 @@ func (d *driver) plan(st *state) (turn, error) {
 	case !mayWrite && !readers && len(st.Pending) == 0:
 		return turn{until: turnAt}, nil
 	}
-	var sending []Hash
+	var sending batch
 	if writers && current {
-		sending = slices.Clone(st.Pending)
+		sending = st.nextBatch()
 	}
 	t, err := st.beginTransfer(sending)
 	return turn{transfer: t}, err
@@ -226,6 +226,9 @@ func (d *driver) review(st *state) error {
 		case r.decide == nil && r.isFresh(st) && d.trusts(st):
 			r.answer = st.Confirmed
 			r.finish(nil)
+		case st.Refused[r.latest].Cause != nil:
+			r.giveUp(st, st.Refused[r.latest].Cause)
+			delete(st.Refused, r.latest)
 		case r.failed != nil:
 			r.giveUp(st, r.failed)
 		case r.outOfTries(st):
@@ -287,6 +290,12 @@ func (d *driver) decide(st *state, r *request) {
 	}
 	r.tries[id], r.latest = commit, id
 	st.Pending = append(st.Pending, id)
+	if len(commit.Refs) > 0 {
+		if st.Updates == nil {
+			st.Updates = map[Hash][]RefUpdate{}
+		}
+		st.Updates[id] = commit.Refs
+	}
 }
 
 func (d *driver) try(r *request, base Hash) (*Tree, *Commit, error) {

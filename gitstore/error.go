@@ -30,6 +30,8 @@ const (
 	Unknown
 	// RateLimited means that the host kept asking for fewer requests until time ran out.
 	RateLimited
+	// RefRefused means that the owner would not make one of the commit's ref updates.
+	RefRefused
 )
 
 // Error is a failure of the store. Its message holds no credentials.
@@ -40,6 +42,10 @@ type Error struct {
 	Fix string
 	// Since, for Unknown, is a commit of the owner that the write would follow.
 	Since Hash
+	// Ref, for RefRefused, is the ref. It is empty if the owner refused the push as a whole.
+	Ref string `json:",omitempty"`
+	// Stale, for RefRefused, says that the ref was not at its expected tip.
+	Stale bool `json:",omitempty"`
 	// pruned marks a transfer whose objects git gc --prune=now took away. The next try keeps them from it.
 	pruned bool
 	// trouble is set if the failure is the host's, and may pass.

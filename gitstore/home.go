@@ -21,10 +21,12 @@ type home struct {
 	private    bool
 }
 
+var noHooks = setting{"core.hooksPath", os.DevNull}
+
 func findHome(ctx context.Context, repo *Repo, localRef string) (*home, error) {
 	chosen := os.Getenv("ACOP_DIR")
 	if chosen == "" && writable(filepath.Join(repo.CommonDir, "acop")) {
-		git := repo.git.withConfig(setting{"core.hooksPath", os.DevNull})
+		git := repo.git.withConfig(noHooks)
 		return &home{git: git, gitDir: repo.CommonDir, objectsDir: repo.objectsDir}, nil
 	}
 	base, err := privateBase(chosen)
@@ -93,7 +95,7 @@ func createPrivate(ctx context.Context, repo *Repo, dir, localRef string) error 
 // transportSettings returns the user's effective settings for reaching a remote.
 // A private repository would miss the local ones, and those behind includeIf.
 func transportSettings(repo *Repo) []setting {
-	settings := []setting{{"core.hooksPath", os.DevNull}}
+	settings := []setting{noHooks}
 	cleared := map[string]bool{}
 	for _, entry := range repo.config.Entries {
 		s := setting{entry.Key, entry.Value}

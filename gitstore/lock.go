@@ -42,6 +42,7 @@ func (s *Store) withState(ctx context.Context, change func(*state) error) (taken
 		return false, err
 	}
 	s.releaseKept(st)
+	st.forgetUpdates()
 	err = s.saveState(st)
 	if lock.Retired() {
 		return true, nil
@@ -95,18 +96,18 @@ type transfer struct {
 	epoch   string
 	from    Hash
 	proof   string
-	sending []Hash
+	sending batch
 }
 
 // beginTransfer returns a transfer that the caller must end or cancel, or nil if
 // the caller is to look at the state again. The caller holds the state lock.
-func (st *state) beginTransfer(sending []Hash) (*transfer, error) {
+func (st *state) beginTransfer(sending batch) (*transfer, error) {
 	for range transferLocks {
 		st.Round++
 		// A slow waiter from an earlier round may still hold this one.
 		lock, err := st.generation.TryLock(transferLock(st.Round))
 		if lock != nil {
-			st.Transferring, st.Sending = true, sending
+			st.Transferring, st.Sending = true, sending.commits
 			return &transfer{lock, st.Epoch, st.Confirmed, st.Proof, sending}, nil
 		}
 		if err != nil && !st.generation.Retired() {
@@ -181,7 +182,7 @@ func (s *Store) awaitTurn(ctx context.Context) (*transfer, error) {
 		takenOver, err := s.withState(ctx, func(st *state) (err error) {
 			st.forgetDead()
 			if seen = st; !st.Transferring {
-				t, err = st.beginTransfer(nil)
+				t, err = st.beginTransfer(batch{})
 			}
 			return err
 		})

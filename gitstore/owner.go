@@ -1,8 +1,10 @@
 package gitstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,7 +19,7 @@ type owner interface {
 	// fetch returns the ref's commit, or "" if the ref does not exist.
 	// A depth of zero means all that is new since known.
 	fetch(ctx context.Context, known Hash, depth int) (Hash, error)
-	push(ctx context.Context, expected, tip Hash) pushResult
+	push(ctx context.Context, expected, tip Hash, updates ...RefUpdate) pushResult
 	address() string
 }
 
@@ -27,6 +29,15 @@ type pushResult struct {
 	sent bool
 	// rejected is true only if the owner surely did not take them.
 	rejected bool
+	// refused is set if ref updates were the reason. It has the error for each ref that may be at fault.
+	refused map[string]*Error
+}
+
+func (r *pushResult) refuse(cause *Error) {
+	if r.refused == nil {
+		r.refused = map[string]*Error{}
+	}
+	r.refused[cause.Ref], r.rejected, r.err = cause, true, cause
 }
 
 // localOwner is a repository without a remote, whose worktrees share the ref.
@@ -38,16 +49,30 @@ func (o localOwner) fetch(context.Context, Hash, int) (Hash, error) {
 	return o.objects.resolve(o.options.Ref)
 }
 
-func (o localOwner) push(ctx context.Context, expected, tip Hash) pushResult {
+func (o localOwner) push(ctx context.Context, expected, tip Hash, updates ...RefUpdate) pushResult {
 	o.clearSharedLocks(ctx, o.options.Ref)
+	args, script := []string{"update-ref", o.options.Ref, string(tip), string(expected)}, ""
+	if len(updates) > 0 {
+		var refusal pushResult
+		if script, refusal = o.transaction(ctx, RefUpdate{Ref: o.options.Ref, Old: expected, New: tip}, updates); refusal.err != nil {
+			return refusal
+		}
+		args = []string{"update-ref", "--stdin"}
+	}
 	git := o.home.git.withConfig(setting{"core.fsync", "reference"})
-	_, err := git.run(context.WithoutCancel(ctx), "update-ref", o.options.Ref, string(tip), string(expected))
+	_, err := git.pipe(context.WithoutCancel(ctx), strings.NewReader(script), args...)
 	if err == nil {
 		return pushResult{sent: true}
 	}
 	exit, ran := errors.AsType[*exec.ExitError](err)
 	result := pushResult{sent: ran, rejected: ran && exit.Exited(), err: failure(Local, "%v", err)}
-	if lock := o.gitLock(o.options.Ref); strings.Contains(err.Error(), "File exists") {
+	if named := namedIn(err.Error(), updates); len(named) > 0 && result.rejected {
+		if mentions(err.Error(), "File exists", clashPhrase) {
+			result.refuse(&Error{Kind: RefRefused, Ref: named[0].Ref, Message: err.Error()})
+		} else {
+			result.err = failure(Busy, "%v", err) // It has just moved, and the next try sees where to.
+		}
+	} else if lock := o.gitLock(o.options.Ref); strings.Contains(err.Error(), "File exists") {
 		result.err = failure(Busy, "git has locked the board; if no git process is running, remove %s", lock)
 	} else if mentions(err.Error(), clashPhrase) {
 		result.err = &Error{Kind: Refused, Message: err.Error(), Fix: clashFix}
@@ -55,6 +80,33 @@ func (o localOwner) push(ctx context.Context, expected, tip Hash) pushResult {
 		result.err = pruned
 	}
 	return result
+}
+
+// transaction returns the input with which git update-ref makes all the updates or none.
+func (o localOwner) transaction(ctx context.Context, board RefUpdate, updates []RefUpdate) (script string, refusal pushResult) {
+	listed, err := o.home.git.run(context.WithoutCancel(ctx), "for-each-ref", "--format=%(objectname)%09%(refname)")
+	if err != nil {
+		return "", pushResult{err: failure(Local, "%v", err)}
+	}
+	tips := parseTips(listed)
+	if tips[board.Ref] != board.Old {
+		return "", o.boardMoved()
+	}
+	refusal = o.staleAmong(updates, tips)
+	none := Hash(strings.Repeat("0", 2*o.objects.width))
+	// Without the closing commit, as when this process is killed, git changes nothing.
+	lines := []string{"start"}
+	for _, u := range append([]RefUpdate{board}, updates...) {
+		if u.isBranch() && u.AnyOld && !o.movesForward(context.WithoutCancel(ctx), tips[u.Ref], u.New) {
+			refusal.refuse(wouldForce(u))
+		}
+		lines = append(lines, fmt.Sprintf("update %s %s %s", u.Ref, cmp.Or(u.New, none), cmp.Or(tips[u.Ref], none)))
+	}
+	return strings.Join(append(lines, "commit\n"), "\n"), refusal
+}
+
+func (s *Store) boardMoved() pushResult {
+	return pushResult{rejected: true, err: failure(Busy, "%s has moved at %s", s.options.Ref, s.place())}
 }
 
 // incomingRef differs by generation, since the fetch of a stopped process may end at any time.

@@ -23,12 +23,12 @@ type splitOwner struct {
 	routes []gitconfig.PushRoute
 }
 
-func (o splitOwner) push(ctx context.Context, expected, tip Hash) pushResult {
+func (o splitOwner) push(ctx context.Context, expected, tip Hash, updates ...RefUpdate) pushResult {
 	proven, err := o.prove(ctx)
 	if err != nil {
 		return pushResult{err: err}
 	}
-	return proven.push(ctx, expected, tip)
+	return proven.push(ctx, expected, tip, updates...)
 }
 
 // prove finds a route whose pushes show up at the fetch URL. It asks the remote once for each pair of URLs.

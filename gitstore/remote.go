@@ -102,32 +102,60 @@ func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int) (Hash, er
 	return "", o.diagnose(conn)
 }
 
-func (o remoteOwner) push(ctx context.Context, expected, tip Hash) pushResult {
-	ref := o.options.Ref
+// pushReply is the outcome of one git push, and the reason for each ref that was rejected.
+type pushReply struct {
+	pushResult
+	conn    connection
+	reasons map[string]string
+}
+
+// send makes one git push.
+func (o remoteOwner) send(ctx context.Context, git gateway, updates []RefUpdate, flags ...string) pushReply {
 	// With this refspec git moves the local ref too, which saves a process.
-	git := o.git.withConfig(setting{"remote." + boardRemote + ".fetch", "+" + ref + ":" + o.localRef}).withEnv("GIT_TRACE=1")
-	conn := o.connect(ctx, git, "pushing the board",
-		pushArgs(string(tip), ref, "--porcelain", "--progress", "--force-with-lease="+ref+":"+string(expected))...)
-	if conn.err == nil {
-		return pushResult{sent: true}
+	git = git.withConfig(setting{"remote." + boardRemote + ".fetch", "+" + o.options.Ref + ":" + o.localRef}).withEnv("GIT_TRACE=1")
+	flags = append([]string{"--porcelain", "--progress"}, flags...)
+	var refspecs []string
+	for _, u := range updates {
+		refspec := string(u.New) + ":" + u.Ref
+		if !u.AnyOld {
+			flags = append(flags, "--force-with-lease="+u.Ref+":"+string(u.Old))
+		} else if !u.isBranch() {
+			refspec = "+" + refspec
+		}
+		refspecs = append(refspecs, refspec)
 	}
-	result := pushResult{sent: mayHaveSent(conn), err: o.diagnose(conn)}
+	conn := o.connect(ctx, git, "pushing the board", pushAllArgs(refspecs, flags)...)
+	reply := pushReply{pushResult{sent: true}, conn, map[string]string{}}
+	if conn.err == nil {
+		return reply
+	}
+	reply.sent, reply.err = mayHaveSent(conn), o.diagnose(conn)
+	var reasons []string
 	for line := range strings.Lines(conn.stdout) {
 		fields := strings.Split(strings.TrimSpace(line), "\t")
 		if len(fields) == 3 && fields[0] == "!" && strings.Contains(fields[2], "rejected]") {
-			result.rejected, result.err = true, o.rejection(fields[2], conn)
+			_, ref, _ := strings.Cut(fields[1], ":")
+			reply.reasons[ref], reasons = fields[2], append(reasons, fields[2])
 		}
 	}
-	if pruned := prunedFailure(conn.stderr); pruned != nil && !conn.stopped {
-		result.err = pruned
+	if len(reasons) > 0 {
+		reply.rejected, reply.err = true, o.rejection(strings.Join(reasons, "\n"), conn)
 	}
-	return result
+	if pruned := prunedFailure(conn.stderr); pruned != nil && !conn.stopped {
+		reply.err = pruned
+	}
+	return reply
 }
 
-// pushArgs pushes one commit to one ref and does nothing else, whatever the user has configured. No commit deletes the ref.
+// pushArgs pushes one commit to one ref. No commit deletes the ref.
 func pushArgs(commit, ref string, flags ...string) []string {
+	return pushAllArgs([]string{commit + ":" + ref}, flags)
+}
+
+// pushAllArgs pushes the refspecs and does nothing else, whatever the user has configured.
+func pushAllArgs(refspecs, flags []string) []string {
 	return slices.Concat([]string{"push", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"},
-		flags, []string{boardRemote, commit + ":" + ref})
+		flags, []string{boardRemote}, refspecs)
 }
 
 // mayHaveSent reads git's trace. A remote changes nothing before it has a pack,

@@ -160,8 +160,7 @@ func (s *Store) rejection(reason string, conn connection) error {
 }
 
 func (s *Store) interpret(at stage, conn connection) *Error {
-	// Hosts frame their messages with rules of = or -.
-	lines := slices.DeleteFunc(outputLines(conn.stderr), func(line string) bool { return strings.Trim(line, "=-* ") == "" })
+	lines := hostLines(conn.stderr)
 	words := make([]string, len(lines))
 	for i, line := range lines {
 		words[i] = ownWords(line)
@@ -180,6 +179,11 @@ func (s *Store) interpret(at stage, conn connection) *Error {
 		err.trouble = &trouble{Pushing: conn.pushing, Took: conn.took}
 	}
 	return err
+}
+
+// hostLines leaves out the rules of = or - with which hosts frame their messages.
+func hostLines(output string) []string {
+	return slices.DeleteFunc(outputLines(output), func(line string) bool { return strings.Trim(line, "=-* ") == "" })
 }
 
 // outputLines splits what git and the remote have written, progress included.

@@ -29,6 +29,11 @@ type state struct {
 	SeenAt  time.Time
 	Pending []Hash `json:",omitempty"`
 	SavedAt time.Time
+	// Updates holds the ref updates of pending commits, and Refused the commits that failed over theirs.
+	Updates map[Hash][]RefUpdate  `json:",omitempty"`
+	Refused map[Hash]refusedWrite `json:",omitempty"`
+	// Singly gives each commit with updates a push of its own, to find the one that the owner refuses.
+	Singly bool `json:",omitempty"`
 
 	// Round numbers the transfers. Fresh is the last that learned the owner's tip,
 	// and Stalled the last that met a hung connection.

@@ -147,7 +147,20 @@ func (s *Store) LastSeen() (*Tree, time.Time, error) {
 // confirmed since the call began.
 func (s *Store) Update(ctx context.Context, decide func(*Tree) (*Commit, error)) (accepted *Commit, err error) {
 	defer s.followTransfers(ctx)()
-	r := &request{ctx: ctx, decide: decide}
+	kept := keptCode{s, map[Hash]string{}}
+	defer kept.release()
+	r := &request{ctx: ctx, decide: func(tree *Tree) (*Commit, error) {
+		commit, err := decide(tree)
+		if commit == nil || err != nil {
+			return nil, err
+		}
+		// A git that is cut short would make a sound update look wrong.
+		ctx := context.WithoutCancel(ctx)
+		if err := s.checkUpdates(ctx, commit.Refs); err != nil {
+			return nil, err
+		}
+		return commit, kept.keep(ctx, commit.Refs)
+	}}
 	err = s.submit(r)
 	return r.accepted, err
 }

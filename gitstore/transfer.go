@@ -9,7 +9,7 @@ import (
 
 func (d *driver) perform(ctx context.Context, t *transfer) {
 	d.generation.Store(int64(t.lock.Number))
-	if len(t.sending) > 0 {
+	if len(t.sending.commits) > 0 {
 		d.push(ctx, t)
 	} else {
 		d.fetch(ctx, t)
@@ -17,8 +17,8 @@ func (d *driver) perform(ctx context.Context, t *transfer) {
 }
 
 func (d *driver) push(ctx context.Context, t *transfer) {
-	began, tip := time.Now(), t.sending[len(t.sending)-1]
-	result := d.owner.push(ctx, t.from, tip)
+	began, tip := time.Now(), t.sending.commits[len(t.sending.commits)-1]
+	result := d.owner.push(ctx, t.from, tip, t.sending.updates...)
 	if result.sent {
 		d.lastPush = began
 	}
@@ -28,6 +28,10 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 	}
 	tidy := false
 	d.endTransfer(ctx, t, confirmed, func(st *state) {
+		if len(result.refused) > 0 {
+			st.blame(result)
+			return
+		}
 		st.noteOutcome(ctx, result.err)
 		switch {
 		case result.err == nil:
@@ -47,7 +51,8 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 	switch {
 	case result.err == nil:
 		d.failures, d.refusal = 0, nil
-		d.acknowledge(t.sending)
+		d.acknowledge(t.sending.commits)
+	case len(result.refused) > 0:
 	case result.rejected || result.sent:
 		// Only the owner's tip tells a lost race or a lost reply from a real failure.
 		d.refusal = result.err

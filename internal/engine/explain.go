@@ -14,10 +14,25 @@ func OutOfReach(err error) bool {
 	return lease.HasCode(err, lease.CodeUnavailable) || lease.HasCode(err, lease.CodeRateLimited)
 }
 
+// RefRefusal is the failure of a write whose [Tx.MoveRef] the owner refused. The board is unchanged.
+// It wraps the protocol's error, which has the host's words.
+type RefRefusal struct {
+	// Ref is empty if the host refused the push as a whole, as a pre-receive hook does.
+	Ref string
+	// Stale says that the ref was not at its expected tip.
+	Stale bool
+	cause error
+}
+
+func (r *RefRefusal) Error() string { return r.cause.Error() }
+
+// Unwrap returns the protocol's error.
+func (r *RefRefusal) Unwrap() error { return r.cause }
+
 // Explain turns a failure of the store into the protocol's error.
 func Explain(err error) error {
-	if err == nil {
-		return nil
+	if _, explained := errors.AsType[*RefRefusal](err); explained || err == nil {
+		return err
 	}
 	failure, ok := errors.AsType[*gitstore.Error](err)
 	if !ok {
@@ -46,6 +61,12 @@ func Explain(err error) error {
 		return explained(lease.CodeForbidden,
 			"get push access; or, if the host refuses this ref, use a branch: acop init --ref refs/heads/acop-state "+
 				"(an existing board can move only while its old ref takes pushes)")
+	case gitstore.RefRefused:
+		refusal := explained(lease.CodeForbidden, "do what the host asks, or get the right to push that ref; then run the command again")
+		if failure.Stale {
+			refusal = explained(lease.CodeRateLimited, "somebody else has moved the ref; run the command again")
+		}
+		return &RefRefusal{Ref: failure.Ref, Stale: failure.Stale, cause: refusal}
 	case gitstore.Rewound:
 		return explained(lease.CodeRewound, "acop recover")
 	case gitstore.Damaged:

@@ -34,6 +34,7 @@ type Tx struct {
 	saved   []*lease.Item
 	isSaved map[string]bool
 	ids     int
+	refs    []gitstore.RefUpdate
 }
 
 // Write runs decide until the owner has its changes, or has confirmed the
@@ -114,7 +115,7 @@ func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P,
 	}
 	tx.lostRaces = op.lostRaces
 	result, err := op.run(tx)
-	if err != nil || !tree.Changed() {
+	if err != nil || (!tree.Changed() && len(tx.refs) == 0) {
 		return result, nil, err
 	}
 	if err := tx.CheckVerb(op.verb); err != nil {
@@ -131,7 +132,7 @@ func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P,
 	}
 	op.lostRaces++
 	commit := tx.Record.Commit()
-	commit.Sign = tx.Sign
+	commit.Sign, commit.Refs = tx.Sign, tx.refs
 	return result, commit, nil
 }
 
@@ -171,6 +172,10 @@ func (tx *Tx) Save(item *lease.Item) {
 		tx.saved = append(tx.saved, item)
 	}
 }
+
+// MoveRef creates, moves or deletes a ref of the board's owner in the same push as this write, once for each ref.
+// If the owner refuses that, the write fails with a [*RefRefusal]. A dry run or a replayed reply moves nothing.
+func (tx *Tx) MoveRef(update gitstore.RefUpdate) { tx.refs = append(tx.refs, update) }
 
 // Saved returns the IDs of the items that the write has saved so far.
 func (tx *Tx) Saved() []string {
