@@ -133,10 +133,16 @@ func (pg page) review(r *verbs.ShowResult) {
 		ui.Named("Artifacts", ui.Commas(done.ArtifactIDs)),
 	}
 	if change := done.Change; change != nil {
+		var size ui.Phrase
+		if stat := r.Diffstat; stat != nil {
+			size = ui.Diffstat(stat.Files, stat.Added, stat.Removed)
+		}
 		fields = append(fields,
-			ui.Named("Change", ui.Joined(" on ", ui.Plain(ui.Counted(len(change.Files), "file")+fmt.Sprintf(" in %.12s",
+			ui.Named("Change", ui.Joined(" on ", ui.Plain(ui.Counted(len(change.Files)+change.Omitted, "file")+fmt.Sprintf(" in %.12s",
 				change.Commit)), ui.Plain(change.Branch))),
-			ui.Named("See it", ui.Toned(ui.ToneCommand, r.ReviewCommand)),
+			ui.Named("Size", size),
+			ui.Named("See it", ui.Command("diff", r.WorkItem.ID)),
+			ui.Named("With git", ui.Toned(ui.ToneCommand, r.ReviewCommand)),
 			ui.Named("Includes", ui.Commas(change.Includes)),
 			ui.Named("Outside its paths", ui.Toned(ui.ToneWarning, strings.Join(r.Outside, ", "))),
 		)
@@ -144,6 +150,9 @@ func (pg page) review(r *verbs.ShowResult) {
 	if acceptance != nil {
 		fields = append(fields, ui.Named("Accepted", ui.Joined(": ", pg.Signature(acceptance.Agent, acceptance.At),
 			ui.Plain(acceptance.Notes))))
+		if acceptance.Unseen {
+			fields = append(fields, ui.Named("Unseen", ui.Toned(ui.ToneWarning, "the acceptor could not get the commit")))
+		}
 	}
 	pg.Fields(fields...)
 }

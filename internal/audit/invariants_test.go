@@ -54,6 +54,7 @@ func mutations() map[string]mutation {
 		"acceptance-allowed":   {"accept", "", item("done"), `"bob"`, `"ann"`},
 		"gates-kept":           {"accept", "", item("done"), `"bob"`, `"ANN"`},
 		"acceptance-own":       {"accept", "", item("done"), `"bob"`, `"eve"`},
+		"landing-by-consume":   fact("post", "waiting", `"landed_in": "`+strings.Repeat("a", 40)+`"`),
 		"acceptance-final":     {"config", "", item("done"), `"bob"`, `"eve"`},
 		"edit-verb":            {"post", "", item("free"), `"medium"`, `"low"`},
 		"terms-fixed":          {"post", "edit", item("held"), `"src"`, `"."`},

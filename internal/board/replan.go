@@ -33,14 +33,48 @@ func (v *View) Wrote(agent string, item *lease.Item) (bool, error) {
 // CheckAcceptor refuses an agent who would accept its own work.
 func (v *View) CheckAcceptor(agent string, item *lease.Item) error {
 	policy, err := v.PolicyInForce()
-	if err != nil || policy.SelfAcceptance || item.Status() != lease.Completed {
+	if err != nil || policy.SelfAcceptance || item.Status() != lease.Completed || item.Completion == nil {
 		return err
 	}
-	if own, err := v.Wrote(agent, item); err != nil || !own {
+	switch own, err := v.Wrote(agent, item); {
+	case err != nil:
 		return err
+	case !own && item.Completion.Change != nil && !v.Lenient:
+		return v.CheckIncluded(agent, item, item.Completion.Change.Includes)
+	case !own:
+		return nil
 	}
 	return lease.Errorf(lease.CodeForbidden, "%s completed %s or an earlier round of it, so somebody else must accept it", agent, item.ID()).
 		Hint("have a reviewer run: acop accept %s", text.ShellWord(item.ID())).About(item.ID())
+}
+
+// CheckIncluded refuses an agent who completed code for one of the other items whose commits an item's change holds.
+// Format 1 lets that pass once somebody has accepted the other item.
+func (v *View) CheckIncluded(agent string, item *lease.Item, included []string) error {
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(included))) {
+		_, current, err := Current(v.Item, id)
+		if err != nil {
+			return err
+		}
+		if current == nil || (v.Format() == 1 && current.Status().Delivered()) {
+			continue
+		}
+		named, err := v.Item(id)
+		if err != nil {
+			return err
+		}
+		rounds, err := Rounds(v.Item, current)
+		if err != nil {
+			return err
+		}
+		for _, round := range append(rounds, named) {
+			if done := round.Completion; done != nil && len(done.Change.Paths()) > 0 && text.SameName(done.Worker, agent) {
+				return lease.Errorf(lease.CodeForbidden, "the change of %s holds %s's work on %s, so somebody else must accept it", item.ID(), agent, round.ID()).
+					Hint("have a reviewer run: acop accept %s", text.ShellWord(item.ID())).About(item.ID())
+			}
+		}
+	}
+	return nil
 }
 
 // Heir returns what stands for an item's work: the item, its successor, or nil if it is cancelled.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"acop/internal/text"
 	"acop/lease"
@@ -31,6 +32,14 @@ var acceptCommand = &Command{
 
 // accept accepts somebody else's completed work, and releases what waited for it in the same commit.
 func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, error) {
+	looked, err := b.withCode(ctx, req.ID, lease.Completed)
+	var sight *Sight
+	if looked != nil {
+		sight, err = b.code().Look(ctx, b, looked)
+	}
+	if err != nil {
+		return nil, Explain(err)
+	}
 	return Write(ctx, b, "accept", req, func(tx *Tx) (*AcceptResult, error) {
 		item, err := tx.Get(req.ID)
 		if err != nil {
@@ -50,6 +59,10 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 		if err := item.Accept(&lease.Acceptance{Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, policy); err != nil {
 			return nil, err
 		}
+		warnings, err := tx.recordSight(looked, item, sight, policy)
+		if err != nil {
+			return nil, err
+		}
 		if err := tx.mayMove(item, lease.Completed, item.Status()); err != nil {
 			return nil, err
 		}
@@ -60,6 +73,43 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 			return nil, err
 		}
 		inLanes, err := tx.followLanes()
-		return &AcceptResult{WorkItem: item.WorkItem, Released: append(released, inLanes...)}, err
+		return &AcceptResult{Reply: Reply{Warnings: warnings}, WorkItem: item.WorkItem, Released: append(released, inLanes...)}, err
 	})
+}
+
+// recordSight adds to an item's new acceptance what git showed of the change, and returns a warning if that was nothing.
+func (tx *Tx) recordSight(looked, item *lease.Item, sight *Sight, policy lease.Policy) (warnings []string, err error) {
+	acceptance, change, arg := item.Acceptance, changeOf(item), text.ShellWord(item.ID())
+	if tx.replaying != nil {
+		stored, err := tx.replayedItem(item.ID())
+		if err == nil && stored.Acceptance != nil {
+			acceptance.Digest, acceptance.Unseen = stored.Acceptance.Digest, stored.Acceptance.Unseen
+		}
+		return nil, err
+	}
+	if err := tx.checkLookedAt(looked, item); err != nil || sight == nil || change == nil {
+		return nil, err
+	}
+	if tx.Format() > 1 {
+		acceptance.Digest, acceptance.Unseen = sight.Digest, sight.Unseen != nil
+	}
+	switch {
+	case sight.Unseen != nil:
+		return []string{"accepted " + item.ID() + " without seeing its code: " + lease.AsError(sight.Unseen).Message}, nil
+	case !sight.Listed:
+		return nil, lease.Errorf(lease.CodeNotActionable, "the files recorded for %s are not what commit %.12s changes", item.ID(), change.Commit).
+			Hint("acop reject %s --reason 'The record does not match the commit'", arg).About(item.ID())
+	case policy.SelfAcceptance:
+		return nil, nil
+	}
+	// The worker wrote the list of included items, so the commits are asked too.
+	included := slices.Clone(sight.Named)
+	for _, commit := range sight.Commits {
+		ids, err := tx.CompletedAt(commit)
+		if err != nil {
+			return nil, err
+		}
+		included = append(included, ids...)
+	}
+	return nil, tx.CheckIncluded(tx.Agent, item, included)
 }

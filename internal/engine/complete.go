@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"acop/internal/set"
 	"acop/lease"
 )
 
@@ -54,6 +55,9 @@ func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult,
 		if err := item.CheckTrespass(done.Change, tx.Agent, tx.ActiveGrants, tx.Now); err != nil {
 			return nil, err
 		}
+		if tx.Format() > 1 {
+			done.Change = shortened(item, done.Change)
+		}
 		from := item.Status()
 		if err := item.Complete(grant, done); err != nil {
 			return nil, err
@@ -62,6 +66,40 @@ func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult,
 		result.Completion = done
 		return result, err
 	})
+}
+
+// listedBytes bounds a stored list of files, and fileBytes is what an entry takes beside its paths.
+const listedBytes, fileBytes = 512 << 10, 200
+
+// shortened cuts a list of files that would fill the record. Those that the item does not own are kept first.
+func shortened(item *lease.Item, change *lease.Change) *lease.Change {
+	fitting := func(files []lease.FileChange) int {
+		size := 0
+		for i, file := range files {
+			if size += fileBytes + len(file.Path) + len(file.From); size > listedBytes {
+				return max(i, 1)
+			}
+		}
+		return len(files)
+	}
+	if change == nil || fitting(change.Files) == len(change.Files) {
+		return change
+	}
+	whole := *item
+	whole.Completion = &lease.Completion{Change: change}
+	outside := set.Of(whole.Outside())
+	var foreign, owned []lease.FileChange
+	for _, file := range change.Files {
+		if outside[file.Path] || outside[file.From] {
+			foreign = append(foreign, file)
+		} else {
+			owned = append(owned, file)
+		}
+	}
+	cut, files := *change, slices.Concat(foreign, owned)
+	cut.Files = files[:fitting(files)]
+	cut.Omitted += len(files) - len(cut.Files)
+	return &cut
 }
 
 // evidence lets no assertion stand in for a check that was run.
@@ -80,11 +118,11 @@ func (req *CompleteRequest) evidence() []lease.Evidence {
 }
 
 func (tx *Tx) replayedCompletion(id string) (*lease.Completion, error) {
-	item, err := tx.replayed.Item(id)
+	item, err := tx.replayedItem(id)
 	if err != nil {
 		return nil, err
 	}
-	if item == nil || item.Completion == nil {
+	if item.Completion == nil {
 		return nil, keyReused("complete")
 	}
 	return item.Completion, nil

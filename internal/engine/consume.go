@@ -43,20 +43,47 @@ var consumeCommand = &Command{
 type ConsumeRequest struct {
 	ID     string `json:"work_item_id" arg:"ID"`
 	Reason string `json:"reason,omitempty"`
-	// LandedIn is the commit with which the change reached its branch. A format 1 board does not keep it.
+	// LandedIn is the commit with which the change reached its branch. Without it, consume looks on the main branch.
+	// A format 1 board does not keep it.
 	LandedIn string `json:"landed_in,omitempty"`
 }
 
-// consume records that accepted work has been taken up, such as by a merge.
+// consume is final, so it refuses work that is still to be merged, whose acceptance must stay open to rejection.
 func consume(ctx context.Context, b *Board, req ConsumeRequest) (*ItemResult, error) {
+	if req.LandedIn != "" && !lease.IsObjectID(req.LandedIn) {
+		return nil, lease.Invalid("landed_in", "must be a full git object ID")
+	}
+	var looked *lease.Item
+	var absent error
+	if req.LandedIn == "" {
+		var err error
+		if looked, err = b.withCode(ctx, req.ID, lease.Accepted); err != nil {
+			return nil, err
+		}
+	}
+	if looked != nil {
+		req.LandedIn, absent = b.code().Landing(ctx, b, looked)
+	}
 	asked := ItemRequest{ID: req.ID, Reason: req.Reason}
 	return changeItem(ctx, b, "consume", asked, asked, func(tx *Tx, item *lease.Item) error {
 		if err := item.Consume(); err != nil {
 			return err
 		}
-		if tx.Format() > 1 {
+		if err := tx.mayMove(item, lease.Accepted, item.Status()); err != nil {
+			return err
+		}
+		switch {
+		case tx.replaying != nil:
+			stored, err := tx.replayedItem(item.ID())
+			if err == nil {
+				item.LandedIn = stored.LandedIn
+			}
+			return err
+		case req.LandedIn == "" && absent == nil:
+			return tx.checkLookedAt(looked, item)
+		case tx.Format() > 1:
 			item.LandedIn = req.LandedIn
 		}
-		return tx.mayMove(item, lease.Accepted, item.Status())
+		return absent
 	})
 }

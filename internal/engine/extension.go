@@ -25,6 +25,8 @@ type Extension struct {
 	FollowUp func(tx *Tx) ([]string, error)
 	// BeforeStore runs when a write has been decided, if it saves an item that is in a lane.
 	BeforeStore func(tx *Tx) error
+	// Code looks at an item's commits for accept and consume.
+	Code Code
 
 	Verbs      *Table
 	Invariants audit.Extension

@@ -25,12 +25,21 @@ type ShowResult struct {
 	// ReviewCommand shows the completed change, and Outside lists its paths that the item does not own.
 	ReviewCommand string   `json:"review_command,omitempty"`
 	Outside       []string `json:"outside_owned_paths"`
-	Supersedes    string   `json:"supersedes,omitempty"`
-	SupersededBy  string   `json:"superseded_by,omitempty"`
+	// Diffstat is set by the command line, where the commit can be had.
+	Diffstat     *Diffstat `json:"diffstat,omitempty"`
+	Supersedes   string    `json:"supersedes,omitempty"`
+	SupersededBy string    `json:"superseded_by,omitempty"`
 	// Reason says why the item was cancelled or superseded.
 	Reason string `json:"reason,omitempty"`
 	// Imported marks work that arrived already done, with no acceptance on this board.
 	Imported bool `json:"imported,omitempty"`
+}
+
+// Diffstat is the size of a change, as git finds it.
+type Diffstat struct {
+	Files   int `json:"files"`
+	Added   int `json:"lines_added"`
+	Removed int `json:"lines_removed"`
 }
 
 var showCommand = &Command{

@@ -8,15 +8,15 @@ import (
 	"acop/internal/engine"
 	"acop/internal/extension/compliance"
 	"acop/internal/extension/flow"
-	"acop/internal/work/code"
 	"acop/internal/work/publish"
+	"acop/internal/work/review"
 )
 
 // Verbs is every verb, in the order in which they are shown.
 var Verbs = Extensions.Verbs()
 
 // Extensions is all that plugs into the engine.
-var Extensions = engine.Extensions{admin.Extension, code.Extension, flow.Extension, compliance.Extension, publish.Extension}
+var Extensions = engine.Extensions{admin.Extension, review.Extension, flow.Extension, compliance.Extension, publish.Extension}
 
 // Open is [engine.Open] with every extension.
 func Open(ctx context.Context, options engine.Options) (*engine.Board, error) {

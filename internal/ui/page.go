@@ -37,6 +37,9 @@ func (pg *Page) Line(parts ...Phrase) {
 	pg.out.WriteByte('\n')
 }
 
+// Verbatim adds text byte for byte, for a program to read. It is not for a terminal.
+func (pg *Page) Verbatim(s string) { pg.out.WriteString(s) }
+
 // Gap adds an empty line, except at the top.
 func (pg *Page) Gap() {
 	if pg.out.Len() > 0 {

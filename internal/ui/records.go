@@ -112,3 +112,8 @@ func (pg *Page) Released(ids []string) {
 		pg.Hang(Spaces(Indent), Labelled("Now ready:", Strong(pg.Some(ids, ", "))))
 	}
 }
+
+// Diffstat gives the size of a change in git's words.
+func Diffstat(files, added, removed int) Phrase {
+	return Plain(Counted(files, "file") + " changed, " + Counted(added, "insertion") + "(+), " + Counted(removed, "deletion") + "(-)")
+}

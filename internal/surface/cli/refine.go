@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"acop/internal/engine"
+	"acop/internal/work/review"
 	"acop/lease"
 	"acop/render"
 )
@@ -66,6 +67,22 @@ func (a *app) refinePost() {
 			Supersedes: given.Supersedes, ArtifactIDs: given.Artifacts, Confidence: given.Confidence,
 		}
 	}
+}
+
+// refineShow adds the size of the change. Only published work that waits for its review is worth a fetch.
+func (a *app) refineShow() {
+	cmd, req := refine(a, engine.Show)
+	cmd.RunE = onBoard(a, func(ctx context.Context, board engine.Service) (*engine.ShowResult, error) {
+		shown, err := engine.Show.Call(ctx, board, *req)
+		if err != nil || shown.Completion == nil || shown.Completion.Change == nil {
+			return shown, err
+		}
+		fetch := shown.Completion.Ref != "" && shown.WorkItem.Status == lease.Completed && !shown.Stale
+		if diff, err := review.Diff.Call(ctx, board, review.DiffRequest{ID: shown.WorkItem.ID, Stat: true, Cached: !fetch}); err == nil {
+			shown.Diffstat = new(diff.Total())
+		}
+		return shown, nil
+	})
 }
 
 func (a *app) refineList() {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"reflect"
 
 	"acop/internal/engine"
 	"acop/internal/strict"
@@ -34,9 +35,9 @@ func (route *route) answer(w http.ResponseWriter, r *http.Request, board *engine
 		return 0, nil, err
 	}
 	switch {
-	case route.request == engine.Import.Request:
-		// Only somebody who may import gets to send that much.
-		if err := engine.Import.Rights().Authorize(caller.Agent, roles); err != nil {
+	case largeBodies[route.request] != nil:
+		// Only somebody who may use the verb gets to send that much.
+		if err := largeBodies[route.request].Rights().Authorize(caller.Agent, roles); err != nil {
 			return 0, nil, err
 		}
 		if err := checkBodySize(r.ContentLength, lease.MaxImportBytes); err != nil {
@@ -63,6 +64,9 @@ func (route *route) answer(w http.ResponseWriter, r *http.Request, board *engine
 	}
 	return route.serve(c)
 }
+
+// largeBodies are the verbs whose requests may be larger than a record. A completion lists every changed file.
+var largeBodies = map[reflect.Type]*engine.Row{engine.Import.Request: engine.Import.Row, engine.Complete.Request: engine.Complete.Row}
 
 func checkBodySize(size, limit int64) error {
 	if size > limit {

@@ -12,7 +12,7 @@ import (
 )
 
 // Uncommitted lists the paths in a working tree that differ from its HEAD.
-// The settings file does not count: it chooses the checks, and is not their subject.
+// The settings file does not count: checks come from the committed one.
 func Uncommitted(ctx context.Context, dir string, withUntracked bool) ([]string, error) {
 	untracked := "--untracked-files=no"
 	if withUntracked {

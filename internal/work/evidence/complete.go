@@ -54,7 +54,14 @@ func (w Workspace) Complete(ctx context.Context, req engine.CompleteRequest) (*e
 	if req.Change, err = w.change(ctx, held, file); err != nil {
 		return nil, err
 	}
-	if req.Checks, err = w.check(ctx, held, file, &req); err != nil {
+	committed, err := w.committedChecks(ctx, req.Change, file)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkCommitted(held.Item, req.Evidence, file.Checks, committed); err != nil {
+		return nil, err
+	}
+	if req.Checks, err = w.check(ctx, held, committed, &req); err != nil {
 		return nil, err
 	}
 	result, err := engine.Complete.Call(ctx, w.Board, req)
@@ -82,13 +89,13 @@ func (w Workspace) leftOut(ctx context.Context, item *lease.Item) []string {
 	return []string{"not committed, and so not part of what was completed for " + item.ID() + ": " + text.Shorten(strings.Join(paths, ", "), 300)}
 }
 
-func (w Workspace) check(ctx context.Context, held *engine.HeldResult, file *settings.File,
+func (w Workspace) check(ctx context.Context, held *engine.HeldResult, commands map[string]string,
 	req *engine.CompleteRequest,
 ) (map[string]lease.Check, error) {
 	var configured []string
 	var expected []lease.Evidence
 	for _, required := range held.Item.Requirements {
-		_, hasCheck := file.Checks[required.ID]
+		_, hasCheck := commands[required.ID]
 		if hasCheck {
 			configured = append(configured, required.ID)
 			expected = append(expected, lease.Evidence{RequirementID: required.ID, Kind: lease.EvidenceChecked})
@@ -98,7 +105,7 @@ func (w Workspace) check(ctx context.Context, held *engine.HeldResult, file *set
 	}
 	// An assertion that nothing required must not get round its check either: a flow's gate may ask for it.
 	for _, id := range req.Evidence {
-		if _, hasCheck := file.Checks[id]; hasCheck && !slices.Contains(configured, id) {
+		if _, hasCheck := commands[id]; hasCheck && !slices.Contains(configured, id) {
 			configured = append(configured, id)
 		}
 	}
@@ -118,9 +125,6 @@ func (w Workspace) check(ctx context.Context, held *engine.HeldResult, file *set
 	if err := held.Item.CheckEvidence(expected); err != nil {
 		return nil, err
 	}
-	if req.Change == nil {
-		return nil, refuse(lease.Errorf(lease.CodeValidationRequired, "there is no commit to check").Hint("commit your work first"), configured)
-	}
 	checker, err := newChecker(ctx, code.Repo{Repo: w.Repo}, req.Change.Commit)
 	if err != nil {
 		return nil, refuse(lease.AsError(err), configured)
@@ -132,7 +136,7 @@ func (w Workspace) check(ctx context.Context, held *engine.HeldResult, file *set
 	var reasons []lease.Reason
 	for _, id := range configured {
 		w.Progress("checking " + text.Line(id))
-		if checks[id], err = checker.Run(ctx, file.Checks[id]); err != nil {
+		if checks[id], err = checker.Run(ctx, commands[id]); err != nil {
 			return nil, refuse(lease.AsError(err), []string{id})
 		}
 		if checks[id].ExitStatus != 0 {

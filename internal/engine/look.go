@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"context"
+
+	"acop/lease"
+)
+
+// Code answers questions about a completed item's commits. It may fetch, so it is asked before a write and never inside the decision.
+type Code interface {
+	// Look gets the change, and says what git finds in it.
+	Look(ctx context.Context, b *Board, item *lease.Item) (*Sight, error)
+	// Landing returns a commit of the branch that holds the change, or "" if it cannot tell.
+	// It refuses, with not_actionable, a change that the branch is known to lack.
+	Landing(ctx context.Context, b *Board, item *lease.Item) (string, error)
+}
+
+// Sight is what git found in a change.
+type Sight struct {
+	// Unseen says why the commit could not be had. Nothing else is set then.
+	Unseen error
+	Digest string
+	// Listed says that the stored list of files agrees with the commit.
+	Listed bool
+	// Commits are those of the change, and Named the items in their trailers.
+	Commits, Named []string
+}
+
+func (b *Board) code() Code {
+	for _, e := range b.extensions {
+		if e.Code != nil {
+			return e.Code
+		}
+	}
+	return nil
+}
+
+// withCode returns the item if it has this status and a commit, and otherwise nil: the write then says what is wrong.
+// A completion never changes, so the last state seen serves once the item has got that far.
+func (b *Board) withCode(ctx context.Context, id string, status lease.Status) (*lease.Item, error) {
+	if b.code() == nil {
+		return nil, nil
+	}
+	var last *lease.Item
+	_, err := readCached(ctx, b, true, func(v *View) (_ *Reply, err error) {
+		if last, err = v.Get(id); err == nil && last.Status() != status && !last.Status().Terminal() {
+			err = last.Refuse("looked at")
+		}
+		return &Reply{}, err
+	})
+	switch {
+	case OutOfReach(err) || ctx.Err() != nil:
+		return nil, err
+	case err != nil || last.Status() != status || changeOf(last) == nil:
+		return nil, nil
+	}
+	return last, nil
+}
+
+func changeOf(item *lease.Item) *lease.Change {
+	if item == nil || item.Completion == nil {
+		return nil
+	}
+	return item.Completion.Change
+}
+
+// checkLookedAt refuses an item that got its commit, or its status, after the look.
+func (tx *Tx) checkLookedAt(looked, item *lease.Item) error {
+	was, is := changeOf(looked), changeOf(item)
+	if is == nil || tx.board.code() == nil || (was != nil && was.Commit == is.Commit && was.Base == is.Base) {
+		return nil
+	}
+	return lease.Errorf(lease.CodeNotActionable, "%s changed while this command ran, so its code was not looked at", item.ID()).
+		Hint("run the command again").About(item.ID())
+}
+
+// replayedItem returns an item as the commit that is being decided again left it.
+func (tx *Tx) replayedItem(id string) (*lease.Item, error) {
+	item, err := tx.replayed.Item(id)
+	if item == nil && err == nil {
+		err = keyReused(tx.Record.Verb)
+	}
+	return item, err
+}
+
+// ReadCached answers from the last state seen, and asks the owner when that gives no answer.
+func ReadCached[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*View) (P, error)) (P, error) {
+	return readCached(ctx, b, true, answer)
+}

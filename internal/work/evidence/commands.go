@@ -1,0 +1,52 @@
+package evidence
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"acop/internal/settings"
+	"acop/internal/work/code"
+	"acop/lease"
+)
+
+// committedChecks returns the commands of the commit's settings, by requirement. A check that the commit
+// has dropped is taken from its base or the main branch, so that no assertion can stand in for it.
+func (w Workspace) committedChecks(ctx context.Context, change *lease.Change, working *settings.File) (map[string]string, error) {
+	commands := map[string]string{}
+	remote, local, err := code.Repo{Repo: w.Repo}.MainBranches(ctx, working.Gate.Base, "")
+	if err != nil || change == nil {
+		return commands, err
+	}
+	for _, commit := range slices.Concat([]string{change.Base}, local, remote) {
+		if commit == "" {
+			continue
+		}
+		// The change may be the repair of these settings.
+		if file, err := settings.At(ctx, w.Repo, commit); err == nil {
+			maps.Copy(commands, file.Checks)
+		}
+	}
+	own, err := settings.At(ctx, w.Repo, change.Commit)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(commands, own.Checks)
+	return commands, nil
+}
+
+// checkCommitted refuses to complete while a check that would run is only in the working tree's settings.
+func checkCommitted(item *lease.Item, asserted []string, working, committed map[string]string) error {
+	ids := slices.Clone(asserted)
+	for _, required := range item.Requirements {
+		ids = append(ids, required.ID)
+	}
+	for _, id := range ids {
+		if working[id] != "" && committed[id] == "" {
+			refusal := lease.Errorf(lease.CodeValidationRequired, "the check for %s is not committed, and only committed checks run", id)
+			refusal.Details.Missing = []string{id}
+			return refusal.Hint("commit %s, and run the command again", settings.FileName).About(item.ID())
+		}
+	}
+	return nil
+}

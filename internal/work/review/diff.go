@@ -1,0 +1,165 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"acop/internal/engine"
+	"acop/internal/text"
+	"acop/internal/work/code"
+	"acop/lease"
+)
+
+// Diff is the verb that shows the change under review.
+var Diff = engine.Define(&verbs, diff, engine.Row{
+	Name: "diff", Summary: "The change under review", Route: "GET work-items/{id}/diff", Tool: "acop_get_diff",
+	Command: &engine.Command{
+		Usage: "diff ID", Group: "Review", Items: engine.ItemsIn(lease.Completed, lease.Accepted),
+		Short: "Fetch an item's completed work, and print its change",
+		Example: `  acop diff api
+  acop diff api --stat`,
+	},
+})
+
+// DiffRequest asks for the change of a completed item.
+type DiffRequest struct {
+	ID   string `json:"work_item_id" arg:"ID"`
+	Stat bool   `json:"stat,omitempty" flag:"stat" help:"only the files and their counts of lines"`
+	// Cached answers from the last state seen and the commits at hand.
+	Cached bool `json:"cached,omitempty" help:"do not fetch"`
+}
+
+// DiffResult is a change as git computes it.
+type DiffResult struct {
+	engine.Reply
+	// Base is "" for an empty tree.
+	Base   string `json:"base"`
+	Commit string `json:"commit"`
+	Files  []File `json:"files"`
+	// Patch is empty if only the counts were asked for.
+	Patch string `json:"patch"`
+	// PatchBytes is set for a patch that is not UTF-8, which a JSON string cannot hold exactly.
+	PatchBytes []byte `json:"patch_base64,omitempty"`
+}
+
+// File is one changed file, with the lines that it gains and loses.
+type File struct {
+	lease.FileChange
+	Added   int `json:"lines_added"`
+	Removed int `json:"lines_removed"`
+}
+
+// Total returns the size of the whole change.
+func (r *DiffResult) Total() engine.Diffstat {
+	total := engine.Diffstat{Files: len(r.Files)}
+	for _, file := range r.Files {
+		total.Added, total.Removed = total.Added+file.Added, total.Removed+file.Removed
+	}
+	return total
+}
+
+func diff(ctx context.Context, b *engine.Board, req DiffRequest) (*DiffResult, error) {
+	var item *lease.Item
+	read := func(v *engine.View) (_ *DiffResult, err error) {
+		if item, err = v.Get(req.ID); err != nil {
+			return nil, err
+		}
+		if item.Completion == nil || item.Completion.Change == nil {
+			return nil, lease.Errorf(lease.CodeNotActionable, "%s is %s, and has no completed commit", item.ID(), item.Status()).
+				Hint("acop show %s", text.ShellWord(item.ID())).About(item.ID())
+		}
+		return &DiffResult{Base: item.Completion.Change.Base, Commit: item.Completion.Change.Commit}, nil
+	}
+	answer := engine.Read[DiffResult]
+	if req.Cached {
+		answer = engine.ReadCached[DiffResult]
+	}
+	result, err := answer(ctx, b, read)
+	if err != nil {
+		return nil, err
+	}
+	repo, change := code.Repo{Repo: b.Repo()}, item.Completion.Change
+	if !req.Cached && !b.Options().Offline {
+		if err := fetch(ctx, b, item); err != nil {
+			return nil, err
+		}
+	} else if repo.Resolve(ctx, change.Commit) == "" {
+		return nil, lease.Errorf(lease.CodeRecordNotFound, "commit %.12s of %s is not in this clone", change.Commit, item.ID()).
+			Hint("fetch it with: acop diff %s", text.ShellWord(item.ID())).About(item.ID())
+	}
+	files, err := repo.Diff(ctx, change.Base, change.Commit, true)
+	if err != nil {
+		return nil, err
+	}
+	if !code.Lists(change, files) {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("the files recorded for %s are not what commit %.12s changes", item.ID(), change.Commit))
+	}
+	patch, err := Patch(ctx, repo, change)
+	if err != nil {
+		return nil, err
+	}
+	if result.Files, err = counted(files, patch); !req.Stat {
+		if result.Patch = patch; !utf8.ValidString(patch) {
+			result.PatchBytes = []byte(patch)
+		}
+	}
+	return result, err
+}
+
+// Patch returns a change whose commits are in this clone, as git apply takes it.
+// Every file counts as text, since an attribute or one zero byte would otherwise hide its content.
+func Patch(ctx context.Context, repo code.Repo, change *lease.Change) (string, error) {
+	base := change.Base
+	if base == "" {
+		var err error
+		if base, err = repo.Git(ctx, "hash-object", "-t", "tree", "--stdin"); err != nil {
+			return "", err
+		}
+	}
+	patch, err := repo.Pipe(ctx, nil, "diff-tree", "-r", "--patch", "--text", "--no-ext-diff", "--no-textconv", "--no-color",
+		"--find-renames", "--ignore-submodules=none", "--submodule=short", base, change.Commit, "--")
+	return string(patch), err
+}
+
+// sections splits a patch by file. A file that changes its type has the same header twice.
+func sections(patch string) (parts []string) {
+	header, start, at := "", 0, 0
+	for line := range strings.Lines(patch) {
+		if strings.HasPrefix(line, "diff --git ") && line != header {
+			if at > 0 {
+				parts = append(parts, patch[start:at])
+			}
+			header, start = line, at
+		}
+		at += len(line)
+	}
+	if at > 0 {
+		parts = append(parts, patch[start:])
+	}
+	return parts
+}
+
+// counted counts lines in the patch, because git's own count obeys attributes.
+func counted(changes []lease.FileChange, patch string) ([]File, error) {
+	parts, files := sections(patch), make([]File, len(changes))
+	if len(parts) != len(changes) {
+		return nil, fmt.Errorf("git printed patches for %d of %d files", len(parts), len(changes))
+	}
+	for i, part := range parts {
+		files[i].FileChange = changes[i]
+		inHunk := false
+		for line := range strings.Lines(part) {
+			switch {
+			case line[0] == '@' || line[0] == 'd':
+				inHunk = line[0] == '@'
+			case inHunk && line[0] == '+':
+				files[i].Added++
+			case inHunk && line[0] == '-':
+				files[i].Removed++
+			}
+		}
+	}
+	return files, nil
+}

@@ -1,0 +1,91 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"acop/internal/deadline"
+	"acop/internal/engine"
+	"acop/internal/settings"
+	"acop/internal/text"
+	"acop/internal/work/code"
+	"acop/lease"
+)
+
+// Landing looks for an item's change on the main branch, here and on the remote, and on the branch that the item targets.
+func (clone) Landing(ctx context.Context, b *engine.Board, item *lease.Item) (string, error) {
+	repo, change := code.Repo{Repo: b.Repo()}, item.Completion.Change
+	if len(change.Files) == 0 {
+		return "", nil
+	}
+	ctx, cancel := deadline.After(ctx, b.Options().Timeout)
+	defer cancel()
+	tips, err := branchTips(ctx, repo, item)
+	if err != nil {
+		return "", err
+	}
+	// A clone that has neither end of the change may be of another repository.
+	absent := len(tips) > 0 && (repo.Resolve(ctx, change.Base) != "" || fetch(ctx, b, item) == nil)
+	files, err := repo.Diff(ctx, change.Base, change.Commit, false)
+	whole := err == nil || change.Omitted == 0
+	if err != nil {
+		files = change.Files
+	}
+	for _, tip := range tips {
+		if repo.IsAncestor(ctx, change.Commit, tip) {
+			return tip, nil
+		}
+		tree, err := repo.Tree(ctx, tip)
+		if err != nil {
+			return "", err
+		}
+		if whole && !slices.ContainsFunc(files, func(f lease.FileChange) bool { return tree[f.Path] != f.New }) {
+			return tip, nil
+		}
+		// A squash or a rebase may have merged the change into files that have moved on, but it leaves none as it was.
+		absent = absent && slices.ContainsFunc(files, func(f lease.FileChange) bool {
+			return tree[cmp.Or(f.From, f.Path)] == f.Old && !touched(ctx, repo, change.Base, tip, f.Path)
+		})
+	}
+	if !absent {
+		return "", ctx.Err()
+	}
+	return "", lease.Errorf(lease.CodeNotActionable, "the change of %s is not on the main branch, and consuming it could not be undone", item.ID()).
+		Hint("merge it, and run: acop consume %s; if it went into another branch: acop consume --merged --head BRANCH", text.ShellWord(item.ID())).
+		About(item.ID())
+}
+
+// touched reports whether a commit since the base may have changed a path, as a merge and a later revert do.
+func touched(ctx context.Context, repo code.Repo, base, tip, path string) bool {
+	if base != "" {
+		tip = base + ".." + tip
+	}
+	found, err := repo.Git(ctx, "rev-list", "-1", tip, "--", ":(top,literal)"+path)
+	return found != "" || err != nil
+}
+
+// branchTips returns the commits of the branches that the work may have gone into, the remote's first.
+func branchTips(ctx context.Context, repo code.Repo, item *lease.Item) (tips []string, err error) {
+	file, err := settings.Load(ctx, repo.Repo)
+	if err != nil {
+		return nil, err
+	}
+	names := []string{file.Gate.Base}
+	if target := item.WorkItem.Branch; target != "" && target != item.Completion.Change.Branch {
+		names = append(names, target)
+	}
+	for _, name := range names {
+		// An unreachable remote leaves what this clone knows.
+		tip, _ := repo.RemoteTip(ctx, cmp.Or(name, "HEAD"))
+		if tip != "" && (repo.Resolve(ctx, tip) != "" || repo.Fetch(ctx, 1, tip) == nil) {
+			tips = append(tips, tip)
+		}
+		remote, local, err := repo.MainBranches(ctx, name, "")
+		if err != nil {
+			return nil, err
+		}
+		tips = slices.Concat(tips, remote, local)
+	}
+	return slices.Compact(tips), nil
+}
