@@ -12,13 +12,16 @@ type batch struct {
 	updates []RefUpdate
 }
 
+// After a failure that any of several writes may have caused, each commit with updates gets a push of its own for this long.
+const suspicionLifetime = 10 * time.Second
+
 // nextBatch takes as much of the chain as one push can carry. Two updates of a ref
 // that cannot be joined go in two pushes, so that the owner judges each.
 func (st *state) nextBatch() (b batch) {
-	sum := map[string]RefUpdate{}
+	sum, singly := map[string]RefUpdate{}, time.Since(st.SuspectedAt).Abs() < suspicionLifetime
 	for _, id := range st.Pending {
 		updates := slices.Clone(st.Updates[id])
-		fits := len(b.commits) == 0 || !st.Singly || len(sum)+len(updates) == 0
+		fits := len(b.commits) == 0 || !singly || len(sum)+len(updates) == 0
 		for i, u := range updates {
 			if earlier, ok := sum[u.Ref]; ok && fits {
 				updates[i], fits = earlier.then(u)
@@ -58,7 +61,7 @@ func (st *state) blame(result pushResult) {
 		}
 	}
 	if len(st.Sending) > 1 && (len(suspects) != 1 || cause.Ref == "") {
-		st.Singly = true
+		st.SuspectedAt = time.Now()
 		return
 	}
 	if st.Refused == nil {
@@ -76,5 +79,4 @@ func (st *state) forgetUpdates() {
 		return !slices.Contains(st.Pending, id) && !slices.Contains(st.Sending, id)
 	})
 	maps.DeleteFunc(st.Refused, func(_ Hash, r refusedWrite) bool { return time.Since(r.At).Abs() > refusalLifetime })
-	st.Singly = st.Singly && len(st.Updates) > 0
 }

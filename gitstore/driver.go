@@ -229,6 +229,8 @@ func (d *driver) review(st *state) error {
 		case st.Refused[r.latest].Cause != nil:
 			r.giveUp(st, st.Refused[r.latest].Cause)
 			delete(st.Refused, r.latest)
+		case r.hangUps >= mostHangUps && !st.Behind:
+			r.giveUp(st, r.hungUp)
 		case r.failed != nil:
 			r.giveUp(st, r.failed)
 		case r.outOfTries(st):

@@ -25,6 +25,9 @@ type request struct {
 	shared bool
 	// untracked is set if the record of what was sent has been lost.
 	untracked bool
+	// hangUps counts the pushes of its ref updates that got no answer, and hungUp is the last one's error.
+	hangUps int
+	hungUp  error
 	// failed is the reason to give up, once there is one.
 	failed error
 

@@ -32,8 +32,8 @@ type state struct {
 	// Updates holds the ref updates of pending commits, and Refused the commits that failed over theirs.
 	Updates map[Hash][]RefUpdate  `json:",omitempty"`
 	Refused map[Hash]refusedWrite `json:",omitempty"`
-	// Singly gives each commit with updates a push of its own, to find the one that the owner refuses.
-	Singly bool `json:",omitempty"`
+	// SuspectedAt is when a push with updates last failed in a way that points to none of its commits.
+	SuspectedAt time.Time `json:",omitzero"`
 
 	// Round numbers the transfers. Fresh is the last that learned the owner's tip,
 	// and Stalled the last that met a hung connection.

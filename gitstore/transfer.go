@@ -26,6 +26,8 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 	if result.err == nil {
 		confirmed = tip
 	}
+	// A host may hang up on code that it will not take, as on too much of it.
+	hungUpOnCode := len(t.sending.updates) > 0 && result.err != nil && result.sent && !result.rejected
 	tidy := false
 	d.endTransfer(ctx, t, confirmed, func(st *state) {
 		if len(result.refused) > 0 {
@@ -45,7 +47,9 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 			}
 		default:
 			st.abandon(result.sent)
-			st.Behind = result.sent
+			if st.Behind = result.sent; hungUpOnCode {
+				st.SuspectedAt = time.Now()
+			}
 		}
 	})
 	switch {
@@ -53,6 +57,8 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 		d.failures, d.refusal = 0, nil
 		d.acknowledge(t.sending.commits)
 	case len(result.refused) > 0:
+	case hungUpOnCode:
+		d.countHangUp(t.sending, result.err)
 	case result.rejected || result.sent:
 		// Only the owner's tip tells a lost race or a lost reply from a real failure.
 		d.refusal = result.err
@@ -61,6 +67,18 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 	}
 	if tidy {
 		d.tidy()
+	}
+}
+
+// A write whose code the host keeps hanging up on gives up after this many pushes of its own.
+const mostHangUps = 3
+
+// countHangUp holds an unanswered push against the one write that was in it, and against no other.
+func (d *driver) countHangUp(sent batch, cause error) {
+	for _, r := range d.active {
+		if len(sent.commits) == 1 && r.latest == sent.commits[0] && troubleOf(cause) == nil {
+			r.hangUps, r.hungUp = r.hangUps+1, cause
+		}
 	}
 }
 
