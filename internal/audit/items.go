@@ -147,6 +147,10 @@ var review = []Invariant[lease.Item]{
 		ended, done := c.grant(c.After, c.Was.ClaimID), c.Is.Completion
 		return ended == nil || done == nil || done.Worker != c.Agent || done.ClaimID != c.Was.ClaimID || ended.Claim.Status != lease.ClaimReleased
 	}),
+	Never("completion-ref", "the completion names a ref that is not its item's, or no commit for it", func(c *itemChange) bool {
+		done := c.Is.Completion
+		return becomes(c, lease.Completed) && done != nil && done.Ref != "" && (done.Change == nil || !board.IsWorkRef(done.Ref, c.Is.ID()))
+	}),
 	Check("completion-trespass", trespass),
 	Check("completion-due", func(c *itemChange) error {
 		if !becomes(c, lease.Completed) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"acop/internal/set"
+	"acop/internal/settings"
 	"acop/lease"
 )
 
@@ -19,6 +20,8 @@ type CompleteRequest struct {
 	// Change is the code, and Checks the commands that were run on it, by requirement.
 	Change *lease.Change          `json:"change,omitempty"`
 	Checks map[string]lease.Check `json:"checks,omitempty"`
+	// Publish, if set, is where the change's commit goes, together with the completion.
+	Publish settings.Publish `json:"publish,omitempty"`
 }
 
 var completeCommand = &Command{
@@ -27,6 +30,7 @@ var completeCommand = &Command{
 	Help: `Record your commit and what it changed, and end your claim. A requirement that has a check in .acop.yaml is
 run now; any other needs --evidence, and is shown as asserted. After a refusal you still hold the claim.` + claimRefHelp,
 	Example: `  acop complete
+  acop complete --push
   acop complete api --evidence tests --evidence lint --summary "Added the v2 handlers"`,
 }
 
@@ -37,7 +41,13 @@ func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult,
 	}
 	// A retry cannot gather the same findings again, so they do not identify the request.
 	asked := req
-	asked.Inherited, asked.Change, asked.Checks = "", nil, nil
+	asked.Inherited, asked.Change, asked.Checks, asked.Publish = "", nil, nil, ""
+	var commit string
+	if req.Change != nil {
+		commit = req.Change.Commit
+	}
+	publication := b.Publish(ctx, req.ClaimRef, commit, req.Publish)
+	defer publication.Close()
 	return Write(ctx, b, "complete", asked, func(tx *Tx) (*ClaimResult, error) {
 		item, grant, err := tx.held(req.ClaimRef)
 		if err != nil {
@@ -46,6 +56,9 @@ func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult,
 		done := &lease.Completion{
 			Worker: tx.Agent, ClaimID: grant.Claim.ID, At: tx.Now, Summary: req.Summary, ArtifactIDs: req.ArtifactIDs,
 			Change: req.Change, Evidence: req.evidence(),
+		}
+		if done.Ref, err = publication.Move(tx, grant); err != nil {
+			return nil, err
 		}
 		if tx.replaying != nil {
 			if done, err = tx.replayedCompletion(item.ID()); err != nil {

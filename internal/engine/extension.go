@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -27,6 +28,10 @@ type Extension struct {
 	BeforeStore func(tx *Tx) error
 	// Code looks at an item's commits for accept and consume.
 	Code Code
+	// BeforePublish runs once before a write that publishes a commit, and its result after that write.
+	BeforePublish func(ctx context.Context, b *Board, p *Publication) (cleanUp func(), err error)
+	// AfterWrite may return what to do once the owner has the write. If that fails, the verb only warns.
+	AfterWrite func(tx *Tx, b *Board) (func(context.Context) error, error)
 
 	Verbs      *Table
 	Invariants audit.Extension
@@ -163,4 +168,17 @@ func (tx *Tx) beforeStore() error {
 
 func (tx *Tx) savesLanes() bool {
 	return slices.ContainsFunc(tx.saved, func(saved *lease.Item) bool { return tx.items[saved.ID()].Lane != "" })
+}
+
+func (tx *Tx) afterWrite() (steps []func(context.Context) error, err error) {
+	for _, e := range tx.board.extensions {
+		if e.AfterWrite != nil {
+			if step, err := e.AfterWrite(tx, tx.board); err != nil {
+				return nil, err
+			} else if step != nil {
+				steps = append(steps, step)
+			}
+		}
+	}
+	return steps, nil
 }

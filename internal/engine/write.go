@@ -64,7 +64,13 @@ func Write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, req
 	if err != nil {
 		return nil, Explain(err)
 	}
-	return results[accepted], nil
+	result := results[accepted]
+	for _, step := range op.afterwards[accepted] {
+		if err := step(ctx); err != nil {
+			result.Header().Warnings = append(result.Header().Warnings, err.Error())
+		}
+	}
+	return result, nil
 }
 
 // NewOperationID returns the ID that a write keeps across its attempts.
@@ -81,10 +87,13 @@ type operation[R any, P resultOf[R]] struct {
 	retried     string
 	since       string
 	lostRaces   int
+	// afterwards is what to do for whichever commit the owner takes.
+	afterwards map[*gitstore.Commit][]func(context.Context) error
 }
 
 func newOperation[R any, P resultOf[R]](b *Board, verb string, request any, decide func(*Tx) (P, error)) (*operation[R, P], error) {
 	op := &operation[R, P]{board: b, id: NewOperationID(), verb: verb, decide: decide}
+	op.afterwards = map[*gitstore.Commit][]func(context.Context) error{}
 	if err := lease.CheckAgent(b.caller.Agent); err != nil {
 		return nil, err
 	}
@@ -133,6 +142,9 @@ func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P,
 	op.lostRaces++
 	commit := tx.Record.Commit()
 	commit.Sign, commit.Refs = tx.Sign, tx.refs
+	if op.afterwards[commit], err = tx.afterWrite(); err != nil {
+		return nil, nil, err
+	}
 	return result, commit, nil
 }
 

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"acop/internal/engine"
@@ -41,4 +42,22 @@ func (l Lease) Keep(ctx context.Context, left time.Duration, renewed func(left t
 		}
 	}
 	return nil
+}
+
+// KeepAlive renews now and from then on. The context that it returns ends, with
+// the refusal as its cause, if the lease is lost.
+func KeepAlive(ctx context.Context, board engine.Service, grant *lease.Grant) (context.Context, func(), error) {
+	if _, err := engine.Renew.Call(ctx, board, engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: grant.Claim.ID}}); err != nil {
+		return nil, nil, err
+	}
+	leased, lose := context.WithCancelCause(ctx)
+	var keeping sync.WaitGroup
+	keeping.Go(func() {
+		ttl := time.Duration(grant.Intent.TTLSeconds) * time.Second
+		lose(Lease{Board: board, ClaimID: grant.Claim.ID, TTL: ttl, Now: time.Now}.Keep(leased, ttl, func(time.Duration) {}))
+	})
+	return leased, func() {
+		lose(nil)
+		keeping.Wait()
+	}, nil
 }

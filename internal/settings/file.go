@@ -5,6 +5,7 @@ package settings
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -30,6 +31,8 @@ type File struct {
 	// Checks maps a requirement ID to the shell command that proves it.
 	Checks map[string]string `json:"checks,omitempty"`
 	Gate   Gate              `json:"gate,omitzero"`
+	// Publish is true, false or "branch". [File.Publishes] reads it.
+	Publish json.RawMessage `json:"publish,omitempty"`
 }
 
 // Gate is the settings of the merge gate.
@@ -40,7 +43,30 @@ type Gate struct {
 	Exempt []string `json:"exempt,omitempty"`
 }
 
+// Publish is where work is published. Empty means nowhere.
+type Publish string
+
+// Work goes to refs/acop/work/NAME, or to the branch work/NAME.
+const (
+	PublishRef    Publish = "ref"
+	PublishBranch Publish = "branch"
+)
+
+// Publishes says where work goes. With push it goes somewhere, whatever the settings say.
+func (f *File) Publishes(push bool) Publish {
+	switch setting := string(f.Publish); {
+	case setting == `"branch"`:
+		return PublishBranch
+	case setting == "true" || push:
+		return PublishRef
+	}
+	return ""
+}
+
 func (f *File) validate() error {
+	if f.Publish != nil && string(f.Publish) != "false" && f.Publishes(false) == "" {
+		return lease.Invalid("publish", "must be true, false or branch")
+	}
 	for id, command := range f.Checks {
 		if strings.TrimSpace(command) == "" {
 			return lease.Invalid("checks."+id, "needs a shell command")

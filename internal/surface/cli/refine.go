@@ -38,13 +38,14 @@ func (a *app) refineComplete() {
 	var code struct {
 		Commit string `flag:"commit,nonempty" help:"the <REV> that holds the work (default HEAD)"`
 		Base   string `flag:"base,nonempty" help:"measure the change from <REV> (default: where it left the main branch)"`
+		Push   bool   `flag:"push" help:"publish the commit together with the completion"`
 	}
 	a.bind(cmd, &code, nil).RunE = shows(a, func(ctx context.Context) (*engine.ClaimResult, error) {
 		workspace, err := a.workspace(ctx, "", a.idempotencyKey)
 		if err != nil {
 			return nil, err
 		}
-		workspace.Commit, workspace.Base = code.Commit, code.Base
+		workspace.Commit, workspace.Base, workspace.Push = code.Commit, code.Base, code.Push
 		return workspace.Complete(ctx, *req)
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/strict"
+	"acop/internal/work/publish"
 	"acop/lease"
 )
 
@@ -66,7 +67,10 @@ func (route *route) answer(w http.ResponseWriter, r *http.Request, board *engine
 }
 
 // largeBodies are the verbs whose requests may be larger than a record. A completion lists every changed file.
-var largeBodies = map[reflect.Type]*engine.Row{engine.Import.Request: engine.Import.Row, engine.Complete.Request: engine.Complete.Row}
+var largeBodies = map[reflect.Type]*engine.Row{
+	publish.Upload.Request: engine.Complete.Row,
+	engine.Import.Request:  engine.Import.Row, engine.Complete.Request: engine.Complete.Row,
+}
 
 func checkBodySize(size, limit int64) error {
 	if size > limit {

@@ -35,7 +35,7 @@ func (turn importTurn) take(w http.ResponseWriter, r *http.Request) (func(), err
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(TransferTime))
 		return func() { <-turn }, nil
 	case <-ctx.Done():
-		busy := lease.Errorf(lease.CodeRateLimited, "this server takes one import of over 1 MiB at a time, and another is under way")
+		busy := lease.Errorf(lease.CodeRateLimited, "this server takes one request of over 1 MiB at a time, and another is under way")
 		busy.RetryAfterSeconds = int(longestImportWait.Seconds())
 		return nil, busy.Hint("try again when it has finished")
 	}

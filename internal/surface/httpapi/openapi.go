@@ -132,7 +132,9 @@ func (d *document) named(t reflect.Type) *jsonschema.Schema {
 }
 
 func schemaOf(t reflect.Type) *jsonschema.Schema {
-	schema, err := jsonschema.ForType(t, nil)
+	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[[]byte](): {Type: "string", ContentEncoding: "base64"},
+	}})
 	if err != nil {
 		panic(err) // The type cannot be JSON.
 	}

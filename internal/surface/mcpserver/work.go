@@ -8,6 +8,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/set"
+	"acop/internal/settings"
 	"acop/lease"
 )
 
@@ -60,6 +61,7 @@ type updateArgs struct {
 	RenewSeconds int64           `json:"renew_seconds,omitempty"`
 	Reason       string          `json:"reason,omitempty"`
 	Summary      string          `json:"summary,omitempty"`
+	Push         bool            `json:"push,omitempty" jsonschema:"complete also publishes the commit"`
 	ChangedPaths []string        `json:"changed_paths,omitempty" jsonschema:"ignored: read from the commit"`
 }
 
@@ -81,7 +83,11 @@ func updateClaim(ctx context.Context, board engine.Service, a updateArgs) (engin
 		if len(a.Evidence) > 0 && json.Unmarshal(a.Evidence, &evidence) != nil {
 			return nil, lease.Invalid("completion_evidence", "must be an object whose validation_results and artifact_ids are lists of IDs")
 		}
-		return engine.Complete.Call(ctx, board, engine.CompleteRequest{ClaimRef: ref, Evidence: evidence.Results, ArtifactIDs: evidence.ArtifactIDs, Summary: said})
+		req := engine.CompleteRequest{ClaimRef: ref, Evidence: evidence.Results, ArtifactIDs: evidence.ArtifactIDs, Summary: said}
+		if a.Push {
+			req.Publish = settings.PublishRef
+		}
+		return engine.Complete.Call(ctx, board, req)
 	}
 	return nil, lease.OneOf("action", a.Action, []string{"renew", "release", "complete"})
 }

@@ -6,8 +6,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"acop/gitstore"
 	"acop/internal/engine"
@@ -15,6 +13,7 @@ import (
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/internal/work/code"
+	"acop/internal/work/publish"
 	"acop/lease"
 )
 
@@ -36,6 +35,9 @@ type Workspace struct {
 
 // Complete gathers the evidence and completes the claim. After a refusal the claim stays.
 func (w Workspace) Complete(ctx context.Context, req engine.CompleteRequest) (*engine.ClaimResult, error) {
+	if w.Push {
+		req.Publish = settings.PublishRef
+	}
 	if w.Repo == nil {
 		return engine.Complete.Call(ctx, w.Board, req)
 	}
@@ -64,11 +66,22 @@ func (w Workspace) Complete(ctx context.Context, req engine.CompleteRequest) (*e
 	if req.Checks, err = w.check(ctx, held, committed, &req); err != nil {
 		return nil, err
 	}
+	if req.Publish, err = w.offer(ctx, held.Grant, req.Change, file.Publishes(req.Publish != "")); err != nil {
+		return nil, err
+	}
 	result, err := engine.Complete.Call(ctx, w.Board, req)
 	if err == nil && len(req.Checks) == 0 && w.Commit == "" {
 		result.Warnings = append(result.Warnings, w.leftOut(ctx, held.Item)...)
 	}
 	return result, err
+}
+
+// offer gets the commit ready to be published, and returns where it goes. Work without a commit goes nowhere.
+func (w Workspace) offer(ctx context.Context, grant *lease.Grant, change *lease.Change, place settings.Publish) (settings.Publish, error) {
+	if place == "" || change == nil {
+		return "", nil
+	}
+	return place, publish.Offer(ctx, w.Keeper, w.Repo, grant, change.Commit)
 }
 
 // leftOut warns of the item's files that were never committed. A check would have refused them.
@@ -117,7 +130,7 @@ func (w Workspace) check(ctx context.Context, held *engine.HeldResult, commands 
 		return err.About(held.Item.ID())
 	}
 	// The fresh lease also tells a worker that has lost its claim before the checks take their time.
-	ctx, stop, err := w.keepAlive(ctx, held.Grant)
+	ctx, stop, err := service.KeepAlive(ctx, w.Keeper, held.Grant)
 	if err != nil {
 		return nil, err
 	}
@@ -150,22 +163,4 @@ func (w Workspace) check(ctx context.Context, held *engine.HeldResult, commands 
 		return nil, refuse(refusal, failed)
 	}
 	return checks, nil
-}
-
-// keepAlive renews now and from then on. The context that it returns ends, with
-// the refusal as its cause, if the lease is lost.
-func (w Workspace) keepAlive(ctx context.Context, grant *lease.Grant) (context.Context, func(), error) {
-	if _, err := engine.Renew.Call(ctx, w.Keeper, engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: grant.Claim.ID}}); err != nil {
-		return nil, nil, err
-	}
-	leased, lose := context.WithCancelCause(ctx)
-	var keeping sync.WaitGroup
-	keeping.Go(func() {
-		ttl := time.Duration(grant.Intent.TTLSeconds) * time.Second
-		lose(service.Lease{Board: w.Keeper, ClaimID: grant.Claim.ID, TTL: ttl, Now: time.Now}.Keep(leased, ttl, func(time.Duration) {}))
-	})
-	return leased, func() {
-		lose(nil)
-		keeping.Wait()
-	}, nil
 }

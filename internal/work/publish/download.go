@@ -18,7 +18,7 @@ import (
 var Verbs engine.Table
 
 // Extension plugs publishing into the engine.
-var Extension = engine.Extension{Verbs: &Verbs}
+var Extension = engine.Extension{Verbs: &Verbs, BeforePublish: beforePublish, AfterWrite: retire}
 
 // Download gives an agent without access to the remote the commits of some items.
 var Download = engine.Define(&Verbs, download, engine.Row{

@@ -1,0 +1,110 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"acop/gitstore"
+	"acop/internal/board"
+	"acop/internal/engine"
+	"acop/internal/secret"
+	"acop/internal/service"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// An upload above this would hold up the board's push, and lose its races.
+const largeUpload = 1 << 20
+
+// Parcel is a commit that a write to the board is about to put in a ref of the remote.
+type Parcel struct {
+	Commit, Ref string
+	// Name is the sender's alone, such as the ID of its claim.
+	Name string
+	// Keep, if set, is called before a slow push. Its context bounds that push, and stop follows it.
+	Keep func(context.Context) (_ context.Context, stop func(), _ error)
+}
+
+// SendAhead pushes a commit by itself, if it must pass a pre-push hook, which the board's pushes skip, or if it is large.
+// It goes to a ref of the sender's own, so only the board's write moves the real one. Call cleanUp after that write.
+func SendAhead(ctx context.Context, b *engine.Board, parcel Parcel) (cleanUp func(), err error) {
+	repo, remote := b.Repo(), b.Location().Remote
+	if remote == "" {
+		return func() {}, nil
+	}
+	hook, err := prePushHook(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	size, err := weigh(ctx, repo, []string{parcel.Commit + "^{commit}"}, "--not", "--remotes="+remote)
+	if err != nil {
+		return nil, lease.Errorf(lease.CodeUsage, "cannot read commit %.12s to publish it: %v", parcel.Commit, err).
+			Hint("through a server, send it first: POST code/upload")
+	}
+	if hook == "" && size <= largeUpload {
+		return func() {}, nil
+	}
+	pushing := ctx
+	if parcel.Keep != nil {
+		var stop func()
+		if pushing, stop, err = parcel.Keep(ctx); err != nil {
+			return nil, err
+		}
+		defer stop()
+	}
+	// A host that takes only branches must take this ref too.
+	ref := "refs/acop/sent/" + board.FileName(parcel.Name)
+	if strings.HasPrefix(parcel.Ref, "refs/heads/") {
+		ref = "refs/heads/acop-sent/" + board.FileName(parcel.Name)
+	}
+	b.Options().Progress("pushing the code")
+	defer b.Options().Progress("")
+	if out, err := push(pushing, repo, "--quiet", "--", remote, "+"+parcel.Commit+":"+ref); pushing.Err() != nil {
+		return nil, context.Cause(pushing)
+	} else if err != nil {
+		return nil, refusal(parcel.Commit, out, err)
+	}
+	return func() { _ = remove(ctx, b, []Work{{Ref: ref}}) }, nil // One that stays does no harm.
+}
+
+func beforePublish(ctx context.Context, b *engine.Board, p *engine.Publication) (func(), error) {
+	return SendAhead(ctx, b, Parcel{Commit: p.Commit, Ref: p.Ref, Name: p.Grant.Claim.ID,
+		Keep: func(ctx context.Context) (context.Context, func(), error) { return service.KeepAlive(ctx, b, p.Grant) },
+	})
+}
+
+// push sends only the refs that it is given, whatever the user has configured.
+func push(ctx context.Context, repo *gitstore.Repo, args ...string) (string, error) {
+	var unmirror []string
+	for _, remote := range repo.Remotes() {
+		if repo.Config("remote."+remote+".mirror") != "" {
+			unmirror = append(unmirror, "-c", "remote."+remote+".mirror=false")
+		}
+	}
+	return repo.Git(ctx, append(append(unmirror, "push", "--no-follow-tags"), args...)...)
+}
+
+// refusal includes the standard output, where a hook may give its reason.
+func refusal(commit, out string, err error) error {
+	reason := strings.TrimSpace(text.Shorten(secret.Redact(out), 2000) + "\n" + err.Error())
+	return lease.Errorf(lease.CodeValidationRequired, "the push of commit %.12s failed: %s", commit, reason).
+		Hint("the board is unchanged, and you keep any claim; fix that, and run the command again")
+}
+
+// prePushHook returns the path of the hook that git push would run, or "".
+func prePushHook(ctx context.Context, repo *gitstore.Repo) (path string, err error) {
+	if repo.Config("core.hookspath") != "" {
+		if path, err = repo.Git(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-push"); err != nil {
+			return "", err
+		}
+	}
+	path = cmp.Or(path, filepath.Join(repo.CommonDir, "hooks", "pre-push"))
+	if info, err := os.Stat(path); err == nil && (info.Mode()&0o111 != 0 || runtime.GOOS == "windows") {
+		return path, nil
+	}
+	return "", nil
+}
