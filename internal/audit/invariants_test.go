@@ -49,6 +49,7 @@ func mutations() map[string]mutation {
 		"past-claims":          fact("post", "waiting", `"past_claims": [{}]`),
 		"status-table":         {"post", "", item("done"), `"status": "completed"`, `"status": "ready"`},
 		"completion-by-holder": {"complete", "", item("done"), `"ann"`, `"eve"`},
+		"completion-ref":       {"complete", "", item("done"), `"completion": \{`, `"completion": {"ref": "refs/heads/main",`},
 		"completion-due":       {"complete", "", item("done"), `"acop": \{`, `"validation_requirements": [{"requirement_id": "r"}], "acop": {`},
 		"completion-final":     {"post", "", item("done"), `"completed_at_utc": "2026`, `"completed_at_utc": "2025`},
 		"acceptance-allowed":   {"accept", "", item("done"), `"bob"`, `"ann"`},

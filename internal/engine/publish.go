@@ -86,7 +86,7 @@ func (p *Publication) Move(tx *Tx, grant *lease.Grant) (string, error) {
 	case p.Grant.Claim.ID != grant.Claim.ID:
 		return "", lease.Errorf(lease.CodeLeaseExpired, "the claim ended while its code was being sent").Hint("run the command again")
 	}
-	tx.MoveRef(gitstore.RefUpdate{Ref: p.Ref, New: gitstore.Hash(p.Commit), Force: true})
+	tx.MoveRef(gitstore.RefUpdate{Ref: p.Ref, New: gitstore.Hash(p.Commit), AnyOld: true})
 	return p.Ref, nil
 }
 
