@@ -41,7 +41,11 @@ func (route *route) answer(w http.ResponseWriter, r *http.Request, board *engine
 		if err := largeBodies[route.request].Rights().Authorize(caller.Agent, roles); err != nil {
 			return 0, nil, err
 		}
-		if err := checkBodySize(r.ContentLength, lease.MaxImportBytes); err != nil {
+		limit := int64(lease.MaxImportBytes)
+		if route.request == publish.Upload.Request {
+			limit = publish.MaxBundleBytes/3*4 + lease.MaxRecordBytes // A bundle grows by a third in JSON.
+		}
+		if err := checkBodySize(r.ContentLength, limit); err != nil {
 			return 0, nil, err
 		}
 		var endTurn func()
@@ -49,7 +53,7 @@ func (route *route) answer(w http.ResponseWriter, r *http.Request, board *engine
 			return 0, nil, err
 		}
 		defer endTurn()
-		if err = c.readBody(lease.MaxImportBytes); err == nil {
+		if err = c.readBody(limit); err == nil {
 			err = checkImportSize(c.body)
 		}
 	case route.method == http.MethodGet:
@@ -68,8 +72,9 @@ func (route *route) answer(w http.ResponseWriter, r *http.Request, board *engine
 
 // largeBodies are the verbs whose requests may be larger than a record. A completion lists every changed file.
 var largeBodies = map[reflect.Type]*engine.Row{
-	publish.Upload.Request: engine.Complete.Row,
-	engine.Import.Request:  engine.Import.Row, engine.Complete.Request: engine.Complete.Row,
+	publish.Upload.Request:  engine.Complete.Row,
+	engine.Import.Request:   engine.Import.Row,
+	engine.Complete.Request: engine.Complete.Row,
 }
 
 func checkBodySize(size, limit int64) error {

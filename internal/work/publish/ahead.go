@@ -1,10 +1,8 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -95,14 +93,13 @@ func refusal(commit, out string, err error) error {
 		Hint("the board is unchanged, and you keep any claim; fix that, and run the command again")
 }
 
-// prePushHook returns the path of the hook that git push would run, or "".
-func prePushHook(ctx context.Context, repo *gitstore.Repo) (path string, err error) {
-	if repo.Config("core.hookspath") != "" {
-		if path, err = repo.Git(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-push"); err != nil {
-			return "", err
-		}
+// prePushHook returns the path of the hook that git push would run, or "". It asks git,
+// since core.hooksPath may have been set after a long-running process read the configuration.
+func prePushHook(ctx context.Context, repo *gitstore.Repo) (string, error) {
+	path, err := repo.Git(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-push")
+	if err != nil {
+		return "", err
 	}
-	path = cmp.Or(path, filepath.Join(repo.CommonDir, "hooks", "pre-push"))
 	if info, err := os.Stat(path); err == nil && (info.Mode()&0o111 != 0 || runtime.GOOS == "windows") {
 		return path, nil
 	}

@@ -144,7 +144,7 @@ func TestRefsLastUntilTheWorkIsConsumedOrCancelled(t *testing.T) {
 	second := ann.done(true)
 	bob.equal(fixtures.Acop(t, bob.dir, "accept", second.ID).Stderr, "")
 	ann.published("refs/acop/work/a", first, second.Ref, second.Commit)
-	bob.ok(engine.Consume.Call(t.Context(), bob.board, engine.ConsumeRequest{ID: second.ID}))
+	bob.ok(engine.Consume.Call(t.Context(), bob.board, engine.ConsumeRequest{ID: second.ID, LandedIn: second.Commit}))
 	ann.published()
 
 	kept := ann.work("b", "b")
