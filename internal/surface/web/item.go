@@ -73,7 +73,7 @@ func (s *Site) showItem(v *visit) error {
 	item.Proofs, item.Dependencies = proofs(item.Requirements, item.Completion), drawDependencies(graph, v.root(), id)
 	if done := item.Completion; done != nil && done.Change != nil {
 		item.Files = done.Change.Files[:min(filesShown, len(done.Change.Files))]
-		item.FilesLeftOut = len(done.Change.Files) - len(item.Files)
+		item.FilesLeftOut = len(done.Change.Files) + done.Change.Omitted - len(item.Files)
 	}
 	if seen := offset + len(item.Notes.Entries); seen < item.Notes.Total {
 		item.Older = seen
