@@ -58,10 +58,10 @@ func TestTheServerLooksAtALargeChange(t *testing.T) {
 	if _, err := ann.board.Create(ctx, draft); err != nil {
 		t.Fatal(err)
 	}
-	ask(ann, "POST /lease/claim", `{"work_item_id": "big"}`, &engine.Reply{})
-	ask(ann, "POST /lease/complete", string(completion), &engine.Reply{})
+	ask(ann, "POST /lease/claim", `{"protocol_version": "acop/1.0", "work_item_id": "big"}`, &engine.Reply{})
+	ask(ann, "POST /lease/complete", `{"protocol_version": "acop/1.0", `+string(completion[1:]), &engine.Reply{})
 	ask(ann.as("reviewer"), "GET /work-items/big/diff", "", &diff)
-	ask(ann.as("reviewer"), "POST /work-items/big/accept", "{}", &engine.Reply{})
+	ask(ann.as("reviewer"), "POST /work-items/big/accept", `{"protocol_version": "acop/1.0"}`, &engine.Reply{})
 	ask(ann, "GET /work-items/big", "", &shown)
 	if total, exact := diff.Total(), strings.Count(string(diff.PatchBytes), "+caf\xe9\n"); total.Added != files || exact != files {
 		t.Errorf("the diff has %+v, and %d exact lines", total, exact)
