@@ -64,26 +64,40 @@ func unreachable(err error) error {
 // the remote, and locally unless it is the branch named except. An empty name
 // means the remote's default branch, or else main or master.
 func (r Repo) MainBranches(ctx context.Context, name, except string) (remote, local []string, err error) {
-	tracking := "refs/remotes/" + r.Remote() + "/"
-	if name == "" {
-		if name = r.Branch(ctx, tracking+"HEAD"); name == "HEAD" {
-			name = ""
-		}
-	}
-	names := []string{name}
+	tracking, names := "refs/remotes/"+r.Remote()+"/", []string{name}
 	if name == "" {
 		names = []string{"main", "master", "trunk"}
 	}
+	args := []string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)", tracking + "HEAD"}
 	for _, name := range names {
-		if id := r.Resolve(ctx, tracking+name); id != "" {
+		args = append(args, tracking+name, "refs/heads/"+name)
+	}
+	listed, err := r.Git(ctx, args...)
+	if err != nil {
+		return nil, nil, err
+	}
+	tips, chosen := map[string]string{}, ""
+	for line := range strings.Lines(listed) {
+		fields := strings.Fields(line)
+		if tips[fields[0]] = fields[1]; fields[0] == tracking+"HEAD" && len(fields) == 3 && name == "" {
+			chosen = strings.TrimPrefix(fields[2], tracking)
+		}
+	}
+	if slices.Contains(names, chosen) {
+		names = []string{chosen}
+	} else if chosen != "" {
+		return r.MainBranches(ctx, chosen, except)
+	}
+	for _, name := range names {
+		if id := tips[tracking+name]; id != "" {
 			remote = append(remote, id)
 		}
-		if id := r.Resolve(ctx, "refs/heads/"+name); id != "" && name != except {
+		if id := tips["refs/heads/"+name]; id != "" && name != except {
 			local = append(local, id)
 		}
 		if len(remote)+len(local) > 0 || name == except {
 			break
 		}
 	}
-	return remote, local, ctx.Err()
+	return remote, local, nil
 }

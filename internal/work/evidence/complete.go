@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"acop/gitstore"
 	"acop/internal/engine"
@@ -56,22 +57,29 @@ func (w Workspace) Complete(ctx context.Context, req engine.CompleteRequest) (*e
 	if req.Change, err = w.change(ctx, held, file); err != nil {
 		return nil, err
 	}
-	committed, err := w.committedChecks(ctx, req.Change, file)
-	if err != nil {
-		return nil, err
-	}
-	if err := checkCommitted(held.Item, req.Evidence, file.Checks, committed); err != nil {
-		return nil, err
-	}
-	if req.Checks, err = w.check(ctx, held, committed, &req); err != nil {
-		return nil, err
+	if len(held.Item.Requirements)+len(req.Evidence) > 0 {
+		committed, err := w.committedChecks(ctx, req.Change, file)
+		if err != nil {
+			return nil, err
+		}
+		if err := checkCommitted(held.Item, req.Evidence, file.Checks, committed); err != nil {
+			return nil, err
+		}
+		if req.Checks, err = w.check(ctx, held, committed, &req); err != nil {
+			return nil, err
+		}
 	}
 	if req.Publish, err = w.offer(ctx, held.Grant, req.Change, file.Publishes(req.Publish != "")); err != nil {
 		return nil, err
 	}
+	var warnings []string
+	var looking sync.WaitGroup
+	if len(req.Checks) == 0 && w.Commit == "" {
+		looking.Go(func() { warnings = w.leftOut(ctx, held.Item) }) // In a large tree, git status is slow.
+	}
 	result, err := engine.Complete.Call(ctx, w.Board, req)
-	if err == nil && len(req.Checks) == 0 && w.Commit == "" {
-		result.Warnings = append(result.Warnings, w.leftOut(ctx, held.Item)...)
+	if looking.Wait(); err == nil {
+		result.Warnings = append(result.Warnings, warnings...)
 	}
 	return result, err
 }
@@ -89,7 +97,7 @@ func (w Workspace) leftOut(ctx context.Context, item *lease.Item) []string {
 	if w.Repo.Root == "" || len(item.WorkItem.Paths) == 0 {
 		return nil
 	}
-	paths, _ := code.Uncommitted(ctx, w.Repo.Root, true) // The owner has the completion, so this must not fail now.
+	paths, _ := code.Uncommitted(ctx, w.Repo.Root, true) // A warning is no reason to fail.
 	// git names an untracked directory in place of its files.
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		above := strings.HasSuffix(path, "/") &&
