@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"acop/internal/engine"
 	"acop/internal/settings"
@@ -14,14 +15,17 @@ import (
 // change works out what the commit changed for this item. It is nil where nothing is committed yet.
 func (w Workspace) change(ctx context.Context, held *engine.HeldResult, file *settings.File) (*lease.Change, error) {
 	repo, revision := code.Repo{Repo: w.Repo}, cmp.Or(w.Commit, "HEAD")
-	change := &lease.Change{Commit: repo.Resolve(ctx, revision)}
+	change := &lease.Change{}
+	var resolving sync.WaitGroup
+	resolving.Go(func() { change.Branch = repo.Branch(ctx, revision) })
+	change.Commit = repo.Resolve(ctx, revision)
+	resolving.Wait()
 	if change.Commit == "" && w.Commit != "" {
 		return nil, lease.Errorf(lease.CodeUsage, "--commit %s names no commit in this repository", w.Commit)
 	}
 	if change.Commit == "" {
 		return nil, nil
 	}
-	change.Branch = repo.Branch(ctx, revision)
 	fork, published, err := w.fork(ctx, repo, change, held, file)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 
 	"acop/gitstore"
 	"acop/internal/board"
@@ -34,11 +35,14 @@ func SendAhead(ctx context.Context, b *engine.Board, parcel Parcel) (cleanUp fun
 	if remote == "" {
 		return func() {}, nil
 	}
-	hook, err := prePushHook(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
+	var hook string
+	var hookErr error
+	var asking sync.WaitGroup
+	asking.Go(func() { hook, hookErr = prePushHook(ctx, repo) })
 	size, err := weigh(ctx, repo, []string{parcel.Commit + "^{commit}"}, "--not", "--remotes="+remote)
+	if asking.Wait(); hookErr != nil {
+		return nil, hookErr
+	}
 	if err != nil {
 		return nil, lease.Errorf(lease.CodeUsage, "cannot read commit %.12s to publish it: %v", parcel.Commit, err).
 			Hint("through a server, send it first: POST code/upload")
