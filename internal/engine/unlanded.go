@@ -1,0 +1,38 @@
+package engine
+
+import (
+	"acop/internal/board"
+	"acop/internal/set"
+	"acop/lease"
+)
+
+// resumeAfter offers the items again that waited for this one to land. One that still cannot start is blocked anew.
+// Format 1 lets no consume commit resolve a blocker; there, run does it.
+func (tx *Tx) resumeAfter(id string, seen set.Set[string]) error {
+	if tx.Format() == 1 {
+		return nil
+	}
+	dependents, err := tx.Dependents(id)
+	if err != nil {
+		return err
+	}
+	for _, id := range dependents {
+		if !seen.Add(id) {
+			continue
+		}
+		item, err := tx.Get(id)
+		if err != nil {
+			return err
+		}
+		if item.Status().Delivered() {
+			if err := tx.resumeAfter(id, seen); err != nil {
+				return err
+			}
+		} else if item.Status().Open() && slices.ContainsFunc(item.Blockers, board.IsUnlanded) {
+			item.Blockers = slices.DeleteFunc(slices.Clone(item.Blockers), board.IsUnlanded)
+			item.UpdateStatus()
+			tx.Save(item)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"acop/internal/board"
+	"acop/internal/engine"
+	"acop/internal/settings"
+	"acop/internal/work/code"
+	"acop/lease"
+)
+
+// checkpointRef is the last checkpoint of an item that this clone published or took up.
+func checkpointRef(id string) string { return "refs/acop/checkpoint/" + board.FileName(id) }
+
+// Checkpoint publishes the commits of the checkout in ts.Repo, if it is that of the claim's item and has anything new.
+// With save it adds what is uncommitted, but only in a worktree that acop made. The lease is renewed too.
+func (ts Trees) Checkpoint(ctx context.Context, renewal engine.RenewRequest, save bool) error {
+	held, err := engine.Held.Call(ctx, ts.Board, engine.HeldRequest{ClaimRef: renewal.ClaimRef, Cached: true})
+	if err != nil {
+		return err
+	}
+	id, last := held.Item.ID(), held.Item.Checkpoint
+	next := &lease.Checkpoint{Commit: ts.Repo.Resolve(ctx, "HEAD")}
+	assigned := settings.AssignmentOf(ts.Repo.Repo).Item
+	if next.Commit == "" || (assigned != id && (assigned != "" || !ts.worksOn(ctx, held, next.Commit))) {
+		return nil
+	}
+	if next.Base = StartOf(ctx, ts.Repo, id, next.Commit); save && assigned == id {
+		if next.Saved, err = snapshot(ctx, ts.Repo); err != nil {
+			return err
+		}
+	}
+	switch {
+	case last == nil && next.Tip() == next.Base:
+		return nil
+	case last != nil && last.Commit == next.Commit && (!save || assigned != id || last.Saved == next.Saved):
+		return nil
+	case last != nil && ts.Repo.Resolve(ctx, checkpointRef(id)) != last.Tip() && !ts.Repo.IsAncestor(ctx, last.Commit, next.Commit):
+		return errors.New("this checkout lacks the checkpoint of " + last.Worker + ", which acop checkout brings")
+	}
+	renewal.Ref, renewal.Progress, renewal.Checkpoint = held.Grant.Claim.ID, "", next
+	if err := ts.publish(ctx, held, renewal); err != nil {
+		return err
+	}
+	_, err = ts.Repo.Git(ctx, "update-ref", checkpointRef(id), next.Tip())
+	return err
+}
+
+// worksOn reports whether a person's checkout has commits that can only be for this claim.
+func (ts Trees) worksOn(ctx context.Context, held *engine.HeldResult, head string) bool {
+	start := held.Grant.StartCommit
+	if start == "" || start == head || ts.Repo.Resolve(ctx, startRef(held.Item.ID())) != "" || !ts.Repo.IsAncestor(ctx, start, head) {
+		return false
+	}
+	holdings, err := engine.Holdings.Call(ctx, ts.Board, engine.HoldingsRequest{})
+	return err == nil && len(holdings.Held) == 1
+}
+
+// snapshot returns a commit on top of HEAD with all that is neither committed nor ignored, or "" if there is nothing.
+// No branch leads to it, and the index is put back as it was.
+func snapshot(ctx context.Context, here code.Repo) (_ string, err error) {
+	index := filepath.Join(here.GitDir, "index")
+	staged, err := os.ReadFile(index)
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(index)
+	if err != nil {
+		return "", err
+	}
+	// git tells by the index's age which files it has to read again.
+	defer func() {
+		err = errors.Join(err, os.WriteFile(index, staged, info.Mode()), os.Chtimes(index, info.ModTime(), info.ModTime()))
+	}()
+	if _, err := here.Git(ctx, "add", "--all"); err != nil {
+		return "", err
+	}
+	tree, err := here.Git(ctx, "write-tree")
+	if err != nil {
+		return "", err
+	}
+	if committed, err := here.Git(ctx, "rev-parse", "HEAD^{tree}"); err != nil || committed == tree {
+		return "", err
+	}
+	return commitTree(ctx, here, tree, "Save uncommitted changes", "HEAD")
+}
+
+// resume puts the worktree at a checkpoint. What it held beyond that is kept under a ref.
+func (t *Tree) resume(ctx context.Context, here code.Repo, id string, saved *lease.Checkpoint) error {
+	left, err := snapshot(ctx, here)
+	if err != nil {
+		return err
+	}
+	if head := here.Resolve(ctx, "HEAD"); left == "" && !here.IsAncestor(ctx, head, saved.Commit) {
+		left = head
+	}
+	var steps [][]string
+	if left != "" {
+		kept := "refs/acop/kept/" + left[:12]
+		t.warn("%s held other work than the checkpoint; it is kept at %s", t.Path, kept)
+		steps = [][]string{{"update-ref", kept, left}, {"add", "--all"}}
+	}
+	steps = append(steps, []string{"checkout", "--quiet", "--force", "-B", t.Branch, saved.Commit})
+	if saved.Saved != "" {
+		steps = append(steps, []string{"read-tree", "--reset", "-u", saved.Saved}, []string{"reset", "--quiet"})
+	}
+	for _, step := range append(steps, []string{"update-ref", checkpointRef(id), saved.Tip()}) {
+		if _, err := here.Git(ctx, plainly(here, step...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,224 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"acop/gitstore"
+	"acop/internal/board"
+	"acop/internal/engine"
+	"acop/internal/settings"
+	"acop/internal/text"
+	"acop/internal/work/code"
+	"acop/lease"
+)
+
+// Trees is the worktrees of one clone's items.
+type Trees struct {
+	Board engine.Service
+	Repo  code.Repo
+	// Agent is who acts in the worktrees, where no name is given.
+	Agent string
+}
+
+// plan is what a worktree is to hold.
+type plan struct {
+	// base is where the item's own change begins; "" leaves that to the completion. head is the branch's commit.
+	base, head string
+	// resumed is the checkpoint that head comes from.
+	resumed *lease.Checkpoint
+	// carried is an earlier round's change, to be applied on head.
+	carried *lease.Change
+}
+
+// Enter returns the item's worktree, with the work that was done on it so far. The error may be a [*WaitError].
+func (ts Trees) Enter(ctx context.Context, item *engine.ShowResult) (*Tree, error) {
+	// Every round of a review carries on in the first one's branch, from the newest round that left any code.
+	first, latest := item, item
+	for first.Supersedes != "" {
+		var err error
+		if first, err = engine.Show.Call(ctx, ts.Board, engine.ItemRequest{ID: first.Supersedes}); err != nil {
+			return nil, err
+		}
+		if latest.Checkpoint == nil && !latest.Completion.HasCode() {
+			latest = first
+		}
+	}
+	name := board.FileName(first.WorkItem.ID)
+	t := &Tree{Path: filepath.Join(home(ts.Repo), name), Branch: "work/" + name, repo: ts.Repo}
+	p, err := ts.plan(ctx, t, item, latest)
+	if err != nil {
+		return nil, err
+	}
+	made, err := t.open(ctx, p.head)
+	if err != nil {
+		return nil, err
+	}
+	if !t.ours() {
+		if p.resumed != nil || p.carried != nil {
+			t.warn("%s is checked out in %s, which acop leaves as it is, without the work that was done elsewhere", t.Branch, t.Path)
+		}
+		return t, nil
+	}
+	here, err := ts.adopt(ctx, t, item.WorkItem.ID)
+	if err != nil {
+		return nil, err
+	}
+	moved, err := t.apply(ctx, here, item.WorkItem.ID, p, made)
+	if made || moved {
+		t.updateSubmodules(ctx)
+	}
+	return t, err
+}
+
+// Review returns a worktree of a completed item's commit, on a branch of its own.
+func (ts Trees) Review(ctx context.Context, item *engine.ShowResult) (*Tree, error) {
+	id := item.WorkItem.ID
+	if item.Completion == nil || item.Completion.Change == nil {
+		return nil, lease.Errorf(lease.CodeNotActionable, "%s is %s, and has no commit to check out", id, item.WorkItem.Status).
+			Hint("acop show %s", text.ShellWord(id)).About(id)
+	}
+	if err := ts.fetch(ctx, id, item.Completion); err != nil {
+		return nil, err
+	}
+	name, commit := board.FileName(id), item.Completion.Change.Commit
+	t := &Tree{Path: filepath.Join(home(ts.Repo), name+".review"), Branch: "review/" + name, repo: ts.Repo}
+	made, err := t.open(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	if made {
+		t.updateSubmodules(ctx)
+	}
+	if differing, err := t.git(ctx, "diff", "--name-only", commit, "--"); err != nil || differing != "" {
+		t.warn("%s was changed, and no longer has the files of commit %.12s", t.Path, commit)
+	}
+	if t.ours() {
+		_, err = ts.adopt(ctx, t, "")
+	}
+	return t, err
+}
+
+// adopt records in a worktree who acts in it, and on which item.
+func (ts Trees) adopt(ctx context.Context, t *Tree, id string) (code.Repo, error) {
+	here, err := gitstore.Discover(ctx, t.Path)
+	if err != nil {
+		return code.Repo{}, err
+	}
+	return code.Repo{Repo: here}, settings.Assignment{Agent: ts.Agent, Item: id}.Store(here)
+}
+
+func (ts Trees) plan(ctx context.Context, t *Tree, item, latest *engine.ShowResult) (p plan, err error) {
+	id, repo := item.WorkItem.ID, ts.Repo
+	local := cmp.Or(repo.Resolve(ctx, "refs/heads/"+t.Branch), repo.Resolve(ctx, "refs/remotes/"+repo.Remote()+"/"+t.Branch))
+	if saved := latest.Checkpoint; saved != nil {
+		if err := ts.fetchCheckpoint(ctx, latest.WorkItem.ID, saved); err != nil {
+			return p, err
+		}
+		t.note("%s", saved.Describe())
+		seen := repo.Resolve(ctx, checkpointRef(id)) == saved.Tip()
+		if local != "" && local != saved.Commit && (seen || repo.IsAncestor(ctx, saved.Tip(), local)) {
+			return plan{base: cmp.Or(StartOf(ctx, repo, id, local), saved.Base), head: local}, nil // This clone went further.
+		}
+		return plan{base: saved.Base, head: saved.Commit, resumed: saved}, nil
+	}
+	started := repo.Resolve(ctx, startRef(id))
+	if local != "" && local != started && (started != "" || !latest.Completion.HasCode()) {
+		return plan{head: local}, nil
+	}
+	if p.base, err = ts.start(ctx, t, item); err != nil {
+		return p, err
+	}
+	if p.head = p.base; !latest.Completion.HasCode() {
+		return p, nil
+	}
+	earlier := *latest.Completion.Change
+	if err := ts.fetch(ctx, latest.WorkItem.ID, latest.Completion); engine.OutOfReach(err) {
+		return p, err
+	} else if err != nil {
+		t.note("The code of %s was not published, so this round starts without it.", latest.WorkItem.ID)
+		return p, nil
+	}
+	if local != "" && repo.IsAncestor(ctx, earlier.Commit, local) {
+		earlier.Commit = local
+	}
+	t.note("This worktree carries on from the change of %s.", latest.WorkItem.ID)
+	if earlier.Base == p.base {
+		p.head = earlier.Commit
+	} else {
+		p.carried = &earlier
+	}
+	return p, nil
+}
+
+// apply brings a worktree to what the plan says, and reports whether it changed any file.
+func (t *Tree) apply(ctx context.Context, here code.Repo, id string, p plan, made bool) (moved bool, err error) {
+	tip := here.Resolve(ctx, "refs/heads/"+t.Branch)
+	restores := p.resumed != nil && (made || here.Resolve(ctx, checkpointRef(id)) != p.resumed.Tip())
+	if moved = restores || p.carried != nil || tip != p.head; moved {
+		dirty, err := t.git(ctx, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules=all")
+		if err != nil {
+			return false, err
+		}
+		if p.resumed != nil {
+			err = t.resume(ctx, here, id, p.resumed)
+		} else if dirty != "" {
+			if p.base != StartOf(ctx, here, id, tip) {
+				t.note("It holds uncommitted changes, so it was not moved to the newest start.")
+			}
+			return false, nil
+		} else if _, err = here.Git(ctx, plainly(here, "checkout", "--quiet", "-B", t.Branch, p.head)...); err == nil && p.carried != nil {
+			err = t.carry(ctx, here, p.carried)
+		}
+		if err != nil {
+			return true, err
+		}
+	}
+	if p.base != "" {
+		_, err = here.Git(ctx, "update-ref", startRef(id), p.base)
+	}
+	return moved, err
+}
+
+// carry applies a change as one commit. A conflict is left in the files.
+func (t *Tree) carry(ctx context.Context, here code.Repo, change *lease.Change) error {
+	span := strings.TrimPrefix(change.Base+".."+change.Commit, "..")
+	message, err := here.Git(ctx, "log", "--no-show-signature", "--reverse", "--first-parent", "--format=%B", span, "--")
+	if err != nil {
+		return err
+	}
+	author, err := here.Git(ctx, "log", "--no-show-signature", "-1", "--format=%an <%ae>", change.Commit, "--")
+	if err != nil {
+		return err
+	}
+	whole, err := commitTree(ctx, here, change.Commit+"^{tree}", strings.TrimSpace(message), change.Base)
+	if err != nil {
+		return err
+	}
+	if _, err = here.Git(ctx, plainly(here, "cherry-pick", "--keep-redundant-commits", "--allow-empty-message", whole)...); err == nil {
+		_, err = here.Git(ctx, plainly(here, "commit", "--amend", "--no-edit", "--allow-empty", "--allow-empty-message", "--author="+author)...)
+		return err
+	}
+	if conflicts := Conflicts(ctx, here); conflicts != "" {
+		t.note("The change conflicts with what the branch has now. Resolve the conflicts and commit: %s", conflicts)
+		return nil
+	}
+	return err
+}
+
+// Conflicts names the files of a checkout whose conflicts are not resolved yet.
+func Conflicts(ctx context.Context, here code.Repo) string {
+	paths, _ := here.Git(ctx, "diff", "--name-only", "--diff-filter=U")
+	return text.Shorten(strings.ReplaceAll(paths, "\n", ", "), 300)
+}
+
+// CheckCommitted refuses the completion of an item's worktree in which an earlier round's change is not committed yet.
+func CheckCommitted(ctx context.Context, here code.Repo) error {
+	if settings.AssignmentOf(here.Repo).Item == "" || here.Resolve(ctx, "CHERRY_PICK_HEAD") == "" {
+		return nil
+	}
+	return lease.Errorf(lease.CodeValidationRequired, "the conflict with the earlier round's change is not resolved and committed").
+		Hint("git status names the files; edit them, then: git commit --all")
+}

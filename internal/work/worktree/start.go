@@ -1,0 +1,179 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"acop/internal/board"
+	"acop/internal/engine"
+	"acop/internal/set"
+	"acop/internal/settings"
+	"acop/internal/text"
+	"acop/internal/work/code"
+	"acop/lease"
+)
+
+// WaitError says that an item cannot start before the accepted work that it comes after has landed.
+type WaitError struct{ Reason string }
+
+func (e *WaitError) Error() string { return e.Reason }
+
+// startRef records, in this clone, the commit above which an item's own change begins.
+func startRef(id string) string { return "refs/acop/start/" + board.FileName(id) }
+
+// StartOf returns the commit from which acop started the item's worktree, if the given commit is built on it, or "".
+func StartOf(ctx context.Context, repo code.Repo, id, commit string) string {
+	if start := repo.Resolve(ctx, startRef(id)); start != "" && repo.IsAncestor(ctx, start, commit) {
+		return start
+	}
+	return ""
+}
+
+// start returns the target branch with every accepted upstream item that is not in it yet.
+func (ts Trees) start(ctx context.Context, t *Tree, item *engine.ShowResult) (string, error) {
+	// The board is read first: an item that lands in between is then found on the branch.
+	upstream, err := Unlanded(ctx, ts.Board, item.After)
+	if err != nil {
+		return "", err
+	}
+	start, err := ts.target(ctx, t, item.WorkItem.Branch)
+	if err != nil {
+		return "", err
+	}
+	for _, accepted := range upstream {
+		if start, err = ts.include(ctx, start, accepted); err != nil {
+			return "", err
+		}
+	}
+	return start, nil
+}
+
+// Unlanded returns the accepted items with code among the given ones and all that they come after, upstream first.
+func Unlanded(ctx context.Context, service engine.Service, ids []string) ([]*lease.Item, error) {
+	var found []*lease.Item
+	seen := set.Set[string]{}
+	var visit func(ids []string) error
+	visit = func(ids []string) error {
+		if ids = slices.DeleteFunc(slices.Clone(ids), seen.Has); len(ids) == 0 {
+			return nil
+		}
+		traced, err := engine.Trace.Call(ctx, service, engine.TraceRequest{IDs: ids, Cached: true})
+		if err != nil {
+			return err
+		}
+		for _, id := range ids {
+			current := traced.Items[traced.ByID[id]]
+			if current == nil || !seen.Add(current.Item.ID()) {
+				continue
+			}
+			item := current.Item
+			if item.HasCode() && item.Status() == lease.Consumed {
+				continue // What it was built on landed before it.
+			}
+			if err := visit(item.After); err != nil {
+				return err
+			}
+			if item.HasCode() && item.Status() == lease.Accepted {
+				found = append(found, item)
+			}
+		}
+		return nil
+	}
+	err := visit(ids)
+	return found, err
+}
+
+// include merges an accepted item's own change into start.
+func (ts Trees) include(ctx context.Context, start string, item *lease.Item) (string, error) {
+	change := item.Completion.Change
+	if err := ts.fetch(ctx, item.ID(), item.Completion); err != nil {
+		if ctx.Err() != nil || engine.OutOfReach(err) {
+			return "", err
+		}
+		return "", &WaitError{fmt.Sprintf("the code of %s is accepted, but was not published", item.ID())}
+	}
+	switch {
+	case ts.Repo.IsAncestor(ctx, change.Commit, start):
+		return start, nil
+	case change.Base == start:
+		return change.Commit, nil
+	}
+	tree, conflicts, err := ts.merge(ctx, change.Base, start, change.Commit)
+	if err != nil {
+		return "", err
+	}
+	if len(conflicts) > 0 {
+		return "", &WaitError{fmt.Sprintf("the accepted code of %s conflicts with the branch or with other upstream work, in %s",
+			item.ID(), text.Shorten(strings.Join(conflicts, ", "), 300))}
+	}
+	if before, err := ts.Repo.Git(ctx, "rev-parse", start+"^{tree}"); err != nil || before == tree {
+		return start, err // It was squashed or rebased onto the branch.
+	}
+	return commitTree(ctx, ts.Repo, tree, "Merge the accepted work of "+text.Line(item.ID()), start, change.Commit)
+}
+
+// target returns the tip of the item's target branch, or else of the main branch.
+// A branch that only this clone has counts too, and with no such branch anywhere it is HEAD.
+func (ts Trees) target(ctx context.Context, t *Tree, branch string) (string, error) {
+	file, err := settings.Load(ctx, ts.Repo.Repo)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range []string{branch, file.Gate.Base, "HEAD", "main", "master", "trunk"} {
+		if _, invalid := ts.Repo.Git(ctx, "check-ref-format", "refs/heads/"+name); invalid != nil {
+			continue
+		}
+		tip, err := ts.remoteTip(ctx, name)
+		if err != nil {
+			// An agent that reaches the board through a server may have no access to the remote.
+			if tip = ts.Repo.Resolve(ctx, "refs/remotes/"+ts.Repo.Remote()+"/"+name); tip != "" {
+				t.warn("%s starts from the branch as this clone last saw it: %v", t.Branch, err)
+			}
+		}
+		if tip == "" {
+			tip = ts.Repo.Resolve(ctx, "refs/heads/"+name)
+		}
+		if tip != "" {
+			return tip, nil
+		}
+	}
+	if ts.Repo.Head == "" {
+		return "", lease.Errorf(lease.CodeUsage, "a worktree needs a repository with at least one commit")
+	}
+	return ts.Repo.Head, ctx.Err()
+}
+
+func (ts Trees) remoteTip(ctx context.Context, name string) (string, error) {
+	tip, err := ts.Repo.RemoteTip(ctx, name)
+	if err != nil || tip == "" || ts.Repo.Resolve(ctx, tip) != "" {
+		return tip, err
+	}
+	// No depth: a shallow clone needs the history that joins the tip to what it has.
+	return tip, exclusively(ctx, ts.Repo, func() error {
+		_, err := ts.Repo.Git(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc",
+			"--", ts.Repo.Remote(), tip)
+		return err
+	})
+}
+
+// plainly keeps git from running hooks, and lets it commit in a clone that has no identity.
+func plainly(repo code.Repo, args ...string) []string {
+	options := []string{"-c", "core.hooksPath=/dev/null", "-c", "submodule.recurse=false"}
+	if repo.Config("user.email") == "" || repo.Config("user.name") == "" {
+		options = append(options, "-c", "user.name=acop", "-c", "user.email=acop@localhost")
+	}
+	return append(options, args...)
+}
+
+func commitTree(ctx context.Context, repo code.Repo, tree, message string, parents ...string) (string, error) {
+	args := plainly(repo, "commit-tree", tree)
+	for _, parent := range parents {
+		if parent != "" {
+			args = append(args, "-p", parent)
+		}
+	}
+	id, err := repo.Pipe(ctx, strings.NewReader(message+"\n"), args...)
+	return strings.TrimSpace(string(id)), err
+}
