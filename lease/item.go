@@ -39,6 +39,8 @@ type Facts struct {
 	// PastClaims holds the last ended claim of each recent holder.
 	PastClaims []PastClaim `json:"past_claims,omitempty"`
 
+	// Checkpoint is the newest unfinished work that a holder published. It counts until the item is completed.
+	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
 	Completion *Completion `json:"completion,omitempty"`
 	Acceptance *Acceptance `json:"acceptance,omitempty"`
 	// LandedIn is the commit with which a consumed item's change reached its branch, if that is known.
@@ -81,6 +83,7 @@ func (it *Item) Validate() error {
 			return CheckID(field+".requirement_id", r.ID)
 		}),
 		checkEach("after", it.After, CheckID),
+		it.Checkpoint.validate(),
 	); err != nil {
 		return err
 	}

@@ -37,6 +37,10 @@ func (pg page) claimed(r *verbs.ClaimResult) {
 	}
 	terms := fmt.Sprintf(" (%s, claim %s)", pg.Until(r.Claim.ExpiresAt), r.Claim.ID)
 	pg.Done(ui.Plain("Claimed "), ui.Joined(": ", ui.Strong(r.Claim.WorkItemID), title), ui.Faint(terms))
+	if r.Checkpoint != nil {
+		pg.Say(ui.Plain(r.Checkpoint.Describe()))
+		pg.Suggest("Get it", ui.Command("checkout", r.Claim.WorkItemID))
+	}
 	complete := []string{"complete", r.Claim.WorkItemID}
 	for _, requirement := range r.Requirements {
 		complete = append(complete, "--evidence", requirement.ID)

@@ -20,6 +20,11 @@ func (pg page) show(r *verbs.ShowResult) {
 		pg.Section("Summary")
 		pg.Block(ui.Spaces(ui.Indent), ui.TonePlain, item.Summary)
 	}
+	if r.Checkpoint != nil {
+		pg.Section("Checkpoint")
+		pg.Hang(ui.Spaces(ui.Indent), ui.Plain(r.Checkpoint.Describe()))
+		pg.Hang(ui.Spaces(ui.Indent), ui.Command("checkout", item.ID))
+	}
 	pg.blockers(r.Blockers)
 	pg.requirements(r.Requirements, r.Completion)
 	pg.review(r)

@@ -46,6 +46,7 @@ func mutations() map[string]mutation {
 		"claim-ended":          {"complete", "", ended, "", ""},
 		"claim-exists":         {"claim", "", active, "", ""},
 		"fencing-token":        fact("post", "waiting", `"fencing_token": 3`),
+		"checkpoint-by-holder": fact("post", "waiting", `"checkpoint": {"commit": "`+strings.Repeat("a", 40)+`"}`),
 		"past-claims":          fact("post", "waiting", `"past_claims": [{}]`),
 		"status-table":         {"post", "", item("done"), `"status": "completed"`, `"status": "ready"`},
 		"completion-by-holder": {"complete", "", item("done"), `"ann"`, `"eve"`},

@@ -25,7 +25,7 @@ var creation = []Invariant[lease.Item]{
 	Check("successor-copy", copied),
 	Never("item-fresh", "a new item has a claim, a completion, an acceptance or a successor", func(c *itemChange) bool {
 		return c.Is.ClaimID != "" || c.Is.FencingToken != 0 || c.Is.Completion != nil || c.Is.Acceptance != nil ||
-			c.Is.LandedIn != "" || c.Is.SupersededBy != ""
+			c.Is.Checkpoint != nil || c.Is.LandedIn != "" || c.Is.SupersededBy != ""
 	}),
 	Never("import-verb", "only import brings in finished work", func(c *itemChange) bool { return c.Is.Imported && !c.May(ImportsDone) }),
 	Check("first-status", func(c *itemChange) error {
@@ -72,6 +72,13 @@ var holding = []Invariant[lease.Item]{
 	}),
 	Never("past-claims", "the item's past claims were changed", func(c *itemChange) bool {
 		return c.Was.ClaimID == c.Is.ClaimID && !slices.Equal(c.Was.PastClaims, c.Is.PastClaims)
+	}),
+	Never("checkpoint-by-holder", "the checkpoint was not made by the holder, with a renewal", func(c *itemChange) bool {
+		if reflect.DeepEqual(c.Was.Checkpoint, c.Is.Checkpoint) {
+			return false
+		}
+		holder := c.grant(c.After, c.Is.ClaimID)
+		return !c.May(Renews) || holder == nil || holder.Claim.Worker != c.Agent || c.Is.Checkpoint == nil || c.Is.Checkpoint.Worker != c.Agent
 	}),
 	Never("claimed-ready", "the item was claimed while it was not ready", func(c *itemChange) bool {
 		offered := c.Was.Status() == lease.Ready || c.Was.Status().Held()
@@ -224,7 +231,9 @@ var definition = []Invariant[lease.Item]{
 	}).Since(2),
 	Never("unblock-verb", "this verb resolves no blocker", func(c *itemChange) bool {
 		accepts := c.May(Accepts) && c.Is.Status() == lease.Accepted
-		cleared := slices.ContainsFunc(difference(c.Was, c.Is), func(b lease.Blocker) bool { return !accepts || b.Code != lease.BlockerReview })
+		cleared := slices.ContainsFunc(difference(c.Was, c.Is), func(b lease.Blocker) bool {
+			return (!accepts || b.Code != lease.BlockerReview) && (!c.May(Consumes) || !board.IsUnlanded(b))
+		})
 		return !c.May(Unblocks) && (cleared || (!c.May(Accepts) && !slices.Equal(c.Was.Resolved, c.Is.Resolved)))
 	}),
 	Never("review-not-deferred", "a review blocker was put off", func(c *itemChange) bool {

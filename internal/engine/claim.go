@@ -35,9 +35,10 @@ type ClaimResult struct {
 	FencingToken int64        `json:"fencing_token"`
 	// TTLSeconds is the length of a lease that was just granted or renewed.
 	TTLSeconds int64 `json:"ttl_seconds,omitempty"`
-	// WorkItem and Requirements come with a new claim only.
+	// WorkItem, Requirements and Checkpoint come with a new claim only.
 	WorkItem     *lease.WorkItem     `json:"work_item,omitempty"`
 	Requirements []lease.Requirement `json:"validation_requirements,omitzero"`
+	Checkpoint   *lease.Checkpoint   `json:"checkpoint,omitempty"`
 	Heartbeat    *lease.Heartbeat    `json:"lease_heartbeat,omitempty"`
 	Completion   *lease.Completion   `json:"completion,omitempty"`
 }
@@ -109,6 +110,7 @@ func claim(ctx context.Context, b *Board, req ClaimRequest) (*ClaimResult, error
 		}
 		result, err := tx.saveClaim(item, lease.Ready, grant, "")
 		result.WorkItem, result.Requirements, result.TTLSeconds = &item.WorkItem, OrEmpty(item.Requirements), ttl
+		result.Checkpoint = item.Checkpoint
 		return result, err
 	})
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"acop/internal/set"
 	"acop/lease"
 )
 
@@ -70,6 +71,9 @@ func consume(ctx context.Context, b *Board, req ConsumeRequest) (*ItemResult, er
 			return err
 		}
 		if err := tx.mayMove(item, lease.Accepted, item.Status()); err != nil {
+			return err
+		}
+		if err := tx.resumeAfter(item.ID(), set.Set[string]{}); err != nil {
 			return err
 		}
 		switch {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"time"
+
+	"acop/lease"
 )
 
 // RenewRequest extends a lease.
@@ -13,6 +15,8 @@ type RenewRequest struct {
 	TTLSeconds int64 `json:"requested_ttl_seconds,omitempty" flag:"ttl" help:"hold it for <DURATION> from now (default: the claim's own TTL)"`
 	// Progress, if set, is also recorded as a heartbeat.
 	Progress string `json:"progress_summary,omitempty" flag:"progress" help:"also record <TEXT> as a heartbeat"`
+	// Checkpoint, if set, is recorded for whoever holds the item next.
+	Checkpoint *lease.Checkpoint `json:"checkpoint,omitempty"`
 }
 
 var renewCommand = &Command{

@@ -22,6 +22,8 @@ type ShowResult struct {
 	After        []string          `json:"after"`
 	Lane         string            `json:"lane_id,omitempty"`
 	Acceptance   *lease.Acceptance `json:"acceptance,omitempty"`
+	// Checkpoint is the published work of an item that is not completed.
+	Checkpoint *lease.Checkpoint `json:"checkpoint,omitempty"`
 	// ReviewCommand shows the completed change, and Outside lists its paths that the item does not own.
 	ReviewCommand string   `json:"review_command,omitempty"`
 	Outside       []string `json:"outside_owned_paths"`
@@ -61,7 +63,10 @@ func showItem(ctx context.Context, b *Board, req ItemRequest) (*ShowResult, erro
 		if err != nil {
 			return nil, err
 		}
-		card.Completion = item.Completion
+		checkpoint := item.Checkpoint
+		if card.Completion = item.Completion; item.Completion != nil {
+			checkpoint = nil
+		}
 		entries, total, err := v.Entries(item.ID(), 0, notesShown)
 		return &ShowResult{
 			Card: card, FencingToken: item.FencingToken, Requirements: OrEmpty(item.Requirements),
@@ -69,6 +74,7 @@ func showItem(ctx context.Context, b *Board, req ItemRequest) (*ShowResult, erro
 			Entries: OrEmpty(entries), EntriesTotal: total, After: OrEmpty(item.After), Lane: item.Lane, Acceptance: item.Acceptance,
 			ReviewCommand: reviewCommand(item.Completion), Outside: OrEmpty(item.Outside()),
 			Supersedes: item.Supersedes, SupersededBy: item.SupersededBy, Reason: item.Reason, Imported: item.Imported,
+			Checkpoint: checkpoint,
 		}, err
 	})
 }

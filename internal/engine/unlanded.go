@@ -1,9 +1,10 @@
 package engine
 
 import (
+	"slices"
+
 	"acop/internal/board"
 	"acop/internal/set"
-	"acop/lease"
 )
 
 // resumeAfter offers the items again that waited for this one to land. One that still cannot start is blocked anew.

@@ -10,9 +10,9 @@ import (
 )
 
 // Agent returns the caller's name: the given one, else ACOP_AGENT, else git
-// config acop.agent, else one made for this clone and worktree.
+// config acop.agent, else that of whoever had acop make this worktree, else one made for it.
 func Agent(repo *gitstore.Repo, given string) string {
-	if name := cmp.Or(given, os.Getenv("ACOP_AGENT"), repo.Config("acop.agent")); name != "" {
+	if name := cmp.Or(given, os.Getenv("ACOP_AGENT"), repo.Config("acop.agent"), AssignmentOf(repo).Agent); name != "" {
 		return name
 	}
 	return GeneratedAgent(repo)
@@ -44,6 +44,8 @@ func AgentSource(repo *gitstore.Repo, given string) string {
 		return "from ACOP_AGENT"
 	case repo.Config("acop.agent") != "":
 		return "from git config acop.agent"
+	case AssignmentOf(repo).Agent != "":
+		return "of the agent for whom acop made this worktree"
 	}
 	return "made for this worktree; to choose a name: git config acop.agent NAME"
 }

@@ -19,7 +19,7 @@ var groups = []string{"Board", "Plan", "Work", "Review", "Look", "Agents", "Exte
 func (a *app) commands() []*cobra.Command {
 	a.refined, a.texts = map[*engine.Row]*cobra.Command{}, map[*cobra.Command]func(engine.Result) error{}
 	for _, refine := range []func(){
-		a.refineConfig, a.refineCreate, a.refineImport, a.refineExport, a.refineEdit, a.refineSupersede, a.refineClaim,
+		a.refineConfig, a.refineCreate, a.refineImport, a.refineExport, a.refineEdit, a.refineSupersede, a.refineClaim, a.refineRenew,
 		a.refineComplete, a.refinePost, a.refineConsume, a.refineStatus, a.refineList, a.refineGraph,
 		a.refineShow, a.refineCreateToken, a.refineRoster,
 	} {
@@ -50,7 +50,7 @@ func (a *app) commands() []*cobra.Command {
 	}
 	return slices.Concat(all,
 		in("Board", a.doctorCommand(), a.hookCommand(), a.demoCommand()),
-		in("Work", a.runCommand()), in("Review", a.gateCommand()), in("Shell", a.completionCommand()))
+		in("Work", a.runCommand(), a.checkoutCommand()), in("Review", a.gateCommand()), in("Shell", a.completionCommand()))
 }
 
 // family is a command that only holds others: these members, and the rows whose usage starts with its name.

@@ -2,8 +2,6 @@ package code
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,23 +31,6 @@ func (r Repo) IsCheckedOut(ctx context.Context, commit string) bool {
 	trees, err := r.Git(ctx, "rev-parse", "HEAD^{tree}", commit+"^{tree}")
 	head, wanted, _ := strings.Cut(trees, "\n")
 	return r.Root != "" && err == nil && head == wanted
-}
-
-// Scratch checks a commit out in a temporary worktree, and returns how to remove it.
-func (r Repo) Scratch(ctx context.Context, commit string) (dir string, remove func(), err error) {
-	parent, err := os.MkdirTemp("", "acop-check-")
-	if err != nil {
-		return "", nil, err
-	}
-	dir = filepath.Join(parent, "code")
-	remove = func() {
-		_, _ = gitstore.Git(context.WithoutCancel(ctx), r.GitDir, "--git-dir=.", "worktree", "remove", "--force", dir)
-		_ = os.RemoveAll(parent)
-	}
-	if _, err = gitstore.Git(ctx, r.GitDir, "--git-dir=.", "worktree", "add", "--quiet", "--detach", dir, commit); err != nil {
-		remove()
-	}
-	return dir, remove, err
 }
 
 // Staged lists the paths that the next commit changes. What a merge only brings in does not count.

@@ -9,6 +9,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/settings"
 	"acop/internal/work/code"
+	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -25,6 +26,9 @@ func (w Workspace) change(ctx context.Context, held *engine.HeldResult, file *se
 	}
 	if change.Commit == "" {
 		return nil, nil
+	}
+	if err := worktree.CheckCommitted(ctx, repo); err != nil && w.Commit == "" {
+		return nil, err
 	}
 	fork, published, err := w.fork(ctx, repo, change, held, file)
 	if err != nil {
@@ -57,7 +61,13 @@ func (w Workspace) fork(ctx context.Context, repo code.Repo, change *lease.Chang
 	if err != nil {
 		return "", false, err
 	}
-	if fork = repo.MergeBase(ctx, change.Commit, slices.Concat(remote, local)...); fork != "" && fork != change.Commit {
+	fork = repo.MergeBase(ctx, change.Commit, slices.Concat(remote, local)...)
+	// A worktree's start counts unless the worker has taken in a newer main branch since.
+	started := worktree.StartOf(ctx, repo, held.Item.ID(), change.Commit)
+	if started != "" && (fork == "" || repo.IsAncestor(ctx, fork, started)) {
+		return started, false, nil
+	}
+	if fork != "" && fork != change.Commit {
 		return fork, false, nil
 	}
 	// The work is on the main branch itself, or there is none: it began where the claim did.
@@ -66,7 +76,7 @@ func (w Workspace) fork(ctx context.Context, repo code.Repo, change *lease.Chang
 	if held.Earlier != nil {
 		start = held.Earlier.Base
 	}
-	switch {
+	switch start = cmp.Or(started, start); {
 	case start == change.Commit || (start != "" && repo.IsAncestor(ctx, start, change.Commit)):
 		return start, published, nil
 	case start == "" && !published && !repo.Shallow:

@@ -12,6 +12,7 @@ import (
 	"acop/internal/secret"
 	"acop/internal/text"
 	"acop/internal/work/code"
+	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -28,8 +29,7 @@ type Checker struct {
 func newChecker(ctx context.Context, repo code.Repo, commit string) (c *Checker, err error) {
 	c = &Checker{repo: repo, commit: commit, dir: repo.Root, Close: func() {}}
 	if !repo.IsCheckedOut(ctx, commit) {
-		c.dir, c.Close, err = repo.Scratch(ctx, commit)
-		return c, err
+		return c, c.isolate(ctx)
 	}
 	return c, c.stillTheCommit(ctx, true, "there are uncommitted changes")
 }
@@ -38,9 +38,17 @@ func newChecker(ctx context.Context, repo code.Repo, commit string) (c *Checker,
 func NewIsolatedChecker(ctx context.Context, repo code.Repo, commit string) (*Checker, error) {
 	c, err := newChecker(ctx, repo, commit)
 	if lease.HasCode(err, lease.CodeValidationRequired) {
-		c.dir, c.Close, err = repo.Scratch(ctx, commit)
+		err = c.isolate(ctx)
 	}
 	return c, err
+}
+
+func (c *Checker) isolate(ctx context.Context) error {
+	tree, err := worktree.Detached(ctx, c.repo, c.commit)
+	if err == nil {
+		c.dir, c.Close = tree.Path, func() { tree.Discard(ctx) }
+	}
+	return err
 }
 
 func (c *Checker) stillTheCommit(ctx context.Context, withUntracked bool, cause string) error {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/text"
@@ -24,14 +23,9 @@ const (
 func (j *job) ref() engine.ClaimRef { return engine.ClaimRef{Ref: j.claim.Claim.ID} }
 
 func (j *job) complete(ctx context.Context) (err error) {
-	workspace := evidence.Workspace{Board: j.Board, Keeper: j.Board, Repo: j.Repo, Progress: j.Progress}
+	workspace := evidence.Workspace{Board: j.Board, Keeper: j.Board, Repo: j.checkout, Progress: j.Progress}
 	if !j.single() {
 		workspace.Progress = func(string) {} // The line is the fleet's.
-	}
-	if j.dir != j.Dir {
-		if workspace.Repo, err = gitstore.Discover(ctx, j.dir); err != nil {
-			return err
-		}
 	}
 	asserted := slices.DeleteFunc(slices.Clone(j.Evidence), func(id string) bool {
 		return !slices.ContainsFunc(j.claim.Requirements, func(r lease.Requirement) bool { return r.ID == id })

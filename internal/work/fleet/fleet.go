@@ -6,7 +6,6 @@ package fleet
 import (
 	"context"
 	"io"
-	"sync"
 	"time"
 
 	"acop/gitstore"
@@ -29,6 +28,7 @@ type Fleet struct {
 	Evidence []string `flag:"evidence" help:"exit status 0 asserts requirement <REQ>, where it has no check; repeatable"`
 
 	Worktree bool `flag:"worktree" help:"give each item its own worktree and branch"`
+	Push     bool `flag:"push" help:"publish the work: checkpoints while it runs, and the commit with the completion"`
 	Loop     bool `flag:"loop" help:"keep claiming until nothing more can become ready"`
 	Jobs     int  `flag:"jobs,positive" default:"1" help:"run up to <N> items at once"`
 	// MaxAttempts is the number of failed runs after which an item is set aside.
@@ -40,9 +40,6 @@ type Fleet struct {
 	Line           func(itemID, line string)
 	Progress       func(line string)
 	Brief          func(io.Writer, *engine.ShowResult) error
-
-	// worktrees keeps jobs from racing each other for git's locks.
-	worktrees sync.Mutex
 }
 
 // Result is what the runs came to.
@@ -55,6 +52,8 @@ type Result struct {
 	Completed    []string     `json:"completed"`
 	FailedRuns   int          `json:"failed_runs"`
 	SetAside     []string     `json:"set_aside"`
+	// Waiting lists the items that cannot start before their upstream work has landed.
+	Waiting []string `json:"waiting,omitempty"`
 }
 
 func (f *Fleet) single() bool { return !f.Loop && f.Jobs == 1 }
@@ -78,9 +77,12 @@ func (f *Fleet) Run(ctx context.Context) (*Result, error) {
 }
 
 func (r *Result) add(j *job) {
-	if j.failure == nil {
+	switch {
+	case j.failure == nil:
 		r.Completed = append(r.Completed, j.id())
-	} else {
+	case j.waits:
+		r.Waiting = append(r.Waiting, j.id())
+	default:
 		r.FailedRuns++
 	}
 	if j.setAside {
@@ -93,7 +95,11 @@ func (f *Fleet) claim(ctx context.Context) (*job, error) {
 	req, asked := f.Claim, time.Time{}
 	board := engine.Override(f.Board, engine.Claim, func(ctx context.Context, req engine.ClaimRequest) (*engine.ClaimResult, error) {
 		asked = time.Now()
-		return engine.Claim.Call(ctx, f.Board, req)
+		claim, err := engine.Claim.Call(ctx, f.Board, req)
+		if f.Worktree && (lease.HasCode(err, lease.CodeNoWork) || lease.HasCode(err, lease.CodeNotActionable)) && f.resumeLanded(ctx) {
+			return engine.Claim.Call(ctx, f.Board, req)
+		}
+		return claim, err
 	})
 	if f.Repo != nil {
 		req.StartCommit, _ = f.Repo.Git(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
@@ -102,7 +108,7 @@ func (f *Fleet) claim(ctx context.Context) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{Fleet: f, itemID: claim.Claim.WorkItemID, claim: claim, dir: f.Dir}
+	j := &job{Fleet: f, itemID: claim.Claim.WorkItemID, claim: claim, dir: f.Dir, checkout: f.Repo}
 	j.lease = service.Lease{Board: f.Board, ClaimID: claim.Claim.ID, TTL: time.Duration(claim.TTLSeconds) * time.Second, Now: f.Patience.Now}
 	j.expires = time.Now().Add(j.lease.Left(claim.Claim, asked))
 	return j, nil

@@ -3,18 +3,23 @@ package fleet
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/charmbracelet/x/term"
 
+	"acop/gitstore"
 	"acop/internal/engine"
 	"acop/internal/process"
 	"acop/internal/service"
+	"acop/internal/text"
+	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -26,13 +31,18 @@ type job struct {
 	claim   *engine.ClaimResult
 	lease   service.Lease
 	expires time.Time
-	dir     string
-	output  process.Tail
+	// The command runs in dir, which is in checkout if there is a repository, and is tree with --worktree.
+	dir      string
+	checkout *gitstore.Repo
+	tree     *worktree.Tree
+	output   process.Tail
 	// state is how the command ended, if it ran.
 	state *os.ProcessState
 
 	failure  error
 	setAside bool
+	// waits says that the command never ran, because upstream work has to land first.
+	waits    bool
 	warnings []string
 }
 
@@ -44,19 +54,55 @@ func (j *job) run(interruptible context.Context) {
 	if j.failure = j.execute(interruptible); j.failure == nil {
 		j.failure = j.complete(ctx)
 	}
+	if wait, ok := errors.AsType[*worktree.WaitError](j.failure); ok {
+		j.waitForLanding(ctx, wait)
+		return
+	}
 	if j.failure != nil && j.completedItself(ctx) {
 		j.failure, j.claim.Status, j.claim.Claim.Status = nil, lease.Completed, lease.ClaimReleased
 	}
 	if j.failure != nil {
+		j.saveWork(ctx)
 		j.giveBack(ctx, interruptible.Err() != nil || (j.single() && endedByInterrupt(j.state)))
+	} else if j.tree != nil {
+		if err := j.tree.Leave(ctx); err != nil {
+			j.warnings = append(j.warnings, err.Error())
+		}
 	}
-	if j.Worktree && j.dir != j.Dir {
-		j.leaveWorktree(ctx)
+}
+
+// saveWork keeps the lease for as long as the last checkpoint takes.
+func (j *job) saveWork(ctx context.Context) {
+	if service.IsLeaseGone(j.failure) {
+		return
+	}
+	defer j.watchLease(ctx, nil).stop()
+	j.checkpoint(ctx, true)
+}
+
+// checkpointWith publishes a checkpoint after each renewal, until stop is called.
+func (j *job) checkpointWith(ctx context.Context, renewals <-chan struct{}) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var publishing sync.WaitGroup
+	publishing.Go(func() {
+		for {
+			select {
+			case <-renewals:
+				j.checkpoint(ctx, false)
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() {
+		cancel()
+		publishing.Wait()
 	}
 }
 
 func (j *job) execute(ctx context.Context) error {
-	watch := j.watchLease(context.WithoutCancel(ctx))
+	renewals := make(chan struct{}, 1)
+	watch := j.watchLease(context.WithoutCancel(ctx), renewals)
 	defer watch.stop()
 	item, err := engine.Show.Call(ctx, j.Board, engine.ItemRequest{ID: j.id()})
 	if err == nil && j.Worktree {
@@ -65,12 +111,13 @@ func (j *job) execute(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer j.checkpointWith(ctx, renewals)()
 	brief, err := os.CreateTemp("", "acop-brief-*.txt")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(brief.Name()) }()
-	if err := j.Brief(brief, item); brief.Close() != nil || err != nil {
+	if err := j.writeBrief(brief, item); brief.Close() != nil || err != nil {
 		return fmt.Errorf("cannot write the brief to %s", brief.Name())
 	}
 
@@ -89,6 +136,17 @@ func (j *job) execute(ctx context.Context) error {
 	err = watch.supervise(ctx, cmd)
 	j.state = cmd.ProcessState
 	return err
+}
+
+func (j *job) writeBrief(w io.Writer, item *engine.ShowResult) error {
+	if j.tree != nil {
+		for _, note := range j.tree.Notes {
+			if _, err := fmt.Fprintln(w, text.Line(note)); err != nil {
+				return err
+			}
+		}
+	}
+	return j.Brief(w, item)
 }
 
 // endedByInterrupt spots a Ctrl-C that only the command got, because it had the terminal.

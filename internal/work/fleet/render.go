@@ -13,6 +13,9 @@ func (r *Result) Render(pg *ui.Page) {
 		return
 	}
 	pg.Done(ui.Plain(fmt.Sprintf("Completed %s; %s failed", ui.Counted(len(r.Completed), "item"), ui.Counted(r.FailedRuns, "run"))))
+	for _, id := range r.Waiting {
+		pg.Bullet(ui.Toned(ui.ToneWarning, "waits for upstream work to land: "), ui.Command("show", id))
+	}
 	for _, id := range r.SetAside {
 		pg.Bullet(ui.Toned(ui.ToneWarning, "set aside: "), ui.Command("notes", id))
 	}

@@ -23,7 +23,8 @@ type watch struct {
 	stop    func()
 }
 
-func (j *job) watchLease(ctx context.Context) *watch {
+// watchLease tells renewals of each renewal, and never waits for it.
+func (j *job) watchLease(ctx context.Context, renewals chan<- struct{}) *watch {
 	ctx, cancel := context.WithCancel(ctx)
 	var keeping sync.WaitGroup
 	w := &watch{job: j, renewed: make(chan time.Time, 1), lost: make(chan error, 1), stop: func() {
@@ -38,6 +39,10 @@ func (j *job) watchLease(ctx context.Context) *watch {
 			default:
 			}
 			w.renewed <- time.Now().Add(left)
+			select {
+			case renewals <- struct{}{}:
+			default:
+			}
 		})
 		// A command that has completed the item itself needs no lease to wind up.
 		if err != nil && j.completedItself(ctx) {

@@ -1,82 +1,74 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"path/filepath"
-	"strings"
+	"errors"
+	"fmt"
 
 	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/service"
 	"acop/internal/work/code"
+	"acop/internal/work/worktree"
 )
 
-// worktreeHome is beside the repository, where no build or search of it looks.
-func (f *Fleet) worktreeHome() string {
-	repository := f.Repo.CommonDir
-	if filepath.Base(repository) == ".git" {
-		repository = filepath.Dir(repository)
-	}
-	return repository + ".worktrees"
-}
-
-// enterWorktree finds the item's worktree as an earlier run left it, or makes one.
-func (j *job) enterWorktree(ctx context.Context, item *engine.ShowResult) (err error) {
-	// Every round of a review carries on in the first one's branch.
-	first := item
-	for first.Supersedes != "" {
-		if first, err = engine.Show.Call(ctx, j.Board, engine.ItemRequest{ID: first.Supersedes}); err != nil {
-			return err
-		}
-	}
-	name := board.FileName(first.WorkItem.ID)
-	branch, dir, repo := "work/"+name, filepath.Join(j.worktreeHome(), name), code.Repo{Repo: j.Repo}
-
-	j.worktrees.Lock()
-	defer j.worktrees.Unlock()
-	listed, err := repo.Git(ctx, "worktree", "list", "--porcelain")
+func (j *job) enterWorktree(ctx context.Context, item *engine.ShowResult) error {
+	trees := worktree.Trees{Board: j.Board, Repo: code.Repo{Repo: j.Repo}, Agent: j.claim.Claim.Worker}
+	tree, err := trees.Enter(ctx, item)
 	if err != nil {
 		return err
 	}
-	for entry := range strings.SplitSeq(listed, "\n\n") {
-		path, _, _ := strings.Cut(strings.TrimPrefix(entry, "worktree "), "\n")
-		ours := filepath.Clean(path) == dir || strings.Contains(entry+"\n", "\nbranch refs/heads/"+branch+"\n")
-		if _, gone := os.Stat(path); ours && gone == nil {
-			j.dir = filepath.Clean(path)
-			return nil
-		}
+	item.Checkpoint = nil // The tree's notes say what became of it.
+	j.tree, j.warnings = tree, append(j.warnings, tree.Warnings...)
+	for _, note := range tree.Notes {
+		j.Line(j.id(), "acop: "+note)
 	}
-	// --force only overrides the record of a worktree whose directory is gone.
-	args := []string{"worktree", "add", "--quiet", "--force", dir, branch}
-	if repo.Resolve(ctx, "refs/heads/"+branch) == "" {
-		tracking, target := "refs/remotes/"+repo.Remote()+"/", item.WorkItem.Branch
-		start := cmp.Or(repo.Resolve(ctx, tracking+branch), repo.Resolve(ctx, "refs/heads/"+target), repo.Resolve(ctx, tracking+target), "HEAD")
-		args = []string{"worktree", "add", "--quiet", "--force", "-b", branch, dir, start}
-	}
-	if _, err := gitstore.Git(ctx, j.Repo.GitDir, append([]string{"--git-dir=."}, args...)...); err != nil {
-		return err
-	}
-	j.dir = dir
-	return nil
+	j.dir = tree.Path
+	j.checkout, err = gitstore.Discover(ctx, j.dir)
+	return err
 }
 
-// leaveWorktree removes a completed item's worktree if its branch has all that is in it.
-func (j *job) leaveWorktree(ctx context.Context) {
-	if j.failure != nil || filepath.Dir(j.dir) != j.worktreeHome() {
+// waitForLanding blocks the item before it releases it, so that no fleet claims it again for nothing.
+func (j *job) waitForLanding(ctx context.Context, wait *worktree.WaitError) {
+	subject := engine.ItemRequest{ID: j.id(), Reason: "waits for its upstream work to land: " + wait.Reason}
+	if _, j.failure = engine.Block.Call(ctx, j.Board, engine.BlockRequest{ItemRequest: subject, Code: board.BlockerUnlanded}); j.failure != nil {
+		j.giveBack(ctx, false)
 		return
 	}
-	j.worktrees.Lock()
-	defer j.worktrees.Unlock()
-	unsaved, err := gitstore.Git(ctx, j.dir, "status", "--porcelain", "--ignored", "--untracked-files=normal")
-	if err == nil {
-		_, err = gitstore.Git(ctx, j.dir, "symbolic-ref", "--quiet", "HEAD")
+	if _, err := engine.Release.Call(ctx, j.Board, engine.ReleaseRequest{ClaimRef: j.ref(), Reason: subject.Reason}); err != nil {
+		j.warnings = append(j.warnings, fmt.Sprintf("the claim on %s could not be released, and will lapse: %v", j.id(), err))
 	}
-	if err == nil && unsaved == "" {
-		_, err = gitstore.Git(ctx, j.Repo.GitDir, "--git-dir=.", "worktree", "remove", j.dir)
+	j.failure, j.waits = wait.Refusal(j.id()), true
+}
+
+// resumeLanded unblocks the items whose upstream work has all landed, and reports whether there were any.
+// consume does that itself, except on a format 1 board or when it came just before the blocker.
+func (f *Fleet) resumeLanded(ctx context.Context) (resumed bool) {
+	blocked, err := engine.List.Call(ctx, f.Board, engine.ListRequest{BlockerCode: board.BlockerUnlanded})
+	if err != nil {
+		return false
 	}
-	if err != nil || unsaved != "" {
-		j.warnings = append(j.warnings, j.dir+" is kept: it holds something that is not committed on its branch")
+	for _, listed := range blocked.WorkItems {
+		if unlanded, err := worktree.Unlanded(ctx, f.Board, []string{listed.ID}); err == nil && len(unlanded) == 0 {
+			request := engine.UnblockRequest{ItemRequest: engine.ItemRequest{ID: listed.ID}, Code: board.BlockerUnlanded}
+			_, err = engine.Unblock.Call(ctx, f.Board, request)
+			resumed = resumed || err == nil
+		}
+	}
+	return resumed
+}
+
+// checkpoint publishes the job's work, if publishing is on. It is apart from the renewals, so that it cannot cost the lease.
+func (j *job) checkpoint(ctx context.Context, save bool) {
+	if j.checkout == nil || (j.Worktree && j.tree == nil) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, j.lease.TTL)
+	defer cancel()
+	trees := worktree.Trees{Board: j.Board, Repo: code.Repo{Repo: j.checkout}, Push: j.Push}
+	err := trees.Checkpoint(ctx, engine.RenewRequest{ClaimRef: j.ref()}, save)
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) && !service.IsLeaseGone(err) {
+		j.Line(j.id(), "acop: no checkpoint was published: "+err.Error())
 	}
 }

@@ -37,7 +37,12 @@ func Completed(items ...*lease.Item) []Work {
 }
 
 // Recorded returns all the work that the board records for an item.
-func Recorded(item *lease.Item) []Work { return Completed(item) }
+func Recorded(item *lease.Item) []Work {
+	if saved := item.Checkpoint; saved != nil && item.Completion == nil {
+		return []Work{{ID: item.ID(), Commit: saved.Tip(), Base: saved.Base, Ref: board.WorkRef(board.WorkRefPrefix, item.ID())}}
+	}
+	return Completed(item)
+}
 
 // Fetch makes the works' commits available in this clone, and moves no ref. It asks nobody if they are here, and makes one
 // connection if all are published. It gets what it can, and returns the rest with an error that says why.

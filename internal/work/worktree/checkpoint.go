@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"acop/internal/board"
 	"acop/internal/engine"
@@ -43,7 +44,7 @@ func (ts Trees) Checkpoint(ctx context.Context, renewal engine.RenewRequest, sav
 		return errors.New("this checkout lacks the checkpoint of " + last.Worker + ", which acop checkout brings")
 	}
 	renewal.Ref, renewal.Progress, renewal.Checkpoint = held.Grant.Claim.ID, "", next
-	if err := ts.publish(ctx, held, renewal); err != nil {
+	if _, err := engine.Renew.Call(ctx, ts.Board, renewal); err != nil {
 		return err
 	}
 	_, err = ts.Repo.Git(ctx, "update-ref", checkpointRef(id), next.Tip())
@@ -57,7 +58,9 @@ func (ts Trees) worksOn(ctx context.Context, held *engine.HeldResult, head strin
 		return false
 	}
 	holdings, err := engine.Holdings.Call(ctx, ts.Board, engine.HoldingsRequest{})
-	return err == nil && len(holdings.Held) == 1
+	return err == nil && !slices.ContainsFunc(holdings.Live, func(other *lease.Grant) bool {
+		return other.Claim.Worker == holdings.Agent && other.Claim.ID != held.Grant.Claim.ID
+	})
 }
 
 // snapshot returns a commit on top of HEAD with all that is neither committed nor ignored, or "" if there is nothing.

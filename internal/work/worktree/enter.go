@@ -3,6 +3,7 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/internal/work/code"
+	"acop/internal/work/publish"
 	"acop/lease"
 )
 
@@ -21,6 +23,8 @@ type Trees struct {
 	Repo  code.Repo
 	// Agent is who acts in the worktrees, where no name is given.
 	Agent string
+	// Push publishes checkpoints even if the settings do not.
+	Push bool
 }
 
 // plan is what a worktree is to hold.
@@ -33,6 +37,39 @@ type plan struct {
 	carried *lease.Change
 }
 
+// CheckoutResult is the worktree of an item.
+type CheckoutResult struct {
+	engine.Reply
+	Path   string   `json:"path"`
+	Branch string   `json:"branch"`
+	Notes  []string `json:"notes,omitempty"`
+}
+
+// Checkout gives the caller a worktree: of the work so far while the item is open, and after that of its completed commit.
+func (ts Trees) Checkout(ctx context.Context, id string) (*CheckoutResult, error) {
+	item, err := engine.Show.Call(ctx, ts.Board, engine.ItemRequest{ID: id})
+	if err != nil {
+		return nil, err
+	}
+	caller, err := engine.Holdings.Call(ctx, ts.Board, engine.HoldingsRequest{})
+	if err != nil {
+		return nil, err
+	}
+	ts.Agent = caller.Agent
+	open := ts.Review
+	if item.WorkItem.Status.Open() {
+		open = ts.Enter
+	}
+	t, err := open(ctx, item)
+	if wait, ok := errors.AsType[*WaitError](err); ok {
+		return nil, wait.Refusal(id)
+	} else if err != nil {
+		return nil, err
+	}
+	item.Warnings = append(item.Warnings, t.Warnings...)
+	return &CheckoutResult{item.Reply, t.Path, t.Branch, t.Notes}, nil
+}
+
 // Enter returns the item's worktree, with the work that was done on it so far. The error may be a [*WaitError].
 func (ts Trees) Enter(ctx context.Context, item *engine.ShowResult) (*Tree, error) {
 	// Every round of a review carries on in the first one's branch, from the newest round that left any code.
@@ -42,7 +79,7 @@ func (ts Trees) Enter(ctx context.Context, item *engine.ShowResult) (*Tree, erro
 		if first, err = engine.Show.Call(ctx, ts.Board, engine.ItemRequest{ID: first.Supersedes}); err != nil {
 			return nil, err
 		}
-		if latest.Checkpoint == nil && !latest.Completion.HasCode() {
+		if latest.Checkpoint == nil && !hasCode(latest.Completion) {
 			latest = first
 		}
 	}
@@ -80,7 +117,7 @@ func (ts Trees) Review(ctx context.Context, item *engine.ShowResult) (*Tree, err
 		return nil, lease.Errorf(lease.CodeNotActionable, "%s is %s, and has no commit to check out", id, item.WorkItem.Status).
 			Hint("acop show %s", text.ShellWord(id)).About(id)
 	}
-	if err := ts.fetch(ctx, id, item.Completion); err != nil {
+	if err := ts.fetch(ctx, item); err != nil {
 		return nil, err
 	}
 	name, commit := board.FileName(id), item.Completion.Change.Commit
@@ -101,6 +138,13 @@ func (ts Trees) Review(ctx context.Context, item *engine.ShowResult) (*Tree, err
 	return t, err
 }
 
+// fetch brings an item's completed commit or its checkpoint.
+func (ts Trees) fetch(ctx context.Context, shown *engine.ShowResult) error {
+	item := &lease.Item{WorkItem: shown.WorkItem, Facts: lease.Facts{Completion: shown.Completion, Checkpoint: shown.Checkpoint}}
+	_, err := publish.Fetch(ctx, ts.Board, ts.Repo.Repo, publish.Recorded(item)...)
+	return err
+}
+
 // adopt records in a worktree who acts in it, and on which item.
 func (ts Trees) adopt(ctx context.Context, t *Tree, id string) (code.Repo, error) {
 	here, err := gitstore.Discover(ctx, t.Path)
@@ -113,10 +157,13 @@ func (ts Trees) adopt(ctx context.Context, t *Tree, id string) (code.Repo, error
 func (ts Trees) plan(ctx context.Context, t *Tree, item, latest *engine.ShowResult) (p plan, err error) {
 	id, repo := item.WorkItem.ID, ts.Repo
 	local := cmp.Or(repo.Resolve(ctx, "refs/heads/"+t.Branch), repo.Resolve(ctx, "refs/remotes/"+repo.Remote()+"/"+t.Branch))
-	if saved := latest.Checkpoint; saved != nil {
-		if err := ts.fetchCheckpoint(ctx, latest.WorkItem.ID, saved); err != nil {
-			return p, err
-		}
+	missing := ts.fetch(ctx, latest)
+	if missing != nil && !lease.HasCode(missing, lease.CodeRecordNotFound) {
+		return p, missing
+	}
+	if missing != nil {
+		t.note("The earlier work cannot be fetched, and is left out: %v.", missing)
+	} else if saved := latest.Checkpoint; saved != nil {
 		t.note("%s", saved.Describe())
 		seen := repo.Resolve(ctx, checkpointRef(id)) == saved.Tip()
 		if local != "" && local != saved.Commit && (seen || repo.IsAncestor(ctx, saved.Tip(), local)) {
@@ -125,22 +172,16 @@ func (ts Trees) plan(ctx context.Context, t *Tree, item, latest *engine.ShowResu
 		return plan{base: saved.Base, head: saved.Commit, resumed: saved}, nil
 	}
 	started := repo.Resolve(ctx, startRef(id))
-	if local != "" && local != started && (started != "" || !latest.Completion.HasCode()) {
+	if local != "" && local != started && (started != "" || missing != nil || !hasCode(latest.Completion)) {
 		return plan{head: local}, nil
 	}
 	if p.base, err = ts.start(ctx, t, item); err != nil {
 		return p, err
 	}
-	if p.head = p.base; !latest.Completion.HasCode() {
+	if p.head = p.base; missing != nil || !hasCode(latest.Completion) {
 		return p, nil
 	}
 	earlier := *latest.Completion.Change
-	if err := ts.fetch(ctx, latest.WorkItem.ID, latest.Completion); engine.OutOfReach(err) {
-		return p, err
-	} else if err != nil {
-		t.note("The code of %s was not published, so this round starts without it.", latest.WorkItem.ID)
-		return p, nil
-	}
 	if local != "" && repo.IsAncestor(ctx, earlier.Commit, local) {
 		earlier.Commit = local
 	}

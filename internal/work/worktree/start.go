@@ -12,6 +12,7 @@ import (
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/internal/work/code"
+	"acop/internal/work/publish"
 	"acop/lease"
 )
 
@@ -19,6 +20,12 @@ import (
 type WaitError struct{ Reason string }
 
 func (e *WaitError) Error() string { return e.Reason }
+
+// Refusal is the error for the caller who asked for the item's worktree.
+func (e *WaitError) Refusal(id string) error {
+	return lease.Errorf(lease.CodeNotActionable, "%s waits for its upstream work to land: %s", id, e.Reason).
+		Hint("merge that work, then: acop consume --merged").About(id)
+}
 
 // startRef records, in this clone, the commit above which an item's own change begins.
 func startRef(id string) string { return "refs/acop/start/" + board.FileName(id) }
@@ -42,8 +49,15 @@ func (ts Trees) start(ctx context.Context, t *Tree, item *engine.ShowResult) (st
 	if err != nil {
 		return "", err
 	}
+	if missing, err := publish.Fetch(ctx, ts.Board, ts.Repo.Repo, publish.Completed(upstream...)...); lease.HasCode(err, lease.CodeRecordNotFound) {
+		return "", &WaitError{fmt.Sprintf("the code of %s is accepted, but was not published", missing[0].ID)}
+	} else if err != nil {
+		return "", err
+	}
+	merger := ts.Repo.Merger()
+	defer merger.Close()
 	for _, accepted := range upstream {
-		if start, err = ts.include(ctx, start, accepted); err != nil {
+		if start, err = ts.include(ctx, merger, start, accepted); err != nil {
 			return "", err
 		}
 	}
@@ -56,7 +70,7 @@ func Unlanded(ctx context.Context, service engine.Service, ids []string) ([]*lea
 	seen := set.Set[string]{}
 	var visit func(ids []string) error
 	visit = func(ids []string) error {
-		if ids = slices.DeleteFunc(slices.Clone(ids), seen.Has); len(ids) == 0 {
+		if ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return seen[id] }); len(ids) == 0 {
 			return nil
 		}
 		traced, err := engine.Trace.Call(ctx, service, engine.TraceRequest{IDs: ids, Cached: true})
@@ -69,13 +83,13 @@ func Unlanded(ctx context.Context, service engine.Service, ids []string) ([]*lea
 				continue
 			}
 			item := current.Item
-			if item.HasCode() && item.Status() == lease.Consumed {
+			if hasCode(item.Completion) && item.Status() == lease.Consumed {
 				continue // What it was built on landed before it.
 			}
 			if err := visit(item.After); err != nil {
 				return err
 			}
-			if item.HasCode() && item.Status() == lease.Accepted {
+			if hasCode(item.Completion) && item.Status() == lease.Accepted {
 				found = append(found, item)
 			}
 		}
@@ -85,33 +99,31 @@ func Unlanded(ctx context.Context, service engine.Service, ids []string) ([]*lea
 	return found, err
 }
 
+func hasCode(done *lease.Completion) bool {
+	return done != nil && done.Change != nil && done.Change.Commit != done.Change.Base
+}
+
 // include merges an accepted item's own change into start.
-func (ts Trees) include(ctx context.Context, start string, item *lease.Item) (string, error) {
+func (ts Trees) include(ctx context.Context, merger *code.Merger, start string, item *lease.Item) (string, error) {
 	change := item.Completion.Change
-	if err := ts.fetch(ctx, item.ID(), item.Completion); err != nil {
-		if ctx.Err() != nil || engine.OutOfReach(err) {
-			return "", err
-		}
-		return "", &WaitError{fmt.Sprintf("the code of %s is accepted, but was not published", item.ID())}
-	}
 	switch {
 	case ts.Repo.IsAncestor(ctx, change.Commit, start):
 		return start, nil
 	case change.Base == start:
 		return change.Commit, nil
 	}
-	tree, conflicts, err := ts.merge(ctx, change.Base, start, change.Commit)
+	merged, err := merger.Apply(ctx, change.Base, change.Commit, start)
 	if err != nil {
 		return "", err
 	}
-	if len(conflicts) > 0 {
+	if len(merged.Conflicts) > 0 {
 		return "", &WaitError{fmt.Sprintf("the accepted code of %s conflicts with the branch or with other upstream work, in %s",
-			item.ID(), text.Shorten(strings.Join(conflicts, ", "), 300))}
+			item.ID(), text.Shorten(strings.Join(merged.Conflicts, ", "), 300))}
 	}
-	if before, err := ts.Repo.Git(ctx, "rev-parse", start+"^{tree}"); err != nil || before == tree {
+	if before, err := ts.Repo.Git(ctx, "rev-parse", start+"^{tree}"); err != nil || before == merged.Tree {
 		return start, err // It was squashed or rebased onto the branch.
 	}
-	return commitTree(ctx, ts.Repo, tree, "Merge the accepted work of "+text.Line(item.ID()), start, change.Commit)
+	return commitTree(ctx, ts.Repo, merged.Tree, "Merge the accepted work of "+text.Line(item.ID()), start, change.Commit)
 }
 
 // target returns the tip of the item's target branch, or else of the main branch.

@@ -18,12 +18,11 @@ import (
 
 // Tree is a worktree.
 type Tree struct {
-	Path   string `json:"path"`
-	Branch string `json:"branch"`
+	Path, Branch string
 	// Notes say what whoever works here has to know, such as whose work it carries on.
-	Notes []string `json:"notes,omitempty"`
+	Notes []string
 	// Warnings name what went wrong without making the worktree useless.
-	Warnings []string `json:"-"`
+	Warnings []string
 
 	repo code.Repo
 }
@@ -168,6 +167,10 @@ func (t *Tree) has(name string) bool {
 	return err == nil
 }
 
-func (t *Tree) note(format string, args ...any) { t.Notes = append(t.Notes, fmt.Sprintf(format, args...)) }
+func (t *Tree) note(format string, args ...any) {
+	t.Notes = append(t.Notes, fmt.Sprintf(format, args...))
+}
 
-func (t *Tree) warn(format string, args ...any) { t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...)) }
+func (t *Tree) warn(format string, args ...any) {
+	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
+}
