@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"acop/internal/settings"
 	"acop/lease"
 )
 
@@ -15,20 +16,27 @@ type RenewRequest struct {
 	TTLSeconds int64 `json:"requested_ttl_seconds,omitempty" flag:"ttl" help:"hold it for <DURATION> from now (default: the claim's own TTL)"`
 	// Progress, if set, is also recorded as a heartbeat.
 	Progress string `json:"progress_summary,omitempty" flag:"progress" help:"also record <TEXT> as a heartbeat"`
-	// Checkpoint, if set, is recorded for whoever holds the item next.
+	// Checkpoint, if set, is published for whoever holds the item next.
 	Checkpoint *lease.Checkpoint `json:"checkpoint,omitempty"`
 }
 
 var renewCommand = &Command{
 	Usage: "renew [REF]", Group: "Work", Items: heldItems,
 	Short: "Extend your lease",
-	Help:  "Make your lease end one TTL from now. Exit status 4 means that it is gone: stop working." + claimRefHelp,
+	Help: "Make your lease end one TTL from now. Exit status 4 means that it is gone: stop working.\n" +
+		"With publish in .acop.yaml, it also publishes the commits of the item's checkout." + claimRefHelp,
 	Example: `  acop renew
   acop renew api --ttl 1h --progress "Handlers done, tests next"`,
 }
 
 // renew moves the end of the caller's lease. Nothing else does.
 func renew(ctx context.Context, b *Board, req RenewRequest) (*ClaimResult, error) {
+	var publication *Publication
+	if req.Checkpoint != nil {
+		// It never goes to a branch, where uncommitted changes would look like commits.
+		publication = b.Publish(ctx, req.ClaimRef, req.Checkpoint.Tip(), settings.PublishRef)
+		defer publication.Close()
+	}
 	return Write(ctx, b, "renew", req, func(tx *Tx) (*ClaimResult, error) {
 		item, grant, err := tx.held(req.ClaimRef)
 		if err != nil {
@@ -43,6 +51,13 @@ func renew(ctx context.Context, b *Board, req RenewRequest) (*ClaimResult, error
 			return nil, err
 		}
 		grant.Renew(time.Duration(ttl)*time.Second, tx.Now)
+		if _, err := publication.Move(tx, grant); err != nil {
+			return nil, err
+		}
+		if req.Checkpoint != nil {
+			item.Checkpoint = new(*req.Checkpoint)
+			item.Checkpoint.Worker = tx.Agent
+		}
 		from := item.Status()
 		if req.Progress != "" {
 			item.Beat(grant, "", req.Progress, tx.Now)

@@ -23,7 +23,7 @@ const (
 func (j *job) ref() engine.ClaimRef { return engine.ClaimRef{Ref: j.claim.Claim.ID} }
 
 func (j *job) complete(ctx context.Context) (err error) {
-	workspace := evidence.Workspace{Board: j.Board, Keeper: j.Board, Repo: j.checkout, Progress: j.Progress}
+	workspace := evidence.Workspace{Board: j.Board, Keeper: j.Board, Repo: j.checkout, Push: j.Push, Progress: j.Progress}
 	if !j.single() {
 		workspace.Progress = func(string) {} // The line is the fleet's.
 	}

@@ -63,6 +63,9 @@ func (f *Fleet) single() bool { return !f.Loop && f.Jobs == 1 }
 func (f *Fleet) Run(ctx context.Context) (*Result, error) {
 	defer f.Progress("")
 	result := &Result{Reply: engine.Reply{ProtocolVersion: lease.Version}, Completed: []string{}, SetAside: []string{}}
+	if err := f.decidePublishing(ctx); err != nil {
+		return nil, err
+	}
 	if !f.single() {
 		return result, f.dispatch(ctx, result)
 	}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"sync"
 	"syscall"
 	"time"
 
@@ -68,35 +67,6 @@ func (j *job) run(interruptible context.Context) {
 		if err := j.tree.Leave(ctx); err != nil {
 			j.warnings = append(j.warnings, err.Error())
 		}
-	}
-}
-
-// saveWork keeps the lease for as long as the last checkpoint takes.
-func (j *job) saveWork(ctx context.Context) {
-	if service.IsLeaseGone(j.failure) {
-		return
-	}
-	defer j.watchLease(ctx, nil).stop()
-	j.checkpoint(ctx, true)
-}
-
-// checkpointWith publishes a checkpoint after each renewal, until stop is called.
-func (j *job) checkpointWith(ctx context.Context, renewals <-chan struct{}) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var publishing sync.WaitGroup
-	publishing.Go(func() {
-		for {
-			select {
-			case <-renewals:
-				j.checkpoint(ctx, false)
-			case <-ctx.Done():
-				return
-			}
-		}
-	})
-	return func() {
-		cancel()
-		publishing.Wait()
 	}
 }
 

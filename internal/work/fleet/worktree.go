@@ -2,13 +2,11 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/engine"
-	"acop/internal/service"
 	"acop/internal/work/code"
 	"acop/internal/work/worktree"
 )
@@ -57,18 +55,4 @@ func (f *Fleet) resumeLanded(ctx context.Context) (resumed bool) {
 		}
 	}
 	return resumed
-}
-
-// checkpoint publishes the job's work, if publishing is on. It is apart from the renewals, so that it cannot cost the lease.
-func (j *job) checkpoint(ctx context.Context, save bool) {
-	if j.checkout == nil || (j.Worktree && j.tree == nil) {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, j.lease.TTL)
-	defer cancel()
-	trees := worktree.Trees{Board: j.Board, Repo: code.Repo{Repo: j.checkout}, Push: j.Push}
-	err := trees.Checkpoint(ctx, engine.RenewRequest{ClaimRef: j.ref()}, save)
-	if err != nil && !errors.Is(ctx.Err(), context.Canceled) && !service.IsLeaseGone(err) {
-		j.Line(j.id(), "acop: no checkpoint was published: "+err.Error())
-	}
 }

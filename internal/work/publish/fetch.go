@@ -38,10 +38,12 @@ func Completed(items ...*lease.Item) []Work {
 
 // Recorded returns all the work that the board records for an item.
 func Recorded(item *lease.Item) []Work {
-	if saved := item.Checkpoint; saved != nil && item.Completion == nil {
-		return []Work{{ID: item.ID(), Commit: saved.Tip(), Base: saved.Base, Ref: board.WorkRef(board.WorkRefPrefix, item.ID())}}
+	works, ref := Completed(item), board.WorkRefPrefix+board.FileName(item.ID())
+	// A completion that goes to the checkpoint's ref replaces it.
+	if saved := item.Checkpoint; saved != nil && (item.Completion == nil || item.Completion.Ref != ref) {
+		works = append(works, Work{ID: item.ID(), Commit: saved.Tip(), Base: saved.Base, Ref: ref})
 	}
-	return Completed(item)
+	return works
 }
 
 // Fetch makes the works' commits available in this clone, and moves no ref. It asks nobody if they are here, and makes one

@@ -11,15 +11,19 @@ import (
 	"acop/internal/engine"
 	"acop/internal/settings"
 	"acop/internal/work/code"
+	"acop/internal/work/publish"
 	"acop/lease"
 )
 
 // checkpointRef is the last checkpoint of an item that this clone published or took up.
 func checkpointRef(id string) string { return "refs/acop/checkpoint/" + board.FileName(id) }
 
-// Checkpoint publishes the commits of the checkout in ts.Repo, if it is that of the claim's item and has anything new.
-// With save it adds what is uncommitted, but only in a worktree that acop made. The lease is renewed too.
+// Checkpoint publishes the commits of the checkout in ts.Repo, if publishing is on, and it is that of the claim's item
+// and has anything new. With save it adds what is uncommitted, but only in a worktree that acop made. The lease is renewed too.
 func (ts Trees) Checkpoint(ctx context.Context, renewal engine.RenewRequest, save bool) error {
+	if file, err := settings.Load(ctx, ts.Repo.Repo); err != nil || file.Publishes(ts.Push) == "" {
+		return err
+	}
 	held, err := engine.Held.Call(ctx, ts.Board, engine.HeldRequest{ClaimRef: renewal.ClaimRef, Cached: true})
 	if err != nil {
 		return err
@@ -44,6 +48,9 @@ func (ts Trees) Checkpoint(ctx context.Context, renewal engine.RenewRequest, sav
 		return errors.New("this checkout lacks the checkpoint of " + last.Worker + ", which acop checkout brings")
 	}
 	renewal.Ref, renewal.Progress, renewal.Checkpoint = held.Grant.Claim.ID, "", next
+	if err := publish.Offer(ctx, ts.Board, ts.Repo.Repo, held.Grant, next.Tip()); err != nil {
+		return err
+	}
 	if _, err := engine.Renew.Call(ctx, ts.Board, renewal); err != nil {
 		return err
 	}
