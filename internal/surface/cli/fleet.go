@@ -46,7 +46,7 @@ The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the p
 		if f.Board, err = a.board(cmd.Context()); err != nil {
 			return err
 		}
-		if f.Repo = a.repo(cmd.Context()); f.Worktree && (f.Repo == nil || f.Repo.Head == "") {
+		if f.Repo = a.repo(cmd.Context()); f.Worktree && (f.Repo == nil || (f.Repo.Head == "" && len(f.Repo.Remotes()) == 0)) {
 			return misuse(cmd, "--worktree needs a checkout with at least one commit")
 		}
 		f.Stdin, f.Stdout, f.Stderr, f.Line, f.Progress = a.env.Stdin, a.env.Stdout, a.env.Stderr, a.stderr().Line, a.stderr().Progress
