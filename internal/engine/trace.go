@@ -2,9 +2,12 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"acop/internal/board"
+	"acop/internal/set"
+	"acop/internal/text"
 	"acop/lease"
 )
 
@@ -37,7 +40,7 @@ type TraceResult struct {
 // Traced is an item as a merge gate needs it.
 type Traced struct {
 	Item *lease.Item `json:"item"`
-	// Unmet is what the policy gates hold against accepted work.
+	// Unmet is what the policy gates, and rejections upstream, hold against accepted work.
 	Unmet []lease.Reason `json:"unmet,omitempty"`
 }
 
@@ -104,9 +107,40 @@ func (v *View) trace(result *TraceResult, ids ...string) ([]string, error) {
 			} else if refusal != nil {
 				result.Items[id].Unmet = refusal.Details.Reasons
 			}
+			rejected, err := v.rejectedUpstream(item)
+			if err != nil {
+				return nil, err
+			}
+			result.Items[id].Unmet = append(result.Items[id].Unmet, rejected...)
 		}
 	}
 	return current, nil
+}
+
+// rejectedUpstream finds work that an item comes after, however indirectly, and that was sent back and is not accepted again.
+func (v *View) rejectedUpstream(item *lease.Item) (reasons []lease.Reason, err error) {
+	seen := set.Set[string]{}
+	for queue := []*lease.Item{item}; len(queue) > 0; queue = queue[1:] {
+		if queue[0].Status() == lease.Consumed {
+			continue
+		}
+		for _, named := range queue[0].After {
+			id, upstream, err := board.Current(v.Find, named)
+			switch {
+			case err != nil:
+				return nil, err
+			case upstream == nil || !seen.Add(id):
+			case upstream.Status().Delivered():
+				queue = append(queue, upstream)
+			case upstream.Supersedes != "":
+				reasons = append(reasons, lease.Reason{
+					Code: "upstream_rejected", WorkItemID: item.ID(), Hint: "acop show " + text.ShellWord(id),
+					Message: fmt.Sprintf("%s comes after %s, which was sent back, and %s is %s", item.ID(), upstream.Supersedes, id, upstream.Status()),
+				})
+			}
+		}
+	}
+	return reasons, nil
 }
 
 // readCached tries the last state seen, if allowed, and asks the owner when that gives no answer.

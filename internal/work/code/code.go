@@ -2,7 +2,6 @@
 package code
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -137,18 +136,6 @@ func (r Repo) Tree(ctx context.Context, commit string) (map[string]lease.FileVer
 		}
 	}
 	return files, err
-}
-
-// Blob returns a file's content, and whether this clone has it.
-func (r Repo) Blob(ctx context.Context, id string) ([]byte, bool) {
-	data, err := r.Pipe(ctx, nil, "cat-file", "blob", id)
-	return data, err == nil
-}
-
-// BlobID returns the ID that the content would have. Nothing is stored.
-func (r Repo) BlobID(ctx context.Context, data []byte) (string, error) {
-	id, err := r.Pipe(ctx, bytes.NewReader(data), "hash-object", "--no-filters", "--stdin")
-	return strings.TrimSpace(string(id)), err
 }
 
 // Parents returns a commit's parents as the commit states them, also at the edge of a shallow clone.

@@ -1,17 +1,16 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 
-	"acop/internal/engine"
 	"acop/internal/set"
+	"acop/internal/work/code"
 	"acop/lease"
 )
 
-// comparison is how a range differs from the completed changes of its items.
+// comparison is how a tree differs from the base plus some changes.
 type comparison struct {
 	unexplained []difference
 	exempt      []string
@@ -19,141 +18,119 @@ type comparison struct {
 
 type difference struct{ path, itemID, how string }
 
-// edit is what one item did to one file.
-type edit struct {
-	itemID string
-	// change has the old version, and tip, if it is set, the new one.
-	change, tip *lease.Change
-	old, new    lease.FileVersion
+// route is one way in which git can bring changes and the base together.
+type route struct {
+	start   string
+	changes []change
+	apply   func(ctx context.Context, base, commit, onto string) (code.Merged, error)
 }
 
-// lineage is a file of the fork, and the edits that should lead to its version at the head.
-type lineage struct {
-	start lease.FileVersion
-	edits []edit
-}
-
-// compare replays the items' changes on the fork, file by file. The range passes
-// only where that gives exactly the head.
-func (s *span) compare(ctx context.Context, items []*engine.Traced) (*comparison, error) {
-	before, err := s.repo.Tree(ctx, s.fork)
-	if err != nil {
-		return nil, err
+// compare holds a tree against the base plus the changes. Clean merges do not always agree, so each way
+// in which git could have made the branch is tried, and the closest is reported. Nearly always the first is exact.
+func (s *span) compare(ctx context.Context, changes []change, actual string) (best *comparison, err error) {
+	stacks := joined(changes)
+	// A merge of the base puts its lines last. Only changes from one starting point may be turned round to match that.
+	turned := slices.Clone(stacks)
+	if !slices.ContainsFunc(stacks, func(c change) bool { return c.before != stacks[0].before }) {
+		slices.Reverse(turned)
 	}
-	after, err := s.repo.Tree(ctx, s.head)
-	if err != nil {
-		return nil, err
-	}
-	files := s.lineages(ctx, completed(items), before)
-	for _, tree := range []map[string]lease.FileVersion{before, after} {
-		for path := range tree {
-			if before[path] != after[path] && files[path] == nil {
-				files[path] = &lineage{start: before[path]}
-			}
+	for _, r := range []route{
+		{s.base, changes, s.merger.Apply}, {s.base, stacks, s.merger.Apply}, {s.base, turned, s.merger.ApplyReversed},
+		{s.fork, changes, s.merger.Apply}, {s.fork, turned, s.merger.ApplyReversed},
+	} {
+		if r.start != s.base && !s.writtenBeforeFork(ctx, changes) {
+			break
+		}
+		expected, err := s.replay(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		found, err := s.differences(ctx, changes, expected, actual)
+		if err != nil || len(found.unexplained) == 0 {
+			return found, err
+		}
+		if best == nil || len(found.unexplained) < len(best.unexplained) {
+			best = found
 		}
 	}
-	found, texts := &comparison{}, &contents{span: s, known: map[string][]byte{}, fetched: map[string]bool{}}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		file := files[path]
-		how := texts.explain(ctx, path, file, after[path])
-		switch {
-		case how == "":
-		case exempts(s.settings, path):
+	return best, nil
+}
+
+// writtenBeforeFork is false if a change builds on more of the base than the head has. Part of it could vanish at the fork.
+func (s *span) writtenBeforeFork(ctx context.Context, changes []change) bool {
+	var bases []string
+	for _, c := range changes {
+		if !slices.ContainsFunc(changes, func(lower change) bool { return lower.Commit == c.Base }) {
+			bases = append(bases, c.Base)
+		}
+	}
+	return s.repo.IsAncestor(ctx, s.repo.MergeBase(ctx, s.base, bases...), s.fork)
+}
+
+// replay merges the changes onto the start, and the result into the base. A change that conflicts waits for the others.
+func (s *span) replay(ctx context.Context, r route) (code.Merged, error) {
+	tree, conflicts := r.start, []string{}
+	for pending, waiting := slices.Clone(r.changes), 0; len(pending) > 0; {
+		c := pending[waiting%len(pending)]
+		merged, err := r.apply(ctx, c.before, c.after, tree)
+		if err != nil && c.rebuilt && ctx.Err() == nil {
+			merged = code.Merged{Tree: tree, Conflicts: c.Paths()}
+		} else if err != nil {
+			return merged, err
+		}
+		if waiting < len(pending) && slices.ContainsFunc(merged.Conflicts, func(path string) bool { return !exempts(s.settings, path) }) {
+			waiting++
+			continue
+		}
+		tree, conflicts = merged.Tree, append(conflicts, merged.Conflicts...)
+		pending, waiting = slices.DeleteFunc(pending, func(other change) bool { return other.id == c.id }), 0
+	}
+	merged, err := s.merger.Apply(ctx, r.start, tree, s.base)
+	merged.Conflicts = append(conflicts, merged.Conflicts...)
+	return merged, err
+}
+
+func (s *span) differences(ctx context.Context, changes []change, expected code.Merged, actual string) (*comparison, error) {
+	found := &comparison{}
+	if expected.Tree == actual && len(expected.Conflicts) == 0 {
+		return found, nil
+	}
+	differing, err := s.repo.Diff(ctx, expected.Tree, actual, false)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := s.repo.Diff(ctx, s.base, expected.Tree, false)
+	due, owner, how := map[string]lease.FileChange{}, map[string]string{}, map[string]string{}
+	for _, file := range wanted {
+		// This stands only for a file that no list names, such as one that the base has renamed.
+		due[file.Path], owner[file.Path] = file, changes[len(changes)-1].id
+	}
+	for _, path := range expected.Conflicts {
+		owner[path] = changes[len(changes)-1].id
+	}
+	for _, c := range changes {
+		for path := range set.Of(c.Paths()) {
+			owner[path] = c.id
+		}
+	}
+	for _, file := range differing {
+		_, was := file.Old.Split()
+		how[file.Path] = "its content differs"
+		if _, is := file.New.Split(); was == is {
+			how[file.Path] = "its mode differs"
+		} else if edit, ok := due[file.Path]; ok && edit.Old == file.New {
+			how[file.Path] = "the range lacks that change"
+		}
+	}
+	for _, path := range expected.Conflicts {
+		how[path] = "the base has changed it too, and this is not a clean merge of the two"
+	}
+	for _, path := range slices.Sorted(maps.Keys(how)) {
+		if exempts(s.settings, path) {
 			found.exempt = append(found.exempt, path)
-		case len(file.edits) == 0:
-			found.unexplained = append(found.unexplained, difference{path: path})
-		default:
-			found.unexplained = append(found.unexplained, difference{path, file.edits[len(file.edits)-1].itemID, how})
+		} else {
+			found.unexplained = append(found.unexplained, difference{path, owner[path], how[path]})
 		}
 	}
-	if texts.failure != nil {
-		return found, texts.failure
-	}
-	return found, ctx.Err()
-}
-
-// completed returns the items that recorded a change, each after those that it builds on.
-// Clocks order only the changes whose content does not.
-func completed(items []*engine.Traced) []*lease.Item {
-	var done []*lease.Item
-	for _, t := range items {
-		if t.Item.Completion != nil && t.Item.Completion.Change != nil {
-			done = append(done, t.Item)
-		}
-	}
-	slices.SortStableFunc(done, func(a, b *lease.Item) int { return a.Completion.At.Compare(b.Completion.At) })
-	var ordered []*lease.Item
-	seen := set.Set[string]{}
-	var add func(item *lease.Item)
-	add = func(item *lease.Item) {
-		if seen.Add(item.ID()) {
-			for _, other := range done {
-				if !seen[other.ID()] && buildsOn(item, other) && !buildsOn(other, item) {
-					add(other)
-				}
-			}
-			ordered = append(ordered, item)
-		}
-	}
-	for _, item := range done {
-		add(item)
-	}
-	return ordered
-}
-
-// buildsOn reports whether an item's change contains another's, or starts from a file as that one left it.
-func buildsOn(item, other *lease.Item) bool {
-	left := set.By(other.Completion.Change.Files, func(f lease.FileChange) string { return string(f.New) + f.Path })
-	return slices.Contains(item.Completion.Change.Includes, other.ID()) ||
-		slices.ContainsFunc(item.Completion.Change.Files, func(f lease.FileChange) bool { return f.Old != "" && left[string(f.Old)+cmp.Or(f.From, f.Path)] })
-}
-
-// lineages sorts the items' edits by the path at which each file should end up.
-func (s *span) lineages(ctx context.Context, items []*lease.Item, before map[string]lease.FileVersion) map[string]*lineage {
-	files := map[string]*lineage{}
-	at := func(path string) *lineage {
-		if files[path] == nil {
-			files[path] = &lineage{start: before[path]}
-		}
-		return files[path]
-	}
-	for _, item := range items {
-		change := item.Completion.Change
-		var renamed map[string]string
-		for _, file := range change.Files {
-			source, target := cmp.Or(file.From, file.Path), file.Path
-			if file.Old != "" && before[source] == "" && files[source] == nil {
-				// The base may have renamed the file, and a rebase follows that.
-				if renamed == nil {
-					renamed = s.renamedSince(ctx, change.Base)
-				}
-				if source = cmp.Or(renamed[source], source); file.From == "" {
-					target = source
-				}
-			}
-			step := edit{itemID: item.ID(), change: change, old: file.Old, new: file.New}
-			if moved := at(source); source != target && (moved.start != "" || len(moved.edits) > 0) {
-				files[target], files[source] = moved, &lineage{edits: []edit{{itemID: item.ID(), change: change}}}
-			}
-			// An item that contains others has their edits of this file in its own.
-			line := at(target)
-			line.edits = append(slices.DeleteFunc(line.edits, func(e edit) bool { return slices.Contains(change.Includes, e.itemID) }), step)
-		}
-	}
-	return files
-}
-
-func (s *span) renamedSince(ctx context.Context, base string) map[string]string {
-	renamed := map[string]string{}
-	if s.repo.Resolve(ctx, base) == "" {
-		_ = s.repo.Fetch(ctx, 1, base)
-	}
-	// Without the old base no rename is followed, and the file is reported as different.
-	files, _ := s.repo.Diff(ctx, base, s.fork, true)
-	for _, file := range files {
-		if file.From != "" {
-			renamed[file.From] = file.Path
-		}
-	}
-	return renamed
+	return found, err
 }

@@ -60,40 +60,34 @@ func (g Gate) Run(ctx context.Context, req Request) (*Result, error) {
 	if req.Base == "" && req.Head == "" {
 		return g.runWithoutRange(ctx, req.IDs)
 	}
-	span, err := g.resolve(ctx, req.Range)
+	s, err := g.resolve(ctx, req.Range)
 	if err != nil {
 		return nil, err
 	}
-	board, err := g.Open(ctx, span.base)
+	defer s.merger.Close()
+	if err := s.merge(ctx); err != nil {
+		return nil, err
+	}
+	settingsFrom, err := s.readSettings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	traced, err := engine.Trace.Call(ctx, board, span.lookup(req.IDs))
+	if s.board, err = g.Open(ctx, settingsFrom); err != nil {
+		return nil, err
+	}
+	found, err := s.judge(ctx, req.IDs, false)
 	if err != nil {
 		return nil, err
 	}
-	items, reasons := span.itemsOf(traced, req.IDs)
-	found, err := span.compare(ctx, items)
+	unchecked, err := s.unchecked(ctx, found.items, req.RunChecks)
 	if err != nil {
 		return nil, err
 	}
-	// A branch may be the target of work still to come, so it is asked last.
-	if more := onBranch(traced, items); len(more) > 0 && (len(found.unexplained) > 0 || len(items) == 0) {
-		items = append(items, more...)
-		if found, err = span.compare(ctx, items); err != nil {
-			return nil, err
-		}
+	if reasons := append(found.reasons, unchecked...); len(reasons) > 0 {
+		return nil, blocked(found.traced, reasons)
 	}
-	reasons = slices.Concat(reasons, unaccepted(items), found.reasons(items, len(reasons) > 0))
-	unchecked, err := g.unchecked(ctx, span, items, req.RunChecks)
-	if err != nil {
-		return nil, err
-	}
-	if reasons = append(reasons, unchecked...); len(reasons) > 0 {
-		return nil, blocked(traced, reasons)
-	}
-	result := pass(traced, items)
-	result.Base, result.Head, result.Exempt = span.base, span.head, append(result.Exempt, found.exempt...)
+	result := pass(found.traced, found.items)
+	result.Base, result.Head, result.Exempt = s.base, s.head, append(result.Exempt, found.exempt...)
 	return result, nil
 }
 
@@ -110,7 +104,7 @@ func (g Gate) runWithoutRange(ctx context.Context, ids []string) (*Result, error
 	if err != nil {
 		return nil, err
 	}
-	items, unknown := (&span{}).itemsOf(traced, ids)
+	items, unknown, _ := (&span{}).itemsOf(traced, ids)
 	if reasons := slices.Concat(unknown, unaccepted(items)); len(reasons) > 0 {
 		refusal := blocked(traced, reasons)
 		if len(unknown) == len(reasons) {

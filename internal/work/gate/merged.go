@@ -9,6 +9,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/settings"
+	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -37,6 +38,11 @@ func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error
 	}
 	s, err := g.mergedSpan(ctx, r)
 	if err != nil {
+		return nil, err
+	}
+	defer s.merger.Close()
+	s.board, s.merged.Tree = board, s.head
+	if _, err := s.readSettings(ctx); err != nil {
 		return nil, err
 	}
 	traced, err := engine.Trace.Call(ctx, board, engine.TraceRequest{Accepted: true})
@@ -107,22 +113,19 @@ func (s *span) contains(ctx context.Context, t *engine.Traced, inHead map[string
 	differs := func(file lease.FileChange) bool { return inHead[file.Path] != file.New }
 	untouched := func(file lease.FileChange) bool { return inHead[file.Path] == file.Old && file.From == "" }
 	switch {
-	case !slices.ContainsFunc(change.Files, differs) || s.repo.IsAncestor(ctx, change.Commit, s.head):
+	case (change.Omitted == 0 && !slices.ContainsFunc(change.Files, differs)) || s.repo.IsAncestor(ctx, change.Commit, s.head):
 		return true, nil
 	case slices.ContainsFunc(change.Files, untouched):
 		return false, nil
 	}
-	// Each commit of the range may be the squash, and the whole of it the rebase.
-	steps := [][2]string{{s.fork, s.head}}
-	for _, commit := range s.commits {
-		if len(commit.Parents) > 0 {
-			steps = append(steps, [2]string{commit.Parents[0], commit.ID})
-		}
+	changes, _, err := s.load(ctx, []*lease.Item{t.Item})
+	if err != nil || len(changes) == 0 {
+		return false, err
 	}
-	for _, step := range slices.Compact(steps) {
+	for _, step := range code.Steps(s.fork, s.head, s.commits) {
 		part := *s
-		part.fork, part.head = step[0], step[1]
-		found, err := part.compare(ctx, []*engine.Traced{t})
+		part.base, part.fork = step[0], step[0]
+		found, err := part.compare(ctx, changes, step[1])
 		if err != nil || !slices.ContainsFunc(found.unexplained, func(d difference) bool { return d.itemID != "" }) {
 			return err == nil, err
 		}

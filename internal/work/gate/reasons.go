@@ -26,6 +26,20 @@ func anotherRound(id, why string) string {
 		text.ShellWord(id), text.ShellWord(why))
 }
 
+func alreadyLanded(item *lease.Item) lease.Reason {
+	return lease.Reason{
+		Code: "acceptance_spent", WorkItemID: item.ID(), Hint: "acop create TITLE, and have the change accepted under the new item",
+		Message: item.ID() + " was consumed, and this range does not hold the commit in which it landed",
+	}
+}
+
+func conflicting(paths []string) []lease.Reason {
+	return []lease.Reason{{
+		Code: "conflict", File: paths[0], Hint: "rebase the branch; a resolved conflict needs another round of review",
+		Message: fmt.Sprintf("the head does not merge into the base: %s conflicts (files that do: %d)", paths[0], len(paths)),
+	}}
+}
+
 func unaccepted(items []*engine.Traced) []lease.Reason {
 	var reasons []lease.Reason
 	for _, t := range items {
@@ -53,7 +67,7 @@ func unaccepted(items []*engine.Traced) []lease.Reason {
 }
 
 // unchecked finds the requirements for which the base has a check that was not run as it is written there.
-func (g Gate) unchecked(ctx context.Context, s *span, items []*engine.Traced, run bool) (reasons []lease.Reason, err error) {
+func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) (reasons []lease.Reason, err error) {
 	var checker *evidence.Checker
 	runs := map[string]lease.Check{}
 	for _, t := range items {
@@ -65,7 +79,11 @@ func (g Gate) unchecked(ctx context.Context, s *span, items []*engine.Traced, ru
 			reason := lease.Reason{Code: "check_not_run", WorkItemID: t.Item.ID(), Hint: "acop gate --run-checks"}
 			switch recorded := t.Item.Completion.Checked(required.ID); {
 			case recorded != nil && recorded.Command == secret.Redact(command):
-				continue
+				below := t.Item.Completion.Change.Base
+				if s.reviewed(ctx, below, items) {
+					continue
+				}
+				reason.Message = fmt.Sprintf("%s ran %s above %.12s, which is neither on the base nor accepted", t.Item.ID(), required.ID, below)
 			case recorded != nil:
 				reason.Message = fmt.Sprintf("%s ran another command for %s than the base configures: %s", t.Item.ID(), required.ID, recorded.Command)
 			default:
@@ -78,7 +96,7 @@ func (g Gate) unchecked(ctx context.Context, s *span, items []*engine.Traced, ru
 				defer checker.Close()
 			}
 			if _, done := runs[command]; run && !done {
-				g.Progress("checking " + text.Line(required.ID))
+				s.progress("checking " + text.Line(required.ID))
 				if runs[command], err = checker.Run(ctx, command); err != nil {
 					return nil, err
 				}
@@ -100,8 +118,8 @@ const filesNamed = 50
 
 // reasons names the files that no acceptance covers. Where an item is not done
 // yet, its files are expected to be among them, and its own reason says enough.
-func (c *comparison) reasons(items []*engine.Traced, unknownItems bool) []lease.Reason {
-	if len(items) == 0 && !unknownItems && (len(c.unexplained) > 0 || len(c.exempt) == 0) {
+func (c *comparison) reasons(items []*engine.Traced, otherCause bool) []lease.Reason {
+	if len(items) == 0 && !otherCause && (len(c.unexplained) > 0 || len(c.exempt) == 0) {
 		reason := lease.Reason{
 			Code: "no_item", Message: "no work item is behind this range",
 			Hint: "add a " + code.Trailer + ": ID trailer to a commit, or name the item: acop gate ID",
@@ -112,7 +130,7 @@ func (c *comparison) reasons(items []*engine.Traced, unknownItems bool) []lease.
 		}
 		return []lease.Reason{reason}
 	}
-	underWay := unknownItems
+	underWay := otherCause
 	for _, t := range items {
 		underWay = underWay || (t.Item.Completion == nil && !t.Item.Status().Finished())
 	}

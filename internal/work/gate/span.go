@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -30,7 +31,15 @@ type span struct {
 	commits          []code.Commit
 	// settings are the base's, so that a branch cannot weaken its own gate.
 	settings *settings.File
+	// merged is what merging the head into the base gives.
+	merged   code.Merged
+	merger   *code.Merger
+	board    engine.Service
+	progress func(line string)
 }
+
+// wholeHistory is a depth that no repository reaches.
+const wholeHistory = 1 << 22
 
 func (g Gate) resolve(ctx context.Context, r Range) (s *span, err error) {
 	if g.Repo == nil {
@@ -40,7 +49,7 @@ func (g Gate) resolve(ctx context.Context, r Range) (s *span, err error) {
 		return nil, lease.Errorf(lease.CodeUsage, "--head needs --base, the branch to merge into").Hint("acop gate --base origin/main")
 	}
 	head := cmp.Or(r.Head, "HEAD")
-	s = &span{repo: g.code()}
+	s = &span{repo: g.code(), merger: g.code().Merger(), settings: &settings.File{}, progress: g.Progress}
 	s.branch = cmp.Or(r.Branch, s.repo.Branch(ctx, head))
 	if s.base, err = obtain(ctx, s.repo, r.Base); err != nil {
 		return nil, err
@@ -48,37 +57,69 @@ func (g Gate) resolve(ctx context.Context, r Range) (s *span, err error) {
 	if s.head, err = obtain(ctx, s.repo, head); err != nil {
 		return nil, err
 	}
+	return s, s.complete(ctx)
+}
+
+// complete finds the range's commits, and fetches until they are here down to where they left the base.
+func (s *span) complete(ctx context.Context) (err error) {
+	cutOff := func(c code.Commit) bool { return len(c.Parents) == 0 && len(s.repo.Parents(ctx, c.ID)) > 0 }
 	for depth := 32; ; depth *= 16 {
-		if whole, err := s.walk(ctx); err != nil || whole {
-			if err == nil {
-				s.settings, err = settings.At(ctx, g.Repo, s.base)
+		if s.fork = s.repo.MergeBase(ctx, s.head, s.base); s.fork != "" {
+			if s.commits, err = s.repo.Log(ctx, s.head, s.base); err != nil || !slices.ContainsFunc(s.commits, cutOff) {
+				return err
 			}
-			return s, err
 		}
-		if !g.Repo.Shallow || depth > 1<<22 {
-			return nil, lease.Errorf(lease.CodeGateBlocked, "%s and %s share no history", r.Base, head).Hint("rebase the branch onto its base")
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if !s.repo.Shallow || depth > wholeHistory {
+			return lease.Errorf(lease.CodeGateBlocked, "%.12s and %.12s share no history", s.base, s.head).Hint("rebase the branch onto its base")
 		}
-		g.Progress("fetching the range's history")
 		if err := s.deepen(ctx, depth); err != nil {
-			return nil, err
+			return err
 		}
 	}
 }
 
-// walk reports whether the range is here whole, down to where it left the base.
-func (s *span) walk(ctx context.Context) (whole bool, err error) {
-	if s.fork = s.repo.MergeBase(ctx, s.head, s.base); s.fork == "" {
-		return false, ctx.Err()
+// merge merges the head into the base, as the host will.
+func (s *span) merge(ctx context.Context) error {
+	bases, err := s.repo.Git(ctx, "merge-base", "--all", s.base, s.head)
+	if bases == s.fork {
+		s.merged, err = s.merger.Apply(ctx, s.fork, s.head, s.base)
+		return err
 	}
-	if s.commits, err = s.repo.Log(ctx, s.head, s.base); err != nil {
-		return false, err
+	// Several merge bases are merged first, from a history of their own.
+	if err == nil && s.repo.Shallow {
+		err = s.deepen(ctx, wholeHistory)
 	}
-	cutOff := func(c code.Commit) bool { return len(c.Parents) == 0 && len(s.repo.Parents(ctx, c.ID)) > 0 }
-	return !slices.ContainsFunc(s.commits, cutOff), nil
+	if err == nil {
+		s.merged, err = s.merger.Merge(ctx, s.head, s.base)
+	}
+	return err
+}
+
+// readSettings reads the base's settings, and returns where it found them. If they are broken and
+// the range repairs them, the base's last sound ones count, with nothing exempt. The head's never do.
+func (s *span) readSettings(ctx context.Context) (from string, broken error) {
+	if s.settings, broken = settings.At(ctx, s.repo.Repo, s.base); broken == nil {
+		return s.base, nil
+	}
+	if _, err := settings.At(ctx, s.repo.Repo, s.merged.Tree); err != nil || (s.repo.Shallow && s.deepen(ctx, wholeHistory) != nil) {
+		return "", broken
+	}
+	edits, err := s.repo.Git(ctx, "rev-list", "--first-parent", s.base, "--", settings.FileName)
+	for _, edit := range strings.Fields(edits) {
+		// The first commit's parent names nothing, which reads as no settings.
+		if s.settings, err = settings.At(ctx, s.repo.Repo, edit+"^"); err == nil {
+			s.settings.Gate.Exempt = nil
+			return edit + "^", nil
+		}
+	}
+	return "", errors.Join(broken, err)
 }
 
 // deepen copes with a head that the remote does not have, such as a merge made in this clone.
 func (s *span) deepen(ctx context.Context, depth int) error {
+	s.progress("fetching the range's history")
 	if s.repo.Fetch(ctx, depth, s.base, s.head) == nil {
 		return nil
 	}
@@ -114,17 +155,12 @@ func obtain(ctx context.Context, repo code.Repo, revision string) (id string, er
 	return id, repo.Fetch(ctx, 1, id)
 }
 
-func (s *span) lookup(ids []string) engine.TraceRequest {
-	req := engine.TraceRequest{IDs: slices.Clone(ids), Branch: s.branch}
-	for _, commit := range s.commits {
-		req.IDs, req.Commits = append(req.IDs, commit.Items...), append(req.Commits, commit.ID)
-	}
-	return req
-}
-
 // itemsOf returns the items that the arguments, the trailers and the recorded commits name.
-func (s *span) itemsOf(traced *engine.TraceResult, arguments []string) (items []*engine.Traced, unknown []lease.Reason) {
+// An item's age is greater the earlier it appears in the range.
+func (s *span) itemsOf(traced *engine.TraceResult, arguments []string) (items []*engine.Traced, unknown []lease.Reason, ages map[string]int) {
+	ages, age := map[string]int{}, 0
 	add := func(id string) {
+		ages[id] = max(ages[id], age)
 		if item := traced.Items[id]; !slices.Contains(items, item) {
 			items = append(items, item)
 		}
@@ -139,7 +175,8 @@ func (s *span) itemsOf(traced *engine.TraceResult, arguments []string) (items []
 	for _, id := range arguments {
 		named(id, "")
 	}
-	for _, commit := range slices.Backward(s.commits) {
+	for i, commit := range slices.Backward(s.commits) {
+		age = i + 1
 		for _, id := range commit.Items {
 			named(id, commit.ID)
 		}
@@ -147,7 +184,7 @@ func (s *span) itemsOf(traced *engine.TraceResult, arguments []string) (items []
 			add(id)
 		}
 	}
-	return items, unknown
+	return items, unknown, ages
 }
 
 // onBranch returns the branch's further items. Those that are merged or abandoned are not this range's.
