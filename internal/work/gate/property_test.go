@@ -59,7 +59,9 @@ func TestHonestHistoriesPassAndAnyUnreviewedByteFails(t *testing.T) {
 				return
 			}
 			honest++
-			board, gone := h.board(way == "land"), len(h.works) == 1 && h.IntN(2) == 0
+			// What a driver has merged cannot be taken apart again, so such work needs its commit.
+			from, to := h.states[h.works[0].base], h.states[h.works[0].tip]
+			board, gone := h.board(way == "land"), len(h.works) == 1 && from["log"] == to["log"] && from["set"] == to["set"]
 			if err := h.gate(board, gone); err != nil {
 				t.Fatalf("honest work is refused: %v %+v\n%+v\n%s", err, lease.AsError(err).Details.Reasons, h.works,
 					h.git("log", "--graph", "--all", "--oneline", "--decorate", "--name-status"))
