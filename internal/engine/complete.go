@@ -48,7 +48,7 @@ func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult,
 	}
 	publication := b.Publish(ctx, req.ClaimRef, commit, req.Publish)
 	defer publication.Close()
-	return Write(ctx, b, "complete", asked, func(tx *Tx) (*ClaimResult, error) {
+	result, err := Write(ctx, b, "complete", asked, func(tx *Tx) (*ClaimResult, error) {
 		item, grant, err := tx.held(req.ClaimRef)
 		if err != nil {
 			return nil, err
@@ -79,6 +79,7 @@ func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult,
 		result.Completion = done
 		return result, err
 	})
+	return result, publication.Explain(err)
 }
 
 // listedBytes bounds a stored list of files, and fileBytes is what an entry takes beside its paths.

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"acop/gitstore"
 	"acop/internal/board"
@@ -88,6 +90,18 @@ func (p *Publication) Move(tx *Tx, grant *lease.Grant) (string, error) {
 	}
 	tx.MoveRef(gitstore.RefUpdate{Ref: p.Ref, New: gitstore.Hash(p.Commit), AnyOld: true})
 	return p.Ref, nil
+}
+
+// Explain adds what the holder can do to a write's failure, if the owner refused the work ref.
+func (p *Publication) Explain(err error) error {
+	if _, refused := errors.AsType[*RefRefusal](err); !refused || p == nil {
+		return err
+	}
+	fix := "do what the host asks"
+	if strings.HasPrefix(p.Ref, board.WorkBranchPrefix) {
+		fix += "; acop never forces a branch, so if yours has diverged, merge it or force-push it yourself"
+	}
+	return lease.AsError(err).Hint("you still hold the claim; %s, and run the command again", fix)
 }
 
 // Close removes what was sent ahead.

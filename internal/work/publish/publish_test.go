@@ -126,9 +126,8 @@ func TestARefusedRefLeavesTheClaimHeld(t *testing.T) {
 	ann := newTeam(t)
 	ann.work("a", "a")
 	ann.write(filepath.Join(ann.remote, "hooks", "update"), "#!/bin/sh\ncase $1 in */work/*) echo no code today; exit 1; esac\n")
-	if _, err := ann.complete(true); err == nil || !strings.Contains(err.Error(), "no code today") {
-		t.Fatalf("got %v", err)
-	}
+	_, err := ann.complete(true)
+	ann.refused(err, lease.CodeForbidden, "no code today")
 	ann.equal(ann.done(false).Ref, "")
 }
 
