@@ -33,6 +33,8 @@ type File struct {
 	Gate   Gate              `json:"gate,omitzero"`
 	// Publish is true, false or "branch". [File.Publishes] reads it.
 	Publish json.RawMessage `json:"publish,omitempty"`
+	Fleet   Fleet           `json:"fleet,omitzero"`
+	Land    Land            `json:"land,omitzero"`
 }
 
 // Gate is the settings of the merge gate.
@@ -77,7 +79,10 @@ func (f *File) validate() error {
 			return err
 		}
 	}
-	return nil
+	if err := f.Fleet.validate(); err != nil {
+		return err
+	}
+	return f.Land.validate(f.Checks)
 }
 
 // Parse reads a settings file. An empty one is valid.

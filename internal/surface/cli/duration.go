@@ -2,31 +2,13 @@ package cli
 
 import (
 	"errors"
-	"strings"
 	"time"
+
+	"acop/internal/text"
 )
 
-// parseDuration reads Go's durations, plain seconds, and days as in 7d or 1d12h.
-func parseDuration(s string) (time.Duration, error) {
-	if strings.HasPrefix(s, "-") {
-		return 0, errors.New("must not be negative")
-	}
-	if s != "" && strings.Trim(s, "0123456789.") == "" {
-		s += "s"
-	}
-	if days, rest, ok := strings.Cut(s, "d"); ok && days != "" && strings.Trim(days, "0123456789.") == "" {
-		// Twenty-four terms of N hours leave fractions and overflow to the standard parser.
-		s = strings.Repeat(days+"h", 24) + rest
-	}
-	d, err := time.ParseDuration(s)
-	if err != nil {
-		return 0, errors.New("write a duration as 90s, 30m, 2h, 7d or plain seconds")
-	}
-	return d, nil
-}
-
 func parsePositiveDuration(s string) (time.Duration, error) {
-	d, err := parseDuration(s)
+	d, err := text.ParseDuration(s)
 	if err == nil && d == 0 {
 		return 0, errors.New("must be more than zero")
 	}
@@ -36,7 +18,7 @@ func parsePositiveDuration(s string) (time.Duration, error) {
 // parseTTL returns seconds. Zero would ask for the default, and rounding would
 // grant a lease other than the one asked for, so both are refused.
 func parseTTL(s string) (int64, error) {
-	d, err := parseDuration(s)
+	d, err := text.ParseDuration(s)
 	if err == nil && (d == 0 || d%time.Second != 0) {
 		return 0, errors.New("a TTL is a whole number of seconds, at least one")
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"acop/internal/text"
 	"acop/lease"
 
 	"github.com/spf13/pflag"
@@ -111,7 +112,7 @@ func (f taggedFlag) parserFor(t reflect.Type) func(string) (any, error) {
 	case duration && f.has("positive"):
 		return untyped(parsePositiveDuration)
 	case duration:
-		return untyped(parseDuration)
+		return untyped(text.ParseDuration)
 	case t.Kind() == reflect.Int && f.has("positive"):
 		return untyped(parseCount(1))
 	case t.Kind() == reflect.Int:

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -12,15 +13,16 @@ import (
 	"acop/internal/work/worktree"
 )
 
-// decidePublishing heeds the settings of the fleet's own checkout, which a worktree may lack.
+// Prepare is called once, before [Fleet.Take]. It heeds the settings of the fleet's own checkout, which a worktree may lack.
 // It refuses a board that cannot take published work before any command has run.
-func (f *Fleet) decidePublishing(ctx context.Context) error {
+func (f *Fleet) Prepare(ctx context.Context) error {
 	if f.Repo == nil {
 		return nil
 	}
 	// Settings that cannot be read are the completion's to report: the work may be to repair them.
 	if file, err := settings.Load(ctx, f.Repo); err == nil {
 		f.Push = file.Publishes(f.Push) != ""
+		f.Setup, f.TimeLimit = cmp.Or(f.Setup, file.Fleet.Setup), cmp.Or(f.TimeLimit, file.Fleet.Limit())
 	}
 	direct := engine.Direct(f.Board)
 	if !f.Push || direct == nil {
@@ -31,7 +33,7 @@ func (f *Fleet) decidePublishing(ctx context.Context) error {
 }
 
 // checkpoint publishes the job's work, if publishing is on. It is apart from the renewals, so that it cannot cost the lease.
-func (j *job) checkpoint(ctx context.Context, save bool) {
+func (j *Job) checkpoint(ctx context.Context, save bool) {
 	if j.checkout == nil || (j.Worktree && j.tree == nil) {
 		return
 	}
@@ -40,21 +42,21 @@ func (j *job) checkpoint(ctx context.Context, save bool) {
 	trees := worktree.Trees{Board: j.Board, Repo: code.Repo{Repo: j.checkout}, Push: j.Push}
 	err := trees.Checkpoint(ctx, engine.RenewRequest{ClaimRef: j.ref()}, save)
 	if err != nil && !errors.Is(ctx.Err(), context.Canceled) && !service.IsLeaseGone(err) {
-		j.Line(j.id(), "acop: no checkpoint was published: "+err.Error())
+		j.Line(j.ID(), "acop: no checkpoint was published: "+err.Error())
 	}
 }
 
 // saveWork keeps the lease for as long as the last checkpoint takes.
-func (j *job) saveWork(ctx context.Context) {
+func (j *Job) saveWork(ctx context.Context) {
 	if service.IsLeaseGone(j.failure) {
 		return
 	}
-	defer j.watchLease(ctx, nil).stop()
+	defer j.watchLease(ctx, nil).Stop()
 	j.checkpoint(ctx, true)
 }
 
 // checkpointWith publishes a checkpoint after each renewal, until stop is called.
-func (j *job) checkpointWith(ctx context.Context, renewals <-chan struct{}) (stop func()) {
+func (j *Job) checkpointWith(ctx context.Context, renewals <-chan struct{}) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var publishing sync.WaitGroup
 	publishing.Go(func() {

@@ -25,8 +25,8 @@ const (
 type dispatcher struct {
 	*Fleet
 	result   *Result
-	running  map[*job]bool
-	finished chan *job
+	running  map[*Job]bool
+	finished chan *Job
 	// failure is the first failed run.
 	failure error
 	// saidWaiting keeps one wait to one line.
@@ -34,7 +34,7 @@ type dispatcher struct {
 }
 
 func (f *Fleet) dispatch(ctx context.Context, result *Result) error {
-	d := &dispatcher{Fleet: f, result: result, running: map[*job]bool{}, finished: make(chan *job)}
+	d := &dispatcher{Fleet: f, result: result, running: map[*Job]bool{}, finished: make(chan *Job)}
 	if f.Jobs > 1 && !f.Worktree && f.Repo != nil {
 		d.Line("acop", "the jobs share one working tree; if they edit files, add --worktree")
 	}
@@ -59,12 +59,12 @@ func (d *dispatcher) claimAll(ctx context.Context) error {
 			d.collect(<-d.finished)
 			continue
 		}
-		j, err := d.claim(ctx)
+		j, err := d.Take(ctx)
 		if err == nil {
 			started, outages, idle, d.running[j] = started+1, 0, shortestIdle, true
-			d.Line(j.id(), "acop: claimed")
+			d.Line(j.ID(), "acop: claimed")
 			go func() {
-				j.run(ctx)
+				j.Run(ctx)
 				d.finished <- j
 			}()
 			continue
@@ -98,7 +98,7 @@ func (d *dispatcher) claimAll(ctx context.Context) error {
 	return nil
 }
 
-func (d *dispatcher) collect(j *job) {
+func (d *dispatcher) collect(j *Job) {
 	delete(d.running, j)
 	d.saidWaiting = false
 	d.result.add(j)
@@ -107,18 +107,18 @@ func (d *dispatcher) collect(j *job) {
 	}
 	switch {
 	case j.failure == nil:
-		d.Line(j.id(), "acop: completed")
+		d.Line(j.ID(), "acop: completed")
 	case j.setAside:
-		d.Line(j.id(), "acop: set aside: "+j.failure.Error())
+		d.Line(j.ID(), "acop: set aside: "+j.failure.Error())
 	default:
-		d.Line(j.id(), "acop: "+j.failure.Error())
+		d.Line(j.ID(), "acop: "+j.failure.Error())
 	}
 }
 
 func (d *dispatcher) show(state string) {
 	var ids []string
 	for j := range maps.Keys(d.running) {
-		ids = append(ids, j.id())
+		ids = append(ids, j.ID())
 	}
 	slices.Sort(ids)
 	d.Progress(fmt.Sprintf("%d completed, %d failed, %d of %d running: %s",

@@ -20,9 +20,9 @@ const (
 	notesSearched  = 500
 )
 
-func (j *job) ref() engine.ClaimRef { return engine.ClaimRef{Ref: j.claim.Claim.ID} }
+func (j *Job) ref() engine.ClaimRef { return engine.ClaimRef{Ref: j.claim.Claim.ID} }
 
-func (j *job) complete(ctx context.Context) (err error) {
+func (j *Job) complete(ctx context.Context) (err error) {
 	workspace := evidence.Workspace{Board: j.Board, Keeper: j.Board, Repo: j.checkout, Push: j.Push, Progress: j.Progress}
 	if !j.single() {
 		workspace.Progress = func(string) {} // The line is the fleet's.
@@ -44,15 +44,15 @@ func (j *job) complete(ctx context.Context) (err error) {
 }
 
 // completedItself reports whether the item was completed under this claim, by the command or by a write that got no answer.
-func (j *job) completedItself(ctx context.Context) bool {
-	item, err := engine.Show.Call(ctx, j.Board, engine.ItemRequest{ID: j.id()})
+func (j *Job) completedItself(ctx context.Context) bool {
+	item, err := engine.Show.Call(ctx, j.Board, engine.ItemRequest{ID: j.ID()})
 	return err == nil && item.Completion != nil && item.Completion.ClaimID == j.lease.ClaimID
 }
 
 // giveBack tells the next worker what happened. It releases last, so that nobody claims before the note is there.
-func (j *job) giveBack(ctx context.Context, interrupted bool) {
-	failure := lease.AsError(j.failure).About(j.id())
-	note := lease.Entry{ID: failedPrefix + j.lease.ClaimID, WorkItemID: j.id(), Summary: text.Shorten(failure.Message, 500)}
+func (j *Job) giveBack(ctx context.Context, interrupted bool) {
+	failure := lease.AsError(j.failure).About(j.ID())
+	note := lease.Entry{ID: failedPrefix + j.lease.ClaimID, WorkItemID: j.ID(), Summary: text.Shorten(failure.Message, 500)}
 	if interrupted {
 		note.ID, note.Summary = "", "The run was interrupted; "+note.Summary
 	}
@@ -66,7 +66,7 @@ func (j *job) giveBack(ctx context.Context, interrupted bool) {
 		err = j.setAsideIfHopeless(ctx)
 	}
 	if err != nil {
-		j.warnings = append(j.warnings, fmt.Sprintf("the failure of %s was not recorded: %v", j.id(), err))
+		j.warnings = append(j.warnings, fmt.Sprintf("the failure of %s was not recorded: %v", j.ID(), err))
 	}
 	switch _, err := engine.Release.Call(ctx, j.Board, engine.ReleaseRequest{ClaimRef: j.ref(), Reason: note.Summary}); {
 	case service.IsLeaseGone(failure):
@@ -77,23 +77,23 @@ func (j *job) giveBack(ctx context.Context, interrupted bool) {
 	case len(j.unasserted()) > 0:
 		failure = failure.Hint("give acop run --evidence %s, or add a check for it to .acop.yaml", text.ShellWord(j.unasserted()[0]))
 	case j.setAside:
-		failure = failure.Hint("it is set aside; read its notes, then: acop unblock %s", text.ShellWord(j.id()))
+		failure = failure.Hint("it is set aside; read its notes, then: acop unblock %s", text.ShellWord(j.ID()))
 	default:
-		failure = failure.Hint("it is back on offer, with a note: acop notes %s", text.ShellWord(j.id()))
+		failure = failure.Hint("it is back on offer, with a note: acop notes %s", text.ShellWord(j.ID()))
 	}
 	j.failure = failure
 }
 
 // unasserted returns the requirements that had neither a check nor --evidence. Running again cannot supply them.
-func (j *job) unasserted() []string {
+func (j *Job) unasserted() []string {
 	if failure := lease.AsError(j.failure); failure.Details.Field == lease.EvidenceField {
 		return failure.Details.Missing
 	}
 	return nil
 }
 
-func (j *job) setAsideIfHopeless(ctx context.Context) error {
-	notes, err := engine.Notes.Call(ctx, j.Board, engine.NotesRequest{ID: j.id(), Limit: notesSearched})
+func (j *Job) setAsideIfHopeless(ctx context.Context) error {
+	notes, err := engine.Notes.Call(ctx, j.Board, engine.NotesRequest{ID: j.ID(), Limit: notesSearched})
 	if err != nil {
 		return err
 	}
@@ -109,17 +109,17 @@ func (j *job) setAsideIfHopeless(ctx context.Context) error {
 	if failures < j.MaxAttempts && (j.single() || len(j.unasserted()) == 0) {
 		return nil
 	}
-	item, err := engine.Show.Call(ctx, j.Board, engine.ItemRequest{ID: j.id()})
+	item, err := engine.Show.Call(ctx, j.Board, engine.ItemRequest{ID: j.ID()})
 	ours := err == nil && item.Claim != nil && item.Claim.ID == j.lease.ClaimID
 	if err != nil || (!ours && item.WorkItem.Status != lease.Ready) {
 		return err
 	}
 	reason := fmt.Sprintf("Set aside for a person after %d failed runs", failures)
-	if _, err := engine.Block.Call(ctx, j.Board, engine.BlockRequest{ItemRequest: engine.ItemRequest{ID: j.id(), Reason: reason}}); err != nil {
+	if _, err := engine.Block.Call(ctx, j.Board, engine.BlockRequest{ItemRequest: engine.ItemRequest{ID: j.ID(), Reason: reason}}); err != nil {
 		return err
 	}
 	j.setAside = true
-	note := lease.Entry{ID: setAsidePrefix + j.lease.ClaimID, WorkItemID: j.id(), Kind: "review_request", Summary: reason}
+	note := lease.Entry{ID: setAsidePrefix + j.lease.ClaimID, WorkItemID: j.ID(), Kind: "review_request", Summary: reason}
 	_, err = engine.Post.Call(ctx, j.Board, note)
 	return err
 }

@@ -1,6 +1,7 @@
 // Package fleet runs commands under leases: it claims, renews, and completes or releases for them.
 //
-// Start with [Fleet.Run].
+// Start with [Fleet.Run]. To schedule jobs yourself, set Loop, and call [Fleet.Prepare], then [Fleet.Take] and [Job.Run].
+// [Lease.Watch] supervises any other command.
 package fleet
 
 import (
@@ -33,6 +34,13 @@ type Fleet struct {
 	Jobs     int  `flag:"jobs,positive" default:"1" help:"run up to <N> items at once"`
 	// MaxAttempts is the number of failed runs after which an item is set aside.
 	MaxAttempts int `flag:"max-attempts,positive" default:"3" help:"set an item aside after <N> failed runs"`
+	// MaxRounds of zero is DefaultRounds.
+	MaxRounds int `flag:"max-rounds,positive" default:"5" help:"with --next, set an item aside once it was sent back <N> times"`
+	// Setup and TimeLimit default to the settings.
+	Setup     string        `flag:"setup" help:"run the shell <COMMAND> once in each new worktree (default: fleet.setup)"`
+	TimeLimit time.Duration `flag:"time-limit,positive" help:"stop a run after <DURATION>, as a failure (default: fleet.time-limit)"`
+	// Into is the branch from which worktrees start, if not the main one.
+	Into string
 
 	// A single job has these streams. Several report their output line by line.
 	Stdin          io.Reader
@@ -63,38 +71,40 @@ func (f *Fleet) single() bool { return !f.Loop && f.Jobs == 1 }
 func (f *Fleet) Run(ctx context.Context) (*Result, error) {
 	defer f.Progress("")
 	result := &Result{Reply: engine.Reply{ProtocolVersion: lease.Version}, Completed: []string{}, SetAside: []string{}}
-	if err := f.decidePublishing(ctx); err != nil {
+	if err := f.Prepare(ctx); err != nil {
 		return nil, err
 	}
 	if !f.single() {
 		return result, f.dispatch(ctx, result)
 	}
-	j, err := f.claim(ctx)
+	j, err := f.Take(ctx)
 	if err != nil {
 		return nil, err
 	}
-	j.run(ctx)
+	j.Run(ctx)
 	result.add(j)
 	result.Claim, result.Status, result.FencingToken = &j.claim.Claim, j.claim.Status, j.claim.FencingToken
 	return result, j.failure
 }
 
-func (r *Result) add(j *job) {
+func (r *Result) add(j *Job) {
 	switch {
 	case j.failure == nil:
-		r.Completed = append(r.Completed, j.id())
+		r.Completed = append(r.Completed, j.ID())
 	case j.waits:
-		r.Waiting = append(r.Waiting, j.id())
+		r.Waiting = append(r.Waiting, j.ID())
 	default:
 		r.FailedRuns++
 	}
 	if j.setAside {
-		r.SetAside = append(r.SetAside, j.id())
+		r.SetAside = append(r.SetAside, j.ID())
 	}
 	r.Warnings = append(r.Warnings, j.warnings...)
 }
 
-func (f *Fleet) claim(ctx context.Context) (*job, error) {
+// Take claims one item, and may be called from several goroutines. With nothing to claim the error has [lease.CodeNoWork].
+// With Loop it is a [*Stalled] while runs fail at once on item after item.
+func (f *Fleet) Take(ctx context.Context) (*Job, error) {
 	req, asked := f.Claim, time.Time{}
 	board := engine.Override(f.Board, engine.Claim, func(ctx context.Context, req engine.ClaimRequest) (*engine.ClaimResult, error) {
 		asked = time.Now()
@@ -111,7 +121,7 @@ func (f *Fleet) claim(ctx context.Context) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{Fleet: f, itemID: claim.Claim.WorkItemID, claim: claim, dir: f.Dir, checkout: f.Repo}
+	j := &Job{Fleet: f, itemID: claim.Claim.WorkItemID, claim: claim, dir: f.Dir, checkout: f.Repo}
 	j.lease = service.Lease{Board: f.Board, ClaimID: claim.Claim.ID, TTL: time.Duration(claim.TTLSeconds) * time.Second, Now: f.Patience.Now}
 	j.expires = time.Now().Add(j.lease.Left(claim.Claim, asked))
 	return j, nil

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +21,8 @@ import (
 	"acop/lease"
 )
 
-// job is one run of the command under one claim.
-type job struct {
+// Job is one run of the command under one claim.
+type Job struct {
 	*Fleet
 	// itemID never changes, so the dispatcher may read it while the job runs.
 	itemID  string
@@ -45,9 +44,45 @@ type job struct {
 	warnings []string
 }
 
-func (j *job) id() string { return j.itemID }
+// ID is the ID of the job's item.
+func (j *Job) ID() string { return j.itemID }
 
-func (j *job) run(interruptible context.Context) {
+// Outcome is how a job ended.
+type Outcome struct {
+	// Failure is nil if the item was completed.
+	Failure error
+	// SetAside says that the item now waits for a person, and Waits that it waits for upstream work to land.
+	SetAside, Waits bool
+	Warnings        []string
+}
+
+// Run runs the command, and then completes the item or gives it back. Every job that was taken must be run.
+func (j *Job) Run(ctx context.Context) Outcome {
+	j.run(ctx)
+	return Outcome{j.failure, j.setAside, j.waits, j.warnings}
+}
+
+// watchLease tells renewals of each renewal, and never waits for it.
+func (j *Job) watchLease(ctx context.Context, renewals chan<- struct{}) *Watch {
+	keep := func(ctx context.Context, left time.Duration, renewed func(time.Duration)) error {
+		err := j.lease.Keep(ctx, left, func(left time.Duration) {
+			j.expires = time.Now().Add(left)
+			renewed(left)
+			select {
+			case renewals <- struct{}{}:
+			default:
+			}
+		})
+		// A command that has completed the item itself needs no lease to wind up.
+		if err != nil && j.completedItself(ctx) {
+			return nil
+		}
+		return err
+	}
+	return Lease{ItemID: j.ID(), TTL: j.lease.TTL, Expires: j.expires, Keep: keep}.Watch(ctx)
+}
+
+func (j *Job) run(interruptible context.Context) {
 	// A signal is the command's to answer; the claim must be completed or released either way.
 	ctx := context.WithoutCancel(interruptible)
 	if j.failure = j.execute(interruptible); j.failure == nil {
@@ -70,11 +105,11 @@ func (j *job) run(interruptible context.Context) {
 	}
 }
 
-func (j *job) execute(ctx context.Context) error {
+func (j *Job) execute(ctx context.Context) error {
 	renewals := make(chan struct{}, 1)
-	watch := j.watchLease(context.WithoutCancel(ctx), renewals)
-	defer watch.stop()
-	item, err := engine.Show.Call(ctx, j.Board, engine.ItemRequest{ID: j.id()})
+	watch := j.watchLease(ctx, renewals)
+	defer watch.Stop()
+	item, err := engine.Show.Call(ctx, j.Board, engine.ItemRequest{ID: j.ID()})
 	if err == nil && j.Worktree {
 		err = j.enterWorktree(ctx, item)
 	}
@@ -93,22 +128,31 @@ func (j *job) execute(ctx context.Context) error {
 
 	cmd := exec.Command(j.Command[0], j.Command[1:]...)
 	cmd.Dir, cmd.WaitDelay = j.dir, time.Second
-	cmd.Env = append(cmd.Environ(), "ACOP_WORK_ITEM="+j.id(), "ACOP_CLAIM="+j.claim.Claim.ID, "ACOP_AGENT="+j.claim.Claim.Worker,
+	cmd.Env = append(cmd.Environ(), "ACOP_WORK_ITEM="+j.ID(), "ACOP_CLAIM="+j.claim.Claim.ID, "ACOP_AGENT="+j.claim.Claim.Worker,
 		"ACOP_BRIEF="+brief.Name(), fmt.Sprint("ACOP_FENCING_TOKEN=", j.claim.FencingToken))
 	if j.single() {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = j.Stdin, j.recorded(j.Stdout), j.recorded(j.Stderr)
 	} else {
-		lines := &lineWriter{emit: func(line string) { j.Line(j.id(), line) }}
-		defer lines.flush()
+		lines := &LineWriter{Emit: func(line string) { j.Line(j.ID(), line) }}
+		defer lines.Flush()
 		cmd.Stdout = j.recorded(lines)
 		cmd.Stderr = cmd.Stdout
 	}
-	err = watch.supervise(ctx, cmd)
+	if j.tree != nil {
+		setUp := func(setup *exec.Cmd) error {
+			setup.Env, setup.Stdout, setup.Stderr = cmd.Env, cmd.Stdout, cmd.Stderr
+			return watch.Run(ctx, setup, j.TimeLimit)
+		}
+		if err := j.tree.SetUp(ctx, j.Setup, setUp); err != nil {
+			return err
+		}
+	}
+	err = watch.Run(ctx, cmd, j.TimeLimit)
 	j.state = cmd.ProcessState
 	return err
 }
 
-func (j *job) writeBrief(w io.Writer, item *engine.ShowResult) error {
+func (j *Job) writeBrief(w io.Writer, item *engine.ShowResult) error {
 	if j.tree != nil {
 		for _, note := range j.tree.Notes {
 			if _, err := fmt.Fprintln(w, text.Line(note)); err != nil {
@@ -129,7 +173,7 @@ func endedByInterrupt(state *os.ProcessState) bool {
 }
 
 // recorded copies output for a failure's note. A terminal is handed over as it is.
-func (j *job) recorded(w io.Writer) io.Writer {
+func (j *Job) recorded(w io.Writer) io.Writer {
 	if file, ok := w.(*os.File); ok && term.IsTerminal(file.Fd()) {
 		return w
 	}
@@ -138,27 +182,4 @@ func (j *job) recorded(w io.Writer) io.Writer {
 
 func commandFailed(format string, args ...any) *lease.Error {
 	return lease.Errorf(lease.CodeCommandFailed, format, args...)
-}
-
-const longestLine = 16 << 10
-
-type lineWriter struct {
-	emit    func(string)
-	partial []byte
-}
-
-func (w *lineWriter) Write(p []byte) (int, error) {
-	for piece := range bytes.Lines(p) {
-		if w.partial = append(w.partial, piece...); piece[len(piece)-1] == '\n' || len(w.partial) > longestLine {
-			w.flush()
-		}
-	}
-	return len(p), nil
-}
-
-func (w *lineWriter) flush() {
-	if len(w.partial) > 0 {
-		w.emit(string(bytes.TrimRight(w.partial, "\r\n")))
-		w.partial = w.partial[:0]
-	}
 }

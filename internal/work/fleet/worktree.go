@@ -11,8 +11,8 @@ import (
 	"acop/internal/work/worktree"
 )
 
-func (j *job) enterWorktree(ctx context.Context, item *engine.ShowResult) error {
-	trees := worktree.Trees{Board: j.Board, Repo: code.Repo{Repo: j.Repo}, Agent: j.claim.Claim.Worker}
+func (j *Job) enterWorktree(ctx context.Context, item *engine.ShowResult) error {
+	trees := worktree.Trees{Board: j.Board, Repo: code.Repo{Repo: j.Repo}, Agent: j.claim.Claim.Worker, Into: j.Into}
 	tree, err := trees.Enter(ctx, item)
 	if err != nil {
 		return err
@@ -20,7 +20,7 @@ func (j *job) enterWorktree(ctx context.Context, item *engine.ShowResult) error 
 	item.Checkpoint = nil // The tree's notes say what became of it.
 	j.tree, j.warnings = tree, append(j.warnings, tree.Warnings...)
 	for _, note := range tree.Notes {
-		j.Line(j.id(), "acop: "+note)
+		j.Line(j.ID(), "acop: "+note)
 	}
 	j.dir = tree.Path
 	j.checkout, err = gitstore.Discover(ctx, j.dir)
@@ -28,16 +28,16 @@ func (j *job) enterWorktree(ctx context.Context, item *engine.ShowResult) error 
 }
 
 // waitForLanding blocks the item before it releases it, so that no fleet claims it again for nothing.
-func (j *job) waitForLanding(ctx context.Context, wait *worktree.WaitError) {
-	subject := engine.ItemRequest{ID: j.id(), Reason: "waits for its upstream work to land: " + wait.Reason}
+func (j *Job) waitForLanding(ctx context.Context, wait *worktree.WaitError) {
+	subject := engine.ItemRequest{ID: j.ID(), Reason: "waits for its upstream work to land: " + wait.Reason}
 	if _, j.failure = engine.Block.Call(ctx, j.Board, engine.BlockRequest{ItemRequest: subject, Code: board.BlockerUnlanded}); j.failure != nil {
 		j.giveBack(ctx, false)
 		return
 	}
 	if _, err := engine.Release.Call(ctx, j.Board, engine.ReleaseRequest{ClaimRef: j.ref(), Reason: subject.Reason}); err != nil {
-		j.warnings = append(j.warnings, fmt.Sprintf("the claim on %s could not be released, and will lapse: %v", j.id(), err))
+		j.warnings = append(j.warnings, fmt.Sprintf("the claim on %s could not be released, and will lapse: %v", j.ID(), err))
 	}
-	j.failure, j.waits = wait.Refusal(j.id()), true
+	j.failure, j.waits = wait.Refusal(j.ID()), true
 }
 
 // resumeLanded unblocks the items whose upstream work has all landed, and reports whether there were any.

@@ -24,6 +24,8 @@ type Trees struct {
 	Agent string
 	// Push publishes checkpoints even if the settings do not.
 	Push bool
+	// Into is the branch from which worktrees start, if not the main one.
+	Into string
 }
 
 // plan is what a worktree is to hold.

@@ -133,7 +133,10 @@ func (ts Trees) target(ctx context.Context, t *Tree, branch string) (string, err
 	if err != nil {
 		return "", err
 	}
-	for _, name := range []string{branch, file.Gate.Base, "HEAD", "main", "master", "trunk"} {
+	for _, name := range []string{branch, ts.Into, file.Gate.Base, "HEAD", "main", "master", "trunk"} {
+		if name == "" {
+			continue
+		}
 		if _, invalid := ts.Repo.Git(ctx, "check-ref-format", "refs/heads/"+name); invalid != nil {
 			continue
 		}

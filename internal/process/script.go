@@ -1,0 +1,10 @@
+package process
+
+import "strings"
+
+func strictly(script string) string {
+	if !strings.Contains(strings.TrimSpace(script), "\n") {
+		return script
+	}
+	return "set -e; " + script
+}

@@ -1,0 +1,75 @@
+package settings
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// Fleet is the settings of the commands that work and review.
+type Fleet struct {
+	Work   string `json:"work,omitempty"`
+	Review string `json:"review,omitempty"`
+	// Setup runs once in each new worktree, before work, review or checks.
+	Setup string `json:"setup,omitempty"`
+	// Jobs is zero where it is not set.
+	Jobs int `json:"jobs,omitempty"`
+	// TimeLimit is a duration, or a number of seconds. [Fleet.Limit] reads it.
+	TimeLimit json.RawMessage `json:"time-limit,omitempty"`
+}
+
+// Limit is how long one run may take. Zero means for ever.
+func (f Fleet) Limit() time.Duration {
+	limit, _ := text.ParseDuration(strings.Trim(string(f.TimeLimit), `"`)) // Parse has refused a wrong one.
+	return limit
+}
+
+func (f Fleet) validate() error {
+	switch {
+	case f.Jobs < 0:
+		return lease.Invalid("fleet.jobs", "must be 1 or more")
+	case f.TimeLimit != nil && f.Limit() <= 0:
+		return lease.Invalid("fleet.time-limit", "must be a duration above zero, such as 90s, 30m or 1h")
+	}
+	return nil
+}
+
+// Land is the settings of landing.
+type Land struct {
+	// Checks is nil for every check. [File.LandChecks] reads it.
+	Checks []string `json:"checks,omitempty"`
+	// Method is one of the three below. Empty means MethodSquash.
+	Method string `json:"method,omitempty"`
+}
+
+// The ways in which an item's commits reach the branch.
+const (
+	MethodSquash = "squash"
+	MethodMerge  = "merge"
+	MethodRebase = "rebase"
+)
+
+// LandChecks returns the IDs of the checks that landing runs, in their order.
+func (f *File) LandChecks() []string {
+	if f.Land.Checks != nil {
+		return f.Land.Checks
+	}
+	return slices.Sorted(maps.Keys(f.Checks))
+}
+
+func (l Land) validate(checks map[string]string) error {
+	for _, id := range l.Checks {
+		if checks[id] == "" {
+			return lease.Invalid("land.checks", "names %q, which is not under checks", id)
+		}
+	}
+	if l.Method == "" {
+		return nil
+	}
+	return lease.OneOf("land.method", l.Method, []string{MethodSquash, MethodMerge, MethodRebase})
+}
