@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"acop/internal/engine"
+	"acop/internal/set"
 	"acop/internal/work/code"
+	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -70,9 +72,38 @@ func (s *span) judge(ctx context.Context, ids []string, withSpent bool) (*verdic
 			items = append(items, more...)
 			continue
 		}
+		if more, err := s.upstream(ctx, live, found.unexplained); err != nil {
+			return nil, err
+		} else if more = slices.DeleteFunc(more, func(id string) bool { return slices.Contains(ids, id) }); len(more) > 0 {
+			return s.judge(ctx, slices.Concat(ids, more), withSpent)
+		}
 		reasons := slices.Concat(unknown, faults, void)
 		return &verdict{traced, standing, slices.Concat(unaccepted(standing), reasons, found.reasons(standing, len(reasons) > 0)), found.exempt}, nil
 	}
+}
+
+// upstream returns the further accepted items that these come after, and that changed a file which is not explained yet.
+// A squash holds their work, but neither their commits nor their trailers.
+func (s *span) upstream(ctx context.Context, items []*lease.Item, unexplained []difference) (more []string, err error) {
+	if len(unexplained) == 0 {
+		return nil, nil
+	}
+	var after []string
+	known, paths := set.Set[string]{}, set.Set[string]{}
+	for _, item := range items {
+		known.Add(item.ID())
+		after = append(after, item.After...)
+	}
+	for _, file := range unexplained {
+		paths.Add(file.path)
+	}
+	accepted, err := worktree.Unlanded(ctx, s.board, after)
+	for _, item := range accepted {
+		if !known[item.ID()] && slices.ContainsFunc(item.Completion.Change.Paths(), func(path string) bool { return paths[path] }) {
+			more = append(more, item.ID())
+		}
+	}
+	return more, err
 }
 
 // spent reports whether an item was consumed elsewhere than in this range.

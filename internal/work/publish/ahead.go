@@ -19,6 +19,12 @@ import (
 // An upload above this would hold up the board's push, and lose its races.
 const largeUpload = 1 << 20
 
+// Code that is sent ahead waits under one of these.
+const (
+	sentRefPrefix    = "refs/acop/sent/"
+	sentBranchPrefix = "refs/heads/acop-sent/"
+)
+
 // Parcel is a commit that a write to the board is about to put in a ref of the remote.
 type Parcel struct {
 	Commit, Ref string
@@ -59,9 +65,9 @@ func SendAhead(ctx context.Context, b *engine.Board, parcel Parcel) (cleanUp fun
 		defer stop()
 	}
 	// A host that takes only branches must take this ref too.
-	ref := "refs/acop/sent/" + board.FileName(parcel.Name)
+	ref := sentRefPrefix + board.FileName(parcel.Name)
 	if strings.HasPrefix(parcel.Ref, "refs/heads/") {
-		ref = "refs/heads/acop-sent/" + board.FileName(parcel.Name)
+		ref = sentBranchPrefix + board.FileName(parcel.Name)
 	}
 	b.Options().Progress("pushing the code")
 	defer b.Options().Progress("")

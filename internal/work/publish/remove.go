@@ -15,6 +15,7 @@ import (
 // retire deletes the work refs of an item, and of its earlier rounds, once it is consumed or cancelled.
 func retire(tx *engine.Tx, b *engine.Board) (func(context.Context) error, error) {
 	var works []Work
+	var claims []string
 	for _, id := range tx.Saved() {
 		item, err := tx.Get(id)
 		if err != nil {
@@ -24,6 +25,10 @@ func retire(tx *engine.Tx, b *engine.Board) (func(context.Context) error, error)
 			continue
 		}
 		for item != nil {
+			claims = append(claims, item.ClaimID)
+			for _, past := range item.PastClaims {
+				claims = append(claims, past.ClaimID)
+			}
 			for _, work := range Recorded(item) {
 				if board.IsWorkRef(work.Ref, work.ID) && !slices.ContainsFunc(works, func(w Work) bool { return w.Ref == work.Ref }) {
 					works = append(works, work)
@@ -45,7 +50,7 @@ func retire(tx *engine.Tx, b *engine.Board) (func(context.Context) error, error)
 		return nil, nil
 	}
 	return func(ctx context.Context) error {
-		if err := remove(ctx, b, works); err != nil {
+		if err := remove(ctx, b, works, claims...); err != nil {
 			return fmt.Errorf("%s could not be deleted, which does no harm: %w", works[0].Ref, err)
 		}
 		return nil
@@ -53,7 +58,8 @@ func retire(tx *engine.Tx, b *engine.Board) (func(context.Context) error, error)
 }
 
 // remove deletes refs in a push of their own. A branch that is no longer at its work's commit stays, since somebody has added to it.
-func remove(ctx context.Context, b *engine.Board, works []Work) error {
+// What a killed process sent ahead under one of the claims goes too.
+func remove(ctx context.Context, b *engine.Board, works []Work, claims ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, b.Options().Timeout)
 	defer cancel()
 	var leases, refs []string
@@ -67,8 +73,15 @@ func remove(ctx context.Context, b *engine.Board, works []Work) error {
 		_, err := b.Repo().Pipe(ctx, lines(prefixed("delete ", refs)), "update-ref", "--stdin")
 		return err
 	}
-	flags := []string{"--no-verify", "--porcelain", "--recurse-submodules=no"}
-	out, err := push(ctx, b.Repo(), slices.Concat(flags, leases, []string{"--", remote}, prefixed(":", refs))...)
+	// Pruning by pattern asks the host to delete only refs that it has.
+	var sent []string
+	for _, claim := range claims {
+		if name := board.FileName(claim) + "*"; claim != "" {
+			sent = append(sent, sentRefPrefix+name+":"+sentRefPrefix+name, sentBranchPrefix+name+":"+sentBranchPrefix+name)
+		}
+	}
+	flags := []string{"--no-verify", "--porcelain", "--recurse-submodules=no", "--prune"}
+	out, err := push(ctx, b.Repo(), slices.Concat(flags, leases, []string{"--", remote}, prefixed(":", refs), sent)...)
 	for line := range strings.Lines(out) {
 		if fields := strings.Split(strings.TrimSpace(line), "\t"); len(fields) == 3 && fields[0] == "!" {
 			if err = nil; fields[2] != "[rejected] (stale info)" {

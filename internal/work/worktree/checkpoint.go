@@ -71,32 +71,59 @@ func (ts Trees) worksOn(ctx context.Context, held *engine.HeldResult, head strin
 }
 
 // snapshot returns a commit on top of HEAD with all that is neither committed nor ignored, or "" if there is nothing.
-// No branch leads to it, and the index is put back as it was.
-func snapshot(ctx context.Context, here code.Repo) (_ string, err error) {
-	index := filepath.Join(here.GitDir, "index")
-	staged, err := os.ReadFile(index)
+// A change that stopped at a conflict is its second parent. No branch leads to it, and the index stays as it was.
+func snapshot(ctx context.Context, here code.Repo) (string, error) {
+	var tree string
+	err := withAllStaged(ctx, here, func() (err error) {
+		tree, err = here.Git(ctx, "write-tree")
+		return err
+	})
 	if err != nil {
 		return "", err
 	}
+	conflicting := here.Resolve(ctx, "CHERRY_PICK_HEAD")
+	if committed, err := here.Git(ctx, "rev-parse", "HEAD^{tree}"); err != nil || (committed == tree && conflicting == "") {
+		return "", err
+	}
+	return commitTree(ctx, here, tree, "Save uncommitted changes", "HEAD", conflicting)
+}
+
+// withAllStaged calls do while the index has every file that is not ignored, and then puts the index back.
+func withAllStaged(ctx context.Context, here code.Repo, do func() error) (err error) {
+	index := filepath.Join(here.GitDir, "index")
+	staged, err := os.ReadFile(index)
+	if err != nil {
+		return err
+	}
 	info, err := os.Stat(index)
 	if err != nil {
-		return "", err
+		return err
 	}
 	// git tells by the index's age which files it has to read again.
 	defer func() {
 		err = errors.Join(err, os.WriteFile(index, staged, info.Mode()), os.Chtimes(index, info.ModTime(), info.ModTime()))
 	}()
 	if _, err := here.Git(ctx, "add", "--all"); err != nil {
-		return "", err
+		return err
 	}
-	tree, err := here.Git(ctx, "write-tree")
-	if err != nil {
-		return "", err
+	return do()
+}
+
+// restore brings a snapshot's files into a clean checkout of its first parent, and opens its conflict again if it had one.
+func restore(ctx context.Context, here code.Repo, saved string) error {
+	if conflicting := here.Resolve(ctx, saved+"^2"); conflicting != "" {
+		_, err := here.Git(ctx, plainly(here, "cherry-pick", "--no-commit", "--mainline=1", conflicting)...)
+		if err != nil && conflicts(ctx, here) == "" {
+			return err
+		}
+		if _, err := here.Git(ctx, plainly(here, "update-ref", "CHERRY_PICK_HEAD", conflicting)...); err != nil {
+			return err
+		}
 	}
-	if committed, err := here.Git(ctx, "rev-parse", "HEAD^{tree}"); err != nil || committed == tree {
-		return "", err
-	}
-	return commitTree(ctx, here, tree, "Save uncommitted changes", "HEAD")
+	return withAllStaged(ctx, here, func() error {
+		_, err := here.Git(ctx, plainly(here, "read-tree", "--reset", "-u", saved)...)
+		return err
+	})
 }
 
 // resume puts the worktree at a checkpoint. What it held beyond that is kept under a ref.
@@ -115,13 +142,16 @@ func (t *Tree) resume(ctx context.Context, here code.Repo, id string, saved *lea
 		steps = [][]string{{"update-ref", kept, left}, {"add", "--all"}}
 	}
 	steps = append(steps, []string{"checkout", "--quiet", "--force", "-B", t.Branch, saved.Commit})
-	if saved.Saved != "" {
-		steps = append(steps, []string{"read-tree", "--reset", "-u", saved.Saved}, []string{"reset", "--quiet"})
-	}
-	for _, step := range append(steps, []string{"update-ref", checkpointRef(id), saved.Tip()}) {
+	for _, step := range steps {
 		if _, err := here.Git(ctx, plainly(here, step...)...); err != nil {
 			return err
 		}
 	}
-	return nil
+	if saved.Saved != "" {
+		if err := restore(ctx, here, saved.Saved); err != nil {
+			return err
+		}
+	}
+	_, err = here.Git(ctx, plainly(here, "update-ref", checkpointRef(id), saved.Tip())...)
+	return err
 }
