@@ -59,6 +59,9 @@ func RowOf(item *lease.Item) *Row {
 // CompareRank orders rows by priority, then actionability, then age.
 func CompareRank(a, b *Row) int { return bytes.Compare(a.rank, b.rank) }
 
+// SharesPriority reports whether two rows have the same priority.
+func (r *Row) SharesPriority(other *Row) bool { return r.rank[0] == other.rank[0] }
+
 // RanksWith reports whether only age sets two rows apart.
 func (r *Row) RanksWith(other *Row) bool {
 	return bytes.Equal(r.rank[:meritBytes], other.rank[:meritBytes])

@@ -54,7 +54,19 @@ var listCommand = &Command{
 
 // listItems returns the items that match.
 func listItems(ctx context.Context, b *Board, req ListRequest) (*ListResult, error) {
-	return Read(ctx, b, func(v *View) (*ListResult, error) {
+	return Read(ctx, b, listing(req))
+}
+
+// ListSeen is to list what [ShowSeen] is to show.
+func ListSeen(ctx context.Context, service Service, req ListRequest) (*ListResult, error) {
+	if b := Direct(service); b != nil {
+		return readCached(ctx, b, true, listing(req))
+	}
+	return List.Call(ctx, service, req)
+}
+
+func listing(req ListRequest) func(*View) (*ListResult, error) {
+	return func(v *View) (*ListResult, error) {
 		items, total, err := v.list(req)
 		if err != nil {
 			return nil, err
@@ -76,7 +88,7 @@ func listItems(ctx context.Context, b *Board, req ListRequest) (*ListResult, err
 			}
 		}
 		return result, v.warnOfDamage(&result.Reply)
-	})
+	}
 }
 
 func (v *View) list(req ListRequest) (items []*lease.Item, total int, err error) {

@@ -32,11 +32,15 @@ func (tx *Tx) next(req *ClaimRequest) (*lease.Item, error) {
 	passedOver, gated := 0, 0
 	var unreadable error
 	var gate *lease.Error
-	err = tx.scan(lease.Ready, func(row *board.Row) bool {
+	scan, chains := tx.scan, &chains{view: tx.View, lengths: map[string]int{}}
+	if req.LongestChain {
+		scan = chains.scan
+	}
+	err = scan(lease.Ready, func(row *board.Row) bool {
 		switch {
-		case len(choices) > 0 && !row.RanksWith(choices[0]):
+		case len(choices) > 0 && (!row.RanksWith(choices[0]) || chains.lengths[row.ID] != chains.lengths[choices[0].ID]):
 			return false
-		case !filter.matches(row):
+		case !filter.matches(row) || slices.Contains(req.Except, row.ID):
 		case slices.ContainsFunc(rivals, func(excludes func(_, _ []string) bool) bool { return excludes(row.Paths, row.Symbols) }):
 			passedOver++
 		default:

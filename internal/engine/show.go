@@ -54,8 +54,20 @@ var showCommand = &Command{
 
 // showItem returns one item.
 func showItem(ctx context.Context, b *Board, req ItemRequest) (*ShowResult, error) {
-	return Read(ctx, b, func(v *View) (*ShowResult, error) {
-		item, err := v.Get(req.ID)
+	return Read(ctx, b, showing(req.ID))
+}
+
+// ShowSeen is show from the last state seen, which saves a connection straight after a write. A server is asked as usual.
+func ShowSeen(ctx context.Context, service Service, id string) (*ShowResult, error) {
+	if b := Direct(service); b != nil {
+		return readCached(ctx, b, true, showing(id))
+	}
+	return Show.Call(ctx, service, ItemRequest{ID: id})
+}
+
+func showing(id string) func(*View) (*ShowResult, error) {
+	return func(v *View) (*ShowResult, error) {
+		item, err := v.Get(id)
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +88,7 @@ func showItem(ctx context.Context, b *Board, req ItemRequest) (*ShowResult, erro
 			Supersedes: item.Supersedes, SupersededBy: item.SupersededBy, Reason: item.Reason, Imported: item.Imported,
 			Checkpoint: checkpoint,
 		}, err
-	})
+	}
 }
 
 func reviewCommand(done *lease.Completion) string {

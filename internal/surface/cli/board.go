@@ -65,6 +65,7 @@ func (a *app) gitBoard(ctx context.Context) (*engine.Board, error) {
 			return nil, err
 		}
 		a.opened = opened
+		a.warnOfSettings(opened.Repo())
 	}
 	return a.opened.As(engine.Caller{Agent: a.opened.Agent(), IdempotencyKey: a.idempotencyKey}), nil
 }
@@ -75,7 +76,16 @@ func (a *app) repo(ctx context.Context) *gitstore.Repo {
 		return a.opened.Repo()
 	}
 	repo, _ := gitstore.Discover(ctx, a.dir)
+	a.warnOfSettings(repo)
 	return repo
+}
+
+func (a *app) warnOfSettings(repo *gitstore.Repo) {
+	a.settingsSeen.Do(func() {
+		if warnings := settings.Misnamed(repo); len(warnings) > 0 {
+			a.stderr().Warnings(&engine.Reply{Warnings: warnings})
+		}
+	})
 }
 
 func (a *app) needRepo(ctx context.Context) (*gitstore.Repo, error) {

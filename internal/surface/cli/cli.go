@@ -9,6 +9,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -46,6 +47,7 @@ type app struct {
 	dir            string
 	idempotencyKey string
 	timeout        time.Duration
+	settingsSeen   sync.Once
 	pushInterval   time.Duration
 
 	// parsed is set once the command line is accepted; any error before that is bad usage.

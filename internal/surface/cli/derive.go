@@ -11,6 +11,8 @@ import (
 
 	"acop/internal/admin"
 	"acop/internal/engine"
+	"acop/internal/work/code"
+	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -67,7 +69,12 @@ func (a *app) do(ctx context.Context, row *engine.Row, request any) (_ engine.Re
 	if err != nil {
 		return nil, err
 	}
-	return board.Do(ctx, row, reflect.ValueOf(request).Elem().Interface())
+	result, err := board.Do(ctx, row, reflect.ValueOf(request).Elem().Interface())
+	if ended, ok := result.(*engine.ItemResult); ok && err == nil && (row == engine.Consume.Row || row == engine.Cancel.Row) {
+		trees := worktree.Trees{Board: board, Repo: code.Repo{Repo: a.repo(ctx)}}
+		ended.Warnings = append(ended.Warnings, trees.Tidy(ctx, ended.WorkItem.ID)...)
+	}
+	return result, err
 }
 
 // action is the body of a command.

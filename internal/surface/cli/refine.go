@@ -46,6 +46,7 @@ func (a *app) refineComplete() {
 			return nil, err
 		}
 		workspace.Commit, workspace.Base, workspace.Push = code.Commit, code.Base, code.Push
+		workspace.Uncommitted, workspace.Unattended = true, a.env.Getenv("ACOP_BRIEF") != ""
 		return workspace.Complete(ctx, *req)
 	})
 }

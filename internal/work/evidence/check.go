@@ -20,6 +20,8 @@ import (
 type Checker struct {
 	repo        code.Repo
 	commit, dir string
+	// temporary is nil where the checks run in the working tree.
+	temporary *worktree.Tree
 	// Close removes the temporary checkout, if one was needed.
 	Close func()
 }
@@ -46,9 +48,17 @@ func NewIsolatedChecker(ctx context.Context, repo code.Repo, commit string) (*Ch
 func (c *Checker) isolate(ctx context.Context) error {
 	tree, err := worktree.Detached(ctx, c.repo, c.commit)
 	if err == nil {
-		c.dir, c.Close = tree.Path, func() { tree.Discard(ctx) }
+		c.temporary, c.dir, c.Close = tree, tree.Path, func() { tree.Discard(ctx) }
 	}
 	return err
+}
+
+// SetUp runs the set-up command, if the checks have a temporary checkout.
+func (c *Checker) SetUp(ctx context.Context, command string) error {
+	if c.temporary == nil {
+		return nil
+	}
+	return c.temporary.SetUp(ctx, command, nil)
 }
 
 func (c *Checker) stillTheCommit(ctx context.Context, withUntracked bool, cause string) error {

@@ -3,6 +3,7 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -31,6 +32,14 @@ type Workspace struct {
 	Push bool
 	// Retrying says that Board has an idempotency key, so the claim may have ended already.
 	Retrying bool
+	// Uncommitted lets a check run that only the working tree's settings have. It is for callers who have a shell anyway.
+	Uncommitted bool
+	// Unattended refuses a rework that leaves the rejected code as it was.
+	Unattended bool
+	// Own says that acop made the checkout and has committed all the work in it. What else is there stops no check.
+	Own bool
+	// Setup replaces the settings' set-up command, for a check that needs a temporary worktree.
+	Setup    string
 	Progress func(line string)
 }
 
@@ -57,10 +66,21 @@ func (w Workspace) Complete(ctx context.Context, req engine.CompleteRequest) (*e
 	if req.Change, err = w.change(ctx, held, file); err != nil {
 		return nil, err
 	}
+	if err := w.checkReworked(ctx, held, req.Change); err != nil {
+		return nil, err
+	}
+	if w.Uncommitted {
+		w.Setup = cmp.Or(w.Setup, file.Fleet.Setup)
+	}
 	if len(held.Item.Requirements)+len(req.Evidence) > 0 {
 		committed, err := w.committedChecks(ctx, req.Change, file)
 		if err != nil {
 			return nil, err
+		}
+		for id, command := range file.Checks {
+			if w.Uncommitted && req.Change != nil && committed[id] == "" {
+				committed[id] = command
+			}
 		}
 		if err := checkCommitted(held.Item, req.Evidence, file.Checks, committed); err != nil {
 			return nil, err
@@ -74,7 +94,7 @@ func (w Workspace) Complete(ctx context.Context, req engine.CompleteRequest) (*e
 	}
 	var warnings []string
 	var looking sync.WaitGroup
-	if len(req.Checks) == 0 && w.Commit == "" {
+	if len(req.Checks) == 0 && w.Commit == "" && !w.Own {
 		looking.Go(func() { warnings = w.leftOut(ctx, held.Item) }) // In a large tree, git status is slow.
 	}
 	result, err := engine.Complete.Call(ctx, w.Board, req)
@@ -146,11 +166,18 @@ func (w Workspace) check(ctx context.Context, held *engine.HeldResult, commands 
 	if err := held.Item.CheckEvidence(expected); err != nil {
 		return nil, err
 	}
-	checker, err := newChecker(ctx, code.Repo{Repo: w.Repo}, req.Change.Commit)
+	open := newChecker
+	if w.Own {
+		open = NewIsolatedChecker
+	}
+	checker, err := open(ctx, code.Repo{Repo: w.Repo}, req.Change.Commit)
 	if err != nil {
 		return nil, refuse(lease.AsError(err), configured)
 	}
 	defer checker.Close()
+	if err := checker.SetUp(ctx, w.Setup); err != nil {
+		return nil, refuse(lease.AsError(err), configured)
+	}
 	defer w.Progress("")
 	checks := map[string]lease.Check{}
 	var failed []string

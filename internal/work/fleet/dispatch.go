@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -69,7 +70,10 @@ func (d *dispatcher) claimAll(ctx context.Context) error {
 			}()
 			continue
 		}
+		_, stalled := errors.AsType[*Stalled](err)
 		switch {
+		case stalled && len(d.running) > 0:
+			d.show("paused")
 		case !d.Loop && started > 0 && lease.HasCode(err, lease.CodeNoWork):
 			return nil
 		case d.Loop && lease.HasCode(err, lease.CodeNoWork):

@@ -1,7 +1,9 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,10 +22,14 @@ const (
 	notesSearched  = 500
 )
 
+// DefaultRounds is how often an item may be sent back before a person has to look.
+const DefaultRounds = 5
+
 func (j *Job) ref() engine.ClaimRef { return engine.ClaimRef{Ref: j.claim.Claim.ID} }
 
 func (j *Job) complete(ctx context.Context) (err error) {
 	workspace := evidence.Workspace{Board: j.Board, Keeper: j.Board, Repo: j.checkout, Push: j.Push, Progress: j.Progress}
+	workspace.Uncommitted, workspace.Unattended, workspace.Own, workspace.Setup = true, true, j.tree != nil && j.tree.IsOwn(), j.Setup
 	if !j.single() {
 		workspace.Progress = func(string) {} // The line is the fleet's.
 	}
@@ -56,13 +62,17 @@ func (j *Job) giveBack(ctx context.Context, interrupted bool) {
 	if interrupted {
 		note.ID, note.Summary = "", "The run was interrupted; "+note.Summary
 	}
+	doubted := !interrupted && j.doubt()
+	if doubted {
+		note.ID = ""
+	}
 	details := []string{j.output.String()}
 	for _, reason := range failure.Details.Reasons {
 		details = append(details, reason.Message)
 	}
 	note.Details = strings.TrimSpace(strings.Join(details, "\n"))
 	_, err := engine.Post.Call(ctx, j.Board, note)
-	if err == nil && !interrupted {
+	if err == nil && !interrupted && !doubted {
 		err = j.setAsideIfHopeless(ctx)
 	}
 	if err != nil {
@@ -97,7 +107,7 @@ func (j *Job) setAsideIfHopeless(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	failures := 0
+	failures := j.uncounted
 	for _, entry := range notes.Entries {
 		if strings.HasPrefix(entry.ID, setAsidePrefix) {
 			break
@@ -114,12 +124,52 @@ func (j *Job) setAsideIfHopeless(ctx context.Context) error {
 	if err != nil || (!ours && item.WorkItem.Status != lease.Ready) {
 		return err
 	}
-	reason := fmt.Sprintf("Set aside for a person after %d failed runs", failures)
+	return j.putAside(ctx, fmt.Sprintf("Set aside for a person after %d failed runs", failures))
+}
+
+// exhausted says why the item is to go to a person without another run, or returns "".
+func (j *Job) exhausted(ctx context.Context, item *engine.ShowResult) (string, error) {
+	if j.uncounted >= max(j.MaxAttempts, 1) {
+		return "Set aside for a person after a failed run", nil
+	}
+	rounds, limit := 0, cmp.Or(j.MaxRounds, DefaultRounds)
+	for round := item; j.Claim.Next && round.Supersedes != "" && rounds < limit; {
+		var err error
+		if round, err = engine.ShowSeen(ctx, j.Board, round.Supersedes); err != nil {
+			return "", err
+		}
+		if round.Completion != nil {
+			rounds++
+		}
+	}
+	if rounds < limit {
+		return "", nil
+	}
+	// A person who has unblocked it asks for one more round.
+	notes, err := engine.Notes.Call(ctx, j.Board, engine.NotesRequest{ID: j.ID(), Limit: notesSearched})
+	if err != nil || slices.ContainsFunc(notes.Entries, func(note lease.Entry) bool { return strings.HasPrefix(note.ID, setAsidePrefix) }) {
+		return "", err
+	}
+	return fmt.Sprintf("Set aside for a person: its work was sent back %d times", rounds), nil
+}
+
+// handOver sets the item aside, with no run.
+func (j *Job) handOver(ctx context.Context, reason string) {
+	j.unrun, j.failure = true, lease.Errorf(lease.CodeNotActionable, "%s", reason).
+		Hint("read its notes, then: acop unblock %s", text.ShellWord(j.ID())).About(j.ID())
+	err := j.putAside(ctx, reason)
+	_, unreleased := engine.Release.Call(ctx, j.Board, engine.ReleaseRequest{ClaimRef: j.ref(), Reason: reason})
+	if err := errors.Join(err, unreleased); err != nil {
+		j.failure = err
+	}
+}
+
+func (j *Job) putAside(ctx context.Context, reason string) error {
 	if _, err := engine.Block.Call(ctx, j.Board, engine.BlockRequest{ItemRequest: engine.ItemRequest{ID: j.ID(), Reason: reason}}); err != nil {
 		return err
 	}
 	j.setAside = true
 	note := lease.Entry{ID: setAsidePrefix + j.lease.ClaimID, WorkItemID: j.ID(), Kind: "review_request", Summary: reason}
-	_, err = engine.Post.Call(ctx, j.Board, note)
+	_, err := engine.Post.Call(ctx, j.Board, note)
 	return err
 }

@@ -48,6 +48,10 @@ type Fleet struct {
 	Line           func(itemID, line string)
 	Progress       func(line string)
 	Brief          func(io.Writer, *engine.ShowResult) error
+
+	doubts doubts
+	// shield is the environment that hides a person's files from the command's git.
+	shield []string
 }
 
 // Result is what the runs came to.
@@ -75,6 +79,11 @@ func (f *Fleet) Run(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	if !f.single() {
+		unshield, err := f.protectCheckout(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer unshield()
 		return result, f.dispatch(ctx, result)
 	}
 	j, err := f.Take(ctx)
@@ -93,7 +102,7 @@ func (r *Result) add(j *Job) {
 		r.Completed = append(r.Completed, j.ID())
 	case j.waits:
 		r.Waiting = append(r.Waiting, j.ID())
-	default:
+	case !j.unrun:
 		r.FailedRuns++
 	}
 	if j.setAside {
@@ -105,7 +114,32 @@ func (r *Result) add(j *Job) {
 // Take claims one item, and may be called from several goroutines. With nothing to claim the error has [lease.CodeNoWork].
 // With Loop it is a [*Stalled] while runs fail at once on item after item.
 func (f *Fleet) Take(ctx context.Context) (*Job, error) {
+	doubted := f.doubts.items()
+	if len(doubted) >= stallAfter {
+		// A command that blocked its item, as with a question, did reach it.
+		f.doubts.forget(f.offOffer(ctx, doubted))
+		doubted = f.doubts.items()
+	}
+	if len(doubted) >= stallAfter {
+		return nil, f.doubts.stalled()
+	}
+	j, err := f.claim(ctx, doubted)
+	if len(doubted) > 0 && lease.HasCode(err, lease.CodeNoWork) {
+		f.doubts.forget(f.offOffer(ctx, doubted))
+		if err := f.doubts.settle(err); err != nil {
+			return nil, err
+		}
+		j, err = f.claim(ctx, f.doubts.items())
+	}
+	if err == nil {
+		f.doubts.started(j)
+	}
+	return j, err
+}
+
+func (f *Fleet) claim(ctx context.Context, except []string) (*Job, error) {
 	req, asked := f.Claim, time.Time{}
+	req.Except, req.LongestChain = except, req.LongestChain || !f.single()
 	board := engine.Override(f.Board, engine.Claim, func(ctx context.Context, req engine.ClaimRequest) (*engine.ClaimResult, error) {
 		asked = time.Now()
 		claim, err := engine.Claim.Call(ctx, f.Board, req)
@@ -121,7 +155,7 @@ func (f *Fleet) Take(ctx context.Context) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Fleet: f, itemID: claim.Claim.WorkItemID, claim: claim, dir: f.Dir, checkout: f.Repo}
+	j := &Job{Fleet: f, itemID: claim.Claim.WorkItemID, claim: claim, dir: f.Dir, checkout: f.Repo, taken: time.Now()}
 	j.lease = service.Lease{Board: f.Board, ClaimID: claim.Claim.ID, TTL: time.Duration(claim.TTLSeconds) * time.Second, Now: f.Patience.Now}
 	j.expires = time.Now().Add(j.lease.Left(claim.Claim, asked))
 	return j, nil

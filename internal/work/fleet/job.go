@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"acop/internal/process"
 	"acop/internal/service"
 	"acop/internal/text"
+	"acop/internal/work/code"
 	"acop/internal/work/worktree"
 	"acop/lease"
 )
@@ -40,8 +42,15 @@ type Job struct {
 	failure  error
 	setAside bool
 	// waits says that the command never ran, because upstream work has to land first.
-	waits    bool
-	warnings []string
+	waits bool
+	// unrun says that the item was set aside with no run.
+	unrun bool
+	// taken is when it was claimed. atOnce says that the run failed too soon to have done any work.
+	taken  time.Time
+	atOnce bool
+	// uncounted is this fleet's earlier failures on the item that the board does not count.
+	uncounted int
+	warnings  []string
 }
 
 // ID is the ID of the job's item.
@@ -59,6 +68,7 @@ type Outcome struct {
 // Run runs the command, and then completes the item or gives it back. Every job that was taken must be run.
 func (j *Job) Run(ctx context.Context) Outcome {
 	j.run(ctx)
+	j.doubts.ended(j)
 	return Outcome{j.failure, j.setAside, j.waits, j.warnings}
 }
 
@@ -85,7 +95,19 @@ func (j *Job) watchLease(ctx context.Context, renewals chan<- struct{}) *Watch {
 func (j *Job) run(interruptible context.Context) {
 	// A signal is the command's to answer; the claim must be completed or released either way.
 	ctx := context.WithoutCancel(interruptible)
-	if j.failure = j.execute(interruptible); j.failure == nil {
+	var reason string
+	item, err := engine.ShowSeen(ctx, j.Board, j.ID())
+	if err == nil {
+		reason, err = j.exhausted(ctx, item)
+	}
+	if reason != "" {
+		j.handOver(ctx, reason)
+		return
+	}
+	if j.failure, j.atOnce = err, true; err == nil {
+		j.failure = j.execute(interruptible, item)
+	}
+	if j.failure == nil {
 		j.failure = j.complete(ctx)
 	}
 	if wait, ok := errors.AsType[*worktree.WaitError](j.failure); ok {
@@ -105,16 +127,14 @@ func (j *Job) run(interruptible context.Context) {
 	}
 }
 
-func (j *Job) execute(ctx context.Context) error {
+func (j *Job) execute(ctx context.Context, item *engine.ShowResult) error {
 	renewals := make(chan struct{}, 1)
 	watch := j.watchLease(ctx, renewals)
 	defer watch.Stop()
-	item, err := engine.Show.Call(ctx, j.Board, engine.ItemRequest{ID: j.ID()})
-	if err == nil && j.Worktree {
-		err = j.enterWorktree(ctx, item)
-	}
-	if err != nil {
-		return err
+	if j.Worktree {
+		if err := j.enterWorktree(ctx, item); err != nil {
+			return err
+		}
 	}
 	defer j.checkpointWith(ctx, renewals)()
 	brief, err := os.CreateTemp("", "acop-brief-*.txt")
@@ -130,6 +150,7 @@ func (j *Job) execute(ctx context.Context) error {
 	cmd.Dir, cmd.WaitDelay = j.dir, time.Second
 	cmd.Env = append(cmd.Environ(), "ACOP_WORK_ITEM="+j.ID(), "ACOP_CLAIM="+j.claim.Claim.ID, "ACOP_AGENT="+j.claim.Claim.Worker,
 		"ACOP_BRIEF="+brief.Name(), fmt.Sprint("ACOP_FENCING_TOKEN=", j.claim.FencingToken))
+	cmd.Env = append(cmd.Env, j.shield...)
 	if j.single() {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = j.Stdin, j.recorded(j.Stdout), j.recorded(j.Stderr)
 	} else {
@@ -147,9 +168,18 @@ func (j *Job) execute(ctx context.Context) error {
 			return err
 		}
 	}
+	began := time.Now()
 	err = watch.Run(ctx, cmd, j.TimeLimit)
-	j.state = cmd.ProcessState
-	return err
+	j.state, j.atOnce = cmd.ProcessState, err != nil && time.Since(began) < min(quickFailure, cmp.Or(j.TimeLimit, quickFailure))
+	if err != nil || j.tree == nil {
+		return err
+	}
+	// What a command leaves after completing the item itself is no part of the work.
+	ctx = context.WithoutCancel(ctx)
+	if _, err := engine.Held.Call(ctx, j.Board, engine.HeldRequest{ClaimRef: j.ref(), Cached: true}); service.IsLeaseGone(err) {
+		return err
+	}
+	return j.tree.CommitLeftovers(ctx, code.Repo{Repo: j.checkout}, &item.WorkItem)
 }
 
 func (j *Job) writeBrief(w io.Writer, item *engine.ShowResult) error {

@@ -43,7 +43,7 @@ func (j *Job) waitForLanding(ctx context.Context, wait *worktree.WaitError) {
 // resumeLanded unblocks the items whose upstream work has all landed, and reports whether there were any.
 // consume does that itself, except on a format 1 board or when it came just before the blocker.
 func (f *Fleet) resumeLanded(ctx context.Context) (resumed bool) {
-	blocked, err := engine.List.Call(ctx, f.Board, engine.ListRequest{BlockerCode: board.BlockerUnlanded})
+	blocked, err := engine.ListSeen(ctx, f.Board, engine.ListRequest{BlockerCode: board.BlockerUnlanded})
 	if err != nil {
 		return false
 	}

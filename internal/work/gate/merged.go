@@ -10,6 +10,7 @@ import (
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/work/code"
+	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -73,6 +74,7 @@ func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error
 			return nil, err
 		}
 	}
+	result.Warnings = append(result.Warnings, worktree.Trees{Board: board, Repo: s.repo}.Tidy(ctx, result.Consumed...)...)
 	return result, nil
 }
 

@@ -94,6 +94,9 @@ func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) 
 					return nil, err
 				}
 				defer checker.Close()
+				if err := checker.SetUp(ctx, s.settings.Fleet.Setup); err != nil {
+					return nil, err
+				}
 			}
 			if _, done := runs[command]; run && !done {
 				s.progress("checking " + text.Line(required.ID))

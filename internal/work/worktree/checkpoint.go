@@ -16,7 +16,7 @@ import (
 )
 
 // checkpointRef is the last checkpoint of an item that this clone published or took up.
-func checkpointRef(id string) string { return "refs/acop/checkpoint/" + board.FileName(id) }
+func checkpointRef(id string) string { return checkpointPrefix + board.FileName(id) }
 
 // Checkpoint publishes the commits of the checkout in ts.Repo, if publishing is on, and it is that of the claim's item
 // and has anything new. With save it adds what is uncommitted, but only in a worktree that acop made. The lease is renewed too.
@@ -137,7 +137,7 @@ func (t *Tree) resume(ctx context.Context, here code.Repo, id string, saved *lea
 	}
 	var steps [][]string
 	if left != "" {
-		kept := "refs/acop/kept/" + left[:12]
+		kept := keptPrefix + board.FileName(id) + "/" + left[:12]
 		t.warn("%s held other work than the checkpoint; it is kept at %s", t.Path, kept)
 		steps = [][]string{{"update-ref", kept, left}, {"add", "--all"}}
 	}

@@ -77,7 +77,7 @@ func (ts Trees) Enter(ctx context.Context, item *engine.ShowResult) (*Tree, erro
 	first, latest := item, item
 	for first.Supersedes != "" {
 		var err error
-		if first, err = engine.Show.Call(ctx, ts.Board, engine.ItemRequest{ID: first.Supersedes}); err != nil {
+		if first, err = engine.ShowSeen(ctx, ts.Board, first.Supersedes); err != nil {
 			return nil, err
 		}
 		if latest.Checkpoint == nil && !hasCode(latest.Completion) {
@@ -94,7 +94,7 @@ func (ts Trees) Enter(ctx context.Context, item *engine.ShowResult) (*Tree, erro
 	if err != nil {
 		return nil, err
 	}
-	if !t.ours() {
+	if !t.IsOwn() {
 		if p.resumed != nil || p.carried != nil {
 			t.warn("%s is checked out in %s, which acop leaves as it is, without the work that was done elsewhere", t.Branch, t.Path)
 		}
@@ -136,7 +136,7 @@ func (ts Trees) Review(ctx context.Context, item *engine.ShowResult) (*Tree, err
 	if differing, err := t.git(ctx, "diff", "--name-only", commit, "--"); err != nil || differing != "" {
 		t.warn("%s was changed, and no longer has the files of commit %.12s", t.Path, commit)
 	}
-	if t.ours() {
+	if t.IsOwn() {
 		_, err = ts.adopt(ctx, t, "")
 	}
 	return t, err

@@ -25,7 +25,7 @@ const (
 // SetUp runs a shell command in a worktree that acop made, unless it has passed there before or is empty.
 // run supervises the command. With nil it ends with ctx, and the error has the end of its output.
 func (t *Tree) SetUp(ctx context.Context, line string, run func(*exec.Cmd) error) error {
-	if line == "" || (t.Branch != "" && !t.ours()) {
+	if line == "" || (t.Branch != "" && !t.IsOwn()) {
 		return nil
 	}
 	dir, err := t.git(ctx, "rev-parse", "--absolute-git-dir")

@@ -28,7 +28,7 @@ func (e *WaitError) Refusal(id string) error {
 }
 
 // startRef records, in this clone, the commit above which an item's own change begins.
-func startRef(id string) string { return "refs/acop/start/" + board.FileName(id) }
+func startRef(id string) string { return startPrefix + board.FileName(id) }
 
 // StartOf returns the commit from which acop started the item's worktree, if the given commit is built on it, or "".
 func StartOf(ctx context.Context, repo code.Repo, id, commit string) string {
@@ -175,7 +175,11 @@ func (ts Trees) remoteTip(ctx context.Context, name string) (string, error) {
 
 // plainly keeps git from running hooks, and lets it commit in a clone that has no identity.
 func plainly(repo code.Repo, args ...string) []string {
-	options := []string{"-c", "core.hooksPath=/dev/null", "-c", "submodule.recurse=false"}
+	return append([]string{"-c", "core.hooksPath=/dev/null", "-c", "submodule.recurse=false"}, withIdentity(repo, args...)...)
+}
+
+func withIdentity(repo code.Repo, args ...string) []string {
+	var options []string
 	if repo.Config("user.email") == "" || repo.Config("user.name") == "" {
 		options = append(options, "-c", "user.name=acop", "-c", "user.email=acop@localhost")
 	}

@@ -68,25 +68,6 @@ func (t *Tree) Discard(ctx context.Context) {
 	_ = exclusively(ctx, t.repo, func() error { return t.manage(ctx, "remove", "--force", "--force", t.Path) })
 }
 
-// Leave removes an item's worktree if acop made it and its branch has all that is in it. The branch stays.
-func (t *Tree) Leave(ctx context.Context) error {
-	if !t.ours() {
-		return nil
-	}
-	unsaved, err := t.git(ctx, "status", "--porcelain", "--ignored", "--untracked-files=normal", "--ignore-submodules=none")
-	if err == nil && unsaved == "" && t.has(".gitmodules") {
-		// A submodule's repository goes with the worktree.
-		unsaved, err = t.git(ctx, "submodule", "--quiet", "foreach", "--recursive", "git rev-list -1 HEAD --branches --not --remotes --tags")
-	}
-	if err == nil {
-		_, err = t.git(ctx, "symbolic-ref", "--quiet", "HEAD")
-	}
-	if err != nil || unsaved != "" {
-		return fmt.Errorf("%s is kept: it holds something that is not committed on its branch", t.Path)
-	}
-	return exclusively(ctx, t.repo, func() error { return t.manage(ctx, "remove", "--force", t.Path) })
-}
-
 // open finds the branch's worktree, or makes it. A branch that does not exist starts at the commit.
 func (t *Tree) open(ctx context.Context, commit string) (made bool, err error) {
 	err = exclusively(ctx, t.repo, func() error {
@@ -159,8 +140,8 @@ func (t *Tree) git(ctx context.Context, args ...string) (string, error) {
 	return gitstore.Git(ctx, t.Path, args...)
 }
 
-// ours tells acop's worktrees from those in which a person has checked the branch out.
-func (t *Tree) ours() bool { return filepath.Dir(t.Path) == home(t.repo) }
+// IsOwn tells acop's worktrees from those in which a person has checked the branch out.
+func (t *Tree) IsOwn() bool { return filepath.Dir(t.Path) == home(t.repo) }
 
 func (t *Tree) has(name string) bool {
 	_, err := os.Lstat(filepath.Join(t.Path, name))
