@@ -54,6 +54,7 @@ func (pg page) standing(r *verbs.ShowResult) []ui.Field {
 			ui.Named("Heartbeat", pg.Heartbeat(r.Heartbeat)),
 		)
 	}
+	fields = append(fields, ui.Named("Reviewer", pg.reviewer(r.Review)))
 	return append(fields, ui.Named("Supersedes", ui.Plain(r.Supersedes)), ui.Named("Superseded by", ui.Plain(r.SupersededBy)))
 }
 

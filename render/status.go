@@ -90,7 +90,18 @@ func (pg page) reviewRemark(card *verbs.Card) ui.Phrase {
 	if card.Completion == nil {
 		return nil
 	}
-	return ui.Concat(ui.Faint("by "), ui.Plain(card.Completion.Worker), ui.Faint(", "+pg.When(card.Completion.At)))
+	done := ui.Concat(ui.Faint("by "), ui.Plain(card.Completion.Worker), ui.Faint(", "+pg.When(card.Completion.At)))
+	return ui.Joined("; ", done, pg.reviewer(card.Review))
+}
+
+func (pg page) reviewer(review *lease.Review) ui.Phrase {
+	switch {
+	case review == nil:
+		return nil
+	case review.ExpiresAt.IsZero():
+		return ui.Toned(ui.ToneWarning, "waits for a person: "+ui.Counted(review.Undecided, "run")+" gave no verdict")
+	}
+	return ui.Concat(ui.Plain(review.Reviewer), ui.Faint(" is reviewing, "+pg.Until(review.ExpiresAt)))
 }
 
 func (pg page) idleBoard(finished ui.Phrase) {

@@ -15,7 +15,7 @@ type itemChange = Change[lease.Item]
 var items = &Files[lease.Item]{
 	Path: board.ItemsDir, Code: "illegal_item_change", Decode: (*board.View).DecodeItem,
 	Added:   creation,
-	Changed: slices.Concat(holding, statusChange, review, definition),
+	Changed: slices.Concat(holding, statusChange, review, reviewLease, definition),
 	Present: dependencies,
 	Removed: Forbidden[lease.Item]("item-kept", "a work item was removed"),
 }
@@ -25,7 +25,7 @@ var creation = []Invariant[lease.Item]{
 	Check("successor-copy", copied),
 	Never("item-fresh", "a new item has a claim, a completion, an acceptance or a successor", func(c *itemChange) bool {
 		return c.Is.ClaimID != "" || c.Is.FencingToken != 0 || c.Is.Completion != nil || c.Is.Acceptance != nil ||
-			c.Is.Checkpoint != nil || c.Is.LandedIn != "" || c.Is.SupersededBy != ""
+			c.Is.Checkpoint != nil || c.Is.Review != nil || c.Is.LandedIn != "" || c.Is.SupersededBy != ""
 	}),
 	Never("import-verb", "only import brings in finished work", func(c *itemChange) bool { return c.Is.Imported && !c.May(ImportsDone) }),
 	Check("first-status", func(c *itemChange) error {

@@ -14,6 +14,8 @@ type AcceptRequest struct {
 	Notes string `json:"acceptance_notes,omitempty" flag:"notes" help:"<TEXT> to keep with the acceptance"`
 	// ClaimID, if set, is the claim under which the work must have been completed.
 	ClaimID string `json:"implementation_claim_id,omitempty"`
+	// ReviewID, if set, is the lease on the review that must not have been taken over.
+	ReviewID string `json:"review_id,omitempty" env:"ACOP_REVIEW"`
 }
 
 // AcceptResult is the accepted item and what that released.
@@ -59,6 +61,10 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 		if err := item.Accept(&lease.Acceptance{Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, policy); err != nil {
 			return nil, err
 		}
+		overruled, err := tx.endReview(item, req.ReviewID)
+		if err != nil {
+			return nil, err
+		}
 		warnings, err := tx.recordSight(looked, item, sight, policy)
 		if err != nil {
 			return nil, err
@@ -73,6 +79,7 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 			return nil, err
 		}
 		inLanes, err := tx.followLanes()
+		warnings = append(warnings, overruled...)
 		return &AcceptResult{Reply: Reply{Warnings: warnings}, WorkItem: item.WorkItem, Released: append(released, inLanes...)}, err
 	})
 }
@@ -102,14 +109,18 @@ func (tx *Tx) recordSight(looked, item *lease.Item, sight *Sight, policy lease.P
 	case policy.SelfAcceptance:
 		return nil, nil
 	}
-	// The worker wrote the list of included items, so the commits are asked too.
+	return nil, tx.checkCommits(item, sight)
+}
+
+// checkCommits refuses a caller whose work is among a change's commits. The list of included items is only the worker's word.
+func (v *View) checkCommits(item *lease.Item, sight *Sight) error {
 	included := slices.Clone(sight.Named)
 	for _, commit := range sight.Commits {
-		ids, err := tx.CompletedAt(commit)
+		ids, err := v.CompletedAt(commit)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		included = append(included, ids...)
 	}
-	return nil, tx.CheckIncluded(tx.Agent, item, included)
+	return v.CheckIncluded(v.Agent, item, included)
 }

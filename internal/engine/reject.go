@@ -7,18 +7,25 @@ import (
 	"acop/lease"
 )
 
+// RejectRequest sends work back.
+type RejectRequest struct {
+	ID     string `json:"work_item_id" arg:"ID"`
+	Reason string `json:"reason,omitempty" flag:"reason" help:"<TEXT> that tells the next worker what to change"`
+	// ReviewID, if set, is the lease on the review that must not have been taken over.
+	ReviewID string `json:"review_id,omitempty" env:"ACOP_REVIEW"`
+}
+
 var rejectCommand = &Command{
 	Usage: "reject ID --reason TEXT", Group: "Review",
 	Short:   "Send completed work back",
 	Help:    "Send work back. A fresh item takes over its paths, requirements and dependents, with the reason as its first note.",
 	Example: `  acop reject api --reason "The error paths have no tests"`,
 	Items:   ItemsIn(lease.Completed, lease.Accepted),
-	Flags:   map[string]string{"reason": "<TEXT> that tells the next worker what to change"},
 }
 
 // reject sends completed or accepted work back. The protocol forbids reopening
 // it, so a fresh item supersedes it and starts with the reason as its first note.
-func reject(ctx context.Context, b *Board, req ItemRequest) (*SupersedeResult, error) {
+func reject(ctx context.Context, b *Board, req RejectRequest) (*SupersedeResult, error) {
 	if strings.TrimSpace(req.Reason) == "" {
 		return nil, lease.Invalid("reason", "the next worker needs to know what to change").Hint("acop reject ID --reason TEXT")
 	}
@@ -30,6 +37,10 @@ func reject(ctx context.Context, b *Board, req ItemRequest) (*SupersedeResult, e
 		if item.Status() != lease.Completed && item.Status() != lease.Accepted {
 			return nil, item.Refuse("rejected")
 		}
+		overruled, err := tx.endReview(item, req.ReviewID)
+		if err != nil {
+			return nil, err
+		}
 		successor, err := tx.freshSuccessor(item)
 		if err != nil {
 			return nil, err
@@ -38,6 +49,10 @@ func reject(ctx context.Context, b *Board, req ItemRequest) (*SupersedeResult, e
 		if _, err := tx.post(&note); err != nil {
 			return nil, err
 		}
-		return tx.handOver(item, successor, req.Reason)
+		result, err := tx.handOver(item, successor, req.Reason)
+		if err == nil {
+			result.Warnings = append(result.Warnings, overruled...)
+		}
+		return result, err
 	})
 }

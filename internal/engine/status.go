@@ -37,6 +37,8 @@ type Card struct {
 	Heartbeat *lease.Heartbeat `json:"lease_heartbeat,omitempty"`
 	// Completion is set once the work is done. Only show lists its files.
 	Completion *lease.Completion `json:"completion,omitempty"`
+	// Review is set while somebody holds the review, or it waits for a person. In that case it has no end.
+	Review *lease.Review `json:"review,omitempty"`
 }
 
 func (v *View) card(item *lease.Item) (Card, error) {
@@ -44,6 +46,11 @@ func (v *View) card(item *lease.Item) (Card, error) {
 	if item.Completion != nil && item.Completion.Change != nil {
 		done, change := *item.Completion, *item.Completion.Change
 		change.Files, done.Change, card.Completion = nil, &change, &done
+	}
+	if item.Status() == lease.Completed && (item.Review.Live(v.Now) || item.Review.SetAside()) {
+		if card.Review = new(*item.Review); !item.Review.Live(v.Now) {
+			card.Review.ExpiresAt = time.Time{}
+		}
 	}
 	grant, err := v.GrantOf(item)
 	if grant != nil {

@@ -77,6 +77,12 @@ var (
 		Name: "post", Summary: "Post a note", Route: "POST blackboard", Command: postCommand,
 		Roles: Everybody, May: audit.Effects{audit.Posts},
 	})
+	Review = Define(&Verbs, review, Row{
+		Name: "review", Summary: "Take, renew or release the lease on a review",
+		Route: "POST lease/review", Command: reviewCommandLine, Tool: "acop_review",
+		Roles: Reviewers, May: audit.Effects{audit.Reviews, audit.Posts},
+	})
+	Reviews = Define(&Verbs, listReviews, Row{Name: "reviews", Summary: "The reviews that wait for you, and who holds others", Route: "GET reviews"})
 	Accept = Define(&Verbs, accept, Row{
 		Name: "accept", Summary: "Accept completed work", Route: "POST work-items/{id}/accept", Command: acceptCommand,
 		Roles: Reviewers, May: audit.Effects{audit.Accepts},

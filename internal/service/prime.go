@@ -16,6 +16,10 @@ type Primer struct {
 	Held       []lease.Claim    `json:"held"`
 	Next       []lease.WorkItem `json:"next"`
 	ReadyTotal int              `json:"ready_total"`
+	// Reviews are the first that the agent can take, and Reviewing those that anybody holds.
+	Reviews []lease.WorkItem `json:"reviews"`
+	ReviewsTotal int `json:"reviews_total"`
+	Reviewing []engine.Card `json:"reviewing"`
 	// Text is the whole briefing, as it is printed.
 	Text string `json:"text"`
 }
@@ -34,6 +38,14 @@ func Prime(ctx context.Context, board engine.Service) (*Primer, error) {
 	for _, grant := range holdings.Live {
 		if grant.Claim.Worker == holdings.Agent {
 			primer.Held = append(primer.Held, grant.Claim)
+		}
+	}
+	primer.Reviews, primer.Reviewing = []lease.WorkItem{}, []engine.Card{}
+	// The list has just fetched. An older server has no such route, and the rest is of use without it.
+	if reviews, err := engine.Reviews.Call(ctx, board, engine.ReviewsRequest{Cached: true}); err == nil {
+		primer.ReviewsTotal, primer.Reviewing = len(reviews.Waiting), reviews.Held
+		for _, card := range reviews.Waiting[:min(len(reviews.Waiting), primerRows)] {
+			primer.Reviews = append(primer.Reviews, card.WorkItem)
 		}
 	}
 	return primer, nil

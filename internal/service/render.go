@@ -34,4 +34,16 @@ func (r *Primer) Render(pg *ui.Page) {
 	for _, item := range r.Next {
 		pg.Bullet(ui.Joined(": ", ui.Strong(short(item.ID)), ui.Plain(short(item.Title))))
 	}
+	if r.ReviewsTotal > 0 {
+		pg.Section(fmt.Sprintf("Waiting for your review: %d (acop review --next)", r.ReviewsTotal))
+	}
+	for _, item := range r.Reviews {
+		pg.Bullet(ui.Joined(": ", ui.Strong(short(item.ID)), ui.Plain(short(item.Title))))
+	}
+	if len(r.Reviewing) > 0 {
+		pg.Section(fmt.Sprintf("Being reviewed: %d", len(r.Reviewing)))
+	}
+	for _, card := range r.Reviewing[:min(len(r.Reviewing), rows)] {
+		pg.Bullet(ui.Strong(short(card.WorkItem.ID)), ui.Plain(" by "+short(card.Review.Reviewer)+", "+pg.Until(card.Review.ExpiresAt)))
+	}
 }

@@ -1,0 +1,252 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"acop/internal/board"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// ReviewRequest takes the lease on a review, or renews or releases it.
+type ReviewRequest struct {
+	ID         string `json:"work_item_id,omitempty" arg:"ID"`
+	Next       bool   `json:"next,omitempty" flag:"next" help:"take the best review that waits for you"`
+	TTLSeconds int64  `json:"requested_ttl_seconds,omitempty" flag:"ttl" help:"hold it for <DURATION> (default: the board's TTL)"`
+	Renew      bool   `json:"renew,omitempty" flag:"renew" help:"extend your lease on the review"`
+	Release    bool   `json:"release,omitempty" flag:"release" help:"give the review back; a lead can end anybody's"`
+	// ReviewID, if set, is the lease that must be the one to renew or release.
+	ReviewID string `json:"review_id,omitempty" env:"ACOP_REVIEW"`
+	// Undecided says, with Release, why a run gave no verdict. It becomes a note, and counts towards setting the review aside.
+	Undecided string `json:"no_verdict_reason,omitempty"`
+	// Except lists items that Next passes over.
+	Except []string `json:"except,omitempty"`
+}
+
+// ReviewResult is a lease on a review, with all that a reviewer has to know.
+type ReviewResult struct {
+	Reply
+	WorkItem lease.WorkItem `json:"work_item"`
+	// Verdict is empty, since a lease decides nothing.
+	Verdict      string              `json:"verdict"`
+	ReviewID     string              `json:"review_id"`
+	Review       lease.Review        `json:"review"`
+	Completion   *lease.Completion   `json:"completion"`
+	Requirements []lease.Requirement `json:"validation_requirements"`
+	// Entries are the newest notes, newest first.
+	Entries []lease.Entry `json:"blackboard_entries"`
+	// Earlier lists the rounds that were sent back, newest first.
+	Earlier []Round `json:"earlier_rounds"`
+}
+
+// Round is an earlier attempt at an item's work, and why it was replaced.
+type Round struct {
+	ID     string `json:"work_item_id"`
+	Reason string `json:"reason"`
+}
+
+var reviewCommandLine = &Command{
+	Usage: "review [ID]", Group: "Review", Items: ItemsIn(lease.Completed),
+	Short: "Take the lease on a review, so that nobody else does the same one",
+	Example: `  acop review --next
+  acop review api --release`,
+}
+
+func review(ctx context.Context, b *Board, req ReviewRequest) (*ReviewResult, error) {
+	switch {
+	case req.Next == (req.ID != ""):
+		return nil, lease.Invalid("work_item_id", "name one item, or ask for the next")
+	case (req.Renew || req.Release) && (req.Next || req.Renew == req.Release):
+		return nil, lease.Invalid("work_item_id", "name the item, and either renew or release its review")
+	case req.Renew || req.Release:
+		return Write(ctx, b, "review", req, func(tx *Tx) (*ReviewResult, error) { return tx.keepReview(req) })
+	}
+	return takeReview(ctx, b, req)
+}
+
+// takeReview asks git whose work a change holds before it writes, and so starts again if the write would choose another item.
+func takeReview(ctx context.Context, b *Board, req ReviewRequest) (*ReviewResult, error) {
+	sights := map[string]*Sight{}
+	var chosen *lease.Item
+	choose := func(v *View) (_ *Reply, err error) {
+		chosen, err = v.chooseReview(req, sights)
+		return &Reply{}, err
+	}
+	// A repeated request gets its first reply from the write, whatever has become of the review.
+	if _, err := ReadCached(ctx, b, choose); err != nil && b.caller.IdempotencyKey == "" {
+		return nil, err
+	}
+	for {
+		if chosen != nil {
+			sights[chosen.ID()] = &Sight{}
+		}
+		if changeOf(chosen) != nil && b.code() != nil {
+			sight, err := b.code().Look(ctx, b, chosen)
+			if err != nil {
+				return nil, Explain(err)
+			}
+			sights[chosen.ID()] = sight
+		}
+		result, err := Write(ctx, b, "review", req, func(tx *Tx) (*ReviewResult, error) {
+			if _, err := choose(tx.View); err != nil {
+				return nil, err
+			}
+			if changeOf(chosen) != nil && sights[chosen.ID()] == nil && tx.replaying == nil {
+				return &ReviewResult{}, nil
+			}
+			ttl, err := tx.reviewTTL(req.TTLSeconds, 0)
+			if err != nil {
+				return nil, err
+			}
+			chosen.Review = board.NextReview(chosen.Review, tx.Agent, ttl, tx.Now)
+			return tx.saveReview(chosen, "")
+		})
+		if err != nil || result.ReviewID != "" {
+			return result, err
+		}
+	}
+}
+
+func (v *View) chooseReview(req ReviewRequest, sights map[string]*Sight) (*lease.Item, error) {
+	if err := v.NeedFormat2("review"); err != nil {
+		return nil, err
+	}
+	if !req.Next {
+		item, err := v.Get(req.ID)
+		switch {
+		case err != nil:
+			return nil, err
+		case item.Status() != lease.Completed:
+			return nil, item.Refuse("reviewed")
+		}
+		if err := v.checkReviewer(item, sights[item.ID()]); err != nil {
+			return nil, err
+		}
+		if item.Review.Live(v.Now) {
+			return nil, board.ReviewHeld(item)
+		}
+		return item, nil
+	}
+	var chosen *lease.Item
+	err := v.eachCompleted(func(item *lease.Item) (more bool, err error) {
+		if slices.Contains(req.Except, item.ID()) {
+			return true, nil
+		}
+		waits, err := v.waitsForCaller(item, sights[item.ID()])
+		if waits {
+			chosen = item
+		}
+		return !waits, err
+	})
+	if chosen == nil && err == nil {
+		err = lease.Errorf(lease.CodeNoWork, "no review waits for %s", v.Agent).Hint("acop status")
+	}
+	return chosen, err
+}
+
+// checkReviewer refuses a caller whose own work is in the item's change, by the record or by what git showed, if anything.
+func (v *View) checkReviewer(item *lease.Item, sight *Sight) error {
+	if err := v.CheckAcceptor(v.Agent, item); err != nil || sight == nil {
+		return err
+	}
+	policy, err := v.PolicyInForce()
+	if err != nil || policy.SelfAcceptance {
+		return err
+	}
+	return v.checkCommits(item, sight)
+}
+
+func (tx *Tx) reviewTTL(requested, earlier int64) (int64, error) {
+	policy, err := tx.Policy()
+	if err != nil {
+		return 0, err
+	}
+	return policy.TTL(cmp.Or(requested, min(earlier, policy.MaxTTLSeconds)))
+}
+
+// keepReview renews or releases. A lease that has lapsed still serves until somebody takes it over.
+func (tx *Tx) keepReview(req ReviewRequest) (*ReviewResult, error) {
+	item, err := tx.Get(req.ID)
+	if err != nil {
+		return nil, err
+	}
+	if item.Status() != lease.Completed {
+		return nil, item.Refuse("reviewed")
+	}
+	if err := checkReviewID(item, req.ReviewID); err != nil {
+		return nil, err
+	}
+	overrules := req.Release && lease.CheckStandsFor(tx.Agent, tx.Roles, "lead") == nil
+	if item.Review == nil || item.Review.ExpiresAt.IsZero() || (item.Review.Reviewer != tx.Agent && !overrules) {
+		return nil, lease.Errorf(lease.CodeLeaseExpired, "%s does not hold the review of %s", tx.Agent, item.ID()).
+			Hint("acop review %s", text.ShellWord(item.ID())).About(item.ID())
+	}
+	held := new(*item.Review)
+	if item.Review = held; req.Renew {
+		if held.TTLSeconds, err = tx.reviewTTL(req.TTLSeconds, held.TTLSeconds); err != nil {
+			return nil, err
+		}
+		held.ExpiresAt = tx.Now.Add(time.Duration(held.TTLSeconds) * time.Second)
+		return tx.saveReview(item, "renewed")
+	}
+	if held.ExpiresAt = (time.Time{}); req.Undecided != "" {
+		held.Undecided++
+		summary, details, _ := strings.Cut(req.Undecided, "\n")
+		note := lease.Entry{WorkItemID: item.ID(), Summary: "A review gave no verdict: " + text.Shorten(summary, 500), Details: details}
+		if _, err := tx.post(&note); err != nil {
+			return nil, err
+		}
+	}
+	return tx.saveReview(item, "released")
+}
+
+func (tx *Tx) saveReview(item *lease.Item, detail string) (*ReviewResult, error) {
+	tx.Save(item)
+	tx.Describe(item, detail)
+	rounds, err := board.Rounds(tx.Item, item)
+	if err != nil {
+		return nil, err
+	}
+	entries, _, err := tx.Entries(item.ID(), 0, notesShown)
+	result := &ReviewResult{
+		WorkItem: item.WorkItem, ReviewID: reviewID(item), Review: *item.Review, Completion: item.Completion,
+		Requirements: OrEmpty(item.Requirements), Entries: OrEmpty(entries), Earlier: []Round{},
+	}
+	for _, round := range rounds[1:] {
+		result.Earlier = append(result.Earlier, Round{round.ID(), round.Reason})
+	}
+	return result, err
+}
+
+// reviewID names the item too, so that an inherited one has no bearing on another item.
+func reviewID(item *lease.Item) string { return fmt.Sprintf("%s#%d", item.ID(), item.Review.Number) }
+
+func checkReviewID(item *lease.Item, id string) error {
+	if at := strings.LastIndexByte(id, '#'); at < 0 || id[:at] != item.ID() {
+		return nil
+	}
+	if item.Review == nil || item.Review.ExpiresAt.IsZero() || id != reviewID(item) {
+		return board.ReviewLost(item)
+	}
+	return nil
+}
+
+// endReview ends an item's review for a verdict, and returns a warning if that overrules its holder.
+func (tx *Tx) endReview(item *lease.Item, id string) (warnings []string, err error) {
+	if err := checkReviewID(item, id); err != nil {
+		return nil, err
+	}
+	if err := board.CheckVerdict(item, tx.Agent, tx.Roles, tx.Now); err != nil {
+		return nil, err
+	}
+	if item.Review.Live(tx.Now) && item.Review.Reviewer != tx.Agent {
+		warnings = []string{item.Review.Reviewer + " was reviewing " + item.ID() + "; your verdict ends that review"}
+	}
+	item.Review = nil
+	return warnings, nil
+}

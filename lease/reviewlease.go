@@ -1,0 +1,32 @@
+package lease
+
+import "time"
+
+// Review is the newest lease on the review of a completed item. A verdict removes it.
+type Review struct {
+	// Number rises by one with each lease on the item's review.
+	Number     int64  `json:"number"`
+	Reviewer   string `json:"reviewer_agent_uid"`
+	TTLSeconds int64  `json:"ttl_seconds"`
+	// ExpiresAt is zero once the lease is released.
+	ExpiresAt time.Time `json:"expires_at_utc,omitzero"`
+	// Undecided counts the runs that ended without a verdict.
+	Undecided int `json:"runs_without_verdict,omitempty"`
+	// Lost names the reviewers whose leases lapsed and were taken over.
+	Lost []string `json:"taken_over_from,omitempty"`
+}
+
+const mostUndecided = 3
+
+// Live reports whether somebody holds the review.
+func (r *Review) Live(now time.Time) bool { return r != nil && now.Before(r.ExpiresAt) }
+
+// SetAside reports whether so many runs gave no verdict that the review waits for a person.
+func (r *Review) SetAside() bool { return r != nil && r.Undecided >= mostUndecided }
+
+func (r *Review) validate() error {
+	if r == nil {
+		return nil
+	}
+	return CheckAgent(r.Reviewer)
+}
