@@ -28,7 +28,7 @@ func rolesFor(verb string) []Role {
 		return []Role{RoleWorker, RoleLead}
 	case "create", "import", "edit", "cancel", "supersede":
 		return []Role{RoleProducer, RoleLead}
-	case "accept", "reject", "consume", "revoke", "exception":
+	case "review", "accept", "reject", "consume", "revoke", "exception":
 		return []Role{RoleReviewer, RoleLead}
 	case "unblock":
 		return []Role{RoleProducer, RoleReviewer, RoleLead}

@@ -76,6 +76,8 @@ func (p *Printer) Result(verb string, result verbs.Result) error {
 		pg.posted(r)
 	case *verbs.AcceptResult:
 		pg.accepted(r)
+	case *engine.ReviewResult:
+		pg.reviewLease(r)
 	case *verbs.SupersedeResult:
 		pg.superseded(verb, r)
 	case *verbs.DoctorResult:

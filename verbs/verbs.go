@@ -91,7 +91,7 @@ func (b *Board) Accept(ctx context.Context, req AcceptRequest) (*AcceptResult, e
 // Reject sends completed or accepted work back. The protocol forbids reopening
 // it, so a fresh item supersedes it and starts with the reason as its first note.
 func (b *Board) Reject(ctx context.Context, req ItemRequest) (*SupersedeResult, error) {
-	return engine.Reject.Call(ctx, b.inner(), req)
+	return engine.Reject.Call(ctx, b.inner(), engine.RejectRequest{ID: req.ID, Reason: req.Reason})
 }
 
 // Consume records that accepted work has been taken up, such as by a merge.

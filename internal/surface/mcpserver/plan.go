@@ -78,5 +78,5 @@ type rejectArgs struct {
 }
 
 func reject(ctx context.Context, board engine.Service, a rejectArgs) (engine.Result, error) {
-	return engine.Reject.Call(ctx, board, engine.ItemRequest{ID: a.ID, Reason: a.Reason})
+	return engine.Reject.Call(ctx, board, engine.RejectRequest{ID: a.ID, Reason: a.Reason})
 }

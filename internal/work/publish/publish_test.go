@@ -136,7 +136,7 @@ func TestRefsLastUntilTheWorkIsConsumedOrCancelled(t *testing.T) {
 	bob := ann.another("bob")
 	first := ann.work("a", "a")
 	ann.done(true)
-	bob.ok(engine.Reject.Call(t.Context(), bob.board, engine.ItemRequest{ID: "a", Reason: "Again"}))
+	bob.ok(engine.Reject.Call(t.Context(), bob.board, engine.RejectRequest{ID: "a", Reason: "Again"}))
 	ann.published("refs/acop/work/a", first)
 	ann.ok(engine.Claim.Call(t.Context(), ann.board, engine.ClaimRequest{Next: true}))
 	ann.commit("a.txt", "better")

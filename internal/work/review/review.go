@@ -1,4 +1,4 @@
-// Package review looks at the code of completed work, for diff, accept and consume.
+// Package review looks at the code of completed work, for diff, accept and consume, and runs review commands: see [Reviewer].
 // The change is base..commit as git computes it; the stored list of files is only checked against that.
 package review
 

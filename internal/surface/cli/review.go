@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acop/internal/engine"
+	"acop/internal/process"
+	"acop/internal/settings"
+	"acop/internal/work/review"
+)
+
+// refineReview adds the command that does the review.
+func (a *app) refineReview() {
+	cmd, req := refine(a, engine.Review)
+	var batch review.Batch
+	cmd.Use = "review (ID | --next) [-- COMMAND...]"
+	cmd.Long = `Take the lease on a review, so that nobody else does the same one. acop accept or acop reject ends it.
+COMMAND runs in a worktree of the commit, with ACOP_WORK_ITEM and the paths ACOP_BRIEF, ACOP_DIFF and ACOP_VERDICT.
+It runs acop accept or acop reject, or writes accept or reject on the first line of ACOP_VERDICT and the reason below.
+Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to fleet.review in .acop.yaml.`
+	cmd.Example += "\n" + `  acop review --next --loop --jobs 4 -- sh -c 'my-reviewer <"$ACOP_BRIEF"'`
+	a.bind(cmd, &batch, nil).Args = cobra.ArbitraryArgs
+	takeLease := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ids, command := args, []string(nil)
+		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+			ids, command = args[:dash], args[dash:]
+		}
+		several := batch.Loop || batch.Jobs > 1
+		req.ID, req.Next = strings.Join(ids, ""), req.Next || (batch.Loop && len(ids) == 0)
+		switch {
+		case len(ids) > 1 || (command != nil && len(command) == 0):
+			return misuse(cmd, "put the command after --, as in: acop review --next -- my-reviewer")
+		case req.Next == (req.ID != ""):
+			return misuse(cmd, "name one item, or give --next")
+		case several && !req.Next:
+			return misuse(cmd, "--loop and --jobs take several items; give --next in place of an ID")
+		case command == nil && !several:
+			return takeLease(cmd, args)
+		case req.Renew || req.Release || a.idempotencyKey != "":
+			return misuse(cmd, "--renew, --release and --idempotency-key are for a review without a command")
+		case command != nil && a.findProgram(command) != nil:
+			return misuse(cmd, "%s is not a program that can be run; no review was taken", command[0])
+		}
+		batch.ID = req.ID
+		r := &review.Reviewer{Command: command, TTLSeconds: req.TTLSeconds, Patience: a.patience(), Line: a.stderr().Line}
+		if !several {
+			if r.Stdin, r.Stdout, r.Stderr = a.env.Stdin, a.env.Stdout, a.env.Stderr; a.json {
+				r.Stdout = a.env.Stderr
+			}
+		}
+		return a.runReviews(cmd, r, batch)
+	}
+}
+
+func (a *app) runReviews(cmd *cobra.Command, r *review.Reviewer, batch review.Batch) (err error) {
+	ctx := cmd.Context()
+	if r.Board, err = a.board(ctx); err != nil {
+		return err
+	}
+	if r.Repo, err = a.needRepo(ctx); err != nil {
+		return err
+	}
+	file, err := settings.Load(ctx, r.Repo)
+	if err != nil {
+		return err
+	}
+	if r.Setup, r.TimeLimit = file.Fleet.Setup, file.Fleet.Limit(); r.Command == nil {
+		if file.Fleet.Review == "" {
+			return misuse(cmd, "--loop and --jobs need a command: put it after --, or set fleet.review in %s", settings.FileName)
+		}
+		r.Command = process.ShellArgs(file.Fleet.Review)
+	}
+	result, err := r.Run(ctx, batch)
+	if err != nil {
+		a.stderr().Warnings(result.Header())
+		return err
+	}
+	return a.show(cmd, result)
+}

@@ -1,0 +1,60 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"acop/internal/engine"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+const howToReview = `Review this work. Do not change it. acop holds the review for you.
+Give a verdict: write accept or reject on the first line of the file %s ($ACOP_VERDICT), and the reason below.
+Or run acop accept %s, or acop reject %[2]s --reason TEXT. Exit status 0 alone accepts nothing.
+`
+
+// brief is what a review command is told. patchFile is "" if nothing changed.
+func brief(taken *engine.ReviewResult, patchFile, verdictFile string) string {
+	item, done := taken.WorkItem, taken.Completion
+	var b strings.Builder
+	fmt.Fprintf(&b, howToReview, verdictFile, text.ShellWord(item.ID))
+	// Others' words are indented, so that they cannot pass for a heading.
+	section := func(title string, lines ...string) {
+		if body := strings.TrimSpace(strings.Join(lines, "\n")); body != "" {
+			fmt.Fprintf(&b, "\n%s\n  %s\n", title, strings.ReplaceAll(text.Block(body), "\n", "\n  "))
+		}
+	}
+	section("Task", item.ID+": "+item.Title, item.Summary)
+	section("Paths that it owns", item.Paths...)
+	var requirements, earlier, notes []string
+	for _, required := range taken.Requirements {
+		requirements = append(requirements, describe(required, done.Evidence))
+	}
+	section("Requirements and evidence", requirements...)
+	section("The worker's summary", done.Summary)
+	if patchFile == "" {
+		section("Change", "Nothing changed: "+done.Worker+" completed this item without changing any file.")
+	} else {
+		section("Change", fmt.Sprintf("By %s. This directory has its commit, %s.", done.Worker, done.Change.Commit),
+			"The patch is in "+patchFile+" ($ACOP_DIFF).")
+	}
+	for _, round := range taken.Earlier {
+		earlier = append(earlier, round.ID+": "+round.Reason)
+	}
+	section("Why earlier rounds were sent back, newest first", earlier...)
+	for _, entry := range taken.Entries {
+		notes = append(notes, strings.TrimSpace(entry.Summary+"\n"+entry.Details))
+	}
+	section("Notes, newest first", notes...)
+	return b.String()
+}
+
+func describe(required lease.Requirement, evidence []lease.Evidence) string {
+	line := strings.TrimSuffix(required.ID+": "+required.Summary, ": ")
+	if slices.ContainsFunc(evidence, func(e lease.Evidence) bool { return e.RequirementID == required.ID && e.Kind == lease.EvidenceChecked }) {
+		return line + " (checked: its command passed)"
+	}
+	return line + " (asserted: only the worker's word)"
+}
