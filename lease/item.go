@@ -43,7 +43,7 @@ type Facts struct {
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
 	Completion *Completion `json:"completion,omitempty"`
 	// Review counts only while the item is completed.
-	Review *Review `json:"review,omitempty"`
+	Review     *Review     `json:"review,omitempty"`
 	Acceptance *Acceptance `json:"acceptance,omitempty"`
 	// LandedIn is the commit with which a consumed item's change reached its branch, if that is known.
 	LandedIn string `json:"landed_in,omitempty"`

@@ -13,6 +13,7 @@ import (
 
 	"github.com/charmbracelet/x/term"
 
+	"acop/internal/engine"
 	"acop/internal/ui"
 	"acop/verbs"
 )

@@ -12,6 +12,7 @@ import (
 	"acop/gitstore"
 	"acop/internal/audit"
 	"acop/internal/board"
+	"acop/internal/engine"
 	"acop/internal/extension/compliance"
 	"acop/internal/extension/flow"
 	"acop/internal/table"
@@ -37,6 +38,11 @@ func mutations() map[string]mutation {
 		"entry-verb": {of: "post", verb: "edit"}, "block-verb": {of: "block", verb: "post"},
 		"unblock-verb": {of: "unblock", verb: "post"}, "token-verb": {of: "token", verb: "post"},
 		"policy-verb": {of: "config", verb: "post"},
+
+		"review-verb":         {of: "review", verb: "post"},
+		"review-holder":       {"review", "", item("done"), `"bob"`, `"eve"`},
+		"review-length":       {"review", "", item("done"), `"expires_at_utc": "2026`, `"expires_at_utc": "2027`},
+		"verdict-by-reviewer": {of: "accept"},
 
 		"item-fresh":           fact("import", "waiting", `"fencing_token": 3`),
 		"import-verb":          {"import", "create", item("waiting"), `"acop": \{`, `"acop": {"imported": true,`},
@@ -140,6 +146,10 @@ func (s *scene) circumstances() map[string]func(*audit.Step) {
 		"claim-new": func(step *audit.Step) {
 			put(board.EndedPath(s.ended), stored(board.EndedPath(s.ended)), step.Before, step.After)
 		},
+		"verdict-by-reviewer": func(step *audit.Step) {
+			step.Roles = []lease.Role{lease.RoleReviewer}
+			rewrite(step.Before, board.ItemPath("done"), `"bob"`, `"eve"`)
+		},
 		"claim-live": func(step *audit.Step) { step.At = step.At.Add(24 * time.Hour) },
 		"completion-trespass": func(step *audit.Step) {
 			rewrite(step.Before, board.ActivePath(s.claim), `"ann"`, `"eve"`)
@@ -189,6 +199,9 @@ func TestInvariantsFire(t *testing.T) {
 	s, ctx := newScene(t), t.Context()
 	must(s.Renew(ctx, verbs.RenewRequest{TTLSeconds: 60}))
 	must(s.Heartbeat(ctx, verbs.HeartbeatRequest{}))
+	reviewer := must(table.Open(ctx, engine.Options{Dir: s.dir, Agent: "bob", Now: fixtures.NewClock().Now}))
+	must(engine.Review.Call(ctx, reviewer, engine.ReviewRequest{ID: "done"}))
+	must(0, reviewer.Close())
 	must(s.As(verbs.Caller{Agent: "bob"}).Accept(ctx, verbs.AcceptRequest{ID: "done"}))
 	must(s.Revoke(ctx, verbs.RevokeRequest{Ref: "held"}))
 	must(s.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))

@@ -22,7 +22,7 @@ const (
 	Cancels     Effect = "cancels"
 	Supersedes  Effect = "supersedes"
 	Completes   Effect = "completes"
-	Reviews Effect = "leases reviews"
+	Reviews     Effect = "leases reviews"
 	Accepts     Effect = "accepts"
 	Rejects     Effect = "rejects"
 	Consumes    Effect = "consumes"

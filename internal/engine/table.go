@@ -83,7 +83,7 @@ var (
 		Roles: Reviewers, May: audit.Effects{audit.Reviews, audit.Posts},
 	})
 	Reviews = Define(&Verbs, listReviews, Row{Name: "reviews", Summary: "The reviews that wait for you, and who holds others", Route: "GET reviews"})
-	Accept = Define(&Verbs, accept, Row{
+	Accept  = Define(&Verbs, accept, Row{
 		Name: "accept", Summary: "Accept completed work", Route: "POST work-items/{id}/accept", Command: acceptCommand,
 		Roles: Reviewers, May: audit.Effects{audit.Accepts},
 	})

@@ -17,9 +17,9 @@ type Primer struct {
 	Next       []lease.WorkItem `json:"next"`
 	ReadyTotal int              `json:"ready_total"`
 	// Reviews are the first that the agent can take, and Reviewing those that anybody holds.
-	Reviews []lease.WorkItem `json:"reviews"`
-	ReviewsTotal int `json:"reviews_total"`
-	Reviewing []engine.Card `json:"reviewing"`
+	Reviews      []lease.WorkItem `json:"reviews"`
+	ReviewsTotal int              `json:"reviews_total"`
+	Reviewing    []engine.Card    `json:"reviewing"`
 	// Text is the whole briefing, as it is printed.
 	Text string `json:"text"`
 }
