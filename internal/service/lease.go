@@ -47,14 +47,22 @@ func (l Lease) Keep(ctx context.Context, left time.Duration, renewed func(left t
 // KeepAlive renews now and from then on. The context that it returns ends, with
 // the refusal as its cause, if the lease is lost.
 func KeepAlive(ctx context.Context, board engine.Service, grant *lease.Grant) (context.Context, func(), error) {
-	if _, err := engine.Renew.Call(ctx, board, engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: grant.Claim.ID}}); err != nil {
-		return nil, nil, err
+	return KeepAliveFrom(ctx, board, grant, 0)
+}
+
+// KeepAliveFrom is [KeepAlive] for a lease that is known to have some time left. Above half its TTL, the first renewal can wait.
+func KeepAliveFrom(ctx context.Context, board engine.Service, grant *lease.Grant, left time.Duration) (context.Context, func(), error) {
+	ttl := time.Duration(grant.Intent.TTLSeconds) * time.Second
+	if left <= ttl/2 {
+		if _, err := engine.Renew.Call(ctx, board, engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: grant.Claim.ID}}); err != nil {
+			return nil, nil, err
+		}
+		left = ttl
 	}
 	leased, lose := context.WithCancelCause(ctx)
 	var keeping sync.WaitGroup
 	keeping.Go(func() {
-		ttl := time.Duration(grant.Intent.TTLSeconds) * time.Second
-		lose(Lease{Board: board, ClaimID: grant.Claim.ID, TTL: ttl, Now: time.Now}.Keep(leased, ttl, func(time.Duration) {}))
+		lose(Lease{Board: board, ClaimID: grant.Claim.ID, TTL: ttl, Now: time.Now}.Keep(leased, left, func(time.Duration) {}))
 	})
 	return leased, func() {
 		lose(nil)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"acop/gitstore"
 	"acop/internal/engine"
@@ -38,6 +39,10 @@ type Workspace struct {
 	Unattended bool
 	// Own says that acop made the checkout and has committed all the work in it. What else is there stops no check.
 	Own bool
+	// Expires is when the lease ends, if the caller has been keeping it. That saves a renewal before the checks.
+	Expires time.Time
+	// TimeLimit bounds the checks, unless it is zero.
+	TimeLimit time.Duration
 	// Setup replaces the settings' set-up command, for a check that needs a temporary worktree.
 	Setup    string
 	Progress func(line string)
@@ -158,11 +163,17 @@ func (w Workspace) check(ctx context.Context, held *engine.HeldResult, commands 
 		return err.About(held.Item.ID())
 	}
 	// The fresh lease also tells a worker that has lost its claim before the checks take their time.
-	ctx, stop, err := service.KeepAlive(ctx, w.Keeper, held.Grant)
+	ctx, stop, err := service.KeepAliveFrom(ctx, w.Keeper, held.Grant, time.Until(w.Expires))
 	if err != nil {
 		return nil, err
 	}
 	defer stop()
+	if w.TimeLimit > 0 {
+		overdue := lease.Errorf(lease.CodeValidationRequired, "the checks were stopped at the time limit of %v", w.TimeLimit)
+		var cancel func()
+		ctx, cancel = context.WithTimeoutCause(ctx, w.TimeLimit, overdue)
+		defer cancel()
+	}
 	if err := held.Item.CheckEvidence(expected); err != nil {
 		return nil, err
 	}

@@ -28,8 +28,11 @@ const DefaultRounds = 5
 func (j *Job) ref() engine.ClaimRef { return engine.ClaimRef{Ref: j.claim.Claim.ID} }
 
 func (j *Job) complete(ctx context.Context) (err error) {
-	workspace := evidence.Workspace{Board: j.Board, Keeper: j.Board, Repo: j.checkout, Push: j.Push, Progress: j.Progress}
-	workspace.Uncommitted, workspace.Unattended, workspace.Own, workspace.Setup = true, true, j.tree != nil && j.tree.IsOwn(), j.Setup
+	workspace := evidence.Workspace{
+		Board: j.Board, Keeper: j.Board, Repo: j.checkout, Push: j.Push, Progress: j.Progress,
+		Uncommitted: true, Unattended: true, Own: j.tree != nil && j.tree.IsOwn(),
+		Setup: j.Setup, Expires: j.expires, TimeLimit: j.TimeLimit,
+	}
 	if !j.single() {
 		workspace.Progress = func(string) {} // The line is the fleet's.
 	}
@@ -165,7 +168,8 @@ func (j *Job) handOver(ctx context.Context, reason string) {
 }
 
 func (j *Job) putAside(ctx context.Context, reason string) error {
-	if _, err := engine.Block.Call(ctx, j.Board, engine.BlockRequest{ItemRequest: engine.ItemRequest{ID: j.ID(), Reason: reason}}); err != nil {
+	subject := engine.ItemRequest{ID: j.ID(), Reason: reason}
+	if _, err := engine.Block.Call(ctx, j.Board, engine.BlockRequest{ItemRequest: subject}); err != nil {
 		return err
 	}
 	j.setAside = true

@@ -174,10 +174,18 @@ func (j *Job) execute(ctx context.Context, item *engine.ShowResult) error {
 	if err != nil || j.tree == nil {
 		return err
 	}
+	return j.commitLeftovers(context.WithoutCancel(ctx), item)
+}
+
+func (j *Job) commitLeftovers(ctx context.Context, item *engine.ShowResult) error {
 	// What a command leaves after completing the item itself is no part of the work.
-	ctx = context.WithoutCancel(ctx)
 	if _, err := engine.Held.Call(ctx, j.Board, engine.HeldRequest{ClaimRef: j.ref(), Cached: true}); service.IsLeaseGone(err) {
 		return err
+	}
+	if j.TimeLimit > 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, j.TimeLimit) // A commit hook may hang too.
+		defer cancel()
 	}
 	return j.tree.CommitLeftovers(ctx, code.Repo{Repo: j.checkout}, &item.WorkItem)
 }

@@ -47,7 +47,8 @@ func (f *Fleet) protectCheckout(ctx context.Context) (undo func(), err error) {
 	file := filepath.Join(dir, "exclude")
 	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
 	f.shield = []string{
-		fmt.Sprint("GIT_CONFIG_COUNT=", n+1), fmt.Sprintf("GIT_CONFIG_KEY_%d=core.excludesFile", n), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, file),
+		fmt.Sprint("GIT_CONFIG_COUNT=", n+1),
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=core.excludesFile", n), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, file),
 	}
 	return func() { _ = os.RemoveAll(dir) }, os.WriteFile(file, []byte(patterns+"\n"), 0o600)
 }

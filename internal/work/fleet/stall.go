@@ -139,7 +139,8 @@ func (d *doubts) stalled() error {
 // offOffer returns those of the items that are neither ready nor held.
 func (f *Fleet) offOffer(ctx context.Context, ids []string) (gone []string) {
 	for _, id := range ids {
-		if item, err := engine.ShowSeen(ctx, f.Board, id); err == nil && item.WorkItem.Status != lease.Ready && !item.WorkItem.Status.Held() {
+		item, err := engine.ShowSeen(ctx, f.Board, id)
+		if err == nil && item.WorkItem.Status != lease.Ready && !item.WorkItem.Status.Held() {
 			gone = append(gone, id)
 		}
 	}

@@ -35,7 +35,8 @@ func (t *Tree) CommitLeftovers(ctx context.Context, here code.Repo, item *lease.
 		return err
 	}
 	if len(added) > 0 {
-		if _, err := here.Pipe(ctx, strings.NewReader(strings.Join(added, "\x00")+"\x00"), "update-index", "--add", "-z", "--stdin"); err != nil {
+		paths := strings.NewReader(strings.Join(added, "\x00") + "\x00")
+		if _, err := here.Pipe(ctx, paths, "update-index", "--add", "-z", "--stdin"); err != nil {
 			return err
 		}
 	}

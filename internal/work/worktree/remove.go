@@ -147,7 +147,8 @@ func (ts Trees) retire(ctx context.Context, id string, refs map[string]string) e
 
 // removeWithBranch leaves alone a branch that a person has checked out, and the worktree that the caller is in.
 func (t *Tree) removeWithBranch(ctx context.Context, tip string, recorded []string) (gone bool, err error) {
-	if !slices.Contains(recorded, tip) && !slices.ContainsFunc(recorded, func(commit string) bool { return t.repo.IsAncestor(ctx, tip, commit) }) {
+	holdsTip := func(commit string) bool { return t.repo.IsAncestor(ctx, tip, commit) }
+	if !slices.Contains(recorded, tip) && !slices.ContainsFunc(recorded, holdsTip) {
 		return false, fmt.Errorf("the branch %s is kept: it has commits that the board does not record", t.Branch)
 	}
 	err = exclusively(ctx, t.repo, func() error {
