@@ -29,7 +29,7 @@ func (t *Tree) CommitLeftovers(ctx context.Context, here code.Repo, item *lease.
 		return err
 	}
 	if paths := conflicts(ctx, here); paths != "" && t.unresolved(ctx) {
-		return lease.Errorf(lease.CodeValidationRequired, "conflicts are not resolved in %s", paths)
+		return lease.Errorf(lease.CodeValidationRequired, "the conflicts in %s are not resolved and committed", paths)
 	}
 	if _, err := here.Git(ctx, "add", "--update"); err != nil {
 		return err

@@ -28,6 +28,14 @@ func (t *Tree) Leave(ctx context.Context) error {
 	if !t.IsOwn() {
 		return nil
 	}
+	// The work may have landed meanwhile, and been tidied away.
+	if err := t.leave(ctx); t.has("") {
+		return err
+	}
+	return nil
+}
+
+func (t *Tree) leave(ctx context.Context) error {
 	if err := t.checkSaved(ctx); err != nil {
 		return err
 	}
