@@ -42,7 +42,7 @@ type Facts struct {
 	// Checkpoint is the newest unfinished work that a holder published. It counts until the item is completed.
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
 	Completion *Completion `json:"completion,omitempty"`
-	// Review counts only while the item is completed.
+	// Review is held only while the item is completed.
 	Review     *Review     `json:"review,omitempty"`
 	Acceptance *Acceptance `json:"acceptance,omitempty"`
 	// LandedIn is the commit with which a consumed item's change reached its branch, if that is known.

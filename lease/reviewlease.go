@@ -2,7 +2,7 @@ package lease
 
 import "time"
 
-// Review is the newest lease on the review of a completed item. A verdict removes it.
+// Review is the newest lease on the review of a completed item. A verdict ends it.
 type Review struct {
 	// Number rises by one with each lease on the item's review.
 	Number     int64  `json:"number"`

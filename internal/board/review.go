@@ -26,9 +26,11 @@ func CheckVerdict(item *lease.Item, agent string, roles []lease.Role, now time.T
 	switch held := item.Review; {
 	case !held.Live(now) || held.Reviewer == agent:
 		return nil
+	case slices.Contains(held.Lost, agent) && item.Status() != lease.Completed:
+		return ReviewLost(item).Hint("have somebody else reject it, or do so after %s", held.ExpiresAt.Format(time.RFC3339))
 	case slices.Contains(held.Lost, agent):
 		return ReviewLost(item).Hint("leave the verdict to %s, or have a lead run: acop review %s --release", held.Reviewer, text.ShellWord(item.ID()))
-	case lease.CheckStandsFor(agent, roles, "lead") != nil:
+	case item.Status() == lease.Completed && lease.CheckStandsFor(agent, roles, "lead") != nil:
 		return ReviewHeld(item)
 	}
 	return nil

@@ -58,11 +58,11 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 		if err := tx.CheckAcceptor(tx.Agent, item); err != nil {
 			return nil, err
 		}
-		if err := item.Accept(&lease.Acceptance{Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, policy); err != nil {
-			return nil, err
-		}
 		overruled, err := tx.endReview(item, req.ReviewID)
 		if err != nil {
+			return nil, err
+		}
+		if err := item.Accept(&lease.Acceptance{Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, policy); err != nil {
 			return nil, err
 		}
 		warnings, err := tx.recordSight(looked, item, sight, policy)

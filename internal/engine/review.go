@@ -127,7 +127,11 @@ func (v *View) chooseReview(req ReviewRequest, sights map[string]*Sight) (*lease
 		if err := v.checkReviewer(item, sights[item.ID()]); err != nil {
 			return nil, err
 		}
-		if item.Review.Live(v.Now) {
+		switch {
+		case !item.Review.Live(v.Now):
+		case item.Review.Reviewer == v.Agent:
+			return nil, board.ReviewHeld(item).Hint("if no other process is at it: acop review %s --release", text.ShellWord(item.ID()))
+		default:
 			return nil, board.ReviewHeld(item)
 		}
 		return item, nil
@@ -230,7 +234,7 @@ func checkReviewID(item *lease.Item, id string) error {
 	if at := strings.LastIndexByte(id, '#'); at < 0 || id[:at] != item.ID() {
 		return nil
 	}
-	if item.Review == nil || item.Review.ExpiresAt.IsZero() || id != reviewID(item) {
+	if item.Status() != lease.Completed || item.Review == nil || item.Review.ExpiresAt.IsZero() || id != reviewID(item) {
 		return board.ReviewLost(item)
 	}
 	return nil
@@ -244,9 +248,12 @@ func (tx *Tx) endReview(item *lease.Item, id string) (warnings []string, err err
 	if err := board.CheckVerdict(item, tx.Agent, tx.Roles, tx.Now); err != nil {
 		return nil, err
 	}
-	if item.Review.Live(tx.Now) && item.Review.Reviewer != tx.Agent {
+	if item.Status() == lease.Completed && item.Review.Live(tx.Now) && item.Review.Reviewer != tx.Agent {
 		warnings = []string{item.Review.Reviewer + " was reviewing " + item.ID() + "; your verdict ends that review"}
 	}
-	item.Review = nil
+	// A lease that was taken over stays, so that a late rejection cannot undo its acceptance.
+	if item.Review != nil && len(item.Review.Lost) == 0 {
+		item.Review = nil
+	}
 	return warnings, nil
 }
