@@ -13,7 +13,6 @@ import (
 
 	"github.com/charmbracelet/x/term"
 
-	"acop/internal/engine"
 	"acop/internal/ui"
 	"acop/verbs"
 )
@@ -77,7 +76,7 @@ func (p *Printer) Result(verb string, result verbs.Result) error {
 		pg.posted(r)
 	case *verbs.AcceptResult:
 		pg.accepted(r)
-	case *engine.ReviewResult:
+	case *verbs.ReviewResult:
 		pg.reviewLease(r)
 	case *verbs.SupersedeResult:
 		pg.superseded(verb, r)

@@ -1,11 +1,11 @@
 package render
 
 import (
-	"acop/internal/engine"
 	"acop/internal/ui"
+	"acop/verbs"
 )
 
-func (pg page) reviewLease(r *engine.ReviewResult) {
+func (pg page) reviewLease(r *verbs.ReviewResult) {
 	id := r.WorkItem.ID
 	if r.Review.ExpiresAt.IsZero() {
 		pg.Done(ui.Plain("Released the review of "), ui.Strong(id))

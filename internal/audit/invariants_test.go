@@ -12,7 +12,6 @@ import (
 	"acop/gitstore"
 	"acop/internal/audit"
 	"acop/internal/board"
-	"acop/internal/engine"
 	"acop/internal/extension/compliance"
 	"acop/internal/extension/flow"
 	"acop/internal/table"
@@ -42,7 +41,7 @@ func mutations() map[string]mutation {
 		"review-verb":         {of: "review", verb: "post"},
 		"review-holder":       {"review", "", item("done"), `"bob"`, `"eve"`},
 		"review-length":       {"review", "", item("done"), `"expires_at_utc": "2026`, `"expires_at_utc": "2027`},
-		"verdict-by-reviewer": {of: "accept"},
+		"verdict-by-reviewer": {"accept", "", item("done"), `"bob"`, `"eve"`},
 
 		"item-fresh":           fact("import", "waiting", `"fencing_token": 3`),
 		"import-verb":          {"import", "create", item("waiting"), `"acop": \{`, `"acop": {"imported": true,`},
@@ -147,8 +146,7 @@ func (s *scene) circumstances() map[string]func(*audit.Step) {
 			put(board.EndedPath(s.ended), stored(board.EndedPath(s.ended)), step.Before, step.After)
 		},
 		"verdict-by-reviewer": func(step *audit.Step) {
-			step.Roles = []lease.Role{lease.RoleReviewer}
-			rewrite(step.Before, board.ItemPath("done"), `"bob"`, `"eve"`)
+			step.Agent, step.Roles = "eve", []lease.Role{lease.RoleReviewer}
 		},
 		"claim-live": func(step *audit.Step) { step.At = step.At.Add(24 * time.Hour) },
 		"completion-trespass": func(step *audit.Step) {
@@ -199,9 +197,7 @@ func TestInvariantsFire(t *testing.T) {
 	s, ctx := newScene(t), t.Context()
 	must(s.Renew(ctx, verbs.RenewRequest{TTLSeconds: 60}))
 	must(s.Heartbeat(ctx, verbs.HeartbeatRequest{}))
-	reviewer := must(table.Open(ctx, engine.Options{Dir: s.dir, Agent: "bob", Now: fixtures.NewClock().Now}))
-	must(engine.Review.Call(ctx, reviewer, engine.ReviewRequest{ID: "done"}))
-	must(0, reviewer.Close())
+	must(s.As(verbs.Caller{Agent: "bob"}).Review(ctx, verbs.ReviewRequest{ID: "done"}))
 	must(s.As(verbs.Caller{Agent: "bob"}).Accept(ctx, verbs.AcceptRequest{ID: "done"}))
 	must(s.Revoke(ctx, verbs.RevokeRequest{Ref: "held"}))
 	must(s.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))

@@ -10,8 +10,8 @@ import (
 
 // ReviewHeld is the refusal of an item whose review somebody holds.
 func ReviewHeld(item *lease.Item) *lease.Error {
-	held := item.Review
-	return lease.Errorf(lease.CodeClaimConflict, "%s is reviewing %s, until %s", held.Reviewer, item.ID(), held.ExpiresAt.Format(time.RFC3339)).
+	until := item.Review.ExpiresAt.Format(time.RFC3339)
+	return lease.Errorf(lease.CodeClaimConflict, "%s is reviewing %s, until %s", item.Review.Reviewer, item.ID(), until).
 		Hint("acop review --next").About(item.ID())
 }
 
@@ -29,7 +29,8 @@ func CheckVerdict(item *lease.Item, agent string, roles []lease.Role, now time.T
 	case slices.Contains(held.Lost, agent) && item.Status() != lease.Completed:
 		return ReviewLost(item).Hint("have somebody else reject it, or do so after %s", held.ExpiresAt.Format(time.RFC3339))
 	case slices.Contains(held.Lost, agent):
-		return ReviewLost(item).Hint("leave the verdict to %s, or have a lead run: acop review %s --release", held.Reviewer, text.ShellWord(item.ID()))
+		return ReviewLost(item).
+			Hint("leave the verdict to %s, or have a lead run: acop review %s --release", held.Reviewer, text.ShellWord(item.ID()))
 	case item.Status() == lease.Completed && lease.CheckStandsFor(agent, roles, "lead") != nil:
 		return ReviewHeld(item)
 	}

@@ -82,7 +82,7 @@ var (
 		Route: "POST lease/review", Command: reviewCommandLine, Tool: "acop_review",
 		Roles: Reviewers, May: audit.Effects{audit.Reviews, audit.Posts},
 	})
-	Reviews = Define(&Verbs, listReviews, Row{Name: "reviews", Summary: "The reviews that wait for you, and who holds others", Route: "GET reviews"})
+	Reviews = Define(&Verbs, listReviews, Row{Name: "reviews", Summary: "Which reviews wait, and who holds which", Route: "GET reviews"})
 	Accept  = Define(&Verbs, accept, Row{
 		Name: "accept", Summary: "Accept completed work", Route: "POST work-items/{id}/accept", Command: acceptCommand,
 		Roles: Reviewers, May: audit.Effects{audit.Accepts},

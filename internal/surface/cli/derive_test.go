@@ -120,7 +120,7 @@ func TestEveryVerbIsReachable(t *testing.T) {
 	// The commands that run a verb which has none of its own.
 	usedBy := map[string]string{
 		"held": "complete", "holdings": "prime", "trace": "gate", "policy": "config", "flow-query": "flow summary",
-		"upload": "complete", "download": "diff",
+		"upload": "complete", "download": "diff", "reviews": "prime",
 	}
 	noRoute := map[string]string{
 		"agents":  "a change to the roster must be signed by a lead's own key, and not by a relay's",

@@ -53,7 +53,9 @@ func brief(taken *engine.ReviewResult, patchFile, verdictFile string) string {
 
 func describe(required lease.Requirement, evidence []lease.Evidence) string {
 	line := strings.TrimSuffix(required.ID+": "+required.Summary, ": ")
-	if slices.ContainsFunc(evidence, func(e lease.Evidence) bool { return e.RequirementID == required.ID && e.Kind == lease.EvidenceChecked }) {
+	if slices.ContainsFunc(evidence, func(e lease.Evidence) bool {
+		return e.RequirementID == required.ID && e.Kind == lease.EvidenceChecked
+	}) {
 		return line + " (checked: its command passed)"
 	}
 	return line + " (asserted: only the worker's word)"

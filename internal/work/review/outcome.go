@@ -85,7 +85,8 @@ func (j *Job) decide(ctx context.Context, verdict, reason string) (outcome Outco
 			}
 		} else {
 			var rejected *engine.SupersedeResult
-			if rejected, err = engine.Reject.Call(ctx, j.Board, engine.RejectRequest{ID: j.ID(), Reason: reason, ReviewID: j.Taken.ReviewID}); err == nil {
+			req := engine.RejectRequest{ID: j.ID(), Reason: reason, ReviewID: j.Taken.ReviewID}
+			if rejected, err = engine.Reject.Call(ctx, j.Board, req); err == nil {
 				outcome.WorkItem, outcome.Successor, outcome.Warnings = rejected.WorkItem, rejected.Successor.ID, rejected.Warnings
 			}
 		}

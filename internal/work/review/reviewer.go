@@ -80,7 +80,8 @@ func (r *Reviewer) Stalled() error {
 	if len(r.streak) < mostQuickFailures {
 		return nil
 	}
-	return lease.Errorf(lease.CodeCommandFailed, "the review failed at once on %d items in a row, and none was set aside: %v", len(r.streak), r.cause).
+	return lease.Errorf(lease.CodeCommandFailed,
+		"the review failed at once on %d items in a row, and none was set aside: %v", len(r.streak), r.cause).
 		Hint("repair the review command, and run acop again")
 }
 
