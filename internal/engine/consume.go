@@ -67,13 +67,7 @@ func consume(ctx context.Context, b *Board, req ConsumeRequest) (*ItemResult, er
 	}
 	asked := ItemRequest{ID: req.ID, Reason: req.Reason}
 	return changeItem(ctx, b, "consume", asked, asked, func(tx *Tx, item *lease.Item) error {
-		if err := item.Consume(); err != nil {
-			return err
-		}
-		if err := tx.mayMove(item, lease.Accepted, item.Status()); err != nil {
-			return err
-		}
-		if err := tx.resumeAfter(item.ID(), set.Set[string]{}); err != nil {
+		if err := tx.consume(item, set.Set[string]{}); err != nil {
 			return err
 		}
 		switch {
@@ -90,4 +84,15 @@ func consume(ctx context.Context, b *Board, req ConsumeRequest) (*ItemResult, er
 		}
 		return absent
 	})
+}
+
+// consume marks an item, and offers again what waited for it. resumed holds the dependents that this write has seen to.
+func (tx *Tx) consume(item *lease.Item, resumed set.Set[string]) error {
+	if err := item.Consume(); err != nil {
+		return err
+	}
+	if err := tx.mayMove(item, lease.Accepted, item.Status()); err != nil {
+		return err
+	}
+	return tx.resumeAfter(item.ID(), resumed)
 }

@@ -96,6 +96,10 @@ var (
 		Route: "POST work-items/{id}/consume", Command: consumeCommand,
 		Roles: Reviewers, May: audit.Effects{audit.Consumes},
 	})
+	Land = Define(&Verbs, land, Row{
+		Name: "land", Summary: "Move a branch, and consume the items that this puts on it",
+		Roles: Reviewers, May: audit.Effects{audit.Consumes},
+	})
 	Revoke = Define(&Verbs, revoke, Row{
 		Name: "revoke", Summary: "End anybody's claim", Route: "POST claims/{id}/revoke", Command: revokeCommand,
 		Roles: Reviewers, May: audit.Effects{audit.Revokes},

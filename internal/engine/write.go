@@ -189,6 +189,11 @@ func (tx *Tx) Save(item *lease.Item) {
 // If the owner refuses that, the write fails with a [*RefRefusal]. A dry run or a replayed reply moves nothing.
 func (tx *Tx) MoveRef(update gitstore.RefUpdate) { tx.refs = append(tx.refs, update) }
 
+// MovesRef reports whether the write has a [Tx.MoveRef] for a ref.
+func (tx *Tx) MovesRef(ref string) bool {
+	return slices.ContainsFunc(tx.refs, func(update gitstore.RefUpdate) bool { return update.Ref == ref })
+}
+
 // Saved returns the IDs of the items that the write has saved so far.
 func (tx *Tx) Saved() []string {
 	ids := make([]string, len(tx.saved))

@@ -45,6 +45,12 @@ func NewIsolatedChecker(ctx context.Context, repo code.Repo, commit string) (*Ch
 	return c, err
 }
 
+// NewFreshChecker always uses a temporary checkout, so that nothing which git ignores has a say.
+func NewFreshChecker(ctx context.Context, repo code.Repo, commit string) (*Checker, error) {
+	c := &Checker{repo: repo, commit: commit}
+	return c, c.isolate(ctx)
+}
+
 func (c *Checker) isolate(ctx context.Context) error {
 	tree, err := worktree.Detached(ctx, c.repo, c.commit)
 	if err == nil {

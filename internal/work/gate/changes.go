@@ -76,8 +76,7 @@ func ordered(changes []change, within func(ancestor, commit string) bool) (sorte
 	seen := set.Set[string]{}
 	for _, c := range changes {
 		if slices.ContainsFunc(changes, func(whole change) bool {
-			return whole.id != c.id && !seen[whole.id] &&
-				(slices.Contains(whole.Includes, c.id) || (within(c.Commit, whole.Commit) && !within(c.Commit, whole.Base)))
+			return whole.id != c.id && !seen[whole.id] && code.PartOf(c.id, c.Change, whole.Change, within)
 		}) {
 			seen.Add(c.id)
 		}

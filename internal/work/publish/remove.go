@@ -30,7 +30,8 @@ func retire(tx *engine.Tx, b *engine.Board) (func(context.Context) error, error)
 				claims = append(claims, past.ClaimID)
 			}
 			for _, work := range Recorded(item) {
-				if board.IsWorkRef(work.Ref, work.ID) && !slices.ContainsFunc(works, func(w Work) bool { return w.Ref == work.Ref }) {
+				listed := slices.ContainsFunc(works, func(w Work) bool { return w.Ref == work.Ref })
+				if board.IsWorkRef(work.Ref, work.ID) && !listed && !tx.MovesRef(work.Ref) {
 					works = append(works, work)
 				}
 			}
