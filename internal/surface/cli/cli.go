@@ -61,6 +61,8 @@ type app struct {
 	refined map[*engine.Row]*cobra.Command
 	texts   map[*cobra.Command]func(engine.Result) error
 	notices *render.Printer
+	// partial is what a command did before it failed. Under --json, its keys stand beside the error.
+	partial engine.Result
 }
 
 // Main runs one command and returns its exit status.

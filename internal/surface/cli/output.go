@@ -70,10 +70,38 @@ func (a *app) printText(text string) error {
 	return a.show(nil, &textResult{engine.Reply{ProtocolVersion: lease.Version}, text})
 }
 
+// showEither prints the result of a command that has something to report even when it fails.
+func (a *app) showEither(cmd *cobra.Command, result engine.Result, failure error) error {
+	if failure == nil {
+		return a.show(cmd, result)
+	}
+	if a.partial = result; !a.json {
+		_ = a.show(cmd, result) // The failure matters more.
+	}
+	return failure
+}
+
+func (a *app) writeFailure(err *lease.Error) error {
+	if a.partial == nil {
+		return writeJSON(a.env.Stdout, service.Failed(err))
+	}
+	object, failure := text.JSON(a.partial)
+	if failure != nil {
+		return failure
+	}
+	if _, failure = fmt.Fprintf(a.env.Stdout, `%s,"error":`, object[:len(object)-1]); failure != nil {
+		return failure
+	}
+	if object, failure = text.JSON(err); failure != nil {
+		return failure
+	}
+	return a.writeLine(string(object) + "}")
+}
+
 // fail reports an error and returns its exit status.
 func (a *app) fail(err *lease.Error) int {
 	a.stderr().Progress("")
-	if !a.json || writeJSON(a.env.Stdout, service.Failed(err)) != nil {
+	if !a.json || a.writeFailure(err) != nil {
 		a.stderr().Error(err)
 	}
 	return err.Code.ExitStatus()

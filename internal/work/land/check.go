@@ -3,8 +3,6 @@ package land
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"acop/internal/text"
@@ -22,10 +20,7 @@ type verdict struct {
 type command struct{ name, line string }
 
 func (t *target) commands() (commands []command) {
-	names := t.settings.Land.Checks
-	if names == nil {
-		names = slices.Sorted(maps.Keys(t.settings.Checks))
-	}
+	names := t.settings.LandChecks()
 	if setup := t.settings.Fleet.Setup; setup != "" && len(names) > 0 {
 		commands = append(commands, command{"fleet.setup", setup})
 	}
@@ -49,7 +44,7 @@ func (p *pass) check(ctx context.Context, t *target, s step, again bool) (_ stri
 	if v.runs == 0 || (again && v.runs == 1) {
 		p.result.CheckRuns++
 		v.runs++
-		v.failure, err = p.run(ctx, s.head, commands, time.Duration(t.settings.Fleet.TimeLimit))
+		v.failure, err = p.run(ctx, s.head, commands, t.settings.Fleet.Limit())
 	}
 	return v.failure, err
 }

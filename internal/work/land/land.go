@@ -24,7 +24,7 @@ import (
 type Request struct {
 	IDs   []string `arg:"ID"`
 	Into  string   `flag:"into,nonempty" help:"land on <BRANCH> in place of the main one, and create it if it is missing"`
-	Batch int      `flag:"batch" help:"check and push at most <N> items at a time (default: all)"`
+	Batch int      `flag:"batch,positive" help:"check and push at most <N> items at a time (default: all)"`
 }
 
 // Result is what a lander did.
@@ -39,6 +39,8 @@ type Result struct {
 	Head   string `json:"head"`
 	// CheckRuns counts how often the checks ran, all of them together being one run.
 	CheckRuns int `json:"check_runs"`
+
+	failed bool
 }
 
 // Setback is an item that did not land, and why.
@@ -85,9 +87,8 @@ const maxRaces = 25
 func (l Lander) Pass(ctx context.Context, req Request) (*Result, error) {
 	p := &pass{Lander: l, Request: req, board: engine.Direct(l.Board), result: newResult()}
 	switch {
-	case req.Batch < 0:
-		return p.result, lease.Errorf(lease.CodeUsage, "--batch needs a number above 0")
 	case p.board == nil:
+		p.result.failed = true
 		return p.result, lease.Errorf(lease.CodeUsage, "landing pushes the branch and the board together, which a server cannot do for you").
 			Hint("run it without ACOP_URL, in a clone that can push")
 	case p.Progress == nil:
@@ -104,6 +105,7 @@ func (l Lander) Pass(ctx context.Context, req Request) (*Result, error) {
 			continue
 		}
 		if races = 0; err != nil || !more {
+			p.result.failed = err != nil
 			return p.result, err
 		}
 	}
@@ -163,7 +165,9 @@ func (p *pass) batch(ctx context.Context, branches *branches, name string, items
 	}
 	runs := p.result.CheckRuns
 	steps, err := sift(t.start(), queue,
-		func(from step, units []*unit, landed set.Set[string]) ([]step, error) { return p.merge(ctx, t, from, units, landed) },
+		func(from step, units []*unit, landed set.Set[string]) ([]step, error) {
+			return p.merge(ctx, t, from, units, landed)
+		},
 		func(s step, again bool) (string, error) { return p.check(ctx, t, s, again) })
 	red, isRed := errors.AsType[*redBranch](err)
 	if err != nil && !isRed {
@@ -203,6 +207,7 @@ func (l Lander) Loop(ctx context.Context, req Request, sleep func(context.Contex
 		case ctx.Err() != nil:
 			return total, nil
 		case err != nil && !service.IsUnanswered(err) && !engine.OutOfReach(err):
+			total.failed = true
 			return total, err
 		case err == nil && len(req.IDs) > 0 && (len(one.Waiting) == 0 || len(one.Returned) > 0):
 			return total, nil

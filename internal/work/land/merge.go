@@ -51,7 +51,7 @@ func (p *pass) apply(ctx context.Context, t *target, s *step) error {
 			return nil
 		}
 	}
-	s.head, err = p.record(ctx, string(t.settings.Land.Method), u, s.head, merged.Tree)
+	s.head, err = p.record(ctx, t.settings.Land.Method, u, s.head, merged.Tree)
 	s.tree = merged.Tree
 	return err
 }
@@ -59,9 +59,9 @@ func (p *pass) apply(ctx context.Context, t *target, s *step) error {
 // record writes the history that leads from head to the tree. The method never changes the tree.
 func (p *pass) record(ctx context.Context, method string, u *unit, head, tree string) (side string, err error) {
 	switch method {
-	case "rebase":
+	case settings.MethodRebase:
 		return p.rebase(ctx, u, head, tree)
-	case "merge":
+	case settings.MethodMerge:
 		// The worker's own commits would bring all that is under them, rejected or not.
 		if side = u.change.Commit; u.foreign || u.change.Base == "" || (len(u.below) > 0 && !p.repo.IsAncestor(ctx, u.change.Base, head)) {
 			if side, err = p.rebase(ctx, u, head, tree); err != nil {

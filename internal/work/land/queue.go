@@ -83,7 +83,9 @@ func (p *pass) accepted(ctx context.Context, strict bool) (asked []*lease.Item, 
 			asked = append(asked, t.Item)
 		}
 	}
-	slices.SortFunc(asked, func(a, b *lease.Item) int { return cmp.Or(a.Acceptance.At.Compare(b.Acceptance.At), cmp.Compare(a.ID(), b.ID())) })
+	slices.SortFunc(asked, func(a, b *lease.Item) int {
+		return cmp.Or(a.Acceptance.At.Compare(b.Acceptance.At), cmp.Compare(a.ID(), b.ID()))
+	})
 	return asked, traced.Items, nil
 }
 

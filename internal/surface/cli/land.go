@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"acop/internal/engine"
+	"acop/internal/text"
+	"acop/internal/work/land"
+	"acop/lease"
+)
+
+func (a *app) landCommand() *cobra.Command {
+	var req land.Request
+	cmd := a.bind(&cobra.Command{
+		Use:   "land [ID]...",
+		Short: "Merge accepted work, check the result, and push it",
+		Long: `Merge accepted items in dependency order, run the branch's own checks on the result, and push the branch together with
+the board. An item that conflicts or fails the checks is returned for another round, and acop exits 5.`,
+		Example: `  acop land
+  acop land --into integration --loop`,
+		ValidArgsFunction: a.ids(engine.ItemsIn(lease.Accepted)),
+	}, &req, nil)
+	loop := cmd.Flags().Bool("loop", false, "keep landing work as it is accepted, until interrupted or the named items have landed")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		board, err := a.board(cmd.Context())
+		if err != nil {
+			return err
+		}
+		lander := land.Lander{Board: board, Progress: a.stderr().Progress}
+		var result *land.Result
+		if *loop {
+			lander.OnLanded = func(id string) { a.stderr().Line("landed " + text.Line(id)) }
+			lander.OnReturned = func(s land.Setback) { a.stderr().Line("returned " + text.Line(s.ID)) }
+			result, err = lander.Loop(cmd.Context(), req, a.env.Sleep)
+		} else {
+			result, err = lander.Pass(cmd.Context(), req)
+		}
+		if err == nil {
+			err = result.Shortfall(req)
+		}
+		return a.showEither(cmd, result, err)
+	}
+	return cmd
+}

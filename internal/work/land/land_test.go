@@ -1,0 +1,127 @@
+package land_test
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"acop/internal/engine"
+	"acop/internal/work/land"
+)
+
+var all land.Request
+
+func TestEachMethodLandsTheGoodAndPassesTheGate(t *testing.T) {
+	for method, commits := range map[string]string{"squash": "2", "rebase": "3", "merge": "5"} {
+		t.Run(method, func(t *testing.T) {
+			w := newWorld(t, noBadFile+"land: {method: "+method+"}\n", true)
+			before := w.atOwner("rev-parse", "main")
+			w.accepted("a", "main", "", "a", "a2")
+			w.simple("bad")
+			w.accepted("above-bad", "bad", "", "x")
+			w.accepted("clash", "main", "", "a")
+			w.accepted("above-a", "a", "", "b")
+			w.accepted("idle", "main", "")
+			result := w.lands(all, nil, "a above-a idle / bad clash / above-bad")
+			w.has(result.Returned[0].Reason, "found bad")
+			w.has(result.Returned[1].Reason, "conflicts with main in: a")
+			w.is(result.Head, w.atOwner("rev-parse", "main"))
+			w.is(w.files("main"), "a a2 b")
+			w.is(w.atOwner("rev-list", "--count", before+"..main"), commits)
+			w.is(w.atOwner("log", "-1", "--no-merges", "--format=%an", "main", "--", "b"), "Ann")
+			w.is(w.atOwner("for-each-ref", "refs/acop/work/a", "refs/acop/work/above-a"), "")
+			w.has(w.atOwner("for-each-ref", "refs/acop/work/"), "work/bad")
+			w.passesGate(before, result.Head)
+		})
+	}
+}
+
+func TestAChangeThatContainsAnother(t *testing.T) {
+	w := newWorld(t, noBadFile, true)
+	before := w.atOwner("rev-parse", "main")
+	w.simple("a", "b")
+	w.accepted("whole", "a", "main", "a")
+	w.accepted("tainted", "b", "main", "c")
+	w.ok(engine.Reject.Call(w.Context(), w.lander, engine.ItemRequest{ID: "b", Reason: "no"}))
+	w.passesGate(before, w.lands(all, nil, "a whole / tainted /").Head)
+	w.is(w.files("main"), "a")
+}
+
+func TestWhatHappensDuringTheCheck(t *testing.T) {
+	w := newWorld(t, noBadFile, true)
+	w.simple("a")
+	w.is(w.lands(all, func() { w.simple("b", "c") }, "a / /").CheckRuns, 1)
+	w.lands(all, func() { w.ok(engine.Reject.Call(w.Context(), w.worker, engine.ItemRequest{ID: "b", Reason: "no"})) }, "c / /")
+	w.simple("d")
+	w.is(w.lands(all, func() {
+		w.git("pull", "-q", "origin", "main")
+		w.commit("person", "")
+		w.git("push", "-q", "origin", "main")
+	}, "d / /").CheckRuns, 2)
+	w.is(w.files("main"), "a c d person")
+}
+
+func TestARedBranchBlamesNobody(t *testing.T) {
+	w := newWorld(t, noBadFile, true)
+	w.simple("a", "b")
+	w.commit("bad", "")
+	w.git("push", "-q", "origin", "main")
+	w.refused(all, "nothing merged")
+}
+
+func TestHooksAndAProtectedBranch(t *testing.T) {
+	w := newWorld(t, noBadFile, true)
+	w.simple("a", "b")
+	w.hook(w.owner, "pre-receive", "if grep -q refs/heads/main; then echo main is locked; exit 1; fi")
+	w.has(w.refused(all, "main is locked").Details.Hint, "--into")
+	w.hook(w.lander.Repo().GitDir, "pre-push", "echo scanner says no; exit 1")
+	w.refused(land.Request{Into: "next"}, "scanner says no")
+	w.hook(w.lander.Repo().GitDir, "pre-push", "cat >/dev/null")
+	result := w.lands(land.Request{Into: "next", Batch: 1}, nil, "a b / /")
+	w.is(result.CheckRuns, 2)
+	w.is(w.atOwner("for-each-ref", "--format=%(refname:short)", "refs/heads"), "main\nnext")
+	w.passesGate(w.atOwner("rev-parse", "main"), result.Head)
+}
+
+func TestATrailerCountsOnlyWithItsChange(t *testing.T) {
+	w := newWorld(t, noBadFile, true)
+	w.simple("a", "b")
+	w.git("merge", "-q", "--squash", "a")
+	w.git("commit", "-qm", "Land\n\nWork-Item: a\nWork-Item: b")
+	w.commit("a", "changed since")
+	w.git("push", "-q", "origin", "main")
+	w.lands(all, nil, "a b / /")
+	w.is(w.files("main"), "a b")
+	w.is(w.atOwner("show", "main:a"), "changed since")
+}
+
+func TestTwoLandersLandEachItemOnce(t *testing.T) {
+	w := newWorld(t, noBadFile, true)
+	w.simple("a", "b", "bad", "c")
+	var results [2]*land.Result
+	var landers sync.WaitGroup
+	for i, b := range []*engine.Board{w.lander, w.worker} {
+		landers.Go(func() {
+			var err error
+			if results[i], err = (land.Lander{Board: b}).Pass(w.Context(), all); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	landers.Wait()
+	w.is(len(results[0].Landed)+len(results[1].Landed), 3)
+	w.is(len(results[0].Returned)+len(results[1].Returned), 1)
+	w.is(w.atOwner("rev-list", "--count", "main"), "4")
+}
+
+func TestWithNoRemoteTheCheckoutFollows(t *testing.T) {
+	w := newWorld(t, noBadFile, false)
+	w.git("commit", "-qam", "Keep the settings", "--allow-empty")
+	w.simple("a")
+	w.ok(nil, os.WriteFile(filepath.Join(w.dir, "a"), []byte("mine"), 0o600))
+	w.refused(all, "not clean")
+	w.ok(nil, os.Remove(filepath.Join(w.dir, "a")))
+	w.lands(all, nil, "a / /")
+	w.is(w.git("status", "--porcelain")+w.git("show", "HEAD:a"), "a")
+}
