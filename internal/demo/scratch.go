@@ -47,6 +47,7 @@ func (s scratch) inspection() []string {
 		git + " log --oneline " + boardRef,
 		git + " show " + boardRef,
 		git + " ls-tree -r --name-only " + boardRef,
+		"git --git-dir " + text.ShellWord(s.cafeRemote()) + " log --patch main",
 	}
 }
 

@@ -45,4 +45,7 @@ func (s *narrator) play(ctx context.Context) {
 	s.succeeds(ctx, lead, "accept", "api")
 	s.succeeds(ctx, s.winner, "claim", "checkout")
 	s.succeeds(ctx, lead, "status")
+
+	s.section("On another remote, one command takes a plan to main. A review and a conflict each send an item back.")
+	s.ship(ctx)
 }

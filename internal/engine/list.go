@@ -91,6 +91,14 @@ func listing(req ListRequest) func(*View) (*ListResult, error) {
 	}
 }
 
+// List returns the items that match, and how many there are without the limit.
+func (v *View) List(req ListRequest) (items []*lease.Item, total int, err error) { return v.list(req) }
+
+// Explained returns an item's blockers, each with the reason why it will not resolve by itself, if there is one.
+func (v *View) Explained(item *lease.Item, blockers []lease.Blocker) []lease.Blocker {
+	return v.explained(item, blockers)
+}
+
 func (v *View) list(req ListRequest) (items []*lease.Item, total int, err error) {
 	if req.Limit < 0 {
 		return nil, 0, lease.Invalid("limit", "must not be negative; 0 gives everything")

@@ -12,7 +12,7 @@ import (
 func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
-		Short: "Watch agents race, stall and review on a scratch remote",
+		Short: "Watch agents race, stall, review and ship on scratch remotes",
 		Long: `Run real acop processes against a scratch remote, and check how each one exits.
 It works anywhere and needs no network. It leaves its repositories in a temporary directory for you to inspect.`,
 		Example: `  acop demo`,

@@ -50,7 +50,8 @@ func (a *app) commands() []*cobra.Command {
 	}
 	return slices.Concat(all,
 		in("Board", a.doctorCommand(), a.hookCommand(), a.demoCommand()),
-		in("Work", a.runCommand(), a.checkoutCommand()), in("Review", a.gateCommand(), a.landCommand()), in("Shell", a.completionCommand()))
+		in("Work", a.shipCommand(), a.runCommand(), a.checkoutCommand()), in("Review", a.gateCommand(), a.landCommand()),
+		in("Shell", a.completionCommand()))
 }
 
 // family is a command that only holds others: these members, and the rows whose usage starts with its name.

@@ -1,0 +1,10 @@
+items:
+  - id: tea
+    title: Put tea on the menu
+  - id: coffee
+    title: Put coffee on the menu
+  - id: prices
+    title: Set the prices
+  - id: opening
+    title: Announce the opening
+    after: [tea, coffee, prices]

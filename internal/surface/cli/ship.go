@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
+
+	"acop/internal/engine"
+	"acop/internal/plan"
+	"acop/internal/settings"
+	"acop/internal/table"
+	"acop/internal/ui"
+	"acop/internal/work/ship"
+	"acop/render"
+)
+
+const reviewKeyVariable = "ACOP_REVIEW_KEY"
+
+func (a *app) shipCommand() *cobra.Command {
+	s := &ship.Ship{Out: a.env.Stderr, Terminal: a.terminal, Brief: render.Brief}
+	cmd := a.bind(&cobra.Command{
+		Use:   "ship [PLAN]",
+		Short: "Take a plan to main: import, work, review and land",
+		Long: `Import PLAN, run the work command on each item in a worktree of its own, have each change reviewed under a second name,
+and land what is accepted. Exit status 0 means that all work is on the branch, and 5 that some waits for a person.
+Without a review command, it waits for people to accept. Run it on several machines to share the work, or again to carry on.`,
+		Example: `  acop ship plan.yaml --jobs 8 --work 'my-agent <"$ACOP_BRIEF"' --review 'my-reviewer <"$ACOP_BRIEF"'
+  acop ship --forever`,
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
+	}, s, nil)
+	reviewKey := a.env.Getenv(reviewKeyVariable)
+	cmd.Flags().Var(nonEmpty(&reviewKey), "review-key", "on a signed board, review and land with the private key in `FILE` (default: "+reviewKeyVariable+")")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		if err := a.prepareShip(ctx, cmd, s, args); err != nil {
+			return err
+		}
+		s.Reviewer = s.Worker
+		if reviewKey != "" {
+			reviewer, err := a.openWithKey(ctx, reviewKey)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = reviewer.Close() }()
+			s.Reviewer = reviewer.As(engine.Caller{Agent: settings.GeneratedAgent(reviewer.Repo())})
+		}
+		// The work command is not told where the reviewer's key is.
+		if err := os.Unsetenv(reviewKeyVariable); err != nil {
+			return err
+		}
+		result, err := s.Run(ctx)
+		if result == nil {
+			return err
+		}
+		return a.showEither(cmd, result, err)
+	}
+	return cmd
+}
+
+// prepareShip reads the plan, and takes from the settings what the flags leave out.
+func (a *app) prepareShip(ctx context.Context, cmd *cobra.Command, s *ship.Ship, args []string) (err error) {
+	if a.env.Getenv("ACOP_URL") != "" {
+		return misuse(cmd, "ship pushes the branch and the board together, so it needs the remote itself; unset ACOP_URL")
+	}
+	// The run's view has the terminal.
+	options := a.options()
+	options.Progress = nil
+	if a.opened, err = table.Open(ctx, options); err != nil {
+		return err
+	}
+	s.Worker = a.opened
+	file, err := settings.Load(ctx, s.Worker.Repo())
+	if err != nil {
+		return err
+	}
+	s.Work, s.Review, s.Jobs = cmp.Or(s.Work, file.Fleet.Work), cmp.Or(s.Review, file.Fleet.Review), cmp.Or(s.Jobs, file.Fleet.Jobs, 1)
+	if s.Work == "" {
+		return misuse(cmd, "there is no command to do the work; give --work CMD, or set fleet.work in %s", settings.FileName)
+	}
+	if len(args) > 0 {
+		read, err := readFile(ctx, a, args[0], plan.Detect.Read)
+		if err != nil {
+			return err
+		}
+		s.Drafts = read.Drafts
+	}
+	return nil
+}
+
+func (a *app) openWithKey(ctx context.Context, keyFile string) (_ *engine.Board, err error) {
+	options := a.options()
+	if options.KeyFile, err = filepath.Abs(a.path(keyFile)); err != nil {
+		return nil, err
+	}
+	options.Progress = nil
+	return table.Open(ctx, options)
+}
+
+// terminal measures standard error anew each time, since windows are resized.
+func (a *app) terminal() (screen ui.Screen, rows int) {
+	const usualRows = 24
+	file, ok := a.env.Stderr.(*os.File)
+	if !ok || !term.IsTerminal(file.Fd()) {
+		return ui.Screen{}, 0
+	}
+	columns, rows, _ := term.GetSize(file.Fd())
+	return ui.TerminalScreen(file, columns), cmp.Or(rows, usualRows)
+}
