@@ -8,6 +8,8 @@ type Review struct {
 	Number     int64  `json:"number"`
 	Reviewer   string `json:"reviewer_agent_uid"`
 	TTLSeconds int64  `json:"ttl_seconds"`
+	// IntentID is the reviewer's own name for the request, by which it knows the lease after a crash.
+	IntentID string `json:"review_intent_id,omitempty"`
 	// ExpiresAt is zero once the lease is released.
 	ExpiresAt time.Time `json:"expires_at_utc,omitzero"`
 	// Undecided counts the runs that ended without a verdict.
@@ -27,6 +29,11 @@ func (r *Review) SetAside() bool { return r != nil && r.Undecided >= mostUndecid
 func (r *Review) validate() error {
 	if r == nil {
 		return nil
+	}
+	if r.IntentID != "" {
+		if err := CheckID("review_intent_id", r.IntentID); err != nil {
+			return err
+		}
 	}
 	return CheckAgent(r.Reviewer)
 }

@@ -29,7 +29,8 @@ var reviewLease = []Invariant[lease.Item]{
 		}
 		released, counted := is.ExpiresAt.IsZero(), is.Undecided-was.Undecided
 		allowed := was.Reviewer == c.Agent || (released && lease.CheckStandsFor(c.Agent, c.Roles, "lead") == nil)
-		kept := was.Reviewer == is.Reviewer && slices.Equal(was.Lost, is.Lost) && (counted == 0 || (counted == 1 && released))
+		kept := was.Reviewer == is.Reviewer && was.IntentID == is.IntentID &&
+			slices.Equal(was.Lost, is.Lost) && (counted == 0 || (counted == 1 && released))
 		return ErrorIf(!allowed || !kept || was.ExpiresAt.IsZero(), "the review was not renewed or released by its holder")
 	}),
 	Never("review-length", "the review's lease is longer than the policy allows", func(c *itemChange) bool {
@@ -45,8 +46,9 @@ var reviewLease = []Invariant[lease.Item]{
 
 func reviewChanged(c *itemChange) bool { return !reflect.DeepEqual(c.Was.Review, c.Is.Review) }
 
+// unexpiring leaves out what the taker of a lease chooses.
 func unexpiring(r *lease.Review) lease.Review {
 	rest := *r
-	rest.ExpiresAt = time.Time{}
+	rest.ExpiresAt, rest.IntentID = time.Time{}, ""
 	return rest
 }

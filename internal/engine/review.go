@@ -24,6 +24,8 @@ type ReviewRequest struct {
 	ReviewID string `json:"review_id,omitempty" env:"ACOP_REVIEW"`
 	// Undecided says, with Release, why a run gave no verdict. It becomes a note, and counts towards setting the review aside.
 	Undecided string `json:"no_verdict_reason,omitempty"`
+	// IntentID is kept with a new lease.
+	IntentID string `json:"review_intent_id,omitempty"`
 	// Except lists items that Next passes over.
 	Except []string `json:"except,omitempty"`
 }
@@ -104,6 +106,7 @@ func takeReview(ctx context.Context, b *Board, req ReviewRequest) (*ReviewResult
 				return nil, err
 			}
 			chosen.Review = board.NextReview(chosen.Review, tx.Agent, ttl, tx.Now)
+			chosen.Review.IntentID = req.IntentID
 			return tx.saveReview(chosen, "")
 		})
 		if err != nil || result.ReviewID != "" {
@@ -218,7 +221,7 @@ func (tx *Tx) saveReview(item *lease.Item, detail string) (*ReviewResult, error)
 	}
 	entries, _, err := tx.Entries(item.ID(), 0, notesShown)
 	result := &ReviewResult{
-		WorkItem: item.WorkItem, ReviewID: reviewID(item), Review: *item.Review, Completion: item.Completion,
+		WorkItem: item.WorkItem, ReviewID: ReviewID(item), Review: *item.Review, Completion: item.Completion,
 		Requirements: OrEmpty(item.Requirements), Entries: OrEmpty(entries), Earlier: []Round{},
 	}
 	for _, round := range rounds[1:] {
@@ -227,14 +230,14 @@ func (tx *Tx) saveReview(item *lease.Item, detail string) (*ReviewResult, error)
 	return result, err
 }
 
-// reviewID names the item too, so that an inherited one has no bearing on another item.
-func reviewID(item *lease.Item) string { return fmt.Sprintf("%s#%d", item.ID(), item.Review.Number) }
+// ReviewID names the lease on an item's review. It names the item too, so that an inherited one has no bearing on another item.
+func ReviewID(item *lease.Item) string { return fmt.Sprintf("%s#%d", item.ID(), item.Review.Number) }
 
 func checkReviewID(item *lease.Item, id string) error {
 	if at := strings.LastIndexByte(id, '#'); at < 0 || id[:at] != item.ID() {
 		return nil
 	}
-	if item.Status() != lease.Completed || item.Review == nil || item.Review.ExpiresAt.IsZero() || id != reviewID(item) {
+	if item.Status() != lease.Completed || item.Review == nil || item.Review.ExpiresAt.IsZero() || id != ReviewID(item) {
 		return board.ReviewLost(item)
 	}
 	return nil

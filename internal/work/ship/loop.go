@@ -7,7 +7,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/ui"
-	"acop/lease"
+	"acop/internal/work/land"
 )
 
 const (
@@ -41,10 +41,10 @@ type run struct {
 type outcome struct {
 	turn turn
 	// idle says that the turn found nothing that it could do, and refusal why.
-	idle       bool
+	idle    bool
 	refusal string
 	// stalled says that the refusal is a fault, which a person should hear of.
-	stalled bool
+	stalled    bool
 	landed     []string
 	unlandable map[string]land.Setback
 	// err ends the run, unless it is an outage.

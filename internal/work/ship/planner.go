@@ -1,6 +1,7 @@
 package ship
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -19,7 +20,9 @@ const (
 	stages
 )
 
-func (s stage) String() string { return [stages]string{"working", "reviewing", "landing", "resuming"}[s] }
+func (s stage) String() string {
+	return [stages]string{"working", "reviewing", "landing", "resuming"}[s]
+}
 
 func (s stage) tone() ui.Tone {
 	return [stages]ui.Tone{ui.ToneActive, ui.ToneReview, ui.ToneGood, ui.ToneWarning}[s]
@@ -47,7 +50,7 @@ type turn struct {
 type planner struct {
 	// started counts all turns, and useful those that did something.
 	started, useful int
-	running map[int]turn
+	running         map[int]turn
 	// vain is, for each stage, the last offer that came to nothing, and until when that is remembered.
 	vain [stages]struct {
 		offer string

@@ -3,7 +3,6 @@ package ship
 import (
 	"context"
 	"errors"
-	"time"
 
 	"acop/internal/engine"
 	"acop/internal/process"
@@ -74,9 +73,6 @@ func (r *run) makeCrew(ctx context.Context) error {
 		Board: waking(r, waking(r, reviewer, engine.Accept, nil), engine.Reject, nil), Repo: repo, Command: process.ShellArgs(r.Review),
 		Setup: file.Fleet.Setup, TimeLimit: file.Fleet.Limit(), TTLSeconds: r.TTLSeconds, Patience: patience,
 		Line: func(id, line string) { r.view.output(reviewing, id, line) },
-	}
-	if key := r.Reviewer.Options().KeyFile; key != "" {
-		r.reviewer.Env = []string{"ACOP_KEY=" + key}
 	}
 	r.lander = land.Lander{
 		Board: r.Reviewer,
