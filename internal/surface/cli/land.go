@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"acop/internal/engine"
-	"acop/internal/text"
 	"acop/internal/work/land"
 	"acop/lease"
 )
@@ -29,8 +28,8 @@ the board. An item that conflicts or fails the checks is returned for another ro
 		lander := land.Lander{Board: board, Progress: a.stderr().Progress}
 		var result *land.Result
 		if *loop {
-			lander.OnLanded = func(id string) { a.stderr().Line("landed " + text.Line(id)) }
-			lander.OnReturned = func(s land.Setback) { a.stderr().Line("returned " + text.Line(s.ID)) }
+			lander.OnLanded = func(id string) { a.stderr().Line(id, "landed") }
+			lander.OnReturned = func(s land.Setback) { a.stderr().Line(s.ID, "returned, as "+s.Successor) }
 			result, err = lander.Loop(cmd.Context(), req, a.env.Sleep)
 		} else {
 			result, err = lander.Pass(cmd.Context(), req)

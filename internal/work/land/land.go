@@ -17,6 +17,7 @@ import (
 	"acop/internal/set"
 	"acop/internal/text"
 	"acop/internal/work/code"
+	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -98,6 +99,9 @@ func (l Lander) Pass(ctx context.Context, req Request) (*Result, error) {
 	p.repo, p.ranges, p.verdicts = code.Repo{Repo: p.board.Repo()}, map[string][]commit{}, map[string]*verdict{}
 	p.merger = p.repo.Merger()
 	defer p.merger.Close()
+	defer func() {
+		p.result.Warnings = append(p.result.Warnings, worktree.Trees{Board: p.board, Repo: p.repo}.Tidy(ctx, p.result.Landed...)...)
+	}()
 	for races, first := 0, true; ; first = false {
 		more, err := p.round(ctx, first)
 		if errors.Is(err, errOvertaken) && races < maxRaces {

@@ -102,7 +102,7 @@ func (p *pass) sendBack(ctx context.Context, steps []step) error {
 			continue
 		}
 		returned := Setback{ID: s.unit.id, Reason: text.Block(strings.ToValidUTF8(s.fault, "?"))}
-		result, err := engine.Reject.Call(ctx, p.board, engine.ItemRequest{ID: returned.ID, Reason: "it could not land: " + returned.Reason})
+		result, err := engine.Reject.Call(ctx, p.board, engine.RejectRequest{ID: returned.ID, Reason: "it could not land: " + returned.Reason})
 		if service.IsNotActionable(err) && p.outdated(ctx, []string{returned.ID}) {
 			raced = errOvertaken
 			continue

@@ -53,7 +53,7 @@ func (r *run) survey(ctx context.Context, final bool) (*survey, error) {
 		return nil, engine.Explain(err)
 	}
 	return engine.AnswerAt(ctx, r.Worker, tree, func(v *engine.View) (*survey, error) {
-		s := &surveyor{survey: &survey{tip: tree.Commit(), leased: map[int]bool{}}, run: r, v: v, final: final}
+		s := &surveyor{survey: &survey{tip: string(tree.Commit()), leased: map[int]bool{}}, run: r, v: v, final: final}
 		for _, look := range []func() error{s.held, s.ready, s.completed, s.delivered, s.blocked} {
 			if err := look(); err != nil {
 				return nil, err
