@@ -18,6 +18,8 @@ type change struct {
 	id, before, after string
 	// rebuilt says that the commit is gone, so the trees come from the stored list and may lack content.
 	rebuilt bool
+	// touched lists its paths, and those of any change joined to it.
+	touched []string
 }
 
 // load returns the items' changes in the order in which to merge them, and what is wrong with their records.
@@ -26,7 +28,7 @@ func (s *span) load(ctx context.Context, items []*lease.Item) (changes []change,
 	missing, _ := publish.Fetch(ctx, s.board, s.repo.Repo, publish.Completed(items...)...)
 	var ids, tips []string
 	for _, item := range items {
-		c := change{Change: item.Completion.Change, id: item.ID()}
+		c := change{Change: item.Completion.Change, id: item.ID(), touched: item.Completion.Change.Paths()}
 		c.rebuilt = slices.ContainsFunc(missing, func(w publish.Work) bool { return w.ID == c.id })
 		seen := cmp.Or(item.Acceptance, &lease.Acceptance{})
 		vouched := seen.Digest == code.Digest(c.Files)
@@ -103,6 +105,7 @@ func joined(changes []change) (stacks []change) {
 	for _, c := range changes {
 		if at := slices.IndexFunc(stacks, func(lower change) bool { return lower.after == c.before }); at >= 0 {
 			stacks[at].after, stacks[at].rebuilt = c.after, stacks[at].rebuilt || c.rebuilt
+			stacks[at].touched = slices.Concat(stacks[at].touched, c.touched)
 		} else {
 			stacks = append(stacks, c)
 		}

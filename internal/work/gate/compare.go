@@ -34,12 +34,19 @@ func (s *span) compare(ctx context.Context, changes []change, actual string) (be
 	if !slices.ContainsFunc(stacks, func(c change) bool { return c.before != stacks[0].before }) {
 		slices.Reverse(turned)
 	}
-	for _, r := range []route{
+	routes := []route{
 		{s.base, changes, s.merger.Apply}, {s.base, stacks, s.merger.Apply}, {s.base, turned, s.merger.ApplyReversed},
 		{s.fork, changes, s.merger.Apply}, {s.fork, turned, s.merger.ApplyReversed},
-	} {
+	}
+	for i := 0; i < len(routes); i++ {
+		r := routes[i]
+		if i == 1 {
+			for _, order := range otherOrders(stacks, best.unexplained) {
+				routes = append(routes, route{s.base, order, s.merger.Apply})
+			}
+		}
 		if r.start != s.base && !s.writtenBeforeFork(ctx, changes) {
-			break
+			continue
 		}
 		expected, err := s.replay(ctx, r)
 		if err != nil {
@@ -54,6 +61,34 @@ func (s *span) compare(ctx context.Context, changes []change, actual string) (be
 		}
 	}
 	return best, nil
+}
+
+// mostReordered bounds the changes whose every order is tried.
+const mostReordered = 4
+
+// otherOrders rearranges the changes that share a differing file. A squash does not say in which order they were merged,
+// and with a driver such as merge=union that shows.
+func otherOrders(stacks []change, differing []difference) (orders [][]change) {
+	var places []int
+	for at, c := range stacks {
+		if paths := set.Of(c.touched); slices.ContainsFunc(differing, func(d difference) bool { return paths[d.path] }) {
+			places = append(places, at)
+		}
+	}
+	if len(places) < 2 || len(places) > mostReordered {
+		return nil
+	}
+	orders = [][]change{stacks}
+	for n, last := range places {
+		for _, order := range slices.Clone(orders) {
+			for _, earlier := range places[:n] {
+				swapped := slices.Clone(order)
+				swapped[earlier], swapped[last] = order[last], order[earlier]
+				orders = append(orders, swapped)
+			}
+		}
+	}
+	return orders[1:]
 }
 
 // writtenBeforeFork is false if a change builds on more of the base than the head has. Part of it could vanish at the fork.

@@ -17,7 +17,10 @@ type file struct{ mode, text string }
 type snapshot map[string]file
 
 // work is one item's commits, as references. named is the ID in its trailers, which rework has from an earlier round.
-type work struct{ id, named, base, tip string }
+type work struct {
+	id, named, base, tip string
+	holdsLower           bool
+}
 
 // history is a random repository. People's commits come from fast-import. Git's own
 // commands then make the branch pr from them, so that nothing here shares code with the gate.
@@ -81,7 +84,7 @@ func (h *history) addWork(id, start string) {
 	if stacked {
 		switch lower := h.works[len(h.works)-1]; h.IntN(4) {
 		case 0: // It was completed first, so its change holds the lower one's.
-			w.base = lower.base
+			w.base, w.holdsLower = lower.base, true
 		case 1: // It reverts the lower one, apart from what a driver would merge.
 			state := h.states[w.tip]
 			w.tip = h.commit(w.tip, "Revert\n\nWork-Item: "+w.named, with(with(h.states[lower.base], "log", state["log"]), "set", state["set"]))
@@ -172,8 +175,14 @@ func (h *history) clean(args ...string) bool {
 func (h *history) propose(way string) bool {
 	if way == "land" {
 		h.git("checkout", "--quiet", "-b", "pr", "main")
-		for _, w := range h.works {
-			squashed := h.git("commit-tree", w.tip+"^{tree}", "-p", w.base, "-m", "Land", "-m", "Work-Item: "+w.id)
+		trailers := ""
+		for i, w := range h.works {
+			// An item lands with the one whose change holds it. Landed by itself too, its lines in a union merge would double.
+			if trailers += "Work-Item: " + w.id + "\n"; i+1 < len(h.works) && h.works[i+1].holdsLower {
+				continue
+			}
+			squashed := h.git("commit-tree", w.tip+"^{tree}", "-p", w.base, "-m", "Land", "-m", trailers)
+			trailers = ""
 			if !h.clean("cherry-pick", "--keep-redundant-commits", squashed) {
 				return false
 			}

@@ -41,7 +41,7 @@ func (s *span) judge(ctx context.Context, ids []string, withSpent bool) (*verdic
 		for _, t := range items {
 			if t.Item.Status() == lease.Cancelled {
 				void = append(void, unaccepted([]*engine.Traced{t})...)
-			} else if t.Item.Completion == nil || len(t.Item.Completion.Change.Paths()) == 0 {
+			} else if !s.hasCode(ctx, t.Item) {
 				continue
 			} else if !withSpent && s.spent(ctx, t.Item) {
 				void = append(void, alreadyLanded(t.Item))
@@ -80,6 +80,15 @@ func (s *span) judge(ctx context.Context, ids []string, withSpent bool) (*verdic
 		reasons := slices.Concat(unknown, faults, void)
 		return &verdict{traced, standing, slices.Concat(unaccepted(standing), reasons, found.reasons(standing, len(reasons) > 0)), found.exempt}, nil
 	}
+}
+
+// hasCode is also true of commits that add up to nothing, since they may undo an item that they contain.
+func (s *span) hasCode(ctx context.Context, item *lease.Item) bool {
+	if item.Completion == nil || item.Completion.Change == nil {
+		return false
+	}
+	c := item.Completion.Change
+	return len(c.Paths()) > 0 || (c.Base != "" && c.Base != c.Commit && s.repo.Resolve(ctx, c.Commit) != "" && s.repo.Resolve(ctx, c.Base) != "")
 }
 
 // upstream returns the further accepted items that these come after, and that changed a file which is not explained yet.
