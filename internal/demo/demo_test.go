@@ -37,7 +37,8 @@ func TestDemoTellsItsStory(t *testing.T) {
 	}
 	for _, want := range []string{
 		"exit 0, won", "logging overlaps api", "[lease_expired]", "[validation_required]", "[forbidden]",
-		"now ready: checkout", "two chapters of five", "Landed 4 items", "prices-r2", "log --oneline " + boardRef,
+		"now ready: checkout", "two chapters of five", "Landed 4 items", "prices-r2",
+		"it conflicts with main in: menu.txt", "log --oneline " + boardRef,
 	} {
 		if !strings.Contains(result.Stdout, want) {
 			t.Errorf("%q is missing from:\n%s", want, result.Stdout)

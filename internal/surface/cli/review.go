@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -72,6 +73,9 @@ func (a *app) runReviews(cmd *cobra.Command, r *review.Reviewer, batch review.Ba
 			return misuse(cmd, "--loop and --jobs need a command: put it after --, or set fleet.review in %s", settings.FileName)
 		}
 		r.Command = process.ShellArgs(file.Fleet.Review)
+	}
+	if batch.Loop {
+		batch.Jobs = cmp.Or(batch.Jobs, file.Fleet.Jobs)
 	}
 	result, err := r.Run(ctx, batch)
 	if err != nil {

@@ -34,12 +34,13 @@ type Batch struct {
 	// ID is one item, or "" for the next ones.
 	ID   string
 	Loop bool `flag:"loop" help:"keep reviewing until no review waits and no work is under way"`
-	Jobs int  `flag:"jobs,positive" default:"1" help:"run up to <N> reviews at once"`
+	Jobs int  `flag:"jobs,positive" help:"run up to <N> reviews at once (default: 1, or with --loop fleet.jobs)"`
 }
 
 // Run does the reviews. When ctx ends it takes no more, and waits for the commands, which have been sent the signal.
 func (r *Reviewer) Run(ctx context.Context, batch Batch) (*Result, error) {
 	result := &Result{Reply: engine.Reply{ProtocolVersion: lease.Version}, Reviews: []Outcome{}}
+	batch.Jobs = max(batch.Jobs, 1)
 	l := &loop{Reviewer: r, Batch: batch, result: result, finished: make(chan Outcome)}
 	err := l.takeAll(ctx)
 	for l.running > 0 {

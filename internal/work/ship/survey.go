@@ -117,7 +117,7 @@ func (s *surveyor) ready() error {
 			s.need(w.ID, "is meant for "+w.TargetAgent)
 			continue
 		}
-		s.left(w.ID, cmp.Or(s.run.refusals[working], "is ready, and was not started"))
+		s.left(w.ID, cmp.Or(s.run.refusals[working], "is ready for the next run"))
 		if !slices.ContainsFunc(s.grants, func(grant *lease.Grant) bool { return grant.Overlap(w.Paths, w.Symbols) != "" }) {
 			s.claimable = append(s.claimable, w.ID)
 		}
