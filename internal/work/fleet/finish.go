@@ -63,10 +63,10 @@ func (j *Job) giveBack(ctx context.Context, interrupted bool) {
 	failure := lease.AsError(j.failure).About(j.ID())
 	note := lease.Entry{ID: failedPrefix + j.lease.ClaimID, WorkItemID: j.ID(), Summary: text.Shorten(failure.Message, 500)}
 	if interrupted {
-		note.ID, note.Summary = "", "The run was interrupted; "+note.Summary
+		note.Summary = "The run was interrupted; " + note.Summary
 	}
-	doubted := !interrupted && j.doubt()
-	if doubted {
+	counts := !interrupted && !j.lostUpstream() && !j.doubt()
+	if !counts {
 		note.ID = ""
 	}
 	details := []string{j.output.String()}
@@ -75,7 +75,7 @@ func (j *Job) giveBack(ctx context.Context, interrupted bool) {
 	}
 	note.Details = strings.TrimSpace(strings.Join(details, "\n"))
 	_, err := engine.Post.Call(ctx, j.Board, note)
-	if err == nil && !interrupted && !doubted {
+	if err == nil && counts {
 		err = j.setAsideIfHopeless(ctx)
 	}
 	if err != nil {
@@ -91,10 +91,18 @@ func (j *Job) giveBack(ctx context.Context, interrupted bool) {
 		failure = failure.Hint("give acop run --evidence %s, or add a check for it to .acop.yaml", text.ShellWord(j.unasserted()[0]))
 	case j.setAside:
 		failure = failure.Hint("it is set aside; read its notes, then: acop unblock %s", text.ShellWord(j.ID()))
+	case j.lostUpstream():
+		failure = failure.Hint("it is on offer again once its upstream work is accepted")
 	default:
 		failure = failure.Hint("it is back on offer, with a note: acop notes %s", text.ShellWord(j.ID()))
 	}
 	j.failure = failure
+}
+
+// lostUpstream reports whether the completion was refused because work that the item comes after was sent back meanwhile.
+// That is no fault of the item's.
+func (j *Job) lostUpstream() bool {
+	return slices.ContainsFunc(lease.AsError(j.failure).Details.Blockers, func(b lease.Blocker) bool { return b.DependsOn != "" })
 }
 
 // unasserted returns the requirements that had neither a check nor --evidence. Running again cannot supply them.
