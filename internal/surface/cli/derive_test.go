@@ -120,13 +120,14 @@ func TestEveryVerbIsReachable(t *testing.T) {
 	// The commands that run a verb which has none of its own.
 	usedBy := map[string]string{
 		"held": "complete", "holdings": "prime", "trace": "gate", "policy": "config", "flow-query": "flow summary",
-		"upload": "complete", "download": "diff", "reviews": "prime",
+		"upload": "complete", "download": "diff", "reviews": "prime", "land": "land",
 	}
 	noRoute := map[string]string{
 		"agents":  "a change to the roster must be signed by a lead's own key, and not by a relay's",
 		"upgrade": "the binary that chooses the format must be the lead's own",
 		"verify":  "a server's word is no check",
 		"recover": "it restores the board from this clone's copy",
+		"land":    "the branch moves in the lander's own push",
 	}
 	root := testRoot()
 	for _, row := range table.Verbs {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"acop/gitstore"
 	"acop/internal/filelock"
 	"acop/internal/work/code"
@@ -25,6 +27,8 @@ type Tree struct {
 	Warnings []string
 
 	repo code.Repo
+	// inUse is held for as long as a detached worktree is needed.
+	inUse *flock.Flock
 }
 
 // home is beside the repository, where no build or search of it looks.
@@ -36,36 +40,16 @@ func home(repo code.Repo) string {
 	return repository + ".worktrees"
 }
 
+func lockDir(repo code.Repo) string { return filepath.Join(repo.CommonDir, "acop-worktrees") }
+
 // exclusively keeps goroutines and processes apart, since git fails on a worktree that is half made or half removed.
 func exclusively(ctx context.Context, repo code.Repo, do func() error) error {
-	lock, err := filelock.Acquire(ctx, filepath.Join(repo.CommonDir, "acop-worktrees"), "lock")
+	lock, err := filelock.Acquire(ctx, lockDir(repo), "lock")
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
 	return do()
-}
-
-// Detached checks a commit out in a temporary worktree, with its submodules. The caller calls [Tree.Discard].
-func Detached(ctx context.Context, repo code.Repo, commit string) (*Tree, error) {
-	dir, err := os.MkdirTemp("", "acop-code-")
-	if err != nil {
-		return nil, err
-	}
-	t := &Tree{Path: dir, repo: repo}
-	if err := exclusively(ctx, repo, func() error { return t.add(ctx, "--detach", dir, commit) }); err != nil {
-		t.Discard(ctx)
-		return nil, err
-	}
-	t.updateSubmodules(ctx)
-	return t, nil
-}
-
-// Discard removes a detached worktree with all that is in it, also after ctx has ended.
-func (t *Tree) Discard(ctx context.Context) {
-	ctx = context.WithoutCancel(ctx)
-	_ = os.RemoveAll(t.Path) // What stays behind is in the temporary directory, and git prunes its record.
-	_ = exclusively(ctx, t.repo, func() error { return t.manage(ctx, "remove", "--force", "--force", t.Path) })
 }
 
 // open finds the branch's worktree, or makes it. A branch that does not exist starts at the commit.
