@@ -111,14 +111,8 @@ func (s *span) contains(ctx context.Context, t *engine.Traced, inHead map[string
 	if t.Item.Completion == nil || len(t.Item.Completion.Change.Paths()) == 0 {
 		return false, nil
 	}
-	change := t.Item.Completion.Change
-	differs := func(file lease.FileChange) bool { return inHead[file.Path] != file.New }
-	untouched := func(file lease.FileChange) bool { return inHead[file.Path] == file.Old && file.From == "" }
-	switch {
-	case (change.Omitted == 0 && !slices.ContainsFunc(change.Files, differs)) || s.repo.IsAncestor(ctx, change.Commit, s.head):
-		return true, nil
-	case slices.ContainsFunc(change.Files, untouched):
-		return false, nil
+	if seen := s.repo.Sight(ctx, t.Item.Completion.Change, s.head, inHead); seen.Present || len(seen.Untouched) > 0 {
+		return seen.Present, nil
 	}
 	changes, _, err := s.load(ctx, []*lease.Item{t.Item})
 	if err != nil || len(changes) == 0 {

@@ -27,25 +27,20 @@ func (clone) Landing(ctx context.Context, b *engine.Board, item *lease.Item) (st
 	}
 	// A clone that has neither end of the change may be of another repository.
 	absent := len(tips) > 0 && (repo.Resolve(ctx, change.Base) != "" || fetch(ctx, b, item) == nil)
-	files, err := repo.Diff(ctx, change.Base, change.Commit, false)
-	whole := err == nil || change.Omitted == 0
-	if err != nil {
-		files = change.Files
+	if files, err := repo.Diff(ctx, change.Base, change.Commit, false); err == nil {
+		change = &lease.Change{Base: change.Base, Commit: change.Commit, Files: files}
 	}
 	for _, tip := range tips {
-		if repo.IsAncestor(ctx, change.Commit, tip) {
-			return tip, nil
-		}
 		tree, err := repo.Tree(ctx, tip)
 		if err != nil {
 			return "", err
 		}
-		if whole && !slices.ContainsFunc(files, func(f lease.FileChange) bool { return tree[f.Path] != f.New }) {
+		seen := repo.Sight(ctx, change, tip, tree)
+		if seen.Present {
 			return tip, nil
 		}
-		// A squash or a rebase may have merged the change into files that have moved on, but it leaves none as it was.
-		absent = absent && slices.ContainsFunc(files, func(f lease.FileChange) bool {
-			return tree[cmp.Or(f.From, f.Path)] == f.Old && !touched(ctx, repo, change.Base, tip, f.Path)
+		absent = absent && slices.ContainsFunc(seen.Untouched, func(f lease.FileChange) bool {
+			return !touched(ctx, repo, change.Base, tip, f.Path)
 		})
 	}
 	if !absent {
