@@ -43,7 +43,7 @@ func TestAChangeThatContainsAnother(t *testing.T) {
 	w.simple("a", "b")
 	w.accepted("whole", "a", "main", "a")
 	w.accepted("tainted", "b", "main", "c")
-	w.ok(engine.Reject.Call(w.Context(), w.lander, engine.ItemRequest{ID: "b", Reason: "no"}))
+	w.ok(engine.Reject.Call(w.Context(), w.lander, engine.RejectRequest{ID: "b", Reason: "no"}))
 	w.passesGate(before, w.lands(all, nil, "a whole / tainted /").Head)
 	w.is(w.files("main"), "a")
 }
@@ -52,7 +52,7 @@ func TestWhatHappensDuringTheCheck(t *testing.T) {
 	w := newWorld(t, noBadFile, true)
 	w.simple("a")
 	w.is(w.lands(all, func() { w.simple("b", "c") }, "a / /").CheckRuns, 1)
-	w.lands(all, func() { w.ok(engine.Reject.Call(w.Context(), w.worker, engine.ItemRequest{ID: "b", Reason: "no"})) }, "c / /")
+	w.lands(all, func() { w.ok(engine.Reject.Call(w.Context(), w.worker, engine.RejectRequest{ID: "b", Reason: "no"})) }, "c / /")
 	w.simple("d")
 	w.is(w.lands(all, func() {
 		w.git("pull", "-q", "origin", "main")
@@ -124,4 +124,51 @@ func TestWithNoRemoteTheCheckoutFollows(t *testing.T) {
 	w.ok(nil, os.Remove(filepath.Join(w.dir, "a")))
 	w.lands(all, nil, "a / /")
 	w.is(w.git("status", "--porcelain")+w.git("show", "HEAD:a"), "a")
+}
+
+func TestWithoutAtomicPushesTheNextLanderCompletesTheBoard(t *testing.T) {
+	for _, method := range []string{"squash", "rebase", "merge"} {
+		t.Run(method, func(t *testing.T) {
+			w := newWorld(t, noBadFile+"land: {method: "+method+"}\n", true)
+			w.accepted("a", "main", "", "a", "a2")
+			w.accepted("b", "a", "", "a")
+			w.atOwner("config", "receive.advertiseAtomic", "false")
+			// The board's push fails after the branch's, which leaves what a lander leaves that dies between the two.
+			w.hook(w.owner, "pre-receive", "if grep -q refs/acop/state; then echo out of order; exit 1; fi")
+			w.refused(all, "out of order")
+			w.is(w.files("main"), "a a2")
+			w.has(w.atOwner("for-each-ref", "refs/acop/work/"), "work/a")
+			half := w.atOwner("rev-parse", "main")
+
+			w.hook(w.owner, "pre-receive", "cat >/dev/null")
+			w.lander, w.worker = w.worker, w.lander
+			result := w.lands(all, nil, "a b / /")
+			w.is(result.CheckRuns, 0)
+			w.is(w.atOwner("rev-parse", "main"), half)
+			w.is(w.atOwner("for-each-ref", "refs/acop/work/"), "")
+		})
+	}
+}
+
+func TestAFlakyCheckIsTriedAgain(t *testing.T) {
+	tried := filepath.ToSlash(filepath.Join(t.TempDir(), "tried"))
+	w := newWorld(t, "checks:\n  tests: test ! -e a || ! mkdir '"+tried+"'\n", true)
+	w.simple("a")
+	w.is(w.lands(all, nil, "a / /").CheckRuns, 3) // The item, the branch alone, and the item again.
+}
+
+func TestRejectedCodeStaysOutOfTheHistory(t *testing.T) {
+	w := newWorld(t, noBadFile+"land: {method: merge}\n", true)
+	before := w.atOwner("rev-parse", "main")
+	w.accepted("lower", "main", "", "secret")
+	w.accepted("upper", "lower", "", "upper")
+	w.ok(engine.Reject.Call(w.Context(), w.lander, engine.RejectRequest{ID: "lower", Reason: "no"}))
+	w.lands(all, nil, "/ / upper")
+	w.is(w.atOwner("rev-parse", "main"), before)
+
+	w.finish("lower-r2", "main", "", "lower")
+	w.passesGate(before, w.lands(all, nil, "lower-r2 upper / /").Head)
+	w.is(w.files("main"), "lower upper")
+	w.is(w.atOwner("rev-list", "--full-history", "main", "--", "secret"), "")
+	w.is(w.atOwner("for-each-ref", "refs/acop/work/"), "")
 }

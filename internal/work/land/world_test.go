@@ -87,9 +87,16 @@ func (w world) commit(file, content string) {
 func (w world) accepted(id, from, base string, files ...string) {
 	w.Helper()
 	ctx := w.Context()
-	var create engine.CreateRequest
-	create.ID, create.Title = id, new("Do "+id)
+	var create lease.Draft
+	create.WorkItem.ID, create.WorkItem.Title = id, "Do "+id
 	w.ok(engine.Create.Call(ctx, w.worker, create))
+	w.finish(id, from, base, files...)
+}
+
+// finish takes an open item to its acceptance.
+func (w world) finish(id, from, base string, files ...string) {
+	w.Helper()
+	ctx := w.Context()
 	w.ok(engine.Claim.Call(ctx, w.worker, engine.ClaimRequest{ID: id}))
 	w.git("checkout", "-qB", id, from)
 	for _, file := range files {
