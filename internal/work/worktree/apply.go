@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"path"
 	"strings"
 
 	"acop/internal/settings"
@@ -10,33 +11,60 @@ import (
 	"acop/lease"
 )
 
+// movingRef holds the branch's former tip while it moves to a new start. Moving takes several steps, and a kill may come between them.
+func (t *Tree) movingRef() string { return movingPrefix + path.Base(t.Branch) }
+
 // apply brings a worktree to what the plan says, and reports whether it changed any file.
 func (t *Tree) apply(ctx context.Context, here code.Repo, id string, p plan, made bool) (moved bool, err error) {
+	if p.undo != "" {
+		if err := t.reset(ctx, here, id, p.undo, "it did before an interrupted move"); err != nil {
+			return true, err
+		}
+	}
 	tip := here.Resolve(ctx, "refs/heads/"+t.Branch)
 	restores := p.resumed != nil && (made || here.Resolve(ctx, checkpointRef(id)) != p.resumed.Tip())
-	if moved = restores || p.carried != nil || tip != p.head; moved {
-		dirty, err := t.git(ctx, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules=all")
-		if err != nil {
+	switch moved = restores || p.carried != nil || p.outdated || tip != p.head; {
+	case moved && p.resumed != nil:
+		err = t.resume(ctx, here, id, p.resumed)
+	case moved:
+		var dirty string
+		if dirty, err = t.git(ctx, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules=all"); err != nil {
 			return false, err
 		}
-		if p.resumed != nil {
-			err = t.resume(ctx, here, id, p.resumed)
-		} else if dirty != "" {
+		if dirty != "" && !p.outdated {
 			if p.base != StartOf(ctx, here, id, tip) {
 				t.note("It holds uncommitted changes, so it was not moved to the newest start.")
 			}
 			return false, nil
-		} else if _, err = here.Git(ctx, plainly(here, "checkout", "--quiet", "-B", t.Branch, p.head)...); err == nil && p.carried != nil {
-			err = carry(ctx, here, p.carried)
 		}
-		if err != nil {
-			return true, err
-		}
+		err = t.move(ctx, here, id, tip, p)
 	}
+	if err != nil {
+		return true, err
+	}
+	updates := "delete " + t.movingRef() + "\n"
 	if p.base != "" {
-		_, err = here.Git(ctx, "update-ref", startRef(id), p.base)
+		updates += "update " + startRef(id) + " " + p.base + "\n"
 	}
-	return moved, err
+	_, err = here.Pipe(ctx, strings.NewReader(updates), "update-ref", "--stdin")
+	return moved || p.undo != "", err
+}
+
+// move takes the branch from its tip to the plan's head, with what the plan carries.
+func (t *Tree) move(ctx context.Context, here code.Repo, id, tip string, p plan) error {
+	_, err := here.Git(ctx, "update-ref", t.movingRef(), tip)
+	if err != nil {
+		return err
+	}
+	if p.outdated {
+		err = t.reset(ctx, here, id, p.head, "the round that was completed")
+	} else if _, err = here.Git(ctx, plainly(here, "checkout", "--quiet", "-B", t.Branch, p.head)...); err != nil && ctx.Err() == nil {
+		_, _ = here.Git(ctx, "update-ref", "-d", t.movingRef()) // git refused, so there is nothing to undo.
+	}
+	if err != nil || p.carried == nil {
+		return err
+	}
+	return carry(ctx, here, p.carried)
 }
 
 // carry applies a change as one commit. A conflict is left in the files.

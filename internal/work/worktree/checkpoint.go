@@ -126,32 +126,40 @@ func restore(ctx context.Context, here code.Repo, saved string) error {
 	})
 }
 
-// resume puts the worktree at a checkpoint. What it held beyond that is kept under a ref.
-func (t *Tree) resume(ctx context.Context, here code.Repo, id string, saved *lease.Checkpoint) error {
+// reset puts the worktree at a commit. What it held beyond that is kept under a ref.
+func (t *Tree) reset(ctx context.Context, here code.Repo, id, commit, what string) error {
 	left, err := snapshot(ctx, here)
 	if err != nil {
 		return err
 	}
-	if head := here.Resolve(ctx, "HEAD"); left == "" && !here.IsAncestor(ctx, head, saved.Commit) {
+	if head := here.Resolve(ctx, "HEAD"); left == "" && !here.IsAncestor(ctx, head, commit) {
 		left = head
 	}
 	var steps [][]string
 	if left != "" {
 		kept := keptPrefix + board.FileName(id) + "/" + left[:12]
-		t.warn("%s held other work than the checkpoint; it is kept at %s", t.Path, kept)
+		t.warn("%s held other work than %s; it is kept at %s", t.Path, what, kept)
 		steps = [][]string{{"update-ref", kept, left}, {"add", "--all"}}
 	}
-	steps = append(steps, []string{"checkout", "--quiet", "--force", "-B", t.Branch, saved.Commit})
+	steps = append(steps, []string{"checkout", "--quiet", "--force", "-B", t.Branch, commit})
 	for _, step := range steps {
 		if _, err := here.Git(ctx, plainly(here, step...)...); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// resume puts the worktree at a checkpoint.
+func (t *Tree) resume(ctx context.Context, here code.Repo, id string, saved *lease.Checkpoint) error {
+	if err := t.reset(ctx, here, id, saved.Commit, "the checkpoint"); err != nil {
+		return err
 	}
 	if saved.Saved != "" {
 		if err := restore(ctx, here, saved.Saved); err != nil {
 			return err
 		}
 	}
-	_, err = here.Git(ctx, plainly(here, "update-ref", checkpointRef(id), saved.Tip())...)
+	_, err := here.Git(ctx, plainly(here, "update-ref", checkpointRef(id), saved.Tip())...)
 	return err
 }

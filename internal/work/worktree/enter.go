@@ -36,6 +36,10 @@ type plan struct {
 	resumed *lease.Checkpoint
 	// carried is an earlier round's change, to be applied on head.
 	carried *lease.Change
+	// undo is where the branch was before a move that did not end.
+	undo string
+	// outdated says that the branch holds another try at an earlier round than the one that was completed.
+	outdated bool
 }
 
 // CheckoutResult is the worktree of an item.
@@ -86,9 +90,16 @@ func (ts Trees) Enter(ctx context.Context, item *engine.ShowResult) (*Tree, erro
 	}
 	name := board.FileName(first.WorkItem.ID)
 	t := &Tree{Path: filepath.Join(home(ts.Repo), name), Branch: "work/" + name, repo: ts.Repo}
-	p, err := ts.plan(ctx, t, item, latest)
+	undo := ts.Repo.Resolve(ctx, t.movingRef())
+	p, err := ts.plan(ctx, t, item, latest, undo)
 	if err != nil {
 		return nil, err
+	}
+	// A new branch's start is recorded first, or after a kill its commits would pass for the item's own.
+	if p.undo = undo; p.base != "" && ts.Repo.Resolve(ctx, "refs/heads/"+t.Branch) == "" {
+		if _, err := ts.Repo.Git(ctx, "update-ref", startRef(item.WorkItem.ID), p.base); err != nil {
+			return nil, err
+		}
 	}
 	made, err := t.open(ctx, p.head)
 	if err != nil {
@@ -158,9 +169,9 @@ func (ts Trees) adopt(ctx context.Context, t *Tree, id string) (code.Repo, error
 	return code.Repo{Repo: here}, settings.Assignment{Agent: ts.Agent, Item: id}.Store(here)
 }
 
-func (ts Trees) plan(ctx context.Context, t *Tree, item, latest *engine.ShowResult) (p plan, err error) {
+func (ts Trees) plan(ctx context.Context, t *Tree, item, latest *engine.ShowResult, undo string) (p plan, err error) {
 	id, repo := item.WorkItem.ID, ts.Repo
-	local := cmp.Or(repo.Resolve(ctx, "refs/heads/"+t.Branch), repo.Resolve(ctx, "refs/remotes/"+repo.Remote()+"/"+t.Branch))
+	local := cmp.Or(undo, repo.Resolve(ctx, "refs/heads/"+t.Branch), repo.Resolve(ctx, "refs/remotes/"+repo.Remote()+"/"+t.Branch))
 	missing := ts.fetch(ctx, latest)
 	if missing != nil && !lease.HasCode(missing, lease.CodeRecordNotFound) {
 		return p, missing
@@ -188,6 +199,8 @@ func (ts Trees) plan(ctx context.Context, t *Tree, item, latest *engine.ShowResu
 	earlier := *latest.Completion.Change
 	if local != "" && repo.IsAncestor(ctx, earlier.Commit, local) {
 		earlier.Commit = local
+	} else {
+		p.outdated = local != "" && started == ""
 	}
 	t.note("This worktree carries on from the change of %s.", latest.WorkItem.ID)
 	if earlier.Base == p.base {

@@ -19,6 +19,7 @@ const (
 	startPrefix      = "refs/acop/start/"
 	checkpointPrefix = "refs/acop/checkpoint/"
 	keptPrefix       = "refs/acop/kept/"
+	movingPrefix     = "refs/acop/moving/"
 	reviewPrefix     = "refs/heads/review/"
 )
 
@@ -82,7 +83,7 @@ func (ts Trees) Tidy(ctx context.Context, ids ...string) (warnings []string) {
 		return nil
 	}
 	listed, err := ts.Repo.Git(ctx, "for-each-ref", "--format=%(refname) %(objectname)",
-		startPrefix, checkpointPrefix, keptPrefix, reviewPrefix, "refs/heads/work/")
+		startPrefix, checkpointPrefix, keptPrefix, movingPrefix, reviewPrefix, "refs/heads/work/")
 	refs, names := map[string]string{}, set.Of(slices.Clone(ids))
 	for line := range strings.Lines(listed) {
 		ref, tip, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -124,7 +125,7 @@ func (ts Trees) retire(ctx context.Context, id string, refs map[string]string) e
 		names = append(names, board.FileName(id))
 		for ref, tip := range refs {
 			switch name := board.FileName(id); {
-			case ref == startRef(id), ref == checkpointRef(id):
+			case ref == startRef(id), ref == checkpointRef(id), ref == movingPrefix+name:
 				recorded, doomed = append(recorded, tip), append(doomed, ref)
 			case strings.HasPrefix(ref, keptPrefix+name+"/"):
 				doomed = append(doomed, ref)
