@@ -135,6 +135,9 @@ func (j *Job) setAsideIfHopeless(ctx context.Context) error {
 	if err != nil || (!ours && item.WorkItem.Status != lease.Ready) {
 		return err
 	}
+	if missing := j.unasserted(); len(missing) > 0 {
+		return j.putAside(ctx, "Set aside for a person: neither a check nor --evidence covers "+text.Shorten(strings.Join(missing, ", "), 300))
+	}
 	return j.putAside(ctx, fmt.Sprintf("Set aside for a person after %d failed runs", failures))
 }
 
