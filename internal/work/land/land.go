@@ -61,6 +61,9 @@ var ErrRedBranch = errors.New("the branch fails its checks")
 type Lander struct {
 	// Board must be reached through git, and carry no idempotency key.
 	Board engine.Service
+	// Informed says that the caller keeps the clone's copy of the board current, so a pass begins without a fetch,
+	// behind which the clone's writes would wait. The push is still judged by the owner's state.
+	Informed bool
 	// The callbacks may be nil. An empty line of progress means that the work is over.
 	Progress   func(line string)
 	OnLanded   func(id string)

@@ -45,10 +45,11 @@ func (p *pass) wait(id string, stuck bool, format string, args ...any) {
 	p.result.Waiting = append(p.result.Waiting, Setback{ID: id, Reason: fmt.Sprintf(format, args...), Stuck: stuck})
 }
 
-// accepted returns the items to land, oldest acceptance first, and all accepted work. strict refuses a named item that is not accepted.
-func (p *pass) accepted(ctx context.Context, strict bool) (asked []*lease.Item, all map[string]*engine.Traced, err error) {
+// accepted returns the items to land, oldest acceptance first, and all accepted work.
+// The first round refuses a named item that is not accepted.
+func (p *pass) accepted(ctx context.Context, first bool) (asked []*lease.Item, all map[string]*engine.Traced, err error) {
 	var ids []string
-	_, err = engine.ReadFresh(ctx, p.board, func(v *engine.View) (*engine.Reply, error) {
+	err = p.read(ctx, first, func(v *engine.View) (*engine.Reply, error) {
 		if err := v.NeedFormat2("landing"); err != nil {
 			return nil, err
 		}
@@ -60,7 +61,7 @@ func (p *pass) accepted(ctx context.Context, strict bool) (asked []*lease.Item, 
 			if err != nil {
 				return nil, err
 			}
-			if ids = append(ids, id); strict && item != nil && !item.Status().Delivered() {
+			if ids = append(ids, id); first && item != nil && !item.Status().Delivered() {
 				return nil, item.Refuse("landed")
 			}
 		}
@@ -271,4 +272,18 @@ func (p *pass) order(units []*unit) (queue []*unit) {
 		place(by[u.id])
 	}
 	return queue
+}
+
+// read shows look the owner's state, or at the start of an informed pass the last one seen.
+func (p *pass) read(ctx context.Context, first bool, look func(*engine.View) (*engine.Reply, error)) error {
+	if !first || !p.Informed {
+		_, err := engine.ReadFresh(ctx, p.board, look)
+		return err
+	}
+	tree, _, err := p.board.Store().LastSeen()
+	if err != nil {
+		return engine.Explain(err)
+	}
+	_, err = engine.AnswerAt(ctx, p.board, tree, look)
+	return err
 }

@@ -75,7 +75,7 @@ func (r *run) makeCrew(ctx context.Context) error {
 		Line: func(id, line string) { r.view.output(reviewing, id, line) },
 	}
 	r.lander = land.Lander{
-		Board: r.Reviewer,
+		Board: r.Reviewer, Informed: true,
 		Progress: func(line string) {
 			if line != "" {
 				r.view.output(landing, "land", "acop: "+line)
