@@ -36,6 +36,17 @@ func (r Repo) Sight(ctx context.Context, change *lease.Change, commit string, tr
 	return s
 }
 
+// NeverHad reports whether a change is sure not to have reached a commit: no merge and later revert explains an untouched file.
+func (r Repo) NeverHad(ctx context.Context, change *lease.Change, commit string, seen Sighting) bool {
+	if change.Base != "" {
+		commit = change.Base + ".." + commit
+	}
+	return slices.ContainsFunc(seen.Untouched, func(file lease.FileChange) bool {
+		found, err := r.Git(ctx, "rev-list", "-1", commit, "--", ":(top,literal)"+file.Path)
+		return found == "" && err == nil
+	})
+}
+
 // Holds reports whether a commit has a change: it is what merging the change into one of the earlier commits gives,
 // or merging the change again adds nothing.
 func (m *Merger) Holds(ctx context.Context, commit string, change *lease.Change, earlier ...string) (bool, error) {

@@ -191,3 +191,8 @@ func (p *pass) has(ctx context.Context, t *target, item *lease.Item) bool {
 	held, _ := p.merger.Holds(ctx, t.tip, changeOf(item)) // What cannot be established waits.
 	return held
 }
+
+func (p *pass) neverHad(ctx context.Context, t *target, item *lease.Item) bool {
+	files, err := p.repo.Tree(ctx, t.tip)
+	return err == nil && p.repo.NeverHad(ctx, changeOf(item), t.tip, p.repo.Sight(ctx, changeOf(item), t.tip, files))
+}

@@ -172,3 +172,18 @@ func TestRejectedCodeStaysOutOfTheHistory(t *testing.T) {
 	w.is(w.atOwner("rev-list", "--full-history", "main", "--", "secret"), "")
 	w.is(w.atOwner("for-each-ref", "refs/acop/work/"), "")
 }
+
+func TestAnItemWaitsForItsUpstreamOnAnotherBranch(t *testing.T) {
+	w := newWorld(t, noBadFile, true)
+	w.simple("a")
+	w.lands(land.Request{Into: "next"}, nil, "a / /")
+	w.create("b", "a")
+	w.finish("b", "main", "", "b")
+	w.has(w.lands(all, nil, "/ / b").Waiting[0].Reason, "landed on another branch")
+
+	// The host squashes the pull request without its trailers, and the file moves on.
+	w.commit("a", "a")
+	w.commit("a", "changed since")
+	w.git("push", "-q", "origin", "main")
+	w.lands(all, nil, "b / /")
+}

@@ -222,7 +222,9 @@ func (p *pass) findNeeds(ctx context.Context, v *engine.View, t *target, u *unit
 			u.needs = append(u.needs, id)
 		case upstream.Status() != lease.Consumed:
 			u.waits = fmt.Sprintf("it is built on %s, which is %s", id, upstream.Status())
-		case len(u.below) == 0 || u.landedIn != "" || p.has(ctx, t, upstream):
+		case u.change == nil || u.landedIn != "" || p.has(ctx, t, upstream):
+		// Work that starts from the branch itself is held up only by what is sure to be missing there.
+		case len(u.below) == 0 && !p.neverHad(ctx, t, upstream):
 		// An integration branch need not keep up with unrelated work on the main one.
 		case slices.Contains(after, named) || !p.repo.IsAncestor(ctx, upstream.LandedIn, t.main):
 			u.waits = fmt.Sprintf("it is built on %s, which landed on another branch; merge that into %s", id, t.name)

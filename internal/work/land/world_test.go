@@ -86,11 +86,15 @@ func (w world) commit(file, content string) {
 // accepted makes an item on a branch of its name, with a commit for each file, measured from base.
 func (w world) accepted(id, from, base string, files ...string) {
 	w.Helper()
-	ctx := w.Context()
-	var create lease.Draft
-	create.WorkItem.ID, create.WorkItem.Title = id, "Do "+id
-	w.ok(engine.Create.Call(ctx, w.worker, create))
+	w.create(id)
 	w.finish(id, from, base, files...)
+}
+
+func (w world) create(id string, after ...string) {
+	w.Helper()
+	draft := lease.Draft{After: after}
+	draft.WorkItem.ID, draft.WorkItem.Title = id, "Do "+id
+	w.ok(engine.Create.Call(w.Context(), w.worker, draft))
 }
 
 // finish takes an open item to its acceptance.

@@ -39,9 +39,7 @@ func (clone) Landing(ctx context.Context, b *engine.Board, item *lease.Item) (st
 		if seen.Present {
 			return tip, nil
 		}
-		absent = absent && slices.ContainsFunc(seen.Untouched, func(f lease.FileChange) bool {
-			return !touched(ctx, repo, change.Base, tip, f.Path)
-		})
+		absent = absent && repo.NeverHad(ctx, change, tip, seen)
 	}
 	if !absent {
 		return "", ctx.Err()
@@ -49,15 +47,6 @@ func (clone) Landing(ctx context.Context, b *engine.Board, item *lease.Item) (st
 	return "", lease.Errorf(lease.CodeNotActionable, "the change of %s is not on the main branch, and consuming it could not be undone", item.ID()).
 		Hint("merge it, and run: acop consume %s; if it went into another branch: acop consume --merged --head BRANCH", text.ShellWord(item.ID())).
 		About(item.ID())
-}
-
-// touched reports whether a commit since the base may have changed a path, as a merge and a later revert do.
-func touched(ctx context.Context, repo code.Repo, base, tip, path string) bool {
-	if base != "" {
-		tip = base + ".." + tip
-	}
-	found, err := repo.Git(ctx, "rev-list", "-1", tip, "--", ":(top,literal)"+path)
-	return found != "" || err != nil
 }
 
 // branchTips returns the commits of the branches that the work may have gone into, the remote's first.
