@@ -31,6 +31,8 @@ type ShowResult struct {
 	Diffstat     *Diffstat `json:"diffstat,omitempty"`
 	Supersedes   string    `json:"supersedes,omitempty"`
 	SupersededBy string    `json:"superseded_by,omitempty"`
+	// LandedIn is the commit with which the change reached its branch.
+	LandedIn string `json:"landed_in,omitempty"`
 	// Reason says why the item was cancelled or superseded.
 	Reason string `json:"reason,omitempty"`
 	// Imported marks work that arrived already done, with no acceptance on this board.
@@ -86,7 +88,7 @@ func showing(id string) func(*View) (*ShowResult, error) {
 			Entries: OrEmpty(entries), EntriesTotal: total, After: OrEmpty(item.After), Lane: item.Lane, Acceptance: item.Acceptance,
 			ReviewCommand: reviewCommand(item.Completion), Outside: OrEmpty(item.Outside()),
 			Supersedes: item.Supersedes, SupersededBy: item.SupersededBy, Reason: item.Reason, Imported: item.Imported,
-			Checkpoint: checkpoint,
+			Checkpoint: checkpoint, LandedIn: item.LandedIn,
 		}, err
 	}
 }

@@ -1,9 +1,12 @@
 package settings
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 
 	"acop/gitstore"
 )
@@ -21,12 +24,38 @@ func Misnamed(repo *gitstore.Repo) (warnings []string) {
 		if name == FileName || !nearName.MatchString(name) {
 			continue
 		}
-		// Without the dot it may be a plan.
-		if data, err := os.ReadFile(filepath.Join(repo.Root, name)); err == nil {
-			if _, err := Parse(data); err == nil || name[0] == '.' {
-				warnings = append(warnings, name+" is not read: acop's settings are in "+FileName+"; rename it")
-			}
+		if data, err := os.ReadFile(filepath.Join(repo.Root, name)); err == nil && meantAsSettings(name, data) {
+			warnings = append(warnings, name+" is not read: acop's settings are in "+FileName+"; rename it")
 		}
 	}
 	return warnings
 }
+
+// MisnamedAt returns the file that a commit or tree has in place of the settings, or "".
+func MisnamedAt(ctx context.Context, repo *gitstore.Repo, commit string) (string, error) {
+	listed, err := repo.Git(ctx, "ls-tree", "-z", "--full-tree", "--name-only", commit)
+	names := strings.Split(listed, "\x00")
+	if err != nil || slices.Contains(names, FileName) {
+		return "", err
+	}
+	for _, name := range names {
+		if !nearName.MatchString(name) {
+			continue
+		}
+		if data, err := repo.Pipe(ctx, nil, "cat-file", "-p", commit+":"+name); err != nil {
+			return "", err
+		} else if meantAsSettings(name, data) {
+			return name, nil
+		}
+	}
+	return "", nil
+}
+
+// meantAsSettings judges a file whose name is near the right one. Without the dot it may be a plan.
+func meantAsSettings(name string, data []byte) bool {
+	_, err := Parse(data)
+	return err == nil || name[0] == '.'
+}
+
+// MayBeSettings reports whether a path is the settings file's, or near it.
+func MayBeSettings(path string) bool { return nearName.MatchString(path) }

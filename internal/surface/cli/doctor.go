@@ -13,6 +13,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long:    "Check the set-up, and give the fix for each fault. It writes nothing, and exits as the first failed check would.",
 		Example: `  acop doctor`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.repo(cmd.Context()) // It warns of misnamed settings.
 			result := table.Doctor(cmd.Context(), a.options())
 			failure := result.Failure()
 			if a.json && failure != nil {

@@ -40,6 +40,8 @@ type Result struct {
 	Head   string `json:"head"`
 	// CheckRuns counts how often the checks ran, all of them together being one run.
 	CheckRuns int `json:"check_runs"`
+	// Notes says what a person may not expect: a new branch, one without checks, an item without code.
+	Notes []string `json:"notes,omitempty"`
 
 	failed bool
 }
@@ -112,7 +114,9 @@ func (l Lander) Pass(ctx context.Context, req Request) (*Result, error) {
 			continue
 		}
 		if races = 0; err != nil || !more {
-			p.result.failed = err != nil
+			if p.result.failed = err != nil; err == nil {
+				p.result.Warnings = append(p.result.Warnings, p.elsewhere(ctx, p.IDs, p.result.Landed)...)
+			}
 			return p.result, err
 		}
 	}
@@ -120,6 +124,15 @@ func (l Lander) Pass(ctx context.Context, req Request) (*Result, error) {
 
 func newResult() *Result {
 	return &Result{Reply: engine.Reply{ProtocolVersion: lease.Version}, Landed: []string{}, Returned: []Setback{}, Waiting: []Setback{}}
+}
+
+func appendNew(lines []string, more ...string) []string {
+	for _, line := range more {
+		if !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 // round lands one batch, and reports whether there may be more to do.
@@ -167,6 +180,9 @@ func (p *pass) batch(ctx context.Context, branches *branches, name string, items
 	if err != nil || len(queue) == 0 {
 		return err
 	}
+	if queue, err = p.unlessMisnamed(ctx, t, queue); err != nil {
+		return err
+	}
 	if p.Batch > 0 {
 		queue = queue[:min(p.Batch, len(queue))]
 	}
@@ -206,7 +222,8 @@ func (l Lander) Loop(ctx context.Context, req Request, sleep func(context.Contex
 	for {
 		one, err := l.Pass(ctx, req)
 		total.Landed, total.Returned = append(total.Landed, one.Landed...), append(total.Returned, one.Returned...)
-		total.CheckRuns, total.Warnings = total.CheckRuns+one.CheckRuns, append(total.Warnings, one.Warnings...)
+		total.CheckRuns += one.CheckRuns
+		total.Warnings, total.Notes = appendNew(total.Warnings, one.Warnings...), appendNew(total.Notes, one.Notes...)
 		if err == nil || len(one.Landed) > 0 {
 			total.Waiting, total.Branch, total.Head = one.Waiting, one.Branch, one.Head
 		}

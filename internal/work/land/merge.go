@@ -45,8 +45,8 @@ func (p *pass) apply(ctx context.Context, t *target, s *step) error {
 		return nil
 	}
 	// Settings that cannot be read would stop every later landing, with the one that repairs them.
-	if u.change.Omitted > 0 || slices.Contains(u.change.Paths(), settings.FileName) {
-		if _, err := settings.At(ctx, p.repo.Repo, merged.Tree); err != nil && lease.AsError(err).Code != lease.CodeInternal {
+	if u.change.Omitted > 0 || slices.ContainsFunc(u.change.Paths(), settings.MayBeSettings) {
+		if _, err := p.soundSettings(ctx, merged.Tree); err != nil && lease.AsError(err).Code != lease.CodeInternal {
 			s.fault = "it leaves settings that cannot be read: " + err.Error()
 			return nil
 		}

@@ -9,6 +9,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/service"
+	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/internal/work/publish"
 	"acop/lease"
@@ -51,7 +52,9 @@ func (p *pass) push(ctx context.Context, t *target, steps []step, slow bool) err
 	if slow && p.outdated(ctx, ids) {
 		return errOvertaken
 	}
-	p.Progress("pushing to " + text.Line(t.name))
+	if req.To != "" {
+		p.Progress("pushing to " + text.Line(t.name))
+	}
 	err := p.withCheckout(ctx, t, req.To, func() error {
 		reply, err := engine.Land.Call(ctx, p.board, req)
 		if refusal, ok := errors.AsType[*engine.RefRefusal](err); ok && !refusal.Stale && refusal.Ref != "refs/heads/"+t.name {
@@ -76,9 +79,18 @@ func (p *pass) push(ctx context.Context, t *target, steps []step, slow bool) err
 }
 
 func (p *pass) landed(t *target, req engine.LandRequest, reply *engine.Reply) {
+	if req.To != "" && t.old == "" {
+		p.result.Notes = append(p.result.Notes, "created the branch "+t.name+", which did not exist")
+	}
+	if req.To != "" && len(t.commands()) == 0 {
+		p.result.Notes = appendNew(p.result.Notes, t.name+" has no checks to land by, so none ran; set checks in "+settings.FileName)
+	}
 	t.old, t.moved = cmp.Or(req.To, t.old), req.To != ""
 	p.result.Branch, p.result.Head, p.result.Warnings = t.name, t.old, append(p.result.Warnings, reply.Warnings...)
 	for _, item := range req.Items {
+		if item.Commit == "" {
+			p.result.Notes = append(p.result.Notes, item.ID+" had no code, so it adds nothing to "+t.name)
+		}
 		if p.result.Landed = append(p.result.Landed, item.ID); p.OnLanded != nil {
 			p.OnLanded(item.ID)
 		}

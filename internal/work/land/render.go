@@ -15,6 +15,9 @@ func (r *Result) Render(pg *ui.Page) {
 	} else if len(r.Returned)+len(r.Waiting) == 0 && !r.failed {
 		pg.Done(ui.Plain("Nothing to land"))
 	}
+	for _, note := range r.Notes {
+		pg.Bullet(ui.Plain(note))
+	}
 	for _, returned := range r.Returned {
 		lines := strings.Split(returned.Reason, "\n")
 		pg.Bullet(ui.Toned(ui.ToneBad, "returned "), ui.Strong(returned.ID), ui.Plain(": "+lines[0]))

@@ -2,6 +2,7 @@ package ship
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"acop/internal/engine"
@@ -44,9 +45,9 @@ type outcome struct {
 	idle    bool
 	refusal string
 	// stalled says that the refusal is a fault, which a person should hear of.
-	stalled    bool
-	landed     []string
-	unlandable map[string]land.Setback
+	stalled       bool
+	landed, notes []string
+	unlandable    map[string]land.Setback
 	// err ends the run, unless it is an outage.
 	err error
 }
@@ -124,6 +125,12 @@ func (r *run) refresh(ctx context.Context, within time.Duration) (fetched bool, 
 func (r *run) collect(o outcome) error {
 	r.turns.end(o.turn, o.idle, o.err != nil, time.Now())
 	r.result.Landed = append(r.result.Landed, o.landed...)
+	for _, note := range o.notes {
+		if !slices.Contains(r.result.Notes, note) {
+			r.result.Notes = append(r.result.Notes, note)
+			r.view.note("land", "acop: "+note)
+		}
+	}
 	if o.stalled && o.refusal != r.refusals[o.turn.stage] {
 		r.view.event(ui.ToneBad, "ship", o.refusal)
 	}

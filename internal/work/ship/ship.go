@@ -12,7 +12,10 @@ import (
 	"time"
 
 	"acop/internal/engine"
+	"acop/internal/set"
 	"acop/internal/ui"
+	"acop/internal/work/code"
+	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -46,6 +49,8 @@ type Result struct {
 	engine.Reply
 	Landed  []string `json:"landed"`
 	Waiting []Wait   `json:"waiting"`
+	// Notes holds those of the landings, each once.
+	Notes []string `json:"notes,omitempty"`
 	// Log is the path of the run's log.
 	Log string `json:"log"`
 }
@@ -83,7 +88,23 @@ func (s *Ship) Run(ctx context.Context) (*Result, error) {
 		r.result.Warnings = imported.Warnings
 		view.event(ui.ToneFaint, "ship", fmt.Sprintf("imported %d new, %d changed, %d unchanged", imported.Created, imported.Updated, imported.Unchanged))
 	}
-	return r.result, r.conclude(ctx, r.loop(ctx))
+	if err = r.loop(ctx); err == nil && ctx.Err() == nil {
+		r.lookBack(ctx)
+	}
+	return r.result, r.conclude(ctx, err)
+}
+
+// lookBack sees to the work that other runs landed: this clone may still have its worktrees, and it may be on another branch.
+func (r *run) lookBack(ctx context.Context) {
+	r.warn("ship", worktree.Trees{Board: r.Worker, Repo: code.Repo{Repo: r.Worker.Repo()}}.Tidy(ctx))
+	var earlier []string
+	landed := set.Of(r.result.Landed)
+	for _, draft := range r.Drafts {
+		if id := draft.WorkItem.ID; id != "" && !landed[id] {
+			earlier = append(earlier, id)
+		}
+	}
+	r.result.Warnings = append(r.result.Warnings, r.lander.Elsewhere(ctx, r.Into, earlier)...)
 }
 
 // prepare refuses, before anything is written, a run that could not get as far as landing.
@@ -169,6 +190,9 @@ func (r *Result) Render(pg *ui.Page) {
 		pg.Done(ui.Plain("Nothing is left to land"))
 	default:
 		pg.Say(ui.Plain("This run landed nothing"))
+	}
+	for _, note := range r.Notes {
+		pg.Bullet(ui.Plain(note))
 	}
 	if len(r.Waiting) > 0 {
 		pg.Section("Waiting")

@@ -167,7 +167,8 @@ func (r *run) land(ctx context.Context, accepted []string) outcome {
 	defer r.view.begin(landing, "land")()
 	result, err := r.lander.Pass(ctx, land.Request{Into: r.Into})
 	r.warn("land", result.Warnings)
-	o := outcome{landed: result.Landed, unlandable: map[string]land.Setback{}, idle: len(result.Landed)+len(result.Returned) == 0}
+	o := outcome{landed: result.Landed, notes: result.Notes, unlandable: map[string]land.Setback{}}
+	o.idle = len(result.Landed)+len(result.Returned) == 0
 	if service.IsUnanswered(err) || ctx.Err() != nil {
 		o.err = err
 	} else if err != nil {
