@@ -20,6 +20,9 @@ import (
 	"acop/lease"
 )
 
+// CheckFailed is the code of the reason that a refusal gives for each check that did not pass.
+const CheckFailed = "check_failed"
+
 // Workspace is a checkout from which work is completed.
 type Workspace struct {
 	// Board makes the completion. Keeper renews the lease meanwhile, and must
@@ -199,7 +202,7 @@ func (w Workspace) check(ctx context.Context, held *engine.HeldResult, commands 
 			return nil, refuse(lease.AsError(err), []string{id})
 		}
 		if checks[id].ExitStatus != 0 {
-			failed, reasons = append(failed, id), append(reasons, lease.Reason{Code: "check_failed", Message: Failure(id, checks[id])})
+			failed, reasons = append(failed, id), append(reasons, lease.Reason{Code: CheckFailed, Message: Failure(id, checks[id])})
 		}
 	}
 	if len(failed) > 0 {

@@ -65,7 +65,7 @@ func (j *Job) giveBack(ctx context.Context, interrupted bool) {
 	if interrupted {
 		note.Summary = "The run was interrupted; " + note.Summary
 	}
-	counts := !interrupted && !j.lostUpstream() && !j.doubt()
+	counts := !interrupted && !j.lostUpstream() && !j.excuse() && !j.doubt()
 	if !counts {
 		note.ID = ""
 	}
@@ -91,6 +91,10 @@ func (j *Job) giveBack(ctx context.Context, interrupted bool) {
 		failure = failure.Hint("give acop run --evidence %s, or add a check for it to .acop.yaml", text.ShellWord(j.unasserted()[0]))
 	case j.setAside:
 		failure = failure.Hint("it is set aside; read its notes, then: acop unblock %s", text.ShellWord(j.ID()))
+	case j.unstartable:
+		failure = failure.Hint(unstartableHint)
+	case j.red != nil:
+		failure = failure.Hint(redStartHint)
 	case j.lostUpstream():
 		failure = failure.Hint("it is on offer again once its upstream work is accepted")
 	default:

@@ -7,6 +7,8 @@ package fleet
 import (
 	"context"
 	"io"
+	"maps"
+	"slices"
 	"time"
 
 	"acop/gitstore"
@@ -112,8 +114,24 @@ func (r *Result) add(j *Job) {
 }
 
 // Take claims one item, and may be called from several goroutines. With nothing to claim the error has [lease.CodeNoWork].
-// With Loop it is a [*Stalled] while runs fail at once on item after item.
+// With Loop it is a [*Stalled] while runs fail through no fault of the items.
 func (f *Fleet) Take(ctx context.Context) (*Job, error) {
+	for {
+		red, err := f.doubts.excused()
+		if err != nil {
+			return nil, err
+		}
+		j, err := f.takeExcept(ctx, slices.Sorted(maps.Keys(red)))
+		if len(red) == 0 || !lease.HasCode(err, lease.CodeNoWork) {
+			return j, err
+		}
+		if err := f.awaitRepair(ctx, red); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (f *Fleet) takeExcept(ctx context.Context, except []string) (*Job, error) {
 	doubted := f.doubts.items()
 	if len(doubted) >= stallAfter {
 		// A command that blocked its item, as with a question, did reach it.
@@ -123,13 +141,13 @@ func (f *Fleet) Take(ctx context.Context) (*Job, error) {
 	if len(doubted) >= stallAfter {
 		return nil, f.doubts.stalled()
 	}
-	j, err := f.claim(ctx, doubted)
+	j, err := f.claim(ctx, slices.Concat(except, doubted))
 	if len(doubted) > 0 && lease.HasCode(err, lease.CodeNoWork) {
 		f.doubts.forget(f.offOffer(ctx, doubted))
 		if err := f.doubts.settle(err); err != nil {
 			return nil, err
 		}
-		j, err = f.claim(ctx, f.doubts.items())
+		j, err = f.claim(ctx, slices.Concat(except, f.doubts.items()))
 	}
 	if err == nil {
 		f.doubts.started(j)
@@ -156,6 +174,7 @@ func (f *Fleet) claim(ctx context.Context, except []string) (*Job, error) {
 		return nil, err
 	}
 	j := &Job{Fleet: f, itemID: claim.Claim.WorkItemID, claim: claim, dir: f.Dir, checkout: f.Repo, taken: time.Now()}
+	j.startCommit = req.StartCommit
 	j.lease = service.Lease{Board: f.Board, ClaimID: claim.Claim.ID, TTL: time.Duration(claim.TTLSeconds) * time.Second, Now: f.Patience.Now}
 	j.expires = time.Now().Add(j.lease.Left(claim.Claim, asked))
 	return j, nil

@@ -36,6 +36,8 @@ type Job struct {
 	checkout *gitstore.Repo
 	tree     *worktree.Tree
 	output   process.Tail
+	// startCommit is where the fleet's own checkout was at the claim.
+	startCommit string
 	// state is how the command ended, if it ran.
 	state *os.ProcessState
 
@@ -48,6 +50,9 @@ type Job struct {
 	// taken is when it was claimed. atOnce says that the run failed too soon to have done any work.
 	taken  time.Time
 	atOnce bool
+	// unstartable says that the command could not be started, and red that the checks failed before the work too.
+	unstartable bool
+	red         *redStart
 	// uncounted is this fleet's earlier failures on the item that the board does not count.
 	uncounted int
 	warnings  []string
@@ -108,7 +113,7 @@ func (j *Job) run(interruptible context.Context) {
 		j.failure = j.execute(interruptible, item)
 	}
 	if j.failure == nil {
-		j.failure = j.complete(ctx)
+		j.failure = j.completeOrExcuse(ctx, item)
 	}
 	if wait, ok := errors.AsType[*worktree.WaitError](j.failure); ok {
 		j.waitForLanding(ctx, wait)
@@ -168,9 +173,10 @@ func (j *Job) execute(ctx context.Context, item *engine.ShowResult) error {
 			return err
 		}
 	}
-	began := time.Now()
+	before, began := j.checkoutState(ctx), time.Now()
 	err = watch.Run(ctx, cmd, j.TimeLimit)
 	j.state, j.atOnce = cmd.ProcessState, err != nil && time.Since(began) < min(quickFailure, cmp.Or(j.TimeLimit, quickFailure))
+	j.unstartable = j.neverStarted(ctx, cmd, err, before)
 	if err != nil || j.tree == nil {
 		return err
 	}

@@ -23,8 +23,9 @@ const (
 	doubtLasts = 5 * time.Minute
 )
 
-// Stalled says that runs fail at once on item after item, so that the fault is not in the items.
-// It ends when a running job succeeds, or after a few minutes.
+// Stalled says that runs fail through no fault of the items. If they fail at once on item after item, it ends when a running
+// job succeeds, or after a few minutes. If the branch fails a check, it ends when the branch moves.
+// If the command cannot be started, it lasts.
 type Stalled struct{ error }
 
 // Unwrap returns the refusal, with its code and hint.
@@ -37,6 +38,9 @@ type doubts struct {
 	open    map[string]doubt
 	blamed  map[string]bool
 	running int
+	// red holds the items that wait for a repair of the branch. unstartable is set once the command could not be started.
+	red         map[string]*redStart
+	unstartable error
 	// succeeded is when a run last did. said is the last doubted failure.
 	succeeded time.Time
 	said      string
@@ -52,17 +56,22 @@ func (j *Job) doubt() bool {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	output := j.output.String()
 	d.open[j.ID()] = doubt{j.taken, time.Now()}
-	d.said = strings.TrimSuffix(j.failure.Error()+": "+output[strings.LastIndexByte(output, '\n')+1:], ": ")
+	d.said = j.lastWords()
 	return true
+}
+
+// lastWords is the failure, with the last line of the command's output.
+func (j *Job) lastWords() string {
+	output := j.output.String()
+	return strings.TrimSuffix(j.failure.Error()+": "+output[strings.LastIndexByte(output, '\n')+1:], ": ")
 }
 
 func (d *doubts) started(j *Job) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.running++; d.open == nil {
-		d.open, d.blamed = map[string]doubt{}, map[string]bool{}
+		d.open, d.blamed, d.red = map[string]doubt{}, map[string]bool{}, map[string]*redStart{}
 	}
 	if d.blamed[j.ID()] {
 		j.uncounted = 1
@@ -105,6 +114,7 @@ func (d *doubts) forget(ids []string) {
 	defer d.mu.Unlock()
 	for _, id := range ids {
 		delete(d.open, id)
+		delete(d.red, id)
 	}
 }
 
