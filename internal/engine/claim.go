@@ -16,8 +16,9 @@ type ClaimRequest struct {
 	Branch string `json:"target_branch,omitempty" flag:"branch" help:"with --next, only work that targets <BRANCH>"`
 	Repo   string `json:"target_repo_id,omitempty" flag:"repo" help:"with --next, only work that targets <REPO>"`
 	// LongestChain and Except are for Next too: the first changes its order, and the second names items to pass over.
-	LongestChain bool     `json:"longest_chain,omitempty" flag:"longest-chain" help:"with --next, long chains of dependents first"`
-	Except       []string `json:"except_work_item_ids,omitempty"`
+	// Except is a pointer so that requests can still be compared with ==.
+	LongestChain bool      `json:"longest_chain,omitempty" flag:"longest-chain" help:"with --next, long chains of dependents first"`
+	Except       *[]string `json:"except_work_item_ids,omitempty"`
 	// TTLSeconds of zero asks for the board's default.
 	TTLSeconds int64 `json:"requested_ttl_seconds,omitempty" flag:"ttl" help:"hold it for <DURATION> (default: the board's default-ttl)"`
 

@@ -40,7 +40,7 @@ func (tx *Tx) next(req *ClaimRequest) (*lease.Item, error) {
 		switch {
 		case len(choices) > 0 && (!row.RanksWith(choices[0]) || chains.lengths[row.ID] != chains.lengths[choices[0].ID]):
 			return false
-		case !filter.matches(row) || slices.Contains(req.Except, row.ID):
+		case !filter.matches(row) || (req.Except != nil && slices.Contains(*req.Except, row.ID)):
 		case slices.ContainsFunc(rivals, func(excludes func(_, _ []string) bool) bool { return excludes(row.Paths, row.Symbols) }):
 			passedOver++
 		default:

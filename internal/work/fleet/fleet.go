@@ -157,7 +157,9 @@ func (f *Fleet) takeExcept(ctx context.Context, except []string) (*Job, error) {
 
 func (f *Fleet) claim(ctx context.Context, except []string) (*Job, error) {
 	req, asked := f.Claim, time.Time{}
-	req.Except, req.LongestChain = except, req.LongestChain || !f.single()
+	if req.LongestChain = req.LongestChain || !f.single(); len(except) > 0 {
+		req.Except = &except
+	}
 	board := engine.Override(f.Board, engine.Claim, func(ctx context.Context, req engine.ClaimRequest) (*engine.ClaimResult, error) {
 		asked = time.Now()
 		claim, err := engine.Claim.Call(ctx, f.Board, req)
