@@ -30,18 +30,26 @@ func (s *Store) clearOwnLock(ref string) {
 // With reftable, one lock stands for every ref.
 func (s *Store) clearSharedLocks(ctx context.Context, names ...string) {
 	for _, name := range append(names, "reftable/tables.list") {
-		path := s.gitLock(name)
-		lock := awaitOldLock(ctx, path)
-		if lock == nil {
-			continue
-		}
-		held, known := heldByGit(path, s.options.Ref)
-		if held || (!known && time.Since(lock.ModTime()) < abandonedLock) {
-			continue
-		}
-		if isStill(path, lock) {
-			_ = os.Remove(path)
-		}
+		clearAbandonedLock(ctx, s.gitLock(name), s.options.Ref)
+	}
+}
+
+// ClearCheckoutLocks removes the locks on this checkout's index and HEAD, if their holder is gone.
+func (r *Repo) ClearCheckoutLocks(ctx context.Context) {
+	for _, name := range []string{"index.lock", "HEAD.lock"} {
+		clearAbandonedLock(ctx, filepath.Join(r.GitDir, name), r.Root)
+	}
+}
+
+// clearAbandonedLock removes a lock that no git holds. subject is the ref or the checkout that it guards.
+func clearAbandonedLock(ctx context.Context, path, subject string) {
+	lock := awaitOldLock(ctx, path)
+	if lock == nil {
+		return
+	}
+	held, known := heldByGit(path, subject)
+	if !held && (known || time.Since(lock.ModTime()) >= abandonedLock) && isStill(path, lock) {
+		_ = os.Remove(path)
 	}
 }
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// heldByGit looks for a git process that has the lock open, or that is moving
-// ref in the lock's repository: git closes a ref's lock before it renames it.
-func heldByGit(path, ref string) (held, known bool) {
+// heldByGit looks for a git process that has the lock open, or that is moving the ref, or committing in the checkout,
+// that subject names: git closes a lock before it renames it, and while an editor is open.
+func heldByGit(path, subject string) (held, known bool) {
 	lock, err := os.Stat(path)
 	processes, _ := filepath.Glob("/proc/[0-9]*")
 	if err != nil || len(processes) == 0 {
@@ -28,19 +28,20 @@ func heldByGit(path, ref string) (held, known bool) {
 				return true, true
 			}
 		}
-		if moves(process, path, ref) {
+		if moves(process, path, subject) {
 			return true, true
 		}
 	}
 	return false, known
 }
 
-func moves(process, lock, ref string) bool {
+func moves(process, lock, subject string) bool {
 	command, _ := os.ReadFile(filepath.Join(process, "cmdline"))
 	args := strings.Split(strings.TrimPrefix(string(command), "git-"), "\x00")
 	writesRefs := slices.ContainsFunc(args, func(arg string) bool {
 		return arg == "update-ref" || arg == "receive-pack" || arg == "pack-refs"
 	})
 	dir, _ := os.Readlink(filepath.Join(process, "cwd"))
-	return writesRefs && (slices.Contains(args, ref) || strings.HasPrefix(lock, dir+"/"))
+	commits := dir == subject && slices.Contains(args, "commit")
+	return commits || (writesRefs && (slices.Contains(args, subject) || strings.HasPrefix(lock, dir+"/")))
 }

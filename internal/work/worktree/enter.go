@@ -115,6 +115,7 @@ func (ts Trees) Enter(ctx context.Context, item *engine.ShowResult) (*Tree, erro
 	if err != nil {
 		return nil, err
 	}
+	here.ClearCheckoutLocks(ctx) // The git of a killed run may have left them.
 	moved, err := t.apply(ctx, here, item.WorkItem.ID, p, made)
 	if paths := conflicts(ctx, here); paths != "" {
 		t.note("The work conflicts with what the branch has now. Resolve the conflicts and commit: %s", paths)
