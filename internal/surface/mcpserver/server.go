@@ -6,6 +6,7 @@ import (
 	"io"
 	"reflect"
 	"sync"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -134,7 +135,10 @@ func (t toolbox) serve(name, description string, input reflect.Type, reads bool,
 					return err
 				}
 			}
-			result, err = call(ctx, args.Elem())
+			asked := time.Now()
+			if result, err = call(ctx, args.Elem()); err == nil {
+				adviseRenewal(result, asked)
+			}
 			return err
 		})
 		return reply(result, err)

@@ -44,6 +44,8 @@ type Workspace struct {
 	Own bool
 	// Expires is when the lease ends, if the caller has been keeping it. That saves a renewal before the checks.
 	Expires time.Time
+	// WriteTook is how long that caller has seen a write take.
+	WriteTook time.Duration
 	// TimeLimit bounds the checks, unless it is zero.
 	TimeLimit time.Duration
 	// Setup replaces the settings' set-up command, for a check that needs a temporary worktree.
@@ -166,7 +168,7 @@ func (w Workspace) check(ctx context.Context, held *engine.HeldResult, commands 
 		return err.About(held.Item.ID())
 	}
 	// The fresh lease also tells a worker that has lost its claim before the checks take their time.
-	ctx, stop, err := service.KeepAliveFrom(ctx, w.Keeper, held.Grant, time.Until(w.Expires))
+	ctx, stop, err := service.KeepAliveFrom(ctx, w.Keeper, held.Grant, time.Until(w.Expires), w.WriteTook)
 	if err != nil {
 		return nil, err
 	}

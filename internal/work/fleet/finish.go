@@ -31,7 +31,7 @@ func (j *Job) complete(ctx context.Context) (err error) {
 	workspace := evidence.Workspace{
 		Board: j.Board, Keeper: j.Board, Repo: j.checkout, Push: j.Push, Progress: j.Progress,
 		Uncommitted: true, Unattended: true, Own: j.tree != nil && j.tree.IsOwn(),
-		Setup: j.Setup, Expires: j.expires, TimeLimit: j.TimeLimit,
+		Setup: j.Setup, Expires: j.expires, WriteTook: j.lease.Took, TimeLimit: j.TimeLimit,
 	}
 	if !j.single() {
 		workspace.Progress = func(string) {} // The line is the fleet's.

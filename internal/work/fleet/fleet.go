@@ -178,6 +178,6 @@ func (f *Fleet) claim(ctx context.Context, except []string) (*Job, error) {
 	j := &Job{Fleet: f, itemID: claim.Claim.WorkItemID, claim: claim, dir: f.Dir, checkout: f.Repo, taken: time.Now()}
 	j.startCommit = req.StartCommit
 	j.lease = service.Lease{Board: f.Board, ClaimID: claim.Claim.ID, TTL: time.Duration(claim.TTLSeconds) * time.Second, Now: f.Patience.Now}
-	j.expires = time.Now().Add(j.lease.Left(claim.Claim, asked))
+	j.expires, j.lease.Took = time.Now().Add(j.lease.Left(claim.Claim, asked)), time.Since(asked)
 	return j, nil
 }

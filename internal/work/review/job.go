@@ -26,6 +26,7 @@ type Job struct {
 	Taken *engine.ReviewResult
 
 	asked time.Time
+	took  time.Duration
 	// files is the directory of the brief, the patch and the verdict.
 	files    string
 	output   process.Tail
@@ -121,7 +122,7 @@ func (j *Job) supervise(ctx context.Context, watch *fleet.Watch, cmd *exec.Cmd) 
 // lease renews the review on the schedule of a claim.
 func (j *Job) lease() fleet.Lease {
 	held := j.Taken.Review
-	keeper := service.Lease{TTL: time.Duration(held.TTLSeconds) * time.Second, Now: j.Patience.Now}
+	keeper := service.Lease{TTL: time.Duration(held.TTLSeconds) * time.Second, Now: j.Patience.Now, Took: j.took}
 	keeper.Board = engine.Override(j.Board, engine.Renew, func(ctx context.Context, _ engine.RenewRequest) (*engine.ClaimResult, error) {
 		renewed, err := engine.Review.Call(ctx, j.Board, engine.ReviewRequest{ID: j.ID(), ReviewID: j.Taken.ReviewID, Renew: true})
 		if service.IsNotActionable(err) {

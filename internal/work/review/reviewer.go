@@ -63,7 +63,7 @@ func (r *Reviewer) Take(ctx context.Context, id string) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Job{Reviewer: r, Taken: taken, asked: asked}, nil
+	return &Job{Reviewer: r, Taken: taken, asked: asked, took: time.Since(asked)}, nil
 }
 
 // GivenUp lists the items that this reviewer cannot run its command on. They stay on offer to others.
