@@ -25,7 +25,9 @@ type policyFile struct {
 // Files opens views of a board, and holds what they can share.
 type Files struct {
 	indexDir string
-	progress func(string)
+	// activeFile keeps parsed claims between processes, unless it is empty.
+	activeFile string
+	progress   func(string)
 
 	// format is the last format file parsed.
 	format atomic.Pointer[format]
@@ -33,8 +35,9 @@ type Files struct {
 	sawUnknown atomic.Bool
 
 	mu sync.Mutex
-	// active holds the parsed claims of each directory of active claims.
-	active map[string]activeShard
+	// active holds the parsed claims of each directory of active claims, by the rules of activeFormat.
+	active       map[string]activeShard
+	activeFormat int
 	// roster is the last one parsed, from the file rosterHash.
 	roster     *lease.Roster
 	rosterHash gitstore.Hash
@@ -42,7 +45,11 @@ type Files struct {
 
 // New returns the board whose index lives in dir.
 func New(dir string, progress func(line string)) *Files {
-	return &Files{indexDir: dir + "/index", progress: progress, active: map[string]activeShard{}}
+	f := &Files{indexDir: dir + "/index", progress: progress}
+	if dir != "" {
+		f.activeFile = dir + "/claims-1"
+	}
+	return f
 }
 
 // View is the board's records in one tree. Close it after use.

@@ -1,10 +1,8 @@
 package board
 
 import (
-	"errors"
 	"fmt"
 
-	"acop/gitstore"
 	"acop/lease"
 )
 
@@ -68,61 +66,4 @@ func (v *View) PutGrant(grant *lease.Grant) error {
 		return err
 	}
 	return v.Delete(ActivePath(grant.Claim.ID))
-}
-
-// activeShard is one directory of active claims, parsed.
-type activeShard struct {
-	hash   gitstore.Hash
-	grants []*lease.Grant
-	byBlob map[gitstore.Hash]*lease.Grant
-}
-
-// ActiveGrants returns every claim that is stored as active, lapsed or not. It
-// reads the tree and not the index, since exclusion rests on it. The claims are
-// shared and must not be changed.
-func (v *View) ActiveGrants() ([]*lease.Grant, error) {
-	shards, err := v.List(ActiveDir)
-	if err != nil {
-		return nil, err
-	}
-	v.files.mu.Lock()
-	defer v.files.mu.Unlock()
-	var grants []*lease.Grant
-	for _, shard := range shards {
-		known := v.files.active[shard.Name]
-		if !shard.IsDir {
-			return nil, Damaged(ActiveDir+"/"+shard.Name, errors.New("no file belongs here"))
-		}
-		// A changed tree's directories do not have their new hashes yet.
-		if known.hash != shard.Hash || v.Changed() {
-			if known, err = v.readShard(shard, known); err != nil {
-				return nil, err
-			}
-			if !v.Changed() {
-				v.files.active[shard.Name] = known
-			}
-		}
-		grants = append(grants, known.grants...)
-	}
-	return grants, nil
-}
-
-func (v *View) readShard(shard gitstore.Entry, earlier activeShard) (activeShard, error) {
-	dir := ActiveDir + "/" + shard.Name
-	files, err := v.List(dir)
-	next := activeShard{hash: shard.Hash, byBlob: make(map[gitstore.Hash]*lease.Grant, len(files))}
-	for _, file := range files {
-		grant := earlier.byBlob[file.Hash]
-		if grant == nil {
-			data, err := v.Read(dir + "/" + file.Name)
-			if err == nil {
-				grant, err = v.DecodeGrant(dir+"/"+file.Name, data)
-			}
-			if err != nil {
-				return next, err
-			}
-		}
-		next.grants, next.byBlob[file.Hash] = append(next.grants, grant), grant
-	}
-	return next, err
 }

@@ -94,7 +94,7 @@ func TestCorruptIndexIsRebuilt(t *testing.T) {
 		"garbage":     scrambledFrom(0),
 		"bad pages":   scrambledFrom(2 * os.Getpagesize()),
 		"truncated":   good[:5*os.Getpagesize()],
-		"one changed": bytes.ReplaceAll(good, []byte(`"item-17"`), []byte(`"item-18"`)),
+		"one changed": bytes.ReplaceAll(good, []byte("item-17"), []byte("item-18")),
 	} {
 		if err := os.WriteFile(indexFile(dir), data, 0o600); err != nil {
 			t.Fatal(err)

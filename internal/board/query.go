@@ -26,11 +26,7 @@ func key(tag, name, rest string) string { return tag + name + "\x00" + rest }
 // Scan visits the items stored with a status, best first, until visit returns false.
 func (v *View) Scan(status lease.Status, visit func(*Row) bool) error {
 	return v.each(key(tagRow, string(status), ""), func(rank, value []byte) (bool, error) {
-		row := &Row{rank: rank}
-		if err := json.Unmarshal(value, row); err != nil {
-			return false, err
-		}
-		return visit(row), nil
+		return visit(decodeRow(rank, value)), nil
 	})
 }
 
@@ -97,8 +93,7 @@ func (v *View) postings(path string, data []byte) []posting {
 		return []posting{{key(tagDamaged, "", path), []byte(err.Error())}}
 	}
 	row := RowOf(item)
-	encoded, _ := json.Marshal(row) // Strings always encode.
-	list := []posting{{key(tagRow, string(item.Status()), string(row.rank)), encoded}}
+	list := []posting{{key(tagRow, string(item.Status()), string(row.rank)), row.encode()}}
 	for _, upstream := range slices.Compact(slices.Sorted(slices.Values(item.After))) {
 		list = append(list, posting{key: key(tagDependent, upstream, item.ID())})
 	}

@@ -11,16 +11,16 @@ import (
 
 // Row is what the index knows about an item: enough to filter and rank it.
 type Row struct {
-	ID          string `json:"i"`
-	Repo        string `json:"r,omitempty"`
-	Branch      string `json:"b,omitempty"`
-	TargetAgent string `json:"t,omitempty"`
+	ID          string
+	Repo        string
+	Branch      string
+	TargetAgent string
 	// Worker holds the item or has completed it. Agents are all who take part in it.
-	Worker       string   `json:"w,omitempty"`
-	Agents       []string `json:"a,omitempty"`
-	BlockerCodes []string `json:"c,omitempty"`
-	Paths        []string `json:"p,omitempty"`
-	Symbols      []string `json:"s,omitempty"`
+	Worker       string
+	Agents       []string
+	BlockerCodes []string
+	Paths        []string
+	Symbols      []string
 
 	rank []byte
 }
@@ -65,4 +65,52 @@ func (r *Row) SharesPriority(other *Row) bool { return r.rank[0] == other.rank[0
 // RanksWith reports whether only age sets two rows apart.
 func (r *Row) RanksWith(other *Row) bool {
 	return bytes.Equal(r.rank[:meritBytes], other.rank[:meritBytes])
+}
+
+func (r *Row) texts() [5]*string {
+	return [...]*string{&r.ID, &r.Repo, &r.Branch, &r.TargetAgent, &r.Worker}
+}
+
+func (r *Row) lists() [4]*[]string {
+	return [...]*[]string{&r.Agents, &r.BlockerCodes, &r.Paths, &r.Symbols}
+}
+
+// encode puts its length before each text and list. A search may decode every ready row, and JSON would be most of its time.
+func (r *Row) encode() []byte {
+	var data []byte
+	add := func(s string) { data = append(binary.AppendUvarint(data, uint64(len(s))), s...) }
+	for _, s := range r.texts() {
+		add(*s)
+	}
+	for _, list := range r.lists() {
+		data = binary.AppendUvarint(data, uint64(len(*list)))
+		for _, s := range *list {
+			add(s)
+		}
+	}
+	return data
+}
+
+// decodeRow is the reverse of encode, for a value whose checksum has been checked.
+func decodeRow(rank, data []byte) *Row {
+	row, all, at := &Row{rank: rank}, string(data), 0
+	length := func() int {
+		n, size := binary.Uvarint(data[at:])
+		at += size
+		return int(n)
+	}
+	next := func() string {
+		n := length()
+		at += n
+		return all[at-n : at]
+	}
+	for _, s := range row.texts() {
+		*s = next()
+	}
+	for _, list := range row.lists() {
+		for range length() {
+			*list = append(*list, next())
+		}
+	}
+	return row
 }

@@ -19,10 +19,7 @@ func (tx *Tx) next(req *ClaimRequest) (*lease.Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	rivals := make([]func(paths, symbols []string) bool, len(live))
-	for i, grant := range live {
-		rivals[i] = grant.Excludes()
-	}
+	rivals := lease.NewRivals(live)
 	wanted := 1
 	if tx.lostRaces >= 2 {
 		wanted = spread
@@ -41,13 +38,16 @@ func (tx *Tx) next(req *ClaimRequest) (*lease.Item, error) {
 		case len(choices) > 0 && (!row.RanksWith(choices[0]) || chains.lengths[row.ID] != chains.lengths[choices[0].ID]):
 			return false
 		case !filter.matches(row) || (req.Except != nil && slices.Contains(*req.Except, row.ID)):
-		case slices.ContainsFunc(rivals, func(excludes func(_, _ []string) bool) bool { return excludes(row.Paths, row.Symbols) }):
+		case rivals.ExcludeNearby(row.Paths, row.Symbols):
 			passedOver++
 		default:
-			if refusal, err := tx.claimObjections(row.ID); refusal == nil && err == nil {
-				choices = append(choices, row)
-			} else {
+			switch refusal, err := tx.claimObjections(row.ID); {
+			case refusal != nil || err != nil:
 				gated, gate, unreadable = gated+1, cmp.Or(gate, refusal), cmp.Or(unreadable, err)
+			case rivals.Exclude(row.Paths, row.Symbols):
+				passedOver++
+			default:
+				choices = append(choices, row)
 			}
 		}
 		return len(choices) < wanted
