@@ -101,19 +101,25 @@ func (s *Store) Deepen(ctx context.Context) error {
 	return s.asTransfer(ctx, func(known Hash) (Hash, error) { return known, s.fill(ctx, known) })
 }
 
-// fill fetches the commits that are missing below tip. The caller holds the transfer lock.
-func (s *Store) fill(ctx context.Context, tip Hash) error {
+// HasHistory reports whether every commit below tip is here.
+func (s *Store) HasHistory(ctx context.Context, tip Hash) (bool, error) {
 	if tip == "" || len(s.shallowCommits()) == 0 {
-		return nil
+		return true, nil
 	}
 	oldest, err := s.home.git.run(ctx, "rev-list", "--first-parent", "--max-parents=0", string(tip), "--")
 	if err != nil {
-		return err
+		return false, err
 	}
-	if commit, err := s.objects.commit(Hash(oldest)); err != nil || commit.Parent == "" {
+	commit, err := s.objects.commit(Hash(oldest))
+	return err == nil && commit.Parent == "", err
+}
+
+// fill fetches the commits that are missing below tip. The caller holds the transfer lock.
+func (s *Store) fill(ctx context.Context, tip Hash) error {
+	if whole, err := s.HasHistory(ctx, tip); whole || err != nil {
 		return err
 	}
 	// Not --unshallow, which would fetch the history of the user's code too.
-	_, err = s.owner.fetch(ctx, tip, 1<<30)
+	_, err := s.owner.fetch(ctx, tip, wholeDepth)
 	return err
 }

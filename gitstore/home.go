@@ -19,7 +19,13 @@ type home struct {
 	gitDir     string
 	objectsDir string
 	private    bool
+	// usual is set for a tip home, which lies inside it.
+	usual *home
 }
+
+func (h *home) inClone() bool { return !h.private || (h.usual != nil && !h.usual.private) }
+
+const onlyBoardRefs = "--upload-pack=git -c 'transfer.hideRefs=!refs/acop' upload-pack"
 
 var noHooks = setting{"core.hooksPath", os.DevNull}
 
@@ -39,8 +45,12 @@ func findHome(ctx context.Context, repo *Repo, localRef string) (*home, error) {
 			return nil, err
 		}
 	}
+	return privateHome(repo, dir), nil
+}
+
+func privateHome(repo *Repo, dir string) *home {
 	git := gateway{repo.git.dir, baseEnv(false)}.withEnv("GIT_DIR=" + dir).withConfig(transportSettings(repo)...)
-	return &home{git: git, gitDir: dir, objectsDir: filepath.Join(dir, "objects"), private: true}, nil
+	return &home{git: git, gitDir: dir, objectsDir: filepath.Join(dir, "objects"), private: true}
 }
 
 func writable(dir string) bool {
@@ -70,8 +80,20 @@ func privateBase(chosen string) (string, error) {
 	return "", failure(Local, "neither the git directory nor the cache directory can be written; set ACOP_DIR to a writable directory")
 }
 
-// createPrivate builds the repository aside and renames it, so that racing processes see all of it or none.
 func createPrivate(ctx context.Context, repo *Repo, dir, localRef string) error {
+	return createBare(ctx, repo, dir, func(draft string) {
+		// What the clone has already seen still counts against a rewind. It may have seen nothing.
+		for _, source := range []string{repo.CommonDir, filepath.Join(repo.CommonDir, tipHomeName)} {
+			if _, err := os.Stat(source); err == nil {
+				_, _ = Git(ctx, draft, "--git-dir=.", "fetch", "--quiet", "--no-tags", "--update-shallow", onlyBoardRefs, "--", source,
+					localRef+"*:"+localRef+"*", ownRefPrefix+"*:"+ownRefPrefix+"*")
+			}
+		}
+	})
+}
+
+// createBare builds a repository aside and renames it, so that racing processes see all of it or none.
+func createBare(ctx context.Context, repo *Repo, dir string, prepare func(draft string)) error {
 	draft, err := os.MkdirTemp(filepath.Dir(dir), "new-")
 	if err != nil {
 		return err
@@ -80,10 +102,7 @@ func createPrivate(ctx context.Context, repo *Repo, dir, localRef string) error 
 	if _, err := Git(ctx, draft, "init", "--quiet", "--bare", "--template=", "--object-format="+repo.objectFormat); err != nil {
 		return err
 	}
-	// What the clone has already seen still counts against a rewind. It may have seen nothing.
-	_, _ = Git(ctx, draft, "--git-dir=.", "fetch", "--quiet", "--no-tags", "--update-shallow",
-		"--upload-pack=git -c 'transfer.hideRefs=!refs/acop' upload-pack", "--", repo.CommonDir,
-		localRef+"*:"+localRef+"*", ownRefPrefix+"*:"+ownRefPrefix+"*")
+	prepare(draft)
 	if err := os.Rename(draft, dir); err != nil {
 		if _, exists := os.Stat(dir); exists != nil {
 			return errors.Join(err, exists)

@@ -16,13 +16,17 @@ import (
 // and is called its holder. Any other has a ref of its own below this prefix.
 const ownRefPrefix = "refs/acop/boards/"
 
-func (s *Store) key() string { return s.options.Remote + " " + s.options.Ref }
+func (s *Store) key() string { return s.options.key() }
+
+func (o Options) key() string { return o.Remote + " " + o.Ref }
 
 func ownRef(key string) string { return ownRefPrefix + text.Digest(key, 8) }
 
-func (s *Store) usualRef() string {
-	if s.options.Remote == "" || strings.HasPrefix(s.options.Ref, "refs/acop/") {
-		return s.options.Ref
+func (s *Store) usualRef() string { return s.options.usualRef() }
+
+func (o Options) usualRef() string {
+	if o.Remote == "" || strings.HasPrefix(o.Ref, "refs/acop/") {
+		return o.Ref
 	}
 	return "refs/acop/state"
 }

@@ -41,6 +41,8 @@ type objects struct {
 	// keeping is set while git gc may be running.
 	keeping atomic.Bool
 	packed  catFile
+	// ahead is what a reader has loaded before it is needed.
+	ahead map[Hash]object
 
 	mu        sync.Mutex
 	unflushed map[Hash]object
@@ -51,7 +53,7 @@ type objects struct {
 func newObjects(repo *Repo, home *home, durable bool) *objects {
 	o := &objects{
 		home: home, newHash: sha1.New, width: sha1.Size, durable: durable, packed: catFile{git: home.git},
-		shared: !home.private && repo.Config("core.sharedrepository") != "", unflushed: map[Hash]object{},
+		shared: home.inClone() && repo.Config("core.sharedrepository") != "", unflushed: map[Hash]object{},
 	}
 	if repo.objectFormat == "sha256" {
 		o.newHash, o.width = sha256.New, sha256.Size
@@ -73,6 +75,10 @@ func (o *objects) read(id Hash, kind plumbing.ObjectType) ([]byte, error) {
 	o.mu.Lock()
 	obj, ok := o.unflushed[id]
 	o.mu.Unlock()
+	if !ok {
+		obj = o.ahead[id]
+		ok = obj.kind != plumbing.InvalidObject
+	}
 	if !ok {
 		obj, ok = o.readLoose(id)
 	}

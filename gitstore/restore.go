@@ -37,6 +37,7 @@ func (s *Store) Compare(ctx context.Context) (Divergence, error) {
 	var d Divergence
 	err := s.asTransfer(ctx, func(known Hash) (_ Hash, err error) {
 		d.Ours = known
+		s.fillFromClone(ctx)
 		if d.Theirs, err = s.owner.fetch(ctx, known, 0); err != nil {
 			return "", err
 		}
@@ -68,7 +69,7 @@ func (s *Store) Reconcile(ctx context.Context, d Divergence, tip Hash) (keptAt s
 			if dropped, err := s.Exclusive(ctx, side, tip); err != nil {
 				return "", err
 			} else if len(dropped) > 0 {
-				keptAt = "refs/acop/dropped/" + string(side[:12])
+				keptAt = droppedRef(side)
 				if _, err := s.home.git.run(ctx, "update-ref", keptAt, string(side)); err != nil {
 					return "", err
 				}
@@ -81,6 +82,8 @@ func (s *Store) Reconcile(ctx context.Context, d Divergence, tip Hash) (keptAt s
 	})
 	return keptAt, err
 }
+
+func droppedRef(tip Hash) string { return "refs/acop/dropped/" + string(tip[:12]) }
 
 func (s *Store) pushOnce(ctx context.Context, expected, tip Hash) error {
 	result := s.owner.push(ctx, expected, tip)

@@ -25,6 +25,8 @@ type Options struct {
 	Inspector Inspector
 	// Progress, if set, is told about long transfers. An empty line means that one is over.
 	Progress func(line string)
+	// TipOnly leaves the history at the remote until it is needed, and keeps the ref in a repository apart from the user's.
+	TipOnly bool
 }
 
 // Store is files in a ref. It is safe for concurrent use. Its writes share
@@ -47,6 +49,8 @@ type Store struct {
 	lastPush time.Time
 	// generation is that of the shared state in which the newest transfer began.
 	generation atomic.Int64
+	// longFirstFetch is a duration.
+	longFirstFetch atomic.Int64
 }
 
 // CheckRef refuses a name that a remote would not take as a store's ref.
@@ -66,11 +70,25 @@ func Open(ctx context.Context, repo *Repo, options Options) (*Store, error) {
 	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}
-	s := &Store{options: options, repo: repo, arrived: make(chan struct{}, 1)}
-	var err error
-	if s.home, err = findHome(ctx, repo, s.usualRef()); err != nil {
+	home, err := findHome(ctx, repo, options.usualRef())
+	if err != nil {
 		return nil, err
 	}
+	// A shallow clone starts from the tip anyway.
+	options.TipOnly = options.TipOnly && options.Remote != "" && (!repo.Shallow || tipInUse(home, options))
+	if options.TipOnly || tipInUse(home, options) {
+		return openTip(ctx, repo, options, home)
+	}
+	return openAt(repo, options, home)
+}
+
+// storeDir differs by owner, since processes share pushes only with those that mean the same one.
+func storeDir(gitDir string, options Options) string {
+	return filepath.Join(gitDir, "acop", text.Digest(options.key(), 8))
+}
+
+func openAt(repo *Repo, options Options, home *home) (_ *Store, err error) {
+	s := &Store{options: options, repo: repo, home: home, arrived: make(chan struct{}, 1)}
 	isOwner := options.Remote == "" && !s.home.private
 	s.objects = newObjects(repo, s.home, isOwner)
 	if isOwner {
@@ -78,13 +96,12 @@ func Open(ctx context.Context, repo *Repo, options Options) (*Store, error) {
 	} else if s.owner, err = newRemoteOwner(s); err != nil {
 		return nil, err
 	}
-	// Processes share pushes only with those that mean the same owner.
-	s.dir = filepath.Join(s.home.gitDir, "acop", text.Digest(s.key(), 8))
+	s.dir = storeDir(home.gitDir, options)
 	if err := os.MkdirAll(s.dir, 0o777); err != nil {
 		return nil, failure(Local, "cannot create %s: %v", s.dir, err)
 	}
 	if s.localRef, err = s.chooseLocalRef(); err != nil {
-		_ = s.Close()
+		s.objects.packed.stop()
 		return nil, err
 	}
 	return s, nil
@@ -99,6 +116,9 @@ func Objects(repo *Repo) *Store {
 
 // Close stops the store's helper process.
 func (s *Store) Close() error {
+	if s.leavesTipHome() {
+		s.leaveTipHome()
+	}
 	s.objects.packed.stop()
 	return nil
 }
@@ -165,7 +185,9 @@ func (s *Store) Update(ctx context.Context, decide func(*Tree) (*Commit, error))
 	return r.accepted, err
 }
 
-func (s *Store) startsShallow() bool { return s.repo.Shallow && s.options.Remote != "" }
+func (s *Store) startsShallow() bool {
+	return (s.repo.Shallow || s.options.TipOnly) && s.options.Remote != ""
+}
 
 func (s *Store) place() string {
 	if s.options.Remote == "" {

@@ -141,11 +141,7 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 
 // advance fetches the owner's tip, and refuses one that does not continue from known.
 func (s *Store) advance(ctx context.Context, known Hash) (Hash, error) {
-	depth := 0
-	if known == "" && s.startsShallow() {
-		depth = 1
-	}
-	tip, err := s.owner.fetch(ctx, known, depth)
+	tip, err := s.fetchTip(ctx, known)
 	if err != nil || known == "" {
 		return tip, err
 	}

@@ -44,6 +44,9 @@ func verify(ctx context.Context, b *engine.Board, req VerifyRequest) (*VerifyRes
 		}
 	}
 	return engine.Read(ctx, b, func(v *engine.View) (*VerifyResult, error) {
+		if err := b.NeedHistory(ctx, v.Commit()); err != nil && req.Since == "" {
+			return nil, err
+		}
 		since, err := findCommit(b, v.Commit(), req.Since)
 		if err != nil {
 			return nil, err

@@ -99,11 +99,17 @@ func OpenAt(ctx context.Context, options Options, extensions Extensions,
 	if b.location, err = locate(repo); err != nil {
 		return nil, b.suggestRemote(ctx, Explain(err))
 	}
+	tipOnly, err := settings.TipOnly(repo)
+	if err != nil {
+		return nil, err
+	}
 	b.tokenLookup = &tokenLookup{}
 	b.keys = signing.NewKeyring(repo, cmp.Or(options.KeyFile, os.Getenv("ACOP_KEY")))
 	b.trust = extensions.Trust(b.location.Trust, options.Progress)
 	b.store, err = gitstore.Open(ctx, repo, gitstore.Options{
 		Remote: b.location.Remote, Ref: b.location.Ref, Inspector: b.trust, Progress: options.Progress, PushInterval: options.PushInterval,
+		// A signed board is checked from its root, so its tip would never do.
+		TipOnly: tipOnly && b.location.Trust == "",
 	})
 	if err != nil {
 		return nil, Explain(err)
@@ -118,6 +124,8 @@ func (b *Board) At(ctx context.Context, place settings.Location) (_ *Board, err 
 	other.location = place
 	other.store, err = gitstore.Open(ctx, b.repo, gitstore.Options{
 		Remote: place.Remote, Ref: place.Ref, Inspector: b.trust, Progress: b.options.Progress,
+		// A move needs both places in one repository.
+		TipOnly: b.store.InTipHome(),
 	})
 	if err != nil {
 		return nil, err

@@ -46,7 +46,7 @@ func (b *Board) suggestRemote(ctx context.Context, refusal error) error {
 
 // peek reports whether a place has a board, and its pointer if it is closed. It accepts nothing from there.
 func (b *Board) peek(ctx context.Context, remote, ref string) (pointer *board.Move, found bool) {
-	store, err := gitstore.Open(ctx, b.repo, gitstore.Options{Remote: remote, Ref: ref})
+	store, err := gitstore.Open(ctx, b.repo, gitstore.Options{Remote: remote, Ref: ref, TipOnly: b.store != nil && b.store.InTipHome()})
 	if err != nil {
 		return nil, false
 	}

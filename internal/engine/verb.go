@@ -62,7 +62,11 @@ type Service interface {
 
 // Do runs a verb in this clone.
 func (b *Board) Do(ctx context.Context, verb *Row, request any) (Result, error) {
-	return verb.run(ctx, b, request)
+	result, err := verb.run(ctx, b, request)
+	if err == nil {
+		b.suggestTipOnly(result)
+	}
+	return result, err
 }
 
 // Override is a board on which call stands in for one verb.

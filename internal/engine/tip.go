@@ -1,0 +1,37 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"acop/gitstore"
+	"acop/internal/board"
+	"acop/lease"
+)
+
+// suggestTipOnly tells how to avoid a long first fetch, if the verb has just waited for one.
+func (b *Board) suggestTipOnly(result Result) {
+	took := b.store.LongFirstFetch()
+	if took == 0 || b.ByToken() {
+		return
+	}
+	tree, _, err := b.store.LastSeen()
+	if err != nil {
+		return
+	}
+	if roster, _ := tree.Lookup(board.RosterFile); roster == "" {
+		header := result.Header()
+		header.Warnings = append(header.Warnings, fmt.Sprintf(
+			"fetching the board's history took %s; new clones can fetch only its tip: git config --global acop.history tip", took.Round(time.Second)))
+	}
+}
+
+// NeedHistory fails if the commits below tip are not all in this clone.
+func (b *Board) NeedHistory(ctx context.Context, tip gitstore.Hash) error {
+	if whole, err := b.store.HasHistory(ctx, tip); whole || err != nil {
+		return err
+	}
+	return lease.Errorf(lease.CodeUnavailable, "this clone has only the newest part of the board's history").
+		Hint("run the command without --offline, where the remote can be reached")
+}
