@@ -1,6 +1,9 @@
 package gitstore
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
 // Change is a file that differs between two trees. Old or New is empty where it does not exist.
 type Change struct {
@@ -33,19 +36,7 @@ func (o *objects) diff(from, to Hash, path, wanted string, changes *[]Change) er
 	if err != nil {
 		return err
 	}
-	for len(before)+len(after) > 0 {
-		var was, is entry
-		switch {
-		case len(after) == 0 || (len(before) > 0 && before[0].name < after[0].name):
-			was, before = before[0], before[1:]
-		case len(before) == 0 || after[0].name < before[0].name:
-			is, after = after[0], after[1:]
-		default:
-			was, is, before, after = before[0], after[0], before[1:], after[1:]
-		}
-		if was == is {
-			continue
-		}
+	for was, is := range differing(before, after) {
 		name := path + max(was.name, is.name)
 		oldDir, oldFile := was.split()
 		newDir, newFile := is.split()
@@ -61,6 +52,26 @@ func (o *objects) diff(from, to Hash, path, wanted string, changes *[]Change) er
 		}
 	}
 	return nil
+}
+
+// differing yields the two entries of each name that differs. One of them may be empty.
+func differing(before, after []entry) iter.Seq2[entry, entry] {
+	return func(yield func(was, is entry) bool) {
+		for len(before)+len(after) > 0 {
+			var was, is entry
+			switch {
+			case len(after) == 0 || (len(before) > 0 && before[0].name < after[0].name):
+				was, before = before[0], before[1:]
+			case len(before) == 0 || after[0].name < before[0].name:
+				is, after = after[0], after[1:]
+			default:
+				was, is, before, after = before[0], after[0], before[1:], after[1:]
+			}
+			if was != is && !yield(was, is) {
+				return
+			}
+		}
+	}
 }
 
 func (e entry) split() (dir, file Hash) {

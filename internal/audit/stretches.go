@@ -19,10 +19,7 @@ import (
 
 // Each commit is judged against its parent alone. So stretches of history are
 // checked side by side, and a check that is cut short keeps those it has finished.
-const (
-	stretchLength = 250
-	mostCheckers  = 4
-)
+const stretchLength = 250
 
 // check returns how many commits, oldest first, pass before one fails.
 func (t Trust) check(ctx context.Context, store *gitstore.Store, commits []gitstore.Hash) (passed int, err error) {
@@ -49,27 +46,44 @@ func (t Trust) check(ctx context.Context, store *gitstore.Store, commits []gitst
 			todo = append(todo, i)
 		}
 	}
-	var checkers sync.WaitGroup
-	files := t.files
-	// Neighbouring commits share most of their files, so each checker takes one run of stretches.
-	for share := range slices.Chunk(todo, len(todo)/min(runtime.GOMAXPROCS(0), mostCheckers)+1) {
-		own := files
-		checkers.Go(func() {
-			for _, i := range share {
-				for o := &outcomes[i]; o.passed < len(stretches[i]); o.passed++ {
-					if o.err = t.judge(ctx, store, own, stretches[i][o.passed]); o.err != nil {
-						return
-					}
-				}
-				if n := done.Add(int64(len(stretches[i]))); isLong {
-					kept.add(stretches[i])
-					t.Progress(fmt.Sprintf("checking signatures: %d of %d commits", n, len(commits)))
+	// Checkers take the oldest stretch that is left, so all those before a failure get finished, and the first failure is found.
+	var taken atomic.Int64
+	var failed atomic.Bool
+	checkStretches := func(store *gitstore.Store, files *board.Files) {
+		for !failed.Load() {
+			next := int(taken.Add(1)) - 1
+			if next >= len(todo) {
+				return
+			}
+			stretch, o := stretches[todo[next]], &outcomes[todo[next]]
+			if isLong {
+				store.ReadAhead(stretch)
+			}
+			for ; o.passed < len(stretch); o.passed++ {
+				if o.err = t.judge(ctx, store, files, stretch[o.passed]); o.err != nil {
+					failed.Store(true)
+					return
 				}
 			}
-		})
-		files = board.New("", nil)
+			if n := done.Add(int64(len(stretch))); isLong {
+				kept.add(stretch)
+				t.Progress(fmt.Sprintf("checking signatures: %d of %d commits", n, len(commits)))
+			}
+		}
 	}
-	checkers.Wait()
+	if isLong {
+		var checkers sync.WaitGroup
+		for range min(runtime.GOMAXPROCS(0), len(todo)) {
+			checkers.Go(func() {
+				reader := store.Reader()
+				defer func() { _ = reader.Close() }()
+				checkStretches(reader, board.New("", nil))
+			})
+		}
+		checkers.Wait()
+	} else {
+		checkStretches(store, t.files)
+	}
 	for _, o := range outcomes {
 		if passed += o.passed; ctx.Err() != nil && errors.Is(o.err, ctx.Err()) && isLong {
 			return passed, lease.Errorf(lease.CodeUnavailable, "time ran out while checking the signed board, after %d of %d commits", done.Load(), len(commits)).

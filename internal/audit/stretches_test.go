@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync/atomic"
 	"testing"
 
@@ -74,5 +75,28 @@ func TestInterruptedCheckCarriesOn(t *testing.T) {
 	forged = fixtures.Git(t, dir, "commit-tree", "-p", forged, "-m", "By hand", ref+"^{tree}")
 	if err := inspect(forged, false); !lease.HasCode(err, lease.CodeForged) {
 		t.Errorf("a forged history gave %v", err)
+	}
+}
+
+func TestTheFirstForgeryIsNamedOnAnyNumberOfCores(t *testing.T) {
+	const ref = "refs/acop/state"
+	dir := signedHistory(t, 8)
+	// The first forgery ends a stretch, and each later stretch fails at once.
+	first := fixtures.Git(t, dir, "commit-tree", "-p", ref, "-m", "By hand", ref+"^{tree}")
+	tip := first
+	for range 9 {
+		tip = fixtures.Git(t, dir, "commit-tree", "-p", tip, "-m", "By hand", ref+"^{tree}")
+	}
+	store := must(gitstore.Open(t.Context(), must(gitstore.Discover(t.Context(), dir)), gitstore.Options{Ref: ref}))
+	defer func() { _ = store.Close() }()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for _, cores := range []int{1, 2, 8} {
+		runtime.GOMAXPROCS(cores)
+		_ = os.Remove(filepath.Join(store.Dir(), "checked"))
+		trust := table.Extensions.Trust("", func(string) {}).WithStretchLength(3)
+		_, err := trust.Inspect(t.Context(), gitstore.Arrival{Store: store, Tip: gitstore.Hash(tip)})
+		if !lease.HasCode(err, lease.CodeForged) || lease.AsError(err).Details.Commit != first {
+			t.Errorf("%d cores: want the forgery %.12s, got %v", cores, first, err)
+		}
 	}
 }
