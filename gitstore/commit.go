@@ -24,6 +24,8 @@ type Commit struct {
 	Sign func(payload []byte) (signature []byte, err error)
 	// Refs are other refs of the owner that change together with this commit. History does not record them.
 	Refs []RefUpdate
+	// Request, if set, lets another clone decide the write in place of this one.
+	Request *Request
 
 	Hash, Tree Hash
 	// Parent is empty for the first commit, and for the oldest one of a shallow history.

@@ -38,14 +38,17 @@ type turn struct {
 
 func (d *driver) run() {
 	for d.admit() {
-		everyone, anyone, stop := d.contexts()
+		_, anyone, stop := d.contexts()
 		next := d.takeTurn(anyone)
 		d.deliver()
 		switch {
 		case len(d.active) == 0:
 			next.transfer.cancel()
 		case next.transfer != nil:
+			// A write whose time ran out in this turn may have been given more, to withdraw its request.
+			everyone, _, stop := d.contexts()
 			d.perform(everyone, next.transfer)
+			stop()
 			d.deliver()
 		case next.busy != nil:
 			next.busy.awaitTransfer(anyone)
@@ -66,6 +69,7 @@ func (d *driver) takeTurn(ctx context.Context) turn {
 	var next turn
 	takenOver, err := d.withState(ctx, func(st *state) (err error) {
 		next, err = d.plan(st)
+		d.forgetFinished(st)
 		return err
 	})
 	if errors.Is(err, errLockWait) && withdraws {
@@ -79,7 +83,7 @@ func (d *driver) takeTurn(ctx context.Context) turn {
 		d.failAll(err)
 	}
 	for _, r := range d.active {
-		r.shared = len(r.tries) > 0
+		r.shared = len(r.tries) > 0 || r.waiting != nil
 	}
 	if err != nil || takenOver {
 		next.transfer.cancel()
@@ -137,6 +141,9 @@ func (d *driver) contexts() (everyone, anyone context.Context, stop func()) {
 func (d *driver) deliver() {
 	d.active = slices.DeleteFunc(d.active, func(r *request) bool {
 		if r.finished {
+			if r.endGrace != nil {
+				r.endGrace()
+			}
 			r.done <- r.outcome
 		}
 		return r.finished
@@ -162,6 +169,9 @@ func (d *driver) plan(st *state) (turn, error) {
 	if err := d.review(st); err != nil {
 		return turn{}, err
 	}
+	if err := d.leaveAll(st); err != nil {
+		return turn{}, err
+	}
 	turnAt := d.turnToWrite(st)
 	mayWrite := !time.Now().Before(turnAt)
 	current := !st.Behind && d.trusts(st)
@@ -171,26 +181,50 @@ func (d *driver) plan(st *state) (turn, error) {
 		}
 	}
 	var readers, writers bool
+	var waiting []*request
 	for _, r := range d.active {
-		if !r.finished && !r.pausing(st) {
+		switch {
+		case r.finished || r.pausing(st):
+		case r.waits(st):
+			waiting = append(waiting, r)
+		default:
 			readers, writers = readers || r.decide == nil, writers || r.decide != nil
 		}
 	}
+	paused := !mayWrite && !readers && len(st.Pending) == 0
 	switch {
-	case !readers && !writers:
+	case !readers && !writers && len(waiting) == 0:
 		return d.nextRetry(st), nil
 	case st.Transferring:
 		return turn{busy: st}, nil
 	case time.Now().Before(d.retryAt):
 		return turn{until: d.retryAt}, nil
-	case !mayWrite && !readers && len(st.Pending) == 0:
+	case len(waiting) > 0 && (!writers || paused || !current || len(st.Pending) == 0):
+		if next, err := d.serveWaiting(st, waiting); err != nil || next.until.IsZero() || paused || (!readers && !writers) {
+			return next, err
+		}
+	case paused:
 		return turn{until: turnAt}, nil
 	}
+	return d.beginBoardTransfer(st, writers && current)
+}
+
+// beginBoardTransfer begins a push of the chain, with the waiting requests, or else a fetch.
+func (d *driver) beginBoardTransfer(st *state, mayPush bool) (_ turn, err error) {
 	var sending batch
-	if writers && current {
+	var c carried
+	if mayPush {
 		sending = st.nextBatch()
 	}
+	if len(sending.commits) > 0 {
+		if c, err = d.carry(st, sending); err != nil {
+			return turn{}, err
+		}
+	}
 	t, err := st.beginTransfer(sending)
+	if t != nil {
+		t.carried = c
+	}
 	return turn{transfer: t}, err
 }
 
@@ -217,6 +251,9 @@ func (d *driver) review(st *state) error {
 			}
 		}
 	}
+	if err := d.acknowledgeRequests(d.seen, st.Confirmed); err != nil {
+		return err
+	}
 	if d.seen != st.Confirmed {
 		d.seen, d.locked = st.Confirmed, nil
 	}
@@ -226,6 +263,8 @@ func (d *driver) review(st *state) error {
 		case r.decide == nil && r.isFresh(st) && d.trusts(st):
 			r.answer = st.Confirmed
 			r.finish(nil)
+		case r.failing != nil && !r.waits(st):
+			r.giveUp(st, r.failing)
 		case st.Refused[r.latest].Cause != nil:
 			r.giveUp(st, st.Refused[r.latest].Cause)
 			delete(st.Refused, r.latest)
@@ -255,7 +294,7 @@ func (d *driver) decideAll(st *state) error {
 	}
 	chained := set.Of(st.Pending)
 	for _, r := range d.active {
-		if !r.finished && r.decide != nil && !chained[r.latest] && !r.pausing(st) && (st.Confirmed != "" || r.isFresh(st)) {
+		if !r.finished && r.decide != nil && !chained[r.latest] && !r.pausing(st) && !r.waits(st) && (st.Confirmed != "" || r.isFresh(st)) {
 			d.decide(st, r)
 		}
 	}
@@ -290,7 +329,7 @@ func (d *driver) decide(st *state, r *request) {
 	if r.tries == nil {
 		r.tries, r.since = map[Hash]*Commit{}, st.Confirmed
 	}
-	r.tries[id], r.latest = commit, id
+	r.tries[id], r.latest, r.races = commit, id, r.races || commit.Request == nil
 	st.Pending = append(st.Pending, id)
 	if len(commit.Refs) > 0 {
 		if st.Updates == nil {

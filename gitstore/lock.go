@@ -87,6 +87,7 @@ func (st *state) forgetDead() {
 		st.forgetTransfer()
 	} else if !st.Transferring && time.Since(st.SavedAt).Abs() > chainLifetime {
 		st.Pending = nil
+		st.dropQueued()
 	}
 }
 
@@ -97,6 +98,9 @@ type transfer struct {
 	from    Hash
 	proof   string
 	sending batch
+	carried carried
+	// storing and withdrawing hold this repository's requests, by ID.
+	storing, withdrawing map[string]Hash
 }
 
 // beginTransfer returns a transfer that the caller must end or cancel, or nil if
@@ -108,7 +112,7 @@ func (st *state) beginTransfer(sending batch) (*transfer, error) {
 		lock, err := st.generation.TryLock(transferLock(st.Round))
 		if lock != nil {
 			st.Transferring, st.Sending = true, sending.commits
-			return &transfer{lock, st.Epoch, st.Confirmed, st.Proof, sending}, nil
+			return &transfer{lock: lock, epoch: st.Epoch, from: st.Confirmed, proof: st.Proof, sending: sending}, nil
 		}
 		if err != nil && !st.generation.Retired() {
 			return nil, lockFailure(err)

@@ -17,8 +17,8 @@ import (
 // owner holds the true ref, and moves it only from the expected commit.
 type owner interface {
 	// fetch returns the ref's commit, or "" if the ref does not exist.
-	// A depth of zero means all that is new since known.
-	fetch(ctx context.Context, known Hash, depth int) (Hash, error)
+	// A depth of zero means all that is new since known. Further refspecs are fetched too, and pruned.
+	fetch(ctx context.Context, known Hash, depth int, also ...string) (Hash, error)
 	push(ctx context.Context, expected, tip Hash, updates ...RefUpdate) pushResult
 	address() string
 }
@@ -45,7 +45,7 @@ type localOwner struct{ *Store }
 
 func (localOwner) address() string { return "" }
 
-func (o localOwner) fetch(context.Context, Hash, int) (Hash, error) {
+func (o localOwner) fetch(context.Context, Hash, int, ...string) (Hash, error) {
 	return o.objects.resolve(o.options.Ref)
 }
 
@@ -116,6 +116,7 @@ func (s *Store) incomingRef(generation int) string {
 
 func (s *Store) dropIncoming(ctx context.Context, generation filelock.Generation) {
 	_, _ = s.home.git.run(context.WithoutCancel(ctx), "update-ref", "-d", s.incomingRef(generation.Number))
+	s.dropRequestCopies(context.WithoutCancel(ctx), generation.Number)
 }
 
 // mirror points the local ref at a confirmed commit. The state file has the

@@ -22,7 +22,7 @@ func (o remoteOwner) push(ctx context.Context, expected, tip Hash, updates ...Re
 	noAtomic := filepath.Join(o.dir, "no-atomic-"+text.Digest(o.url, 16))
 	if info, err := os.Stat(noAtomic); err != nil || time.Since(info.ModTime()).Abs() > noAtomicLifetime {
 		reply := o.sendCode(ctx, expected, append([]RefUpdate{board}, updates...), "--atomic")
-		if reply.sent || !strings.Contains(reply.conn.stderr, "does not support --atomic") {
+		if reply.sent || !strings.Contains(reply.conn.stderr, lacksAtomic) {
 			return o.explain(ctx, reply, board, updates)
 		}
 		_ = os.WriteFile(noAtomic, []byte("\n"), 0o666) // Without it, the next push asks again.
@@ -124,8 +124,10 @@ func (o remoteOwner) explain(ctx context.Context, reply pushReply, board RefUpda
 	return result
 }
 
-// These are git's own words for a tip that is not the expected one, and for a ref that failed only because another did.
+// These are git's own words for a tip that is not the expected one, for a ref that failed only because another did,
+// and for a host without atomic pushes.
 const (
+	lacksAtomic = "does not support --atomic"
 	staleInfo   = "(stale info)"
 	draggedDown = "(atomic push fail"
 )

@@ -27,7 +27,7 @@ func newRemoteOwner(s *Store) (owner, error) {
 	o := remoteOwner{Store: s, url: s.repo.CommonDir}
 	settings := []setting{
 		{"push.negotiate", "false"}, {"push.pushOption", ""}, {"pack.useBitmaps", "false"},
-		{"fetch.writeCommitGraph", "false"}, {"color.ui", "never"},
+		{"fetch.writeCommitGraph", "false"}, {"fetch.pruneTags", "false"}, {"color.ui", "never"},
 	}
 	theirs, ours := "remote."+s.options.Remote+".", "remote."+boardRemote+"."
 	if s.options.Remote != "" {
@@ -59,7 +59,7 @@ func (o remoteOwner) address() string {
 	return secret.Redact(o.url)
 }
 
-func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int) (Hash, error) {
+func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int, also ...string) (Hash, error) {
 	incoming := o.incomingRef(int(o.generation.Load()))
 	o.clearOwnLock(incoming)
 	o.clearSharedLocks(ctx, "shallow")
@@ -79,7 +79,10 @@ func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int) (Hash, er
 	if depth > 0 {
 		args = append(args, "--depth="+strconv.Itoa(depth))
 	}
-	conn := o.connect(ctx, git, "fetching the board", append(args, boardRemote, "+"+o.options.Ref+":"+incoming)...)
+	if len(also) > 0 {
+		args = append(args, "--prune")
+	}
+	conn := o.connect(ctx, git, "fetching the board", slices.Concat(args, []string{boardRemote, "+" + o.options.Ref + ":" + incoming}, also)...)
 	switch {
 	case conn.err == nil:
 		tip, err := o.objects.resolve(incoming)
@@ -90,7 +93,7 @@ func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int) (Hash, er
 	case strings.Contains(conn.stderr, "fatal: couldn't find remote ref"):
 		return "", nil
 	case known != "" && strings.Contains(conn.stderr, "object "+string(known)+" does not exist"):
-		return o.fetch(ctx, "", depth) // It was pruned after this process had read it.
+		return o.fetch(ctx, "", depth, also...) // It was pruned after this process had read it.
 	case mentions(conn.stderr, "but expected", "reference already exists", "incorrect old value", ".lock': file exists"):
 		// The fetch of a killed process outlives it for a moment.
 		return "", failure(Busy, "another git process is writing here; if none is running, remove its .lock file: %s", complaint(conn.stderr))

@@ -1,6 +1,7 @@
 package gitstore
 
 import (
+	"cmp"
 	"context"
 	"slices"
 )
@@ -31,6 +32,14 @@ type request struct {
 	// failed is the reason to give up, once there is one.
 	failed error
 
+	// waiting is the request that it has left for another clone, and leaves counts those. races is set if it can leave none.
+	waiting *waiting
+	leaves  int
+	races   bool
+	// failing is the failure to report once its request is withdrawn. ctx is then the time for that, until endGrace.
+	failing  error
+	endGrace func()
+
 	finished bool
 	outcome  error
 	answer   Hash
@@ -46,7 +55,7 @@ func (r *request) isFresh(st *state) bool { return st.Fresh > r.round }
 
 func (r *request) inDoubt(st *state) bool {
 	tried := func(id Hash) bool { return r.tries[id] != nil }
-	return r.untracked || slices.ContainsFunc(st.Doubt, tried) || slices.ContainsFunc(st.Sending, tried)
+	return r.untracked || r.outstanding(st) || slices.ContainsFunc(st.Doubt, tried) || slices.ContainsFunc(st.Sending, tried)
 }
 
 // giveUp finishes the request with a failure. A commit that has not been sent is
@@ -55,7 +64,10 @@ func (r *request) giveUp(st *state, cause error) {
 	if at := slices.Index(st.Pending, r.latest); at >= 0 && !slices.Contains(st.Sending, r.latest) {
 		st.Pending = st.Pending[:at]
 	}
-	if r.inDoubt(st) {
+	if r.postpone(st, cause) {
+		return
+	}
+	if cause = cmp.Or(r.failing, cause); r.inDoubt(st) {
 		cause = r.unknown(cause)
 	}
 	r.finish(cause)
@@ -80,6 +92,7 @@ func (r *request) unknown(cause error) error {
 // submit queues a request for the store's driver, and waits for its outcome.
 func (s *Store) submit(r *request) error {
 	r.done = make(chan error, 1)
+	expired := r.ctx.Done()
 	s.mu.Lock()
 	s.queue = append(s.queue, r)
 	if !s.driving {
@@ -95,7 +108,7 @@ func (s *Store) submit(r *request) error {
 	select {
 	case err := <-r.done:
 		return err
-	case <-r.ctx.Done():
+	case <-expired:
 	}
 	s.mu.Lock()
 	at := slices.Index(s.queue, r)

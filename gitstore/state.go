@@ -50,6 +50,10 @@ type state struct {
 	GCSeenAt time.Time `json:",omitzero"`
 	Keeping  bool      `json:",omitempty"`
 
+	// Left holds this repository's requests, by ID.
+	Left  map[string]*leftRequest `json:",omitempty"`
+	Crowd crowd                   `json:",omitzero"`
+
 	Pace    pace
 	Backoff *backoff `json:",omitempty"`
 	TidyAt  time.Time
@@ -121,6 +125,7 @@ func readState(generation filelock.Generation) *state {
 	}
 	if st.inherited {
 		st.forgetTransfer()
+		st.dropQueued()
 	}
 	return st
 }

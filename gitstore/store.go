@@ -23,6 +23,8 @@ type Options struct {
 	PushInterval time.Duration
 	// Inspector, if set, must pass every commit that the store fetches.
 	Inspector Inspector
+	// Delegate, if set, lets clones that write at the same time share pushes.
+	Delegate Delegate
 	// Progress, if set, is told about long transfers. An empty line means that one is over.
 	Progress func(line string)
 	// TipOnly leaves the history at the remote until it is needed, and keeps the ref in a repository apart from the user's.
@@ -56,7 +58,7 @@ type Store struct {
 // CheckRef refuses a name that a remote would not take as a store's ref.
 func CheckRef(ref string) error {
 	if !strings.HasPrefix(ref, "refs/") || strings.Count(ref, "/") < 2 || strings.HasPrefix(ref, incomingPrefix) ||
-		strings.HasPrefix(ref, ownRefPrefix) || plumbing.ReferenceName(ref).Validate() != nil {
+		strings.HasPrefix(ref, ownRefPrefix) || strings.HasPrefix(ref, RequestPrefix) || plumbing.ReferenceName(ref).Validate() != nil {
 		return failure(Local, "%q is not a full ref name such as refs/acop/state or refs/heads/acop-state", ref)
 	}
 	return nil
@@ -164,7 +166,7 @@ func (s *Store) LastSeen() (*Tree, time.Time, error) {
 // Update returns once the owner has the commit, and says which run's commit
 // that was: after a lost reply it need not be the last. It returns decide's
 // error, or a nil commit, only from a last run on a tree that the owner has
-// confirmed since the call began.
+// confirmed since the call began. If the write was decided as a [Request], the commit is from history, and of no run.
 func (s *Store) Update(ctx context.Context, decide func(*Tree) (*Commit, error)) (accepted *Commit, err error) {
 	defer s.followTransfers(ctx)()
 	kept := keptCode{s, map[Hash]string{}}

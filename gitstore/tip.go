@@ -184,12 +184,12 @@ func (s *Store) fillFromClone(ctx context.Context) {
 }
 
 // fetchTip fetches the owner's tip with as much history as this store keeps. The caller holds the transfer lock.
-func (s *Store) fetchTip(ctx context.Context, known Hash) (Hash, error) {
+func (s *Store) fetchTip(ctx context.Context, known Hash, also ...string) (Hash, error) {
 	depth, began := 0, time.Now()
 	if known == "" && s.startsShallow() {
 		depth = 1
 	}
-	tip, err := s.owner.fetch(ctx, known, depth)
+	tip, err := s.owner.fetch(ctx, known, depth, also...)
 	if err != nil {
 		return "", err
 	}

@@ -2,6 +2,7 @@ package gitstore
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"acop/internal/set"
@@ -9,9 +10,16 @@ import (
 
 func (d *driver) perform(ctx context.Context, t *transfer) {
 	d.generation.Store(int64(t.lock.Number))
-	if len(t.sending.commits) > 0 {
+	switch {
+	case len(t.withdrawing) > 0:
+		d.withdrawRequests(ctx, t)
+	case len(t.storing) > 0:
+		d.storeRequests(ctx, t)
+	case len(t.carried.removed) > 0:
+		d.pushCarried(ctx, t)
+	case len(t.sending.commits) > 0:
 		d.push(ctx, t)
-	} else {
+	default:
 		d.fetch(ctx, t)
 	}
 }
@@ -38,12 +46,14 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 		switch {
 		case result.err == nil:
 			st.confirm(tip)
-			st.Behind, st.Backoff = st.Pace.won(began), nil
+			st.Behind, st.Backoff = st.Pace.won(began) || st.Crowd.TakesTurns, nil
+			st.Crowd.TakesTurns = false
 			tidy = d.needsTidying(st)
 		case result.rejected:
 			st.abandon(false)
 			if troubleOf(result.err) == nil {
 				st.Pace.lost(began)
+				st.Crowd.lost(began, slices.ContainsFunc(d.active, func(r *request) bool { return r.isFresh(st) }))
 			}
 		default:
 			st.abandon(result.sent)
@@ -95,11 +105,13 @@ func (d *driver) acknowledge(sent []Hash) {
 }
 
 func (d *driver) fetch(ctx context.Context, t *transfer) {
-	tip, err := d.advance(ctx, t.from)
+	began := time.Now()
+	tip, requests, err := d.look(ctx, t.from)
 	if isKind(err, Rewound) {
 		// A replica of the remote may lag for a moment.
-		tip, err = d.advance(ctx, t.from)
+		tip, requests, err = d.look(ctx, t.from)
 	}
+	took := time.Since(began)
 	var proof string
 	fetched := err == nil
 	if fetched {
@@ -113,6 +125,7 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 		if st.noteOutcome(ctx, err); err != nil {
 			return
 		}
+		d.noteFetch(st, tip, requests, took)
 		st.confirm(tip)
 		st.Proof = proof
 		if tip == t.from && isKind(d.refusal, Busy) {
@@ -139,9 +152,18 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 	}
 }
 
+// look fetches the owner's tip and, for a write, the requests that its push may carry.
+func (d *driver) look(ctx context.Context, known Hash) (Hash, map[string]Hash, error) {
+	if d.hasRequests() && known != "" && slices.ContainsFunc(d.active, func(r *request) bool { return r.decide != nil }) {
+		return d.advanceWithRequests(ctx, known)
+	}
+	tip, err := d.advance(ctx, known)
+	return tip, nil, err
+}
+
 // advance fetches the owner's tip, and refuses one that does not continue from known.
-func (s *Store) advance(ctx context.Context, known Hash) (Hash, error) {
-	tip, err := s.fetchTip(ctx, known)
+func (s *Store) advance(ctx context.Context, known Hash, also ...string) (Hash, error) {
+	tip, err := s.fetchTip(ctx, known, also...)
 	if err != nil || known == "" {
 		return tip, err
 	}

@@ -65,6 +65,10 @@ type Board struct {
 
 	extensions  Extensions
 	tokenLookup *tokenLookup
+
+	// call is set while a verb runs that may travel, and carrying while it runs for another clone.
+	call     *call
+	carrying *carrying
 }
 
 // Open finds the board of a repository. It does not touch the network.
@@ -109,7 +113,8 @@ func OpenAt(ctx context.Context, options Options, extensions Extensions,
 	b.store, err = gitstore.Open(ctx, repo, gitstore.Options{
 		Remote: b.location.Remote, Ref: b.location.Ref, Inspector: b.trust, Progress: options.Progress, PushInterval: options.PushInterval,
 		// A signed board is checked from its root, so its tip would never do.
-		TipOnly: tipOnly && b.location.Trust == "",
+		TipOnly:  tipOnly && b.location.Trust == "",
+		Delegate: delegate{b},
 	})
 	if err != nil {
 		return nil, Explain(err)

@@ -25,11 +25,16 @@ func retryKey(operationID string, since gitstore.Hash) string {
 
 func (op *operation[R, P]) adoptKey(request any) error {
 	key := op.board.caller.IdempotencyKey
-	if key == "" {
-		return nil
+	if c := op.board.carrying; c != nil {
+		op.id, op.keyDigest = c.operation, c.KeyDigest
+	} else if key != "" {
+		if err := lease.CheckID("idempotency key", key); err != nil {
+			return err
+		}
+		op.keyDigest = board.KeyDigest(key)
 	}
-	if err := lease.CheckID("idempotency key", key); err != nil {
-		return err
+	if op.keyDigest == "" {
+		return nil
 	}
 	encoded, err := json.Marshal(request)
 	if err != nil {
@@ -45,10 +50,13 @@ func (op *operation[R, P]) adoptKey(request any) error {
 	return nil
 }
 
-// prepare fetches the history that a retry key may have to search.
+// prepare withdraws the request that a retried write may have left, and fetches the history in which to look for that write.
 func (op *operation[R, P]) prepare(ctx context.Context) error {
 	if op.since == "" {
 		return nil
+	}
+	if err := op.board.store.Withdraw(ctx, op.retried); err != nil {
+		return err
 	}
 	return op.board.store.Deepen(ctx)
 }
@@ -62,7 +70,7 @@ func (op *operation[R, P]) keepReceipt(tx *Tx, result P) error {
 		return err
 	}
 	return tx.PutReceipt(&board.Receipt{
-		Agent: tx.Agent, Key: board.KeyDigest(op.board.caller.IdempotencyKey), Verb: op.verb, Request: op.fingerprint, At: tx.Now, Reply: reply,
+		Agent: tx.Agent, Key: op.keyDigest, Verb: op.verb, Request: op.fingerprint, At: tx.Now, Reply: reply,
 	})
 }
 
@@ -71,7 +79,7 @@ func (op *operation[R, P]) earlierReply(tx *Tx) (P, error) {
 	if op.fingerprint == "" {
 		return nil, nil
 	}
-	receipt, err := tx.Receipt(tx.Agent, op.board.caller.IdempotencyKey)
+	receipt, err := tx.ReceiptFor(tx.Agent, op.keyDigest)
 	if err != nil {
 		return nil, err
 	}
@@ -98,8 +106,7 @@ func (op *operation[R, P]) earlierReply(tx *Tx) (P, error) {
 	return result, nil
 }
 
-// replay finds the operation in history, and decides it again on its parent
-// and at its time, which gives the reply that was lost.
+// replay finds the operation in history, and gives the reply that was lost.
 func (op *operation[R, P]) replay(tx *Tx) (P, error) {
 	for commit, err := range op.board.store.History(tx.Commit()) {
 		if err != nil || strings.HasPrefix(string(commit.Hash), op.since) {
@@ -112,28 +119,33 @@ func (op *operation[R, P]) replay(tx *Tx) (P, error) {
 		if record.Verb != op.verb || record.Agent != tx.Agent {
 			return nil, keyReused(record.Verb)
 		}
-		parent, err := op.board.store.At(commit.Parent)
-		if err != nil {
-			return nil, err
-		}
-		past, err := op.begin(tx.Context, parent, record.At)
-		if err != nil {
-			return nil, err
-		}
-		defer past.Close()
-		outcome, err := op.board.store.At(commit.Hash)
-		if err != nil {
-			return nil, err
-		}
-		past.Agent, past.Record.Agent, past.Record.Operation = tx.Agent, tx.Agent, op.retried
-		past.replaying, past.replayed = &record, op.board.files.Unchecked(outcome)
-		result, err := op.run(past)
-		if err != nil {
-			return nil, err
-		}
-		return result, past.checkSameWrite()
+		return op.replayCommit(tx.Context, commit, record)
 	}
 	return nil, nil
+}
+
+// replayCommit decides the operation again on a commit's parent and at its time, which gives that commit's reply.
+func (op *operation[R, P]) replayCommit(ctx context.Context, commit *gitstore.Commit, record board.Record) (P, error) {
+	parent, err := op.board.store.At(commit.Parent)
+	if err != nil {
+		return nil, err
+	}
+	past, err := op.begin(ctx, parent, record.At)
+	if err != nil {
+		return nil, err
+	}
+	defer past.Close()
+	outcome, err := op.board.store.At(commit.Hash)
+	if err != nil {
+		return nil, err
+	}
+	past.Agent, past.Record.Agent, past.Record.Operation = record.Agent, record.Agent, record.Operation
+	past.replaying, past.replayed = &record, op.board.files.Unchecked(outcome)
+	result, err := op.run(past)
+	if err != nil {
+		return nil, err
+	}
+	return result, past.checkSameWrite()
 }
 
 // checkSameWrite refuses a replay that has not come to the files of its commit, since it is another request.

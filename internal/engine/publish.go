@@ -34,6 +34,9 @@ func (b *Board) Publish(ctx context.Context, claim ClaimRef, commit string, plac
 }
 
 func (p *Publication) prepare(ctx context.Context, b *Board, claim ClaimRef, place settings.Publish) error {
+	if b.carrying != nil {
+		return errStays
+	}
 	if err := lease.OneOf("publish", place, []settings.Publish{settings.PublishRef, settings.PublishBranch}); err != nil {
 		return err
 	}

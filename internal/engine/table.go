@@ -23,7 +23,7 @@ var (
 	Create = Define(&Verbs, create, Row{
 		Name: "create", Summary: "Create or update an item; every field is optional",
 		Route: "POST work-items", Command: createCommand,
-		Roles: Producers, May: audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes},
+		Roles: Producers, May: audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes}, Travel: Travels,
 	})
 	Import = Define(&Verbs, importDrafts, Row{
 		Name: "import", Summary: "Create or update many items in one commit", Route: "POST import", Command: importCommand,
@@ -54,28 +54,28 @@ var (
 	})
 	Claim = Define(&Verbs, claim, Row{
 		Name: "claim", Summary: "Claim an item, or the next one", Route: "POST lease/claim", Command: claimCommand,
-		Roles: Workers, May: audit.Effects{audit.Claims},
+		Roles: Workers, May: audit.Effects{audit.Claims}, Travel: Travels,
 	})
 	Renew = Define(&Verbs, renew, Row{
 		Name: "renew", Summary: "Renew your lease", Route: "POST lease/renew", Command: renewCommand,
-		Roles: Workers, May: audit.Effects{audit.Renews, audit.Reports},
+		Roles: Workers, May: audit.Effects{audit.Renews, audit.Reports}, Travel: TravelsUrgently,
 	})
 	Heartbeat = Define(&Verbs, heartbeat, Row{
 		Name: "heartbeat", Summary: "Report progress", Route: "POST lease/heartbeat", Command: heartbeatCommand,
-		Roles: Workers, May: audit.Effects{audit.Reports},
+		Roles: Workers, May: audit.Effects{audit.Reports}, Travel: Travels,
 	})
 	Release = Define(&Verbs, release, Row{
 		Name: "release", Summary: "Give up your claim", Route: "POST lease/release", Command: releaseCommand,
-		Roles: Workers, May: audit.Effects{audit.Releases},
+		Roles: Workers, May: audit.Effects{audit.Releases}, Travel: Travels,
 	})
 	Complete = Define(&Verbs, complete, Row{
 		Name: "complete", Summary: "Complete your claim, with its commit and checks",
 		Route: "POST lease/complete", Command: completeCommand,
-		Roles: Workers, May: audit.Effects{audit.Completes, audit.Releases},
+		Roles: Workers, May: audit.Effects{audit.Completes, audit.Releases}, Travel: Travels,
 	})
 	Post = Define(&Verbs, post, Row{
 		Name: "post", Summary: "Post a note", Route: "POST blackboard", Command: postCommand,
-		Roles: Everybody, May: audit.Effects{audit.Posts},
+		Roles: Everybody, May: audit.Effects{audit.Posts}, Travel: Travels,
 	})
 	Review = Define(&Verbs, review, Row{
 		Name: "review", Summary: "Take, renew or release the lease on a review",

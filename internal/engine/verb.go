@@ -20,6 +20,8 @@ type Row struct {
 	Roles []lease.Role
 	// May is what the verb's commits may change. The invariants refuse anything else.
 	May audit.Effects
+	// Travel says whether another clone may decide a request.
+	Travel Travel
 	// Command is nil for a verb that only other commands use.
 	Command *Command
 	// Tool, if set, is the name of an MCP tool that takes the request as it is.
@@ -62,7 +64,11 @@ type Service interface {
 
 // Do runs a verb in this clone.
 func (b *Board) Do(ctx context.Context, verb *Row, request any) (Result, error) {
-	result, err := verb.run(ctx, b, request)
+	called := *b
+	if called.call = nil; verb.Travel != Stays {
+		called.call = &call{verb, request}
+	}
+	result, err := verb.run(ctx, &called, request)
 	if err == nil {
 		b.suggestTipOnly(result)
 	}

@@ -47,6 +47,9 @@ func Write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, req
 	if err != nil {
 		return nil, err
 	}
+	if b.carrying != nil {
+		return op.decideCarried(ctx, b.carrying)
+	}
 	if err := op.prepare(ctx); err != nil {
 		return nil, Explain(err)
 	}
@@ -65,7 +68,10 @@ func Write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, req
 	if err != nil {
 		return nil, Explain(err)
 	}
-	result := results[accepted]
+	result, decidedHere := results[accepted]
+	if !decidedHere {
+		return op.replyTo(ctx, accepted)
+	}
 	for _, step := range op.afterwards[accepted] {
 		if err := step(ctx); err != nil {
 			result.Header().Warnings = append(result.Header().Warnings, err.Error())
@@ -83,7 +89,8 @@ type operation[R any, P resultOf[R]] struct {
 	id     string
 	verb   string
 	decide func(*Tx) (P, error)
-	// fingerprint is set when the caller gave a key, and retried and since when that is a retry key.
+	// keyDigest and fingerprint are set when the caller gave a key, and retried and since when that is a retry key.
+	keyDigest   string
 	fingerprint string
 	retried     string
 	since       string
@@ -145,6 +152,9 @@ func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P,
 	commit.Sign, commit.Refs = tx.Sign, tx.refs
 	if op.afterwards[commit], err = tx.afterWrite(); err != nil {
 		return nil, nil, err
+	}
+	if len(tx.refs)+len(op.afterwards[commit]) == 0 {
+		commit.Request = op.request(tx, result)
 	}
 	return result, commit, nil
 }
