@@ -21,7 +21,7 @@ type leftRequest struct {
 type requestStage string
 
 const (
-	queued requestStage = "queued"
+	unsent requestStage = "unsent"
 	// dropped has never reached the owner, and never will.
 	dropped requestStage = "dropped"
 	// sent got no answer, so it may reach the owner at any time.
@@ -77,7 +77,7 @@ func (st *state) keepLeft(w *waiting, stage requestStage) {
 // dropQueued keeps the requests that have not been sent from being sent. A process that lives leaves its own again.
 func (st *state) dropQueued() {
 	for _, l := range st.Left {
-		if l.Stage == queued {
+		if l.Stage == unsent {
 			l.reach(dropped, st.Round)
 		}
 	}
@@ -113,7 +113,7 @@ func (r *request) waits(st *state) bool { return r.outstanding(st) && !r.stuck(s
 
 // postpone puts off r's failure, for as long as it takes to withdraw its request and look again.
 func (r *request) postpone(st *state, cause error) bool {
-	if r.waiting != nil && st.left(r).Stage == queued {
+	if r.waiting != nil && st.left(r).Stage == unsent {
 		st.left(r).reach(dropped, st.Round)
 	}
 	if r.failing != nil || !r.waits(st) {
@@ -167,7 +167,7 @@ func (d *driver) leave(st *state, r *request) {
 	}
 	r.waiting = &waiting{storedRequest: q, commit: id}
 	r.leaves++
-	st.keepLeft(r.waiting, queued)
+	st.keepLeft(r.waiting, unsent)
 	st.Pace = pace{}
 }
 
@@ -210,7 +210,7 @@ func (d *driver) serveWaiting(st *state, writes []*request) (turn, error) {
 	withdrawing, unsettled, storing := map[string]Hash{}, false, false
 	for _, r := range writes {
 		switch l := st.left(r); {
-		case l.Stage == queued:
+		case l.Stage == unsent:
 			storing = true
 		case l.Stage == gone:
 			unsettled = true
@@ -265,7 +265,7 @@ func (d *driver) beginRequestPush(st *state, withdrawing map[string]Hash) (turn,
 	if t.withdrawing = withdrawing; len(withdrawing) == 0 {
 		t.storing = map[string]Hash{}
 		for name, l := range st.Left {
-			if l.Stage == queued && len(t.storing) < mostCarried {
+			if l.Stage == unsent && len(t.storing) < mostCarried {
 				t.storing[name] = l.Commit
 				l.reach(sent, st.Round)
 			}
