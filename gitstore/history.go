@@ -95,10 +95,10 @@ func (s *Store) Deepen(ctx context.Context) error {
 		return nil
 	}
 	tree, err := s.Read(ctx)
-	if err != nil || tree.Commit() == "" {
+	if err != nil || tree.Commit() == "" || s.knownWhole(ctx, tree.Commit()) {
 		return err
 	}
-	return s.asTransfer(ctx, func(known Hash) (Hash, error) { return known, s.fill(ctx, known) })
+	return s.asTransfer(ctx, func(known Hash) (Hash, error) { return known, s.fillAndNote(ctx, known) })
 }
 
 // HasHistory reports whether every commit below tip is here.

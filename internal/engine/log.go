@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"acop/gitstore"
@@ -65,24 +64,20 @@ func history(ctx context.Context, b *Board, req LogRequest) (*LogResult, error) 
 				return nil, err
 			}
 		}
-		for commit, err := range b.store.History(v.Commit()) {
+		commits := b.store.History(v.Commit())
+		if req.ID != "" {
+			commits = v.History().About(v.Context, req.ID)
+		}
+		for commit, err := range commits {
 			if err != nil {
 				return nil, err
-			}
-			record := board.ParseRecord(commit)
-			concerns, created, err := b.concerns(commit, &record, req.ID)
-			if err != nil {
-				return nil, err
-			}
-			if !concerns {
-				continue
 			}
 			if result.More = req.Limit > 0 && len(result.Events) == req.Limit; result.More {
 				break
 			}
 			result.Events = append(result.Events, EventOf(commit))
-			if created {
-				break
+			if created, err := b.creates(commit, req.ID); created || err != nil {
+				return result, err
 			}
 		}
 		return result, nil
@@ -105,21 +100,18 @@ func (b *Board) Deepen(ctx context.Context) error {
 	return Explain(b.store.Deepen(ctx))
 }
 
-// concerns reports whether a commit is part of an item's history, and whether it is the first.
-func (b *Board) concerns(commit *gitstore.Commit, record *board.Record, id string) (concerns, created bool, err error) {
-	named := slices.Contains(record.Items, id)
-	if id == "" || (!named && record.NamesAllItems()) {
-		return id == "", false, nil
+// History finds the commits up to the view's by item or by time. Call [Board.Deepen] first to have them all.
+func (v *View) History() *board.History { return v.board.files.History(v.board.store, v.Commit()) }
+
+// creates reports whether a commit about an item is its first. Older ones are about another item that had the ID.
+func (b *Board) creates(commit *gitstore.Commit, id string) (bool, error) {
+	if id == "" {
+		return false, nil
 	}
-	var versions [2]gitstore.Hash
-	for i, hash := range []gitstore.Hash{commit.Parent, commit.Hash} {
-		tree, err := b.store.At(hash)
-		if err != nil {
-			return false, false, err
-		}
-		if versions[i], err = board.ItemVersion(tree, id); err != nil {
-			return false, false, err
-		}
+	before, err := b.store.At(commit.Parent)
+	if err != nil {
+		return false, err
 	}
-	return named || versions[0] != versions[1], versions[0] == "", nil
+	version, err := board.ItemVersion(before, id)
+	return version == "", err
 }

@@ -1,7 +1,6 @@
 package compliance
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -48,23 +47,41 @@ func deriveMatrix(ctx context.Context, b *engine.Board, req MatrixRequest) (*Mat
 				return nil, err
 			}
 		}
-		recorder, err := recorder(b, v)
-		if err != nil {
-			return nil, err
-		}
-		report := NewReport(catalog, subject, recorder)
-		for _, id := range ids {
+		cases := make([]*Case, len(ids))
+		for i, id := range ids {
 			item, err := v.Get(id)
 			if err != nil {
 				return nil, err
 			}
-			c, err := CaseOf(v.Stored(), item, v.Now)
-			if err != nil {
+			if cases[i], err = CaseOf(v.Stored(), item, v.Now); err != nil {
 				return nil, err
 			}
-			report.Add(c)
 		}
-		return &MatrixResult{ComplianceContent: report.Content}, nil
+		report := func(recorder Recorder) Content {
+			r := NewReport(catalog, subject, recorder)
+			for _, c := range cases {
+				r.Add(c)
+			}
+			return r.Content
+		}
+		// A first pass learns which commits the report cites, so that history is asked once.
+		var cited []board.Mark
+		report(func(operation, verb, itemID string) string {
+			cited = append(cited, marks(operation, verb, itemID)...)
+			return ""
+		})
+		commits, err := v.History().First(v.Context, cited)
+		if err != nil {
+			return nil, err
+		}
+		return &MatrixResult{ComplianceContent: report(func(operation, verb, itemID string) string {
+			for _, mark := range marks(operation, verb, itemID) {
+				if commit, found := commits[mark]; found {
+					return string(commit)
+				}
+			}
+			return ""
+		})}, nil
 	})
 }
 
@@ -80,19 +97,12 @@ func countingWork(v *engine.View) ([]string, error) {
 	return ids, err
 }
 
-// recorder finds in history the commits that can have recorded evidence.
-func recorder(b *engine.Board, v *engine.View) (Recorder, error) {
-	commits := map[string]string{}
-	for commit, err := range b.Store().History(v.Commit()) {
-		if err != nil {
-			return nil, err
-		}
-		switch record := board.ParseRecord(commit); record.Verb {
-		case "complete", "accept":
-			commits[record.Verb+" "+record.MainItem()] = string(commit.Hash)
-		case "evidence", "exception", "compliance-load":
-			commits[record.Operation] = string(commit.Hash)
-		}
+// marks names the commits that can have recorded what a [Recorder] is asked about.
+func marks(operation, verb, itemID string) []board.Mark {
+	if operation == "" {
+		return []board.Mark{{Verb: verb, Item: itemID}}
 	}
-	return func(operation, verb, itemID string) string { return commits[cmp.Or(operation, verb+" "+itemID)] }, nil
+	return []board.Mark{
+		{Verb: "evidence", Operation: operation}, {Verb: "exception", Operation: operation}, {Verb: "compliance-load", Operation: operation},
+	}
 }
