@@ -58,6 +58,8 @@ func history(ctx context.Context, b *Board, req LogRequest) (*LogResult, error) 
 		result := &LogResult{Events: []Event{}}
 		if shallow != nil {
 			result.Warnings = []string{"older history could not be fetched: " + shallow.Error()}
+		} else if b.options.Offline {
+			result.Warnings = b.HistoryWarnings(v)
 		}
 		if req.ID != "" {
 			if _, err := v.Get(req.ID); err != nil {

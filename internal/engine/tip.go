@@ -27,6 +27,14 @@ func (b *Board) suggestTipOnly(result Result) {
 	}
 }
 
+// HistoryWarnings is for an answer that goes back only as far as this clone's commits do.
+func (b *Board) HistoryWarnings(v *View) []string {
+	if err := b.NeedHistory(v.Context, v.Commit()); err != nil {
+		return []string{"older events are left out: " + err.Error()}
+	}
+	return nil
+}
+
 // NeedHistory fails if the commits below tip are not all in this clone.
 func (b *Board) NeedHistory(ctx context.Context, tip gitstore.Hash) error {
 	if whole, err := b.store.HasHistory(ctx, tip); whole || err != nil {
