@@ -111,6 +111,10 @@ func (s *Store) leaveTipHome() {
 		if err := usual.adopt(ctx, s); err != nil {
 			return err
 		}
+		// The board may have moved meanwhile, and the usual name goes with it.
+		if s.holder() == s.key() && usual.localRef != usual.usualRef() && !usual.ownsBoard() {
+			usual.takeUsualRef(ctx, usual.holder())
+		}
 		return os.Remove(filepath.Join(s.dir, inUseName))
 	})
 }

@@ -113,6 +113,10 @@ func choose(ctx context.Context, b *engine.Board, ours, theirs gitstore.Hash, ke
 	if err != nil {
 		return "", err
 	}
+	whole, err := b.Store().HasHistory(ctx, ours)
+	if err != nil {
+		return "", err
+	}
 	onlyTheirs, err := b.Store().Exclusive(ctx, theirs, ours)
 	switch {
 	case err != nil:
@@ -121,6 +125,9 @@ func choose(ctx context.Context, b *engine.Board, ours, theirs gitstore.Hash, ke
 		return theirs, nil
 	case keep == "remote":
 		return "", lease.Errorf(lease.CodeUsage, "there is no board at %s to keep", b.Location()).Hint("acop recover")
+	case !whole:
+		return "", lease.Errorf(lease.CodeRewound, "this clone has only the newest part of the history, and %s has lost what came before it", b.Location()).
+			Hint("run acop recover in a clone that has the whole history, or give up the lost commits: acop recover --keep remote")
 	case keep == "" && len(onlyTheirs) > 0:
 		return "", diverged(b, onlyOurs, onlyTheirs)
 	}

@@ -74,14 +74,18 @@ func deriveMatrix(ctx context.Context, b *engine.Board, req MatrixRequest) (*Mat
 		if err != nil {
 			return nil, err
 		}
-		return &MatrixResult{ComplianceContent: report(func(operation, verb, itemID string) string {
+		result := &MatrixResult{ComplianceContent: report(func(operation, verb, itemID string) string {
 			for _, mark := range marks(operation, verb, itemID) {
 				if commit, found := commits[mark]; found {
 					return string(commit)
 				}
 			}
 			return ""
-		})}, nil
+		})}
+		if b.Options().Offline {
+			result.Warnings = b.HistoryWarnings(v)
+		}
+		return result, nil
 	})
 }
 
