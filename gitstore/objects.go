@@ -90,6 +90,7 @@ func (o *objects) read(id Hash, kind plumbing.ObjectType) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
+		o.keepAhead(id, obj)
 	}
 	if obj.kind != kind {
 		return nil, missing(id, kind)

@@ -72,6 +72,13 @@ func (s *Store) ReadAhead(commits []Hash) {
 	}
 }
 
+// keepAhead has a reader keep a small file that no commit changes but each may need.
+func (o *objects) keepAhead(id Hash, obj object) {
+	if o.ahead != nil && len(o.ahead) < mostObjectsAhead && len(obj.data) <= mostBytesAhead/mostObjectsAhead {
+		o.ahead[id] = obj
+	}
+}
+
 // entriesAhead returns nothing for a file, and for what was not read ahead.
 func (o *objects) entriesAhead(id Hash) []entry {
 	if o.ahead[id].kind != plumbing.TreeObject {
