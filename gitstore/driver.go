@@ -223,7 +223,8 @@ func (d *driver) beginBoardTransfer(st *state, mayPush bool) (_ turn, err error)
 	}
 	t, err := st.beginTransfer(sending)
 	if t != nil {
-		t.carried = c
+		// A clone that pushes without a pause never fetches, and wins every race against those that do.
+		t.carried, t.looks = c, d.hasRequests() && st.Pace.Streak > 0 && len(sending.updates) == 0 && !st.Crowd.off()
 	}
 	return turn{transfer: t}, err
 }

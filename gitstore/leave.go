@@ -74,8 +74,8 @@ func (st *state) keepLeft(w *waiting, stage requestStage) {
 	st.Left[w.ID] = &leftRequest{Commit: w.commit, Stage: stage, Round: st.Round, At: time.Now()}
 }
 
-// dropQueued keeps the requests that have not been sent from being sent. A process that lives leaves its own again.
-func (st *state) dropQueued() {
+// dropUnsent keeps the requests that have not been sent from being sent. A process that lives leaves its own again.
+func (st *state) dropUnsent() {
 	for _, l := range st.Left {
 		if l.Stage == unsent {
 			l.reach(dropped, st.Round)
@@ -120,7 +120,7 @@ func (r *request) postpone(st *state, cause error) bool {
 		return false
 	}
 	r.failing, r.failed, r.hangUps = cause, nil, 0
-	r.ctx, r.endGrace = context.WithTimeout(context.WithoutCancel(r.ctx), min(2*time.Second+4*st.Crowd.Trip, 15*time.Second))
+	r.ctx, r.endGrace = context.WithTimeout(context.WithoutCancel(r.ctx), min(5*time.Second+4*st.Crowd.Trip, 15*time.Second))
 	return true
 }
 
@@ -256,7 +256,7 @@ func (d *driver) mustCarry(st *state, writes []*request) bool {
 	return false
 }
 
-// beginRequestPush withdraws requests, or if there are none to withdraw, stores the queued ones.
+// beginRequestPush withdraws requests, or if there are none to withdraw, stores the unsent ones.
 func (d *driver) beginRequestPush(st *state, withdrawing map[string]Hash) (turn, error) {
 	t, err := st.beginTransfer(batch{})
 	if t == nil {

@@ -87,7 +87,7 @@ func (st *state) forgetDead() {
 		st.forgetTransfer()
 	} else if !st.Transferring && time.Since(st.SavedAt).Abs() > chainLifetime {
 		st.Pending = nil
-		st.dropQueued()
+		st.dropUnsent()
 	}
 }
 
@@ -99,6 +99,8 @@ type transfer struct {
 	proof   string
 	sending batch
 	carried carried
+	// looks is set for a push that is to find out whether requests wait.
+	looks bool
 	// storing and withdrawing hold this repository's requests, by ID.
 	storing, withdrawing map[string]Hash
 }

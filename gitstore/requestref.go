@@ -1,10 +1,12 @@
 package gitstore
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -149,14 +151,31 @@ func (s *Store) hasRequests() bool { return s.options.Delegate != nil && s.optio
 
 // pushRequests makes one push that creates or removes requests, with or without the board.
 func (s *Store) pushRequests(ctx context.Context, updates []RefUpdate, flags ...string) pushReply {
-	remote, direct := s.owner.(remoteOwner)
-	if !direct {
-		var err error
-		if remote, err = s.owner.(splitOwner).prove(ctx); err != nil {
-			return pushReply{pushResult: pushResult{err: err}}
-		}
+	remote, err := s.pushRoute(ctx)
+	if err != nil {
+		return pushReply{pushResult: pushResult{err: err}}
 	}
 	return remote.send(ctx, remote.git, updates, flags...)
+}
+
+// pushAndLook pushes the board, and reports whether the owner has requests. It lists its refs at the start of every push.
+func (s *Store) pushAndLook(ctx context.Context, expected, tip Hash) (_ pushResult, hasRequests bool) {
+	remote, err := s.pushRoute(ctx)
+	if err != nil {
+		return pushResult{err: err}, false
+	}
+	trace := filepath.Join(s.dir, "packets")
+	reply := remote.send(ctx, remote.git.withEnv("GIT_TRACE_PACKET="+trace), []RefUpdate{{Ref: s.options.Ref, Old: expected, New: tip}})
+	packets, _ := os.ReadFile(trace) // Without it, the requests wait for this clone's next pause.
+	_ = os.Remove(trace)
+	return reply.pushResult, bytes.Contains(packets, []byte(s.requestDir()))
+}
+
+func (s *Store) pushRoute(ctx context.Context) (remoteOwner, error) {
+	if split, ok := s.owner.(splitOwner); ok {
+		return split.prove(ctx)
+	}
+	return s.owner.(remoteOwner), nil
 }
 
 // removed reports whether the owner has said that a ref is not, or no longer, as a removal expected it.

@@ -125,7 +125,7 @@ func readState(generation filelock.Generation) *state {
 	}
 	if st.inherited {
 		st.forgetTransfer()
-		st.dropQueued()
+		st.dropUnsent()
 	}
 	return st
 }

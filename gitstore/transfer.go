@@ -26,7 +26,13 @@ func (d *driver) perform(ctx context.Context, t *transfer) {
 
 func (d *driver) push(ctx context.Context, t *transfer) {
 	began, tip := time.Now(), t.sending.commits[len(t.sending.commits)-1]
-	result := d.owner.push(ctx, t.from, tip, t.sending.updates...)
+	var result pushResult
+	othersWait := false
+	if t.looks {
+		result, othersWait = d.pushAndLook(ctx, t.from, tip)
+	} else {
+		result = d.owner.push(ctx, t.from, tip, t.sending.updates...)
+	}
 	if result.sent {
 		d.lastPush = began
 	}
@@ -46,7 +52,7 @@ func (d *driver) push(ctx context.Context, t *transfer) {
 		switch {
 		case result.err == nil:
 			st.confirm(tip)
-			st.Behind, st.Backoff = st.Pace.won(began) || st.Crowd.TakesTurns, nil
+			st.Behind, st.Backoff = st.Pace.won(began) || st.Crowd.TakesTurns || othersWait, nil
 			st.Crowd.TakesTurns = false
 			tidy = d.needsTidying(st)
 		case result.rejected:

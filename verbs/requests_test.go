@@ -1,0 +1,145 @@
+package verbs_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"acop/fixtures"
+	"acop/gitstore"
+	"acop/internal/board"
+	"acop/internal/text"
+	"acop/lease"
+	"acop/verbs"
+)
+
+// leave stores a request as a clone does that is then killed. The format is spelled out, since other versions of acop read it.
+func (w *world) leave(id, body string) {
+	w.t.Helper()
+	base := fixtures.Git(w.t, w.owner, "rev-parse", boardRef)
+	header := fmt.Sprintf(`{"ID":%q,"Lifetime":%d,"Since":%q,"Base":%q,"Made":%s}`, id, time.Minute, base, base, encode(w.t, time.Now()))
+	commit := fixtures.Git(w.t, w.owner, "commit-tree", "-m", header, "-m", body, fixtures.Git(w.t, w.owner, "mktree"))
+	fixtures.Git(w.t, w.owner, "update-ref", gitstore.RequestPrefix+text.Digest(boardRef, 8)+"/"+id, commit)
+}
+
+func (w *world) body(verb, request string) string {
+	return fmt.Sprintf(`{"verb":%q,"request":%s,"agent":"cy","at_utc":%s}`, verb, request, encode(w.t, w.clock.Now()))
+}
+
+func (w *world) requests() string {
+	return fixtures.Git(w.t, w.owner, "for-each-ref", gitstore.RequestPrefix)
+}
+
+// behind gives bob a tip that is out of date, so that his next write fetches the requests.
+func (w *world) behind() {
+	w.t.Helper()
+	try(w.bob.Status(w.t.Context(), verbs.StatusRequest{})).ok(w.t)
+	w.plan(draft("filler"))
+}
+
+func TestOthersRequestsAreDecidedByTheSameRules(t *testing.T) {
+	w := newWorld(t)
+	w.plan(draft("free"), draft("held"), draft("untouched"))
+	w.claim(w.ada, "held").ok(t)
+	w.behind()
+	w.leave("taken", w.body("claim", `{"work_item_id":"held"}`))
+	w.leave("garbled", "{")
+	w.leave("stays", w.body("cancel", `{"work_item_id":"untouched"}`))
+	w.leave("newer", w.body("claim", `{"work_item_id":"untouched","exclusive":true}`))
+	w.leave("nameless", strings.Replace(w.body("claim", `{"work_item_id":"untouched"}`), "cy", "", 1))
+	w.leave("publishes", strings.Replace(w.body("complete", `{"ref":"held","publish":"ref","change":{"commit":"`+strings.Repeat("a", 40)+`"}}`),
+		`"cy"`, `"ada"`, 1))
+	// This caller's clock is behind, and its lease counts from there.
+	w.clock.Advance(-10 * time.Second)
+	w.leave("good", w.body("claim", `{"work_item_id":"free","requested_ttl_seconds":60}`))
+	w.clock.Advance(10 * time.Second)
+
+	try(w.bob.Import(t.Context(), verbs.ImportRequest{Drafts: []lease.Draft{draft("own")}})).ok(t)
+	equal(t, "requests", w.requests(), "")
+	w.wantStatus("untouched", lease.Ready)
+	w.wantStatus("held", lease.Claimed)
+	conflict := w.claim(w.bob, "free").refused(t, lease.CodeClaimConflict)
+	equal(t, "holder", conflict.Details.Holder, "cy")
+	equal(t, "end of the lease", conflict.Details.ExpiresAt, w.clock.Now().Add(50*time.Second))
+}
+
+func TestVerbsThatTravelGetTheirReplies(t *testing.T) {
+	fixtures.Need(t, "sh")
+	w := newWorld(t)
+	w.behind()
+	hooks := t.TempDir()
+	seen := filepath.Join(hooks, "seen")
+	hook := "#!/bin/sh\ngrep '^0* .* " + gitstore.RequestPrefix + "' | while read old new ref; do git cat-file -p $new >>'" + seen + "'; done\n"
+	equal(t, "error", os.WriteFile(filepath.Join(hooks, "pre-receive"), []byte(hook), 0o700), nil)
+	fixtures.Git(t, w.owner, "config", "core.hooksPath", hooks)
+	// Another clone's request makes a crowd. After the first write bob fetches first, or already knows of one.
+	travels := func(verb string) func() {
+		w.leave("before-"+verb, w.body("post", `{"work_item_id":"filler","summary":"hello"}`))
+		_ = os.Remove(seen)
+		return func() {
+			t.Helper()
+			contains(t, string(try(os.ReadFile(seen)).ok(t)), `"verb":"`+verb+`"`)
+			equal(t, "requests", w.requests(), "")
+		}
+	}
+
+	check := travels("create")
+	created := try(w.bob.Create(t.Context(), lease.Draft{Document: lease.Document{WorkItem: lease.WorkItem{Title: "New", Priority: "urgent"}}})).ok(t)
+	check()
+	id := created.WorkItem.ID
+
+	check = travels("claim")
+	keyed := w.bob.As(verbs.Caller{Agent: "bob", IdempotencyKey: "my-private-key"})
+	claimed := w.next(keyed).ok(t)
+	check()
+	equal(t, "claimed item", claimed.Claim.WorkItemID, id)
+	equal(t, "repeated reply", string(encode(t, w.next(keyed).ok(t))), string(encode(t, claimed)))
+	request := string(try(os.ReadFile(seen)).ok(t))
+	contains(t, request, board.KeyDigest("my-private-key"))
+	equal(t, "the key is in the request", strings.Contains(request, "my-private-key"), false)
+
+	check = travels("renew")
+	w.clock.Advance(time.Second)
+	equal(t, "renewed lease", w.renew(w.bob, id).ok(t).Claim.ExpiresAt, claimed.Claim.ExpiresAt.Add(time.Second))
+	check()
+
+	check = travels("complete")
+	equal(t, "completed claim", w.complete(w.bob, id).ok(t).Completion.ClaimID, claimed.Claim.ID)
+	check()
+}
+
+func TestARetryIsNotFollowedByItsRequest(t *testing.T) {
+	w := newWorld(t)
+	w.plan(draft("api"), draft("web"))
+	base := fixtures.Git(t, w.owner, "rev-parse", boardRef)
+	request := w.body("claim", `{"next":true}`)
+	w.leave("lost", request)
+	w.next(w.bob.As(verbs.Caller{Agent: "cy", IdempotencyKey: "acop-retry-lost-" + base[:12]})).ok(t)
+	equal(t, "requests", w.requests(), "")
+
+	// The push that stores a request can also arrive after the retry.
+	tip := fixtures.Git(t, w.owner, "rev-parse", boardRef)
+	fixtures.Git(t, w.owner, "update-ref", boardRef, base)
+	w.leave("lost", request)
+	fixtures.Git(t, w.owner, "update-ref", boardRef, tip)
+	w.plan(draft("later"))
+	equal(t, "requests", w.requests(), "")
+	w.wantStatus("api", lease.Claimed)
+	w.wantStatus("web", lease.Ready)
+}
+
+func TestAFormat1BoardDecidesNoRequest(t *testing.T) {
+	t.Parallel()
+	w := &world{t: t, owner: fixtures.Remote(t), clock: fixtures.NewClock()}
+	dir := fixtures.Clone(t, w.owner)
+	try(verbs.Init(t.Context(), verbs.Options{Dir: dir, Agent: "lead", Now: w.clock.Now}, verbs.InitRequest{Format: 1})).ok(t)
+	w.lead, w.bob = w.open(dir, "lead"), w.open(fixtures.Clone(t, w.owner), "bob")
+	w.behind()
+	w.leave("claim", w.body("claim", `{"work_item_id":"filler"}`))
+	try(w.bob.Create(t.Context(), draft("own"))).ok(t)
+	equal(t, "requests", w.requests(), "")
+	equal(t, "commits by cy", fixtures.Git(t, w.owner, "log", "--author=cy", boardRef), "")
+}
