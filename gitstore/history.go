@@ -98,12 +98,13 @@ func (s *Store) Deepen(ctx context.Context) error {
 	if err != nil || tree.Commit() == "" || s.knownWhole(ctx, tree.Commit()) {
 		return err
 	}
-	return s.asTransfer(ctx, func(known Hash) (Hash, error) { return known, s.fillAndNote(ctx, known) })
+	return s.asTransfer(ctx, func(known Hash) (Hash, error) { return known, s.fill(ctx, known) })
 }
 
 // HasHistory reports whether every commit below tip is here.
 func (s *Store) HasHistory(ctx context.Context, tip Hash) (bool, error) {
-	if tip == "" || len(s.shallowCommits()) == 0 {
+	shallow := s.shallowCommits()
+	if tip == "" || len(shallow) == 0 || s.knownWhole(ctx, tip) {
 		return true, nil
 	}
 	oldest, err := s.home.git.run(ctx, "rev-list", "--first-parent", "--max-parents=0", string(tip), "--")
@@ -111,7 +112,11 @@ func (s *Store) HasHistory(ctx context.Context, tip Hash) (bool, error) {
 		return false, err
 	}
 	commit, err := s.objects.commit(Hash(oldest))
-	return err == nil && commit.Parent == "", err
+	if err != nil || commit.Parent != "" {
+		return false, err
+	}
+	s.noteWhole(tip, shallow)
+	return true, nil
 }
 
 // fill fetches the commits that are missing below tip. The caller holds the transfer lock.

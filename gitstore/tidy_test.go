@@ -65,6 +65,18 @@ func TestShallowCloneFetchesOneCommitUntilItNeedsMore(t *testing.T) {
 	if board, code := depth(testRef), depth("HEAD"); board != "4" || code != "1" {
 		t.Errorf("after deepening there are %s commits of the board and %s of the code, want 4 and 1", board, code)
 	}
+	wantWhole := func(when string, want bool) {
+		t.Helper()
+		tip := Hash(fixtures.Git(t, shallow, "rev-parse", testRef))
+		if whole, err := s.HasHistory(t.Context(), tip); whole != want || s.knownWhole(t.Context(), tip) != want || err != nil {
+			t.Errorf("%s, the history counts as whole: %t, %v", when, whole, err)
+		}
+	}
+	wantWhole("after deepening", true)
+	mustIncrement(t, s)
+	wantWhole("after a write", true)
+	fixtures.Git(t, shallow, "fetch", "--quiet", "--depth=1", "origin", testRef)
+	wantWhole("after git has cut it", false)
 	mustIncrement(t, openIn(t, full))
 	if _, err := os.Stat(filepath.Join(full, ".git", "shallow")); err == nil {
 		t.Error("a full clone became shallow")
