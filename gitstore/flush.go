@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -15,7 +16,6 @@ import (
 	"path/filepath"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/objfile"
 )
 
 // Past this many objects, one pack is cheaper than a file for each.
@@ -54,12 +54,13 @@ func (o *objects) write(batch map[Hash]object) error {
 		_, err := o.writePack(batch)
 		return err
 	}
+	deflate := newDeflaters()
 	for id, obj := range batch {
-		err := o.writeLoose(id, obj)
+		err := o.writeLoose(id, obj, deflate)
 		// git gc removes empty object directories, also one that was just made.
 		for try := 0; try < 3 && errors.Is(err, fs.ErrNotExist); try++ {
 			_ = os.Mkdir(filepath.Dir(o.loosePath(id)), 0o777)
-			err = o.writeLoose(id, obj)
+			err = o.writeLoose(id, obj, deflate)
 		}
 		if err != nil {
 			return err
@@ -68,16 +69,30 @@ func (o *objects) write(batch map[Hash]object) error {
 	return nil
 }
 
-func (o *objects) writeLoose(id Hash, obj object) error {
+// deflaters are reused from object to object, since each is large.
+type deflaters struct{ stored, compressed *zlib.Writer }
+
+func newDeflaters() (d deflaters) {
+	d.stored, _ = zlib.NewWriterLevel(nil, zlib.NoCompression)
+	d.compressed, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed)
+	return d
+}
+
+// A file takes a whole disk block, so compressing an object below this size saves nothing.
+const fitsOneBlock = 4000
+
+func (o *objects) writeLoose(id Hash, obj object, deflate deflaters) error {
 	data, err := obj.content()
 	if err != nil {
 		return err
 	}
 	var packed bytes.Buffer
-	writer := objfile.NewWriter(&packed)
-	if err := writer.WriteHeader(obj.kind, int64(len(data))); err != nil {
-		return err
+	writer := deflate.compressed
+	if len(data) < fitsOneBlock {
+		writer = deflate.stored
 	}
+	writer.Reset(&packed)
+	_, _ = fmt.Fprintf(writer, "%s %d\x00", obj.kind, len(data)) // Close returns its error.
 	_, err = writer.Write(data)
 	if err := errors.Join(err, writer.Close()); err != nil {
 		return err
@@ -131,9 +146,7 @@ func encodePack(w io.Writer, batch map[Hash]object) error {
 	// The buffer keeps its first error for every later write.
 	pack := bufio.NewWriterSize(w, 64<<10)
 	_, _ = pack.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(batch))))
-	// A tree is mostly hashes, which do not compress.
-	stored, _ := zlib.NewWriterLevel(pack, zlib.NoCompression)
-	compressed, _ := zlib.NewWriterLevel(pack, zlib.BestSpeed)
+	deflaters := newDeflaters()
 	for _, obj := range batch {
 		data, err := obj.content()
 		if err != nil {
@@ -145,9 +158,9 @@ func encodePack(w io.Writer, batch map[Hash]object) error {
 			header = binary.AppendUvarint(header, rest)
 		}
 		_, _ = pack.Write(header)
-		deflate := compressed
+		deflate := deflaters.compressed
 		if obj.kind == plumbing.TreeObject {
-			deflate = stored
+			deflate = deflaters.stored // A tree is mostly hashes, which do not compress.
 		}
 		deflate.Reset(pack)
 		_, _ = deflate.Write(data) // Close returns its error.

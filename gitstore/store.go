@@ -125,6 +125,9 @@ func (s *Store) Close() error {
 	return nil
 }
 
+// Warm starts the reader of packed objects, so that a decision need not wait for that while it holds up the other processes.
+func (s *Store) Warm() { s.objects.packed.warm() }
+
 // Dir is a directory for this store's caches, shared by the repository's worktrees.
 func (s *Store) Dir() string { return s.dir }
 

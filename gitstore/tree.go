@@ -58,6 +58,17 @@ func (t *Tree) Root() Hash { return t.base }
 // Changed reports whether Put or Delete has changed anything.
 func (t *Tree) Changed() bool { return t.root.dirty }
 
+// ChangedIn reports whether Put or Delete has changed anything in a directory that still exists.
+func (t *Tree) ChangedIn(dir string) bool {
+	n := t.root
+	for name := range strings.SplitSeq(dir, "/") {
+		if n = n.children[name]; n == nil {
+			return false
+		}
+	}
+	return n.dirty
+}
+
 func (n *node) search(name string) (int, bool) {
 	return slices.BinarySearchFunc(n.entries, entry{name: name}, byName)
 }

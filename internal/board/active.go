@@ -22,7 +22,7 @@ type activeShard struct {
 }
 
 // A process that had to parse this many claims saves them all for the next one.
-const claimsWorthSaving = 12
+const claimsWorthSaving = 8
 
 // ActiveGrants returns every claim that is stored as active, lapsed or not. Exclusion rests on it, so the
 // tree says which claims there are, and a claim parsed earlier is used only under the hash that the tree
@@ -46,12 +46,12 @@ func (v *View) ActiveGrants() ([]*lease.Grant, error) {
 		if !shard.IsDir {
 			return nil, Damaged(ActiveDir+"/"+shard.Name, errors.New("no file belongs here"))
 		}
-		// A changed tree's directories do not have their new hashes yet.
-		if known.Hash != shard.Hash || v.Changed() {
+		// A changed directory does not have its new hash yet.
+		if changed := v.ChangedIn(ActiveDir + "/" + shard.Name); changed || known.Hash != shard.Hash {
 			if known, err = v.readShard(shard, known, &parsed); err != nil {
 				return nil, err
 			}
-			if !v.Changed() {
+			if !changed {
 				f.active[shard.Name] = known
 			}
 		}

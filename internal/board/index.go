@@ -34,7 +34,7 @@ const (
 
 const (
 	// A difference smaller than this is cheaper to apply each time than to sync to disk.
-	worthSaving = 24
+	worthSaving = 4
 	// Large differences are applied in parts, to bound memory.
 	changesPerPart = 4096
 )

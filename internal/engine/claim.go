@@ -73,6 +73,7 @@ func claim(ctx context.Context, b *Board, req ClaimRequest) (*ClaimResult, error
 	if req.Next == (req.ID != "") {
 		return nil, lease.Invalid("work_item_id", "name one item, or ask for the next").Hint("acop claim --next")
 	}
+	b.store.Warm()
 	asked := req
 	asked.StartCommit = "" // A retry may come from another checkout.
 	return Write(ctx, b, "claim", asked, func(tx *Tx) (*ClaimResult, error) {

@@ -40,8 +40,10 @@ func (a *app) bind(cmd *cobra.Command, options any, reworded map[string]string) 
 		case f.name == "" && field.IsExported() && value.Kind() == reflect.Struct:
 			a.bind(cmd, value.Addr().Interface(), reworded)
 		}
-		if at := slices.Index(parseUsage(cmd.Use).names, field.Tag.Get("arg")); at >= 0 {
-			bindArgument(cmd, at, f.name, value)
+		if arg := field.Tag.Get("arg"); arg != "" {
+			if at := slices.Index(parseUsage(cmd.Use).names, arg); at >= 0 {
+				bindArgument(cmd, at, f.name, value)
+			}
 		}
 	}
 	return cmd
