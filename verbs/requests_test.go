@@ -50,8 +50,8 @@ func TestOthersRequestsAreDecidedByTheSameRules(t *testing.T) {
 	w.leave("stays", w.body("cancel", `{"work_item_id":"untouched"}`))
 	w.leave("newer", w.body("claim", `{"work_item_id":"untouched","exclusive":true}`))
 	w.leave("nameless", strings.Replace(w.body("claim", `{"work_item_id":"untouched"}`), "cy", "", 1))
-	w.leave("publishes", strings.Replace(w.body("complete", `{"ref":"held","publish":"ref","change":{"commit":"`+strings.Repeat("a", 40)+`"}}`),
-		`"cy"`, `"ada"`, 1))
+	publishes := w.body("complete", `{"ref":"held","publish":"ref","change":{"commit":"`+strings.Repeat("a", 40)+`"}}`)
+	w.leave("publishes", strings.Replace(publishes, `"cy"`, `"ada"`, 1))
 	// This caller's clock is behind, and its lease counts from there.
 	w.clock.Advance(-10 * time.Second)
 	w.leave("good", w.body("claim", `{"work_item_id":"free","requested_ttl_seconds":60}`))
@@ -72,7 +72,8 @@ func TestVerbsThatTravelGetTheirReplies(t *testing.T) {
 	w.behind()
 	hooks := t.TempDir()
 	seen := filepath.Join(hooks, "seen")
-	hook := "#!/bin/sh\ngrep '^0* .* " + gitstore.RequestPrefix + "' | while read old new ref; do git cat-file -p $new >>'" + seen + "'; done\n"
+	hook := "#!/bin/sh\ngrep '^0* .* " + gitstore.RequestPrefix + "' |\n" +
+		"while read old new ref; do git cat-file -p $new >>'" + seen + "'; done\n"
 	equal(t, "error", os.WriteFile(filepath.Join(hooks, "pre-receive"), []byte(hook), 0o700), nil)
 	fixtures.Git(t, w.owner, "config", "core.hooksPath", hooks)
 	// Another clone's request makes a crowd. After the first write bob fetches first, or already knows of one.
@@ -87,7 +88,8 @@ func TestVerbsThatTravelGetTheirReplies(t *testing.T) {
 	}
 
 	check := travels("create")
-	created := try(w.bob.Create(t.Context(), lease.Draft{Document: lease.Document{WorkItem: lease.WorkItem{Title: "New", Priority: "urgent"}}})).ok(t)
+	urgent := draft("", func(d *lease.Draft) { d.WorkItem.Title, d.WorkItem.Priority = "New", "urgent" })
+	created := try(w.bob.Create(t.Context(), urgent)).ok(t)
 	check()
 	id := created.WorkItem.ID
 

@@ -75,7 +75,9 @@ func (op *operation[R, P]) request(tx *Tx, result P) *gitstore.Request {
 	if err != nil {
 		return nil
 	}
-	request := &gitstore.Request{ID: op.id, Urgent: call.row.Travel == TravelsUrgently, Lifetime: op.board.options.Timeout, Body: string(body)}
+	request := &gitstore.Request{
+		ID: op.id, Urgent: call.row.Travel == TravelsUrgently, Lifetime: op.board.options.Timeout, Body: string(body),
+	}
 	// A lease counts from the request, so at least half of it must be left when that is decided.
 	if held, ok := any(result).(*ClaimResult); ok && held.TTLSeconds > 0 {
 		request.Lifetime = min(request.Lifetime, time.Duration(held.TTLSeconds)*time.Second/2)
@@ -147,8 +149,9 @@ func (op *operation[R, P]) decideCarried(ctx context.Context, c *carrying) (P, e
 func (op *operation[R, P]) replyTo(ctx context.Context, commit *gitstore.Commit) (P, error) {
 	result, err := op.replayCommit(context.WithoutCancel(ctx), commit, board.ParseRecord(commit))
 	if err != nil {
-		return nil, lease.Errorf(lease.CodeOutcomeUnknown, "another clone made this write, in commit %.12s, but its reply cannot be worked out: %v",
-			commit.Hash, err).Hint("acop log shows what was written; give every clone the same version of acop")
+		return nil, lease.Errorf(lease.CodeOutcomeUnknown,
+			"another clone made this write, in commit %.12s, but its reply cannot be worked out: %v", commit.Hash, err).
+			Hint("acop log shows what was written; give every clone the same version of acop")
 	}
 	return result, nil
 }
