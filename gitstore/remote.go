@@ -94,6 +94,9 @@ func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int, also ...s
 		return "", nil
 	case known != "" && strings.Contains(conn.stderr, "object "+string(known)+" does not exist"):
 		return o.fetch(ctx, "", depth, also...) // It was pruned after this process had read it.
+	case strings.Contains(conn.stderr, "unable to resolve reference '"+incoming+"'\n"):
+		// A process that took over while this one was stopped has deleted the ref. git gives a reason if it is broken.
+		return "", failure(Busy, "another acop process took over during the fetch: %s", complaint(conn.stderr))
 	case mentions(conn.stderr, "but expected", "reference already exists", "incorrect old value", ".lock': file exists"):
 		// The fetch of a killed process outlives it for a moment.
 		return "", failure(Busy, "another git process is writing here; if none is running, remove its .lock file: %s", complaint(conn.stderr))
