@@ -10,7 +10,6 @@ import (
 
 	"acop/fixtures"
 	"acop/gitstore"
-	"acop/internal/board"
 	"acop/internal/text"
 	"acop/lease"
 	"acop/verbs"
@@ -94,14 +93,13 @@ func TestVerbsThatTravelGetTheirReplies(t *testing.T) {
 	id := created.WorkItem.ID
 
 	check = travels("claim")
-	keyed := w.bob.As(verbs.Caller{Agent: "bob", IdempotencyKey: "my-private-key"})
-	claimed := w.next(keyed).ok(t)
+	claimed := w.next(w.bob).ok(t)
 	check()
 	equal(t, "claimed item", claimed.Claim.WorkItemID, id)
-	equal(t, "repeated reply", string(encode(t, w.next(keyed).ok(t))), string(encode(t, claimed)))
-	request := string(try(os.ReadFile(seen)).ok(t))
-	contains(t, request, board.KeyDigest("my-private-key"))
-	equal(t, "the key is in the request", strings.Contains(request, "my-private-key"), false)
+
+	before := string(try(os.ReadFile(seen)).ok(t))
+	try(w.bob.As(verbs.Caller{Agent: "bob", IdempotencyKey: "mine"}).Create(t.Context(), draft("keyed"))).ok(t)
+	equal(t, "requests seen after a write with a key", string(try(os.ReadFile(seen)).ok(t)), before)
 
 	check = travels("renew")
 	w.clock.Advance(time.Second)

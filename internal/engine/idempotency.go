@@ -26,7 +26,7 @@ func retryKey(operationID string, since gitstore.Hash) string {
 func (op *operation[R, P]) adoptKey(request any) error {
 	key := op.board.caller.IdempotencyKey
 	if c := op.board.carrying; c != nil {
-		op.id, op.keyDigest = c.operation, c.KeyDigest
+		op.id = c.operation
 	} else if key != "" {
 		if err := lease.CheckID("idempotency key", key); err != nil {
 			return err

@@ -32,12 +32,11 @@ type call struct {
 	request any
 }
 
-// travelling is the body of a request. Like the board, it has only a digest of the idempotency key, and no token.
+// travelling is the body of a request. It holds no idempotency key and no token.
 type travelling struct {
-	Verb      string          `json:"verb"`
-	Request   json.RawMessage `json:"request"`
-	Agent     string          `json:"agent"`
-	KeyDigest string          `json:"key_digest,omitempty"`
+	Verb    string          `json:"verb"`
+	Request json.RawMessage `json:"request"`
+	Agent   string          `json:"agent"`
 	// At is the time of the decision. It is by the caller's clock, so that no other clone's can end or stretch a lease for it.
 	At time.Time `json:"at_utc"`
 }
@@ -58,9 +57,10 @@ var errStays = errors.New("only the caller's clone can decide this request")
 func (v *View) takesRequests() bool { return v.Members == nil && v.Format() > 1 }
 
 // request describes a write that has been decided here, or is nil if it cannot travel.
+// One with a key cannot: a retry under that key could not withdraw the request, which might land after the retry had been refused.
 func (op *operation[R, P]) request(tx *Tx, result P) *gitstore.Request {
 	call := op.board.call
-	if call == nil || call.row.Name != op.verb || !tx.takesRequests() || op.board.ByToken() || op.since != "" {
+	if call == nil || call.row.Name != op.verb || !tx.takesRequests() || op.board.ByToken() || op.keyDigest != "" {
 		return nil
 	}
 	encoded, err := json.Marshal(call.request)
@@ -71,7 +71,7 @@ func (op *operation[R, P]) request(tx *Tx, result P) *gitstore.Request {
 	if decoded, err := call.row.decode(encoded); err != nil || !reflect.DeepEqual(decoded, call.request) {
 		return nil
 	}
-	body, err := json.Marshal(travelling{Verb: op.verb, Request: encoded, Agent: tx.Agent, KeyDigest: op.keyDigest, At: tx.Now})
+	body, err := json.Marshal(travelling{Verb: op.verb, Request: encoded, Agent: tx.Agent, At: tx.Now})
 	if err != nil {
 		return nil
 	}
