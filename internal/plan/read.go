@@ -1,5 +1,5 @@
 // Package plan reads the files that describe work to be done: a YAML plan,
-// ACOP documents, or a Beads export.
+// ACOP documents, or the task lists of other tools. Each format is an entry in formats.go.
 //
 // Start with [Format.Read]. Every refusal is a *lease.Error that names the file
 // and, where there is one, the line and the field.
@@ -10,6 +10,11 @@ import (
 	"cmp"
 	"io"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"acop/internal/heap"
 	"acop/internal/strict"
@@ -18,20 +23,6 @@ import (
 
 // Past this many bytes, memory matters more than speed.
 const largeFile = 4 << 20
-
-// Format is a kind of file that can be imported.
-type Format string
-
-// The formats. [Detect] chooses among the others by content.
-const (
-	Detect    Format = ""
-	Plan      Format = "plan"
-	Documents Format = "acop"
-	Beads     Format = "beads"
-)
-
-// Formats lists the formats that can be asked for by name.
-func Formats() []Format { return []Format{Plan, Documents, Beads} }
 
 // File is what a file holds.
 type File struct {
@@ -42,22 +33,91 @@ type File struct {
 
 // Read returns the content of a file in this format. Errors call the file name.
 func (f Format) Read(name string, r io.Reader) (File, error) {
-	var report *Report
-	drafts, err := load(name, r, func(data []byte) ([]lease.Draft, error) {
-		switch cmp.Or(f, detect(data)) {
-		case Documents:
-			return readDocuments(data)
-		case Beads:
-			file, err := readBeads(data)
-			report = file.Report
-			return file.Drafts, err
+	raw, err := readBytes(r)
+	if err != nil {
+		return File{}, strict.InFile(name, err)
+	}
+	in := &input{name: name, path: pathOf(r)}
+	var notUTF8 error
+	if in.data, notUTF8 = strict.Text(raw); notUTF8 != nil {
+		// Every byte has a meaning in this code page, so decoding cannot fail.
+		in.data, _ = charmap.Windows1252.NewDecoder().Bytes(raw)
+	}
+	im, found := f.choose(in)
+	switch {
+	case !found:
+		return File{}, strict.InFile(name, wrongShape(f, "file", "folder"))
+	case notUTF8 != nil && !im.windows1252:
+		return File{}, strict.InFile(name, notUTF8)
+	}
+	file, err := im.run(in)
+	if err != nil && f == Detect && im.format == Plan && mayBeAnotherFormat(in.data, err) {
+		err = withKnownFormats(err)
+	}
+	return file, err
+}
+
+// ReadFolder returns the content of the folder at path, or of the one file in it that has a format's usual name.
+func (f Format) ReadFolder(name, path string) (File, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return File{}, err
+	}
+	in := &input{name: name, path: absolute, folder: os.DirFS(path)}
+	if im, found := f.choose(in); found {
+		return im.run(in)
+	}
+	var files []string
+	for _, im := range importers {
+		for _, usual := range im.usualFiles {
+			if _, err := fs.Stat(in.folder, usual); err == nil && (f == Detect || f == im.format) {
+				files = append(files, usual)
+			}
 		}
-		if startsLikeJSON(data) {
-			return readJSONPlan(data)
-		}
-		return readYAMLPlan(data)
-	})
-	return File{Drafts: drafts, Report: report}, err
+	}
+	if len(files) == 0 {
+		refusal := lease.Errorf(lease.CodeUsage, "it is a directory with nothing to import").Hint("name a file, or - for standard input")
+		return File{}, strict.InFile(name, withKnownFormats(refusal))
+	} else if len(files) > 1 {
+		return File{}, strict.InFile(name, lease.Errorf(lease.CodeUsage, "holds %s", strings.Join(files, " and ")).Hint("name one of them"))
+	}
+	name = filepath.Join(name, files[0])
+	file, err := os.Open(filepath.Join(path, files[0]))
+	if err != nil {
+		return File{}, strict.InFile(name, lease.Errorf(lease.CodeUsage, "cannot be read: %v", err))
+	}
+	defer file.Close()
+	return f.Read(name, file)
+}
+
+// run reads the input, and names it in every draft and error that names no file of its own.
+func (im importer) run(in *input) (File, error) {
+	if len(in.data) > largeFile {
+		defer heap.Tighten()()
+	}
+	file, err := im.read(in)
+	if err != nil && lease.AsError(err).Details.File != "" {
+		return File{}, err
+	} else if err != nil {
+		return File{}, strict.InFile(in.name, err)
+	}
+	for i := range file.Drafts {
+		file.Drafts[i].File = cmp.Or(file.Drafts[i].File, in.name)
+	}
+	return file, nil
+}
+
+// pathOf returns where the file lies, or "" if it is a pipe or standard input.
+func pathOf(r io.Reader) string {
+	file, ok := r.(*os.File)
+	if !ok || file == os.Stdin {
+		return ""
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	path, _ := filepath.Abs(file.Name())
+	return path
 }
 
 // Read returns just the items of a file in any supported format.
@@ -68,23 +128,16 @@ func Read(name string, r io.Reader) ([]lease.Draft, error) {
 
 // ReadOne returns the item of a file that holds exactly one ACOP document.
 func ReadOne(name string, r io.Reader) (lease.Draft, error) {
-	drafts, err := load(name, r, readSingleDocument)
+	data, err := readText(r)
 	if err != nil {
-		return lease.Draft{}, err
+		return lease.Draft{}, strict.InFile(name, err)
 	}
+	drafts, err := readSingleDocument(data)
+	if err != nil {
+		return lease.Draft{}, strict.InFile(name, err)
+	}
+	drafts[0].File = name
 	return drafts[0], nil
-}
-
-// detect chooses the format by content. A plan comes last, since nearly any text is YAML.
-func detect(data []byte) Format {
-	switch {
-	case holdsDocuments(data):
-		return Documents
-	case holdsBeads(data):
-		return Beads
-	default:
-		return Plan
-	}
 }
 
 func readSingleDocument(data []byte) ([]lease.Draft, error) {
@@ -102,25 +155,15 @@ func readSingleDocument(data []byte) ([]lease.Draft, error) {
 	return drafts, err
 }
 
-func load(name string, r io.Reader, parse func([]byte) ([]lease.Draft, error)) ([]lease.Draft, error) {
-	data, err := readText(r)
+func readText(r io.Reader) ([]byte, error) {
+	raw, err := readBytes(r)
 	if err != nil {
-		return nil, strict.InFile(name, err)
+		return nil, err
 	}
-	if len(data) > largeFile {
-		defer heap.Tighten()()
-	}
-	drafts, err := parse(data)
-	if err != nil {
-		return nil, strict.InFile(name, err)
-	}
-	for i := range drafts {
-		drafts[i].File = name
-	}
-	return drafts, nil
+	return strict.Text(raw)
 }
 
-func readText(r io.Reader) ([]byte, error) {
+func readBytes(r io.Reader) ([]byte, error) {
 	var content bytes.Buffer
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
@@ -136,7 +179,7 @@ func readText(r io.Reader) ([]byte, error) {
 	if content.Len() > lease.MaxImportBytes {
 		return nil, tooManyBytes(0)
 	}
-	return strict.Text(content.Bytes())
+	return content.Bytes(), nil
 }
 
 // atLine puts an error of the lease package on a line. It returns nil for nil.

@@ -20,6 +20,7 @@ func (r *Report) Render(pg *ui.Page) {
 	}
 	addRemarks(pg, "Mapped", r.Mapped)
 	addRemarks(pg, "Left out", r.LeftOut)
+	addRemarks(pg, "Warnings", r.Warnings)
 	pg.Gap()
 }
 

@@ -12,6 +12,8 @@ type Report struct {
 	// Mapped is what arrived in another form; LeftOut is what did not arrive.
 	Mapped  []Remark `json:"mapped"`
 	LeftOut []Remark `json:"left_out"`
+	// Warnings are faults of the file that were mended.
+	Warnings []Remark `json:"warnings,omitempty"`
 }
 
 // Remark is one way in which the import differs from the file.

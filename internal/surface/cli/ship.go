@@ -82,7 +82,7 @@ func (a *app) prepareShip(ctx context.Context, cmd *cobra.Command, s *ship.Ship,
 		return misuse(cmd, "there is no command to do the work; give --work CMD, or set fleet.work in %s", settings.FileName)
 	}
 	if len(args) > 0 {
-		read, err := readFile(ctx, a, args[0], plan.Detect.Read)
+		read, err := a.readPlan(ctx, plan.Detect, args[0])
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +26,7 @@ func (a *app) refineImport() {
 	from := plan.Detect
 	a.enumFlag(cmd, &from, "from", "<FORMAT> of the file, told from its content by default", names(plan.Formats()))
 	cmd.PreRunE = func(_ *cobra.Command, args []string) (err error) {
-		file, err = readFile(cmd.Context(), a, args[0], from.Read)
+		file, err = a.readPlan(cmd.Context(), from, args[0])
 		return err
 	}
 	cmd.RunE = onBoard(a, func(ctx context.Context, board engine.Service) (importResult, error) {
@@ -38,6 +39,14 @@ func (a *app) refineImport() {
 		}
 		return a.render(cmd, result.ImportResult)
 	})
+}
+
+// readPlan reads a file, a folder or standard input.
+func (a *app) readPlan(ctx context.Context, from plan.Format, name string) (plan.File, error) {
+	if info, err := os.Stat(a.path(name)); name != "-" && err == nil && info.IsDir() {
+		return from.ReadFolder(name, a.path(name))
+	}
+	return readFile(ctx, a, name, from.Read)
 }
 
 func (a *app) refineExport() {

@@ -1,0 +1,139 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"acop/lease"
+)
+
+// taskList gathers the tasks of another tool, and mends what real files get wrong: repeated IDs, dangling dependencies and cycles.
+type taskList struct {
+	format Format
+	drafts []lease.Draft
+	// copies has the positions of the tasks that the file gave each ID.
+	copies                    map[string][]int
+	mapped, leftOut, warnings remarks
+}
+
+func newTaskList(format Format) *taskList {
+	return &taskList{format: format, copies: map[string][]int{}, mapped: remarks{}, leftOut: remarks{}, warnings: remarks{}}
+}
+
+// add takes the next task, and returns its ID on the board, which differs if the ID is repeated.
+// A finished task has the status accepted. After may name tasks that come later, or never.
+func (l *taskList) add(d lease.Draft) (string, error) {
+	given, at := d.WorkItem.ID, len(l.drafts)
+	switch {
+	case at == lease.MaxImportItems:
+		return "", tooManyItems(d.Line)
+	case textBytes(&d) > lease.MaxRecordBytes:
+		return "", recordTooBig(d.Line, "description")
+	}
+	if earlier := len(l.copies[given]); earlier > 0 {
+		for n := earlier + 1; len(l.copies[d.WorkItem.ID]) > 0; n++ {
+			d.WorkItem.ID = fmt.Sprintf("%s_%d", given, n)
+		}
+		l.copies[d.WorkItem.ID] = []int{at}
+		l.warnings.add("repeated_id", "repeated ID, so the later task got another", d.WorkItem.ID)
+		for i := range d.Entries {
+			d.Entries[i].WorkItemID = d.WorkItem.ID
+		}
+	}
+	l.copies[given] = append(l.copies[given], at)
+	l.drafts = append(l.drafts, d)
+	return d.WorkItem.ID, atLine(d.Line, lease.CheckID("id", d.WorkItem.ID))
+}
+
+// file mends the dependencies, and returns the tasks with the report.
+func (l *taskList) file() (File, error) {
+	after, err := l.dependencies(func(_, _ int) bool { return false })
+	if err != nil {
+		return File{}, err
+	}
+	l.breakCycles(after)
+	for i := range l.drafts {
+		// The empty list makes a repeat drop a dependency that has left the file.
+		l.drafts[i].After = make([]string, len(after[i]))
+		for j, on := range after[i] {
+			l.drafts[i].After[j] = l.id(on)
+		}
+	}
+	report := &Report{Format: l.format, Mapped: l.mapped.sorted(), LeftOut: l.leftOut.sorted(), Warnings: l.warnings.sorted()}
+	return File{Drafts: l.drafts, Report: report}, nil
+}
+
+func (l *taskList) id(i int) string { return l.drafts[i].WorkItem.ID }
+
+func (l *taskList) finished(i int) bool { return l.drafts[i].WorkItem.Status.Finished() }
+
+// dependencies returns, for each task, the positions of those it waits for. To wait for a repeated ID is to wait for every copy.
+func (l *taskList) dependencies(related func(a, b int) bool) ([][]int, error) {
+	after := make([][]int, len(l.drafts))
+	// lastDependent finds a repeated dependency without a search. It holds positions plus one.
+	lastDependent := make([]int, len(l.drafts))
+	entries, limit := 0, maxEntries(0)
+	for i := range l.drafts {
+		for _, name := range l.drafts[i].After {
+			edge := l.id(i) + " -> " + name
+			if len(l.copies[name]) == 0 {
+				l.warnings.add("dangling_dependency", "dropped a dependency on a task that is not in the file", edge)
+			}
+			if entries += len(l.copies[name]); entries > limit {
+				return nil, tooManyEntries(l.drafts[i].Line, limit)
+			}
+			for _, on := range l.copies[name] {
+				switch {
+				case on == i:
+					l.warnings.add("self_dependency", "dropped a dependency of a task on itself", edge)
+				case related(i, on):
+					l.warnings.add("parent_dependency", "dropped a dependency between a task and one that contains it", edge)
+				case l.finished(i) && !l.finished(on):
+					// Without these, a cycle through finished work never costs open work a real dependency.
+					l.leftOut.add("moot_dependency", "dependency of finished work on open work", edge)
+				case lastDependent[on] != i+1:
+					lastDependent[on] = i + 1
+					after[i] = append(after[i], on)
+				}
+			}
+		}
+	}
+	return after, nil
+}
+
+// breakCycles drops each dependency that closes a cycle. Open work that loses one waits for a person, since its order is unknown.
+func (l *taskList) breakCycles(after [][]int) {
+	visited, onPath := make([]bool, len(after)), make([]bool, len(after))
+	var visit func(i int)
+	visit = func(i int) {
+		if visited[i] {
+			return
+		}
+		visited[i], onPath[i] = true, true
+		after[i] = slices.DeleteFunc(after[i], func(on int) bool {
+			if onPath[on] {
+				l.closesCycle(i, on)
+			}
+			return onPath[on]
+		})
+		for _, on := range after[i] {
+			visit(on)
+		}
+		onPath[i] = false
+	}
+	for i := range after {
+		visit(i)
+	}
+}
+
+func (l *taskList) closesCycle(i, on int) {
+	edge := l.id(i) + " -> " + l.id(on)
+	if l.finished(i) {
+		l.warnings.add("cycle", "dropped a dependency that closes a cycle of finished tasks", edge)
+		return
+	}
+	l.warnings.add("open_cycle", "dropped a dependency that closes a cycle, and blocked the task until acop unblock", edge)
+	l.drafts[i].Blockers = append(l.drafts[i].Blockers, lease.Blocker{
+		Code: lease.BlockerDecision, Severity: "medium", Summary: "was in a cycle of dependencies with " + l.id(on),
+	})
+}
