@@ -14,7 +14,9 @@ func (b Blocker) OfFlow() bool {
 }
 
 // Derives reports whether the state of other work raises and resolves a blocker of the item, and no person.
-func (it *Item) Derives(b Blocker) bool { return b.DependsOn != "" || (it.Lane != "" && b.OfFlow()) }
+func (it *Item) Derives(b Blocker) bool {
+	return b.DependsOn != "" || b.OfEpic() || (it.Lane != "" && b.OfFlow())
+}
 
 // Await makes the given blockers, which are those of its lane, the item's only ones of a flow.
 func (it *Item) Await(blockers []Blocker) {
@@ -80,6 +82,9 @@ func (it *Item) Block(blocker Blocker) error {
 	}
 	if it.Lane != "" && blocker.OfFlow() {
 		return Invalid("blocker_code", "%s is raised by the item's flow alone", blocker.Code)
+	}
+	if blocker.OfEpic() {
+		return Invalid("blocker_code", "%s is raised by an epic alone", blocker.Code)
 	}
 	if blocker.Code == BlockerReview {
 		it.ReviewAtAcceptance = false

@@ -18,6 +18,11 @@ type Draft struct {
 	After []string `json:"after,omitzero"`
 	// Lane puts the item in a lane of a flow.
 	Lane string `json:"lane_id,omitempty"`
+	// Parent is the epic that the item is part of, and FoundIn the item during which it was discovered.
+	Parent  string `json:"parent,omitempty"`
+	FoundIn string `json:"found_in,omitempty"`
+	// Labels replaces the item's labels.
+	Labels []string `json:"labels,omitzero"`
 	// File and Line say where the draft was read, for errors.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
@@ -78,6 +83,7 @@ func (it *Item) Revise(d *Draft) (*Item, error) {
 func (it *Item) Clone() *Item {
 	next := *it
 	next.Blockers, next.Resolved, next.After = slices.Clone(it.Blockers), slices.Clone(it.Resolved), slices.Clone(it.After)
+	next.Children = slices.Clone(it.Children)
 	return &next
 }
 
@@ -132,13 +138,19 @@ func (it *Item) merge(d *Draft) {
 	replace(&it.Artifacts, d.Artifacts)
 	replace(&it.Requirements, d.Requirements)
 	replace(&it.After, d.After)
+	override(&it.Parent, d.Parent)
+	override(&it.FoundIn, d.FoundIn)
+	if d.Labels != nil {
+		seen := set.Set[string]{}
+		replace(&it.Labels, slices.DeleteFunc(slices.Clone(d.Labels), func(label string) bool { return !seen.Add(label) }))
+	}
 	it.Join(cmp.Or(d.Lane, it.Lane))
 	if len(d.Blockers) == 0 {
 		return
 	}
 	known, awaited, after := set.Of(slices.Concat(it.Resolved, it.Blockers)), set.By(it.Blockers, Blocker.upstream), set.Of(it.After)
 	for _, blocker := range d.Blockers {
-		if known.Add(blocker) && (blocker.DependsOn == "" || awaited.Add(blocker.DependsOn)) {
+		if !blocker.OfEpic() && known.Add(blocker) && (blocker.DependsOn == "" || awaited.Add(blocker.DependsOn)) {
 			it.Blockers = append(it.Blockers, blocker)
 		}
 		if blocker.DependsOn != "" && after.Add(blocker.DependsOn) {

@@ -27,6 +27,12 @@ type Facts struct {
 	After []string `json:"after,omitempty"`
 	// Lane is the lane of a flow that the item is in.
 	Lane string `json:"lane_id,omitempty"`
+	// Parent is the epic that the item is part of, and FoundIn the item during which it was discovered. Either may be an earlier round.
+	Parent  string   `json:"parent,omitempty"`
+	FoundIn string   `json:"found_in,omitempty"`
+	Labels  []string `json:"labels,omitempty"`
+	// Children makes the item an epic. It lists the items that named it as their parent while it was open.
+	Children []string `json:"children,omitempty"`
 	// Position orders the items that one import created in the same instant.
 	Position int `json:"position,omitempty"`
 	// ReviewAtAcceptance marks review_required as a blocker that accept resolves.
@@ -85,6 +91,7 @@ func (it *Item) Validate() error {
 			return CheckID(field+".requirement_id", r.ID)
 		}),
 		checkEach("after", it.After, CheckID),
+		it.validatePlace(),
 		it.Checkpoint.validate(),
 		it.Review.validate(),
 	); err != nil {
@@ -192,6 +199,7 @@ func (it *Item) Successor(id, producer string, now time.Time) *Item {
 		Requirements:    it.Requirements,
 		Facts:           Facts{After: slices.Clone(it.After), Lane: it.Lane, ReviewAtAcceptance: it.ReviewAtAcceptance, Supersedes: it.ID()},
 	}
+	next.Parent, next.FoundIn, next.Labels, next.Children = it.Parent, it.FoundIn, it.Labels, slices.Clone(it.Children)
 	w := &next.WorkItem
 	w.ID, w.Producer, w.CreatedAt, w.Status = id, producer, now, Ready
 	next.UpdateStatus()

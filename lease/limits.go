@@ -37,6 +37,7 @@ func (it *Item) CheckLimits(was *Item) error {
 		checkGrowth("owned_symbols", was.WorkItem.Symbols, w.Symbols),
 		checkGrowth("participant_agent_uids", was.WorkItem.Participants, w.Participants),
 		checkGrowth("after", was.After, it.After),
+		checkGrowth("labels", was.Labels, it.Labels),
 		checkGrowth("blockers", was.Blockers, it.Blockers),
 		checkGrowth("operations", was.Operations, it.Operations),
 		checkGrowth("artifacts", was.Artifacts, it.Artifacts),

@@ -21,23 +21,28 @@ type item struct {
 // source is what must be known of an item's text until every item has been read.
 type source struct {
 	// given has a bit for each of itemFields that has a value.
-	given uint16
+	given uint32
 	// inheritsAfter marks an after list that comes from the defaults.
 	inheritsAfter bool
-	afterField    string
-	afterLines    []int
+	// inheritsParent marks a parent that comes from the defaults.
+	inheritsParent bool
+	afterField     string
+	afterLines     []int
 }
 
-func fieldBit(key string) uint16 { return 1 << slices.Index(itemFields(), canonical(key)) }
+func fieldBit(key string) uint32 { return 1 << slices.Index(itemFields(), canonical(key)) }
 
 func itemFields() []string {
-	return []string{"title", "id", "summary", "kind", "priority", "score", "paths", "symbols", "after", "requires", "for", "branch", "repo", "lane"}
+	return []string{
+		"title", "id", "summary", "kind", "priority", "score", "paths", "symbols", "after", "requires", "for", "branch", "repo", "lane",
+		"parent", "labels", "found_in",
+	}
 }
 
 // canonical returns the field that a key, or its alias, stands for.
 func canonical(key string) string {
 	switch key {
-	case "path", "symbol", "require":
+	case "path", "symbol", "require", "label":
 		return key + "s"
 	case "requirements":
 		return "requires"
@@ -88,6 +93,7 @@ func readDefaults(pair strict.Pair) ([]strict.Pair, error) {
 // inherit takes from the defaults each field that the item leaves out.
 func (it *item) inherit(defaults []strict.Pair) error {
 	it.inheritsAfter = it.given&fieldBit("after") == 0
+	it.inheritsParent = it.given&fieldBit("parent") == 0
 	for _, pair := range defaults {
 		if bit := fieldBit(pair.Key); it.given&bit == 0 {
 			it.given |= bit
@@ -172,6 +178,12 @@ func (it *item) set(field string, node *yaml.Node) (err error) {
 		w.Branch, err = scalar(field, node)
 	case "repo":
 		w.Repo, err = scalar(field, node)
+	case "parent":
+		it.Parent, err = scalar(field, node)
+	case "found_in":
+		it.FoundIn, err = scalar(field, node)
+	case "labels":
+		it.Labels, err = list(field, node, name)
 	case "lane":
 		it.Lane, err = scalar(field, node)
 	}

@@ -42,7 +42,7 @@ func checkRecordSizes(document lease.Document) error {
 func textBytes(d *lease.Draft) int {
 	w := &d.WorkItem
 	size := len(w.ID) + len(w.Title) + len(w.Summary) + len(w.Repo) + len(w.Branch) + len(w.TargetAgent)
-	for _, list := range [][]string{w.Paths, w.Symbols, d.After} {
+	for _, list := range [][]string{w.Paths, w.Symbols, d.After, d.Labels, {d.Parent, d.FoundIn}} {
 		for _, s := range list {
 			size += len(s) + len(`"",`)
 		}
@@ -61,7 +61,7 @@ func tooManyEntries(line, limit int) error {
 }
 
 func listEntries(d *lease.Draft) int {
-	return len(d.WorkItem.Paths) + len(d.WorkItem.Symbols) + len(d.After) + len(d.Requirements)
+	return len(d.WorkItem.Paths) + len(d.WorkItem.Symbols) + len(d.After) + len(d.Labels) + len(d.Requirements)
 }
 
 // countJSON returns the number of items in JSON text, where each is a value at the top, in a list there, or in the list under listKey.

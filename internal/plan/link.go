@@ -92,6 +92,9 @@ func (l *linker) put(at int, it *item) error {
 func (l *linker) link() ([]lease.Draft, error) {
 	for i := range l.drafts {
 		draft, source := &l.drafts[i], l.sources[i]
+		if err := l.place(draft, source); err != nil {
+			return nil, atLine(draft.Line, err)
+		}
 		if draft.After == nil {
 			continue
 		}
@@ -109,6 +112,22 @@ func (l *linker) link() ([]lease.Draft, error) {
 		draft.After = ids
 	}
 	return l.drafts, nil
+}
+
+// place turns the titles in parent and found_in into IDs.
+func (l *linker) place(draft *lease.Draft, source source) (err error) {
+	if draft.Parent != "" {
+		if draft.Parent, err = l.resolve("parent", draft.Parent); err != nil {
+			return err
+		}
+	}
+	if source.inheritsParent && draft.Parent == draft.WorkItem.ID {
+		draft.Parent = ""
+	}
+	if draft.FoundIn != "" {
+		draft.FoundIn, err = l.resolve("found_in", draft.FoundIn)
+	}
+	return err
 }
 
 func (l *linker) resolve(field, name string) (string, error) {
