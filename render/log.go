@@ -22,4 +22,5 @@ func (pg page) log(r *verbs.LogResult) {
 		pg.Gap()
 		pg.Say(ui.Faint("There is more: add "), ui.NoLimit())
 	}
+	pg.period(r.Since)
 }

@@ -17,6 +17,8 @@ type statusSection struct {
 
 func (pg page) status(r *verbs.StatusResult) {
 	pg.Say(ui.Labelled("Board:", ui.Plain(r.Owner)), ui.Plain("  "), ui.Labelled("You:", ui.Plain(r.Agent)))
+	pg.needs(r.NeedsPerson, r.MoreNeeds)
+	pg.period(r.Since)
 	blockers := func(card *verbs.Card) ui.Phrase { return pg.WhyBlocked(card.Blockers) }
 	t := ui.IndentedTable(ui.Key, ui.Prose, ui.Remark)
 	for _, section := range []statusSection{

@@ -16,6 +16,11 @@ type (
 	BlockRequest          = engine.BlockRequest
 	Caller                = engine.Caller
 	Card                  = engine.Card
+	Need                  = engine.Need
+	NeedKind              = engine.NeedKind
+	Outcome               = engine.Outcome
+	Period                = engine.Period
+	TimeSpent             = engine.TimeSpent
 	ClaimRef              = engine.ClaimRef
 	ClaimRequest          = engine.ClaimRequest
 	ClaimResult           = engine.ClaimResult

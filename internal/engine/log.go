@@ -15,6 +15,8 @@ type LogRequest struct {
 	ID string `json:"work_item_id,omitempty" arg:"ID"`
 	// Limit of zero returns everything.
 	Limit int `json:"limit,omitempty" limit:"events"`
+	// Since keeps the events from then on, and adds a summary of that period.
+	Since string `json:"since,omitempty" flag:"since,nonempty" help:"only what happened since <WHEN>, with a summary: 12h, 2d, 18:00 or a date"`
 }
 
 // LogResult is history, newest first.
@@ -22,7 +24,8 @@ type LogResult struct {
 	Reply
 	Events []Event `json:"events"`
 	// More is true when the limit cut the history short.
-	More bool `json:"more"`
+	More  bool    `json:"more"`
+	Since *Period `json:"since,omitempty"`
 }
 
 // Event is one commit of the board.
@@ -42,6 +45,7 @@ var logCommand = &Command{
 	Usage: "log [ID]", Group: "Look", Items: AnyItem,
 	Short: "Show who did what, on the board or to one item",
 	Example: `  acop log
+  acop log --since yesterday
   acop log api --limit 0`,
 }
 
@@ -50,17 +54,10 @@ func history(ctx context.Context, b *Board, req LogRequest) (*LogResult, error) 
 	if req.Limit < 0 {
 		return nil, lease.Invalid("limit", "must not be negative; 0 gives everything")
 	}
-	var shallow error
-	if !b.options.Offline {
-		shallow = b.Deepen(ctx)
-	}
+	historyWarnings := b.fetchHistory(ctx)
 	return Read(ctx, b, func(v *View) (*LogResult, error) {
 		result := &LogResult{Events: []Event{}}
-		if shallow != nil {
-			result.Warnings = []string{"older history could not be fetched: " + shallow.Error()}
-		} else if b.options.Offline {
-			result.Warnings = b.HistoryWarnings(v)
-		}
+		result.Warnings = historyWarnings(v)
 		if req.ID != "" {
 			if _, err := v.Get(req.ID); err != nil {
 				return nil, err
@@ -70,9 +67,24 @@ func history(ctx context.Context, b *Board, req LogRequest) (*LogResult, error) 
 		if req.ID != "" {
 			commits = v.History().About(v.Context, req.ID)
 		}
+		if req.Since != "" {
+			from, err := periodStart(req.Since, v.Now)
+			if err != nil {
+				return nil, err
+			}
+			if result.Since, err = v.period(from, req.ID, req.Limit, &result.Reply); err != nil {
+				return nil, err
+			}
+			if req.ID == "" {
+				commits = v.History().Since(v.Context, from)
+			}
+		}
 		for commit, err := range commits {
 			if err != nil {
 				return nil, err
+			}
+			if result.Since != nil && board.ParseRecord(commit).At.Before(result.Since.From) {
+				continue
 			}
 			if result.More = req.Limit > 0 && len(result.Events) == req.Limit; result.More {
 				break

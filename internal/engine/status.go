@@ -11,6 +11,8 @@ import (
 type StatusRequest struct {
 	// Limit caps each section; zero gives everything.
 	Limit int `json:"limit,omitempty" limit:"items in each section" default:"5"`
+	// Since adds a summary of the period that starts then.
+	Since string `json:"since,omitempty" flag:"since,nonempty" help:"sum up the work since <WHEN>: 12h, 2d, 18:00, yesterday or a date"`
 }
 
 // StatusResult is the board on one screen.
@@ -27,6 +29,10 @@ type StatusResult struct {
 	Review    []Card               `json:"awaiting_review"`
 	Attention []Card               `json:"requires_attention"`
 	Blocked   []Card               `json:"blocked"`
+	// NeedsPerson lists questions, then work that is set aside, then reviews that nobody holds. The limit applies to each kind.
+	NeedsPerson []Need  `json:"needs_person"`
+	MoreNeeds   bool    `json:"needs_person_more"`
+	Since       *Period `json:"since,omitempty"`
 }
 
 // Card is an item with what one needs to know about it at a glance.
@@ -63,11 +69,16 @@ var statusCommand = &Command{
 	Usage: "status", Group: "Look",
 	Short: "Show who holds what, and what is ready, blocked or awaiting review",
 	Example: `  acop status
+  acop status --since 12h
   acop status --watch`,
 }
 
 // overview says who holds what, what is ready, what awaits review, and what is blocked and why.
 func overview(ctx context.Context, b *Board, req StatusRequest) (*StatusResult, error) {
+	var historyWarnings func(*View) []string
+	if req.Since != "" {
+		historyWarnings = b.fetchHistory(ctx)
+	}
 	return Read(ctx, b, func(v *View) (_ *StatusResult, err error) {
 		result := &StatusResult{Owner: b.location.String(), Agent: v.Agent, Now: v.Now, Counts: map[lease.Status]int{}}
 		for _, status := range lease.Statuses() {
@@ -91,6 +102,19 @@ func overview(ctx context.Context, b *Board, req StatusRequest) (*StatusResult, 
 				if (*section)[i], err = v.card(item); err != nil {
 					return nil, err
 				}
+			}
+		}
+		if result.NeedsPerson, result.MoreNeeds, err = v.needs(req.Limit); err != nil {
+			return nil, err
+		}
+		if req.Since != "" {
+			from, err := periodStart(req.Since, v.Now)
+			if err != nil {
+				return nil, err
+			}
+			result.Warnings = historyWarnings(v)
+			if result.Since, err = v.period(from, "", req.Limit, &result.Reply); err != nil {
+				return nil, err
 			}
 		}
 		return result, v.warnOfDamage(&result.Reply)

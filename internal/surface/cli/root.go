@@ -20,7 +20,7 @@ func (a *app) commands() []*cobra.Command {
 	a.refined, a.texts = map[*engine.Row]*cobra.Command{}, map[*cobra.Command]func(engine.Result) error{}
 	for _, refine := range []func(){
 		a.refineConfig, a.refineCreate, a.refineImport, a.refineExport, a.refineEdit, a.refineSupersede, a.refineClaim, a.refineRenew,
-		a.refineComplete, a.refinePost, a.refineConsume, a.refineStatus, a.refineList, a.refineGraph,
+		a.refineComplete, a.refinePost, a.refineConsume, a.refineStatus, a.refineLog, a.refineList, a.refineGraph,
 		a.refineShow, a.refineReview, a.refineCreateToken, a.refineRoster,
 	} {
 		refine()

@@ -26,6 +26,7 @@ func (a *app) refineStatus() {
 		}
 		return a.watch(cmd.Context(), *req, options.Interval)
 	}
+	sinceInLocalZone(cmd, &req.Since)
 }
 
 func (a *app) watch(ctx context.Context, req engine.StatusRequest, interval time.Duration) error {

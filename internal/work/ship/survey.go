@@ -182,7 +182,7 @@ func (s *surveyor) blocked() error {
 		}
 		for _, blocker := range s.v.Explained(item, item.Blocking()) {
 			reasons = append(reasons, blocker.Summary)
-			if !board.IsUnlanded(blocker) && (!item.Derives(blocker) || blocker.SuggestedResolution != "") {
+			if engine.NeedsPerson(item, blocker) {
 				report = s.need
 			}
 		}

@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"acop/internal/board"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// NeedKind says why an item needs a person.
+type NeedKind string
+
+// The kinds of need, most pressing first.
+const (
+	NeedAnswer   NeedKind = "question"
+	NeedDecision NeedKind = "set_aside"
+	NeedReview   NeedKind = "review"
+)
+
+// Need is an item that waits for a person.
+type Need struct {
+	Kind  NeedKind `json:"kind"`
+	ID    string   `json:"work_item_id"`
+	Title string   `json:"title"`
+	// Reason is the question, or why the item waits.
+	Reason string `json:"reason"`
+	// Hint is the command that moves the item on.
+	Hint string `json:"hint"`
+}
+
+const blockerQuestion = "x.acop.question"
+
+// Only an item's file says that its review is set aside. A limited status reads this many, and more only to fill its list.
+const reviewsSearched = 200
+
+// NeedsPerson reports whether a blocker stays until somebody acts on it.
+func NeedsPerson(item *lease.Item, blocker lease.Blocker) bool {
+	return !board.IsUnlanded(blocker) && (!item.Derives(blocker) || blocker.SuggestedResolution != "")
+}
+
+func noVerdict(review *lease.Review) string {
+	return fmt.Sprintf("%d runs of its review gave no verdict", review.Undecided)
+}
+
+func whyAside(blockers []lease.Blocker) string {
+	var reasons []string
+	for _, blocker := range blockers {
+		reasons = append(reasons, blocker.Summary)
+	}
+	return cmp.Or(strings.Join(reasons, "; "), "requires attention")
+}
+
+// needOf returns what an item needs from a person. Its kind is empty if that is nothing.
+func (v *View) needOf(item *lease.Item) Need {
+	need := func(kind NeedKind, reason, command string) Need {
+		return Need{kind, item.ID(), item.WorkItem.Title, reason, "acop " + fmt.Sprintf(command, text.ShellWord(item.ID()))}
+	}
+	if item.Status() == lease.Completed {
+		switch {
+		case item.Review.Live(v.Now):
+			return Need{}
+		case item.Review.SetAside():
+			return need(NeedDecision, noVerdict(item.Review), "accept %s")
+		case item.Completion != nil:
+			return need(NeedReview, "completed by "+item.Completion.Worker, "accept %s")
+		}
+		return need(NeedReview, "completed", "accept %s")
+	}
+	blockers := slices.DeleteFunc(item.Blocking(), func(b lease.Blocker) bool { return !NeedsPerson(item, b) })
+	questions := slices.DeleteFunc(slices.Clone(blockers), func(b lease.Blocker) bool { return b.Code != blockerQuestion })
+	switch {
+	case len(questions) > 0:
+		return need(NeedAnswer, whyAside(questions), "answer %s TEXT")
+	case len(blockers) > 0 || item.Status() == lease.RequiresAttention:
+		return need(NeedDecision, whyAside(blockers), "unblock %s")
+	}
+	return Need{}
+}
+
+// needs lists what waits for a person, at most limit of each kind, and says whether there is more.
+func (v *View) needs(limit int) (all []Need, more bool, err error) {
+	asked, stopped, completed, err := v.mayNeedPerson()
+	if err != nil {
+		return nil, false, err
+	}
+	found := map[NeedKind][]Need{}
+	for _, group := range []struct {
+		ids     []string
+		fills   NeedKind
+		atLeast int
+	}{{asked, NeedAnswer, 0}, {stopped, NeedDecision, 0}, {completed, NeedReview, reviewsSearched}} {
+		for i, id := range group.ids {
+			if limit > 0 && i >= group.atLeast && len(found[group.fills]) > limit {
+				break
+			}
+			item, err := v.Get(id)
+			if err != nil {
+				return nil, false, err
+			}
+			if need := v.needOf(item); need.Kind != "" {
+				found[need.Kind] = append(found[need.Kind], need)
+			}
+		}
+	}
+	for _, kind := range []NeedKind{NeedAnswer, NeedDecision, NeedReview} {
+		kept, omitted := firstOf(found[kind], limit)
+		all, more = append(all, kept...), more || omitted > 0
+	}
+	return OrEmpty(all), more, nil
+}
+
+// mayNeedPerson asks the index for the items worth reading, which spares those that only wait for other work.
+func (v *View) mayNeedPerson() (asked, stopped, completed []string, err error) {
+	raised := func(code string) bool { return code != lease.BlockerDependency && code != board.BlockerUnlanded }
+	for _, status := range []lease.Status{lease.RequiresAttention, lease.Blocked, lease.InProgress, lease.Claimed, lease.Completed} {
+		err := v.scan(status, func(row *board.Row) bool {
+			switch {
+			case status == lease.Completed:
+				completed = append(completed, row.ID)
+			case slices.Contains(row.BlockerCodes, blockerQuestion):
+				asked = append(asked, row.ID)
+			case status == lease.RequiresAttention || slices.ContainsFunc(row.BlockerCodes, raised):
+				stopped = append(stopped, row.ID)
+			}
+			return true
+		})
+		if err != nil {
+			return nil, nil, nil, err
+		}
+	}
+	return asked, stopped, completed, nil
+}
