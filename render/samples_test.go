@@ -77,6 +77,11 @@ func samples(id, words string) map[string]verbs.Result {
 	return map[string]verbs.Result{
 		"status": &verbs.StatusResult{
 			Owner: words, Agent: id, Held: cards, Ready: cards, Review: cards, Attention: cards, Blocked: cards,
+			NeedsPerson: []verbs.Need{{Kind: verbs.NeedAnswer, ID: id, Title: words, Reason: words, Hint: words}}, MoreNeeds: true,
+			Since: &verbs.Period{
+				Returned: []verbs.Outcome{{ID: id, Title: words, Agent: id, Worker: id, Reason: words, Successor: id}},
+				ByAgent:  []verbs.TimeSpent{{Agent: id, Claims: 1, Working: 60}},
+			},
 		},
 		"list": &verbs.ListResult{
 			WorkItems: []lease.WorkItem{item}, Total: 60, Claims: []lease.Claim{claim}, Blockers: map[string][]lease.Blocker{id: blockers},

@@ -3,9 +3,9 @@ package render
 import (
 	"fmt"
 
-	"acop/internal/engine"
 	"acop/internal/text"
 	"acop/internal/ui"
+	"acop/verbs"
 )
 
 // A reason may be a whole traceback; the JSON and show have all of it.
@@ -15,11 +15,11 @@ func shortReason(reason string) ui.Phrase {
 	return ui.Plain(text.Shorten(text.Line(reason), longestReason))
 }
 
-func (pg page) needs(needs []engine.Need, more bool) {
+func (pg page) needs(needs []verbs.Need, more bool) {
 	if len(needs) == 0 {
 		return
 	}
-	labels := map[engine.NeedKind]string{engine.NeedAnswer: "asks:", engine.NeedDecision: "set aside:", engine.NeedReview: "to review:"}
+	labels := map[verbs.NeedKind]string{verbs.NeedAnswer: "asks:", verbs.NeedDecision: "set aside:", verbs.NeedReview: "to review:"}
 	pg.Gap()
 	pg.Say(ui.Toned(ui.ToneWarning, "Needs a person"))
 	for _, need := range needs {
@@ -32,7 +32,7 @@ func (pg page) needs(needs []engine.Need, more bool) {
 	}
 }
 
-func (pg page) period(p *engine.Period) {
+func (pg page) period(p *verbs.Period) {
 	if p == nil {
 		return
 	}
@@ -41,7 +41,7 @@ func (pg page) period(p *engine.Period) {
 	shown := len(p.ByItem)
 	for _, section := range []struct {
 		title, key string
-		outcomes   []engine.Outcome
+		outcomes   []verbs.Outcome
 	}{
 		{"Landed", "landed", p.Landed}, {"Accepted", "accepted", p.Accepted}, {"Returned", "returned", p.Returned},
 		{"Set aside", "set_aside", p.SetAside}, {"Leases that lapsed", "lapsed", p.Lapsed}, {"Given back", "given_back", p.GivenBack},
@@ -60,7 +60,7 @@ func (pg page) period(p *engine.Period) {
 	}
 }
 
-func (pg page) outcomes(title string, outcomes []engine.Outcome, omitted int) {
+func (pg page) outcomes(title string, outcomes []verbs.Outcome, omitted int) {
 	if len(outcomes) == 0 {
 		return
 	}
@@ -77,7 +77,7 @@ func (pg page) outcomes(title string, outcomes []engine.Outcome, omitted int) {
 	pg.omitted(omitted)
 }
 
-func (pg page) timeSpent(title string, times []engine.TimeSpent, omitted int) {
+func (pg page) timeSpent(title string, times []verbs.TimeSpent, omitted int) {
 	if len(times) == 0 {
 		return
 	}
@@ -102,7 +102,7 @@ func (pg page) omitted(count int) {
 	}
 }
 
-func spent(t engine.TimeSpent) ui.Phrase {
+func spent(t verbs.TimeSpent) ui.Phrase {
 	part := func(seconds int64, what string) ui.Phrase {
 		if seconds == 0 {
 			return nil

@@ -113,3 +113,10 @@ const (
 	LaneAcceptanceGaps = flow.LaneAcceptanceGaps
 	BlockedWork        = flow.BlockedWork
 )
+
+// The kinds of [Need], most pressing first.
+const (
+	NeedAnswer   = engine.NeedAnswer
+	NeedDecision = engine.NeedDecision
+	NeedReview   = engine.NeedReview
+)
