@@ -30,9 +30,9 @@ func rolesFor(verb string) []Role {
 		return []Role{RoleProducer, RoleLead}
 	case "review", "accept", "reject", "consume", "revoke", "exception":
 		return []Role{RoleReviewer, RoleLead}
-	case "unblock":
+	case "unblock", "answer":
 		return []Role{RoleProducer, RoleReviewer, RoleLead}
-	case "post", "block", "evidence", "flow-approve":
+	case "post", "block", "ask", "evidence", "flow-approve":
 		return Roles()
 	}
 	return []Role{RoleLead}

@@ -31,6 +31,7 @@ type Details struct {
 	Status       Status    `json:"work_item_status,omitempty"`
 	Blockers     []Blocker `json:"blockers,omitempty"`
 	SupersededBy string    `json:"superseded_by,omitempty"`
+	CurrentRound string    `json:"current_round,omitempty"`
 	Missing      []string  `json:"missing,omitempty"`
 
 	// Where bad input, or damage, was found.

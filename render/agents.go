@@ -8,18 +8,6 @@ import (
 	"acop/verbs"
 )
 
-// Brief writes what a command under acop run needs to know about its item.
-func Brief(w io.Writer, item *verbs.ShowResult) error {
-	pg := New(w, nil).newPage()
-	pg.Say(ui.Plain("You hold this work item, and acop renews the lease for you. Edit only the paths that it owns."))
-	pg.Say(ui.Plain("Commit your work and exit 0 when it is done; exit with another status to give it back."))
-	pg.Say(ui.Plain("Leave findings with: "), ui.Command("post", item.WorkItem.ID, "TEXT"))
-	pg.Gap()
-	pg.show(item)
-	_, err := io.WriteString(w, pg.String())
-	return err
-}
-
 // Line prints one line of news, above any progress line.
 func (p *Printer) Line(label, line string) {
 	pg := p.newPage()

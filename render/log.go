@@ -23,4 +23,5 @@ func (pg page) log(r *verbs.LogResult) {
 		pg.Say(ui.Faint("There is more: add "), ui.NoLimit())
 	}
 	pg.period(r.Since)
+	pg.currentRound(r.CurrentRound)
 }

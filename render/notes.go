@@ -19,24 +19,29 @@ func (pg page) notes(r *verbs.NotesResult) {
 	}
 	for i := range r.Entries {
 		pg.Gap()
-		pg.entry(&r.Entries[i], 0)
+		pg.entry(&r.Entries[i], 0, r.ID)
 	}
 	if next := r.Offset + len(r.Entries); next < r.Total {
 		pg.Gap()
 		pg.Say(ui.More(r.Total-next, ui.Command("notes", r.ID, "--offset", fmt.Sprint(next))), ui.Faint(", or all with "), ui.NoLimit())
 	}
+	pg.currentRound(r.CurrentRound)
 }
 
-func (pg page) entry(e *lease.Entry, margin int) {
+// entry names the note's item unless that is the one shown.
+func (pg page) entry(e *lease.Entry, margin int, shown string) {
 	kind, body := ui.Toned(ui.ToneActive, string(e.Kind)), ui.TonePlain
-	var status ui.Phrase
+	var status, on ui.Phrase
+	if e.WorkItemID != shown && e.WorkItemID != "" {
+		on = ui.Faint("on " + e.WorkItemID)
+	}
 	if e.Status != lease.EntryActive {
 		status = ui.Toned(ui.ToneWarning, string(e.Status))
 	}
 	if e.Status == lease.EntrySuperseded {
 		kind, body = ui.Faint(string(e.Kind)), ui.ToneFaint
 	}
-	pg.Hang(ui.Spaces(margin), ui.Joined("  ", kind, pg.Signature(e.Author, e.CreatedAt), ui.Faint(e.ID), status))
+	pg.Hang(ui.Spaces(margin), ui.Joined("  ", kind, pg.Signature(e.Author, e.CreatedAt), ui.Faint(e.ID), on, status))
 
 	lead := ui.Spaces(margin + ui.Indent)
 	pg.Block(lead, body, e.Summary)

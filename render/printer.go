@@ -72,6 +72,8 @@ func (p *Printer) Result(verb string, result verbs.Result) error {
 		pg.item(verb, r)
 	case *verbs.ImportResult:
 		pg.imported(r)
+	case *verbs.QuestionResult:
+		pg.question(verb, r)
 	case *verbs.PostResult:
 		pg.posted(r)
 	case *verbs.AcceptResult:

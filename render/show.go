@@ -12,6 +12,15 @@ import (
 )
 
 func (pg page) show(r *verbs.ShowResult) {
+	pg.task(r)
+	for _, p := range threadParts(r, func(whole string) string { return whole }) {
+		pg.part(p, func(func(page)) bool { return true })
+	}
+	pg.currentRound(r.CurrentRound)
+}
+
+// task is the item without its past.
+func (pg page) task(r *verbs.ShowResult) {
 	item := &r.WorkItem
 	pg.Say(ui.Joined("  ", ui.Strong(item.ID), ui.Plain(item.Title)))
 	pg.Gap()
@@ -30,15 +39,6 @@ func (pg page) show(r *verbs.ShowResult) {
 	pg.review(r)
 	pg.operations(r.Operations)
 	pg.artifacts(r.Artifacts)
-	if len(r.Entries) > 0 {
-		pg.Section("Notes")
-		for i := range r.Entries {
-			pg.entry(&r.Entries[i], ui.Indent)
-		}
-		if hidden := r.EntriesTotal - len(r.Entries); hidden > 0 {
-			pg.Hang(ui.Spaces(ui.Indent), ui.More(hidden, ui.Command("notes", item.ID, "--limit", "0")))
-		}
-	}
 }
 
 func (pg page) standing(r *verbs.ShowResult) []ui.Field {

@@ -93,6 +93,10 @@ type (
 	TraceRequest          = engine.TraceRequest
 	TraceResult           = engine.TraceResult
 	Traced                = engine.Traced
+	AskRequest            = engine.AskRequest
+	AnswerRequest         = engine.AnswerRequest
+	QuestionResult        = engine.QuestionResult
+	PastRound             = engine.PastRound
 	UnblockRequest        = engine.UnblockRequest
 	VerifyRequest         = admin.VerifyRequest
 	VerifyResult          = admin.VerifyResult

@@ -42,6 +42,16 @@ func (b *Board) Unblock(ctx context.Context, req UnblockRequest) (*ItemResult, e
 	return engine.Unblock.Call(ctx, b.inner(), req)
 }
 
+// Ask blocks an item on a question for a person, and ends the caller's claim on it.
+func (b *Board) Ask(ctx context.Context, req AskRequest) (*QuestionResult, error) {
+	return engine.Ask.Call(ctx, b.inner(), req)
+}
+
+// Answer resolves an item's questions, and keeps the answer for its next worker.
+func (b *Board) Answer(ctx context.Context, req AnswerRequest) (*QuestionResult, error) {
+	return engine.Answer.Call(ctx, b.inner(), req)
+}
+
 // Cancel abandons an item and revokes its claim. Its dependents stay blocked.
 func (b *Board) Cancel(ctx context.Context, req ItemRequest) (*ItemResult, error) {
 	return engine.Cancel.Call(ctx, b.inner(), req)

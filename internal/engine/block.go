@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"acop/internal/text"
 	"acop/lease"
@@ -75,24 +76,26 @@ var unblockCommand = &Command{
 	Example: `  acop unblock api
   acop unblock api --code x.acme.freeze --reason "The release is out"`,
 	Items: ItemsIn(lease.Blocked, lease.RequiresAttention, lease.Claimed, lease.InProgress),
-	Flags: map[string]string{"reason": "<TEXT> for the log"},
+	Flags: map[string]string{"reason": "<TEXT> for the next worker's brief"},
 }
 
 // unblock resolves blockers, and takes an item out of requires_attention.
 // A dependency or a closed lane is not its to resolve: only acceptance or an edit removes that.
 func unblock(ctx context.Context, b *Board, req UnblockRequest) (*ItemResult, error) {
-	return changeItem(ctx, b, "unblock", req, req.ItemRequest, func(_ *Tx, item *lease.Item) error {
+	return changeItem(ctx, b, "unblock", req, req.ItemRequest, func(tx *Tx, item *lease.Item) error {
 		if !item.Status().Open() {
 			return item.Refuse("unblocked")
 		}
+		before := item.Clone()
 		chosen := func(blocker lease.Blocker) bool { return req.Code == "" || blocker.Code == req.Code }
 		cleared := item.Resolve(func(blocker lease.Blocker) bool { return chosen(blocker) && !item.Derives(blocker) })
-		if item.Status() == lease.RequiresAttention {
-			item.Decide()
-			return nil
-		}
-		if cleared > 0 {
-			return nil
+		if cleared > 0 || item.Status() == lease.RequiresAttention {
+			// On a format 1 board, unblock posts no note.
+			if item.Decide(); strings.TrimSpace(req.Reason) == "" || tx.Format() == 1 {
+				return nil
+			}
+			_, err := tx.postAnswer(before, item, req.Reason)
+			return err
 		}
 		for _, blocker := range item.Blockers {
 			if chosen(blocker) && blocker.DependsOn == "" {

@@ -26,6 +26,8 @@ type LogResult struct {
 	// More is true when the limit cut the history short.
 	More  bool    `json:"more"`
 	Since *Period `json:"since,omitempty"`
+	// CurrentRound is the item that now stands for this one, if it was superseded.
+	CurrentRound string `json:"current_round,omitempty"`
 }
 
 // Event is one commit of the board.
@@ -58,14 +60,21 @@ func history(ctx context.Context, b *Board, req LogRequest) (*LogResult, error) 
 	return Read(ctx, b, func(v *View) (*LogResult, error) {
 		result := &LogResult{Events: []Event{}}
 		result.Warnings = historyWarnings(v)
+		var ids []string
+		var first string
 		if req.ID != "" {
-			if _, err := v.Get(req.ID); err != nil {
+			rounds, err := v.threadOf(req.ID)
+			if err != nil {
 				return nil, err
 			}
+			if result.CurrentRound, err = v.currentRound(req.ID); err != nil {
+				return nil, err
+			}
+			ids, first = rounds.ids(), rounds[len(rounds)-1].ID()
 		}
 		commits := b.store.History(v.Commit())
 		if req.ID != "" {
-			commits = v.History().About(v.Context, req.ID)
+			commits = v.History().About(v.Context, ids...)
 		}
 		if req.Since != "" {
 			from, err := periodStart(req.Since, v.Now)
@@ -90,7 +99,7 @@ func history(ctx context.Context, b *Board, req LogRequest) (*LogResult, error) 
 				break
 			}
 			result.Events = append(result.Events, EventOf(commit))
-			if created, err := b.creates(commit, req.ID); created || err != nil {
+			if created, err := b.creates(commit, first); created || err != nil {
 				return result, err
 			}
 		}

@@ -32,8 +32,6 @@ type Need struct {
 	Hint string `json:"hint"`
 }
 
-const blockerQuestion = "x.acop.question"
-
 // Only an item's file says that its review is set aside. A limited status reads this many, and more only to fill its list.
 const reviewsSearched = 200
 
@@ -71,7 +69,7 @@ func (v *View) needOf(item *lease.Item) Need {
 		return need(NeedReview, "completed", "accept %s")
 	}
 	blockers := slices.DeleteFunc(item.Blocking(), func(b lease.Blocker) bool { return !NeedsPerson(item, b) })
-	questions := slices.DeleteFunc(slices.Clone(blockers), func(b lease.Blocker) bool { return b.Code != blockerQuestion })
+	questions := slices.DeleteFunc(slices.Clone(blockers), func(b lease.Blocker) bool { return b.Code != BlockerQuestion })
 	switch {
 	case len(questions) > 0:
 		return need(NeedAnswer, whyAside(questions), "answer %s TEXT")
@@ -121,7 +119,7 @@ func (v *View) mayNeedPerson() (asked, stopped, completed []string, err error) {
 			switch {
 			case status == lease.Completed:
 				completed = append(completed, row.ID)
-			case slices.Contains(row.BlockerCodes, blockerQuestion):
+			case slices.Contains(row.BlockerCodes, BlockerQuestion):
 				asked = append(asked, row.ID)
 			case status == lease.RequiresAttention || slices.ContainsFunc(row.BlockerCodes, raised):
 				stopped = append(stopped, row.ID)

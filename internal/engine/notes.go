@@ -21,6 +21,8 @@ type NotesResult struct {
 	Entries []lease.Entry `json:"entries"`
 	Offset  int           `json:"offset"`
 	Total   int           `json:"total"`
+	// CurrentRound is the item that now stands for this one, if it was superseded.
+	CurrentRound string `json:"current_round,omitempty"`
 }
 
 var notesCommand = &Command{
@@ -29,16 +31,21 @@ var notesCommand = &Command{
 	Example: `  acop notes api --limit 10 --offset 10`,
 }
 
-// listNotes returns an item's blackboard. An entry that a later one replaces reads as superseded.
+// listNotes returns the blackboards of all of an item's rounds. An entry that a later one replaces reads as superseded.
 func listNotes(ctx context.Context, b *Board, req NotesRequest) (*NotesResult, error) {
 	if req.Limit < 0 || req.Offset < 0 {
 		return nil, lease.Invalid("limit", "neither limit nor offset may be negative")
 	}
 	return Read(ctx, b, func(v *View) (*NotesResult, error) {
-		if _, err := v.Get(req.ID); err != nil {
+		rounds, err := v.threadOf(req.ID)
+		if err != nil {
 			return nil, err
 		}
-		entries, total, err := v.Entries(req.ID, req.Offset, req.Limit)
-		return &NotesResult{ID: req.ID, Entries: OrEmpty(entries), Offset: req.Offset, Total: total}, err
+		entries, total, err := v.threadEntries(rounds, req.Offset, req.Limit)
+		if err != nil {
+			return nil, err
+		}
+		current, err := v.currentRound(req.ID)
+		return &NotesResult{ID: req.ID, Entries: OrEmpty(entries), Offset: req.Offset, Total: total, CurrentRound: current}, err
 	})
 }

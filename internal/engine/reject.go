@@ -45,7 +45,7 @@ func reject(ctx context.Context, b *Board, req RejectRequest) (*SupersedeResult,
 		if err != nil {
 			return nil, err
 		}
-		note := lease.Entry{WorkItemID: successor.ID(), Kind: "decision", Summary: item.ID() + " was rejected: " + req.Reason}
+		note := lease.Entry{WorkItemID: successor.ID(), Kind: "decision", Summary: item.ID() + rejectedAs + req.Reason}
 		if _, err := tx.post(&note); err != nil {
 			return nil, err
 		}

@@ -31,6 +31,13 @@ type ShowResult struct {
 	Diffstat     *Diffstat `json:"diffstat,omitempty"`
 	Supersedes   string    `json:"supersedes,omitempty"`
 	SupersededBy string    `json:"superseded_by,omitempty"`
+	// CurrentRound is the item that now stands for this one, if it was superseded.
+	CurrentRound string `json:"current_round,omitempty"`
+	// Earlier lists the rounds before this one, newest first. Entries and Answers include theirs.
+	Earlier []PastRound   `json:"earlier_rounds,omitempty"`
+	Answers []lease.Entry `json:"answers,omitempty"`
+	// UpstreamDecisions are the notes of kind decision on the items in After.
+	UpstreamDecisions []lease.Entry `json:"upstream_decisions,omitempty"`
 	// LandedIn is the commit with which the change reached its branch.
 	LandedIn string `json:"landed_in,omitempty"`
 	// Reason says why the item was cancelled or superseded.
@@ -81,15 +88,15 @@ func showing(id string) func(*View) (*ShowResult, error) {
 		if card.Completion = item.Completion; item.Completion != nil {
 			checkpoint = nil
 		}
-		entries, total, err := v.Entries(item.ID(), 0, notesShown)
-		return &ShowResult{
+		shown := &ShowResult{
 			Card: card, FencingToken: item.FencingToken, Requirements: OrEmpty(item.Requirements),
 			Operations: OrEmpty(item.Operations), Artifacts: OrEmpty(item.Artifacts),
-			Entries: OrEmpty(entries), EntriesTotal: total, After: OrEmpty(item.After), Lane: item.Lane, Acceptance: item.Acceptance,
+			After: OrEmpty(item.After), Lane: item.Lane, Acceptance: item.Acceptance,
 			ReviewCommand: reviewCommand(item.Completion), Outside: OrEmpty(item.Outside()),
 			Supersedes: item.Supersedes, SupersededBy: item.SupersededBy, Reason: item.Reason, Imported: item.Imported,
 			Checkpoint: checkpoint, LandedIn: item.LandedIn,
-		}, err
+		}
+		return shown, v.addThread(shown, item)
 	}
 }
 

@@ -42,7 +42,15 @@ var (
 	})
 	Unblock = Define(&Verbs, unblock, Row{
 		Name: "unblock", Summary: "Resolve blockers", Route: "POST work-items/{id}/unblock", Command: unblockCommand,
-		Roles: Planners, May: audit.Effects{audit.Unblocks},
+		Roles: Planners, May: audit.Effects{audit.Unblocks, audit.Posts},
+	})
+	Ask = Define(&Verbs, ask, Row{
+		Name: "ask", Summary: "Ask a person", Route: "POST work-items/{id}/ask", Command: askCommand, Tool: "acop_ask",
+		Roles: Everybody, May: audit.Effects{audit.Blocks, audit.Posts, audit.Releases},
+	})
+	Answer = Define(&Verbs, answer, Row{
+		Name: "answer", Summary: "Answer a question", Route: "POST work-items/{id}/answer", Command: answerCommand, Tool: "acop_answer",
+		Roles: Planners, May: audit.Effects{audit.Unblocks, audit.Posts},
 	})
 	Cancel = Define(&Verbs, cancel, Row{
 		Name: "cancel", Summary: "Abandon an item", Route: "POST work-items/{id}/cancel", Command: cancelCommand,

@@ -71,6 +71,8 @@ func (b *Board) Do(ctx context.Context, verb *Row, request any) (Result, error) 
 	result, err := verb.run(ctx, &called, request)
 	if err == nil {
 		b.suggestTipOnly(result)
+	} else if lease.HasCode(err, lease.CodeSuperseded) {
+		b.leadToCurrent(ctx, lease.AsError(err))
 	}
 	return result, err
 }

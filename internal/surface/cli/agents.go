@@ -53,6 +53,10 @@ func (a *app) checkoutBoard(ctx context.Context, agent, key string) (engine.Serv
 		}
 		return engine.Claim.Call(ctx, w.Board, req)
 	})
+	board = engine.Override(board, engine.Ask, func(ctx context.Context, req engine.AskRequest) (*engine.QuestionResult, error) {
+		req.Inherited = a.env.Getenv("ACOP_CLAIM")
+		return saveAndAsk(ctx, w.Board, w.Keeper, w.Repo, req)
+	})
 	return engine.Override(board, engine.Complete, func(ctx context.Context, req engine.CompleteRequest) (*engine.ClaimResult, error) {
 		req.Inherited = a.env.Getenv("ACOP_CLAIM")
 		return w.Complete(ctx, req)

@@ -124,7 +124,7 @@ func (j *Job) setAsideIfHopeless(ctx context.Context) error {
 	}
 	failures := j.uncounted
 	for _, entry := range notes.Entries {
-		if strings.HasPrefix(entry.ID, setAsidePrefix) {
+		if entry.WorkItemID != j.ID() || strings.HasPrefix(entry.ID, setAsidePrefix) {
 			break
 		}
 		if strings.HasPrefix(entry.ID, failedPrefix) {
@@ -165,7 +165,10 @@ func (j *Job) exhausted(ctx context.Context, item *engine.ShowResult) (string, e
 	}
 	// A person who has unblocked it asks for one more round.
 	notes, err := engine.Notes.Call(ctx, j.Board, engine.NotesRequest{ID: j.ID(), Limit: notesSearched})
-	if err != nil || slices.ContainsFunc(notes.Entries, func(note lease.Entry) bool { return strings.HasPrefix(note.ID, setAsidePrefix) }) {
+	wasSetAside := func(note lease.Entry) bool {
+		return note.WorkItemID == j.ID() && strings.HasPrefix(note.ID, setAsidePrefix)
+	}
+	if err != nil || slices.ContainsFunc(notes.Entries, wasSetAside) {
 		return "", err
 	}
 	return fmt.Sprintf("Set aside for a person: its work was sent back %d times", rounds), nil

@@ -68,6 +68,8 @@ type Result struct {
 	SetAside     []string     `json:"set_aside"`
 	// Waiting lists the items that cannot start before their upstream work has landed.
 	Waiting []string `json:"waiting,omitempty"`
+	// Asked lists the items whose runs ended with a question for a person.
+	Asked []string `json:"asked,omitempty"`
 }
 
 func (f *Fleet) single() bool { return !f.Loop && f.Jobs == 1 }
@@ -102,6 +104,8 @@ func (r *Result) add(j *Job) {
 	switch {
 	case j.failure == nil:
 		r.Completed = append(r.Completed, j.ID())
+	case j.asked:
+		r.Asked = append(r.Asked, j.ID())
 	case j.waits:
 		r.Waiting = append(r.Waiting, j.ID())
 	case !j.unrun:

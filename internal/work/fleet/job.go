@@ -45,6 +45,8 @@ type Job struct {
 	setAside bool
 	// waits says that the command never ran, because upstream work has to land first.
 	waits bool
+	// asked says that the run ended with a question for a person.
+	asked bool
 	// unrun says that the item was set aside with no run.
 	unrun bool
 	// taken is when it was claimed. atOnce says that the run failed too soon to have done any work.
@@ -74,7 +76,7 @@ type Outcome struct {
 func (j *Job) Run(ctx context.Context) Outcome {
 	j.run(ctx)
 	j.doubts.ended(j)
-	return Outcome{j.failure, j.setAside, j.waits, j.warnings}
+	return Outcome{j.failure, j.setAside || j.asked, j.waits, j.warnings}
 }
 
 // watchLease tells renewals of each renewal, and never waits for it.
@@ -112,8 +114,16 @@ func (j *Job) run(interruptible context.Context) {
 	if j.failure, j.atOnce = err, true; err == nil {
 		j.failure = j.execute(interruptible, item)
 	}
-	if j.failure == nil {
+	question := j.question(engine.ShowSeen(ctx, j.Board, j.ID()))
+	if j.failure == nil && question == "" {
 		j.failure = j.completeOrExcuse(ctx, item)
+	}
+	if j.failure != nil && question == "" && !service.IsLeaseGone(j.failure) && !service.IsUnanswered(j.failure) {
+		question = j.question(engine.Show.Call(ctx, j.Board, engine.ItemRequest{ID: j.ID()}))
+	}
+	if question != "" {
+		j.waitForAnswer(ctx, question)
+		return
 	}
 	if wait, ok := errors.AsType[*worktree.WaitError](j.failure); ok {
 		j.waitForLanding(ctx, wait)
@@ -142,6 +152,12 @@ func (j *Job) execute(ctx context.Context, item *engine.ShowResult) error {
 		}
 	}
 	defer j.checkpointWith(ctx, renewals)()
+	if item.EntriesTotal > len(item.Entries) {
+		// The brief chooses by size. Without these it still has the newest notes, and says that there are more.
+		if notes, err := engine.Notes.Call(ctx, j.Board, engine.NotesRequest{ID: j.ID(), Limit: notesSearched}); err == nil {
+			item.Entries, item.EntriesTotal = notes.Entries, notes.Total
+		}
+	}
 	brief, err := os.CreateTemp("", "acop-brief-*.txt")
 	if err != nil {
 		return err

@@ -16,6 +16,9 @@ func (r *Result) Render(pg *ui.Page) {
 	for _, id := range r.Waiting {
 		pg.Bullet(ui.Toned(ui.ToneWarning, "waits for upstream work to land: "), ui.Command("show", id))
 	}
+	for _, id := range r.Asked {
+		pg.Bullet(ui.Toned(ui.ToneWarning, "asked a question: "), ui.Command("show", id))
+	}
 	for _, id := range r.SetAside {
 		pg.Bullet(ui.Toned(ui.ToneWarning, "set aside: "), ui.Command("notes", id))
 	}

@@ -181,6 +181,9 @@ func (s *surveyor) blocked() error {
 			reasons, report = append(reasons, "requires attention"), s.need
 		}
 		for _, blocker := range s.v.Explained(item, item.Blocking()) {
+			if engine.IsQuestion(blocker) {
+				blocker.Summary = "waits for acop answer " + text.ShellWord(item.ID()) + " TEXT: " + blocker.Summary
+			}
 			reasons = append(reasons, blocker.Summary)
 			if engine.NeedsPerson(item, blocker) {
 				report = s.need

@@ -1,0 +1,73 @@
+package render
+
+import (
+	"io"
+	"strings"
+
+	"acop/internal/ui"
+	"acop/verbs"
+)
+
+// The task is never cut. Its past gets pastBudget bytes, and no part starves a later one.
+const (
+	pastBudget  = 24 << 10
+	partReserve = 4 << 10
+	// The newest reason and answer may be long. Other texts get usualText, and all but the newest shortText where a part would not fit.
+	longText  = 8 << 10
+	usualText = 2 << 10
+	shortText = 400
+)
+
+// Brief writes what a command under acop run needs to know about its item.
+func Brief(w io.Writer, item *verbs.ShowResult) error {
+	printer := New(w, nil)
+	pg := printer.newPage()
+	pg.Say(ui.Plain("You hold this work item, and acop renews the lease for you. Edit only the paths that it owns."))
+	pg.Say(ui.Plain("Commit your work and exit 0 when it is done; exit with another status to give it back."))
+	pg.Say(ui.Plain("Leave findings with: "), ui.Command("post", item.WorkItem.ID, "TEXT"))
+	pg.Say(ui.Plain("If only a person can decide something, ask, and then exit: "), ui.Command("ask", item.WorkItem.ID, "QUESTION"))
+	pg.Gap()
+	pg.task(item)
+
+	size := func(pieces ...func(page)) int {
+		scratch := printer.newPage()
+		for _, piece := range pieces {
+			piece(scratch)
+		}
+		return len(scratch.String())
+	}
+	long, usual, short := threadParts(item, clipTo(longText)), threadParts(item, clipTo(usualText)), threadParts(item, clipTo(shortText))
+	left := pastBudget
+	for i, p := range usual {
+		reserved := 0
+		for _, later := range usual[i+1:] {
+			reserved += min(partReserve, size(later.pieces...))
+		}
+		if p.instructs && len(p.pieces) > 0 && size(long[i].pieces[0]) <= left-reserved {
+			p.pieces[0] = long[i].pieces[0]
+		}
+		if size(p.pieces...) > left-reserved {
+			copy(p.pieces[1:], short[i].pieces[1:]) // The newest keeps its length.
+		}
+		pg.part(p, func(piece func(page)) bool {
+			cost := size(piece)
+			if cost > left-reserved {
+				return false
+			}
+			left -= cost
+			return true
+		})
+	}
+	_, err := io.WriteString(w, pg.String())
+	return err
+}
+
+// clipTo cuts the middle out of a long text, since a traceback has its cause at one end or the other.
+func clipTo(limit int) func(string) string {
+	return func(s string) string {
+		if len(s) <= limit {
+			return s
+		}
+		return strings.ToValidUTF8(s[:limit/2]+"\n[cut; acop notes has all of it]\n"+s[len(s)-limit/2:], "")
+	}
+}
