@@ -77,7 +77,7 @@ func samples(id, words string) map[string]verbs.Result {
 	return map[string]verbs.Result{
 		"status": &verbs.StatusResult{
 			Owner: words, Agent: id, Held: cards, Ready: cards, Review: cards, Attention: cards, Blocked: cards,
-			NeedsPerson: []verbs.Need{{Kind: verbs.NeedAnswer, ID: id, Title: words, Reason: words, Hint: words}}, MoreNeeds: true,
+			NeedsPerson: []verbs.Need{{Kind: verbs.NeedAnswer, ID: id, Title: words, Reason: words, Hint: "acop answer " + id}}, MoreNeeds: true,
 			Since: &verbs.Period{
 				Returned: []verbs.Outcome{{ID: id, Title: words, Agent: id, Worker: id, Reason: words, Successor: id}},
 				ByAgent:  []verbs.TimeSpent{{Agent: id, Claims: 1, Working: 60}},
