@@ -74,14 +74,17 @@ func TestSinceSaysWhatCameOfTheWork(t *testing.T) {
 
 func TestStatusListsWhatNeedsAPerson(t *testing.T) {
 	w, ctx := newLocalWorld(t), t.Context()
-	w.plan(draft("done"), draft("more"), draft("taken"), draft("stuck"), draft("waits"), draft("free"))
+	w.plan(draft("done"), draft("more"), draft("taken"), draft("stuck"), draft("waits"), draft("free"), draft("asks"))
+	try(w.ada.Ask(ctx, verbs.AskRequest{ID: "asks", Question: "Which port?"})).ok(t)
 	for _, id := range []string{"done", "more", "taken"} {
 		w.finish(id)
 	}
 	try(w.lead.Review(ctx, verbs.ReviewRequest{ID: "taken"})).ok(t)
 	try(w.lead.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "stuck", Reason: "no key"}})).ok(t)
 	try(w.lead.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "waits"}, After: "free"})).ok(t)
-	for limit, want := range []string{"set_aside stuck, review done, review more, false", "set_aside stuck, review done, true"} {
+	for limit, want := range []string{
+		"question asks, set_aside stuck, review done, review more, false", "question asks, set_aside stuck, review done, true",
+	} {
 		status, got := try(w.lead.Status(ctx, verbs.StatusRequest{Limit: limit})).ok(t), ""
 		for _, need := range status.NeedsPerson {
 			got += fmt.Sprintf("%s %s, ", need.Kind, need.ID)

@@ -81,7 +81,7 @@ func history(ctx context.Context, b *Board, req LogRequest) (*LogResult, error) 
 			if err != nil {
 				return nil, err
 			}
-			if result.Since, err = v.period(from, req.ID, req.Limit, &result.Reply); err != nil {
+			if result.Since, err = v.period(from, ids, req.Limit, &result.Reply); err != nil {
 				return nil, err
 			}
 			if req.ID == "" {

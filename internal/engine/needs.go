@@ -69,7 +69,7 @@ func (v *View) needOf(item *lease.Item) Need {
 		return need(NeedReview, "completed", "accept %s")
 	}
 	blockers := slices.DeleteFunc(item.Blocking(), func(b lease.Blocker) bool { return !NeedsPerson(item, b) })
-	questions := slices.DeleteFunc(slices.Clone(blockers), func(b lease.Blocker) bool { return b.Code != BlockerQuestion })
+	questions := slices.DeleteFunc(slices.Clone(blockers), func(b lease.Blocker) bool { return !IsQuestion(b) })
 	switch {
 	case len(questions) > 0:
 		return need(NeedAnswer, whyAside(questions), "answer %s TEXT")

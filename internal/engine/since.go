@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"acop/internal/board"
 	"acop/internal/set"
 	"acop/internal/text"
 	"acop/lease"
@@ -95,26 +94,14 @@ func (b *Board) fetchHistory(ctx context.Context) func(*View) []string {
 	return func(*View) []string { return warnings }
 }
 
-// period sums up the time from then until now, for the board or, with an ID, for all rounds of one item.
-func (v *View) period(from time.Time, id string, limit int, reply *Reply) (*Period, error) {
+// period sums up the time from then until now, for the given items or, without any, for the board.
+func (v *View) period(from time.Time, ids []string, limit int, reply *Reply) (*Period, error) {
 	t := &tally{
 		v: v, Period: Period{From: from, To: v.Now, Omitted: map[string]int{}}, claims: set.Set[string]{},
 		changed: map[string]time.Time{}, items: map[string]*TimeSpent{}, agents: map[string]*TimeSpent{},
 	}
-	if id != "" {
-		_, current, err := board.Current(v.Item, id)
-		if err != nil {
-			return nil, err
-		}
-		if t.only = set.Of([]string{id}); current != nil {
-			rounds, err := board.Rounds(v.Item, current)
-			if err != nil {
-				return nil, err
-			}
-			for _, round := range rounds {
-				t.only.Add(round.ID())
-			}
-		}
+	if len(ids) > 0 {
+		t.only = set.Of(ids)
 	}
 	if err := t.readHistory(); err != nil {
 		return nil, err

@@ -113,7 +113,7 @@ func overview(ctx context.Context, b *Board, req StatusRequest) (*StatusResult, 
 				return nil, err
 			}
 			result.Warnings = historyWarnings(v)
-			if result.Since, err = v.period(from, "", req.Limit, &result.Reply); err != nil {
+			if result.Since, err = v.period(from, nil, req.Limit, &result.Reply); err != nil {
 				return nil, err
 			}
 		}
