@@ -52,10 +52,19 @@ func importDrafts(ctx context.Context, b *Board, req ImportRequest) (*ImportResu
 		if len(req.Drafts) >= 1000 {
 			b.options.Progress(fmt.Sprintf("importing %d items", len(req.Drafts)))
 		}
-		result, err := tx.upsert(req.Drafts, true)
+		again := repeat{tx: tx}
+		drafts, err := again.fit(req.Drafts)
 		if err != nil {
 			return nil, err
 		}
+		result, err := tx.upsert(drafts, true)
+		if err != nil {
+			return nil, err
+		}
+		if err := again.finish(result); err != nil {
+			return nil, err
+		}
+		result.Warnings = append(result.Warnings, again.warnings...)
 		tx.Record.Subject = fmt.Sprintf("import: %d new, %d changed", result.Created, result.Updated)
 		result.DryRun, tx.dryRun = req.DryRun, req.DryRun
 		return result, nil

@@ -27,7 +27,7 @@ var (
 	})
 	Import = Define(&Verbs, importDrafts, Row{
 		Name: "import", Summary: "Create or update many items in one commit", Route: "POST import", Command: importCommand,
-		Roles: Producers, May: audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes, audit.ImportsDone},
+		Roles: Producers, May: audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes, audit.ImportsDone, audit.Supersedes},
 	})
 	Export = Define(&Verbs, exportItems, Row{
 		Name: "export", Summary: "Items as ACOP documents", Route: "GET export", Command: exportCommand,

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	"acop/internal/strict"
@@ -41,13 +43,15 @@ type bead struct {
 	Dependencies []beadDependency `json:"dependencies"`
 	Comments     []beadComment    `json:"comments"`
 
-	line                     int
-	created, updated, closed time.Time
+	line                               int
+	created, updated, closed, deferred time.Time
 }
 
 type beadDependency struct {
 	On   string `json:"depends_on_id"`
 	Type string `json:"type"`
+	// Metadata is an object, or in most exports a string that holds one.
+	Metadata json.RawMessage `json:"metadata"`
 }
 
 // beadComment omits the comment's ID, which is a number in older exports and text in newer ones.
@@ -59,7 +63,13 @@ type beadComment struct {
 	created time.Time
 }
 
-func (b *bead) isClosed() bool { return b.Status == "closed" }
+// isClosed also takes the words that agents write in place of closed.
+func (b *bead) isClosed() bool {
+	return slices.Contains([]string{"closed", "done", "complete", "completed", "resolved"}, strings.ToLower(b.Status))
+}
+
+// blocks reports whether Beads holds back the issues that depend on this one.
+func (b *bead) blocks() bool { return !b.isClosed() && b.Status != "pinned" && b.Status != "tombstone" }
 
 // skipped says why the issue is not work, or returns "" if it is.
 func (b *bead) skipped() string {
@@ -92,30 +102,43 @@ type beadsImport struct {
 	issues          []*bead
 	position        map[string]int
 	mapped, leftOut remarks
+	// now decides whether a deferral has run out.
+	now time.Time
+	// parents and children hold positions, for each issue.
+	parents, children [][]int
+	// held marks the issues that Beads holds back for a dependency that the board cannot have.
+	held []bool
+	// epic marks the issues whose children name them as their parent.
+	epic []bool
 }
 
-func readBeads(data []byte) (File, error) {
+func readBeads(data []byte, now time.Time) (File, error) {
 	records, err := splitDocuments(data)
 	if err != nil {
 		return File{}, err
 	}
-	in := beadsImport{position: make(map[string]int, len(records)), mapped: remarks{}, leftOut: remarks{}}
+	in := beadsImport{position: make(map[string]int, len(records)), mapped: remarks{}, leftOut: remarks{}, now: now}
 	for i, r := range records {
 		if err := in.add(r, i+1); err != nil {
 			return File{}, r.locate(err)
 		}
 	}
-	after := in.dependencies()
+	after, err := in.dependencies(maxEntries(len(data)))
+	if err != nil {
+		return File{}, err
+	}
+	in.findEpics(after)
 	drafts := make([]lease.Draft, 0, len(in.issues))
 	for i, b := range in.issues {
 		if reason := b.skipped(); reason != "" {
 			in.leftOut.add(reason, reason+" issue", b.ID)
 			continue
 		}
-		draft, err := in.draft(b, after[i])
+		draft, err := in.draft(i, after[i])
 		if err != nil {
 			return File{}, atLine(b.line, err)
 		}
+		in.place(&draft, i, after)
 		drafts = append(drafts, draft)
 	}
 	return File{Drafts: drafts, Report: &Report{Format: Beads, Mapped: in.mapped.sorted(), LeftOut: in.leftOut.sorted()}}, nil
@@ -157,6 +180,7 @@ func (b *bead) check() error {
 		parseTime("created_at", b.CreatedAt, &b.created),
 		parseTime("updated_at", b.UpdatedAt, &b.updated),
 		parseTime("closed_at", b.ClosedAt, &b.closed),
+		parseTime("defer_until", b.DeferUntil, &b.deferred),
 	)
 	for i := range b.Comments {
 		c := &b.Comments[i]

@@ -20,7 +20,8 @@ const (
 )
 
 // draft describes an issue that waits for the issues at the positions in after.
-func (in *beadsImport) draft(b *bead, after []int) (lease.Draft, error) {
+func (in *beadsImport) draft(at int, after []int) (lease.Draft, error) {
+	b := in.issues[at]
 	// The empty list makes a repeat drop a dependency that has left the export.
 	d := lease.Draft{Line: b.line, After: []string{}}
 	waits := false
@@ -30,10 +31,13 @@ func (in *beadsImport) draft(b *bead, after []int) (lease.Draft, error) {
 	}
 	d.WorkItem = lease.WorkItem{
 		ID: b.ID, Title: b.Title, Summary: b.summary(), CreatedAt: b.created, Producer: author(b.CreatedBy),
-		Kind: in.kind(b), Priority: in.priority(b), Status: in.status(b),
+		Kind: in.kind(b), Priority: in.priority(b), Status: in.status(at),
 	}
 	if b.Status == "blocked" && !waits {
 		in.mapped.add("blocked", "blocked with no open dependency, so blocked until acop unblock", b.ID)
+		d.Blockers = []lease.Blocker{{Code: lease.BlockerDecision, Severity: "medium", Summary: "was blocked in Beads"}}
+	} else if in.held[at] && !b.isClosed() {
+		in.mapped.add("blocked", "held back by a dependency that was left out, so blocked until acop unblock", b.ID)
 		d.Blockers = []lease.Blocker{{Code: lease.BlockerDecision, Severity: "medium", Summary: "was blocked in Beads"}}
 	}
 	if b.Assignee != "" && !b.isClosed() {
@@ -86,27 +90,46 @@ func (in *beadsImport) priority(b *bead) lease.Priority {
 }
 
 // status sets aside whatever is not plainly open work, so that no agent picks it up unasked.
-func (in *beadsImport) status(b *bead) lease.Status {
-	what := "status " + quoted(b.Status)
+func (in *beadsImport) status(at int) lease.Status {
+	b, what := in.issues[at], in.setAside(at)
 	switch {
 	case b.isClosed():
 		in.mapped.add("closed", "closed as accepted and marked as imported, which no gate honours", b.ID)
 		return lease.Accepted
-	case !slices.Contains([]string{"", "open", "blocked", "in_progress", "hooked"}, b.Status):
-	case slices.Contains([]string{"epic", "milestone", "molecule", "decision", "gate", "message", "event"}, b.Type):
+	case what != "":
+	case in.epic[at]:
+		return lease.Ready
+	case slices.Contains([]string{"epic", "milestone", "molecule", "convoy"}, b.Type):
 		what = "open " + b.Type
-	case b.Pinned:
-		what = "pinned issue"
-	case b.DeferUntil != "":
-		what = "issue with defer_until"
-	case b.Status == "in_progress" || b.Status == "hooked":
-		in.mapped.add("status", what+" as free to claim", b.ID)
+	case len(in.openChildren(at)) > 0:
+		what = "issue with open children"
+	case b.Status == "in_progress":
+		in.mapped.add("status", `status "in_progress" as free to claim`, b.ID)
 		return lease.Ready
 	default:
 		return lease.Ready
 	}
 	in.mapped.add("status", what+" as requires_attention", b.ID)
 	return lease.RequiresAttention
+}
+
+// setAside says why Beads would not offer an issue whatever its dependencies, or returns "".
+func (in *beadsImport) setAside(at int) string {
+	b := in.issues[at]
+	deferred := func(i int) bool { return in.issues[i].deferred.After(in.now) }
+	switch {
+	case !slices.Contains([]string{"", "open", "blocked", "in_progress"}, b.Status):
+		return "status " + quoted(b.Status)
+	case slices.Contains([]string{"gate", "message", "merge-request", "agent", "role", "rig"}, b.Type):
+		return "open " + b.Type
+	case b.Pinned:
+		return "pinned issue"
+	case deferred(at):
+		return "deferred issue"
+	case slices.ContainsFunc(in.parents[at], deferred):
+		return "child of a deferred issue"
+	}
+	return ""
 }
 
 // entries returns the comments, and the reason for closing, as notes.

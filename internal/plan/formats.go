@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"acop/internal/strict"
 	"acop/lease"
@@ -65,18 +66,18 @@ var documentsImporter = importer{
 var beadsImporter = importer{
 	format: Beads, about: "a Beads export", usualFiles: []string{".beads/issues.jsonl", "issues.jsonl"},
 	holds: func(in *input) bool { return holdsBeads(in.data) },
-	read:  func(in *input) (File, error) { return readBeads(in.data) },
+	read:  func(in *input) (File, error) { return readBeads(in.data, time.Now()) },
 }
 
 var planImporter = importer{
 	format: Plan, about: "a YAML plan",
 	holds: func(*input) bool { return true },
 	read: func(in *input) (File, error) {
-		read := readYAMLPlan
-		if startsLikeJSON(in.data) {
+		data, read := unfence(in.data), readYAMLPlan
+		if startsLikeJSON(data) {
 			read = readJSONPlan
 		}
-		drafts, err := read(in.data)
+		drafts, err := read(data)
 		return File{Drafts: drafts}, err
 	},
 }
@@ -120,7 +121,7 @@ func mayBeAnotherFormat(data []byte, err error) bool {
 	}
 	if startsLikeJSON(data) {
 		for key := range firstKeys(data) {
-			if key == "items" || key == "defaults" || key == "title" || key == "id" {
+			if namesItems(key) || key == "defaults" || key == "title" || key == "id" {
 				return false
 			}
 		}
@@ -130,7 +131,7 @@ func mayBeAnotherFormat(data []byte, err error) bool {
 		if line = strings.TrimSpace(line); line == "" || line == "---" || line[0] == '#' {
 			continue
 		}
-		return !slices.ContainsFunc([]string{"-", "items:", "defaults:", "title:", "id:", "x-", "%", "```"}, func(start string) bool {
+		return !slices.ContainsFunc([]string{"-", "items:", "tasks:", "defaults:", "title:", "id:", "x-", "%", "```"}, func(start string) bool {
 			return strings.HasPrefix(line, start)
 		})
 	}

@@ -15,7 +15,8 @@ import (
 type item struct {
 	lease.Draft
 	source
-	idLine int
+	idLine   int
+	anchored []*yaml.Node
 }
 
 // source is what must be known of an item's text until every item has been read.
@@ -26,8 +27,10 @@ type source struct {
 	inheritsAfter bool
 	// inheritsParent marks a parent that comes from the defaults.
 	inheritsParent bool
-	afterField     string
-	afterLines     []int
+	// afterListed marks an after that was typed as a list, and bareRequires a requires of names alone.
+	afterListed, bareRequires bool
+	afterField                string
+	afterLines                []int
 }
 
 func fieldBit(key string) uint32 { return 1 << slices.Index(itemFields(), canonical(key)) }
@@ -41,17 +44,29 @@ func itemFields() []string {
 
 // canonical returns the field that a key, or its alias, stands for.
 func canonical(key string) string {
-	switch key {
+	switch key = plainKey(key); key {
 	case "path", "symbol", "require", "label":
 		return key + "s"
+	case "name", "task":
+		return "title"
+	case "description", "desc", "details":
+		return "summary"
+	case "type":
+		return "kind"
+	case "file", "files", "ownedpaths":
+		return "paths"
+	case "dependson", "depends", "dependencies", "deps", "blockedby", "needs":
+		return "after"
 	case "requirements":
 		return "requires"
-	case "description":
-		return "summary"
-	case "lane_id":
+	case "assignee":
+		return "for"
+	case "tags":
+		return "labels"
+	case "laneid":
 		return "lane"
-	case "depends_on":
-		return "after"
+	case "foundin":
+		return "found_in"
 	}
 	return key
 }
@@ -60,7 +75,7 @@ func (it *item) read(node *yaml.Node) (err error) {
 	it.Line = node.Line
 	switch node = strict.Resolve(node); node.Kind {
 	case yaml.ScalarNode:
-		it.WorkItem.Title, err = scalar("title", node)
+		err = it.set("title", node)
 	case yaml.MappingNode:
 		err = it.readFields(node)
 	default:
@@ -94,6 +109,7 @@ func readDefaults(pair strict.Pair) ([]strict.Pair, error) {
 func (it *item) inherit(defaults []strict.Pair) error {
 	it.inheritsAfter = it.given&fieldBit("after") == 0
 	it.inheritsParent = it.given&fieldBit("parent") == 0
+	ownRequires := it.bareRequires
 	for _, pair := range defaults {
 		if bit := fieldBit(pair.Key); it.given&bit == 0 {
 			it.given |= bit
@@ -102,6 +118,8 @@ func (it *item) inherit(defaults []strict.Pair) error {
 			}
 		}
 	}
+	// A requirement of every item is a check, whatever the items are called.
+	it.bareRequires = ownRequires
 	return nil
 }
 
@@ -141,22 +159,26 @@ func unknownField(pair *strict.Pair, first bool) error {
 }
 
 func (it *item) set(field string, node *yaml.Node) (err error) {
+	key := canonical(field)
+	if node.Anchor != "" && (key == "title" || key == "summary") {
+		it.anchored = append(it.anchored, node)
+	}
 	if node.Tag == nullTag {
-		return nil
+		return checkUncut(field, node)
 	}
 	it.given |= fieldBit(field)
-	switch w := &it.WorkItem; canonical(field) {
+	switch w := &it.WorkItem; key {
 	case "title":
-		w.Title, err = scalar(field, node)
+		w.Title, err = title(field, node)
 	case "id":
 		it.idLine = node.Line
 		w.ID, err = checked(field, node, lease.CheckID)
 	case "summary":
-		w.Summary, err = scalar(field, node)
+		w.Summary, err = prose(field, node)
 	case "kind":
-		w.Kind, err = enum(field, node, lease.Kinds())
+		w.Kind, err = kind(field, node)
 	case "priority":
-		w.Priority, err = enum(field, node, lease.Priorities())
+		w.Priority, err = priority(field, node)
 	case "score":
 		it.HasScore = true
 		w.Actionability, err = score(field, node)
@@ -165,12 +187,13 @@ func (it *item) set(field string, node *yaml.Node) (err error) {
 	case "symbols":
 		w.Symbols, err = list(field, node, name)
 	case "after":
-		it.afterField = field
+		it.afterField, it.afterListed = field, node.Kind == yaml.SequenceNode
 		for _, element := range elements(node) {
 			it.afterLines = append(it.afterLines, element.Line)
 		}
-		it.After, err = list(field, node, name)
+		it.After, err = readEach(field, elements(node), upstreamName)
 	case "requires":
+		it.bareRequires = !slices.ContainsFunc(elements(node), func(n *yaml.Node) bool { return strict.Resolve(n).Kind == yaml.MappingNode })
 		it.Requirements, err = list(field, node, requirement)
 	case "for":
 		w.TargetAgent, err = checked(field, node, checkAgent)
@@ -179,9 +202,9 @@ func (it *item) set(field string, node *yaml.Node) (err error) {
 	case "repo":
 		w.Repo, err = scalar(field, node)
 	case "parent":
-		it.Parent, err = scalar(field, node)
+		it.Parent, err = prose(field, node)
 	case "found_in":
-		it.FoundIn, err = scalar(field, node)
+		it.FoundIn, err = prose(field, node)
 	case "labels":
 		it.Labels, err = list(field, node, name)
 	case "lane":

@@ -84,7 +84,7 @@ func (t *jsonTree) node(depth int, holdsItems bool) (*yaml.Node, error) {
 func (t *jsonTree) fill(parent *yaml.Node, depth int, closer jsontext.Kind, holdsItems bool) error {
 	for t.tokens.PeekKind() != closer {
 		count := len(parent.Content)
-		child, err := t.node(depth+1, depth == 0 && closer == '}' && count%2 == 1 && parent.Content[count-1].Value == "items")
+		child, err := t.node(depth+1, depth == 0 && closer == '}' && count%2 == 1 && namesItems(parent.Content[count-1].Value))
 		if err != nil {
 			return err
 		}

@@ -99,19 +99,36 @@ func (l *linker) link() ([]lease.Draft, error) {
 			continue
 		}
 		ids := make([]string, 0, len(draft.After))
-		for j, name := range draft.After {
-			id, err := l.resolve(source.afterField, name)
-			if err != nil {
-				return nil, atLine(source.afterLines[j], err)
-			}
-			// "Everything comes after the setup" does not mean the setup itself.
-			if !source.inheritsAfter || id != draft.WorkItem.ID {
-				ids = append(ids, id)
+		for j, entry := range draft.After {
+			for _, name := range l.names(entry, source.afterListed) {
+				id, err := l.resolve(source.afterField, name)
+				if err != nil {
+					return nil, atLine(source.afterLines[j], err)
+				}
+				// "Everything comes after the setup" does not mean the setup itself.
+				if !source.inheritsAfter || id != draft.WorkItem.ID {
+					ids = append(ids, id)
+				}
 			}
 		}
 		draft.After = ids
 	}
+	for i := range l.drafts {
+		if l.sources[i].bareRequires {
+			if err := l.checkRequirements(&l.drafts[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return l.drafts, nil
+}
+
+func (l *linker) defines(name string) bool {
+	if _, isID := l.byID[name]; isID {
+		return true
+	}
+	_, isTitle := l.byTitle[norm.NFC.String(name)]
+	return isTitle
 }
 
 // place turns the titles in parent and found_in into IDs.

@@ -15,6 +15,8 @@ type reader struct {
 	linker
 	section
 	hasRoot bool
+	// anchored holds the titles and summaries that start with an anchor.
+	anchored []*yaml.Node
 }
 
 // section is one YAML document or JSON value of a plan. Its defaults reach no further.
@@ -31,6 +33,7 @@ func (r *reader) readItems(nodes ...*yaml.Node) error {
 		if err := it.read(node); err != nil {
 			return err
 		}
+		r.anchored = append(r.anchored, it.anchored...)
 		if err := r.add(&it); err != nil {
 			return err
 		}
@@ -74,12 +77,12 @@ func (r *reader) readRoot(root *yaml.Node) error {
 		if err != nil {
 			return err
 		}
-		has := func(key string) bool {
-			return slices.ContainsFunc(pairs, func(p strict.Pair) bool { return p.Key == key })
+		has := func(field string) bool {
+			return slices.ContainsFunc(pairs, func(p strict.Pair) bool { return canonical(p.Key) == field })
 		}
 		switch {
-		case has("items"):
-		case has("work_item"):
+		case slices.ContainsFunc(pairs, func(p strict.Pair) bool { return namesItems(p.Key) }):
+		case has("workitem"):
 			return strict.Invalid(root.Line, "work_item", "an ACOP document must be JSON, in a file of documents only")
 		case has("title") || has("id"):
 			return r.readItems(root)
@@ -99,14 +102,19 @@ func (r *reader) readSectionFields(line int, pairs []strict.Pair) error {
 	delete(r.keys, "items")
 	for _, pair := range pairs {
 		var err error
+		key := plainKey(pair.Key)
+		if namesItems(key) {
+			key = "items"
+		}
 		switch {
-		case r.keys[pair.Key]:
+		case r.keys[key]:
 			err = strict.Invalid(pair.Line, pair.Key, "is given twice")
 		case strings.HasPrefix(pair.Key, "x-"):
 			// A place to define anchors, as in Compose files.
-		case pair.Key == "items":
+		case describesPlan(pair):
+		case key == "items":
 			err = r.readItems(elements(pair.Value)...)
-		case pair.Key == "defaults":
+		case key == "defaults":
 			r.defaults, err = readDefaults(pair)
 		default:
 			err = strict.Invalid(pair.Line, pair.Key, "%s", strict.Unknown(pair.Key, []string{"items", "defaults"}))
@@ -114,7 +122,7 @@ func (r *reader) readSectionFields(line int, pairs []strict.Pair) error {
 		if err != nil {
 			return err
 		}
-		r.keys[pair.Key] = true
+		r.keys[key] = true
 	}
 	if !r.keys["items"] {
 		return strict.Invalid(line, "items", "is required")

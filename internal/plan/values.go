@@ -68,14 +68,10 @@ func score(field string, node *yaml.Node) (float64, error) {
 }
 
 func ownedPath(field string, node *yaml.Node) (string, error) {
-	return checked(field, node, func(field, path string) error {
-		// Read as one path, "api/, docs/" would protect neither directory.
-		if node.Style == 0 && strings.Contains(path, ", ") && !strings.Contains(path, "{") {
-			return lease.Invalid(field, "%q looks like several paths", text.Shorten(path, 100)).
-				Hint("put a list in brackets, or a path that has a comma in quotes")
-		}
-		return lease.CheckPath(field, path)
-	})
+	if err := strict.CheckOnePath(field, node); err != nil {
+		return "", err
+	}
+	return checked(field, node, lease.CheckPath)
 }
 
 func requirement(field string, node *yaml.Node) (lease.Requirement, error) {
@@ -90,7 +86,7 @@ func requirement(field string, node *yaml.Node) (lease.Requirement, error) {
 	known := []string{"id", "kind", "summary"}
 	var values [3]string
 	for _, pair := range pairs {
-		switch at, path := slices.Index(known, canonical(pair.Key)), field+"."+pair.Key; {
+		switch at, path := slices.Index(known, requirementKey(pair.Key)), field+"."+pair.Key; {
 		case at < 0:
 			err = strict.Invalid(pair.Line, path, "%s", strict.Unknown(pair.Key, known))
 		case values[at] != "" && !pair.Merged:
@@ -107,6 +103,13 @@ func requirement(field string, node *yaml.Node) (lease.Requirement, error) {
 	return r, atLine(node.Line, lease.CheckID(field+".id", r.ID))
 }
 
+func requirementKey(key string) string {
+	if field := canonical(key); field != "title" {
+		return field
+	}
+	return "id"
+}
+
 // elements lets a single value stand for a list of one.
 func elements(node *yaml.Node) []*yaml.Node {
 	switch {
@@ -120,7 +123,10 @@ func elements(node *yaml.Node) []*yaml.Node {
 
 // list never returns a nil list: an empty one clears the stored value.
 func list[T any](field string, node *yaml.Node, read func(field string, node *yaml.Node) (T, error)) ([]T, error) {
-	nodes := elements(node)
+	return readEach(field, strict.Entries(node), read)
+}
+
+func readEach[T any](field string, nodes []*yaml.Node, read func(field string, node *yaml.Node) (T, error)) ([]T, error) {
 	values := make([]T, len(nodes))
 	for i, element := range nodes {
 		var err error

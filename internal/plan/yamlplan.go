@@ -54,6 +54,13 @@ func readYAMLPlan(data []byte) ([]lease.Draft, error) {
 			}
 		}
 	}
+	for _, node := range r.anchored {
+		// YAML would drop the first word of "&str is copied".
+		if !parser.Used(node) {
+			return nil, strict.Invalid(node.Line, "", "YAML reads &%s as an anchor, which nothing uses", node.Anchor).
+				Hint("put quotes around text that starts with &")
+		}
+	}
 	return r.finish()
 }
 
@@ -138,7 +145,7 @@ func (o *outline) startsItem(content []byte, indent int) bool {
 	case !isEntry && indent <= o.rootIndent:
 		o.header, o.items = "", 0
 		key, rest, _ := bytes.Cut(content, []byte(":"))
-		if rest = bytes.TrimSpace(rest); string(bytes.Trim(key, `"' `)) == "items" && (len(rest) == 0 || rest[0] == '#') {
+		if rest = bytes.TrimSpace(rest); namesItems(string(bytes.Trim(key, `"' `))) && (len(rest) == 0 || rest[0] == '#') {
 			o.header = "---\n" + strings.Repeat(" ", indent) + "items:\n"
 		}
 	case o.header == "":

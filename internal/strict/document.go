@@ -24,7 +24,7 @@ func Document[T any, P interface {
 	}
 	// JSON is nearly YAML, but for some of its escapes and its tabs.
 	if trimmed := bytes.TrimSpace(data); err == nil && !bytes.HasPrefix(trimmed, []byte("{")) {
-		data, err = transcribe(data)
+		data, err = transcribe(data, nil)
 	}
 	document := P(new(T))
 	if err == nil {

@@ -24,6 +24,8 @@ const (
 // Parser reads a YAML file whole or in pieces, and carries anchors from each piece to the next.
 type Parser struct {
 	anchors map[string]anchor
+	// used holds the nodes that an alias referred to, before another took their anchor's name.
+	used map[*yaml.Node]bool
 	// aliasRoom is how many more bytes aliases may stand for.
 	aliasRoom int
 	// anchored counts the values that anchors keep in memory.
@@ -34,11 +36,13 @@ type Parser struct {
 type anchor struct {
 	node *yaml.Node
 	size int
+	// used is set once an alias refers to it.
+	used bool
 }
 
 // NewParser returns a parser whose aliases may stand for aliasBytes of text in all.
 func NewParser(aliasBytes int) *Parser {
-	return &Parser{anchors: map[string]anchor{}, aliasRoom: aliasBytes}
+	return &Parser{anchors: map[string]anchor{}, used: map[*yaml.Node]bool{}, aliasRoom: aliasBytes}
 }
 
 // TooLarge refuses the part of a file that starts at line.
@@ -79,13 +83,23 @@ func (p *Parser) Parse(text []byte, line int) ([]*yaml.Node, error) {
 		slip.Details.Line += shift
 		return nil, slip
 	}
+	source := splitLines(text)
 	for _, root := range roots[skip:] {
+		source.inspect(root)
 		if _, err := p.check(root, "", shift, false); err != nil {
 			return nil, err
 		}
 	}
 	return roots[skip:], nil
 }
+
+// Used reports whether an alias has referred to the node so far.
+func (p *Parser) Used(node *yaml.Node) bool {
+	latest := p.anchors[node.Anchor]
+	return p.used[node] || (latest.node == node && latest.used)
+}
+
+var standardTags = strings.Fields("!!str !!int !!float !!bool !!null !!seq !!map !!merge !!timestamp !!binary !!set !!omap !!pairs")
 
 var aliasName = regexp.MustCompile(`\*[\w-]+`)
 
@@ -125,6 +139,9 @@ func (p *Parser) check(node *yaml.Node, field string, shift int, anchored bool) 
 	const nodeBytes = 8
 	node.Line += shift
 	if node.Anchor != "" {
+		if earlier := p.anchors[node.Anchor]; earlier.used {
+			p.used[earlier.node] = true
+		}
 		p.anchors[node.Anchor], anchored = anchor{node: node}, true
 	}
 	if anchored {
@@ -137,6 +154,8 @@ func (p *Parser) check(node *yaml.Node, field string, shift int, anchored bool) 
 		if node.Alias = target.node; target.size == 0 {
 			return 0, Invalid(node.Line, field, "the alias *%s is inside the value that it stands for", node.Value)
 		}
+		target.used = true
+		p.anchors[node.Value] = target
 		if p.aliasRoom -= target.size; p.aliasRoom < 0 {
 			err := Invalid(node.Line, field, "the aliases up to *%s expand to far more text than the file holds", node.Value)
 			err.Code = lease.CodeLimit
@@ -145,7 +164,7 @@ func (p *Parser) check(node *yaml.Node, field string, shift int, anchored bool) 
 		return target.size, nil
 	}
 	// YAML would drop the first word of "!important fix" without a sound.
-	if node.Style&yaml.TaggedStyle != 0 && (len(node.Tag) < 2 || node.Tag[:2] != "!!") {
+	if node.Style&yaml.TaggedStyle != 0 && !slices.Contains(standardTags, node.Tag) {
 		return 0, Invalid(node.Line, field, "YAML reads %q as a tag", node.Tag).Hint("put quotes around text that starts with !")
 	}
 	if node.Style == 0 && spacedByNoBreak(node.Value) {
@@ -163,7 +182,7 @@ func (p *Parser) check(node *yaml.Node, field string, shift int, anchored bool) 
 		total += size
 	}
 	if p.anchors[node.Anchor].node == node {
-		p.anchors[node.Anchor] = anchor{node, total}
+		p.anchors[node.Anchor] = anchor{node: node, size: total}
 	}
 	return total, nil
 }
@@ -196,6 +215,10 @@ func Pairs(mapping *yaml.Node) ([]Pair, error) {
 		case key.Kind != yaml.ScalarNode:
 			return nil, Invalid(line, "", "a key must be text").Hint("put quotes around text that starts with { or [")
 		case key.Tag != "!!merge":
+			if value.Tag == "!!null" && value.LineComment == "" {
+				// The parser gives the comment after an empty value to its key.
+				value.LineComment = key.LineComment
+			}
 			pairs = append(pairs, Pair{Key: key.Value, Line: line, Value: value})
 		case value.Kind == yaml.SequenceNode:
 			sources = append(sources, value.Content...)

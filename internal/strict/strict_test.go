@@ -178,3 +178,17 @@ func TestLargeYAMLIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestYAMLListsAsPeopleTypeThem(t *testing.T) {
+	for _, typed := range []string{"a/, b/", "\n    a/\n    b/", "[a/, b/]"} {
+		var got sample
+		err := strict.YAML([]byte("name: a\nparts:\n- id: a\n  owned_paths: "+typed), &got)
+		if err != nil || !reflect.DeepEqual(got.Parts[0].Paths, []string{"a/", "b/"}) {
+			t.Errorf("%q: got %+v, %v", typed, got, err)
+		}
+	}
+	checkRefusals(t, strict.YAML, []refusal{
+		{"name: a\nchecks:\n  tests:\n    go vet\n    go test\n", "tests", 5, "joins"},
+		{"name: a\nchecks:\n  clean: ! grep TODO\n", "clean", 3, "tag"},
+	})
+}

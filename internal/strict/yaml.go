@@ -2,7 +2,9 @@ package strict
 
 import (
 	"math"
+	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"gopkg.in/yaml.v3"
@@ -10,7 +12,8 @@ import (
 	"acop/lease"
 )
 
-// YAML decodes one YAML document by the rules of [JSON]. An empty file is an empty map.
+// YAML decodes one YAML document by the rules of [JSON]. An empty file is an empty map,
+// and a list of strings is read by [Entries].
 func YAML(data []byte, into any) error {
 	if len(data) > lease.MaxRecordBytes {
 		return TooLarge(0, "is larger than 1 MiB, the limit for such a file").Hint("shorten it")
@@ -19,13 +22,13 @@ func YAML(data []byte, into any) error {
 	if err != nil {
 		return err
 	}
-	if data, err = transcribe(data); err != nil {
+	if data, err = transcribe(data, reflect.TypeOf(into)); err != nil {
 		return err
 	}
 	return JSON(data, into)
 }
 
-func transcribe(data []byte) ([]byte, error) {
+func transcribe(data []byte, into reflect.Type) ([]byte, error) {
 	roots, err := NewParser(4*lease.MaxRecordBytes).Parse(data, 1)
 	switch {
 	case err != nil:
@@ -36,7 +39,7 @@ func transcribe(data []byte) ([]byte, error) {
 		return nil, Invalid(roots[1].Line, "", "a second YAML document starts here; only one is allowed")
 	}
 	out := transcript{line: 1}
-	err = out.write(roots[0])
+	err = out.write(roots[0], "", into)
 	return out.json, err
 }
 
@@ -47,27 +50,58 @@ type transcript struct {
 	line int
 }
 
-func (t *transcript) write(node *yaml.Node) error {
+func (t *transcript) write(node *yaml.Node, field string, into reflect.Type) error {
 	t.moveTo(node.Line)
-	switch node = Resolve(node); node.Kind {
+	node = Resolve(node)
+	if into == reflect.TypeFor[[]string]() && node.Kind != yaml.MappingNode && node.Tag != "!!null" {
+		node = &yaml.Node{Kind: yaml.SequenceNode, Content: Entries(node)}
+		for _, entry := range node.Content {
+			if err := CheckOnePath(field, entry); err != nil {
+				return err
+			}
+		}
+	}
+	switch node.Kind {
 	case yaml.MappingNode:
-		return t.mapping(node)
+		return t.mapping(node, into)
 	case yaml.SequenceNode:
 		t.json = append(t.json, '[')
 		for i, element := range node.Content {
 			t.separate(i)
-			if err := t.write(element); err != nil {
+			if err := t.write(element, field, typeWithin(into, "")); err != nil {
 				return err
 			}
 		}
 		t.json = append(t.json, ']')
 		return nil
 	default:
+		// Only text of a known type may be a command. Elsewhere a wrapped line is prose.
+		if err := checkOneCommand(field, node); err != nil && into != nil {
+			return err
+		}
 		return t.scalar(node)
 	}
 }
 
-func (t *transcript) mapping(node *yaml.Node) error {
+// typeWithin returns the type of an element, or of the field with that key. It is nil if there is none.
+func typeWithin(outer reflect.Type, key string) reflect.Type {
+	switch {
+	case outer == nil:
+	case outer.Kind() == reflect.Pointer:
+		return typeWithin(outer.Elem(), key)
+	case outer.Kind() == reflect.Slice || outer.Kind() == reflect.Map:
+		return outer.Elem()
+	case outer.Kind() == reflect.Struct:
+		for _, f := range reflect.VisibleFields(outer) {
+			if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name == key {
+				return f.Type
+			}
+		}
+	}
+	return nil
+}
+
+func (t *transcript) mapping(node *yaml.Node, into reflect.Type) error {
 	pairs, err := Pairs(node)
 	if err != nil {
 		return err
@@ -78,7 +112,7 @@ func (t *transcript) mapping(node *yaml.Node) error {
 		t.moveTo(pair.Line)
 		t.quote(pair.Key)
 		t.json = append(t.json, ':')
-		if err := t.write(pair.Value); err != nil {
+		if err := t.write(pair.Value, pair.Key, typeWithin(into, pair.Key)); err != nil {
 			return err
 		}
 	}
