@@ -1,0 +1,110 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// csvRow is a row whose cells can be asked for by the kind of their column.
+type csvRow struct {
+	sheetRow
+	columns map[string][]int
+}
+
+func (r csvRow) all(kind string) []string {
+	var values []string
+	for _, i := range r.columns[kind] {
+		if i < len(r.cells) && r.cells[i] != "" {
+			values = append(values, r.cells[i])
+		}
+	}
+	return values
+}
+
+func (r csvRow) first(kind string) string { return cmp.Or(r.all(kind)...) }
+
+// isSet reads a tick, a yes or a date.
+func (r csvRow) isSet(kind string) bool {
+	return slices.ContainsFunc(r.all(kind), func(cell string) bool {
+		ticked := slices.Contains([]string{"x", "y", "yes", "true", "1", "100%", "done", "✓", "✔", "✅", "☑"}, strings.ToLower(cell))
+		isDate := len(cell) >= len("1/2/26") && strings.ContainsAny(cell, "0123456789") && !strings.Contains(cell, "%")
+		return ticked || isDate
+	})
+}
+
+// saysNothing reports whether a cell only stands in for an empty one.
+func saysNothing(cell string) bool {
+	return slices.Contains([]string{"", "-", "–", "—", "☐", "none", "n/a", "null", "no", "n", "false", "0"}, strings.ToLower(cell))
+}
+
+func splitCell(cell string) []string {
+	parts := strings.FieldsFunc(cell, func(r rune) bool { return r == ',' || r == ';' || r == '\n' })
+	for i := range parts {
+		parts[i] = strings.TrimSpace(parts[i])
+	}
+	return parts
+}
+
+func (r csvRow) ticket() ticket {
+	title := singleSpaced(r.first("title"))
+	t := ticket{
+		id: cmp.Or(r.first("key"), stableID(title)), title: title, summary: strings.Join(r.all("text"), "\n\n"), line: r.line,
+		status: r.first("status"), priority: r.first("priority"), kind: r.first("kind"),
+		labels: splitCell(strings.Join(r.all("labels"), ",")),
+	}
+	category := r.first("category")
+	switch t.stage = stageOf(t.status); {
+	case t.stage == stageCancelled || stageOf(r.first("resolution")) == stageCancelled || r.isSet("cancelled"):
+		t.stage = stageCancelled
+	case stageOf(category) == stageDone, (t.status == "" || t.stage == stageUnknown) && r.isSet("done"):
+		t.stage = stageDone
+	case t.status == "" && !saysNothing(r.first("done")):
+		t.status, t.stage = r.first("done"), stageOf(r.first("done"))
+	}
+	if slices.ContainsFunc(r.all("held"), func(cell string) bool { return !saysNothing(cell) }) {
+		t.hold = "it is marked as blocked, flagged or archived"
+	}
+	return t
+}
+
+// linkRows resolves references, which name a row by any of its IDs or by its title.
+func linkRows(rows []csvRow) []ticket {
+	tickets, named := make([]ticket, len(rows)), make(map[string]*ticket, 2*len(rows))
+	key := func(name string) string { return strings.ToLower(strings.TrimPrefix(singleSpaced(name), "#")) }
+	for i, row := range rows {
+		tickets[i] = row.ticket()
+		named[key(tickets[i].title)] = cmp.Or(named[key(tickets[i].title)], &tickets[i])
+	}
+	for i, row := range slices.Backward(rows) {
+		for _, id := range append(row.all("key"), tickets[i].id) {
+			named[key(id)] = &tickets[i]
+		}
+	}
+	resolve := func(cells []string) (ids []string) {
+		for _, cell := range cells {
+			names := []string{cell}
+			if named[key(cell)] == nil {
+				names = splitCell(cell)
+			}
+			for _, name := range names {
+				if t := named[key(name)]; t != nil {
+					ids = append(ids, t.id)
+				} else if !saysNothing(name) {
+					ids = append(ids, name)
+				}
+			}
+		}
+		return ids
+	}
+	for i, row := range rows {
+		t := &tickets[i]
+		t.parent, t.after = cmp.Or(resolve(row.all("parent"))...), append(t.after, resolve(row.all("after"))...)
+		for _, id := range resolve(row.all("blocks")) {
+			if waiting := named[key(id)]; waiting != nil {
+				waiting.after = append(waiting.after, t.id)
+			}
+		}
+	}
+	return tickets
+}

@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"io"
+	"iter"
+	"regexp"
+	"strings"
+
+	"acop/internal/strict"
+)
+
+// headerRows is how far down a header is looked for, below a sheet's title and empty rows.
+const headerRows = 20
+
+// sheet is a spreadsheet saved as text.
+type sheet struct {
+	data      []byte
+	separator rune
+	header    sheetRow
+	// known counts the columns of the header that have a meaning.
+	known int
+}
+
+type sheetRow struct {
+	cells []string
+	line  int
+}
+
+// Excel takes the separator from such a first line.
+var separatorLine = regexp.MustCompile(`(?i)\A"?sep=([^\r\n"])"?[,;\t]*\r?\n`)
+
+// findSheet tries each separator on the first rows, and keeps the row with a title column and the most known ones.
+func findSheet(data []byte) (best sheet, found bool) {
+	head := data[:min(len(data), pieceBytes)]
+	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(head, []byte("\r")) {
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+		head = data[:len(head)]
+	}
+	separators := ",;\t"
+	if match := separatorLine.FindSubmatch(head); match != nil {
+		separators = string(match[1])
+	}
+	for _, separator := range separators {
+		tried := 0
+		for row, err := range sheetRows(head, separator) {
+			if tried++; err != nil || tried > headerRows {
+				break
+			}
+			if known := knownColumns(row.cells); known > best.known {
+				best = sheet{data: data, separator: separator, header: row, known: known}
+			}
+			// A later row is data, even if its cells read like the names of columns.
+			if best.separator == separator && len(best.header.cells) > 1 && best.known > 1 {
+				break
+			}
+		}
+	}
+	return best, best.known > 0
+}
+
+// sheetRows yields the rows with their cells trimmed.
+func sheetRows(data []byte, separator rune) iter.Seq2[sheetRow, error] {
+	open := func(offset int, lazy bool) *csv.Reader {
+		r := csv.NewReader(bytes.NewReader(data[offset:]))
+		r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, -1, lazy, separator != '\t'
+		return r
+	}
+	return func(yield func(sheetRow, error) bool) {
+		lines := lineCounter{data: data}
+		for r, base := open(0, false), 0; ; {
+			start := base + int(r.InputOffset())
+			line := lines.at(len(data) - len(bytes.TrimLeft(data[start:], "\r\n")))
+			cells, err := r.Read()
+			if errors.Is(err, csv.ErrBareQuote) {
+				// A quote inside a cell, as in 5" disk, is text. Only this row is read so, or an unclosed quote would swallow the rest.
+				lazy := open(start, true)
+				cells, err = lazy.Read()
+				base = start + int(lazy.InputOffset())
+				r = open(base, false)
+			}
+			if errors.Is(err, io.EOF) {
+				return
+			} else if err != nil {
+				yield(sheetRow{}, strict.Invalid(line, "", "a cell's quotes do not match").Hint(`close the quote, and write "" for one inside it`))
+				return
+			}
+			for i, cell := range cells {
+				cells[i] = cellText(cell)
+			}
+			if !yield(sheetRow{cells, line}, nil) {
+				return
+			}
+		}
+	}
+}
+
+// cellText drops the apostrophe with which an export keeps text from being taken for a formula.
+func cellText(cell string) string {
+	if cell = strings.TrimSpace(cell); len(cell) > 1 && cell[0] == '\'' && strings.ContainsRune("=+-@>", rune(cell[1])) {
+		return cell[1:]
+	}
+	return cell
+}
