@@ -25,6 +25,10 @@ const (
 var importers = []importer{
 	documentsImporter,
 	beadsImporter,
+	taskmasterImporter,
+	githubImporter,
+	backlogImporter,
+	csvImporter,
 	// A plan comes last, since nearly any text is YAML.
 	planImporter,
 }

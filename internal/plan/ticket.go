@@ -46,8 +46,8 @@ func (l *taskList) addTickets(tickets []ticket) (File, error) {
 			d.WorkItem.Status = lease.Accepted
 			l.mapped.add("closed", "done as accepted and marked as imported, which no gate honours", t.id)
 		case stageCancelled:
-			d.WorkItem.Status = lease.Canceled
-			l.mapped.add("cancelled", "work that will not be done as "+string(lease.Canceled), t.id)
+			d.WorkItem.Status = lease.Cancelled
+			l.mapped.add("cancelled", "work that will not be done as "+string(lease.Cancelled), t.id)
 		default:
 			for _, reason := range t.holds(byID, hasChildren[t.id]) {
 				l.mapped.add("blocked", reason+", so blocked until acop unblock", t.id)

@@ -51,7 +51,7 @@ func TestTaskmaster(t *testing.T) {
 		{"id": 4, "title": "Never", "status": "cancelled"},
 		{"id": 5, "title": "Waits", "status": "blocked", "dependencies": [2.10]}]}}`)
 	wantTickets(t, file, "taskmaster", "tm-1 accepted", "tm-1.1 ready ^tm-1 !", "tm-2 ready high", "tm-2.1 ready high ^tm-2",
-		"tm-2.2 ready high ^tm-2 <tm-2.1", "tm-2.10 ready high ^tm-2 <tm-2.2,tm-3", "tm-3 ready !", "tm-4 canceled",
+		"tm-2.2 ready high ^tm-2 <tm-2.1", "tm-2.10 ready high ^tm-2 <tm-2.2,tm-3", "tm-3 ready !", "tm-4 cancelled",
 		"tm-5 ready <tm-2.10", "tm-auth-1 ready #auth !")
 	if got := file.Drafts[2].WorkItem.Summary; got != "Details:\na\nb" {
 		t.Errorf("summary %q", got)
@@ -71,7 +71,7 @@ func TestGitHub(t *testing.T) {
 	{"number": 3, "title": "c", "state": "OPEN", "url": "`+url+`3", "parent": null, "milestone": null},
 	{"number": 2, "title": "b", "state": "CLOSED", "url": "`+url+`2", "stateReason": "NOT_PLANNED"},
 	{"number": 1, "title": "a", "state": "CLOSED", "url": "`+url+`1", "stateReason": "COMPLETED"}]`)
-	wantTickets(t, file, "github", "gh-1 accepted", "gh-2 canceled", "gh-3 ready", "gh-4 ready high ^gh-3 #priority/high",
+	wantTickets(t, file, "github", "gh-1 accepted", "gh-2 cancelled", "gh-3 ready", "gh-4 ready high ^gh-3 #priority/high",
 		"gh-5 ready <gh-1,gh-4", "gh-6 ready !", "gh-7 ready #status: on-hold !")
 }
 
@@ -115,7 +115,7 @@ Fax,S-4,104,Task,Done,Won't Do,,,,,,
 Odd,S-5,105,Task,With legal,,,,,,,
 Empty,S-6,106,Epic,To Do,,,,,,,
 `)
-	wantTickets(t, jira, "csv", "S-1 ready medium", "S-2 ready urgent ^S-1 #web,pay", "S-3 ready low ^S-1 <S-2", "S-4 canceled",
+	wantTickets(t, jira, "csv", "S-1 ready medium", "S-2 ready urgent ^S-1 #web,pay", "S-3 ready low ^S-1 <S-2", "S-4 cancelled",
 		"S-5 ready !", "S-6 ready !")
 	if !slices.ContainsFunc(jira.Report.LeftOut, func(r Remark) bool { return slices.Equal(r.Subjects, []string{"Votes"}) }) {
 		t.Errorf("the unread column is not reported: %+v", jira.Report.LeftOut)
