@@ -44,10 +44,6 @@ var (
 		Name: "unblock", Summary: "Resolve blockers", Route: "POST work-items/{id}/unblock", Command: unblockCommand,
 		Roles: Planners, May: audit.Effects{audit.Unblocks, audit.Posts},
 	})
-	Ask = Define(&Verbs, ask, Row{
-		Name: "ask", Summary: "Ask a person", Route: "POST work-items/{id}/ask", Command: askCommand, Tool: "acop_ask",
-		Roles: Everybody, May: audit.Effects{audit.Blocks, audit.Posts, audit.Releases},
-	})
 	Answer = Define(&Verbs, answer, Row{
 		Name: "answer", Summary: "Answer a question", Route: "POST work-items/{id}/answer", Command: answerCommand, Tool: "acop_answer",
 		Roles: Planners, May: audit.Effects{audit.Unblocks, audit.Posts},
@@ -84,6 +80,10 @@ var (
 	Post = Define(&Verbs, post, Row{
 		Name: "post", Summary: "Post a note", Route: "POST blackboard", Command: postCommand,
 		Roles: Everybody, May: audit.Effects{audit.Posts}, Travel: Travels,
+	})
+	Ask = Define(&Verbs, ask, Row{
+		Name: "ask", Summary: "Ask a person", Route: "POST work-items/{id}/ask", Command: askCommand, Tool: "acop_ask",
+		Roles: Everybody, May: audit.Effects{audit.Blocks, audit.Posts, audit.Releases},
 	})
 	Review = Define(&Verbs, review, Row{
 		Name: "review", Summary: "Take, renew or release the lease on a review",
