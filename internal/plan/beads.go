@@ -65,7 +65,7 @@ type beadComment struct {
 
 // isClosed also takes the words that agents write in place of closed.
 func (b *bead) isClosed() bool {
-	return slices.Contains([]string{"closed", "done", "complete", "completed", "resolved"}, strings.ToLower(b.Status))
+	return slices.Contains([]string{"closed", "done", "complete", "completed", "resolved"}, b.Status)
 }
 
 // blocks reports whether Beads holds back the issues that depend on this one.
@@ -156,6 +156,10 @@ func (in *beadsImport) add(r record, number int) error {
 	if err != nil {
 		return wrongType(err)
 	}
+	b.Status, b.Type = keyword(b.Status), keyword(b.Type)
+	for i := range b.Dependencies {
+		b.Dependencies[i].Type = strings.ReplaceAll(keyword(b.Dependencies[i].Type), "_", "-")
+	}
 	if err := b.check(); err != nil {
 		return err
 	}
@@ -172,6 +176,9 @@ func (in *beadsImport) add(r record, number int) error {
 	}
 	return nil
 }
+
+// keyword forgives the letter case and the spaces of an export that was edited by hand.
+func keyword(typed string) string { return strings.ToLower(strings.TrimSpace(typed)) }
 
 // check refuses what cannot be imported, and parses the times.
 func (b *bead) check() error {

@@ -69,8 +69,8 @@ var documentsImporter = importer{
 
 var beadsImporter = importer{
 	format: Beads, about: "a Beads export", usualFiles: []string{".beads/issues.jsonl", "issues.jsonl"},
-	holds: func(in *input) bool { return holdsBeads(in.data) },
-	read:  func(in *input) (File, error) { return readBeads(in.data, time.Now()) },
+	holds: func(in *input) bool { return holdsBeads(unfence(in.data)) },
+	read:  func(in *input) (File, error) { return readBeads(unfence(in.data), time.Now()) },
 }
 
 var planImporter = importer{

@@ -67,7 +67,7 @@ func TestBeadsReadySet(t *testing.T) {
 		ready                  bool
 	}{
 		{id: "open", ready: true},
-		{id: "done", fields: `"status":"done",`},
+		{id: "done", fields: `"status":"Done ",`},
 		{id: "pin", fields: `"status":"pinned",`},
 		{id: "hook", fields: `"status":"hooked",`},
 		{id: "wisp", fields: `"ephemeral":true,`},
@@ -79,6 +79,7 @@ func TestBeadsReadySet(t *testing.T) {
 		{id: "after-pin", dependency: "blocks pin", ready: true},
 		{id: "after-wisp", dependency: "blocks wisp"},
 		{id: "fallback", dependency: "conditional-blocks open"},
+		{id: "typed", dependency: "Blocks open"},
 		{id: "related", dependency: "related open", ready: true},
 		{id: "held", dependency: "blocks open"},
 		{id: "held.1", dependency: "parent-child held"},
@@ -106,7 +107,7 @@ func TestBeadsReadySet(t *testing.T) {
 		}
 	}
 	var got []string
-	drafts := mustRead(t, export.String())
+	drafts := mustRead(t, "```jsonl\n"+export.String()+"```\n")
 	for _, d := range drafts {
 		isEpic := slices.ContainsFunc(drafts, func(child lease.Draft) bool { return child.Parent == d.WorkItem.ID })
 		waits := slices.ContainsFunc(d.After, func(id string) bool { return id != "done" })
