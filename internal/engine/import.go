@@ -31,8 +31,8 @@ type ImportResult struct {
 var importCommand = &Command{
 	Usage: "import FILE", Group: "Plan",
 	Short: "Add or update many items from a plan, in one commit",
-	Help: `Read a YAML plan, ACOP documents as a JSON array or JSON Lines, or a Beads export.
-FILE may be - for standard input.
+	Help: `Read a YAML plan, a Markdown task list, ACOP documents, or another tool's export.
+FILE may be a folder, or - for standard input.
 All of it is stored or none of it, and running it again is safe.`,
 	Example: `  acop import plan.yaml --dry-run
   acop import .beads/issues.jsonl

@@ -29,6 +29,7 @@ var importers = []importer{
 	githubImporter,
 	backlogImporter,
 	csvImporter,
+	markdownImporter,
 	// A plan comes last, since nearly any text is YAML.
 	planImporter,
 }

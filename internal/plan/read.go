@@ -29,6 +29,8 @@ type File struct {
 	Drafts []lease.Draft
 	// Report is nil for acop's own formats, which are taken as they are.
 	Report *Report
+	// Prefix starts every ID of a file whose tasks may be renumbered. Such a file has to [File.Follow] the board.
+	Prefix string
 }
 
 // Read returns the content of a file in this format. Errors call the file name.

@@ -14,6 +14,8 @@ type taskList struct {
 	// copies has the positions of the tasks that the file gave each ID.
 	copies                    map[string][]int
 	mapped, leftOut, warnings remarks
+	// resolved is true if After holds the IDs that add returned, so that a repeated ID means its first task alone.
+	resolved bool
 }
 
 func newTaskList(format Format) *taskList {
@@ -47,7 +49,7 @@ func (l *taskList) add(d lease.Draft) (string, error) {
 
 // file mends the dependencies, and returns the tasks with the report.
 func (l *taskList) file() (File, error) {
-	after, err := l.dependencies(func(_, _ int) bool { return false })
+	after, err := l.dependencies(l.parents())
 	if err != nil {
 		return File{}, err
 	}
@@ -76,13 +78,16 @@ func (l *taskList) dependencies(related func(a, b int) bool) ([][]int, error) {
 	for i := range l.drafts {
 		for _, name := range l.drafts[i].After {
 			edge := l.id(i) + " -> " + name
-			if len(l.copies[name]) == 0 {
+			copies := l.copies[name]
+			if len(copies) == 0 {
 				l.warnings.add("dangling_dependency", "dropped a dependency on a task that is not in the file", edge)
+			} else if l.resolved {
+				copies = copies[:1]
 			}
-			if entries += len(l.copies[name]); entries > limit {
+			if entries += len(copies); entries > limit {
 				return nil, tooManyEntries(l.drafts[i].Line, limit)
 			}
-			for _, on := range l.copies[name] {
+			for _, on := range copies {
 				switch {
 				case on == i:
 					l.warnings.add("self_dependency", "dropped a dependency of a task on itself", edge)
@@ -136,4 +141,43 @@ func (l *taskList) closesCycle(i, on int) {
 	l.drafts[i].Blockers = append(l.drafts[i].Blockers, lease.Blocker{
 		Code: lease.BlockerDecision, Severity: "medium", Summary: "was in a cycle of dependencies with " + l.id(on),
 	})
+}
+
+// parents drops those that are not in the file or that form a cycle. Its result tells whether one of two tasks contains the other.
+func (l *taskList) parents() (related func(a, b int) bool) {
+	children := make([][]int, len(l.drafts))
+	for i := range l.drafts {
+		if d := &l.drafts[i]; len(l.copies[d.Parent]) > 0 {
+			children[l.copies[d.Parent][0]] = append(children[l.copies[d.Parent][0]], i)
+		} else if d.Parent != "" {
+			l.warnings.add("dangling_parent", "dropped a parent that is not in the file", l.id(i)+" -> "+d.Parent)
+			d.Parent = ""
+		}
+	}
+	// A task contains those that the walk enters before it leaves the task.
+	entered, left, step := make([]int, len(l.drafts)), make([]int, len(l.drafts)), 0
+	var walk func(i int)
+	walk = func(i int) {
+		step++
+		entered[i] = step
+		for _, child := range children[i] {
+			if entered[child] == 0 {
+				walk(child)
+			}
+		}
+		left[i] = step
+	}
+	for i := range l.drafts {
+		if l.drafts[i].Parent == "" {
+			walk(i)
+		}
+	}
+	for i := range l.drafts {
+		if d := &l.drafts[i]; entered[i] == 0 {
+			l.warnings.add("parent_cycle", "dropped a parent that leads into a cycle of parents", l.id(i)+" -> "+d.Parent)
+			d.Parent = ""
+			walk(i)
+		}
+	}
+	return func(a, b int) bool { return entered[a] <= left[b] && entered[b] <= left[a] }
 }

@@ -86,7 +86,13 @@ func (a *app) prepareShip(ctx context.Context, cmd *cobra.Command, s *ship.Ship,
 		if err != nil {
 			return err
 		}
+		if err := followBoard(ctx, s.Worker, &read); err != nil {
+			return err
+		}
 		s.Drafts = read.Drafts
+		if read.Report != nil {
+			return a.stderr().Report(read.Report)
+		}
 	}
 	return nil
 }

@@ -30,6 +30,9 @@ func (a *app) refineImport() {
 		return err
 	}
 	cmd.RunE = onBoard(a, func(ctx context.Context, board engine.Service) (importResult, error) {
+		if err := followBoard(ctx, board, &file); err != nil {
+			return importResult{}, err
+		}
 		result, err := engine.Import.Call(ctx, board, engine.ImportRequest{Drafts: file.Drafts, DryRun: req.DryRun})
 		return importResult{result, file.Report}, err
 	})
@@ -47,6 +50,18 @@ func (a *app) readPlan(ctx context.Context, from plan.Format, name string) (plan
 		return from.ReadFolder(name, a.path(name))
 	}
 	return readFile(ctx, a, name, from.Read)
+}
+
+// followBoard finds the items of tasks that were renumbered since the last import.
+func followBoard(ctx context.Context, board engine.Service, file *plan.File) error {
+	if file.Prefix == "" {
+		return nil
+	}
+	listed, err := engine.List.Call(ctx, board, engine.ListRequest{All: true, Prefix: file.Prefix})
+	if err == nil {
+		file.Follow(listed.WorkItems)
+	}
+	return err
 }
 
 func (a *app) refineExport() {

@@ -1,0 +1,73 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"acop/internal/set"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// Follow gives each task that was renumbered the ID that its title has on the board. Otherwise a task that is
+// put in above others would take over the next one's item, and with it that item's status.
+func (f *File) Follow(board []lease.WorkItem) {
+	board = slices.DeleteFunc(slices.Clone(board), func(w lease.WorkItem) bool { return !strings.HasPrefix(w.ID, f.Prefix) })
+	// A first round comes before its rework, which has the same title.
+	slices.SortStableFunc(board, func(a, b lease.WorkItem) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), len(a.ID)-len(b.ID)) })
+	titleOf, byTitle := make(map[string]string, len(board)), map[string][]string{}
+	for _, w := range board {
+		title := norm.NFC.String(w.Title)
+		titleOf[w.ID], byTitle[title] = title, append(byTitle[title], w.ID)
+	}
+	ids, taken := make(map[string]string, len(f.Drafts)), set.Set[string]{}
+	// Each rule is tried on every task before the next, so that a better match is never taken away.
+	for _, rule := range []func(id, title string) string{
+		func(id, title string) string {
+			if titleOf[id] != title {
+				return ""
+			}
+			return id
+		},
+		func(_, title string) string {
+			for ; len(byTitle[title]) > 0; byTitle[title] = byTitle[title][1:] {
+				if id := byTitle[title][0]; !taken[id] {
+					return id
+				}
+			}
+			return ""
+		},
+		func(id, _ string) string { return id },
+		func(id, title string) string { return id + "-" + text.Digest(title, 4) },
+		func(id, title string) string { return id + "-" + text.Digest(title, 10) },
+	} {
+		for i := range f.Drafts {
+			if w := &f.Drafts[i].WorkItem; ids[w.ID] == "" {
+				if id := rule(w.ID, norm.NFC.String(w.Title)); id != "" && taken.Add(id) {
+					ids[w.ID] = id
+				}
+			}
+		}
+	}
+	f.rename(ids)
+}
+
+func (f *File) rename(ids map[string]string) {
+	var moved []string
+	for i := range f.Drafts {
+		d := &f.Drafts[i]
+		if id := cmp.Or(ids[d.WorkItem.ID], d.WorkItem.ID); id != d.WorkItem.ID {
+			moved, d.WorkItem.ID = append(moved, d.WorkItem.ID+" is "+id), id
+		}
+		d.Parent = ids[d.Parent]
+		for j, on := range d.After {
+			d.After[j] = ids[on]
+		}
+	}
+	if len(moved) > 0 {
+		f.Report.Mapped = append(f.Report.Mapped, Remark{Code: "renumbered", Message: "task whose number has another ID", Subjects: moved})
+	}
+}
