@@ -1,6 +1,8 @@
 package render
 
 import (
+	"fmt"
+
 	"acop/internal/ui"
 	"acop/lease"
 	"acop/verbs"
@@ -29,12 +31,25 @@ func (pg page) list(r *verbs.ListResult) {
 		if claim := claims[item.ID]; claim != nil {
 			who = ui.Joined(", ", ui.Plain(claim.Worker), pg.TimeLeft(claim))
 		}
+		if place := r.Places[item.ID]; place != nil {
+			who = ui.Joined("; ", who, progress(place.Progress), ui.Labelled("labels", ui.Commas(place.Labels)))
+		}
 		t.Add(ui.Strong(item.ID), ui.StatusOf(item.Status), ui.PriorityOf(item.Priority), ui.Plain(item.Title),
 			ui.Joined("; ", who, pg.WhyBlocked(r.Blockers[item.ID])))
 	}
 	pg.Table(t)
-	if hidden := r.Total - len(r.WorkItems); hidden > 0 {
+	if hidden := r.Total - r.Offset - len(r.WorkItems); hidden > 0 {
 		pg.Gap()
 		pg.Say(ui.More(hidden, ui.Labelled("add", ui.NoLimit())))
 	}
+}
+
+func progress(p *verbs.Progress) (phrase ui.Phrase) {
+	switch {
+	case p == nil:
+		return phrase
+	case p.Cancelled > 0:
+		return ui.Plain(fmt.Sprintf("%d of %d done, %d cancelled", p.Done, p.Total, p.Cancelled))
+	}
+	return ui.Plain(fmt.Sprintf("%d of %d done", p.Done, p.Total))
 }

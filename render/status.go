@@ -19,7 +19,9 @@ func (pg page) status(r *verbs.StatusResult) {
 	pg.Say(ui.Labelled("Board:", ui.Plain(r.Owner)), ui.Plain("  "), ui.Labelled("You:", ui.Plain(r.Agent)))
 	pg.needs(r.NeedsPerson, r.MoreNeeds)
 	pg.period(r.Since)
-	blockers := func(card *verbs.Card) ui.Phrase { return pg.WhyBlocked(card.Blockers) }
+	blockers := func(card *verbs.Card) ui.Phrase {
+		return ui.Joined("; ", progress(card.Progress), pg.WhyBlocked(card.Blockers))
+	}
 	t := ui.IndentedTable(ui.Key, ui.Prose, ui.Remark)
 	for _, section := range []statusSection{
 		{"Held", r.Held, []lease.Status{lease.Claimed, lease.InProgress}, pg.heldRemark},

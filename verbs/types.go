@@ -16,6 +16,8 @@ type (
 	BlockRequest          = engine.BlockRequest
 	Caller                = engine.Caller
 	Card                  = engine.Card
+	Place                 = engine.Place
+	Progress              = engine.Progress
 	Need                  = engine.Need
 	NeedKind              = engine.NeedKind
 	Outcome               = engine.Outcome

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"acop/internal/board"
 	"acop/internal/text"
 )
 
@@ -39,21 +40,27 @@ func FindCycle[W comparable](starts []W, cleared map[W]bool, next func(W) ([]W, 
 }
 
 func acyclic(c *itemChange) error {
-	if len(c.Is.After) == 0 || (c.Was != nil && slices.Equal(c.Was.After, c.Is.After)) {
+	unlinked := len(c.Is.After)+len(c.Is.Children) == 0 && c.Is.Parent == ""
+	same := c.Was != nil && slices.Equal(c.Was.After, c.Is.After) && c.Was.Parent == c.Is.Parent && slices.Equal(c.Was.Children, c.Is.Children)
+	if unlinked || same {
 		return nil
 	}
 	if c.acyclic == nil {
-		c.acyclic = map[string]bool{}
+		c.acyclic = map[board.Moment]bool{}
 	}
-	cycle, err := FindCycle([]string{c.Is.ID()}, c.acyclic, func(id string) ([]string, error) {
-		item, err := c.ItemAfter(id)
-		if item == nil || item.Status().Finished() {
-			return nil, err
-		}
-		return item.After, nil
+	find := c.ItemAfter
+	if c.Is.Parent != "" {
+		find = c.relative
+	}
+	cycle, err := FindCycle([]board.Moment{{ID: c.Is.ID()}}, c.acyclic, func(m board.Moment) ([]board.Moment, error) {
+		return board.Awaited(find, m)
 	})
-	if cycle != nil {
-		return fmt.Errorf("these items wait for each other: %s", text.Shorten(strings.Join(cycle, " -> "), 1000))
+	if cycle == nil {
+		return err
 	}
-	return err
+	ids := make([]string, len(cycle))
+	for i, m := range cycle {
+		ids[i] = m.ID
+	}
+	return fmt.Errorf("these items wait for each other: %s", text.Shorten(strings.Join(ids, " -> "), 1000))
 }

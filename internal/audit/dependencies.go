@@ -48,20 +48,25 @@ func awaitsUpstream(c *itemChange) error {
 	if !relinked(c) {
 		return nil
 	}
+	return c.awaits(c.Is, c.Was)
+}
+
+// awaits checks that an item has a blocker for each dependency that is not met. was is nil for a new item.
+func (s *Step) awaits(is, was *lease.Item) error {
 	upstreamOf := func(b lease.Blocker) string { return b.DependsOn }
-	awaited, met := set.By(c.Is.Blockers, upstreamOf), set.Set[string]{}
-	if c.Was != nil {
+	awaited, met := set.By(is.Blockers, upstreamOf), set.Set[string]{}
+	if was != nil {
 		// A dependency that was met stays met, though the accepted work is cancelled later.
-		met = set.Of(c.Was.After)
-		for _, blocker := range c.Was.Blockers {
+		met = set.Of(was.After)
+		for _, blocker := range was.Blockers {
 			delete(met, blocker.DependsOn)
 		}
 	}
-	for _, id := range c.Is.After {
+	for _, id := range is.After {
 		if awaited[id] || met[id] {
 			continue
 		}
-		if upstream := c.item(id); upstream == nil || !upstream.Status().Delivered() {
+		if upstream := s.item(id); upstream == nil || !upstream.Status().Delivered() {
 			return fmt.Errorf("the item does not wait for %s, which is not accepted", id)
 		}
 	}

@@ -15,8 +15,8 @@ type itemChange = Change[lease.Item]
 var items = &Files[lease.Item]{
 	Path: board.ItemsDir, Code: "illegal_item_change", Decode: (*board.View).DecodeItem,
 	Added:   creation,
-	Changed: slices.Concat(holding, statusChange, review, reviewLease, definition),
-	Present: dependencies,
+	Changed: slices.Concat(holding, unlessEpicEnds(statusChange...), unlessEpicEnds(review...), reviewLease, definition),
+	Present: slices.Concat(dependencies, epics),
 	Removed: Forbidden[lease.Item]("item-kept", "a work item was removed"),
 }
 
@@ -24,12 +24,12 @@ var creation = []Invariant[lease.Item]{
 	Needs[lease.Item]("creation-verb", "this verb creates no item", Plans, Rejects, Supersedes),
 	Check("successor-copy", copied),
 	Never("item-fresh", "a new item has a claim, a completion, an acceptance or a successor", func(c *itemChange) bool {
-		return c.Is.ClaimID != "" || c.Is.FencingToken != 0 || c.Is.Completion != nil || c.Is.Acceptance != nil ||
+		return c.Is.ClaimID != "" || c.Is.FencingToken != 0 || ((c.Is.Completion != nil || c.Is.Acceptance != nil) && !epicEnds(c)) ||
 			c.Is.Checkpoint != nil || c.Is.Review != nil || c.Is.LandedIn != "" || c.Is.SupersededBy != ""
 	}),
 	Never("import-verb", "only import brings in finished work", func(c *itemChange) bool { return c.Is.Imported && !c.May(ImportsDone) }),
 	Check("first-status", func(c *itemChange) error {
-		return ErrorIf(!c.Is.Imported && !lease.CanMove("", c.Is.Status()), "a new item cannot be %s", c.Is.Status())
+		return ErrorIf(!c.Is.Imported && !epicEnds(c) && !lease.CanMove("", c.Is.Status()), "a new item cannot be %s", c.Is.Status())
 	}),
 }
 
@@ -47,7 +47,9 @@ func copied(c *itemChange) error {
 		want.WorkItem.Title = item.WorkItem.Title
 	}
 	same := reflect.DeepEqual(want.WorkItem, item.WorkItem) && want.SameTerms(item) && want.Lane == item.Lane &&
-		want.ReviewAtAcceptance == item.ReviewAtAcceptance && len(difference(want, item)) == 0
+		want.ReviewAtAcceptance == item.ReviewAtAcceptance && len(difference(want, item)) == 0 &&
+		want.Parent == item.Parent && want.FoundIn == item.FoundIn && slices.Equal(want.Labels, item.Labels) &&
+		slices.Equal(want.Children, item.Children)
 	if earlier.SupersededBy != item.ID() || !same {
 		return errors.New("the new item is not a copy of the one that it supersedes")
 	}

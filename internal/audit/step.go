@@ -31,8 +31,10 @@ type Step struct {
 	// unreadable is the failure of a lookup below. It counts in place of the invariant's own answer.
 	unreadable error
 	// acyclic holds the items that are known to lead to no cycle.
-	acyclic map[string]bool
-	rules   *rules
+	acyclic map[board.Moment]bool
+	// relatives holds the epics and children that have been read.
+	relatives map[string]*lease.Item
+	rules     *rules
 }
 
 func (t Trust) newStep(store *gitstore.Store, files *board.Files, commit *gitstore.Commit) (*Step, error) {

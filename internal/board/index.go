@@ -28,7 +28,7 @@ type index struct {
 
 // A new name makes every index of an older layout rebuild itself.
 const (
-	bucketName = "items-2"
+	bucketName = "items-3"
 	rootKey    = "@root"
 )
 

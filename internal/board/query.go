@@ -18,6 +18,9 @@ const (
 	tagEnded     = "l"
 	tagCommit    = "k"
 	tagBranch    = "b"
+	tagChild     = "p"
+	tagReplaced  = "s"
+	tagText      = "t"
 	tagDamaged   = "x"
 )
 
@@ -94,6 +97,13 @@ func (v *View) postings(path string, data []byte) []posting {
 	}
 	row := RowOf(item)
 	list := []posting{{key(tagRow, string(item.Status()), string(row.rank)), row.encode()}}
+	list = append(list, posting{key(tagText, "", item.ID()), searchText(item)})
+	if item.Parent != "" {
+		list = append(list, posting{key(tagChild, item.Parent, item.ID()), []byte(item.Status())})
+	}
+	if item.SupersededBy != "" && len(item.SupersededBy) <= lease.MaxIDBytes {
+		list = append(list, posting{key: key(tagReplaced, item.SupersededBy, item.ID())})
+	}
 	for _, upstream := range slices.Compact(slices.Sorted(slices.Values(item.After))) {
 		list = append(list, posting{key: key(tagDependent, upstream, item.ID())})
 	}

@@ -21,6 +21,7 @@ type Row struct {
 	BlockerCodes []string
 	Paths        []string
 	Symbols      []string
+	Labels       []string
 
 	rank []byte
 }
@@ -33,7 +34,7 @@ func RowOf(item *lease.Item) *Row {
 	w := &item.WorkItem
 	row := &Row{
 		ID: w.ID, Repo: w.Repo, Branch: w.Branch, TargetAgent: w.TargetAgent,
-		Agents: append([]string{w.Producer}, w.Participants...),
+		Labels: item.Labels, Agents: append([]string{w.Producer}, w.Participants...),
 	}
 	if !w.Status.Finished() {
 		row.Paths, row.Symbols = w.Paths, w.Symbols
@@ -71,8 +72,8 @@ func (r *Row) texts() [5]*string {
 	return [...]*string{&r.ID, &r.Repo, &r.Branch, &r.TargetAgent, &r.Worker}
 }
 
-func (r *Row) lists() [4]*[]string {
-	return [...]*[]string{&r.Agents, &r.BlockerCodes, &r.Paths, &r.Symbols}
+func (r *Row) lists() [5]*[]string {
+	return [...]*[]string{&r.Agents, &r.BlockerCodes, &r.Paths, &r.Symbols, &r.Labels}
 }
 
 // encode puts its length before each text and list. A search may decode every ready row, and JSON would be most of its time.

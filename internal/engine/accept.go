@@ -78,6 +78,11 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 		if err != nil {
 			return nil, err
 		}
+		inEpics, err := tx.updateEpics()
+		if err != nil {
+			return nil, err
+		}
+		released = append(slices.DeleteFunc(released, func(id string) bool { return tx.items[id].Status() != lease.Ready }), inEpics...)
 		inLanes, err := tx.followLanes()
 		warnings = append(warnings, overruled...)
 		return &AcceptResult{Reply: Reply{Warnings: warnings}, WorkItem: item.WorkItem, Released: append(released, inLanes...)}, err

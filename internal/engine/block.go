@@ -98,6 +98,10 @@ func unblock(ctx context.Context, b *Board, req UnblockRequest) (*ItemResult, er
 			return err
 		}
 		for _, blocker := range item.Blockers {
+			if chosen(blocker) && blocker.OfEpic() {
+				return lease.Errorf(lease.CodeNotActionable, "unblock does not resolve this blocker of %s: %s", item.ID(), blocker.Summary).
+					Hint("acop show %s", text.ShellWord(item.ID())).About(item.ID())
+			}
 			if chosen(blocker) && blocker.DependsOn == "" {
 				return lease.Errorf(lease.CodeGateBlocked, "%s %s, which unblock does not resolve", item.ID(), blocker.Summary).
 					Hint("acop show %s", text.ShellWord(item.ID())).About(item.ID())

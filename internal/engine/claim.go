@@ -15,6 +15,9 @@ type ClaimRequest struct {
 	// Branch and Repo narrow Next to the items that target them.
 	Branch string `json:"target_branch,omitempty" flag:"branch" help:"with --next, only work that targets <BRANCH>"`
 	Repo   string `json:"target_repo_id,omitempty" flag:"repo" help:"with --next, only work that targets <REPO>"`
+	// Label and Parent narrow Next too.
+	Label  string `json:"label,omitempty" flag:"label,nonempty" help:"with --next, only work that has <LABEL>"`
+	Parent string `json:"parent,omitempty" flag:"parent,nonempty" items:"unfinished" help:"with --next, only work under the epic <ID>"`
 	// LongestChain and Except are for Next too: the first changes its order, and the second names items to pass over.
 	// Except is a pointer so that requests can still be compared with ==.
 	LongestChain bool      `json:"longest_chain,omitempty" flag:"longest-chain" help:"with --next, long chains of dependents first"`

@@ -25,6 +25,9 @@ func changeItem(ctx context.Context, b *Board, verb string, request any, subject
 		}
 		tx.Save(item)
 		tx.Describe(item, subject.Reason)
+		if _, err := tx.updateEpics(); err != nil {
+			return nil, err
+		}
 		if err := tx.PutItem(item); err != nil {
 			return nil, err
 		}

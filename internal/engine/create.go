@@ -30,6 +30,7 @@ var createCommand = &Command{
 	Help:  "Add a work item. With the ID of an existing one, update it: omitted fields, its status and its claim stay.",
 	Example: `  acop create "Fix the login redirect" --path web/login --require tests
   acop create "Document the API" --id docs --after api --priority low
+  acop create "Handle a 429" --parent billing --label backend --found-in api
   acop create -f item.json`,
 }
 
@@ -68,11 +69,16 @@ func (tx *Tx) newItemID() (string, error) {
 
 // upsert applies drafts that may depend on each other in any order.
 func (tx *Tx) upsert(drafts []lease.Draft, importing bool) (*ImportResult, error) {
+	var dropped []string
+	if importing && tx.Format() == 1 {
+		drafts, dropped = withoutPlaces(drafts)
+	}
 	stored, err := tx.stage(drafts, importing)
 	if err != nil {
 		return nil, err
 	}
 	result := &ImportResult{IDs: make([]string, len(drafts))}
+	result.Warnings = dropped
 	var relinked []*lease.Item
 	for i := range drafts {
 		draft, before := &drafts[i], stored[i]
@@ -90,8 +96,21 @@ func (tx *Tx) upsert(drafts []lease.Draft, importing bool) (*ImportResult, error
 		default:
 			result.Unchanged++
 		}
-		if before == nil || before.Lane != item.Lane || !slices.Equal(before.After, item.After) {
+		if before == nil || before.Lane != item.Lane || before.Parent != item.Parent || !slices.Equal(before.After, item.After) {
 			relinked = append(relinked, item)
+		}
+	}
+	for i := range drafts {
+		item := tx.items[drafts[i].WorkItem.ID]
+		warnings, err := tx.reparent(stored[i], item)
+		if err == nil && !importing {
+			err = tx.checkOrigin(stored[i], item)
+		}
+		if err != nil {
+			return nil, locate(&drafts[i], err)
+		}
+		if len(result.Warnings) < 20 {
+			result.Warnings = append(result.Warnings, warnings...)
 		}
 	}
 	var delivered []string
@@ -110,7 +129,8 @@ func (tx *Tx) upsert(drafts []lease.Draft, importing bool) (*ImportResult, error
 		culprit := max(0, slices.Index(result.IDs, lease.AsError(err).Details.WorkItemID))
 		return nil, locate(&drafts[culprit], err)
 	}
-	return result, nil
+	_, err = tx.updateEpics()
+	return result, err
 }
 
 // stage makes every draft's item visible, and returns what each replaced.

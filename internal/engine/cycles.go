@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"acop/internal/audit"
+	"acop/internal/board"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -16,6 +17,8 @@ type waiter struct {
 	// forLane marks an item that a lane waits for. It holds the lane up only until it is
 	// completed, since completed work can be accepted whatever it came after.
 	forLane bool
+	// start marks an epic whose start, not its end, is waited for.
+	start bool
 }
 
 // checkAcyclic refuses if any of the items waits, however indirectly, for itself.
@@ -56,12 +59,19 @@ func (v *View) awaitedBy(w waiter) (awaited []waiter, err error) {
 		if item == nil || item.Status().Finished() || (w.forLane && !item.Status().Open()) {
 			return nil, err
 		}
-		if ids = item.After; item.Lane != "" && item.Status().Open() {
+		if item.Lane != "" && item.Status().Open() && !w.start {
 			awaited = []waiter{{id: item.Lane, isLane: true}}
+		}
+		moments, err := board.Awaited(v.Find, board.Moment{ID: w.id, Start: w.start})
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range moments {
+			awaited = append(awaited, waiter{id: m.ID, start: m.Start, forLane: w.forLane})
 		}
 	}
 	for _, id := range ids {
-		awaited = append(awaited, waiter{id: id, forLane: w.isLane || w.forLane})
+		awaited = append(awaited, waiter{id: id, forLane: true})
 	}
 	return awaited, nil
 }
@@ -71,11 +81,16 @@ func cycle(trail []waiter) error {
 	for i, w := range trail {
 		if names[i] = w.id; w.isLane {
 			names[i] = "the release of lane " + w.id
+		} else if w.start {
+			names[i] = "the start of epic " + w.id
 		} else if culprit == "" && i+1 < len(trail) && !trail[i+1].isLane {
 			culprit = w.id
 		}
 	}
 	hint := "remove one of these dependencies"
+	if slices.ContainsFunc(trail, func(w waiter) bool { return w.start }) {
+		hint = "remove one of these dependencies or parents: children wait for all that their epic comes after"
+	}
 	if slices.ContainsFunc(trail, func(w waiter) bool { return w.isLane }) {
 		hint = "change what " + text.ShellWord(culprit) + " comes after, or move an item to another lane"
 	}

@@ -75,6 +75,14 @@ func (v *View) explained(item *lease.Item, blockers []lease.Blocker) []lease.Blo
 	blockers = slices.Clone(blockers)
 	for i := range blockers {
 		blocker := &blockers[i]
+		switch arg := text.ShellWord(item.ID()); {
+		case blocker.Code == lease.BlockerChildren && blocker.Summary == childrenCancelled:
+			blocker.SuggestedResolution = "acop cancel " + arg
+		case blocker.Code == lease.BlockerEpic:
+			if epic, _ := board.EpicOf(v.Find, item); epic != nil && epic.Status() == lease.Cancelled {
+				blocker.SuggestedResolution = "acop edit " + arg + " --parent ''"
+			}
+		}
 		if blocker.DependsOn == "" {
 			continue
 		}

@@ -23,6 +23,9 @@ type EditRequest struct {
 	Branch        *string         `json:"target_branch,omitempty" flag:"branch" help:"the <BRANCH> that the work targets"`
 	Repo          *string         `json:"target_repo_id,omitempty" flag:"repo" help:"the <REPO> that the work targets"`
 	Lane          *string         `json:"lane_id,omitempty" flag:"lane" help:"move it to the lane <ID> of a flow"`
+	Parent        *string         `json:"parent,omitempty" flag:"parent" items:"unfinished" help:"make it part of the epic <ID>"`
+	FoundIn       *string         `json:"found_in,omitempty" flag:"found-in" items:"any" help:"the item <ID> during which it was discovered"`
+	Labels        ListEdit        `json:"labels,omitzero" flag:"label" help:"<LABEL> labels"`
 	Paths         ListEdit        `json:"owned_paths,omitzero" flag:"path" help:"<PATH> owned paths"`
 	Symbols       ListEdit        `json:"owned_symbols,omitzero" flag:"symbol" help:"<SYMBOL> owned symbols"`
 	After         ListEdit        `json:"after,omitzero" flag:"after" items:"any" help:"<ID> items to wait for"`
@@ -95,12 +98,25 @@ func edit(ctx context.Context, b *Board, req EditRequest) (*ItemResult, error) {
 			return nil, err
 		}
 		tx.Describe(item, "")
+		if err := tx.checkOrigin(before, item); err != nil {
+			return nil, err
+		}
+		warnings, err := tx.reparent(before, item)
+		if err != nil {
+			return nil, err
+		}
 		if before.Lane != item.Lane {
 			if _, err := tx.FollowUp(); err != nil {
 				return nil, err
 			}
 		}
-		return tx.itemResult(item, true), tx.checkAcyclic(item)
+		if err := tx.checkAcyclic(item); err != nil {
+			return nil, err
+		}
+		_, err = tx.updateEpics()
+		result := tx.itemResult(item, true)
+		result.Warnings = warnings
+		return result, err
 	})
 }
 
@@ -114,6 +130,8 @@ func (req *EditRequest) apply(item *lease.Item) error {
 	assign(&w.TargetAgent, req.TargetAgent)
 	assign(&w.Branch, req.Branch)
 	assign(&w.Repo, req.Repo)
+	assign(&item.Parent, req.Parent)
+	assign(&item.FoundIn, req.FoundIn)
 	if req.Lane != nil {
 		item.Join(*req.Lane)
 	}
@@ -127,6 +145,9 @@ func (req *EditRequest) apply(item *lease.Item) error {
 		return err
 	}
 	if err := req.Symbols.apply("owned_symbols", &w.Symbols); err != nil {
+		return err
+	}
+	if err := req.Labels.apply("labels", &item.Labels); err != nil {
 		return err
 	}
 	if err := req.After.apply("after", &item.After); err != nil {

@@ -26,6 +26,12 @@ type ListRequest struct {
 	Repo        string   `json:"repo,omitempty" flag:"repo" help:"work that targets <REPO>"`
 	Branch      string   `json:"branch,omitempty" flag:"branch" help:"work that targets <BRANCH>"`
 	BlockerCode string   `json:"blocker,omitempty" flag:"blocker,blocker" help:"work that has a blocker with <CODE>"`
+	Search      string   `json:"search,omitempty" flag:"search" help:"work with all of these <WORDS> in its ID, title, summary or labels"`
+	Labels      []string `json:"label,omitempty" flag:"label" help:"work that has <LABEL>; repeat it for each label that it must have"`
+	Parent      string   `json:"parent,omitempty" flag:"parent,nonempty" items:"any" help:"work under the epic <ID>, at any depth"`
+	// WithParent keeps that epic too.
+	WithParent bool `json:"with_parent,omitempty"`
+	Offset     int  `json:"offset,omitempty" flag:"offset" help:"skip the first <N> matches"`
 	// Prefix keeps the IDs that start with it.
 	Prefix string `json:"prefix,omitempty"`
 	// Limit of zero returns everything.
@@ -40,6 +46,9 @@ type ListResult struct {
 	// Claims and Blockers belong to the listed items; Blockers is keyed by item ID.
 	Claims   []lease.Claim              `json:"claims"`
 	Blockers map[string][]lease.Blocker `json:"blockers"`
+	// Places is keyed by item ID too, and has the items with a parent, children, a label or an origin.
+	Places map[string]*Place `json:"places,omitempty"`
+	Offset int               `json:"offset,omitempty"`
 }
 
 var listCommand = &Command{
@@ -49,7 +58,8 @@ var listCommand = &Command{
   acop list --ready --branch main
   acop list --between ann --between bob
   acop list --status blocked --repo billing
-  acop list --blocker review_required`,
+  acop list --blocker review_required
+  acop list --search "login redirect" --label web --parent auth`,
 }
 
 // listItems returns the items that match.
@@ -73,11 +83,17 @@ func listing(req ListRequest) func(*View) (*ListResult, error) {
 		}
 		result := &ListResult{
 			WorkItems: []lease.WorkItem{}, Total: total, Claims: []lease.Claim{}, Blockers: map[string][]lease.Blocker{},
+			Places: map[string]*Place{}, Offset: req.Offset,
 		}
 		for _, item := range items {
 			result.WorkItems = append(result.WorkItems, item.WorkItem)
 			if blocking := item.Blocking(); len(blocking) > 0 {
 				result.Blockers[item.ID()] = v.explained(item, blocking)
+			}
+			if place, err := v.placeOf(item); err != nil {
+				return nil, err
+			} else if place != nil {
+				result.Places[item.ID()] = place
 			}
 			grant, err := v.GrantOf(item)
 			if err != nil {
@@ -103,12 +119,21 @@ func (v *View) list(req ListRequest) (items []*lease.Item, total int, err error)
 	if req.Limit < 0 {
 		return nil, 0, lease.Invalid("limit", "must not be negative; 0 gives everything")
 	}
+	if req.Offset < 0 {
+		return nil, 0, lease.Invalid("offset", "must not be negative")
+	}
 	for _, status := range req.Statuses {
 		if err := lease.OneOf("status", status, lease.Statuses()); err != nil {
 			return nil, 0, err
 		}
 	}
-	filtered := req.Mine || len(req.Between) > 0 || req.For+req.Repo+req.Branch+req.BlockerCode+req.Prefix != ""
+	selected, err := v.Selector(req)
+	if err != nil {
+		return nil, 0, err
+	}
+	filtered := req.Mine || len(req.Between)+len(req.Labels) > 0 ||
+		req.For+req.Repo+req.Branch+req.BlockerCode+req.Prefix+req.Search+req.Parent != ""
+	skip := req.Offset
 	var ids []string
 	full := func() bool { return req.Limit > 0 && len(ids) >= req.Limit }
 	for _, status := range lease.Statuses() {
@@ -116,8 +141,10 @@ func (v *View) list(req ListRequest) (items []*lease.Item, total int, err error)
 			continue
 		}
 		err := v.scan(status, func(row *board.Row) bool {
-			if req.matches(row) && (!req.Mine || row.Worker == v.Agent || row.TargetAgent == v.Agent) {
-				if !full() {
+			if selected(row) {
+				if skip > 0 {
+					skip--
+				} else if !full() {
 					ids = append(ids, row.ID)
 				}
 				if filtered {

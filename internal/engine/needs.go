@@ -113,7 +113,9 @@ func (v *View) needs(limit int) (all []Need, more bool, err error) {
 
 // mayNeedPerson asks the index for the items worth reading, which spares those that only wait for other work.
 func (v *View) mayNeedPerson() (asked, stopped, completed []string, err error) {
-	raised := func(code string) bool { return code != lease.BlockerDependency && code != board.BlockerUnlanded }
+	raised := func(code string) bool {
+		return !slices.Contains([]string{lease.BlockerDependency, board.BlockerUnlanded, lease.BlockerChildren, lease.BlockerEpic}, code)
+	}
 	for _, status := range []lease.Status{lease.RequiresAttention, lease.Blocked, lease.InProgress, lease.Claimed, lease.Completed} {
 		err := v.scan(status, func(row *board.Row) bool {
 			switch {

@@ -24,7 +24,12 @@ func (tx *Tx) next(req *ClaimRequest) (*lease.Item, error) {
 	if tx.lostRaces >= 2 {
 		wanted = spread
 	}
-	filter := ListRequest{For: tx.Agent, Branch: req.Branch, Repo: req.Repo}
+	filter := Narrowed(req.Label, req.Parent)
+	filter.For, filter.Branch, filter.Repo = tx.Agent, req.Branch, req.Repo
+	selected, err := tx.Selector(filter)
+	if err != nil {
+		return nil, err
+	}
 	var choices []*board.Row
 	passedOver, gated := 0, 0
 	var unreadable error
@@ -37,7 +42,7 @@ func (tx *Tx) next(req *ClaimRequest) (*lease.Item, error) {
 		switch {
 		case len(choices) > 0 && (!row.RanksWith(choices[0]) || chains.lengths[row.ID] != chains.lengths[choices[0].ID]):
 			return false
-		case !filter.matches(row) || (req.Except != nil && slices.Contains(*req.Except, row.ID)):
+		case !selected(row) || (req.Except != nil && slices.Contains(*req.Except, row.ID)):
 		case rivals.ExcludeNearby(row.Paths, row.Symbols):
 			passedOver++
 		default:

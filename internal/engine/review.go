@@ -26,6 +26,9 @@ type ReviewRequest struct {
 	Undecided string `json:"no_verdict_reason,omitempty"`
 	// IntentID is kept with a new lease.
 	IntentID string `json:"review_intent_id,omitempty"`
+	// Label and Parent narrow Next.
+	Label  string `json:"label,omitempty"`
+	Parent string `json:"parent,omitempty"`
 	// Except lists items that Next passes over.
 	Except []string `json:"except,omitempty"`
 }
@@ -139,9 +142,13 @@ func (v *View) chooseReview(req ReviewRequest, sights map[string]*Sight) (*lease
 		}
 		return item, nil
 	}
+	selected, err := v.Selector(Narrowed(req.Label, req.Parent))
+	if err != nil {
+		return nil, err
+	}
 	var chosen *lease.Item
-	err := v.eachCompleted(func(item *lease.Item) (more bool, err error) {
-		if slices.Contains(req.Except, item.ID()) {
+	err = v.eachCompleted(func(item *lease.Item) (more bool, err error) {
+		if slices.Contains(req.Except, item.ID()) || !selected(board.RowOf(item)) {
 			return true, nil
 		}
 		waits, err := v.waitsForCaller(item, sights[item.ID()])

@@ -45,6 +45,7 @@ type Card struct {
 	Completion *lease.Completion `json:"completion,omitempty"`
 	// Review is set while somebody holds the review, or it waits for a person. In that case it has no end.
 	Review *lease.Review `json:"review,omitempty"`
+	Place
 }
 
 func (v *View) card(item *lease.Item) (Card, error) {
@@ -57,6 +58,11 @@ func (v *View) card(item *lease.Item) (Card, error) {
 		if card.Review = new(*item.Review); !item.Review.Live(v.Now) {
 			card.Review.ExpiresAt = time.Time{}
 		}
+	}
+	if place, err := v.placeOf(item); err != nil {
+		return card, err
+	} else if place != nil {
+		card.Place = *place
 	}
 	grant, err := v.GrantOf(item)
 	if grant != nil {

@@ -85,6 +85,9 @@ func (tx *Tx) handOver(item, successor *lease.Item, reason string) (*SupersedeRe
 	tx.Save(item)
 	tx.Save(successor)
 	tx.Describe(item, reason)
+	if err := tx.passPlace(item, successor); err != nil {
+		return nil, err
+	}
 	if successor.Lane == "" && successor.Status().Waiting() {
 		successor.Join(item.Lane)
 	}
@@ -103,5 +106,12 @@ func (tx *Tx) handOver(item, successor *lease.Item, reason string) (*SupersedeRe
 	if _, err := tx.followLanes(); err != nil {
 		return nil, err
 	}
-	return &SupersedeResult{WorkItem: item.WorkItem, Successor: successor.WorkItem}, tx.checkAcyclic(successor)
+	if err := tx.checkAcyclic(successor); err != nil {
+		return nil, err
+	}
+	if err := tx.reopenEpic(successor); err != nil {
+		return nil, err
+	}
+	_, err := tx.updateEpics()
+	return &SupersedeResult{WorkItem: item.WorkItem, Successor: successor.WorkItem}, err
 }

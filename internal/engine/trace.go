@@ -42,6 +42,8 @@ type Traced struct {
 	Item *lease.Item `json:"item"`
 	// Unmet is what the policy gates, and rejections upstream, hold against accepted work.
 	Unmet []lease.Reason `json:"unmet,omitempty"`
+	// Implied is what the item comes after beside its own list: its children, and what its epics come after.
+	Implied []string `json:"implied_after,omitempty"`
 }
 
 // traceCode finds the items behind some code.
@@ -99,6 +101,9 @@ func (v *View) trace(result *TraceResult, ids ...string) ([]string, error) {
 		}
 		if item != nil && !slices.Contains(current, id) {
 			current, result.Items[id] = append(current, id), &Traced{Item: item}
+			if result.Items[id].Implied, err = board.Implied(v.Find, item); err != nil {
+				return nil, err
+			}
 			if !item.Status().Delivered() {
 				continue
 			}
@@ -124,7 +129,11 @@ func (v *View) rejectedUpstream(item *lease.Item) (reasons []lease.Reason, err e
 		if queue[0].Status() == lease.Consumed {
 			continue
 		}
-		for _, named := range queue[0].After {
+		implied, err := board.Implied(v.Find, queue[0])
+		if err != nil {
+			return nil, err
+		}
+		for _, named := range slices.Concat(queue[0].After, implied) {
 			id, upstream, err := board.Current(v.Find, named)
 			switch {
 			case err != nil:

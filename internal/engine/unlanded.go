@@ -17,13 +17,29 @@ func (tx *Tx) resumeAfter(id string, seen set.Set[string]) error {
 	if err != nil {
 		return err
 	}
-	for _, id := range dependents {
+	// What waits for an epic waits for the code of its children.
+	landed, err := tx.Get(id)
+	if err != nil {
+		return err
+	}
+	if epic, err := board.EpicOf(tx.Find, landed); err != nil {
+		return err
+	} else if epic != nil && epic.FinishedAsEpic() {
+		dependents = append(dependents, epic.ID())
+	}
+	for ; len(dependents) > 0; dependents = dependents[1:] {
+		id := dependents[0]
 		if !seen.Add(id) {
 			continue
 		}
 		item, err := tx.Get(id)
 		if err != nil {
 			return err
+		}
+		if item.SupersededBy != "" {
+			dependents = append(dependents, item.SupersededBy)
+		} else if item.Status().Open() {
+			dependents = append(dependents, item.Children...)
 		}
 		if item.Status().Delivered() {
 			if err := tx.resumeAfter(id, seen); err != nil {

@@ -36,6 +36,7 @@ type Tx struct {
 	isSaved map[string]bool
 	ids     int
 	refs    []gitstore.RefUpdate
+	holds   map[string]holdState
 }
 
 // Write runs decide until the owner has its changes, or has confirmed the
@@ -215,6 +216,9 @@ func (tx *Tx) Saved() []string {
 }
 
 func (tx *Tx) flush() error {
+	if _, err := tx.updateEpics(); err != nil {
+		return err
+	}
 	if err := tx.beforeStore(); err != nil {
 		return err
 	}

@@ -35,6 +35,8 @@ func checkChoice(cmd *cobra.Command, req *engine.ClaimRequest) error {
 		return misuse(cmd, "name one item, or give --next")
 	case !req.Next && req.Branch+req.Repo != "":
 		return misuse(cmd, "--branch and --repo narrow --next; leave them out when you name an item")
+	case !req.Next && req.Label+req.Parent != "":
+		return misuse(cmd, "--label and --parent narrow --next; leave them out when you name an item")
 	}
 	return nil
 }

@@ -25,6 +25,9 @@ type itemFields struct {
 	For      string         `flag:"for" help:"aim the work at <AGENT>"`
 	Branch   string         `flag:"branch" help:"the <BRANCH> that the work targets"`
 	Repo     string         `flag:"repo" help:"the <REPO> that the work targets"`
+	Parent   string         `flag:"parent,nonempty" items:"unfinished" help:"make it part of the epic <ID>"`
+	Labels   []string       `flag:"label" help:"a <LABEL> to find and choose it by; repeatable"`
+	FoundIn  string         `flag:"found-in,nonempty" items:"any" help:"the item <ID> during which it was discovered"`
 	Lane     string         `flag:"lane,nonempty" help:"put it in the lane <ID> of a flow"`
 }
 
@@ -45,6 +48,7 @@ func (a *app) refineCreate() {
 			return misuse(cmd, "give the item a title, or a document with -f FILE")
 		}
 		draft.ProtocolVersion, draft.After, draft.Lane = lease.Version, f.After, f.Lane
+		draft.Parent, draft.Labels, draft.FoundIn = f.Parent, f.Labels, f.FoundIn
 		draft.WorkItem = lease.WorkItem{
 			ID: f.ID, Title: f.Title, Summary: f.Summary, Kind: f.Kind, Priority: f.Priority,
 			Paths: f.Paths, Symbols: f.Symbols, TargetAgent: f.For, Branch: f.Branch, Repo: f.Repo,

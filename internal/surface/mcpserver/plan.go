@@ -30,6 +30,9 @@ type createArgs struct {
 	Branch          string         `json:"target_branch,omitempty"`
 	TargetAgent     string         `json:"target_agent_uid,omitempty"`
 	Lane            string         `json:"lane_id,omitempty"`
+	Parent          string         `json:"parent,omitempty" jsonschema:"its epic"`
+	Labels          []string       `json:"labels,omitempty"`
+	FoundIn         string         `json:"found_in,omitempty" jsonschema:"the item during which you found it"`
 	Stage           string         `json:"stage_id,omitempty" jsonschema:"ignored: give lane_id"`
 	CorrelationID   string         `json:"correlation_id,omitempty"`
 	SourceHandoffID string         `json:"source_handoff_id,omitempty"`
@@ -40,7 +43,7 @@ func create(ctx context.Context, board engine.Service, a createArgs) (engine.Res
 	if a.Kind == "conflict_resolution" {
 		a.Kind = "merge_prepare" // The reference server offers a kind that the schema lacks.
 	}
-	draft := lease.Draft{After: a.After, Lane: a.Lane, HasScore: a.Score != nil}
+	draft := lease.Draft{After: a.After, Lane: a.Lane, HasScore: a.Score != nil, Parent: a.Parent, Labels: a.Labels, FoundIn: a.FoundIn}
 	draft.WorkItem = lease.WorkItem{
 		ID: a.ID, Title: a.Title, Summary: a.Summary, Kind: a.Kind, Priority: a.Priority, Paths: a.Paths, Symbols: a.Symbols,
 		Repo: a.Repo, Branch: a.Branch, TargetAgent: a.TargetAgent, CorrelationID: a.CorrelationID, SourceHandoffID: a.SourceHandoffID,

@@ -15,6 +15,10 @@ type listArgs struct {
 	reading
 	Status lease.Status `json:"status,omitempty" jsonschema:"such as ready, blocked or completed; default: all unfinished work"`
 	Mine   bool         `json:"mine,omitempty"`
+	Search string       `json:"search,omitempty"`
+	Labels []string     `json:"labels,omitempty"`
+	Parent string       `json:"parent,omitempty"`
+	Offset int          `json:"offset,omitempty"`
 	Limit  int          `json:"limit,omitempty"`
 }
 
@@ -26,7 +30,8 @@ type showArgs struct {
 func addReadTools(t toolbox) {
 	add(t, "acop_list_work_items", "List work items, best first, with their claims and blockers.",
 		func(ctx context.Context, board engine.Service, a listArgs) (engine.Result, error) {
-			req := engine.ListRequest{Mine: a.Mine, Limit: cmp.Or(a.Limit, defaultRows)}
+			req := engine.ListRequest{Mine: a.Mine, Limit: cmp.Or(a.Limit, defaultRows), Offset: a.Offset}
+			req.Search, req.Labels, req.Parent = a.Search, a.Labels, a.Parent
 			if a.Status != "" {
 				req.Statuses = []lease.Status{a.Status}
 			}

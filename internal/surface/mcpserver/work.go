@@ -23,6 +23,8 @@ type claimArgs struct {
 	ID           string          `json:"work_item_id,omitempty"`
 	Worker       string          `json:"worker_agent_uid,omitempty"`
 	TTLSeconds   int64           `json:"requested_ttl_seconds,omitempty"`
+	Label        string          `json:"label,omitempty"`
+	Parent       string          `json:"parent,omitempty"`
 	Paths        []string        `json:"owned_paths,omitempty" jsonschema:"a claim owns what its item does"`
 	Symbols      []string        `json:"owned_symbols,omitempty"`
 	Capabilities []string        `json:"agent_capabilities,omitempty" jsonschema:"ignored"`
@@ -38,7 +40,9 @@ func claim(ctx context.Context, board engine.Service, a claimArgs) (engine.Resul
 	if err := lease.CheckLength("owned_symbols", a.Symbols); err != nil {
 		return nil, err
 	}
-	result, err := engine.Claim.Call(ctx, board, engine.ClaimRequest{ID: a.ID, Next: a.ID == "", TTLSeconds: a.TTLSeconds})
+	result, err := engine.Claim.Call(ctx, board, engine.ClaimRequest{
+		ID: a.ID, Next: a.ID == "", TTLSeconds: a.TTLSeconds, Label: a.Label, Parent: a.Parent,
+	})
 	if err != nil {
 		return nil, err
 	}

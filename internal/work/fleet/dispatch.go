@@ -12,6 +12,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/service"
+	"acop/internal/set"
 	"acop/lease"
 )
 
@@ -140,20 +141,42 @@ func (d *dispatcher) moreIsComing(ctx context.Context) (bool, error) {
 	if err == nil {
 		board, err = engine.List.Call(ctx, d.Board, engine.ListRequest{})
 	}
+	selected := board
+	if err == nil && d.Claim.Label+d.Claim.Parent != "" {
+		selected, err = engine.List.Call(ctx, d.Board, engine.Narrowed(d.Claim.Label, d.Claim.Parent))
+	}
 	if err != nil {
 		return service.IsOutage(err), err
 	}
+	parentOf := func(id string) string { return cmp.Or(board.Places[id], &engine.Place{}).Parent }
+	narrowed := set.By(selected.WorkItems, func(item lease.WorkItem) string { return item.ID })
 	underWay := map[string]bool{}
 	for _, item := range board.WorkItems {
 		if item.Status.Held() || item.Status == lease.Completed {
-			underWay[item.ID] = true
+			for id := item.ID; id != "" && !underWay[id]; id = parentOf(id) {
+				underWay[id] = true
+			}
 		}
 	}
-	lasting := func(b lease.Blocker) bool { return !underWay[b.DependsOn] && (!b.OfFlow() || len(underWay) == 0) }
+	// stuck reports whether something holds the item, or an epic above it, that the work under way will not resolve.
+	var stuck func(id string, above bool) bool
+	stuck = func(id string, above bool) bool {
+		return slices.ContainsFunc(board.Blockers[id], func(b lease.Blocker) bool {
+			switch b.Code {
+			case lease.BlockerChildren:
+				return !above
+			case lease.BlockerEpic:
+				return !slices.ContainsFunc(board.Blockers[parentOf(id)], isNotChildren) || stuck(parentOf(id), true)
+			}
+			return !underWay[b.DependsOn] && (!b.OfFlow() || len(underWay) == 0)
+		})
+	}
 	return board.Stale || slices.ContainsFunc(board.WorkItems, func(item lease.WorkItem) bool {
-		ours := cmp.Or(item.TargetAgent, holdings.Agent) == holdings.Agent &&
+		ours := narrowed[item.ID] && cmp.Or(item.TargetAgent, holdings.Agent) == holdings.Agent &&
 			cmp.Or(d.Claim.Branch, item.Branch) == item.Branch && cmp.Or(d.Claim.Repo, item.Repo) == item.Repo
-		opening := item.Status == lease.Blocked && !slices.ContainsFunc(board.Blockers[item.ID], lasting)
+		opening := item.Status == lease.Blocked && !stuck(item.ID, false)
 		return ours && (item.Status == lease.Ready || item.Status.Held() || opening)
 	}), nil
 }
+
+func isNotChildren(b lease.Blocker) bool { return b.Code != lease.BlockerChildren }

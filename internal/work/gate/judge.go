@@ -101,7 +101,9 @@ func (s *span) upstream(ctx context.Context, items []*lease.Item, unexplained []
 	known, paths := set.Set[string]{}, set.Set[string]{}
 	for _, item := range items {
 		known.Add(item.ID())
-		after = append(after, item.After...)
+		if after = append(after, item.After...); item.Parent != "" || len(item.Children) > 0 {
+			after = append(after, item.ID()) // That leads to what its epics and children imply.
+		}
 	}
 	for _, file := range unexplained {
 		paths.Add(file.path)

@@ -203,7 +203,11 @@ func (p *pass) findNeeds(ctx context.Context, v *engine.View, t *target, u *unit
 	if err != nil {
 		return err
 	}
-	after := slices.Concat(item.After, u.needs)
+	implied, err := board.Implied(v.Find, item)
+	if err != nil {
+		return err
+	}
+	after := slices.Concat(item.After, implied, u.needs)
 	names := slices.Clone(after)
 	for _, lower := range under {
 		names = append(names, lower.ID())

@@ -33,6 +33,8 @@ type Ship struct {
 	Review  string `flag:"review,nonempty" help:"the shell <CMD> that reviews it (default: fleet.review, or else people do)"`
 	Into    string `flag:"into,nonempty" help:"land on <BRANCH> (default: the main branch)"`
 	Forever bool   `flag:"forever" help:"keep waiting for new work"`
+	Label   string `flag:"label,nonempty" help:"only the work that has <LABEL>"`
+	Parent  string `flag:"parent,nonempty" items:"unfinished" help:"only the work under the epic <ID>"`
 	// Evidence lists the requirements that the work command's exit status 0 asserts.
 	Evidence []string `flag:"evidence" help:"exit status 0 of the work asserts requirement <REQ>, where it has no check; repeatable"`
 	// TTLSeconds is the length of every lease.
@@ -43,6 +45,8 @@ type Ship struct {
 	Terminal Terminal
 	Brief    func(io.Writer, *engine.ShowResult) error
 }
+
+func (s *Ship) narrowed() bool { return s.Label+s.Parent != "" }
 
 // Result is what a run landed, and what it had to leave.
 type Result struct {

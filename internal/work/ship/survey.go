@@ -8,6 +8,7 @@ import (
 
 	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/set"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -59,6 +60,8 @@ func (r *run) survey(ctx context.Context, final bool) (*survey, error) {
 				return nil, err
 			}
 		}
+		// Work outside a narrowed run matters only while some of its own may be waiting for that.
+		s.underWay = s.underWay || (s.othersAtWork && s.readyTotal+s.blockedTotal > 0)
 		return s.survey, nil
 	})
 }
@@ -69,6 +72,8 @@ type surveyor struct {
 	v      *engine.View
 	final  bool
 	grants []*lease.Grant
+	// othersAtWork says that an item is held which the run's label and parent leave out.
+	othersAtWork bool
 }
 
 // need lists an item that only a person can move.
@@ -82,10 +87,11 @@ func (s *surveyor) left(id, reason string) {
 }
 
 func (s *surveyor) list(req engine.ListRequest, statuses ...lease.Status) ([]*lease.Item, int, error) {
-	if req.Statuses = statuses; s.final {
-		req.Limit = 0
+	narrowed := engine.Narrowed(s.run.Label, s.run.Parent)
+	if narrowed.Statuses = statuses; !s.final {
+		narrowed.Limit = req.Limit
 	}
-	return s.v.List(req)
+	return s.v.List(narrowed)
 }
 
 // hold notes a live lease that bears a mark.
@@ -100,12 +106,20 @@ func (s *surveyor) hold(h held, mark string) {
 }
 
 func (s *surveyor) held() (err error) {
-	s.grants, err = s.v.LiveGrants()
+	if s.grants, err = s.v.LiveGrants(); err != nil {
+		return err
+	}
+	items, _, err := s.list(engine.ListRequest{}, lease.Claimed, lease.InProgress)
+	ours := set.By(items, (*lease.Item).ID)
 	for _, grant := range s.grants {
+		if s.run.narrowed() && !ours[grant.Claim.WorkItemID] {
+			s.othersAtWork = true
+			continue
+		}
+		s.atWork++
 		s.hold(held{working, grant.Claim.WorkItemID, grant.Claim.ID}, grant.Intent.ID)
 		s.left(grant.Claim.WorkItemID, "is held by "+grant.Claim.Worker)
 	}
-	s.atWork = len(s.grants)
 	return err
 }
 
@@ -164,7 +178,28 @@ func (s *surveyor) delivered() error {
 			s.left(item.ID(), cmp.Or(setback.Reason, "is accepted, and has not landed"))
 		}
 	}
+	if s.run.narrowed() {
+		return s.otherEpics()
+	}
 	s.landed, err = s.v.Count(lease.Consumed)
+	return err
+}
+
+// otherEpics lets a narrowed run land every finished epic. One has no code, and what comes after it cannot land first.
+func (s *surveyor) otherEpics() error {
+	items, _, err := s.v.List(engine.ListRequest{Statuses: []lease.Status{lease.Accepted}})
+	if err != nil {
+		return err
+	}
+	ours := set.Of(s.accepted)
+	for _, item := range items {
+		if item.FinishedAsEpic() && !ours[item.ID()] {
+			s.accepted = append(s.accepted, item.ID())
+		}
+	}
+	landed := engine.Narrowed(s.run.Label, s.run.Parent)
+	landed.Statuses, landed.Limit = []lease.Status{lease.Consumed}, 1
+	_, s.landed, err = s.v.List(landed)
 	return err
 }
 

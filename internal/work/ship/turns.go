@@ -64,11 +64,13 @@ func (r *run) makeCrew(ctx context.Context) error {
 	worker := waking(r, r.Worker, engine.Claim, func(ctx context.Context, req *engine.ClaimRequest) { req.IntentID = markIn(ctx) })
 	r.fleet = &fleet.Fleet{
 		Board: waking(r, worker, engine.Complete, nil), Repo: repo, Dir: repo.Root, Command: process.ShellArgs(r.Work), Patience: patience,
-		Claim: engine.ClaimRequest{Next: true, TTLSeconds: r.TTLSeconds}, Into: r.Into, Evidence: r.Evidence,
+		Claim: engine.ClaimRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent}, Into: r.Into, Evidence: r.Evidence,
 		Worktree: true, Push: true, Loop: true, Jobs: r.Jobs, MaxAttempts: maxAttempts, Brief: r.Brief,
 		Line: func(id, line string) { r.view.output(working, id, line) }, Progress: func(string) {},
 	}
-	reviewer := waking(r, r.Reviewer, engine.Review, func(ctx context.Context, req *engine.ReviewRequest) { req.IntentID = markIn(ctx) })
+	reviewer := waking(r, r.Reviewer, engine.Review, func(ctx context.Context, req *engine.ReviewRequest) {
+		req.IntentID, req.Label, req.Parent = markIn(ctx), r.Label, r.Parent
+	})
 	r.reviewer = &review.Reviewer{
 		Board: waking(r, waking(r, reviewer, engine.Accept, nil), engine.Reject, nil), Repo: repo, Command: process.ShellArgs(r.Review),
 		Setup: file.Fleet.Setup, TimeLimit: file.Fleet.Limit(), TTLSeconds: r.TTLSeconds, Patience: patience,
@@ -165,7 +167,11 @@ func (r *run) review(ctx context.Context) outcome {
 // land makes one pass. A red or protected branch stops the landing, and lets the work and the reviews go on.
 func (r *run) land(ctx context.Context, accepted []string) outcome {
 	defer r.view.begin(landing, "land")()
-	result, err := r.lander.Pass(ctx, land.Request{Into: r.Into})
+	req := land.Request{Into: r.Into}
+	if r.narrowed() {
+		req.IDs = accepted
+	}
+	result, err := r.lander.Pass(ctx, req)
 	r.warn("land", result.Warnings)
 	o := outcome{landed: result.Landed, notes: result.Notes, unlandable: map[string]land.Setback{}}
 	o.idle = len(result.Landed)+len(result.Returned) == 0

@@ -41,7 +41,11 @@ func StartOf(ctx context.Context, repo code.Repo, id, commit string) string {
 // start returns the target branch with every accepted upstream item that is not in it yet.
 func (ts Trees) start(ctx context.Context, t *Tree, item *engine.ShowResult) (string, error) {
 	// The board is read first: an item that lands in between is then found on the branch.
-	upstream, err := Unlanded(ctx, ts.Board, item.After)
+	after := item.After
+	if item.Parent != "" || item.Progress != nil {
+		after = []string{item.WorkItem.ID} // The item has no code yet, and leads to what its epics and children imply.
+	}
+	upstream, err := Unlanded(ctx, ts.Board, after)
 	if err != nil {
 		return "", err
 	}
@@ -86,7 +90,7 @@ func Unlanded(ctx context.Context, service engine.Service, ids []string) ([]*lea
 			if hasCode(item.Completion) && item.Status() == lease.Consumed {
 				continue // What it was built on landed before it.
 			}
-			if err := visit(item.After); err != nil {
+			if err := visit(slices.Concat(item.After, current.Implied)); err != nil {
 				return err
 			}
 			if hasCode(item.Completion) && item.Status() == lease.Accepted {
