@@ -165,7 +165,7 @@ func TestDetectionOfMarkdown(t *testing.T) {
 	}
 	for content, want := range map[string]string{
 		"# Notes\n\nNothing to do.\n":                    "markdown (a checklist",
-		`{"name": "package"}`:                            "markdown (a checklist",
+		`{"compilerOptions": {}}`:                        "markdown (a checklist",
 		"- [ ] A\n" + strings.Repeat("> ", 1000) + "B\n": "indented by at most",
 	} {
 		if _, err := plan.Read("file", strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), want) {
