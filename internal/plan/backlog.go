@@ -12,6 +12,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"acop/internal/set"
 	"acop/internal/strict"
 	"acop/lease"
 )
@@ -66,6 +67,7 @@ type backlogReader struct {
 	list       *taskList
 	bytes      int
 	lastStatus string
+	prefix     string
 	tickets    []ticket
 	ordinals   map[string]float64
 }
@@ -73,10 +75,15 @@ type backlogReader struct {
 func readBacklog(in *input) (File, error) {
 	root := cmp.Or(backlogRoot(in.folder), ".")
 	r := backlogReader{input: in, list: newTaskList("backlog"), ordinals: map[string]float64{}}
-	var config struct{ Statuses []string }
+	var config struct {
+		Statuses []string
+		Prefix   string `yaml:"task_prefix"`
+	}
 	// Without a readable configuration, a status that is not a usual one blocks its task.
-	if data, err := r.readFile(path.Join(root, "config.yml")); err == nil && yaml.Unmarshal(data, &config) == nil && len(config.Statuses) > 0 {
-		r.lastStatus = config.Statuses[len(config.Statuses)-1]
+	if data, err := r.readFile(path.Join(root, "config.yml")); err == nil && yaml.Unmarshal(data, &config) == nil {
+		if r.prefix = strings.ToLower(config.Prefix); len(config.Statuses) > 0 {
+			r.lastStatus = config.Statuses[len(config.Statuses)-1]
+		}
 	}
 	for _, place := range []string{"tasks", "completed", "drafts", "archive/tasks", "archive/drafts"} {
 		files, _ := fs.Glob(in.folder, path.Join(root, place, "*.md"))
@@ -89,10 +96,27 @@ func readBacklog(in *input) (File, error) {
 	if len(r.tickets) == 0 {
 		return File{}, strict.Invalid(0, "", "has no tasks of Backlog.md").Hint("name the folder that holds tasks/ and config.yml")
 	}
+	r.followNewPrefix()
 	slices.SortStableFunc(r.tickets, func(a, b ticket) int {
 		return cmp.Or(cmp.Compare(r.ordinals[a.file], r.ordinals[b.file]), compareNumbered(a.id, b.id))
 	})
 	return r.list.addTickets(r.tickets)
+}
+
+// followNewPrefix mends references to task-7 in a project that has since given its tasks another prefix.
+func (r *backlogReader) followNewPrefix() {
+	ids := set.By(r.tickets, func(t ticket) string { return t.id })
+	mend := func(id *string) {
+		if number, old := strings.CutPrefix(*id, "task-"); old && !ids[*id] && ids[r.prefix+"-"+number] {
+			*id = r.prefix + "-" + number
+		}
+	}
+	for i := range r.tickets {
+		mend(&r.tickets[i].parent)
+		for j := range r.tickets[i].after {
+			mend(&r.tickets[i].after[j])
+		}
+	}
 }
 
 func (r *backlogReader) readFile(name string) ([]byte, error) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -70,14 +71,19 @@ func knownColumns(header []string) int {
 	return 0
 }
 
+var checkboxLine = regexp.MustCompile(`(?m)^[ \t]*(?:[-*+]|\d+[.)]) +\[.\]`)
+
 func holdsCSV(in *input) bool {
 	if startsLikeJSON(in.data) || !mayBeAnotherFormat(in.data, nil) {
 		return false
 	}
 	s, found := findSheet(in.data)
 	named := slices.Contains([]string{".csv", ".tsv"}, strings.ToLower(filepath.Ext(in.name)))
-	hasBoxes := bytes.Contains(in.data[:min(len(in.data), pieceBytes)], []byte("- ["))
-	return named || s.known > 1 || found && s.header.line <= 2 && !hasBoxes
+	head := in.data[:min(len(in.data), pieceBytes)]
+	// A checklist outside a quoted cell is Markdown, whatever words a line above it has.
+	box := checkboxLine.FindIndex(head)
+	isChecklist := box != nil && bytes.Count(head[:box[0]], []byte(`"`))%2 == 0
+	return named || !isChecklist && (s.known > 1 || found && s.header.line <= 2 && !bytes.HasPrefix(head, []byte("# ")))
 }
 
 func readCSV(in *input) (File, error) {
@@ -107,6 +113,10 @@ func readCSV(in *input) (File, error) {
 			}
 			rows = append(rows, row)
 		}
+	}
+	if len(rows) == 0 && len(l.leftOut) > 0 {
+		return File{}, strict.Invalid(s.header.line, s.header.cells[columns["title"][0]], "is empty in every row").
+			Hint("put the heading Title on the column that has the titles")
 	}
 	for _, positions := range columns {
 		for _, i := range positions {

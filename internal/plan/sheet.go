@@ -35,7 +35,8 @@ var separatorLine = regexp.MustCompile(`(?i)\A"?sep=([^\r\n"])"?[,;\t]*\r?\n`)
 // findSheet tries each separator on the first rows, and keeps the row with a title column and the most known ones.
 func findSheet(data []byte) (best sheet, found bool) {
 	head := data[:min(len(data), pieceBytes)]
-	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(head, []byte("\r")) {
+	// Excel for Mac ended rows with a carriage return alone, which the library does not know.
+	if at := bytes.IndexAny(head, "\r\n"); at >= 0 && head[at] == '\r' && !bytes.Contains(head, []byte("\r\n")) {
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 		head = data[:len(head)]
 	}

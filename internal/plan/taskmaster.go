@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ var taskmasterImporter = importer{
 }
 
 const defaultTag = "master"
+
+var taskmasterKey = regexp.MustCompile(`"(?:testStrategy|subtasks|details|status)"\s*:`)
 
 type taskmasterTask struct {
 	ID           looseText        `json:"id"`
@@ -42,14 +45,15 @@ func (t *looseText) UnmarshalJSON(data []byte) error {
 	case json.Unmarshal(data, &lines) == nil:
 		*t = looseText(strings.Join(lines, "\n"))
 	default:
-		*t = looseText(data)
+		*t = looseText(bytes.TrimSuffix(data, []byte(".0")))
 	}
 	return nil
 }
 
 // holdsTaskmaster looks for a list of tasks at the top, where old files have it, or under a tag.
 func holdsTaskmaster(in *input) bool {
-	tokens := strict.Tokens(in.data[:min(len(in.data), pieceBytes)])
+	head := in.data[:min(len(in.data), pieceBytes)]
+	tokens := strict.Tokens(head)
 	if token, err := tokens.ReadToken(); err != nil || token.Kind() != '{' {
 		return false
 	}
@@ -64,7 +68,8 @@ func holdsTaskmaster(in *input) bool {
 		if at := tokens.StackPointer(); at == "/items" {
 			return false
 		} else if at.LastToken() == "tasks" && tokens.PeekKind() == '[' {
-			return true
+			// A plan may call its items tasks too.
+			return at != "/tasks" || taskmasterKey.Match(head)
 		}
 	}
 	return false
@@ -135,6 +140,9 @@ func appendTaskmaster(tickets []ticket, prefix string, parent *ticket, tasks []t
 				[2]string{"Acceptance criteria:\n", string(task.Criteria)}, [2]string{"Test strategy:\n", string(task.TestStrategy)}),
 		}
 		for _, on := range task.Dependencies {
+			if on == "" {
+				continue
+			}
 			id := resolve(on)
 			if !siblings[id] {
 				// With no such sibling, the number can only mean a top task.

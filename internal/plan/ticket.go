@@ -47,6 +47,8 @@ func (l *taskList) addTickets(tickets []ticket) (File, error) {
 			l.mapped.add("closed", "done as accepted and marked as imported, which no gate honours", t.id)
 		case stageCancelled:
 			d.WorkItem.Status = lease.Cancelled
+			// A repeat changes no status, so this is what stops work that was cancelled since the last import.
+			d.Blockers = []lease.Blocker{{Code: lease.BlockerDecision, Severity: "medium", Summary: "cancelled in the imported file"}}
 			l.mapped.add("cancelled", "work that will not be done as "+string(lease.Cancelled), t.id)
 		default:
 			for _, reason := range t.holds(byID, hasChildren[t.id]) {

@@ -51,12 +51,13 @@ func TestTaskmaster(t *testing.T) {
 		{"id": 4, "title": "Never", "status": "cancelled"},
 		{"id": 5, "title": "Waits", "status": "blocked", "dependencies": [2.10]}]}}`)
 	wantTickets(t, file, "taskmaster", "tm-1 accepted", "tm-1.1 ready ^tm-1 !", "tm-2 ready high", "tm-2.1 ready high ^tm-2",
-		"tm-2.2 ready high ^tm-2 <tm-2.1", "tm-2.10 ready high ^tm-2 <tm-2.2,tm-3", "tm-3 ready !", "tm-4 cancelled",
+		"tm-2.2 ready high ^tm-2 <tm-2.1", "tm-2.10 ready high ^tm-2 <tm-2.2,tm-3", "tm-3 ready !", "tm-4 cancelled !",
 		"tm-5 ready <tm-2.10", "tm-auth-1 ready #auth !")
 	if got := file.Drafts[2].WorkItem.Summary; got != "Details:\na\nb" {
 		t.Errorf("summary %q", got)
 	}
-	wantTickets(t, readTickets(t, `{"meta": {"v": 1}, "tasks": [{"id": 1, "title": "Old"}]}`), "taskmaster", "tm-1 ready")
+	untagged := readTickets(t, `{"meta": {"v": 1}, "tasks": [{"id": 1, "title": "Old", "status": "pending"}]}`)
+	wantTickets(t, untagged, "taskmaster", "tm-1 ready")
 }
 
 func TestGitHub(t *testing.T) {
@@ -71,14 +72,16 @@ func TestGitHub(t *testing.T) {
 	{"number": 3, "title": "c", "state": "OPEN", "url": "`+url+`3", "parent": null, "milestone": null},
 	{"number": 2, "title": "b", "state": "CLOSED", "url": "`+url+`2", "stateReason": "NOT_PLANNED"},
 	{"number": 1, "title": "a", "state": "CLOSED", "url": "`+url+`1", "stateReason": "COMPLETED"}]`)
-	wantTickets(t, file, "github", "gh-1 accepted", "gh-2 cancelled", "gh-3 ready", "gh-4 ready high ^gh-3 #priority/high",
+	wantTickets(t, file, "github", "gh-1 accepted", "gh-2 cancelled !", "gh-3 ready", "gh-4 ready high ^gh-3 #priority/high",
 		"gh-5 ready <gh-1,gh-4", "gh-6 ready !", "gh-7 ready #status: on-hold !")
 }
 
 func TestBacklog(t *testing.T) {
 	project := t.TempDir()
 	for name, content := range map[string]string{
-		"config.yml":                      `statuses: ["To Do", "Live"]`,
+		"config.yml":                      "statuses: [To Do, Live]\ntask_prefix: app\n",
+		"tasks/app-30 - Renamed.md":       "---\nid: APP-30\ntitle: Renamed\n---\n",
+		"tasks/app-31 - Next.md":          "---\nid: APP-31\ntitle: Next\ndependencies: [task-30]\n---\n",
 		"tasks/readme.md":                 "Tasks live here.",
 		"tasks/task-10 - Ten.md":          "---\nid: TASK-010\ntitle: Ten\nstatus: To Do\nassignee: @me\ndependencies: [2, task-01]\n---\n",
 		"tasks/task-2 - Two.md":           "\ufeff---\r\nid: task-2\r\ntitle: Two\r\nlabels: ui\r\nassignee:\r\n  - @me\r\n---\r\nText\r\n",
@@ -101,13 +104,15 @@ func TestBacklog(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		wantTickets(t, file, "backlog", "task-11 accepted", "task-1 accepted", "task-2 ready #ui", "task-2.1 ready low ^task-2",
+		wantTickets(t, file, "backlog", "task-11 accepted", "app-30 ready", "app-31 ready <app-30",
+			"task-1 accepted", "task-2 ready #ui", "task-2.1 ready low ^task-2",
 			"task-10 ready <task-2,task-1", "draft-100 ready !")
 	}
 }
 
 func TestJiraAndLinear(t *testing.T) {
-	jira := readTickets(t, `Summary,Issue key,Issue id,Issue Type,Status,Resolution,Priority,Labels,Labels,Parent,Outward issue link (Blocks),Votes
+	jira := readTickets(t, `Summary,Issue key,Issue id,Issue Type,Status,Resolution,Priority,Labels,Labels,Parent,`+
+		`Outward issue link (Blocks),Votes
 Shop,S-1,101,Epic,To Do,,Medium,,,,,3
 Cart,S-2,102,Story,In Progress,,Highest,web,pay,101,S-3,
 Pay,S-3,103,Bug,To Do,,Low,,,101,,
@@ -115,7 +120,7 @@ Fax,S-4,104,Task,Done,Won't Do,,,,,,
 Odd,S-5,105,Task,With legal,,,,,,,
 Empty,S-6,106,Epic,To Do,,,,,,,
 `)
-	wantTickets(t, jira, "csv", "S-1 ready medium", "S-2 ready urgent ^S-1 #web,pay", "S-3 ready low ^S-1 <S-2", "S-4 cancelled",
+	wantTickets(t, jira, "csv", "S-1 ready medium", "S-2 ready urgent ^S-1 #web,pay", "S-3 ready low ^S-1 <S-2", "S-4 cancelled !",
 		"S-5 ready !", "S-6 ready !")
 	if !slices.ContainsFunc(jira.Report.LeftOut, func(r Remark) bool { return slices.Equal(r.Subjects, []string{"Votes"}) }) {
 		t.Errorf("the unread column is not reported: %+v", jira.Report.LeftOut)
@@ -133,11 +138,12 @@ func TestSpreadsheetsAsTheyAreSaved(t *testing.T) {
 	ansi, _ := charmap.Windows1252.NewEncoder().String(clean)
 	for name, content := range map[string]string{
 		"clean": clean, "UTF-16 with tabs": utf16, "Windows-1252": ansi,
-		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":           strings.ReplaceAll(clean, "\n", "\r"),
-		"semicolons":   strings.ReplaceAll(clean, ",", ";"),
-		"sep":          "sep=|\n" + strings.ReplaceAll(clean, ",", "|"),
-		"title rows":   "Plan for May,,,,\n,,,,\n" + clean + ",,,,\n",
+		"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
+		"CR between rows": strings.Replace(strings.ReplaceAll(clean, "\n", "\r"), "one\r", "one\n", 1),
+		"semicolons":      strings.ReplaceAll(clean, ",", ";"),
+		"sep":             "sep=|\n" + strings.ReplaceAll(clean, ",", "|"),
+		"title rows":      "Plan for May,,,,\n,,,,\n" + clean + ",,,,\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := readTickets(t, content)
@@ -162,6 +168,7 @@ func TestTrackerRefusals(t *testing.T) {
 		{"csv", "Colour,Size\nred,1\n", "no title column"},
 		{"csv", "Title,Status\nOne,open\n\"Two,open\nThree,open\n", "f:3: a cell's quotes"},
 		{"csv", "Title,Status\nOne, two,open\n", "f:2: has 3 cells"},
+		{"csv", "Title,Status\n,open\n", "is empty in every row"},
 		{"github", `[{"title": "a"}]`, "needs its number"},
 		{"taskmaster", `{"master": {"tasks": [{"id": 1, "subtasks": 3}]}}`, "must be a list"},
 		{"taskmaster", `{"master": {"tasks": [`, "ends too soon"},
@@ -169,6 +176,16 @@ func TestTrackerRefusals(t *testing.T) {
 	} {
 		if _, err := c.format.Read("f", strings.NewReader(c.content)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got %v, want %q", c.content, err, c.want)
+		}
+	}
+}
+
+func TestChecklistsAndPlansAreNotTakenForExports(t *testing.T) {
+	for _, content := range []string{
+		"# TODO\n\n* [ ] One\n", "Fields: id, name, status\n\n- [ ] One\n", `{"tasks": [{"title": "One", "after": []}]}`,
+	} {
+		if in := (&input{data: []byte(content)}); holdsCSV(in) || holdsTaskmaster(in) {
+			t.Errorf("%q is taken for an export", content)
 		}
 	}
 }

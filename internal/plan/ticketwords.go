@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"acop/lease"
 )
 
@@ -52,7 +54,7 @@ func byWord[T comparable](lists map[T]string) map[string]T {
 
 // plainWords drops case, punctuation and emoji, so that "Won't Do" and "WONT_DO" are alike.
 func plainWords(s string) string {
-	s = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(s), "'", ""), "’", "")
+	s = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(norm.NFKC.String(s)), "'", ""), "’", "")
 	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
 }
 
