@@ -24,15 +24,6 @@ type repeat struct {
 
 // fit returns the drafts as they apply to the board. It leaves the given ones alone, since a lost race decides again.
 func (r *repeat) fit(drafts []lease.Draft) ([]lease.Draft, error) {
-	if r.tx.Format() == 1 {
-		flat, changed, err := flatten(drafts)
-		if err != nil {
-			return nil, err
-		}
-		if drafts = flat; changed {
-			r.warn(flattenWarning)
-		}
-	}
 	r.inFile = set.By(drafts, func(d lease.Draft) string { return d.WorkItem.ID })
 	if len(r.inFile) < len(drafts) {
 		// upsert names the ID that is repeated.
@@ -144,7 +135,8 @@ func (r *repeat) finish(result *ImportResult) error {
 		if err != nil {
 			return err
 		}
-		if !item.Status().Waiting() {
+		if !item.Status().Waiting() || len(item.Children) > 0 {
+			// An epic ends with its children, whatever its own box says.
 			continue
 		}
 		round, err := tx.freshSuccessor(item)
