@@ -49,6 +49,12 @@ func listedByEpic(c *itemChange) error {
 	if c.Is.Parent == "" || !c.May(Plans) || (c.Was != nil && c.Was.Parent == c.Is.Parent) {
 		return nil
 	}
+	if c.Was == nil && c.Is.Supersedes != "" {
+		// The epic's list leads to a new round through the one before.
+		if earlier := c.item(c.Is.Supersedes); earlier != nil && earlier.SupersededBy == c.Is.ID() && earlier.Parent == c.Is.Parent {
+			return nil
+		}
+	}
 	epic, err := board.EpicOf(c.relative, c.Is)
 	c.noteUnreadable(err)
 	listed := epic != nil && (!epic.Status().Open() || slices.Contains(epic.Children, c.Is.ID()))

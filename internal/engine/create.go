@@ -69,16 +69,11 @@ func (tx *Tx) newItemID() (string, error) {
 
 // upsert applies drafts that may depend on each other in any order.
 func (tx *Tx) upsert(drafts []lease.Draft, importing bool) (*ImportResult, error) {
-	var dropped []string
-	if importing && tx.Format() == 1 {
-		drafts, dropped = withoutPlaces(drafts)
-	}
 	stored, err := tx.stage(drafts, importing)
 	if err != nil {
 		return nil, err
 	}
 	result := &ImportResult{IDs: make([]string, len(drafts))}
-	result.Warnings = dropped
 	var relinked []*lease.Item
 	for i := range drafts {
 		draft, before := &drafts[i], stored[i]
@@ -103,6 +98,10 @@ func (tx *Tx) upsert(drafts []lease.Draft, importing bool) (*ImportResult, error
 	for i := range drafts {
 		item := tx.items[drafts[i].WorkItem.ID]
 		warnings, err := tx.reparent(stored[i], item)
+		if importing && lease.HasCode(err, lease.CodeNotActionable) {
+			// One item that is under way must not cost the planner the rest of the file.
+			item.Parent, warnings, err = "", []string{lease.AsError(err).Message + "; " + item.ID() + " is left without a parent"}, nil
+		}
 		if err == nil && !importing {
 			err = tx.checkOrigin(stored[i], item)
 		}

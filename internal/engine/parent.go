@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 
 	"acop/internal/board"
 	"acop/internal/text"
@@ -187,35 +186,4 @@ func (tx *Tx) reopenEpic(child *lease.Item) error {
 	_, err = tx.handOver(epic, next, child.ID()+" is still to be done")
 	tx.Record.Subject = subject
 	return err
-}
-
-// withoutPlaces returns the drafts as a format 1 board can hold them. Each takes over what its epics wait for, so that no blocked work
-// is freed, and an epic comes after its children.
-func withoutPlaces(drafts []lease.Draft) (plain []lease.Draft, warnings []string) {
-	if !slices.ContainsFunc(drafts, func(d lease.Draft) bool { return d.Parent+d.FoundIn != "" || len(d.Labels) > 0 }) {
-		return drafts, nil
-	}
-	plain, at := slices.Clone(drafts), make(map[string]int, len(drafts))
-	for i := range plain {
-		d := &plain[i]
-		at[d.WorkItem.ID], d.Parent, d.FoundIn, d.Labels, d.After = i, "", "", nil, slices.Clone(d.After)
-	}
-	open := func(d *lease.Draft) bool { return d.WorkItem.Status == "" || d.WorkItem.Status.Open() }
-	for i := range drafts {
-		child := &plain[i]
-		e, known := at[drafts[i].Parent]
-		if known && open(&drafts[e]) && child.WorkItem.Status != lease.Cancelled {
-			plain[e].After = append(plain[e].After, child.WorkItem.ID)
-		}
-		for depth := 0; known && open(child) && open(&drafts[e]) && depth < len(drafts); depth++ {
-			epic := &drafts[e]
-			child.After, child.Blockers = append(child.After, epic.After...), slices.Concat(child.Blockers, epic.Blockers)
-			if status := epic.WorkItem.Status; status == lease.RequiresAttention || (status == lease.Blocked && len(epic.After)+len(epic.Blockers) == 0) {
-				held := lease.Blocker{Code: lease.BlockerDecision, Severity: "medium", Summary: "its epic " + epic.WorkItem.ID + " is blocked"}
-				child.Blockers = append(child.Blockers, held)
-			}
-			e, known = at[epic.Parent]
-		}
-	}
-	return plain, []string{"parents, labels and found_in were left out, since this board has format 1; to keep them, run: acop upgrade"}
 }
