@@ -28,7 +28,7 @@ func rolesFor(verb string) []Role {
 		return []Role{RoleWorker, RoleLead}
 	case "create", "import", "edit", "cancel", "supersede":
 		return []Role{RoleProducer, RoleLead}
-	case "review", "accept", "reject", "consume", "revoke", "exception":
+	case "review", "accept", "reject", "consume", "land", "revoke", "exception":
 		return []Role{RoleReviewer, RoleLead}
 	case "unblock", "answer":
 		return []Role{RoleProducer, RoleReviewer, RoleLead}
