@@ -25,8 +25,8 @@ type mutation struct{ of, verb, path, pattern, with string }
 
 func mutations() map[string]mutation {
 	item, active, ended, note := board.ItemPath, board.ActiveDir+"/", board.EndedDir+"/", board.EntriesDir+"/"
-	fact := func(of, id, field string) mutation {
-		return mutation{of, "", item(id), `"acop": \{`, `"acop": {` + field + `,`}
+	fact := func(of, field string) mutation {
+		return mutation{of, "", item("waiting"), `"acop": \{`, `"acop": {` + field + `,`}
 	}
 	const blocker = `"blockers": [{"blocker_code": "x.a.b", "severity": "low", "summary": "s"}], "acop": {`
 	return map[string]mutation{
@@ -43,16 +43,16 @@ func mutations() map[string]mutation {
 		"review-length":       {"review", "", item("done"), `"expires_at_utc": "2026`, `"expires_at_utc": "2027`},
 		"verdict-by-reviewer": {"accept", "", item("done"), `"bob"`, `"eve"`},
 
-		"item-fresh":           fact("import", "waiting", `"fencing_token": 3`),
+		"item-fresh":           fact("import", `"fencing_token": 3`),
 		"import-verb":          {"import", "create", item("waiting"), `"acop": \{`, `"acop": {"imported": true,`},
 		"first-status":         {"import", "", item("free"), `"ready"`, `"released"`},
 		"item-kept":            {"post", "", item("free"), "", ""},
 		"item-final":           {"config", "", item("free"), `"medium"`, `"low"`},
 		"claim-ended":          {"complete", "", ended, "", ""},
 		"claim-exists":         {"claim", "", active, "", ""},
-		"fencing-token":        fact("post", "waiting", `"fencing_token": 3`),
-		"checkpoint-by-holder": fact("post", "waiting", `"checkpoint": {"commit": "`+strings.Repeat("a", 40)+`"}`),
-		"past-claims":          fact("post", "waiting", `"past_claims": [{}]`),
+		"fencing-token":        fact("post", `"fencing_token": 3`),
+		"checkpoint-by-holder": fact("post", `"checkpoint": {"commit": "`+strings.Repeat("a", 40)+`"}`),
+		"past-claims":          fact("post", `"past_claims": [{}]`),
 		"status-table":         {"post", "", item("done"), `"status": "completed"`, `"status": "ready"`},
 		"completion-by-holder": {"complete", "", item("done"), `"ann"`, `"eve"`},
 		"completion-ref":       {"complete", "", item("done"), `"completion": \{`, `"completion": {"ref": "refs/heads/main",`},
@@ -61,15 +61,15 @@ func mutations() map[string]mutation {
 		"acceptance-allowed":   {"accept", "", item("done"), `"bob"`, `"ann"`},
 		"gates-kept":           {"accept", "", item("done"), `"bob"`, `"ANN"`},
 		"acceptance-own":       {"accept", "", item("done"), `"bob"`, `"eve"`},
-		"landing-by-consume":   fact("post", "waiting", `"landed_in": "`+strings.Repeat("a", 40)+`"`),
+		"landing-by-consume":   fact("post", `"landed_in": "`+strings.Repeat("a", 40)+`"`),
 		"acceptance-final":     {"config", "", item("done"), `"bob"`, `"eve"`},
 		"edit-verb":            {"post", "", item("free"), `"medium"`, `"low"`},
 		"terms-fixed":          {"post", "edit", item("held"), `"src"`, `"."`},
 		"block-open":           {"post", "edit", item("done"), `"acop": \{`, blocker},
-		"review-not-deferred":  fact("post", "waiting", `"review_at_acceptance": true`),
-		"origin-fixed":         fact("post", "waiting", `"supersedes": "free"`),
-		"successor-status":     fact("post", "waiting", `"superseded_by": "free"`),
-		"place-verb":           fact("post", "waiting", `"labels": ["x"]`),
+		"review-not-deferred":  fact("post", `"review_at_acceptance": true`),
+		"origin-fixed":         fact("post", `"supersedes": "free"`),
+		"successor-status":     fact("post", `"superseded_by": "free"`),
+		"place-verb":           fact("post", `"labels": ["x"]`),
 		"child-listed":         {"post", "edit", item("waiting"), `"acop": \{`, `"acop": {"parent": "free",`},
 		"epic-holds":           {"post", "edit", item("waiting"), `"blockers": \[`, `"blockers": [{"blocker_code": "x.acop.epic_blocked", "severity": "low", "summary": "s"},`},
 		"epic-not-offered":     {"post", "edit", item("waiting"), `"acop": \{`, `"acop": {"children": ["missing"],`},

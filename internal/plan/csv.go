@@ -104,7 +104,7 @@ func readCSV(in *input) (File, error) {
 			l.leftOut.add("row", "row above the header or with no title", fmt.Sprintf("line %d", row.line))
 		case len(row.cells) > len(filled) && cmp.Or(row.cells[len(filled):]...) != "":
 			return File{}, strict.Invalid(row.line, "", "has %d cells, and the header has %d", len(row.cells), len(filled)).
-				Hint("put quotes around a cell that holds " + quoted(string(s.separator)))
+				Hint("put quotes around a cell that holds %s", quoted(string(s.separator)))
 		case len(rows) == lease.MaxImportItems:
 			return File{}, tooManyItems(row.line)
 		default:

@@ -17,10 +17,9 @@ import (
 	"acop/lease"
 )
 
-const (
-	markdownFormat Format = "markdown"
-	titleRoom             = 200
-)
+const markdownFormat Format = "markdown"
+
+const titleRoom = 200
 
 var markdownImporter = importer{
 	format: markdownFormat, about: "a checklist, or tasks.md of Kiro, OpenSpec or spec-kit", usualFiles: []string{"tasks.md"},
@@ -128,7 +127,7 @@ func (t *task) draft(id, source string, list *taskList) lease.Draft {
 		d.WorkItem.Status = lease.Accepted
 		list.mapped.add("done", "ticked as accepted and marked as imported, which no gate honours", id)
 	case t.mark == "":
-	case strings.Contains("-~/", t.mark):
+	case t.mark == "-" || t.mark == "~" || t.mark == "/":
 		list.mapped.add("status", "task under way as free to claim", id)
 	default:
 		d.WorkItem.Status = lease.RequiresAttention

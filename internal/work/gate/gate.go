@@ -83,7 +83,7 @@ func (g Gate) Run(ctx context.Context, req Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if reasons := append(found.reasons, unchecked...); len(reasons) > 0 {
+	if reasons := slices.Concat(found.reasons, unchecked); len(reasons) > 0 {
 		return nil, blocked(found.traced, reasons)
 	}
 	result := pass(found.traced, found.items)

@@ -39,13 +39,13 @@ func (s *span) judge(ctx context.Context, ids []string, withSpent bool) (*verdic
 		var live []*lease.Item
 		var void []lease.Reason
 		for _, t := range items {
-			if t.Item.Status() == lease.Cancelled {
+			switch {
+			case t.Item.Status() == lease.Cancelled:
 				void = append(void, unaccepted([]*engine.Traced{t})...)
-			} else if !s.hasCode(ctx, t.Item) {
-				continue
-			} else if !withSpent && s.spent(ctx, t.Item) {
+			case !s.hasCode(ctx, t.Item):
+			case !withSpent && s.spent(ctx, t.Item):
 				void = append(void, alreadyLanded(t.Item))
-			} else {
+			default:
 				live = append(live, t.Item)
 			}
 		}

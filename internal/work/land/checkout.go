@@ -41,11 +41,12 @@ func (p *pass) withCheckout(ctx context.Context, t *target, to string, move func
 		return errOvertaken
 	}
 	changed, err := code.Uncommitted(ctx, dir, false)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if len(changed) > 0 {
+	case len(changed) > 0:
 		return unclean(t, dir, strings.Join(changed, ", "))
-	} else if to == "" {
+	case to == "":
 		return move()
 	}
 	if err := readTree(ctx, dir, "--dry-run", t.tip, to); err != nil {

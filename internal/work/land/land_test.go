@@ -27,7 +27,7 @@ func TestEachMethodLandsTheGoodAndPassesTheGate(t *testing.T) {
 			w.has(result.Returned[0].Reason, "found bad")
 			w.has(result.Returned[1].Reason, "conflicts with main in: a")
 			w.is(result.Head, w.atOwner("rev-parse", "main"))
-			w.is(w.files("main"), "a a2 b")
+			w.is(w.onMain(), "a a2 b")
 			w.is(w.atOwner("rev-list", "--count", before+"..main"), commits)
 			w.is(w.atOwner("log", "-1", "--no-merges", "--format=%an", "main", "--", "b"), "Ann")
 			w.is(w.atOwner("for-each-ref", "refs/acop/work/a", "refs/acop/work/above-a"), "")
@@ -45,7 +45,7 @@ func TestAChangeThatContainsAnother(t *testing.T) {
 	w.accepted("tainted", "b", "main", "c")
 	w.ok(engine.Reject.Call(w.Context(), w.lander, engine.RejectRequest{ID: "b", Reason: "no"}))
 	w.passesGate(before, w.lands(all, nil, "a whole / tainted /").Head)
-	w.is(w.files("main"), "a")
+	w.is(w.onMain(), "a")
 }
 
 func TestWhatHappensDuringTheCheck(t *testing.T) {
@@ -59,7 +59,7 @@ func TestWhatHappensDuringTheCheck(t *testing.T) {
 		w.commit("person", "")
 		w.git("push", "-q", "origin", "main")
 	}, "d / /").CheckRuns, 2)
-	w.is(w.files("main"), "a c d person")
+	w.is(w.onMain(), "a c d person")
 }
 
 func TestARedBranchBlamesNobody(t *testing.T) {
@@ -74,7 +74,7 @@ func TestHooksAndAProtectedBranch(t *testing.T) {
 	w := newWorld(t, noBadFile, true)
 	w.simple("a", "b")
 	w.hook(w.owner, "pre-receive", "if grep -q refs/heads/main; then echo main is locked; exit 1; fi")
-	w.has(w.refused(all, "main is locked").Details.Hint, "--into")
+	w.has(w.refused(all, "main is locked"), "--into")
 	w.hook(w.lander.Repo().GitDir, "pre-push", "echo scanner says no; exit 1")
 	w.refused(land.Request{Into: "next"}, "scanner says no")
 	w.hook(w.lander.Repo().GitDir, "pre-push", "cat >/dev/null")
@@ -92,7 +92,7 @@ func TestATrailerCountsOnlyWithItsChange(t *testing.T) {
 	w.commit("a", "changed since")
 	w.git("push", "-q", "origin", "main")
 	w.lands(all, nil, "a b / /")
-	w.is(w.files("main"), "a b")
+	w.is(w.onMain(), "a b")
 	w.is(w.atOwner("show", "main:a"), "changed since")
 }
 
@@ -136,7 +136,7 @@ func TestWithoutAtomicPushesTheNextLanderCompletesTheBoard(t *testing.T) {
 			// The board's push fails after the branch's, which leaves what a lander leaves that dies between the two.
 			w.hook(w.owner, "pre-receive", "if grep -q refs/acop/state; then echo out of order; exit 1; fi")
 			w.refused(all, "out of order")
-			w.is(w.files("main"), "a a2")
+			w.is(w.onMain(), "a a2")
 			w.has(w.atOwner("for-each-ref", "refs/acop/work/"), "work/a")
 			half := w.atOwner("rev-parse", "main")
 
@@ -168,7 +168,7 @@ func TestRejectedCodeStaysOutOfTheHistory(t *testing.T) {
 
 	w.finish("lower-r2", "main", "", "lower")
 	w.passesGate(before, w.lands(all, nil, "lower-r2 upper / /").Head)
-	w.is(w.files("main"), "lower upper")
+	w.is(w.onMain(), "lower upper")
 	w.is(w.atOwner("rev-list", "--full-history", "main", "--", "secret"), "")
 	w.is(w.atOwner("for-each-ref", "refs/acop/work/"), "")
 }

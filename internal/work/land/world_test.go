@@ -158,8 +158,8 @@ func (w world) has(text, part string) {
 	}
 }
 
-func (w world) files(branch string) string {
-	return strings.Join(strings.Fields(w.atOwner("ls-tree", "--name-only", branch))[1:], " ")
+func (w world) onMain() string {
+	return strings.Join(strings.Fields(w.atOwner("ls-tree", "--name-only", "main"))[1:], " ")
 }
 
 func (w world) passesGate(base, head string) {
@@ -174,12 +174,12 @@ func (w world) hook(gitDir, name, script string) {
 	w.ok(nil, os.WriteFile(filepath.Join(gitDir, "hooks", name), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
 }
 
-func (w world) refused(req land.Request, says string) *lease.Error {
+func (w world) refused(req land.Request, says string) (hint string) {
 	w.Helper()
 	result, err := w.land(req, nil)
 	if err == nil || len(result.Landed)+len(result.Returned) > 0 {
 		w.Fatalf("got %+v, %v", result, err)
 	}
 	w.has(lease.AsError(err).Message, says)
-	return lease.AsError(err)
+	return lease.AsError(err).Details.Hint
 }
