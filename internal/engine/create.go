@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"acop/internal/set"
 	"acop/lease"
 )
 
@@ -128,6 +129,9 @@ func (tx *Tx) upsert(drafts []lease.Draft, importing bool) (*ImportResult, error
 		culprit := max(0, slices.Index(result.IDs, lease.AsError(err).Details.WorkItemID))
 		return nil, locate(&drafts[culprit], err)
 	}
+	// The children of one epic all give the same warning.
+	warned := set.Set[string]{}
+	result.Warnings = slices.DeleteFunc(result.Warnings, func(warning string) bool { return !warned.Add(warning) })
 	_, err = tx.updateEpics()
 	return result, err
 }

@@ -94,7 +94,7 @@ func (tx *Tx) reparent(before, item *lease.Item) (warnings []string, err error) 
 	case item.Status().Finished():
 		return nil, nil
 	}
-	return []string{fmt.Sprintf("%s is under %s, which is %s and stays so", item.ID(), epic.ID(), epic.Status())}, nil
+	return []string{fmt.Sprintf("%s is %s and stays so, though open work is under it", epic.ID(), epic.Status())}, nil
 }
 
 func (tx *Tx) adopt(epic *lease.Item, children ...string) error {

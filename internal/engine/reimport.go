@@ -58,6 +58,9 @@ func (r *repeat) fitDraft(position int, d *lease.Draft, item *lease.Item) error 
 	switch {
 	case said.Delivered() && status.Waiting() && r.untouched(item):
 		r.done = append(r.done, position)
+	case said == lease.Cancelled && status.Waiting():
+		// The draft may block the item, so its present status would mislead.
+		r.warn("%s is cancelled in the file, but not on the board; to end it: acop cancel %s", item.ID(), id)
 	case said.Finished() && status.Open():
 		r.warn("%s is finished in the file, but stays %s on the board; see acop show %s", item.ID(), status, id)
 	case said.Open() && status == lease.Accepted && item.Imported:

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"acop/internal/set"
 	"acop/internal/strict"
 )
 
@@ -42,9 +43,11 @@ type githubLinks struct {
 
 var (
 	issueURL = regexp.MustCompile(`([^/\s]+/[^/\s]+)/(?:issues|pull)/\d+$`)
-	// Before GitHub had dependencies, people wrote them in the body.
-	writtenDependency = regexp.MustCompile(`(?i)\b(?:depends on|blocked by)[*_:\s-]*((?:#\d+(?:[\s,&*-]|and\b)*)+)`)
-	issueNumber       = regexp.MustCompile(`\d+`)
+	// Before GitHub had dependencies, people wrote them in the body. Only the start of a line or sentence
+	// counts, after any list marker or emphasis: "no longer blocked by" says the opposite.
+	writtenDependency = regexp.MustCompile(`(?im)(?:^|[.!?][*_]*[ \t])(?:[ \t*_>#+-]|\[ \]|\d+\))*` +
+		`(?:depends on|blocked by)[*_:\s-]*(#\d+(?:(?:[\s,&*-]|and\b)*#\d+)*)`)
+	issueNumber = regexp.MustCompile(`\d+`)
 )
 
 func holdsGitHub(in *input) bool {
@@ -94,7 +97,7 @@ func readGitHub(in *input) (File, error) {
 		position[tickets[i].id] = i
 	}
 	for i := range issues {
-		issues[i].link(&tickets[i], func(id string) *ticket {
+		issues[i].link(l, &tickets[i], func(id string) *ticket {
 			if at, listed := position[id]; listed {
 				return &tickets[at]
 			}
@@ -144,7 +147,7 @@ func (issue *githubIssue) ticket(l *taskList) ticket {
 }
 
 // link sets the parents and dependencies that the issue states, on whichever side they belong.
-func (issue *githubIssue) link(t *ticket, find func(id string) *ticket) {
+func (issue *githubIssue) link(l *taskList, t *ticket, find func(id string) *ticket) {
 	if issue.Parent != nil {
 		t.parent = issue.idOf(issue.Parent)
 	}
@@ -158,10 +161,12 @@ func (issue *githubIssue) link(t *ticket, find func(id string) *ticket) {
 	if issue.BlockedBy.Total > len(issue.BlockedBy.Nodes) {
 		t.hold = "the file lists only some of the issues that block it"
 	}
+	stated := set.Of(t.after)
 	for _, match := range writtenDependency.FindAllStringSubmatch(issue.Body, -1) {
 		for _, number := range issueNumber.FindAllString(match[1], -1) {
-			if id := "gh-" + number; !closed[id] {
+			if id := "gh-" + number; !closed[id] && stated.Add(id) {
 				t.after = append(t.after, id)
+				l.mapped.add("written_dependency", "dependency taken from the text of an issue", t.id+" -> "+id)
 			}
 		}
 	}

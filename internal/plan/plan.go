@@ -15,6 +15,8 @@ type reader struct {
 	linker
 	section
 	hasRoot bool
+	// manifestLine is where a root has only a name and the like, as a package.json may.
+	manifestLine int
 	// anchored holds the titles and summaries that start with an anchor.
 	anchored []*yaml.Node
 }
@@ -60,6 +62,9 @@ func (r *reader) finish() ([]lease.Draft, error) {
 	if !r.hasRoot {
 		return nil, strict.Invalid(1, "", "there is nothing to import").Hint(`write one item on each line, as in "- Fix the parser"`)
 	}
+	if r.manifestLine > 0 && len(r.drafts) == 1 {
+		return nil, strict.Invalid(r.manifestLine, "items", "is required").Hint("list the work under items, or give a single item a title")
+	}
 	if err := r.endSection(); err != nil {
 		return nil, err
 	}
@@ -85,6 +90,9 @@ func (r *reader) readRoot(root *yaml.Node) error {
 		case has("workitem"):
 			return strict.Invalid(root.Line, "work_item", "an ACOP document must be JSON, in a file of documents only")
 		case has("title") || has("id"):
+			if !slices.ContainsFunc(pairs, func(p strict.Pair) bool { return plainKey(p.Key) == "title" || !describesPlan(p) }) {
+				r.manifestLine = max(root.Line, 1)
+			}
 			return r.readItems(root)
 		}
 		return r.readSectionFields(root.Line, pairs)

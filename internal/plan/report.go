@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Report says how a file of another tool was fitted to the board. It depends
-// on the file alone, so a dry run and a repeat give the same one.
+// Report says how a file of another tool was fitted to the board. Only [File.Follow]
+// adds what depends on the board.
 type Report struct {
 	Format Format `json:"format"`
 	// Mapped is what arrived in another form; LeftOut is what did not arrive.
