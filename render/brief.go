@@ -2,13 +2,15 @@ package render
 
 import (
 	"io"
+	"slices"
 	"strings"
 
+	"acop/internal/text"
 	"acop/internal/ui"
 	"acop/verbs"
 )
 
-// The task is never cut. Its past gets pastBudget bytes, and no part starves a later one.
+// The task is never cut. Its past and its epics get pastBudget bytes, and no part starves a later one.
 const (
 	pastBudget  = 24 << 10
 	partReserve = 4 << 10
@@ -22,7 +24,11 @@ const (
 func Brief(w io.Writer, item *verbs.ShowResult) error {
 	printer := New(w, nil)
 	pg := printer.newPage()
-	pg.Say(ui.Plain("You hold this work item, and acop renews the lease for you. Edit only the paths that it owns."))
+	opening := "You hold this work item, and acop renews the lease for you."
+	if len(item.WorkItem.Paths) > 0 {
+		opening += " Edit only the paths that it owns."
+	}
+	pg.Say(ui.Plain(opening))
 	pg.Say(ui.Plain("Commit your work and exit 0 when it is done; exit with another status to give it back."))
 	pg.Say(ui.Plain("Leave findings with: "), ui.Command("post", item.WorkItem.ID, "TEXT"))
 	pg.Say(ui.Plain("If only a person can decide something, ask, and then exit: "), ui.Command("ask", item.WorkItem.ID, "QUESTION"))
@@ -36,7 +42,7 @@ func Brief(w io.Writer, item *verbs.ShowResult) error {
 		}
 		return len(scratch.String())
 	}
-	long, usual, short := threadParts(item, clipTo(longText)), threadParts(item, clipTo(usualText)), threadParts(item, clipTo(shortText))
+	long, usual, short := briefParts(item, longText), briefParts(item, usualText), briefParts(item, shortText)
 	left := pastBudget
 	for i, p := range usual {
 		reserved := 0
@@ -62,12 +68,28 @@ func Brief(w io.Writer, item *verbs.ShowResult) error {
 	return err
 }
 
+// briefParts is the item's past and its epics, with no text above limit. Nobody works on an epic, so only its children can heed it.
+func briefParts(item *verbs.ShowResult, limit int) []part {
+	epics := part{title: "Part of these epics, nearest first", instructs: true, more: ui.Command("show", item.WorkItem.ID, "--json")}
+	for _, epic := range item.Epics {
+		clip := clipTo(limit, "acop show "+text.ShellWord(epic.ID))
+		epics.pieces = append(epics.pieces, func(pg page) {
+			pg.Hang(ui.Spaces(ui.Indent), ui.Joined("  ", ui.Strong(epic.ID), ui.Plain(clip(epic.Title))))
+			if epic.Summary != "" {
+				pg.Block(ui.Spaces(2*ui.Indent), ui.TonePlain, clip(epic.Summary))
+			}
+		})
+	}
+	// The reasons and answers come first, since they correct what the plan said.
+	return slices.Insert(threadParts(item, clipTo(limit, "acop notes")), 2, epics)
+}
+
 // clipTo cuts the middle out of a long text, since a traceback has its cause at one end or the other.
-func clipTo(limit int) func(string) string {
+func clipTo(limit int, source string) func(string) string {
 	return func(s string) string {
 		if len(s) <= limit {
 			return s
 		}
-		return strings.ToValidUTF8(s[:limit/2]+"\n[cut; acop notes has all of it]\n"+s[len(s)-limit/2:], "")
+		return strings.ToValidUTF8(s[:limit/2]+"\n[cut; "+source+" has all of it]\n"+s[len(s)-limit/2:], "")
 	}
 }

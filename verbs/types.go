@@ -99,9 +99,11 @@ type (
 	AnswerRequest         = engine.AnswerRequest
 	QuestionResult        = engine.QuestionResult
 	PastRound             = engine.PastRound
-	UnblockRequest        = engine.UnblockRequest
-	VerifyRequest         = admin.VerifyRequest
-	VerifyResult          = admin.VerifyResult
+	// Epic is what an epic says of the work under it.
+	Epic           = engine.Epic
+	UnblockRequest = engine.UnblockRequest
+	VerifyRequest  = admin.VerifyRequest
+	VerifyResult   = admin.VerifyResult
 )
 
 // Defaults for Options.Timeout, and for the length of a list.

@@ -39,7 +39,47 @@ func FindCycle[W comparable](starts []W, cleared map[W]bool, next func(W) ([]W, 
 	return visit(starts)
 }
 
+// ParentCycle returns a chain of parents above one of the items that meets itself, or nil. Finished items count too.
+func ParentCycle(find board.Finder, ids []string, cleared map[string]bool) ([]string, error) {
+	return FindCycle(ids, cleared, func(id string) ([]string, error) {
+		item, err := find(id)
+		if item == nil {
+			return nil, err
+		}
+		epic, err := board.EpicOf(find, item)
+		if epic == nil {
+			return nil, err
+		}
+		return []string{epic.ID()}, nil
+	})
+}
+
+// parentsEnd follows a successor too, since it inherits the children of the item that it replaces.
+func parentsEnd(c *itemChange) error {
+	var moved []string
+	if c.Is.Parent != "" && (c.Was == nil || c.Was.Parent != c.Is.Parent) {
+		moved = append(moved, c.Is.ID())
+	}
+	if c.Is.SupersededBy != "" && (c.Was == nil || c.Was.SupersededBy != c.Is.SupersededBy) {
+		moved = append(moved, c.Is.SupersededBy)
+	}
+	if len(moved) == 0 {
+		return nil
+	}
+	if c.rooted == nil {
+		c.rooted = map[string]bool{}
+	}
+	cycle, err := ParentCycle(c.relative, moved, c.rooted)
+	if cycle == nil {
+		return err
+	}
+	return fmt.Errorf("these items are each other's parents: %s", text.Shorten(strings.Join(cycle, " -> "), 1000))
+}
+
 func acyclic(c *itemChange) error {
+	if err := parentsEnd(c); err != nil {
+		return err
+	}
 	unlinked := len(c.Is.After)+len(c.Is.Children) == 0 && c.Is.Parent == ""
 	same := c.Was != nil && slices.Equal(c.Was.After, c.Is.After) && c.Was.Parent == c.Is.Parent && slices.Equal(c.Was.Children, c.Is.Children)
 	if unlinked || same {

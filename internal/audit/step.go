@@ -32,6 +32,8 @@ type Step struct {
 	unreadable error
 	// acyclic holds the items that are known to lead to no cycle.
 	acyclic map[board.Moment]bool
+	// rooted holds the items whose chain of parents is known to end.
+	rooted map[string]bool
 	// relatives holds the epics and children that have been read.
 	relatives map[string]*lease.Item
 	rules     *rules

@@ -28,7 +28,27 @@ func (v *View) checkAcyclic(items ...*lease.Item) error {
 	for i, item := range items {
 		waiters[i].id = item.ID()
 	}
-	return v.checkWaiters(waiters)
+	if err := v.checkWaiters(waiters); err != nil {
+		return err
+	}
+	return v.checkParents(items)
+}
+
+// checkParents refuses an item that is its own ancestor. A finished item waits for nothing, so checkWaiters misses a cycle through one.
+func (v *View) checkParents(items []*lease.Item) error {
+	var ids []string
+	for _, item := range items {
+		if item.Parent != "" {
+			ids = append(ids, item.ID())
+		}
+	}
+	trail, err := audit.ParentCycle(v.Find, ids, map[string]bool{})
+	if trail == nil {
+		return err
+	}
+	refusal := lease.Errorf(lease.CodeCycle, "these items would be each other's parents: %s", text.Shorten(strings.Join(trail, " -> "), 1000))
+	refusal.Details.Field = "parent"
+	return refusal.Hint("choose a parent that is not under %s", text.ShellWord(trail[0])).About(trail[0])
 }
 
 // CheckLanes refuses if any of the lanes waits, however indirectly, for itself.

@@ -3,10 +3,12 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"acop/internal/board"
+	"acop/internal/set"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -68,11 +70,21 @@ func (v *View) needOf(item *lease.Item) Need {
 		}
 		return need(NeedReview, "completed", "accept %s")
 	}
-	blockers := slices.DeleteFunc(item.Blocking(), func(b lease.Blocker) bool { return !NeedsPerson(item, b) })
+	stored := item.Blocking()
+	blockers, remedy := v.explained(item, stored), ""
+	for i, blocker := range blockers {
+		// Only acop's own suggestion is a command. A stored one is somebody's text.
+		if blocker.SuggestedResolution != stored[i].SuggestedResolution {
+			remedy = cmp.Or(remedy, blocker.SuggestedResolution)
+		}
+	}
+	blockers = slices.DeleteFunc(blockers, func(b lease.Blocker) bool { return !NeedsPerson(item, b) })
 	questions := slices.DeleteFunc(slices.Clone(blockers), func(b lease.Blocker) bool { return !IsQuestion(b) })
 	switch {
 	case len(questions) > 0:
 		return need(NeedAnswer, whyAside(questions), "answer %s TEXT")
+	case remedy != "":
+		return Need{NeedDecision, item.ID(), item.WorkItem.Title, whyAside(blockers), remedy}
 	case len(blockers) > 0 || item.Status() == lease.RequiresAttention:
 		return need(NeedDecision, whyAside(blockers), "unblock %s")
 	}
@@ -116,6 +128,7 @@ func (v *View) mayNeedPerson() (asked, stopped, completed []string, err error) {
 	raised := func(code string) bool {
 		return !slices.Contains([]string{lease.BlockerDependency, board.BlockerUnlanded, lease.BlockerChildren, lease.BlockerEpic}, code)
 	}
+	var epics, waiting []string
 	for _, status := range []lease.Status{lease.RequiresAttention, lease.Blocked, lease.InProgress, lease.Claimed, lease.Completed} {
 		err := v.scan(status, func(row *board.Row) bool {
 			switch {
@@ -125,6 +138,10 @@ func (v *View) mayNeedPerson() (asked, stopped, completed []string, err error) {
 				asked = append(asked, row.ID)
 			case status == lease.RequiresAttention || slices.ContainsFunc(row.BlockerCodes, raised):
 				stopped = append(stopped, row.ID)
+			case len(row.BlockerCodes) > 0:
+				if waiting = append(waiting, row.ID); slices.Contains(row.BlockerCodes, lease.BlockerChildren) {
+					epics = append(epics, row.ID)
+				}
 			}
 			return true
 		})
@@ -132,5 +149,45 @@ func (v *View) mayNeedPerson() (asked, stopped, completed []string, err error) {
 			return nil, nil, nil, err
 		}
 	}
-	return asked, stopped, completed, nil
+	stranded, err := v.leftByCancelled(waiting, epics)
+	return asked, append(stopped, stranded...), completed, err
+}
+
+// leftByCancelled returns those of the waiting items whose epic, upstream item or every child was cancelled. It reads only the index.
+func (v *View) leftByCancelled(waiting, epics []string) ([]string, error) {
+	if len(waiting) == 0 {
+		return nil, nil
+	}
+	var cancelled []string
+	err := v.scan(lease.Cancelled, func(row *board.Row) bool {
+		cancelled = append(cancelled, row.ID)
+		return true
+	})
+	if err != nil || len(cancelled) == 0 {
+		return nil, err
+	}
+	left := set.Set[string]{}
+	for _, id := range cancelled {
+		children, err := v.Below(id)
+		if err != nil {
+			return nil, err
+		}
+		dependents, err := v.Dependents(id)
+		if err != nil {
+			return nil, err
+		}
+		for _, other := range slices.AppendSeq(dependents, maps.Keys(children)) {
+			left.Add(other)
+		}
+	}
+	for _, id := range epics {
+		children, err := v.Below(id)
+		if err != nil {
+			return nil, err
+		}
+		if progressOf(children).Total == 0 {
+			left.Add(id)
+		}
+	}
+	return slices.DeleteFunc(waiting, func(id string) bool { return !left[id] }), nil
 }

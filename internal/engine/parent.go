@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"acop/internal/board"
+	"acop/internal/set"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -23,6 +24,27 @@ type Progress struct {
 	Done      int `json:"done"`
 	Total     int `json:"total"`
 	Cancelled int `json:"cancelled"`
+}
+
+// Epic is what an epic says of the work under it.
+type Epic struct {
+	ID      string `json:"work_item_id"`
+	Title   string `json:"title"`
+	Summary string `json:"summary,omitempty"`
+}
+
+// epicsShown bounds the cost of showing a deeply nested item.
+const epicsShown = 50
+
+// epicsAbove returns an item's ancestors, nearest first, as far as they can be read.
+func (v *View) epicsAbove(item *lease.Item) (epics []Epic) {
+	for seen := set.Of([]string{item.ID()}); len(epics) < epicsShown; {
+		if item, _ = board.EpicOf(v.Peek, item); item == nil || !seen.Add(item.ID()) {
+			break
+		}
+		epics = append(epics, Epic{item.ID(), item.WorkItem.Title, item.WorkItem.Summary})
+	}
+	return epics
 }
 
 // placeOf returns nil for an item that has no parent, children, label or origin.

@@ -38,6 +38,8 @@ type ShowResult struct {
 	Answers []lease.Entry `json:"answers,omitempty"`
 	// UpstreamDecisions are the notes of kind decision on the items in After.
 	UpstreamDecisions []lease.Entry `json:"upstream_decisions,omitempty"`
+	// Epics are the item's parent, that one's parent, and so on.
+	Epics []Epic `json:"epics,omitempty"`
 	// LandedIn is the commit with which the change reached its branch.
 	LandedIn string `json:"landed_in,omitempty"`
 	// Reason says why the item was cancelled or superseded.
@@ -94,7 +96,7 @@ func showing(id string) func(*View) (*ShowResult, error) {
 			After: OrEmpty(item.After), Lane: item.Lane, Acceptance: item.Acceptance,
 			ReviewCommand: reviewCommand(item.Completion), Outside: OrEmpty(item.Outside()),
 			Supersedes: item.Supersedes, SupersededBy: item.SupersededBy, Reason: item.Reason, Imported: item.Imported,
-			Checkpoint: checkpoint, LandedIn: item.LandedIn,
+			Checkpoint: checkpoint, LandedIn: item.LandedIn, Epics: v.epicsAbove(item),
 		}
 		return shown, v.addThread(shown, item)
 	}

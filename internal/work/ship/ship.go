@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"acop/internal/engine"
@@ -120,6 +121,9 @@ func (s *Ship) prepare(ctx context.Context) error {
 		if err := v.NeedFormat2("acop ship"); err != nil {
 			return nil, err
 		}
+		if err := s.checkLabel(v); err != nil {
+			return nil, err
+		}
 		policy, err := v.Policy()
 		if err != nil {
 			return nil, err
@@ -134,6 +138,19 @@ func (s *Ship) prepare(ctx context.Context) error {
 		return &engine.Reply{}, nil
 	})
 	return err
+}
+
+// checkLabel keeps a misspelt label from passing for finished work. A run that waits for new work may be ahead of its label.
+func (s *Ship) checkLabel(v *engine.View) error {
+	if s.Label == "" || s.Forever || slices.ContainsFunc(s.Drafts, func(d lease.Draft) bool { return slices.Contains(d.Labels, s.Label) }) {
+		return nil
+	}
+	_, total, err := v.List(engine.ListRequest{Labels: []string{s.Label}, Statuses: lease.Statuses(), Limit: 1})
+	if err != nil || total > 0 {
+		return err
+	}
+	return lease.Errorf(lease.CodeNotFound, "no item has the label %q", s.Label).
+		Hint("check its spelling against acop list --all, or add --forever to wait for such work")
 }
 
 // checkKeys finds out who the reviewer is on a signed board, where only a key can say.
