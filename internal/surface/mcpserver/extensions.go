@@ -41,16 +41,16 @@ func addExtensionTools(t toolbox) {
 			return flow.QueryFlows.Call(ctx, board, flow.FlowQuery{
 				Kind: kind, FlowID: a.FlowID, Repo: a.Repo, StageID: a.StageID, OwnerRole: a.OwnerRole, TargetAgent: a.TargetAgent,
 			})
-		})
+		}, flow.QueryFlows.Row)
 	}
 	add(t, "acop_compliance_matrix", "Which compliance requirements a work item meets, and what it lacks.",
 		func(ctx context.Context, board engine.Service, a showArgs) (engine.Result, error) {
 			return compliance.Matrix.Call(ctx, board, compliance.MatrixRequest{IDs: []string{a.ID}})
-		})
+		}, compliance.Matrix.Row)
 	add(t, "acop_record_evidence", "Record compliance evidence. Passed checks and acceptances count without it.",
 		func(ctx context.Context, board engine.Service, a evidenceArgs) (engine.Result, error) {
 			return compliance.RecordEvidence.Call(ctx, board, compliance.EvidenceRequest{
 				ID: a.ID, Kind: a.Kind, Summary: a.Summary, Requirements: a.Requirements, Failed: a.Failed, ResourceURI: a.ResourceURI,
 			})
-		})
+		}, compliance.RecordEvidence.Row)
 }

@@ -36,5 +36,5 @@ func addReadTools(t toolbox) {
 				req.Statuses = []lease.Status{a.Status}
 			}
 			return engine.List.Call(ctx, board, req)
-		})
+		}, engine.List.Row)
 }

@@ -18,7 +18,8 @@ func addRow(t toolbox, row *engine.Row) {
 	if row.Command != nil && row.Command.Short != "" {
 		description = row.Command.Short + "."
 	}
-	t.serve(row.Tool, description, reflect.StructOf(fields), row.Roles == nil, func(ctx context.Context, args reflect.Value) (engine.Result, error) {
+	input := reflect.StructOf(fields)
+	t.serve(row.Tool, description, input, []*engine.Row{row}, func(ctx context.Context, args reflect.Value) (engine.Result, error) {
 		request, key := reflect.New(row.Request).Elem(), ""
 		for field, value := range args.Fields() {
 			switch {

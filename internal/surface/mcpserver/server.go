@@ -90,12 +90,13 @@ func (w writing) caller() (agent, key string) { return "", w.Key }
 type reading struct{}
 
 func (reading) caller() (agent, key string) { return "", "" }
-func (reading) readOnly()                   {}
 
 // add serves a tool that has arguments of its own, as the reference server spells them.
-func add[A arguments](t toolbox, name, description string, call func(context.Context, engine.Service, A) (engine.Result, error)) {
-	_, reads := any(*new(A)).(interface{ readOnly() })
-	t.serve(name, description, reflect.TypeFor[A](), reads, func(ctx context.Context, decoded reflect.Value) (engine.Result, error) {
+// The verbs are those that it may call.
+func add[A arguments](
+	t toolbox, name, description string, call func(context.Context, engine.Service, A) (engine.Result, error), verbs ...*engine.Row,
+) {
+	t.serve(name, description, reflect.TypeFor[A](), verbs, func(ctx context.Context, decoded reflect.Value) (engine.Result, error) {
 		args := decoded.Interface().(A)
 		agent, key := args.caller()
 		board, err := t.open(ctx, agent, key)
@@ -107,7 +108,9 @@ func add[A arguments](t toolbox, name, description string, call func(context.Con
 }
 
 // serve decodes arguments itself, so that bad ones are refused with an ACOP code like anything else.
-func (t toolbox) serve(name, description string, input reflect.Type, reads bool, call func(context.Context, reflect.Value) (engine.Result, error)) {
+func (t toolbox) serve(
+	name, description string, input reflect.Type, verbs []*engine.Row, call func(context.Context, reflect.Value) (engine.Result, error),
+) {
 	schema, err := jsonschema.ForType(input, nil)
 	if err != nil {
 		panic(err) // The arguments' type is wrong.
@@ -121,10 +124,7 @@ func (t toolbox) serve(name, description string, input reflect.Type, reads bool,
 			*property = jsonschema.Schema{Type: "object", Description: property.Description}
 		}
 	}
-	tool := &mcp.Tool{Name: name, Description: description, InputSchema: schema}
-	if reads {
-		tool.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
-	}
+	tool := &mcp.Tool{Name: name, Description: description, InputSchema: schema, Annotations: annotate(verbs)}
 	t.server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		var result engine.Result
 		// The SDK runs a tool in a goroutine of its own, where a panic would end the process.

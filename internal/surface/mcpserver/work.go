@@ -13,9 +13,11 @@ import (
 )
 
 func addWorkTools(t toolbox) {
-	add(t, "acop_claim_work_item", "Take a time-boxed lease on a work item and its paths. Without work_item_id, takes the best ready one.", claim)
-	add(t, "acop_update_claim", "Renew, release or complete your claim. Commit before you complete.", updateClaim)
-	add(t, "acop_post_blackboard", "Leave a note on a work item. Notes never change; supersede one to correct it.", post)
+	add(t, "acop_claim_work_item", "Take a time-boxed lease on a work item and its paths. Without work_item_id, takes the best ready one.",
+		claim, engine.Claim.Row)
+	add(t, "acop_update_claim", "Renew, release or complete your claim. Commit before you complete.",
+		updateClaim, engine.Renew.Row, engine.Release.Row, engine.Complete.Row)
+	add(t, "acop_post_blackboard", "Leave a note on a work item. Notes never change; supersede one to correct it.", post, engine.Post.Row)
 }
 
 type claimArgs struct {
