@@ -31,7 +31,7 @@ var completeCommand = &Command{
 run now; any other needs --evidence, and is shown as asserted. After a refusal you still hold the claim.` + claimRefHelp,
 	Example: `  acop complete
   acop complete --push
-  acop complete api --evidence tests --evidence lint --summary "Added the v2 handlers"`,
+  acop complete api --evidence tried-by-hand --summary "Added the v2 handlers"`,
 }
 
 // complete hands the work over for review and ends the caller's claim.

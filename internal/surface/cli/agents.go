@@ -10,6 +10,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/surface/mcpserver"
+	"acop/internal/work/evidence"
 	"acop/render"
 )
 
@@ -39,26 +40,50 @@ func (a *app) mcpCommand() *cobra.Command {
 		Example: `  acop mcp --agent ada`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			pinned := cmp.Or(a.agent, a.env.Getenv("ACOP_AGENT"))
-			return mcpserver.ServeStdio(cmd.Context(), a.env.Stdin, a.env.Stdout, buildVersion(), pinned, a.checkoutBoard)
+			var completions evidence.Background
+			defer completions.Close()
+			return mcpserver.ServeStdio(cmd.Context(), a.env.Stdin, a.env.Stdout, buildVersion(), pinned,
+				func(ctx context.Context, agent, key string) (engine.Service, error) {
+					return a.checkoutBoard(ctx, &completions, agent, key)
+				})
 		},
 	}
 }
 
 // checkoutBoard is a board whose claims and completions know the code, as those of the commands do.
-func (a *app) checkoutBoard(ctx context.Context, agent, key string) (engine.Service, error) {
+func (a *app) checkoutBoard(ctx context.Context, completions *evidence.Background, agent, key string) (engine.Service, error) {
 	w, err := a.workspace(ctx, agent, key)
+	inherited := a.env.Getenv("ACOP_CLAIM")
 	board := engine.Override(w.Board, engine.Claim, func(ctx context.Context, req engine.ClaimRequest) (*engine.ClaimResult, error) {
-		if w.Repo != nil {
-			req.StartCommit, _ = w.Repo.Git(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
+		directory, roots := mcpserver.Place(ctx)
+		repo, err := evidence.Locate(ctx, w.Repo, directory, roots)
+		if err != nil && directory != "" {
+			return nil, err
+		}
+		// Unclear roots stop no claim: its start counts only for work that descends from it.
+		if repo = cmp.Or(repo, w.Repo); repo != nil {
+			req.StartCommit, _ = repo.Git(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
 		}
 		return engine.Claim.Call(ctx, w.Board, req)
 	})
 	board = engine.Override(board, engine.Ask, func(ctx context.Context, req engine.AskRequest) (*engine.QuestionResult, error) {
-		req.Inherited = a.env.Getenv("ACOP_CLAIM")
-		return saveAndAsk(ctx, w.Board, w.Keeper, w.Repo, req)
+		directory, roots := mcpserver.Place(ctx)
+		repo, err := evidence.Locate(ctx, w.Repo, directory, roots)
+		if err != nil {
+			return nil, err
+		}
+		req.Inherited = inherited
+		return saveAndAsk(ctx, w.Board, w.Keeper, repo, req)
 	})
 	return engine.Override(board, engine.Complete, func(ctx context.Context, req engine.CompleteRequest) (*engine.ClaimResult, error) {
-		req.Inherited = a.env.Getenv("ACOP_CLAIM")
-		return w.Complete(ctx, req)
+		directory, roots := mcpserver.Place(ctx)
+		repo, err := evidence.Locate(ctx, w.Repo, directory, roots)
+		if err != nil {
+			return nil, err
+		}
+		there := w
+		there.Repo, req.Inherited = repo, inherited
+		// A runner starts its agent in the checkout that it means.
+		return completions.Complete(ctx, there, agent, directory != "" || inherited != "", req)
 	}), err
 }

@@ -9,6 +9,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/text"
+	"acop/internal/work/evidence"
 	"acop/lease"
 	"acop/render"
 )
@@ -62,6 +63,12 @@ func (a *app) render(cmd *cobra.Command, result engine.Result) error {
 	if plain, ok := result.(*textResult); ok {
 		_, err := io.WriteString(a.env.Stdout, plain.Text)
 		return err
+	}
+	if claim, ok := result.(*engine.ClaimResult); ok && len(claim.Requirements) > 0 {
+		// The text suggests --evidence for each requirement that it is given.
+		shown := *claim
+		shown.Requirements = evidence.Workspace{Repo: a.repo(cmd.Context())}.Unchecked(cmd.Context(), claim.Requirements)
+		result = &shown
 	}
 	return a.stdout().Result(cmd.Name(), result)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func addPlanTools(t toolbox) {
-	add(t, "acop_create_work_item", "Add a work item, or update the one with this ID; omitted fields keep their values.",
+	add(t, "acop_create_work_item", "Add a work item, or update the given fields of one.",
 		create, engine.Create.Row)
 	add(t, "acop_accept_handoff", "Accept somebody else's completed work, which releases what waits for it.", accept, engine.Accept.Row)
 	add(t, "acop_reject_handoff", "Send completed work back. A fresh item takes over, with the reason as its first note.",

@@ -15,6 +15,9 @@ func addRow(t toolbox, row *engine.Row) {
 	if row.Roles != nil {
 		fields = append(fields, reflect.StructField{Name: "IdempotencyKey", Type: reflect.TypeFor[string](), Tag: `json:"idempotency_key,omitempty"`})
 	}
+	if row == engine.Ask.Row { // It saves the work first.
+		fields = append(fields, reflect.TypeFor[located]().Field(0))
+	}
 	if row.Command != nil && row.Command.Short != "" {
 		description = row.Command.Short + "."
 	}
@@ -25,6 +28,7 @@ func addRow(t toolbox, row *engine.Row) {
 			switch {
 			case field.Name == "IdempotencyKey":
 				key = value.String()
+			case field.Name == "Directory":
 			case field.Name == "Limit" && value.IsZero():
 				request.FieldByName(field.Name).SetInt(defaultRows)
 			default:

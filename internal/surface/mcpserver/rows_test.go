@@ -49,6 +49,9 @@ func TestARowBecomesATool(t *testing.T) {
 	}{
 		{"renew", object{"ref": "api", "requested_ttl_seconds": 60, "idempotency_key": "k"},
 			engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: "api"}, TTLSeconds: 60}, "k"},
+		{"log", object{"limit": " 3"}, engine.LogRequest{Limit: 3}, ""},
+		{"log", object{"limit": "3, \"offset\": 1"}, nil, ""},
+		{"renew", object{"ref": "[1]", "idempotency_key": "7"}, engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: "[1]"}}, "7"},
 		{"log", object{}, engine.LogRequest{Limit: 20}, ""},
 		{"log", object{"limit": 3}, engine.LogRequest{Limit: 3}, ""},
 		{"log", object{"idempotency_key": "k"}, nil, ""},

@@ -125,18 +125,27 @@ func (t toolbox) serve(
 		}
 	}
 	tool := &mcp.Tool{Name: name, Description: description, InputSchema: schema, Annotations: annotate(verbs)}
+	typeOf := func(name string) string {
+		if property := schema.Properties[name]; property != nil {
+			return property.Type
+		}
+		return ""
+	}
 	t.server.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		ticker := time.NewTicker(progressInterval)
+		defer ticker.Stop()
+		defer reportProgress(ctx, req, ticker.C)()
 		var result engine.Result
 		// The SDK runs a tool in a goroutine of its own, where a panic would end the process.
 		err := rescue.Run(ctx, func() (err error) {
 			args := reflect.New(input)
 			if raw := req.Params.Arguments; len(raw) > 0 {
-				if err := strict.JSON(raw, args.Interface()); err != nil {
+				if err := strict.JSON(unquote(raw, typeOf), args.Interface()); err != nil {
 					return err
 				}
 			}
 			asked := time.Now()
-			if result, err = call(ctx, args.Elem()); err == nil {
+			if result, err = call(withCall(ctx, req, args.Elem()), args.Elem()); err == nil {
 				adviseRenewal(result, asked)
 			}
 			return err

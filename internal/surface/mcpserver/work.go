@@ -13,15 +13,16 @@ import (
 )
 
 func addWorkTools(t toolbox) {
-	add(t, "acop_claim_work_item", "Take a time-boxed lease on a work item and its paths. Without work_item_id, takes the best ready one.",
+	add(t, "acop_claim_work_item", "Lease a work item and its paths; by default the best ready one.",
 		claim, engine.Claim.Row)
-	add(t, "acop_update_claim", "Renew, release or complete your claim. Commit before you complete.",
+	add(t, "acop_update_claim", "Renew, release or complete your claim. Commit first: complete runs the checks. After a timeout, call again.",
 		updateClaim, engine.Renew.Row, engine.Release.Row, engine.Complete.Row)
 	add(t, "acop_post_blackboard", "Leave a note on a work item. Notes never change; supersede one to correct it.", post, engine.Post.Row)
 }
 
 type claimArgs struct {
 	writing
+	located
 	ID           string          `json:"work_item_id,omitempty"`
 	Worker       string          `json:"worker_agent_uid,omitempty"`
 	TTLSeconds   int64           `json:"requested_ttl_seconds,omitempty"`
@@ -59,11 +60,12 @@ func claim(ctx context.Context, board engine.Service, a claimArgs) (engine.Resul
 
 type updateArgs struct {
 	writing
+	located
 	ClaimID      string          `json:"claim_id" jsonschema:"or the work item's ID"`
 	Action       string          `json:"action" jsonschema:"renew, release or complete"`
 	Worker       string          `json:"worker_agent_uid,omitempty"`
 	Progress     string          `json:"progress_summary,omitempty"`
-	Evidence     json.RawMessage `json:"completion_evidence,omitempty" jsonschema:"{validation_results: [IDs of the requirements met], artifact_ids: []}"`
+	Evidence     json.RawMessage `json:"completion_evidence,omitempty" jsonschema:"{validation_results: [requirements met that have no check], artifact_ids: []}"`
 	RenewSeconds int64           `json:"renew_seconds,omitempty"`
 	Reason       string          `json:"reason,omitempty"`
 	Summary      string          `json:"summary,omitempty"`
@@ -86,7 +88,8 @@ func updateClaim(ctx context.Context, board engine.Service, a updateArgs) (engin
 			Results     []string `json:"validation_results"`
 			ArtifactIDs []string `json:"artifact_ids"`
 		}
-		if len(a.Evidence) > 0 && json.Unmarshal(a.Evidence, &evidence) != nil {
+		lists := unquote(a.Evidence, func(string) string { return "array" })
+		if len(lists) > 0 && json.Unmarshal(lists, &evidence) != nil {
 			return nil, lease.Invalid("completion_evidence", "must be an object whose validation_results and artifact_ids are lists of IDs")
 		}
 		req := engine.CompleteRequest{ClaimRef: ref, Evidence: evidence.Results, ArtifactIDs: evidence.ArtifactIDs, Summary: said}

@@ -50,3 +50,23 @@ func checkCommitted(item *lease.Item, asserted []string, working, committed map[
 	}
 	return nil
 }
+
+// Unchecked returns the requirements for which completing here would run no check. If that cannot be told, it returns none.
+func (w Workspace) Unchecked(ctx context.Context, requirements []lease.Requirement) []lease.Requirement {
+	if w.Repo == nil {
+		return requirements
+	}
+	file, err := settings.Load(ctx, w.Repo)
+	if err != nil {
+		return nil
+	}
+	left := slices.DeleteFunc(slices.Clone(requirements), func(r lease.Requirement) bool { return file.Checks[r.ID] != "" })
+	if len(left) == 0 || w.Repo.Head == "" {
+		return left
+	}
+	committed, err := w.committedChecks(ctx, &lease.Change{Commit: w.Repo.Head}, file)
+	if err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(left, func(r lease.Requirement) bool { return committed[r.ID] != "" })
+}

@@ -27,7 +27,7 @@ async function connect(token, env) {
   const worker = await connect(first, {});
   const lead = await connect(second, { ACOP_AGENT: "lead" });
   const listed = await worker.listTools();
-  assert.ok(JSON.stringify(listed).length < 10000, "tools/list is too large");
+  assert.ok(JSON.stringify(listed).length < 13000, `tools/list is too large: ${JSON.stringify(listed).length} bytes`);
 
   const scope = { coordination_scope_id: "repo" };
   await lead.call("create_work_item", { ...scope, work_item_id: "api", work_kind: "implement", title: "API", owned_paths: ["api"], requires: ["review"] });
@@ -53,6 +53,15 @@ async function connect(token, env) {
   assert.equal((await worker.call("list_work_items", { status: "ready" })).total, 1);
   assert.equal((await worker.call("read_blackboard", { work_item_id: "api" })).entries[0].author_agent_uid, "ada");
   await worker.call("get_work_item", { work_item_id: "none" }, "work_item_not_found");
+
+  await worker.call("claim_work_item", { work_item_id: "docs", requested_ttl_seconds: "600" });
+  await worker.call("ask", { work_item_id: "docs", question: " " }, "schema_violation");
+  const asked = await worker.call("ask", { work_item_id: "docs", question: "Which language?" });
+  assert.equal(asked.blockers[0].summary, "Which language?");
+  assert.equal((await worker.call("list_work_items", { status: "ready" })).total, 0);
+  const answered = await lead.call("answer", { work_item_id: "docs", answer: "English" });
+  assert.match(JSON.stringify(answered.entry), /English/);
+  assert.equal((await worker.call("list_work_items", { status: "ready" })).total, 1);
 
   await lead.call("create_work_item", { work_item_id: "late", title: "Late", lane_id: "security" });
   const blocked = await worker.callTool({ name: "orchestration_blocked_work", arguments: { flowId: "checkout" } });
