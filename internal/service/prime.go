@@ -20,6 +20,9 @@ type Primer struct {
 	Reviews      []lease.WorkItem `json:"reviews"`
 	ReviewsTotal int              `json:"reviews_total"`
 	Reviewing    []engine.Card    `json:"reviewing"`
+	// Base is the branch that work merges into, if the settings name one. Publish is "ref" or "branch", if they publish work.
+	Base    string `json:"base,omitempty"`
+	Publish string `json:"publish,omitempty"`
 	// Text is the whole briefing, as it is printed.
 	Text string `json:"text"`
 }

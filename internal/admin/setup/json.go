@@ -10,37 +10,128 @@ import (
 )
 
 const (
-	serversKey = "mcpServers"
 	serverName = "acop"
-	// Each tab stands for one level of the file's own indentation.
-	jsonServer = "{\n\t\"type\": \"stdio\",\n\t\"command\": \"acop\",\n\t\"args\": [\"mcp\"]\n}"
 	whitespace = " \t\r\n"
 )
 
-// jsonConfig is the syntax tree of an mcp.json. An object that it lacks is nil.
-type jsonConfig struct {
-	tree                 hujson.Value
-	top, servers, server *hujson.Object
+// jsonPart is something that acop keeps in a JSON file.
+type jsonPart interface {
+	add(top *hujson.Object, style layout) error
+	remove(top *hujson.Object) error
 }
 
-func parseJSON(content string) (c jsonConfig, err error) {
-	if c.tree, err = hujson.Parse([]byte(content)); err != nil {
-		return c, errors.New("it is not valid JSON: " + strings.TrimPrefix(err.Error(), "hujson: "))
+func jsonFile(path string, parts ...jsonPart) sharedFile {
+	return sharedFile{
+		path:   path,
+		add:    func(content string) (string, error) { return addToJSON(content, parts...) },
+		remove: func(content string) (string, error) { return removeFromJSON(content, parts...) },
 	}
-	if c.top, _ = c.tree.Value.(*hujson.Object); c.top == nil {
-		return c, errors.New("it is not a JSON object")
-	}
-	if c.servers, err = childObject(c.top, serversKey); c.servers != nil {
-		c.server, err = childObject(c.servers, serverName)
-	}
-	return c, err
 }
+
+func parseJSON(content string) (hujson.Value, *hujson.Object, error) {
+	tree, err := hujson.Parse([]byte(content))
+	if err != nil {
+		return tree, nil, errors.New("it is not valid JSON: " + strings.TrimPrefix(err.Error(), "hujson: "))
+	}
+	top, isObject := tree.Value.(*hujson.Object)
+	if !isObject {
+		return tree, nil, errors.New("it is not a JSON object")
+	}
+	return tree, top, nil
+}
+
+func addToJSON(content string, parts ...jsonPart) (string, error) {
+	if strings.Trim(content, whitespace) == "" {
+		content = "{}" + newlineOf(content)
+	}
+	tree, top, err := parseJSON(content)
+	if err != nil {
+		return "", err
+	}
+	style := layoutOf(top, newlineOf(content))
+	for _, part := range parts {
+		if err := part.add(top, style); err != nil {
+			return "", err
+		}
+	}
+	return tree.String(), nil
+}
+
+func removeFromJSON(content string, parts ...jsonPart) (string, error) {
+	fresh, _ := addToJSON("", parts...)
+	released, _ := addToJSON("", jsonServer{"mcpServers", plainServer})
+	if plain := strings.ReplaceAll(content, "\r", ""); plain == fresh || plain == released {
+		return "", nil
+	}
+	if strings.Trim(content, whitespace) == "" {
+		return content, nil
+	}
+	tree, top, err := parseJSON(content)
+	if err != nil {
+		return "", err
+	}
+	for _, part := range parts {
+		if err := part.remove(top); err != nil {
+			return "", err
+		}
+	}
+	return tree.String(), nil
+}
+
+// jsonServer is acop's entry in the object of MCP servers under key.
+type jsonServer struct{ key, entry string }
+
+func (s jsonServer) add(top *hujson.Object, style layout) error {
+	servers, err := style.needObject(top, s.key)
+	if err != nil {
+		return err
+	}
+	entry := hujson.Literal(strings.NewReplacer("\n", style.line(2), "\t", style.indent).Replace(s.entry))
+	switch server, err := childObject(servers, serverName); {
+	case err != nil:
+		return err
+	case server == nil:
+		style.appendMember(servers, 1, serverName, entry)
+	case s.entry != plainServer && squeezed(hujson.Value{Value: server}.String()) == squeezed(plainServer):
+		// An earlier acop wrote this entry, and nobody has changed it.
+		servers.Members[slices.IndexFunc(servers.Members, named(serverName))].Value.Value = entry
+	case !slices.ContainsFunc([]string{"command", "url", "httpUrl", "enabled"}, func(key string) bool { return memberOf(server, key) != nil }):
+		return errNoCommand
+	}
+	return nil
+}
+
+func (s jsonServer) remove(top *hujson.Object) error {
+	servers, err := childObject(top, s.key)
+	if servers == nil {
+		return err
+	}
+	if server, err := childObject(servers, serverName); server == nil {
+		return err
+	}
+	removeMember(servers, slices.IndexFunc(servers.Members, named(serverName)))
+	// Claude Code refuses an .mcp.json without the key.
+	if s.entry != plainServer {
+		removeIfEmpty(top, s.key, servers)
+	}
+	return nil
+}
+
+func squeezed(text string) string { return strings.Join(strings.Fields(text), "") }
 
 func named(name string) func(hujson.ObjectMember) bool {
 	return func(m hujson.ObjectMember) bool {
 		key, _ := m.Name.Value.(hujson.Literal)
 		return key.String() == name
 	}
+}
+
+// memberOf returns a member's value, or nil.
+func memberOf(object *hujson.Object, name string) hujson.ValueTrimmed {
+	if i := slices.IndexFunc(object.Members, named(name)); i >= 0 {
+		return object.Members[i].Value.Value
+	}
+	return nil
 }
 
 func childObject(parent *hujson.Object, name string) (*hujson.Object, error) {
@@ -53,43 +144,4 @@ func childObject(parent *hujson.Object, name string) (*hujson.Object, error) {
 		return nil, fmt.Errorf("%q must be an object, and appear once", name)
 	}
 	return child, nil
-}
-
-func addToJSON(content string) (string, error) {
-	if strings.Trim(content, whitespace) == "" {
-		content = "{}" + newlineOf(content)
-	}
-	c, err := parseJSON(content)
-	if err != nil {
-		return "", err
-	}
-	if c.server != nil {
-		if !slices.ContainsFunc(c.server.Members, named("command")) && !slices.ContainsFunc(c.server.Members, named("url")) {
-			return "", errNoCommand
-		}
-		return content, nil
-	}
-	style := layoutOf(c.top, newlineOf(content))
-	if c.servers == nil {
-		c.servers = &hujson.Object{}
-		style.appendMember(c.top, 0, serversKey, c.servers)
-	}
-	server := strings.NewReplacer("\n", style.line(2), "\t", style.indent).Replace(jsonServer)
-	style.appendMember(c.servers, 1, serverName, hujson.Literal(server))
-	return c.tree.String(), nil
-}
-
-func removeFromJSON(content string) (string, error) {
-	if fresh, _ := addToJSON(""); strings.ReplaceAll(content, "\r", "") == fresh {
-		return "", nil
-	}
-	if strings.Trim(content, whitespace) == "" {
-		return content, nil
-	}
-	c, err := parseJSON(content)
-	if c.server == nil {
-		return content, err
-	}
-	removeMember(c.servers, slices.IndexFunc(c.servers.Members, named(serverName)))
-	return c.tree.String(), nil
 }

@@ -74,3 +74,34 @@ func removeMember(object *hujson.Object, i int) {
 		}
 	}
 }
+
+// needObject returns the object under a key of the top level, which it adds if need be.
+func (l layout) needObject(top *hujson.Object, name string) (*hujson.Object, error) {
+	child, err := childObject(top, name)
+	if child == nil && err == nil {
+		child = &hujson.Object{}
+		l.appendMember(top, 0, name, child)
+	}
+	return child, err
+}
+
+// removeIfEmpty removes the member name, whose value is child, if that holds not even a comment.
+func removeIfEmpty(parent *hujson.Object, name string, child *hujson.Object) {
+	if len(child.Members) == 0 && len(child.AfterExtra) == 0 {
+		removeMember(parent, slices.IndexFunc(parent.Members, named(name)))
+	}
+}
+
+// asMembers lets edit treat a list's elements as members without names.
+func asMembers(list *hujson.Array, edit func(*hujson.Object)) {
+	object := &hujson.Object{AfterExtra: list.AfterExtra}
+	for _, element := range list.Elements {
+		object.Members = append(object.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: element.BeforeExtra}, Value: element})
+	}
+	edit(object)
+	list.Elements, list.AfterExtra = nil, object.AfterExtra
+	for _, member := range object.Members {
+		member.Value.BeforeExtra = member.Name.BeforeExtra
+		list.Elements = append(list.Elements, member.Value)
+	}
+}

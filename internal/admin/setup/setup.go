@@ -32,10 +32,10 @@ func Targets() (names []string) {
 	return append(names, hooksTarget)
 }
 
-// Run installs or uninstalls the targets; with none, the instructions and every
-// MCP client. It plans every change first, so that a bad file stops them all.
+// Run installs or uninstalls the targets; with none, every client that the project
+// may use. It plans every change first, so that a bad file stops them all.
 func Run(ctx context.Context, repo *gitstore.Repo, targets []string, uninstall bool) (*Result, error) {
-	changes, err := planShared(repo.Root, sharedFiles(repo.Root, targets), uninstall)
+	changes, err := planShared(repo.Root, sharedFiles(repo.Root, targets, uninstall), uninstall)
 	if err != nil {
 		return nil, err
 	}
@@ -47,6 +47,9 @@ func Run(ctx context.Context, repo *gitstore.Repo, targets []string, uninstall b
 		changes = append(changes, hooks...)
 	}
 	result := &Result{Reply: engine.Reply{ProtocolVersion: lease.Version}, Files: []File{}}
+	if !uninstall {
+		result.Warnings = codexWarnings(repo.Root, changes)
+	}
 	for _, c := range changes {
 		if err := result.apply(c); err != nil {
 			return nil, err

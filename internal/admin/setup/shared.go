@@ -18,29 +18,30 @@ type sharedFile struct {
 	add, remove func(content string) (string, error)
 }
 
-// clients are the agents that read MCP servers from a file of the project.
-var clients = []struct {
-	name string
-	file sharedFile
-}{
-	{"claude", sharedFile{".mcp.json", addToJSON, removeFromJSON}},
-	{"codex", sharedFile{".codex/config.toml", addToTOML, removeFromTOML}},
-	{"cursor", sharedFile{".cursor/mcp.json", addToJSON, removeFromJSON}},
-}
-
 // An entry that is there stays as its owner wrote it, unless it could never start.
 var errNoCommand = errors.New(`the server acop has no command; give it the command "acop" and the args ["mcp"]`)
 
-func sharedFiles(root string, targets []string) (files []sharedFile) {
-	if len(targets) == 0 {
-		files = instructionFiles(root)
-	}
+func sharedFiles(root string, targets []string, uninstall bool) []sharedFile {
+	var told, settings []sharedFile
+	var stillRead []string
 	for _, c := range clients {
-		if len(targets) == 0 || slices.Contains(targets, c.name) {
-			files = append(files, c.file)
+		switch {
+		case slices.Contains(targets, c.name) || (len(targets) == 0 && c.usedIn(root)):
+			told, settings = append(told, instructionFile(root, c.instructions(root))), append(settings, c.settings(root)...)
+		case uninstall && c.installedIn(root):
+			target, _ := resolve(root, c.instructions(root))
+			stillRead = append(stillRead, target)
 		}
 	}
-	return files
+	told = slices.DeleteFunc(told, func(file sharedFile) bool {
+		target, err := resolve(root, file.path)
+		return err == nil && slices.Contains(stillRead, target)
+	})
+	if uninstall && len(targets) == 0 {
+		// A client may have come to read another file since.
+		told = append(told, instructionFile(root, agentsFile), instructionFile(root, claudeFile))
+	}
+	return append(told, settings...)
 }
 
 func planShared(root string, files []sharedFile, uninstall bool) (changes []change, _ error) {

@@ -3,6 +3,7 @@ package setup
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -10,14 +11,52 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-const tomlServer = `[mcp_servers.acop]
+// plainTOMLServer is what an earlier acop wrote.
+const plainTOMLServer = `[mcp_servers.acop]
 command = "acop"
 args = ["mcp"]
 `
 
+// Codex gives a server a few fixed variables, and those in env_vars.
+func tomlServer() string {
+	var lines strings.Builder
+	for names := range slices.Chunk(slices.Concat(ownVariables, gitVariables), 5) {
+		lines.WriteString(`  "` + strings.Join(names, `", "`) + "\",\n")
+	}
+	return fmt.Sprintf("%stool_timeout_sec = %.0f\nenv_vars = [\n%s]\n", plainTOMLServer, toolTimeout.Seconds(), &lines)
+}
+
+// codexReads is how many bytes of instructions Codex reads by default.
+const codexReads = 32 << 10
+
+// codexWarnings says what Codex will still lack after the changes.
+func codexWarnings(root string, changes []change) (warnings []string) {
+	planned := map[string]string{}
+	for _, c := range changes {
+		planned[c.path] = strings.TrimPrefix(c.content, byteOrderMark)
+	}
+	server, _ := parseTOML(planned[filepath.Join(root, codexConfig)])
+	if server == nil {
+		return nil
+	}
+	if server.Command != "" && (server.EnvVars == nil || server.Timeout == nil) {
+		warnings = append(warnings, "your own entry in "+codexConfig+" lacks env_vars or tool_timeout_sec, so ACOP_AGENT may not reach acop, "+
+			"or a check may time out; add them, or delete the entry and run this again")
+	}
+	if name := codexInstructions(root); strings.Index(planned[filepath.Join(root, name)], instructionSection.end) > codexReads {
+		warnings = append(warnings, "by default Codex reads only the first 32 KiB of "+name+"; move acop's section up")
+	}
+	return warnings
+}
+
 var errInlineServers = errors.New("mcp_servers is an inline table; write each server as [mcp_servers.NAME]")
 
-type codexServer struct{ Command, URL string }
+type codexServer struct {
+	Command, URL string
+	// Only their presence matters.
+	EnvVars any `toml:"env_vars"`
+	Timeout any `toml:"tool_timeout_sec"`
+}
 
 // parseTOML returns acop's entry, or nil.
 func parseTOML(content string) (*codexServer, error) {
@@ -36,12 +75,15 @@ func addToTOML(content string) (string, error) {
 	switch server, err := parseTOML(content); {
 	case err != nil:
 		return "", err
-	case server != nil && *server == codexServer{}:
+	case server != nil && server.Command == "" && server.URL == "":
 		return "", errNoCommand
 	case server != nil:
+		if at := serverLines(content); len(at) == 1 && squeezed(content[at[0].start:at[0].end]) == squeezed(plainTOMLServer) {
+			return content[:at[0].start] + strings.ReplaceAll(tomlServer(), "\n", newlineOf(content)) + content[at[0].end:], nil
+		}
 		return content, nil
 	}
-	content = appendBlock(content, tomlServer)
+	content = appendBlock(content, tomlServer())
 	if server, err := parseTOML(content); server == nil || err != nil {
 		return "", errInlineServers
 	}

@@ -7,8 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/admin/setup"
 	"acop/internal/engine"
 	"acop/internal/service"
+	"acop/internal/settings"
 	"acop/internal/surface/mcpserver"
 	"acop/internal/work/evidence"
 	"acop/render"
@@ -19,25 +21,35 @@ func (a *app) primeCommand() *cobra.Command {
 		Use:     "prime",
 		Short:   "Tell an agent how to work here, what it holds and what is next",
 		Example: `  acop prime`,
-		RunE: onBoard(a, func(ctx context.Context, board engine.Service) (*service.Primer, error) {
-			primer, err := service.Prime(ctx, board)
-			if err != nil {
-				return nil, err
-			}
-			var text strings.Builder
-			err = render.New(&text, a.env.Now).Result("prime", primer)
-			primer.Text = text.String()
-			return primer, err
-		}),
+		RunE:    onBoard(a, a.prime),
 	})
+}
+
+func (a *app) prime(ctx context.Context, board engine.Service) (*service.Primer, error) {
+	primer, err := service.Prime(ctx, board)
+	if err != nil {
+		return nil, err
+	}
+	if repo := a.repo(ctx); repo != nil {
+		file, err := settings.Load(ctx, repo)
+		if err != nil {
+			return nil, err
+		}
+		primer.Base, primer.Publish = file.Gate.Base, string(file.Publishes(false))
+	}
+	var text strings.Builder
+	err = render.New(&text, a.env.Now).Result("prime", primer)
+	primer.Text = text.String()
+	return primer, err
 }
 
 func (a *app) mcpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "mcp",
 		Short:   "Serve the board to an agent over MCP, on standard input and output",
-		Long:    "Serve the board over MCP. acop setup registers this command with Claude Code, Codex and Cursor.",
+		Long:    "Serve the board over MCP. acop setup registers this command with coding agents.",
 		Example: `  acop mcp --agent ada`,
+		PreRun:  func(*cobra.Command, []string) { setup.UnsetReferences() },
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			pinned := cmp.Or(a.agent, a.env.Getenv("ACOP_AGENT"))
 			var completions evidence.Background

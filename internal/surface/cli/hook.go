@@ -53,7 +53,7 @@ On an open board it refuses what the protocol forbids, but cannot tell a borrowe
 		}
 		return a.print(&engine.Reply{ProtocolVersion: lease.Version}, func() error { return nil })
 	}
-	return family("hook", "Guard the board on a remote that you host", cmd.Example, cmd)
+	return family("hook", "Run as a hook of a remote that you host, or of a coding agent", cmd.Example, cmd, a.agentHookCommand())
 }
 
 // commitOf reads git's zeros as no commit.

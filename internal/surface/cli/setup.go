@@ -13,11 +13,11 @@ import (
 func (a *app) setupCommand() *cobra.Command {
 	var uninstall bool
 	cmd := &cobra.Command{
-		Use:   "setup [claude | codex | cursor | hooks]...",
+		Use:   "setup [claude | codex | cursor | gemini | opencode | hooks]...",
 		Short: "Introduce acop to coding agents, or install the git hooks",
-		Long: `With no argument, add a marked section to AGENTS.md or CLAUDE.md, and register
-the MCP server for Claude Code, Codex and Cursor. Commit those files to share them.
-With arguments, only register the server for those agents, or install the git hooks.`,
+		Long: `Give each named agent its instructions, the MCP server and its hooks. Commit those files to share them.
+With no argument: Claude Code, Codex and Cursor, and Gemini CLI and OpenCode if the project has their files.
+The argument hooks installs the git hooks.`,
 		Example: `  acop setup
   acop setup claude hooks
   acop setup --uninstall`,
