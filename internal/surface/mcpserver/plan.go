@@ -11,8 +11,8 @@ import (
 func addPlanTools(t toolbox) {
 	add(t, "acop_create_work_item", "Add a work item, or update the given fields of one.",
 		create, engine.Create.Row)
-	add(t, "acop_accept_handoff", "Accept somebody else's completed work, which releases what waits for it.", accept, engine.Accept.Row)
-	add(t, "acop_reject_handoff", "Send completed work back. A fresh item takes over, with the reason as its first note.",
+	add(t, "acop_accept_handoff", "Accept somebody else's completed work.", accept, engine.Accept.Row)
+	add(t, "acop_reject_handoff", "Send completed work back as a fresh item.",
 		reject, engine.Reject.Row)
 }
 
@@ -67,7 +67,7 @@ type acceptArgs struct {
 	Notes           string `json:"notes,omitempty"`
 	AcceptanceNotes string `json:"acceptance_notes,omitempty"`
 	Kind            string `json:"acceptance_kind,omitempty" jsonschema:"ignored"`
-	AllowSelf       bool   `json:"allow_self_acceptance,omitempty" jsonschema:"ignored: the board's policy decides"`
+	AllowSelf       bool   `json:"allow_self_acceptance,omitempty" jsonschema:"ignored"`
 }
 
 func (a acceptArgs) caller() (agent, key string) { return a.Agent, a.Key }

@@ -13,7 +13,7 @@ const defaultRows = 20
 
 type listArgs struct {
 	reading
-	Status lease.Status `json:"status,omitempty" jsonschema:"such as ready, blocked or completed; default: all unfinished work"`
+	Status lease.Status `json:"status,omitempty" jsonschema:"such as ready or completed; default: unfinished"`
 	Mine   bool         `json:"mine,omitempty"`
 	Search string       `json:"search,omitempty"`
 	Labels []string     `json:"labels,omitempty"`

@@ -17,7 +17,7 @@ func addWorkTools(t toolbox) {
 		claim, engine.Claim.Row)
 	add(t, "acop_update_claim", "Renew, release or complete your claim. Commit first: complete runs the checks. After a timeout, call again.",
 		updateClaim, engine.Renew.Row, engine.Release.Row, engine.Complete.Row)
-	add(t, "acop_post_blackboard", "Leave a note on a work item. Notes never change; supersede one to correct it.", post, engine.Post.Row)
+	add(t, "acop_post_blackboard", "Leave a note on a work item. To correct one, supersede it.", post, engine.Post.Row)
 }
 
 type claimArgs struct {
@@ -70,7 +70,7 @@ type updateArgs struct {
 	Reason       string          `json:"reason,omitempty"`
 	Summary      string          `json:"summary,omitempty"`
 	Push         bool            `json:"push,omitempty" jsonschema:"complete also publishes the commit"`
-	ChangedPaths []string        `json:"changed_paths,omitempty" jsonschema:"ignored: read from the commit"`
+	ChangedPaths []string        `json:"changed_paths,omitempty" jsonschema:"ignored"`
 }
 
 func (a updateArgs) caller() (agent, key string) { return a.Worker, a.Key }
