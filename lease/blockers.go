@@ -13,6 +13,14 @@ func (b Blocker) OfFlow() bool {
 	return b.Code == BlockerGate || b.Code == BlockerStage || b.Code == BlockerAcceptance
 }
 
+// FullBlockerCode adds the prefix that the orchestration extension's own queries leave off its codes. Any other code stays as it is.
+func FullBlockerCode(code string) string {
+	if full := (Blocker{Code: "orchestration." + code}); full.OfFlow() {
+		return full.Code
+	}
+	return code
+}
+
 // Derives reports whether the state of other work raises and resolves a blocker of the item, and no person.
 func (it *Item) Derives(b Blocker) bool {
 	return b.DependsOn != "" || b.OfEpic() || (it.Lane != "" && b.OfFlow())

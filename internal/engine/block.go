@@ -32,6 +32,7 @@ var blockCommand = &Command{
 
 // block raises a blocker on an item. On claimed work it stops completion.
 func block(ctx context.Context, b *Board, req BlockRequest) (*ItemResult, error) {
+	req.Code = lease.FullBlockerCode(req.Code)
 	blocker := lease.Blocker{
 		Code: cmp.Or(req.Code, lease.BlockerDecision), Severity: cmp.Or(req.Severity, "medium"),
 		Summary: req.Reason,
@@ -82,6 +83,7 @@ var unblockCommand = &Command{
 // unblock resolves blockers, and takes an item out of requires_attention.
 // A dependency or a closed lane is not its to resolve: only acceptance or an edit removes that.
 func unblock(ctx context.Context, b *Board, req UnblockRequest) (*ItemResult, error) {
+	req.Code = lease.FullBlockerCode(req.Code)
 	return changeItem(ctx, b, "unblock", req, req.ItemRequest, func(tx *Tx, item *lease.Item) error {
 		if !item.Status().Open() {
 			return item.Refuse("unblocked")

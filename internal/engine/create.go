@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"acop/internal/set"
 	"acop/lease"
@@ -55,6 +56,9 @@ func create(ctx context.Context, b *Board, draft lease.Draft) (*ItemResult, erro
 		tx.Describe(item, "")
 		result := tx.itemResult(item, outcome.Unchanged == 0)
 		result.Created, result.Warnings = outcome.Created == 1, outcome.Warnings
+		if draft.Intent != nil || draft.Claim != nil {
+			result.Warnings = append(result.Warnings, "the document's claim is not taken over: only a claim request grants a lease")
+		}
 		return result, nil
 	})
 }
@@ -80,7 +84,7 @@ func (tx *Tx) upsert(drafts []lease.Draft, importing bool) (*ImportResult, error
 		draft, before := &drafts[i], stored[i]
 		item := tx.items[draft.WorkItem.ID]
 		result.IDs[i] = item.ID()
-		changed, err := tx.saveDraft(draft, before, item, result)
+		changed, err := tx.saveDraft(draft, before, item, importing, result)
 		if err != nil {
 			return nil, locate(draft, err)
 		}
@@ -173,7 +177,7 @@ func (tx *Tx) stage(drafts []lease.Draft, importing bool) ([]*lease.Item, error)
 }
 
 // saveDraft links a staged item and saves it, with the draft's notes, unless nothing changed.
-func (tx *Tx) saveDraft(draft *lease.Draft, before, item *lease.Item, result *ImportResult) (bool, error) {
+func (tx *Tx) saveDraft(draft *lease.Draft, before, item *lease.Item, importing bool, result *ImportResult) (bool, error) {
 	unknown, err := tx.link(item)
 	if err != nil {
 		return false, err
@@ -197,8 +201,12 @@ func (tx *Tx) saveDraft(draft *lease.Draft, before, item *lease.Item, result *Im
 		if entry.WorkItemID != item.ID() {
 			return false, lease.Invalid(fmt.Sprintf("blackboard_entries[%d].work_item_id", i), "must be %s", item.ID())
 		}
-		if entry.Author != tx.Agent && tx.Authorize("importing others' notes") != nil {
+		mayCopy := entry.Author == tx.Agent || tx.Authorize("importing others' notes") == nil
+		if importing && !mayCopy {
 			return false, lease.Errorf(lease.CodeForbidden, "blackboard_entries[%d] is by %s, and only a lead brings in others' notes", i, entry.Author)
+		}
+		if err := tx.quote(&entry, mayCopy, result); err != nil {
+			return false, err
 		}
 		added, err := tx.appendEntry(&entry, true)
 		if err != nil {
@@ -210,6 +218,30 @@ func (tx *Tx) saveDraft(draft *lease.Draft, before, item *lease.Item, result *Im
 		tx.Save(item)
 	}
 	return changed, nil
+}
+
+// quote makes a document's entry the caller's own, with the author that it named in its details, unless the caller may copy it.
+// An entry that is already stored in either form takes that form, so that anybody can repeat the document.
+func (tx *Tx) quote(entry *lease.Entry, mayCopy bool, result *ImportResult) error {
+	if err := entry.Validate(); err != nil {
+		return err
+	}
+	stored, err := tx.Entry(entry.WorkItemID, entry.ID)
+	if err != nil {
+		return err
+	}
+	details := strings.TrimSpace("The document names " + entry.Author + " as the author.\n\n" + entry.Details)
+	switch {
+	case stored != nil && stored.Details == details:
+		entry.Author, entry.Details = stored.Author, details
+	case stored == nil && !mayCopy:
+		if len(result.Warnings) < 20 {
+			result.Warnings = append(result.Warnings,
+				fmt.Sprintf("the note %s is stored as %s's: only a lead can post it as %s", entry.ID, tx.Agent, entry.Author))
+		}
+		entry.Author, entry.Details = tx.Agent, details
+	}
+	return nil
 }
 
 // locate adds to an error the place where its draft was read.

@@ -59,3 +59,14 @@ func listHoldings(ctx context.Context, b *Board, req HoldingsRequest) (*Holdings
 		return result, nil
 	})
 }
+
+// ShowClaim returns anybody's claim as it stands now, live or ended.
+func ShowClaim(ctx context.Context, b *Board, id string) (*ClaimResult, error) {
+	return Read(ctx, b, func(v *View) (*ClaimResult, error) {
+		item, grant, err := v.claim(id)
+		if err != nil {
+			return nil, err
+		}
+		return claimResult(item, grant), nil
+	})
+}

@@ -188,7 +188,7 @@ func (req *ListRequest) matches(row *board.Row) bool {
 		(req.For == "" || row.TargetAgent == "" || row.TargetAgent == req.For) &&
 		(req.Repo == "" || row.Repo == req.Repo) &&
 		(req.Branch == "" || row.Branch == req.Branch) &&
-		(req.BlockerCode == "" || slices.Contains(row.BlockerCodes, req.BlockerCode)) &&
+		(req.BlockerCode == "" || slices.Contains(row.BlockerCodes, lease.FullBlockerCode(req.BlockerCode))) &&
 		!slices.ContainsFunc(req.Between, outsider)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"acop/internal/engine"
@@ -71,6 +72,8 @@ type FlowRow struct {
 
 	WorkItemID  string `json:"work_item_id,omitempty"`
 	BlockerCode string `json:"blocker_code,omitempty"`
+	// BlockerName is the code without its prefix, as the extension's queries write it.
+	BlockerName string `json:"blocker_name,omitempty"`
 	Summary     string `json:"summary,omitempty"`
 }
 
@@ -178,7 +181,10 @@ func blockedRows(v *engine.View, rows []FlowRow, lane *Unit, agent string) ([]Fl
 		}
 		for _, blocker := range item.Blockers {
 			if blocker.OfFlow() && (agent == "" || cmp.Or(item.WorkItem.TargetAgent, agent) == agent) {
-				rows = append(rows, FlowRow{WorkItemID: work.ID, Title: item.WorkItem.Title, LaneID: lane.ID, BlockerCode: blocker.Code, Summary: blocker.Summary})
+				rows = append(rows, FlowRow{
+					WorkItemID: work.ID, Title: item.WorkItem.Title, LaneID: lane.ID, Summary: blocker.Summary,
+					BlockerCode: blocker.Code, BlockerName: strings.TrimPrefix(blocker.Code, "orchestration."),
+				})
 			}
 		}
 	}

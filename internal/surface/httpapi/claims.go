@@ -19,11 +19,29 @@ type intentBody struct {
 	Scope           string    `json:"scope,omitempty"`
 }
 
-func claim(c *call) (int, engine.Result, error) {
-	var nested struct {
-		ProtocolVersion string     `json:"protocol_version"`
-		Intent          intentBody `json:"claim_intent"`
+// nestedIntent may be a core document, which shows the item and a claim beside the intent. Only the intent asks for anything.
+type nestedIntent struct {
+	ProtocolVersion string          `json:"protocol_version"`
+	Intent          intentBody      `json:"claim_intent"`
+	WorkItem        *lease.WorkItem `json:"work_item,omitempty"`
+	Claim           *lease.Claim    `json:"claim,omitempty"`
+}
+
+// checkAgreement refuses a document whose records are about different items or workers.
+func (n *nestedIntent) checkAgreement(c *call) error {
+	switch id := n.Intent.WorkItemID; {
+	case n.WorkItem != nil && n.WorkItem.ID != id:
+		return lease.Invalid("work_item.work_item_id", "must be %q, as in claim_intent", id)
+	case n.Claim == nil:
+		return nil
+	case n.Claim.WorkItemID != id:
+		return lease.Invalid("claim.work_item_id", "must be %q, as in claim_intent", id)
 	}
+	return c.checkSelf("claim.worker_agent_uid", n.Claim.Worker)
+}
+
+func claim(c *call) (int, engine.Result, error) {
+	var nested nestedIntent
 	intent := &nested.Intent
 	if err := c.decodeEither("claim_intent", &nested, intent); err != nil {
 		return 0, nil, err
@@ -32,6 +50,9 @@ func claim(c *call) (int, engine.Result, error) {
 		return 0, nil, err
 	}
 	if err := lease.CheckID("work_item_id", intent.WorkItemID); err != nil {
+		return 0, nil, err
+	}
+	if err := nested.checkAgreement(c); err != nil {
 		return 0, nil, err
 	}
 	ttl, err := requestedTTL(intent.TTLSeconds)
@@ -47,6 +68,12 @@ func claim(c *call) (int, engine.Result, error) {
 	// A relative reference stays right under any base path.
 	c.replyHeader.Set("Location", "claims/"+url.PathEscape(result.Claim.ID))
 	return http.StatusCreated, result, nil
+}
+
+// showClaim serves the Location of a granted claim.
+func showClaim(c *call) (int, engine.Result, error) {
+	result, err := engine.ShowClaim(c.Context(), c.board, c.PathValue("id"))
+	return http.StatusOK, result, err
 }
 
 // requestedTTL keeps an explicit zero, which the schema forbids, from reading as "the default".

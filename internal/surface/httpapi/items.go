@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 
 	"acop/internal/engine"
@@ -13,11 +12,6 @@ func create(c *call) (int, engine.Result, error) {
 	draft, err := plan.ReadOne("request", bytes.NewReader(c.body))
 	if err != nil {
 		return 0, nil, err
-	}
-	for i, entry := range draft.Entries {
-		if err := c.checkSelf(fmt.Sprintf("blackboard_entries[%d].author_agent_uid", i), entry.Author); err != nil {
-			return 0, nil, err
-		}
 	}
 	result, err := engine.Create.Call(c.Context(), c.board, draft)
 	if err == nil && result.Created {

@@ -87,8 +87,6 @@ func TestRefusals(t *testing.T) {
 	c := newClient(t)
 	c.want(201, "PUT /work-items", versioned(item("a")))
 	held := "POST /claims/" + c.want(201, "POST /claims", versioned(`"work_item_id": "a"`)).Claim.ID
-	const bobsNote = `, "blackboard_entries": [{"entry_id": "n", "work_item_id": "b", "entry_kind": "risk",
-		"author_agent_uid": "bob", "created_at_utc": "2026-01-01T00:00:00Z", "status": "active"}]`
 	var bodies [][]byte
 	for _, test := range []struct {
 		name, line, body string
@@ -113,8 +111,9 @@ func TestRefusals(t *testing.T) {
 		{"complete as another", held + "/complete", versioned(`"worker_agent_uid": "bob"`), 403, lease.CodeForbidden},
 		{"accept as another", "POST /work-items/a/accept", versioned(`"accepting_agent_uid": "bob"`), 403, lease.CodeForbidden},
 		{"post as another", "POST /blackboard", versioned(`"work_item_id": "a", "summary": "x", "author_agent_uid": "bob"`), 403, lease.CodeForbidden},
-		{"create with another's note", "PUT /work-items", versioned(item("b") + bobsNote), 403, lease.CodeForbidden},
 		{"unknown claim", "POST /claims/none/renew", versioned(""), 404, lease.CodeClaimNotFound},
+		{"reading an unknown claim", "GET /claims/none", "", 404, lease.CodeClaimNotFound},
+		{"an item's ID for a claim's", "GET /claims/a", "", 404, lease.CodeClaimNotFound},
 		{"unknown route", "POST /elsewhere", versioned(""), 404, lease.CodeUsage},
 		{"wrong method", "DELETE /claims", "", 405, lease.CodeUsage},
 	} {
