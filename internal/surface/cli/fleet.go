@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/work/fleet"
+	"acop/internal/work/preset"
 	"acop/lease"
 	"acop/render"
 )
@@ -17,20 +19,29 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	f := &fleet.Fleet{Patience: a.patience(), Brief: render.Brief}
 	cmd := &cobra.Command{
-		Use:   "run (ID | --next) -- COMMAND...",
+		Use:   "run (ID | --next) [-- COMMAND...]",
 		Short: "Run a command under a lease, then complete or release",
 		Long: `Claim an item, run COMMAND, and renew the lease meanwhile. Exit status 0 completes the item, with its checks; any
 other releases it with a note. If the lease is lost, the command's process group is stopped and acop exits 4.
-The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the path of a brief.`,
+The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the path of a brief.
+` + presetHelp,
 		Example: `  acop run api -- make api
+  acop run --next --loop --worktree --work claude
   acop run --next --loop --jobs 4 --worktree -- sh -c 'my-agent <"$ACOP_BRIEF"'`,
 		ValidArgsFunction: byPosition(a.ids(engine.ItemsIn(lease.Ready))),
 	}
 	// Only what stands before -- can be an ID, and the command may have empty arguments.
 	a.bind(cmd, f, nil).Args = cobra.ArbitraryArgs
+	var line string
+	cmd.Flags().Var(nonEmpty(&line), "work", "run the preset or shell `CMD`, in place of a COMMAND after --")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		dash := cmd.ArgsLenAtDash()
-		if dash < 0 || dash > 1 || dash == len(args) {
+		if line != "" && dash >= 0 {
+			return misuse(cmd, "give --work or a command after --, not both")
+		} else if line != "" {
+			dash = len(args)
+		}
+		if dash < 0 || dash > 1 || (dash == len(args) && line == "") {
 			return misuse(cmd, "put the command after --, as in: acop run --next -- make")
 		}
 		f.Claim.ID, f.Claim.Next = strings.Join(args[:dash], ""), f.Claim.Next || (f.Loop && dash == 0)
@@ -40,7 +51,12 @@ The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the p
 		if !f.Claim.Next && (f.Loop || f.Jobs > 1) {
 			return misuse(cmd, "--loop and --jobs take several items; give --next in place of an ID")
 		}
-		if f.Command, f.Dir = args[dash:], a.dir; a.findProgram(f.Command) != nil {
+		f.Command, f.Dir = args[dash:], a.dir
+		if line = cmp.Or(line, barePreset(f.Command, f.Loop || f.Jobs > 1)); line != "" {
+			if f.Command, f.Preset, err = preset.Command(line); err != nil {
+				return err
+			}
+		} else if a.findProgram(f.Command) != nil {
 			return misuse(cmd, "%s is not a program that can be run; nothing was claimed", f.Command[0])
 		}
 		if f.Board, err = a.board(cmd.Context()); err != nil {
@@ -63,6 +79,18 @@ The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the p
 		return a.show(cmd, result)
 	}
 	return cmd
+}
+
+const presetHelp = `The presets claude, codex, cursor, gemini and opencode run that agent headless, with a prompt and its sandbox on.
+Add options of your own after a plus: 'claude+ --model opus'.`
+
+// barePreset returns the preset that is the whole command. A single job has the standard input, so there the name
+// means the program itself, which a person can talk to.
+func barePreset(command []string, several bool) string {
+	if several && len(command) == 1 && preset.Is(command[0]) {
+		return command[0]
+	}
+	return ""
 }
 
 // findProgram makes a relative path absolute, so that it names the same file in every worktree.

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"acop/internal/engine"
-	"acop/internal/process"
 	"acop/internal/settings"
+	"acop/internal/work/preset"
 	"acop/internal/work/review"
 )
 
@@ -20,9 +20,12 @@ func (a *app) refineReview() {
 	cmd.Long = `Take the lease on a review, so that nobody else does the same one. acop accept or acop reject ends it.
 COMMAND runs in a worktree of the commit, with ACOP_WORK_ITEM and the paths ACOP_BRIEF, ACOP_DIFF and ACOP_VERDICT.
 It runs acop accept or acop reject, or writes accept or reject on the first line of ACOP_VERDICT and the reason below.
-Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to fleet.review in .acop.yaml.`
-	cmd.Example += "\n" + `  acop review --next --loop --jobs 4 -- sh -c 'my-reviewer <"$ACOP_BRIEF"'`
+Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to fleet.review in .acop.yaml.
+` + presetHelp
+	cmd.Example += "\n  acop review --next --review codex\n" + `  acop review --next --loop --jobs 4 -- sh -c 'my-reviewer <"$ACOP_BRIEF"'`
 	a.bind(cmd, &batch, nil).Args = cobra.ArbitraryArgs
+	var line string
+	cmd.Flags().Var(nonEmpty(&line), "review", "run the preset or shell `CMD`, in place of a COMMAND after --")
 	takeLease := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ids, command := args, []string(nil)
@@ -31,6 +34,11 @@ Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to 
 		}
 		several := batch.Loop || batch.Jobs > 1
 		req.ID, req.Next = strings.Join(ids, ""), req.Next || (batch.Loop && len(ids) == 0)
+		if line != "" && command != nil {
+			return misuse(cmd, "give --review or a command after --, not both")
+		} else if name := barePreset(command, several); name != "" {
+			line, command = name, nil
+		}
 		switch {
 		case len(ids) > 1 || (command != nil && len(command) == 0):
 			return misuse(cmd, "put the command after --, as in: acop review --next -- my-reviewer")
@@ -38,7 +46,7 @@ Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to 
 			return misuse(cmd, "name one item, or give --next")
 		case several && !req.Next:
 			return misuse(cmd, "--loop and --jobs take several items; give --next in place of an ID")
-		case command == nil && !several:
+		case command == nil && line == "" && !several:
 			return takeLease(cmd, args)
 		case req.Renew || req.Release || a.idempotencyKey != "":
 			return misuse(cmd, "--renew, --release and --idempotency-key are for a review without a command")
@@ -52,11 +60,11 @@ Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to 
 				r.Stdout = a.env.Stderr
 			}
 		}
-		return a.runReviews(cmd, r, batch)
+		return a.runReviews(cmd, r, batch, line)
 	}
 }
 
-func (a *app) runReviews(cmd *cobra.Command, r *review.Reviewer, batch review.Batch) (err error) {
+func (a *app) runReviews(cmd *cobra.Command, r *review.Reviewer, batch review.Batch, line string) (err error) {
 	ctx := cmd.Context()
 	if r.Board, err = a.board(ctx); err != nil {
 		return err
@@ -69,10 +77,12 @@ func (a *app) runReviews(cmd *cobra.Command, r *review.Reviewer, batch review.Ba
 		return err
 	}
 	if r.Setup, r.TimeLimit = file.Fleet.Setup, file.Fleet.Limit(); r.Command == nil {
-		if file.Fleet.Review == "" {
+		if line = cmp.Or(line, file.Fleet.Review); line == "" {
 			return misuse(cmd, "--loop and --jobs need a command: put it after --, or set fleet.review in %s", settings.FileName)
 		}
-		r.Command = process.ShellArgs(file.Fleet.Review)
+		if r.Command, r.Preset, err = preset.Command(line); err != nil {
+			return err
+		}
 	}
 	if batch.Loop {
 		batch.Jobs = cmp.Or(batch.Jobs, file.Fleet.Jobs)

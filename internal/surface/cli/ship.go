@@ -28,8 +28,10 @@ func (a *app) shipCommand() *cobra.Command {
 		Long: `Import PLAN, run the work command on each item in a worktree of its own, have each change reviewed under a second name,
 and land what is accepted. Exit status 0 means that all work is on the branch, and 5 that some waits for a person.
 The review command writes accept or reject on the first line of the file $ACOP_VERDICT, and its reason below.
-Without a review command, it waits for people to accept. Run it on several machines to share the work, or again to carry on.`,
-		Example: `  acop ship plan.yaml --jobs 8 --work 'my-agent <"$ACOP_BRIEF"' --review 'my-reviewer <"$ACOP_BRIEF"'
+Without a review command, it waits for people to accept. Run it on several machines to share the work, or again to carry on.
+` + presetHelp,
+		Example: `  acop ship plan.yaml --work claude --review codex
+  acop ship plan.yaml --jobs 8 --work 'my-agent <"$ACOP_BRIEF"' --review 'my-reviewer <"$ACOP_BRIEF"'
   acop ship --forever`,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 	}, s, nil)

@@ -21,7 +21,7 @@ func (f *Fleet) Prepare(ctx context.Context) error {
 	}
 	// Settings that cannot be read are the completion's to report: the work may be to repair them.
 	if file, err := settings.Load(ctx, f.Repo); err == nil {
-		f.Push = file.Publishes(f.Push) != ""
+		f.Push, f.checks = file.Publishes(f.Push) != "", file.Checks
 		f.Setup, f.TimeLimit = cmp.Or(f.Setup, file.Fleet.Setup), cmp.Or(f.TimeLimit, file.Fleet.Limit())
 	}
 	direct := engine.Direct(f.Board)

@@ -41,7 +41,7 @@ func (j *Job) complete(ctx context.Context) (err error) {
 	})
 	for range 3 {
 		var done *engine.ClaimResult
-		if done, err = workspace.Complete(ctx, engine.CompleteRequest{ClaimRef: j.ref(), Evidence: asserted}); err == nil {
+		if done, err = workspace.Complete(ctx, engine.CompleteRequest{ClaimRef: j.ref(), Evidence: asserted, Summary: j.summary}); err == nil {
 			j.claim, j.warnings = done, append(j.warnings, done.Warnings...)
 			return nil
 		}

@@ -14,6 +14,7 @@ import (
 	"acop/gitstore"
 	"acop/internal/engine"
 	"acop/internal/service"
+	"acop/internal/work/preset"
 	"acop/lease"
 )
 
@@ -24,7 +25,9 @@ type Fleet struct {
 	Repo    *gitstore.Repo
 	Dir     string
 	Command []string
-	Claim   engine.ClaimRequest
+	// Preset, if there is one, completes Command and gives it a prompt.
+	Preset *preset.Preset
+	Claim  engine.ClaimRequest
 	// Patience is for claims without Loop. Its clock is the one that ends leases.
 	Patience service.Patience
 	// Evidence lists the requirements that exit status 0 asserts.
@@ -52,6 +55,8 @@ type Fleet struct {
 	Brief          func(io.Writer, *engine.ShowResult) error
 
 	doubts doubts
+	// checks has the command for each requirement, for a preset's prompt.
+	checks map[string]string
 	// shield is the environment that hides a person's files from the command's git.
 	shield []string
 }

@@ -40,6 +40,8 @@ type Job struct {
 	startCommit string
 	// state is how the command ended, if it ran.
 	state *os.ProcessState
+	// summary is what a preset's agent said of its work.
+	summary string
 
 	failure  error
 	setAside bool
@@ -190,7 +192,7 @@ func (j *Job) execute(ctx context.Context, item *engine.ShowResult) error {
 		}
 	}
 	before, began := j.checkoutState(ctx), time.Now()
-	err = watch.Run(ctx, cmd, j.TimeLimit)
+	err = j.runCommand(ctx, watch, cmd, brief.Name())
 	j.state, j.atOnce = cmd.ProcessState, err != nil && time.Since(began) < min(quickFailure, cmp.Or(j.TimeLimit, quickFailure))
 	j.unstartable = j.neverStarted(ctx, cmd, err, before)
 	if err != nil || j.tree == nil {

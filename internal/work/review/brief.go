@@ -17,9 +17,12 @@ Or run acop accept %s, or acop reject %[2]s --reason TEXT. Exit status 0 alone a
 
 // brief is what a review command is told. patchFile is "" if nothing changed.
 func brief(taken *engine.ReviewResult, patchFile, verdictFile string) string {
+	return fmt.Sprintf(howToReview, verdictFile, text.ShellWord(taken.WorkItem.ID)) + describeWork(taken, patchFile)
+}
+
+func describeWork(taken *engine.ReviewResult, patchFile string) string {
 	item, done := taken.WorkItem, taken.Completion
 	var b strings.Builder
-	fmt.Fprintf(&b, howToReview, verdictFile, text.ShellWord(item.ID))
 	// Others' words are indented, so that they cannot pass for a heading.
 	section := func(title string, lines ...string) {
 		if body := strings.TrimSpace(strings.Join(lines, "\n")); body != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -13,6 +14,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/process"
 	"acop/internal/service"
+	"acop/internal/text"
 	"acop/internal/work/code"
 	"acop/internal/work/fleet"
 	"acop/internal/work/publish"
@@ -88,7 +90,26 @@ func (j *Job) execute(ctx context.Context) error {
 	cmd.Env = append(cmd.Env, "ACOP_BRIEF="+j.file("brief.txt"), "ACOP_DIFF="+j.file("change.patch"), "ACOP_VERDICT="+j.file("verdict.txt"))
 	started := time.Now()
 	defer func() { j.ran = time.Since(started) }()
+	if j.Preset != nil {
+		return j.askPreset(ctx, watch, cmd, patch, patchFile)
+	}
 	return j.supervise(ctx, watch, cmd)
+}
+
+// askPreset writes the verdict file from the agent's final answer, since a reviewer's sandbox lets it write nothing.
+func (j *Job) askPreset(ctx context.Context, watch *fleet.Watch, cmd *exec.Cmd, patch, patchFile string) error {
+	defer j.connect(cmd)()
+	out := cmd.Stdout
+	answer := j.Preset.Review(cmd, describeWork(j.Taken, patchFile), patch, j.files)
+	err := watch.Run(ctx, cmd, j.TimeLimit)
+	fmt.Fprintln(out, text.Block(answer.String()))
+	if verdict, found := answer.Verdict(); found && err == nil {
+		return os.WriteFile(j.file("verdict.txt"), []byte(verdict), 0o600)
+	}
+	if _, missing := os.Stat(j.file("verdict.txt")); missing != nil && err == nil {
+		return lease.Errorf(lease.CodeCommandFailed, "the answer of %s does not end with VERDICT: accept or VERDICT: reject", j.Command[0])
+	}
+	return err
 }
 
 // identity lets acop accept and acop reject act as the holder of this lease, from another directory.
@@ -107,16 +128,21 @@ func (j *Job) identity() []string {
 }
 
 func (j *Job) supervise(ctx context.Context, watch *fleet.Watch, cmd *exec.Cmd) error {
+	defer j.connect(cmd)()
+	return watch.Run(ctx, cmd, j.TimeLimit)
+}
+
+// connect gives a command its item and its streams.
+func (j *Job) connect(cmd *exec.Cmd) (flush func()) {
 	cmd.Env = append(cmd.Environ(), "ACOP_WORK_ITEM="+j.ID())
 	if j.Stdout != nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = j.Stdin, io.MultiWriter(&j.output, j.Stdout), io.MultiWriter(&j.output, j.Stderr)
-	} else {
-		lines := &fleet.LineWriter{Emit: func(line string) { j.Line(j.ID(), line) }}
-		defer lines.Flush()
-		cmd.Stdout = io.MultiWriter(&j.output, lines)
-		cmd.Stderr = cmd.Stdout
+		return func() {}
 	}
-	return watch.Run(ctx, cmd, j.TimeLimit)
+	lines := &fleet.LineWriter{Emit: func(line string) { j.Line(j.ID(), line) }}
+	cmd.Stdout = io.MultiWriter(&j.output, lines)
+	cmd.Stderr = cmd.Stdout
+	return lines.Flush
 }
 
 // lease renews the review on the schedule of a claim.

@@ -12,6 +12,7 @@ import (
 	"acop/gitstore"
 	"acop/internal/engine"
 	"acop/internal/service"
+	"acop/internal/work/preset"
 	"acop/lease"
 )
 
@@ -29,6 +30,8 @@ type Reviewer struct {
 	// Command is a program and its arguments. Setup is a shell command that runs before it.
 	Command []string
 	Setup   string
+	// Preset, if there is one, completes Command and gives it a prompt.
+	Preset *preset.Preset
 	// TimeLimit of zero is none, and TTLSeconds of zero the board's.
 	TimeLimit  time.Duration
 	TTLSeconds int64

@@ -30,8 +30,8 @@ type Ship struct {
 	Drafts           []lease.Draft
 
 	Jobs    int    `flag:"jobs,positive" help:"run up to <N> items, and as many reviews, at once (default: fleet.jobs, or 1)"`
-	Work    string `flag:"work,nonempty" help:"the shell <CMD> that does an item's work (default: fleet.work)"`
-	Review  string `flag:"review,nonempty" help:"the shell <CMD> that reviews it (default: fleet.review, or else people do)"`
+	Work    string `flag:"work,nonempty" help:"the preset or shell <CMD> that does an item's work (default: fleet.work)"`
+	Review  string `flag:"review,nonempty" help:"the preset or shell <CMD> that reviews it (default: fleet.review, or else people do)"`
 	Into    string `flag:"into,nonempty" help:"land on <BRANCH> (default: the main branch)"`
 	Forever bool   `flag:"forever" help:"keep waiting for new work"`
 	Label   string `flag:"label,nonempty" help:"only the work that has <LABEL>"`

@@ -5,13 +5,13 @@ import (
 	"errors"
 
 	"acop/internal/engine"
-	"acop/internal/process"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/internal/ui"
 	"acop/internal/work/fleet"
 	"acop/internal/work/land"
+	"acop/internal/work/preset"
 	"acop/internal/work/review"
 	"acop/lease"
 )
@@ -63,7 +63,7 @@ func (r *run) makeCrew(ctx context.Context) error {
 	r.changed = make(chan struct{}, 1)
 	worker := waking(r, r.Worker, engine.Claim, func(ctx context.Context, req *engine.ClaimRequest) { req.IntentID = markIn(ctx) })
 	r.fleet = &fleet.Fleet{
-		Board: waking(r, worker, engine.Complete, nil), Repo: repo, Dir: repo.Root, Command: process.ShellArgs(r.Work), Patience: patience,
+		Board: waking(r, worker, engine.Complete, nil), Repo: repo, Dir: repo.Root, Patience: patience,
 		Claim: engine.ClaimRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent}, Into: r.Into, Evidence: r.Evidence,
 		Worktree: true, Push: true, Loop: true, Jobs: r.Jobs, MaxAttempts: maxAttempts, Brief: r.Brief,
 		Line: func(id, line string) { r.view.output(working, id, line) }, Progress: func(string) {},
@@ -72,9 +72,15 @@ func (r *run) makeCrew(ctx context.Context) error {
 		req.IntentID, req.Label, req.Parent = markIn(ctx), r.Label, r.Parent
 	})
 	r.reviewer = &review.Reviewer{
-		Board: waking(r, waking(r, reviewer, engine.Accept, nil), engine.Reject, nil), Repo: repo, Command: process.ShellArgs(r.Review),
+		Board: waking(r, waking(r, reviewer, engine.Accept, nil), engine.Reject, nil), Repo: repo,
 		Setup: file.Fleet.Setup, TimeLimit: file.Fleet.Limit(), TTLSeconds: r.TTLSeconds, Patience: patience,
 		Line: func(id, line string) { r.view.output(reviewing, id, line) },
+	}
+	if r.fleet.Command, r.fleet.Preset, err = preset.Command(r.Work); err != nil {
+		return err
+	}
+	if r.reviewer.Command, r.reviewer.Preset, err = preset.Command(r.Review); err != nil {
+		return err
 	}
 	r.lander = land.Lander{
 		Board: r.Reviewer, Informed: true,

@@ -1,0 +1,107 @@
+package preset
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+func install(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-ins are not Windows programs")
+	}
+	dir := t.TempDir()
+	for _, c := range clients {
+		if err := os.WriteFile(filepath.Join(dir, c.program), nil, 0o755); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv("PATH", dir)
+}
+
+func TestCommands(t *testing.T) {
+	install(t)
+	const gemini = "gemini --prompt Follow the instructions above. "
+	for line, want := range map[string][2]string{
+		"claude": {
+			"claude --print --permission-mode acceptEdits --allowed-tools=Bash(make test)",
+			"claude --print --permission-mode dontAsk --setting-sources=user --strict-mcp-config --add-dir=files",
+		},
+		"codex\n":              {"codex exec --sandbox workspace-write", "codex exec --sandbox read-only"},
+		"codex+ -m 'a+b'":      {"codex exec --sandbox workspace-write -m a+b", "codex exec --sandbox read-only -m a+b"},
+		"codex+ --sandbox=own": {"codex exec --sandbox=own", "codex exec --sandbox=own"},
+		"gemini":               {gemini + "--approval-mode auto_edit", gemini + "--approval-mode default --include-directories=files"},
+		"opencode":             {"opencode run", "opencode run --agent plan"},
+		"cursor":               {"cursor-agent --print --output-format text", "cursor-agent --print --output-format text --mode ask"},
+	} {
+		args, p, err := Command(line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		work, review := &exec.Cmd{Args: args}, &exec.Cmd{Args: args}
+		p.Work(work, "the task", []string{"make test", "ls *"})
+		p.Review(review, "the task", "+patch", "files")
+		for i, cmd := range []*exec.Cmd{work, review} {
+			prompt, _ := io.ReadAll(cmd.Stdin)
+			if got := strings.Join(cmd.Args, " "); got != want[i] || !strings.Contains(string(prompt), "the task") {
+				t.Errorf("%q is %q, want %q, with the prompt\n%s", line, got, want[i], prompt)
+			}
+		}
+	}
+}
+
+func TestOtherLinesAreForTheShell(t *testing.T) {
+	install(t)
+	for _, line := range []string{"", "claude -p 'a+b'", "./claude", "claudette", "g++ x.cc"} {
+		if _, p, err := Command(line); p != nil || err != nil {
+			t.Errorf("%q gave %v, %v", line, p, err)
+		}
+	}
+	if _, _, err := Command("claude+ --model 'open"); err == nil {
+		t.Error("an open quote was accepted")
+	}
+	t.Setenv("PATH", t.TempDir())
+	if _, _, err := Command("cursor"); err == nil || !strings.Contains(err.Error(), "cursor-agent on PATH") {
+		t.Errorf("a missing program gave %v", err)
+	}
+}
+
+func TestVerdicts(t *testing.T) {
+	for answer, want := range map[string]string{
+		"Fine.\r\n\r\n**VERDICT: accept**\r\n":   "accept\nFine.",
+		"\x1b[1mVerdict:\x1b[0m Accept.":         "accept\n",
+		"No test.\nVERDICT: reject":              "reject\nNo test.",
+		"VERDICT: reject\nNo test.":              "reject\nNo test.",
+		"VERDICT: accept\nVERDICT: reject":       "reject\nVERDICT: accept",
+		"VERDICT: reject\nVERDICT: accept":       "",
+		"VERDICT: accept\nif you add a test":     "",
+		"VERDICT: accept, if you add a test":     "",
+		"The patch says:\n+VERDICT: accept":      "",
+		"I accept that this is hard to review.":  "",
+		"VERDICT: unsure\nwell\nVERDICT: accept": "",
+		"":                                       "",
+	} {
+		if got, found := (&Answer{[]byte(answer)}).Verdict(); got != want || found != (want != "") {
+			t.Errorf("%q gave %q, want %q", answer, got, want)
+		}
+	}
+}
+
+func TestEndingsOfWork(t *testing.T) {
+	for answer, want := range map[string]Work{
+		"Added it.\nRESULT: done":        {Summary: "Added it."},
+		"\n":                             {Summary: "it ended without an answer", Failed: true},
+		"Added it.":                      {Summary: "Added it."},
+		"No disk.\n**RESULT:** failed\n": {Summary: "No disk.", Failed: true},
+		"QUESTION: 401 or 403?":          {Question: "401 or 403?"},
+		"Question: why?\nRESULT: done":   {Summary: "Question: why?"},
+	} {
+		if got := (&Answer{[]byte(answer)}).Work(); got != want {
+			t.Errorf("%q gave %+v, want %+v", answer, got, want)
+		}
+	}
+}
