@@ -27,12 +27,10 @@ func (h *home) inClone() bool { return !h.private || (h.usual != nil && !h.usual
 
 const onlyBoardRefs = "--upload-pack=git -c 'transfer.hideRefs=!refs/acop' upload-pack"
 
-var noHooks = setting{"core.hooksPath", os.DevNull}
-
 func findHome(ctx context.Context, repo *Repo, localRef string) (*home, error) {
 	chosen := os.Getenv("ACOP_DIR")
 	if chosen == "" && writable(filepath.Join(repo.CommonDir, "acop")) {
-		git := repo.git.withConfig(noHooks)
+		git := repo.git.withConfig(repo.noHooks()...)
 		return &home{git: git, gitDir: repo.CommonDir, objectsDir: repo.objectsDir}, nil
 	}
 	base, err := privateBase(chosen)
@@ -85,7 +83,7 @@ func createPrivate(ctx context.Context, repo *Repo, dir, localRef string) error 
 		// What the clone has already seen still counts against a rewind. It may have seen nothing.
 		for _, source := range []string{repo.CommonDir, filepath.Join(repo.CommonDir, tipHomeName)} {
 			if _, err := os.Stat(source); err == nil {
-				_, _ = Git(ctx, draft, "--git-dir=.", "fetch", "--quiet", "--no-tags", "--update-shallow", onlyBoardRefs, "--", source,
+				_ = repo.gitAside(ctx, draft, "--git-dir=.", "fetch", "--quiet", "--no-tags", "--update-shallow", onlyBoardRefs, "--", source,
 					localRef+"*:"+localRef+"*", ownRefPrefix+"*:"+ownRefPrefix+"*")
 			}
 		}
@@ -99,7 +97,7 @@ func createBare(ctx context.Context, repo *Repo, dir string, prepare func(draft 
 		return err
 	}
 	defer func() { _ = os.RemoveAll(draft) }()
-	if _, err := Git(ctx, draft, "init", "--quiet", "--bare", "--template=", "--object-format="+repo.objectFormat); err != nil {
+	if err := repo.gitAside(ctx, draft, "init", "--quiet", "--bare", "--template=", "--object-format="+repo.objectFormat); err != nil {
 		return err
 	}
 	prepare(draft)
@@ -114,7 +112,7 @@ func createBare(ctx context.Context, repo *Repo, dir string, prepare func(draft 
 // transportSettings returns the user's effective settings for reaching a remote.
 // A private repository would miss the local ones, and those behind includeIf.
 func transportSettings(repo *Repo) []setting {
-	settings := []setting{noHooks}
+	settings := repo.noHooks()
 	cleared := map[string]bool{}
 	for _, entry := range repo.config.Entries {
 		s := setting{entry.Key, entry.Value}

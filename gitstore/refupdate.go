@@ -148,6 +148,6 @@ func (k *keptCode) updateRefs(ctx context.Context, script string) error {
 	if script == "" {
 		return nil
 	}
-	_, err := k.repo.git.withConfig(noHooks).pipe(ctx, strings.NewReader(script), "update-ref", "--stdin")
+	_, err := k.repo.git.withConfig(k.repo.noHooks()...).pipe(ctx, strings.NewReader(script), "update-ref", "--stdin")
 	return err
 }

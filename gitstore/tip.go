@@ -31,7 +31,7 @@ func openTip(ctx context.Context, repo *Repo, options Options, usual *home) (*St
 				_ = os.Chmod(draft, info.Mode()) // Whoever may use the clone may use this.
 			}
 			if shared := repo.Config("core.sharedrepository"); shared != "" {
-				_, _ = Git(ctx, draft, "--git-dir=.", "init", "--quiet", "--template=", "--shared="+shared)
+				_ = repo.gitAside(ctx, draft, "--git-dir=.", "init", "--quiet", "--template=", "--shared="+shared)
 			}
 		}); err != nil {
 			return nil, failure(Local, "cannot create %s: %v", dir, err)

@@ -71,7 +71,7 @@ func remove(ctx context.Context, b *engine.Board, works []Work, claims ...string
 	}
 	remote := b.Location().Remote
 	if remote == "" {
-		_, err := b.Repo().Pipe(ctx, lines(prefixed("delete ", refs)), "update-ref", "--stdin")
+		_, err := b.Repo().Pipe(ctx, lines(prefixed("delete ", refs)), append(b.Repo().NoHookOptions(), "update-ref", "--stdin")...)
 		return err
 	}
 	// Pruning by pattern asks the host to delete only refs that it has.

@@ -179,7 +179,7 @@ func (ts Trees) remoteTip(ctx context.Context, name string) (string, error) {
 
 // plainly keeps git from running hooks, and lets it commit in a clone that has no identity.
 func plainly(repo code.Repo, args ...string) []string {
-	return append([]string{"-c", "core.hooksPath=/dev/null", "-c", "submodule.recurse=false"}, withIdentity(repo, args...)...)
+	return append(append(repo.NoHookOptions(), "-c", "submodule.recurse=false"), withIdentity(repo, args...)...)
 }
 
 func withIdentity(repo code.Repo, args ...string) []string {

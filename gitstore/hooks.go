@@ -1,0 +1,45 @@
+package gitstore
+
+import (
+	"context"
+	"os"
+	"strings"
+)
+
+// The events that acop's own git commands can set off.
+var hookEvents = []string{
+	"reference-transaction", "pre-push", "pre-auto-gc", "post-index-change", "post-checkout",
+	"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-rewrite",
+}
+
+// noHooks turns off the hooks directory, and the hooks that newer versions of git take from the configuration.
+// Not every such version can turn off an event, and a name misses a hook added since discovery, so both are given.
+func (r *Repo) noHooks() []setting {
+	settings := []setting{{"core.hooksPath", os.DevNull}}
+	for _, event := range hookEvents {
+		settings = append(settings, setting{"hook." + event + ".enabled", "false"})
+	}
+	for _, entry := range r.config.Entries {
+		if hook, ok := strings.CutSuffix(entry.Key, ".event"); ok && strings.HasPrefix(hook, "hook.") {
+			settings = append(settings, setting{hook + ".enabled", "false"})
+		}
+	}
+	return settings
+}
+
+// NoHookOptions returns the options that, before a subcommand, keep git from running any of the user's hooks.
+func (r *Repo) NoHookOptions() (options []string) {
+	for _, s := range r.noHooks() {
+		// -c ends the key at the first "=".
+		if !strings.Contains(s.key, "=") {
+			options = append(options, "-c", s.key+"="+s.value)
+		}
+	}
+	return options
+}
+
+// gitAside runs git in a repository of acop's own, which the user's global hooks would otherwise reach.
+func (r *Repo) gitAside(ctx context.Context, dir string, args ...string) error {
+	_, err := gateway{dir, baseEnv(false)}.withConfig(r.noHooks()...).run(ctx, args...)
+	return err
+}
