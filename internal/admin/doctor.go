@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"acop/gitstore"
+	"acop/internal/admin/setup"
 	"acop/internal/board"
 	"acop/internal/deadline"
 	"acop/internal/engine"
@@ -68,7 +70,7 @@ func (r *DoctorResult) passes(name, detail string, err error) bool {
 	return err == nil
 }
 
-// Doctor checks git, the caller's identity, the remote, push permission and the clock. It writes nothing.
+// Doctor checks git, the caller's identity, the remote, push permission, the clock and the guard. It writes nothing.
 func Doctor(ctx context.Context, options engine.Options, extensions engine.Extensions) *DoctorResult {
 	r := &DoctorResult{Reply: engine.Reply{ProtocolVersion: lease.Version}}
 	ctx, cancel := deadline.After(ctx, cmp.Or(options.Timeout, engine.DefaultTimeout))
@@ -88,7 +90,20 @@ func Doctor(ctx context.Context, options engine.Options, extensions engine.Exten
 	}
 	defer func() { _ = b.Close() }()
 	examine(ctx, b, r)
+	examineGuard(context.WithoutCancel(ctx), repo, r)
 	return r
+}
+
+// examineGuard has nothing to say in a clone that never had the guard.
+func examineGuard(ctx context.Context, repo *gitstore.Repo, r *DoctorResult) {
+	switch installed, missing, err := setup.MissingHooks(ctx, repo); {
+	case installed && len(missing) > 0:
+		r.Checks = append(r.Checks, Diagnosis{
+			Name: "guard", Status: "warning", Detail: "was installed, but is gone from " + strings.Join(missing, ", "), Fix: "acop setup hooks",
+		})
+	case installed || err != nil:
+		r.passes("guard", "runs in this worktree's hooks", err)
+	}
 }
 
 func examine(ctx context.Context, b *engine.Board, r *DoctorResult) {

@@ -14,8 +14,11 @@ import (
 type change struct {
 	path, content string
 	mode          fs.FileMode
-	// moveAside first keeps the file under asideSuffix; moveBack ends by undoing that.
-	moveAside, moveBack bool
+	// moveAside first keeps the file under asideSuffix; moveBack is such a file, to put back at the end.
+	moveAside bool
+	moveBack  string
+	// executable gives the mode to a file that has lost it.
+	executable bool
 }
 
 func (r *Result) apply(c change) error {
@@ -24,10 +27,16 @@ func (r *Result) apply(c change) error {
 			return err
 		}
 	}
-	if err := r.save(c.path, c.content, c.mode); err != nil || !c.moveBack {
+	if err := r.save(c.path, c.content, c.mode); err != nil {
 		return err
 	}
-	return os.Rename(c.path+asideSuffix, c.path)
+	switch {
+	case c.moveBack != "":
+		return os.Rename(c.moveBack, c.path)
+	case c.executable && !isExecutable(c.path):
+		return os.Chmod(c.path, c.mode)
+	}
+	return nil
 }
 
 func readIfThere(path string) (string, error) {

@@ -2,9 +2,7 @@ package setup
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -12,84 +10,175 @@ import (
 	"strings"
 
 	"acop/gitstore"
-	"acop/internal/text"
 	"acop/lease"
 )
 
-// A shell hook gets a section at its top, since hook managers depend on the
-// hook's own name and place. Any other hook is moved aside and chained.
-const (
-	asideSuffix = ".before-acop"
-	newHook     = "#!/bin/sh\n"
-	chain       = `[ ! -x "$0` + asideSuffix + `" ] || exec "$0` + asideSuffix + `" "$@"` + "\n"
-)
-
-var hookSection = section{"# acop: begin (remove with: acop setup hooks --uninstall)", "# acop: end"}
-
-func hookBodies(acop string) [][2]string {
-	return [][2]string{
-		{"pre-commit", acop + " guard || exit\n"},
-		{"commit-msg", acop + ` guard --commit-msg "$1" || exit` + "\n"},
-		{"pre-push", fmt.Sprintf(`acop_updates=$(cat)
-printf '%%s\n' "$acop_updates" | %s guard --pre-push || exit
-[ -z "$acop_updates" ] || exec <<ACOP_UPDATES
-$acop_updates
-ACOP_UPDATES
-`, acop)},
-	}
+// hookPlaces is where one worktree's hooks are.
+type hookPlaces struct {
+	repo *gitstore.Repo
+	// dir has the user's hooks. perWorktree means that core.hooksPath is relative, so each worktree has its own.
+	dir         string
+	perWorktree bool
 }
 
-// planHooks covers the guard and the trailer hook, where git looks for hooks.
-func planHooks(ctx context.Context, repo *gitstore.Repo, uninstall bool) (changes []change, _ error) {
-	dir, err := repo.Git(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
+func findHooks(ctx context.Context, repo *gitstore.Repo) (hookPlaces, error) {
+	p := hookPlaces{repo: repo, dir: filepath.Join(repo.CommonDir, "hooks")}
+	if repo.Config("core.hookspath") == "" {
+		return p, nil
+	}
+	values, err := repo.Git(ctx, "config", "--type=path", "--get-all", "core.hooksPath")
+	for value := range strings.SplitSeq(values, "\n") {
+		if value == "" || path.Base(value) == cloneDirName {
+			continue
+		}
+		p.dir, p.perWorktree = filepath.Clean(value), !filepath.IsAbs(value) && !path.IsAbs(value)
+		if p.perWorktree && repo.Root != "" {
+			p.dir = filepath.Join(repo.Root, value)
+		} else if p.perWorktree {
+			p.dir = filepath.Join(repo.GitDir, value)
+		}
+	}
+	return p, err
+}
+
+func (p hookPlaces) cloneFile(name string) string {
+	return filepath.Join(p.repo.CommonDir, cloneDirName, name)
+}
+
+// candidates lists every file in which acop, or a hook manager after it, may have left a hook's section.
+func (p hookPlaces) candidates(hook string) (files []string) {
+	for _, dir := range []string{p.dir, filepath.Join(p.repo.CommonDir, "hooks")} {
+		for _, suffix := range []string{"", preCommitSuffix, lefthookSuffix} {
+			if file := filepath.Join(dir, hook+suffix); !slices.Contains(files, file) && !isSameFile(files, file) {
+				files = append(files, file)
+			}
+		}
+	}
+	if p.isHusky() {
+		files = append(files, p.huskyScript(hook))
+	}
+	return files
+}
+
+// isSameFile reports whether the list reaches a file already, through a link to its directory.
+func isSameFile(files []string, file string) bool {
+	info, err := os.Lstat(file)
+	return err == nil && slices.ContainsFunc(files, func(other string) bool {
+		otherInfo, err := os.Lstat(other)
+		return err == nil && os.SameFile(info, otherInfo)
+	})
+}
+
+// hookPlan is the changes to the user's files. finish follows them.
+type hookPlan struct {
+	hookPlaces
+	uninstall bool
+	changes   []change
+	warnings  []string
+}
+
+// planHooks covers the guard and the trailer hook: each goes where it lasts, and leaves any other place.
+func planHooks(ctx context.Context, repo *gitstore.Repo, uninstall bool) (*hookPlan, error) {
+	places, err := findHooks(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return nil, lease.Errorf(lease.CodeUsage, "core.hooksPath is %s, which turns hooks off", dir).Hint("git config --unset core.hooksPath")
+	if info, err := os.Stat(places.dir); err == nil && !info.IsDir() && !uninstall {
+		return nil, lease.Errorf(lease.CodeUsage, "core.hooksPath is %s, which turns hooks off", places.dir).
+			Hint("git config --unset core.hooksPath")
 	}
-	for _, hook := range hookBodies(text.ShellWord(program())) {
-		file := filepath.Join(dir, hook[0])
-		content, err := readIfThere(file)
-		if err != nil {
-			return nil, err
+	p := &hookPlan{hookPlaces: places, uninstall: uninstall}
+	for _, hook := range guardedHooks {
+		home := ""
+		if !uninstall {
+			home = p.lastingHome(hook)
 		}
-		before, after, installed, err := hookSection.split(file, content)
-		c := change{path: file, mode: 0o755}
-		switch {
-		case err != nil:
-			return nil, err
-		case uninstall && !installed:
-			continue
-		case uninstall && before == newHook && (after == "" || after == chain):
-			c.moveBack = after == chain
-		case uninstall:
-			c.content = before + after
-		case installed:
-			c.content = before + hookSection.around(hook[1]) + after
-		default:
-			if c.content, c.moveAside, err = addToHook(file, content, hookSection.around(hook[1])); err != nil {
+		for _, file := range p.candidates(hook) {
+			if file == home {
+				err = p.add(hook, file)
+			} else {
+				err = p.remove(hook, file)
+			}
+			if err != nil {
 				return nil, err
 			}
 		}
-		changes = append(changes, c)
 	}
-	return changes, nil
+	return p, p.planLefthook()
 }
 
-func addToHook(file, content, ours string) (hook string, moveAside bool, _ error) {
+// add gives a shell hook a section at its top. Any other hook is moved aside and chained.
+func (p *hookPlan) add(hook, file string) error {
+	content, err := readIfThere(file)
+	if err != nil {
+		return err
+	}
+	before, after, installed, err := hookSection.split(file, content)
+	if err != nil {
+		return err
+	}
+	ours := hookSection.around(guardLines(hook))
+	if p.isHusky() {
+		ours = hookSection.around(sourceGuard)
+	}
+	c := change{path: file, mode: 0o755}
 	info, absent := os.Lstat(file)
-	if absent != nil {
-		return newHook + ours, false, nil
-	}
 	shebang, rest, _ := strings.Cut(content, "\n")
-	if isShell(shebang) && info.Mode().IsRegular() && (info.Mode()&0o100 != 0 || runtime.GOOS == "windows") {
-		return shebang + "\n" + ours + rest, false, nil
+	switch {
+	case installed:
+		if name := chainedName(hook, after); name != "" {
+			after = chain(name)
+		}
+		c.content, c.executable = before+ours+after, !p.isHusky()
+	case absent != nil:
+		c.content = newHook + ours
+	case p.isHusky() && !strings.HasPrefix(content, "#!"):
+		c.content = ours + content
+	case p.isHusky(), isShell(shebang) && info.Mode().IsRegular() && isExecutable(file):
+		c.content = shebang + "\n" + ours + rest
+	default:
+		if _, err := os.Lstat(file + asideSuffix); err == nil {
+			return lease.Errorf(lease.CodeUsage, "cannot keep the hook %s as %s, which exists", file, file+asideSuffix).Hint("remove one of the two")
+		}
+		c.content, c.moveAside = newHook+ours+chain(filepath.Base(file)), true
 	}
-	if _, err := os.Lstat(file + asideSuffix); err == nil {
-		return "", false, lease.Errorf(lease.CodeUsage, "cannot keep the hook %s as %s, which exists", file, file+asideSuffix).Hint("remove one of the two")
+	p.changes = append(p.changes, c)
+	return nil
+}
+
+func (p *hookPlan) remove(hook, file string) error {
+	if !isRegular(file) {
+		return nil
 	}
-	return newHook + ours + chain, true, nil
+	content, err := readIfThere(file)
+	if err != nil {
+		return err
+	}
+	before, after, installed, err := hookSection.split(file, content)
+	if !installed {
+		return err
+	}
+	c := change{path: file, mode: 0o755, content: before + after}
+	if name := chainedName(hook, after); before == newHook && (after == "" || name != "") {
+		c.content = ""
+		kept := filepath.Join(filepath.Dir(file), name+asideSuffix)
+		if _, err := os.Lstat(kept); name != "" && err == nil {
+			c.moveBack = kept
+		}
+	}
+	p.changes = append(p.changes, c)
+	return nil
+}
+
+// chainedName returns the name of the kept hook that these lines run, or "". A hook manager may have renamed their file since.
+func chainedName(hook, lines string) string {
+	switch lines {
+	case releasedChain, chain(hook):
+		return hook
+	case chain(hook + preCommitSuffix):
+		return hook + preCommitSuffix
+	}
+	return ""
 }
 
 func isShell(shebang string) bool {
@@ -99,12 +188,17 @@ func isShell(shebang string) bool {
 	})
 }
 
-// program is how a hook is to start acop: by name if the PATH has it.
-func program() string {
-	if _, err := exec.LookPath("acop"); err != nil {
-		if self, err := os.Executable(); err == nil {
-			return filepath.ToSlash(self)
-		}
-	}
-	return "acop"
+func isRegular(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func isExecutable(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && (info.Mode()&0o100 != 0 || runtime.GOOS == "windows")
+}
+
+func fileHas(file, words string) bool {
+	content, _ := readIfThere(file)
+	return strings.Contains(content, words)
 }

@@ -39,12 +39,12 @@ func Run(ctx context.Context, repo *gitstore.Repo, targets []string, uninstall b
 	if err != nil {
 		return nil, err
 	}
+	var hooks *hookPlan
 	if slices.Contains(targets, hooksTarget) {
-		hooks, err := planHooks(ctx, repo, uninstall)
-		if err != nil {
+		if hooks, err = planHooks(ctx, repo, uninstall); err != nil {
 			return nil, err
 		}
-		changes = append(changes, hooks...)
+		changes = append(changes, hooks.changes...)
 	}
 	result := &Result{Reply: engine.Reply{ProtocolVersion: lease.Version}, Files: []File{}}
 	if !uninstall {
@@ -52,6 +52,11 @@ func Run(ctx context.Context, repo *gitstore.Repo, targets []string, uninstall b
 	}
 	for _, c := range changes {
 		if err := result.apply(c); err != nil {
+			return nil, err
+		}
+	}
+	if hooks != nil {
+		if err := hooks.finish(ctx, result); err != nil {
 			return nil, err
 		}
 	}

@@ -69,7 +69,7 @@ func (g Guard) Commit(ctx context.Context) (*Result, error) {
 	for _, grant := range holdings.Live {
 		if at := grant.Touched(paths); at >= 0 && grant.Claim.Worker != holdings.Agent {
 			conflict := grant.Conflict("this commit", paths[at], holdings.Now).About(grant.Claim.WorkItemID)
-			return nil, conflict.Hint("git restore --staged -- %s", text.ShellWord(paths[at]))
+			return nil, conflict.Hint("%s", g.advise(holdings, grant, "commit", "git restore --staged -- "+text.ShellWord(paths[at])))
 		}
 	}
 	return &Result{Reply: holdings.Reply, Allowed: true}, nil

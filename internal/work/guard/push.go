@@ -82,7 +82,7 @@ func (g Guard) checkUpdate(ctx context.Context, holdings *engine.HoldingsResult,
 		case holder != nil && holder.Claim.Worker != holdings.Agent:
 			conflict := holder.Conflict(id, "", holdings.Now)
 			conflict.Message = "the branch " + branch + " is not yours to push: " + conflict.Message
-			return conflict.Hint("%s", hint)
+			return conflict.Hint("%s", g.advise(holdings, holder, "push", hint))
 		case lostIt && overwrites && item.Completion != nil && item.Completion.Worker != holdings.Agent:
 			refusal := lease.Errorf(lease.CodeLeaseExpired, "you lost your lease on %s, and %s has completed it on %s",
 				id, item.Completion.Worker, branch)
