@@ -37,7 +37,7 @@ var clients = []client{
 	{
 		name: "opencode", signs: []string{".opencode", "opencode.json", "opencode.jsonc"}, instructions: agentsInstructions,
 		settings: func(root string) []sharedFile {
-			return []sharedFile{jsonFile(firstThere(root, "opencode.json", "opencode.jsonc"), jsonServer{"mcp", openCodeServer})}
+			return []sharedFile{jsonFile(firstThere(root, "opencode.json", "opencode.jsonc"), jsonServer{"mcp", openCodeServer}), openCodePlugin}
 		},
 	},
 }
