@@ -9,8 +9,8 @@ before:
 builds:
   - main: ./cmd/acop
     env: [CGO_ENABLED=0]
-    goos: [linux, darwin, windows]
-    goarch: [amd64, arm64]
+    # .ci/package replaces this line.
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     flags: [-trimpath]
     ldflags: ["-s -w -X acop/internal/surface/cli.version=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"

@@ -91,7 +91,7 @@ func (d *driver) decideRequest(tip Hash, q *storedRequest) Hash {
 		if err != nil || commit == nil || len(commit.Refs) > 0 {
 			return tip, err
 		}
-		return d.objects.commitTree(tree, commit)
+		return d.commitStep(tree, commit)
 	})
 	if err != nil {
 		return tip

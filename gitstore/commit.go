@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
-
-	"acop/internal/text"
 )
 
 // Commit is one step of the store's history. A decision fills in Author, Time
@@ -26,6 +24,8 @@ type Commit struct {
 	Refs []RefUpdate
 	// Request, if set, lets another clone decide the write in place of this one.
 	Request *Request
+	// SkipCI marks the commit as those of a store on a branch are, for one that may be pushed to a branch later.
+	SkipCI bool
 
 	Hash, Tree Hash
 	// Parent is empty for the first commit, and for the oldest one of a shallow history.
@@ -36,11 +36,29 @@ type Commit struct {
 	Signature, Payload string
 }
 
+// skipCI in a commit's message keeps hosts from starting CI for the push.
+const skipCI = "[skip ci]"
+
+// commitStep makes a commit of the store's own history. On a branch it is marked with skipCI,
+// right below the subject: some hosts read only the start of a message, and the trailers must stay last.
+func (s *Store) commitStep(t *Tree, c *Commit) (Hash, error) {
+	if c.SkipCI || strings.HasPrefix(s.options.Ref, "refs/heads/") {
+		subject, rest, _ := strings.Cut(c.Message, "\n")
+		marked := *c
+		marked.Message = subject + "\n\n" + skipCI + "\n" + rest
+		c = &marked
+	}
+	return s.commitTree(t, c)
+}
+
 // commitTree turns a changed tree into a commit, readable at once and on disk after flush.
-func (o *objects) commitTree(t *Tree, c *Commit) (Hash, error) {
-	name := cmp.Or(strings.Trim(strings.NewReplacer("<", "(", ">", ")").Replace(text.Line(c.Author)), " "), "unnamed")
+func (s *Store) commitTree(t *Tree, c *Commit) (Hash, error) {
+	ident, err := s.repo.ident(c.Author)
+	if err != nil {
+		return "", err
+	}
 	// git fsck refuses a date before 1970, and a host would then refuse the push.
-	who := fmt.Sprintf("%s <%s@acop.invalid> %d +0000", name, cmp.Or(text.Slug(name, 64), "agent"), max(c.Time.Unix(), 1))
+	who := fmt.Sprintf("%s %d +0000", ident, max(c.Time.Unix(), 1))
 	root := t.stageTree(t.root)
 	header := "tree " + string(root) + "\n"
 	if t.commit != "" {
@@ -55,9 +73,9 @@ func (o *objects) commitTree(t *Tree, c *Commit) (Hash, error) {
 		header += signatureHeader(root) + strings.ReplaceAll(strings.TrimSpace(string(signature)), "\n", "\n ") + "\n"
 	}
 	commit := object{kind: plumbing.CommitObject, data: []byte(header + "\n" + c.Message)}
-	id := o.hashOf(commit)
+	id := s.objects.hashOf(commit)
 	t.staged[id] = commit
-	o.add(t.staged)
+	s.objects.add(t.staged)
 	t.staged = map[Hash]object{}
 	return id, nil
 }

@@ -318,7 +318,7 @@ func (d *driver) decide(st *state, r *request) {
 		}
 		return
 	}
-	id, err := catchPanic(func() (Hash, error) { return d.objects.commitTree(tree, commit) })
+	id, err := catchPanic(func() (Hash, error) { return d.commitStep(tree, commit) })
 	if err == nil && commit.Sign != nil {
 		// One commit that the others refuse would stop the board for all of them.
 		_, err = d.inspect(context.Background(), Arrival{Known: tree.commit, Tip: id, Seal: st.Proof, Own: true})

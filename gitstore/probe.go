@@ -88,7 +88,12 @@ func (o remoteOwner) probe(ctx context.Context, reader remoteOwner, pushes int) 
 	if err != nil {
 		return false, err
 	}
-	who := "acop <acop@acop.invalid> 1 +0000\n"
+	ident, err := o.repo.ident("acop")
+	if err != nil {
+		return false, err
+	}
+	who := ident + " 1 +0000\n"
+	const message = "Check where pushes arrive; safe to delete\n\n" + skipCI + "\n"
 	push := func(source string) connection {
 		return o.connect(ctx, o.git, "checking the remote", pushArgs(source, ref, "--porcelain")...)
 	}
@@ -99,7 +104,7 @@ func (o remoteOwner) probe(ctx context.Context, reader remoteOwner, pushes int) 
 		}
 	}()
 	for range pushes {
-		commit := "tree " + empty + "\n" + parent + "author " + who + "committer " + who + "\nCheck where pushes arrive; safe to delete\n"
+		commit := "tree " + empty + "\n" + parent + "author " + who + "committer " + who + "\n" + message
 		id, err := o.home.git.pipe(ctx, strings.NewReader(commit), "hash-object", "-t", "commit", "-w", "--stdin")
 		if err != nil {
 			return false, err

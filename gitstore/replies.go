@@ -38,6 +38,11 @@ const (
 // come first; a rate limit may come with a 403, so passing trouble precedes denials.
 var replies = []reply{
 	{
+		phrases: []string{"@acop.invalid", "author email", "author's email", "committer email", "committer's email"},
+		kind:    Refused, only: rejectedPush, summary: "{remote} refuses a commit's email address",
+		fix: "give acop an address that the host takes: git config acop.email ADDRESS, or ACOP_EMAIL",
+	},
+	{
 		phrases: []string{"gh006", "gh013", "repository rule", "protected branch", "push rule", "tf402455", "prohibited by gerrit"},
 		kind:    Refused, summary: "a rule at {remote} forbids the push to {ref}",
 		fix: "ask an administrator of the repository to exempt the board's ref from the rule, or to let you bypass it",

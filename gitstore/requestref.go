@@ -87,7 +87,7 @@ func (s *Store) encodeRequest(q *storedRequest) (Hash, error) {
 	if err != nil {
 		return "", err
 	}
-	return s.objects.commitTree(empty, &Commit{Author: "request", Time: q.Made, Message: string(header) + "\n\n" + q.Body + "\n"})
+	return s.commitTree(empty, &Commit{Author: "request", Time: q.Made, Message: string(header) + "\n\n" + q.Body + "\n"})
 }
 
 // decodeRequest returns a request that is never live if the ref holds anything else.

@@ -99,7 +99,7 @@ func (s *Store) pushOnce(ctx context.Context, expected, tip Hash) error {
 // Checkpoint commits the changes that a decision has made so far. What follows makes a second
 // commit, and the owner takes both or neither.
 func (s *Store) Checkpoint(tree *Tree, commit *Commit) (Hash, error) {
-	id, err := s.objects.commitTree(tree, commit)
+	id, err := s.commitStep(tree, commit)
 	if err != nil {
 		return "", err
 	}

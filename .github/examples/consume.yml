@@ -16,3 +16,8 @@ jobs:
       - uses: OWNER/acop/.github/actions/gate@COMMIT
         with:
           consume: "true"
+          # Only a signed board needs this secret.
+          key: ${{ secrets.ACOP_KEY }}
+        env:
+          # Only a host with rules on authors needs this variable.
+          ACOP_EMAIL: ${{ vars.ACOP_EMAIL }}

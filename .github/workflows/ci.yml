@@ -42,5 +42,7 @@ jobs:
           path: acop/.tools
           key: tools-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('acop/.ci/install', 'acop/go.mod') }}
 
+      - name: Let tests run programs in a namespace without a network
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
         working-directory: acop

@@ -251,7 +251,7 @@ func mark(ctx context.Context, b *engine.Board, pointer board.Move) ([]gitstore.
 		commit := func(subject string) *gitstore.Commit {
 			record := board.Record{Verb: board.MoveVerb, Subject: subject, Agent: tx.Agent, Operation: engine.NewOperationID(), At: tx.Now}
 			c := record.Commit()
-			c.Sign = tx.Sign
+			c.Sign, c.SkipCI = tx.Sign, true
 			return c
 		}
 		if err := v.PutMove(&pointer); err != nil || !pointer.Pending {

@@ -11,6 +11,17 @@ inputs:
   consume:
     description: Mark merged items consumed instead of judging. For a push to the default branch; needs write access.
     default: "false"
+  land:
+    description: Merge accepted work, run the checks and push it, instead of judging. Needs write access.
+    default: "false"
+  recheck:
+    description: >-
+      The file name of the gate's workflow. Instead of judging, run that again for each open pull request whose verdict has changed.
+      Needs the permissions actions write and pull-requests read.
+    default: ""
+  key:
+    description: The private SSH key with which consume and land write to a signed board. It needs the role reviewer.
+    default: ""
 
 runs:
   using: composite
@@ -28,3 +39,6 @@ runs:
         INPUT_ITEMS: ${{ inputs.items }}
         INPUT_RUN_CHECKS: ${{ inputs.run-checks }}
         INPUT_CONSUME: ${{ inputs.consume }}
+        INPUT_LAND: ${{ inputs.land }}
+        INPUT_RECHECK: ${{ inputs.recheck }}
+        INPUT_KEY: ${{ inputs.key }}

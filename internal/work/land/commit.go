@@ -76,8 +76,9 @@ func (u *unit) squashed() commit {
 // write stores a commit. It is put together here, since the environment would override an author given to git commit-tree.
 func (p *pass) write(ctx context.Context, c commit, tree string, parents ...string) (string, error) {
 	if p.committer == "" {
-		if p.committer, _ = p.repo.Git(ctx, "var", "GIT_COMMITTER_IDENT"); p.committer == "" {
-			p.committer = fmt.Sprintf("acop <acop@localhost> %d +0000", p.board.Now().Unix())
+		var err error
+		if p.committer, err = p.repo.Committer(ctx, p.board.Now()); err != nil {
+			return "", err
 		}
 	}
 	author := p.committer

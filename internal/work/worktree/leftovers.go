@@ -44,7 +44,7 @@ func (t *Tree) CommitLeftovers(ctx context.Context, here code.Repo, item *lease.
 		return nil
 	}
 	message := text.Line(item.Title) + "\n\n" + code.Trailer + ": " + text.Line(item.ID) + "\n"
-	commit := withIdentity(here, "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
+	commit := here.WithIdentity("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
 	if _, err := here.Pipe(ctx, strings.NewReader(message), commit...); err != nil {
 		return lease.Errorf(lease.CodeValidationRequired, "what the command left uncommitted could not be committed: %v", err)
 	}

@@ -179,15 +179,7 @@ func (ts Trees) remoteTip(ctx context.Context, name string) (string, error) {
 
 // plainly keeps git from running hooks, and lets it commit in a clone that has no identity.
 func plainly(repo code.Repo, args ...string) []string {
-	return append(append(repo.NoHookOptions(), "-c", "submodule.recurse=false"), withIdentity(repo, args...)...)
-}
-
-func withIdentity(repo code.Repo, args ...string) []string {
-	var options []string
-	if repo.Config("user.email") == "" || repo.Config("user.name") == "" {
-		options = append(options, "-c", "user.name=acop", "-c", "user.email=acop@localhost")
-	}
-	return append(options, args...)
+	return append(append(repo.NoHookOptions(), "-c", "submodule.recurse=false"), repo.WithIdentity(args...)...)
 }
 
 func commitTree(ctx context.Context, repo code.Repo, tree, message string, parents ...string) (string, error) {

@@ -1,0 +1,36 @@
+package gitstore
+
+import (
+	"cmp"
+	"os"
+	"regexp"
+	"strings"
+
+	"acop/internal/text"
+)
+
+// Brackets are allowed, since the addresses of GitHub's bots have them.
+var emailSyntax = regexp.MustCompile(`^[^@<>{}\pZ\pC]+@[^@<>{}\pZ\pC]+$`)
+
+// Email returns the address that the user chose for the commits which acop makes as name, or "" if none was chosen.
+func (r *Repo) Email(name string) (string, error) {
+	source, chosen := "ACOP_EMAIL", strings.TrimSpace(os.Getenv("ACOP_EMAIL"))
+	if chosen == "" {
+		source, chosen = "git config acop.email", strings.TrimSpace(r.Config("acop.email"))
+	}
+	address := strings.ReplaceAll(chosen, "{agent}", mailbox(name))
+	if address != "" && !emailSyntax.MatchString(address) {
+		return "", failure(Local, "%s is not an email address", source).
+			withFix("set it to a bare address, such as bot@example.com or bot+{agent}@example.com")
+	}
+	return address, nil
+}
+
+// ident is the name and the address in a commit of the store.
+func (r *Repo) ident(author string) (string, error) {
+	name := cmp.Or(strings.Trim(strings.NewReplacer("<", "(", ">", ")").Replace(text.Line(author)), " "), "unnamed")
+	address, err := r.Email(name)
+	return name + " <" + cmp.Or(address, mailbox(name)+"@acop.invalid") + ">", err
+}
+
+func mailbox(name string) string { return cmp.Or(text.Slug(name, 64), "agent") }
