@@ -27,6 +27,17 @@ func (r *Repo) noHooks() []setting {
 	return settings
 }
 
+// ConfiguresHook reports whether git would take a hook for the event from its configuration. An older git cannot list hooks, and runs none.
+func (r *Repo) ConfiguresHook(ctx context.Context, event string) bool {
+	for _, entry := range r.config.Entries {
+		if strings.HasPrefix(entry.Key, "hook.") && strings.HasSuffix(entry.Key, ".event") && entry.Value == event {
+			_, err := r.Git(ctx, "hook", "list", event)
+			return err == nil
+		}
+	}
+	return false
+}
+
 // NoHookOptions returns the options that, before a subcommand, keep git from running any of the user's hooks.
 func (r *Repo) NoHookOptions() (options []string) {
 	for _, s := range r.noHooks() {

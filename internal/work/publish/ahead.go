@@ -53,7 +53,7 @@ func SendAhead(ctx context.Context, b *engine.Board, parcel Parcel) (cleanUp fun
 		return nil, lease.Errorf(lease.CodeUsage, "cannot read commit %.12s to publish it: %v", parcel.Commit, err).
 			Hint("through a server, send it first: POST code/upload")
 	}
-	if hook == "" && size <= largeUpload {
+	if hook == "" && size <= largeUpload && !repo.ConfiguresHook(ctx, "pre-push") {
 		return func() {}, nil
 	}
 	pushing := ctx

@@ -2,6 +2,9 @@ package publish
 
 import (
 	"context"
+	"errors"
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -96,13 +99,25 @@ func Offer(ctx context.Context, keeper engine.Service, repo *gitstore.Repo, gran
 
 // runHook asks the pre-push hook as git would for a new ref. git hook run takes no input before 2.40.
 func runHook(ctx context.Context, repo code.Repo, commit, ref string) error {
+	update := lines([]string{strings.Join([]string{commit, commit, ref, strings.Repeat("0", len(commit))}, " ")})
 	hook, err := prePushHook(ctx, repo.Repo)
-	if hook == "" {
+	run := []string{"-c", "alias.acop-pre-push=!" + text.ShellWord(filepath.ToSlash(hook)), "acop-pre-push"}
+	if repo.ConfiguresHook(ctx, "pre-push") {
+		// Each of several hooks opens this file for itself.
+		input, err := os.CreateTemp("", "acop-pre-push-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.Remove(input.Name()) }()
+		_, err = io.Copy(input, update)
+		if err = errors.Join(err, input.Close()); err != nil {
+			return err
+		}
+		run = []string{"hook", "run", "--to-stdin=" + input.Name(), "pre-push", "--"}
+	} else if hook == "" {
 		return err
 	}
-	update := strings.Join([]string{commit, commit, ref, strings.Repeat("0", len(commit))}, " ")
-	out, err := repo.Pipe(ctx, lines([]string{update}), "-c", "alias.acop-pre-push=!"+text.ShellWord(filepath.ToSlash(hook)),
-		"acop-pre-push", repo.Remote(), repo.Config("remote."+repo.Remote()+".url"))
+	out, err := repo.Pipe(ctx, update, append(run, repo.Remote(), repo.Config("remote."+repo.Remote()+".url"))...)
 	if err != nil {
 		return refusal(commit, string(out), err)
 	}
