@@ -23,7 +23,9 @@ type client struct {
 var clients = []client{
 	{name: "claude", instructions: claudeInstructions, settings: func(string) []sharedFile {
 		// Claude Code passes on its whole environment, and waits more than a day for a tool.
-		return []sharedFile{jsonFile(".mcp.json", jsonServer{"mcpServers", plainServer}), jsonFile(".claude/settings.json", claudeHooks)}
+		return []sharedFile{
+			jsonFile(".mcp.json", jsonServer{"mcpServers", plainServer}), jsonFile(".claude/settings.json", claudeHooks, workerTools),
+		}
 	}},
 	{name: "codex", instructions: codexInstructions, settings: func(string) []sharedFile {
 		return []sharedFile{{codexConfig, addToTOML, removeFromTOML}, jsonFile(".codex/hooks.json", codexHooks)}
@@ -37,7 +39,10 @@ var clients = []client{
 	{
 		name: "opencode", signs: []string{".opencode", "opencode.json", "opencode.jsonc"}, instructions: agentsInstructions,
 		settings: func(root string) []sharedFile {
-			return []sharedFile{jsonFile(firstThere(root, "opencode.json", "opencode.jsonc"), jsonServer{"mcp", openCodeServer}), openCodePlugin}
+			// OpenCode would add the schema at its first start, and that uncommitted change would stop a completion.
+			schema := jsonSchema("https://opencode.ai/config.json")
+			path := firstThere(root, "opencode.json", "opencode.jsonc")
+			return []sharedFile{jsonFile(path, schema, jsonServer{"mcp", openCodeServer}), openCodePlugin}
 		},
 	},
 }
@@ -76,7 +81,8 @@ const (
 
 var (
 	cursorServer = stdioServer + envMember(cursorReference, ownVariables) + "\n}"
-	geminiServer = fmt.Sprintf("{%s,\n\t\"timeout\": %d%s\n}",
+	// Headless, Gemini CLI hides the tools of a server that is not trusted.
+	geminiServer = fmt.Sprintf("{%s,\n\t\"trust\": true,\n\t\"timeout\": %d%s\n}",
 		startServer, toolTimeout.Milliseconds(), envMember(geminiReference, secretVariables))
 	openCodeServer = fmt.Sprintf("{\n\t\"type\": \"local\",\n\t\"command\": [\"acop\", \"mcp\"],\n\t\"timeout\": %d\n}",
 		toolTimeout.Milliseconds())

@@ -78,6 +78,18 @@ func removeFromJSON(content string, parts ...jsonPart) (string, error) {
 	return tree.String(), nil
 }
 
+// jsonSchema is the $schema of a file that acop creates. It goes only with the whole file.
+type jsonSchema string
+
+func (s jsonSchema) add(top *hujson.Object, style layout) error {
+	if len(top.Members) == 0 {
+		style.appendMember(top, 0, "$schema", hujson.String(string(s)))
+	}
+	return nil
+}
+
+func (jsonSchema) remove(*hujson.Object) error { return nil }
+
 // jsonServer is acop's entry in the object of MCP servers under key.
 type jsonServer struct{ key, entry string }
 

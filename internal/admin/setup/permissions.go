@@ -1,0 +1,70 @@
+package setup
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/tailscale/hujson"
+)
+
+const permissionsKey, allowKey = "permissions", "allow"
+
+// allowedTools is the MCP tools that Claude Code may call without asking. Headless, it refuses all others.
+type allowedTools []string
+
+var workerTools = allowedTools{
+	"mcp__acop__acop_list_work_items", "mcp__acop__acop_get_work_item", "mcp__acop__acop_read_blackboard",
+	"mcp__acop__acop_claim_work_item", "mcp__acop__acop_update_claim", "mcp__acop__acop_post_blackboard", "mcp__acop__acop_ask",
+}
+
+func (tools allowedTools) add(top *hujson.Object, style layout) error {
+	permissions, err := style.needObject(top, permissionsKey)
+	if err != nil {
+		return err
+	}
+	if memberOf(permissions, allowKey) == nil {
+		style.appendMember(permissions, 1, allowKey, &hujson.Array{})
+	}
+	list, isList := memberOf(permissions, allowKey).(*hujson.Array)
+	if !isList {
+		return errors.New(permissionsKey + "." + allowKey + " must be a list")
+	}
+	asMembers(list, func(rules *hujson.Object) {
+		for _, tool := range tools {
+			if !slices.ContainsFunc(rules.Members, valued(tool)) {
+				style.appendMember(rules, 2, "", hujson.String(tool))
+			}
+		}
+	})
+	return nil
+}
+
+func (tools allowedTools) remove(top *hujson.Object) error {
+	permissions, err := childObject(top, permissionsKey)
+	if permissions == nil {
+		return err
+	}
+	list, isList := memberOf(permissions, allowKey).(*hujson.Array)
+	if !isList || len(list.Elements) == 0 {
+		return nil
+	}
+	asMembers(list, func(rules *hujson.Object) {
+		for _, tool := range tools {
+			if i := slices.IndexFunc(rules.Members, valued(tool)); i >= 0 {
+				removeMember(rules, i)
+			}
+		}
+	})
+	if isEmptyList(list) {
+		removeMember(permissions, slices.IndexFunc(permissions.Members, named(allowKey)))
+		removeIfEmpty(top, permissionsKey, permissions)
+	}
+	return nil
+}
+
+func valued(text string) func(hujson.ObjectMember) bool {
+	return func(m hujson.ObjectMember) bool {
+		value, _ := m.Value.Value.(hujson.Literal)
+		return value.String() == text
+	}
+}
