@@ -20,7 +20,7 @@ func (r *Repo) Email(name string) (string, error) {
 	}
 	address := strings.ReplaceAll(chosen, "{agent}", mailbox(name))
 	if address != "" && !emailSyntax.MatchString(address) {
-		return "", failure(Local, "%s is not an email address", source).
+		return "", failure(Unsupported, "%s is not an email address", source).
 			withFix("set it to a bare address, such as bot@example.com or bot+{agent}@example.com")
 	}
 	return address, nil

@@ -14,7 +14,7 @@ const (
 	// Local is a fault of this machine, such as a full disk.
 	Local Kind = iota
 	NoRepository
-	// Unsupported means that git is missing or too old.
+	// Unsupported means that git is missing or too old, or that a setting cannot be used.
 	Unsupported
 	Unreachable
 	TimedOut

@@ -89,6 +89,9 @@ func Doctor(ctx context.Context, options engine.Options, extensions engine.Exten
 		return r
 	}
 	defer func() { _ = b.Close() }()
+	if address, err := repo.Email("NAME"); address != "" || err != nil {
+		r.passes("email", address, err)
+	}
 	examine(ctx, b, r)
 	examineGuard(context.WithoutCancel(ctx), repo, r)
 	return r

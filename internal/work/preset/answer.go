@@ -1,6 +1,7 @@
 package preset
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -41,9 +42,10 @@ func (a *Answer) Work() Work {
 	for i := len(lines) - 1; i >= 0; i-- {
 		switch label, value := labelled(lines[i]); {
 		case label == "result" && (word(value) == "done" || strings.HasPrefix(word(value), "failed")):
-			return Work{Summary: without(lines, i), Failed: word(value) != "done"}
+			return Work{Summary: cmp.Or(without(lines, i), value), Failed: word(value) != "done"}
 		case label == "question" && value != "":
-			return Work{Summary: without(lines, i), Question: value}
+			// The choices often follow on lines of their own.
+			return Work{Summary: without(lines[:i+1], i), Question: strings.Join(append([]string{value}, lines[i+1:]...), "\n")}
 		}
 	}
 	return Work{Summary: a.String()}

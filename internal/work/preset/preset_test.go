@@ -97,6 +97,8 @@ func TestEndingsOfWork(t *testing.T) {
 		"\n":                             {Summary: "it ended without an answer", Failed: true},
 		"Added it.":                      {Summary: "Added it."},
 		"No disk.\n**RESULT:** failed\n": {Summary: "No disk.", Failed: true},
+		"QUESTION: Which?\n1. A\n2. B":   {Question: "Which?\n1. A\n2. B"},
+		"RESULT: failed - no compiler":   {Summary: "failed - no compiler", Failed: true},
 		"QUESTION: 401 or 403?":          {Question: "401 or 403?"},
 		"Question: why?\nRESULT: done":   {Summary: "Question: why?"},
 	} {
