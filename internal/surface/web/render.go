@@ -3,7 +3,10 @@ package web
 import (
 	"bytes"
 	"html/template"
+	"io/fs"
 	"net/http"
+	"path"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -36,7 +39,16 @@ type page struct {
 	// render fills in the rest.
 	Root, Agent, FormToken string
 	Now                    time.Time
+	StyleSheets            []string
+	Navigation             []link
+	session                *session
 }
+
+// May reports whether the caller's roles allow the verb of this name.
+func (p page) May(verb string) bool { return p.session.may(verb) }
+
+// Has reports whether the caller can act in a role. A lead can in all.
+func (p page) Has(role lease.Role) bool { return p.session.has(role) }
 
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("layout.html").Funcs(template.FuncMap{
@@ -47,16 +59,41 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 		"iso":       func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 		"age":       func(seconds *int64) time.Duration { return time.Duration(*seconds) * time.Second },
 		"itemPlace": itemPlace,
-	}).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/drawing.html"))
+	}).ParseFS(files, templateFiles(false)...))
 	pages := map[string]*template.Template{}
-	for _, name := range []string{"board", "item", "approve", "sign-in", "problem"} {
-		pages[name] = template.Must(template.Must(shared.Clone()).ParseFS(files, "templates/"+name+".html"))
+	for _, file := range templateFiles(true) {
+		pages[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, file))
 	}
 	return pages
 })
 
+// templateFiles lists the pages, which define "content", or else the parts that every page may use.
+func templateFiles(pages bool) []string {
+	return slices.DeleteFunc(embedded("templates/*.html"), func(file string) bool {
+		source, _ := files.ReadFile(file)
+		return bytes.Contains(source, []byte(`define "content"`)) != pages
+	})
+}
+
+func embedded(pattern string) []string {
+	names, _ := fs.Glob(files, pattern) // Only a malformed pattern fails.
+	return names
+}
+
+// styleSheets starts with site.css, so that the others can override it.
+var styleSheets = sync.OnceValue(func() []string {
+	sheets := []string{"site.css"}
+	for _, file := range embedded("assets/*.css") {
+		if name := path.Base(file); name != sheets[0] {
+			sheets = append(sheets, name)
+		}
+	}
+	return sheets
+})
+
 func (v *visit) render(p page) {
 	p.Root, p.Now = v.root(), v.now()
+	p.StyleSheets, p.Navigation, p.session = styleSheets(), v.navigation(), v.session
 	if v.session != nil {
 		p.Agent, p.FormToken = v.session.caller.Agent, v.session.formToken
 	}

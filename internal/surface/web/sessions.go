@@ -9,6 +9,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/secret"
+	"acop/lease"
 )
 
 const (
@@ -25,6 +26,20 @@ type session struct {
 	caller    engine.Caller
 	formToken string
 	endsAt    time.Time
+	// roles only decide what a page offers. They are nil for a caller who may do everything.
+	roles []lease.Role
+}
+
+// has reports whether the caller can act in a role. A stranger, whose session is nil, cannot.
+func (s *session) has(role lease.Role) bool {
+	return s != nil && (s.roles == nil || slices.Contains(s.roles, role) || slices.Contains(s.roles, lease.RoleLead))
+}
+
+// may reports whether the caller's roles allow a verb that writes. One that the engine does not define is for leads.
+func (s *session) may(verb string) bool {
+	return s.has(lease.RoleLead) || slices.ContainsFunc(engine.Verbs, func(row *engine.Row) bool {
+		return row.Name == verb && slices.ContainsFunc(row.Roles, s.has)
+	})
 }
 
 // sessions is who is signed in, and the cookie that says so.
@@ -46,7 +61,7 @@ func newSessions(now func() time.Time, secure bool) *sessions {
 	return &sessions{now: now, cookieName: name, secure: secure, byKey: map[string]*session{}}
 }
 
-func (s *sessions) start(w http.ResponseWriter, caller engine.Caller) {
+func (s *sessions) start(w http.ResponseWriter, caller engine.Caller, roles []lease.Role) {
 	value, now := secret.New(""), s.now()
 	key := secret.Hash(value)
 	s.mu.Lock()
@@ -54,7 +69,7 @@ func (s *sessions) start(w http.ResponseWriter, caller engine.Caller) {
 	maps.DeleteFunc(s.byKey, func(_ string, old *session) bool { return !now.Before(old.endsAt) })
 	s.makeRoom(mostSessionsPerToken, func(other *session) bool { return other.caller.TokenHash == caller.TokenHash })
 	s.makeRoom(mostSessions, func(*session) bool { return true })
-	s.byKey[key] = &session{key: key, caller: caller, formToken: secret.New(""), endsAt: now.Add(sessionLifetime)}
+	s.byKey[key] = &session{key: key, caller: caller, roles: roles, formToken: secret.New(""), endsAt: now.Add(sessionLifetime)}
 	s.setCookie(w, value, int(sessionLifetime.Seconds()))
 }
 

@@ -53,7 +53,7 @@ func (s *Site) signIn(v *visit) error {
 		return nil
 	}
 	s.forget(v)
-	s.sessions.start(v.w, engine.Caller{Agent: token.Agent, TokenHash: hash})
+	s.sessions.start(v.w, engine.Caller{Agent: token.Agent, TokenHash: hash}, token.Roles)
 	v.goTo(next)
 	return nil
 }

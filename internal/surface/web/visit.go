@@ -3,6 +3,7 @@ package web
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
@@ -33,7 +34,10 @@ func (v *visit) goTo(place string) {
 	v.w.WriteHeader(http.StatusSeeOther)
 }
 
-// knownPlace rebuilds the address of an approve page or an item. Anything else becomes the board's.
+// places are the pages that signing in may lead back to, beside the first page and an approve page.
+var places = []string{"ui/items", "ui/item", "ui/review", "ui/new", "ui/edit", "ui/graph", "ui/flow", "ui/requests"}
+
+// knownPlace rebuilds the address of a page. Anything else becomes the first page's.
 func knownPlace(place string) string {
 	const tokenAlphabet = "abcdefghijklmnopqrstuvwxyz0123456789"
 	if token, ok := strings.CutPrefix(place, "approve/"); ok {
@@ -41,10 +45,9 @@ func knownPlace(place string) string {
 			return "approve/" + token
 		}
 	}
-	if query, ok := strings.CutPrefix(place, "ui/item?"); ok {
-		if values, err := url.ParseQuery(query); err == nil {
-			return itemPlace(values.Get("id"))
-		}
+	name, query, _ := strings.Cut(place, "?")
+	if values, err := url.ParseQuery(query); err == nil && slices.Contains(places, name) {
+		return strings.TrimSuffix(name+"?"+values.Encode(), "?")
 	}
 	return ""
 }

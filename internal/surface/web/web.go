@@ -4,6 +4,7 @@ package web
 import (
 	"embed"
 	"net/http"
+	"path"
 	"time"
 
 	"acop/internal/admin/enroll"
@@ -42,8 +43,8 @@ func (s *Site) Mount(mux *http.ServeMux) {
 	mux.Handle("GET /ui/sign-in", s.handle(showSignIn))
 	mux.Handle("POST /ui/sign-in", s.handle(s.signIn))
 	mux.Handle("POST /ui/sign-out", s.handle(s.signOut))
-	for _, asset := range []string{"site.css", "site.js", "icon.svg"} {
-		mux.HandleFunc("GET /ui/"+asset, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "assets/"+asset) })
+	for _, asset := range embedded("assets/*") {
+		mux.HandleFunc("GET /ui/"+path.Base(asset), func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, asset) })
 	}
 }
 

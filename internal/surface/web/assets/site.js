@@ -3,6 +3,7 @@
 const ENDING_SECONDS = 120;
 const SLOW_MS = 15_000;
 const GIVE_UP_MS = 180_000;
+const FOCUSABLE = "a[href], button, summary, input, textarea, select, [tabindex]";
 
 const main = document.querySelector("main");
 const connection = document.getElementById("connection");
@@ -35,17 +36,51 @@ function warn(why) {
   connection.hidden = false;
 }
 
-// show swaps the content only if it changed, and keeps the reader's place in it.
+function edited(field) {
+  if (field.type === "checkbox" || field.type === "radio") return field.checked !== field.defaultChecked;
+  if (field.options) return field.selectedIndex !== Math.max(0, [...field.options].findIndex((option) => option.defaultSelected));
+  return field.value !== field.defaultValue;
+}
+
+// busy tells whether new content would take away something that the reader is typing, choosing or copying.
+function busy() {
+  const fields = [...main.querySelectorAll("input, textarea, select")];
+  return fields.some(edited) || document.activeElement.matches("select") || !getSelection().isCollapsed;
+}
+
+// named gives elements names that outlast a refresh: by id, or else by what they say, less any count, and the item that they belong to.
+function named(selector) {
+  const names = new Map();
+  const seen = new Map();
+  for (const element of main.querySelectorAll(selector)) {
+    const owner = element.closest("article, li, tr")?.querySelector("a[href]")?.getAttribute("href");
+    const label = element.matches(".drawing, pre") ? "" : (element.querySelector("summary") ?? element).textContent.replace(/\d+/g, "");
+    const name = element.id || [element.tagName, owner, element.getAttribute("href") ?? (element.name || label)].join(" ");
+    seen.set(name, (seen.get(name) ?? 0) + 1);
+    names.set(`${name} ${seen.get(name)}`, element);
+  }
+  return names;
+}
+
+// remember returns a function that gives new elements the state of the old ones of the same names.
+function remember(selector, read, restore) {
+  const states = new Map([...named(selector)].map(([name, element]) => [name, read(element)]));
+  return () => named(selector).forEach((element, name) => states.has(name) && restore(element, states.get(name)));
+}
+
+// show swaps the content only if it changed, and keeps the reader's place in it. It returns false if the swap has to wait.
 function show(fresh) {
-  if (fresh.innerHTML === served) return;
+  if (fresh.innerHTML === served) return true;
+  if (busy()) return false;
   served = fresh.innerHTML;
-  const links = (href) => [...main.querySelectorAll("a[href]")].filter((a) => a.getAttribute("href") === href);
-  const focused = document.activeElement?.getAttribute("href");
-  const focusedIndex = links(focused).indexOf(document.activeElement);
-  const scrolls = [...main.querySelectorAll(".drawing")].map((d) => [d.scrollLeft, d.scrollTop]);
+  const restores = [
+    remember("details", (fold) => fold.open, (fold, open) => (fold.open = open)),
+    remember(".drawing, pre", (box) => [box.scrollLeft, box.scrollTop], (box, at) => box.scrollTo(...at)),
+    remember(FOCUSABLE, (element) => element === document.activeElement, (element, had) => had && element.focus({ preventScroll: true })),
+  ];
   main.replaceChildren(...fresh.childNodes);
-  main.querySelectorAll(".drawing").forEach((d, i) => d.scrollTo(...(scrolls[i] ?? [0, 0])));
-  links(focused)[focusedIndex]?.focus({ preventScroll: true });
+  restores.forEach((restore) => restore());
+  return true;
 }
 
 async function refresh() {
@@ -57,9 +92,9 @@ async function refresh() {
       location.reload(); // The sign-in has ended.
     } else if (response.ok) {
       setClock(page);
-      show(page.querySelector("main"));
+      connection.hidden = show(page.querySelector("main"));
+      connection.textContent = connection.hidden ? "" : "The board has changed. This page waits while you type or select.";
       tick();
-      connection.hidden = true;
     } else {
       warn(`Not updating: ${page.querySelector("[role=alert] strong")?.textContent ?? `status ${response.status}`}.`);
     }

@@ -1,0 +1,27 @@
+package web
+
+import "acop/lease"
+
+// link is an entry of the bar at the top of every page.
+type link struct {
+	Name, Place string
+	Current     bool
+}
+
+// navigation lists the pages that the caller has a use for.
+func (v *visit) navigation() []link {
+	var links []link
+	add := func(name, place string) {
+		links = append(links, link{Name: name, Place: place, Current: v.r.URL.Path == "/"+place})
+	}
+	add("Today", "")
+	add("Items", "ui/items")
+	add("Graph", "ui/graph")
+	if v.session.has(lease.RoleLead) {
+		add("Access", "ui/requests")
+	}
+	if v.session.may("create") {
+		add("New item", "ui/new")
+	}
+	return links
+}
