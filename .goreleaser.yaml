@@ -23,7 +23,10 @@ archives:
     wrap_in_directory: true
     files:
       - README.md
+      - CONTRIBUTING.md
       - docs/*.md
+      - docs/examples/*
+      - docs/images/*
       - { src: .manual/man/*, dst: man/man1, strip_parent: true }
       - { src: .manual/completions/*, dst: completions, strip_parent: true }
 
@@ -41,6 +44,8 @@ nfpms:
       - { src: .manual/completions/acop.fish, dst: /usr/share/fish/vendor_completions.d/acop.fish }
       - { src: README.md, dst: /usr/share/doc/acop/README.md }
       - { src: docs/*.md, dst: /usr/share/doc/acop/docs/ }
+      - { src: docs/examples/*, dst: /usr/share/doc/acop/docs/examples/ }
+      - { src: docs/images/*, dst: /usr/share/doc/acop/docs/images/ }
 
 release:
   prerelease: auto
