@@ -45,6 +45,7 @@ var guide string
 func Handler(board *engine.Board, options Options) http.Handler {
 	s := &server{Options: options, board: board, queue: enroll.NewQueue(options.Now)}
 	s.site = web.New(board, s.queue, options.Now, options.TLS || strings.HasPrefix(options.URL, "https:"))
+	s.site.CheckHost = s.checkHost
 	mux := http.NewServeMux()
 	httpapi.Mount(mux, board)
 	s.site.Mount(mux)
@@ -60,7 +61,11 @@ func Handler(board *engine.Board, options Options) http.Handler {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		_, _ = io.WriteString(w, strings.ReplaceAll(guide, "{URL}", s.base(r)))
 	})
-	return httpapi.Logged(options.Log, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return loggedAndUncached(options.Log, mux)
+}
+
+func loggedAndUncached(log *slog.Logger, mux *http.ServeMux) http.Handler {
+	return httpapi.Logged(log, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		mux.ServeHTTP(w, r)

@@ -76,7 +76,7 @@ func TestWithoutTheRemoteTheBoardIsStaleAndApprovalWaits(t *testing.T) {
 	w := newWorld(t, "")
 	link, lead := w.ask("newcomer"), w.signIn(w.token("lena", lease.RoleLead))
 	w.must(nil, os.Rename(w.remote, w.remote+".away"))
-	lead.get("/").is(http.StatusOK, "Stale.")
+	lead.get("/").is(http.StatusServiceUnavailable, "Stale since")
 	lead.decide(link, "approve", "").is(http.StatusServiceUnavailable, approveButton)
 	w.must(nil, os.Rename(w.remote+".away", w.remote))
 	lead.decide(link, "approve", "").is(http.StatusSeeOther)

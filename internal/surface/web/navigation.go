@@ -17,7 +17,8 @@ func (v *visit) navigation() []link {
 	add("Today", "")
 	add("Items", "ui/items")
 	add("Graph", "ui/graph")
-	if v.session.has(lease.RoleLead) {
+	// Requests for access are made to a server.
+	if v.session.has(lease.RoleLead) && !v.local {
 		add("Access", "ui/requests")
 	}
 	if v.session.may("create") {

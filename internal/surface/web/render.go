@@ -32,6 +32,8 @@ type page struct {
 	Problem *lease.Error
 	// Reply says how far the state shown can be trusted.
 	Reply engine.Reply
+	// StaleSince, if set, is when the remote last answered.
+	StaleSince time.Time
 	// Next is where signing in leads.
 	Next    string
 	Content any
@@ -39,6 +41,8 @@ type page struct {
 	// render fills in the rest.
 	Root, Agent, FormToken string
 	Now                    time.Time
+	Place                  string
+	Local                  bool
 	StyleSheets            []string
 	Navigation             []link
 	session                *session
@@ -93,6 +97,8 @@ var styleSheets = sync.OnceValue(func() []string {
 
 func (v *visit) render(p page) {
 	p.Root, p.Now = v.root(), v.now()
+	p.Place, p.Local = v.place(), v.local
+	v.noteFreshness(&p)
 	p.StyleSheets, p.Navigation, p.session = styleSheets(), v.navigation(), v.session
 	if v.session != nil {
 		p.Agent, p.FormToken = v.session.caller.Agent, v.session.formToken

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"acop/internal/engine"
@@ -28,6 +29,8 @@ type session struct {
 	endsAt    time.Time
 	// roles only decide what a page offers. They are nil for a caller who may do everything.
 	roles []lease.Role
+	// confirmedAt is when the remote last answered for this session, in Unix milliseconds.
+	confirmedAt atomic.Int64
 }
 
 // has reports whether the caller can act in a role. A stranger, whose session is nil, cannot.
@@ -70,6 +73,7 @@ func (s *sessions) start(w http.ResponseWriter, caller engine.Caller, roles []le
 	s.makeRoom(mostSessionsPerToken, func(other *session) bool { return other.caller.TokenHash == caller.TokenHash })
 	s.makeRoom(mostSessions, func(*session) bool { return true })
 	s.byKey[key] = &session{key: key, caller: caller, roles: roles, formToken: secret.New(""), endsAt: now.Add(sessionLifetime)}
+	s.byKey[key].confirmedAt.Store(now.UnixMilli())
 	s.setCookie(w, value, int(sessionLifetime.Seconds()))
 }
 

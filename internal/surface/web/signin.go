@@ -17,6 +17,8 @@ func signedIn(serve func(*visit) error) func(*visit) error {
 		switch {
 		case v.session == nil && posted:
 			return lease.Unauthenticated("you are not signed in, so nothing was done")
+		case v.session == nil && v.local:
+			return lease.Unauthenticated("this browser is not signed in")
 		case v.session == nil:
 			askToSignIn(v, v.place(), nil)
 			return nil
@@ -48,6 +50,14 @@ func showSignIn(v *visit) error {
 func (s *Site) signIn(v *visit) error {
 	next, hash := knownPlace(v.r.PostForm.Get("next")), secret.Hash(strings.TrimSpace(v.r.PostForm.Get("token")))
 	token, err := s.board.Authenticate(v.r.Context(), hash)
+	if err == nil {
+		// That answer may come from before a revocation. A read with the token asks the remote.
+		_, err = engine.Read(v.r.Context(), s.board.As(engine.Caller{Agent: token.Agent, TokenHash: hash}),
+			func(*engine.View) (*engine.Reply, error) { return &engine.Reply{}, nil })
+	}
+	if engine.OutOfReach(err) {
+		err = outOfReach(err, "your token cannot be checked and you are not signed in")
+	}
 	if err != nil {
 		askToSignIn(v, next, err)
 		return nil
@@ -65,7 +75,11 @@ func (s *Site) signOut(v *visit) error {
 	}
 	return signedIn(func(v *visit) error {
 		s.forget(v)
-		v.goTo("")
+		if v.local {
+			v.goTo("ui/sign-in") // The first page would greet the person with an error.
+		} else {
+			v.goTo("")
+		}
 		return nil
 	})(v)
 }

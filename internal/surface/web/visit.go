@@ -15,6 +15,8 @@ type visit struct {
 	now func() time.Time
 	// session is nil for a stranger.
 	session *session
+	// local is true under acop ui.
+	local bool
 }
 
 // root leads from this page to the site's root. Links are relative, since a proxy may add a base path.

@@ -24,11 +24,16 @@ const (
 
 // Site is the pages of one server.
 type Site struct {
+	// CheckHost refuses a request that names another server. Set it before Mount.
+	CheckHost func(*http.Request) error
+
 	board    *engine.Board
 	queue    *enroll.Queue
 	now      func() time.Time
 	sessions *sessions
 	origins  http.CrossOriginProtection
+	// person is set under acop ui.
+	person *person
 }
 
 // New returns the site. With secure, its cookie is for HTTPS only.
@@ -41,7 +46,11 @@ func (s *Site) Mount(mux *http.ServeMux) {
 	mux.Handle("GET /{$}", s.handle(signedIn(s.showBoard)))
 	mux.Handle("GET /ui/item", s.handle(signedIn(s.showItem)))
 	mux.Handle("GET /ui/sign-in", s.handle(showSignIn))
-	mux.Handle("POST /ui/sign-in", s.handle(s.signIn))
+	if s.person == nil {
+		mux.Handle("POST /ui/sign-in", s.handle(s.signIn))
+	} else {
+		mux.Handle("GET /ui/enter", s.handle(s.enter))
+	}
 	mux.Handle("POST /ui/sign-out", s.handle(s.signOut))
 	for _, asset := range embedded("assets/*") {
 		mux.HandleFunc("GET /ui/"+path.Base(asset), func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, asset) })
@@ -63,7 +72,12 @@ func (s *Site) handle(serve func(*visit) error) http.Handler {
 		w.Header().Set("Content-Security-Policy", contentPolicy)
 		// Under no-referrer a form sends "Origin: null", which over plain HTTP looks like a forgery.
 		w.Header().Set("Referrer-Policy", "same-origin")
-		v := &visit{w: w, r: r, now: s.now, session: s.sessions.find(r)}
+		v := &visit{w: w, r: r, now: s.now, local: s.person != nil}
+		if err := s.CheckHost(r); err != nil {
+			v.render(page{Template: "problem", Title: "Wrong address", Problem: lease.AsError(err)})
+			return
+		}
+		v.session = s.sessions.find(r)
 		err := s.readForm(w, r)
 		if err == nil {
 			err = rescue.Run(r.Context(), func() error { return serve(v) })
@@ -72,6 +86,8 @@ func (s *Site) handle(serve func(*visit) error) http.Handler {
 		case lease.HasCode(err, lease.CodeUnauthenticated):
 			s.forget(v)
 			askToSignIn(v, v.place(), err)
+		case engine.OutOfReach(err):
+			showOutage(v, err)
 		case err != nil:
 			v.render(page{Template: "problem", Title: "That did not work", Problem: lease.AsError(err)})
 		}

@@ -1,12 +1,14 @@
 "use strict";
 
 const ENDING_SECONDS = 120;
-const SLOW_MS = 15_000;
+const SLOW_MS = 10_000;
 const GIVE_UP_MS = 180_000;
+const OUT_OF_REACH = "The board's remote does not answer.";
 const FOCUSABLE = "a[href], button, summary, input, textarea, select, [tabindex]";
 
 const main = document.querySelector("main");
 const connection = document.getElementById("connection");
+const stale = document.getElementById("stale");
 let served = main.innerHTML;
 let skew, updatedAt;
 
@@ -31,9 +33,29 @@ function tick() {
   }
 }
 
-function warn(why) {
-  connection.textContent = `${why} This is the state at ${updatedAt.toLocaleTimeString()}. Still trying.`;
-  connection.hidden = false;
+function say(words) {
+  if (connection.textContent !== words) connection.textContent = words;
+  connection.hidden = !words;
+}
+
+// markStale dates the content by its last update, which the page may already give as earlier.
+function markStale(why) {
+  if (stale.hidden) stale.dataset.since = updatedAt.toLocaleString();
+  stale.dataset.since ??= new Date(stale.querySelector("time").dateTime).toLocaleString();
+  const heading = Object.assign(document.createElement("strong"), { textContent: `Stale since ${stale.dataset.since}.` });
+  const rest = ` ${why} Still trying.`;
+  if (stale.textContent !== heading.textContent + rest) stale.replaceChildren(heading, rest);
+  stale.hidden = false;
+}
+
+function formToken(page) {
+  return page.querySelector("body > header [name=form_token]")?.value ?? "";
+}
+
+// startAgain loads the page anew, by GET even if a form led here. It never throws away what the reader has typed.
+function startAgain() {
+  if (filledIn()) say("You were signed out. Copy what you typed, then reload the page.");
+  else location.replace(document.body.dataset.place);
 }
 
 function edited(field) {
@@ -42,10 +64,13 @@ function edited(field) {
   return field.value !== field.defaultValue;
 }
 
+function filledIn() {
+  return [...main.querySelectorAll("input, textarea, select")].some(edited);
+}
+
 // busy tells whether new content would take away something that the reader is typing, choosing or copying.
 function busy() {
-  const fields = [...main.querySelectorAll("input, textarea, select")];
-  return fields.some(edited) || document.activeElement.matches("select") || !getSelection().isCollapsed;
+  return filledIn() || document.activeElement.matches("select") || !getSelection().isCollapsed;
 }
 
 // named gives elements names that outlast a refresh: by id, or else by what they say, less any count, and the item that they belong to.
@@ -83,37 +108,53 @@ function show(fresh) {
   return true;
 }
 
+function update(page) {
+  setClock(page);
+  const since = page.querySelector("#stale time")?.dateTime;
+  if (since && stale.hidden) updatedAt = new Date(Date.parse(since) - skew);
+  if (since) markStale(OUT_OF_REACH);
+  else stale.hidden = true;
+  say(show(page.querySelector("main")) ? "" : "The board has changed. This page waits while you type or select.");
+  tick();
+}
+
 async function refresh() {
-  const slow = setTimeout(warn, SLOW_MS, "The server is slow to answer.");
+  const slow = setTimeout(markStale, SLOW_MS, "The server or the board's remote is slow to answer.");
   try {
     const response = await fetch(location.href, { signal: AbortSignal.timeout(GIVE_UP_MS) });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (response.status === 401 || (response.ok && !page.body.dataset.refresh)) {
-      location.reload(); // The sign-in has ended.
-    } else if (response.ok) {
-      setClock(page);
-      connection.hidden = show(page.querySelector("main"));
-      connection.textContent = connection.hidden ? "" : "The board has changed. This page waits while you type or select.";
-      tick();
-    } else {
-      warn(`Not updating: ${page.querySelector("[role=alert] strong")?.textContent ?? `status ${response.status}`}.`);
-    }
+    const ours = Boolean(page.body.dataset.now);
+    if (ours && formToken(page) !== formToken(document)) startAgain();
+    else if (ours && response.ok && main.matches(".problem")) startAgain();
+    else if (ours && response.ok) update(page);
+    else if (page.querySelector("#stale time")) markStale(OUT_OF_REACH);
+    else markStale(`Not updating: ${page.querySelector("[role=alert] strong")?.textContent ?? `status ${response.status}`}.`);
   } catch {
-    warn("Connection lost.");
+    markStale("Connection lost.");
   } finally {
     clearTimeout(slow);
   }
 }
 
-// A hidden tab does not refresh, since each refresh makes the server fetch from the remote.
+// A hidden tab does not refresh, since each refresh makes the server fetch from the remote. It catches up when it is shown.
 async function follow(interval) {
+  let wake;
+  document.addEventListener("visibilitychange", () => wake());
   for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, interval));
+    await new Promise((resolve) => setTimeout((wake = resolve), interval));
     if (!document.hidden) await refresh();
   }
+}
+
+// Tabs share one cookie. Each tells the others which sign-in it was served under, so that they follow a sign-out.
+function followOtherTabs() {
+  const tabs = new BroadcastChannel(document.querySelector(".brand").href);
+  tabs.onmessage = ({ data }) => formToken(document) && data !== formToken(document) && startAgain();
+  tabs.postMessage(formToken(document));
 }
 
 setClock(document);
 tick();
 setInterval(tick, 1000);
+followOtherTabs();
 if (document.body.dataset.refresh) follow(Number(document.body.dataset.refresh));
