@@ -49,7 +49,7 @@ func TestSigningInLeadsOnlyToThisSite(t *testing.T) {
 	token := w.token("ada", lease.RoleWorker)
 	w.stranger().get("/ui/item?id=a%2Fb").is(http.StatusOK, `name="next" value="ui/item?id=a%2Fb"`)
 	for next, want := range map[string]string{
-		"approve/abc234": "../approve/abc234", "ui/item?id=a/b&x=y": "../ui/item?id=a%2Fb",
+		"approve/abc234": "../approve/abc234", "ui/items?q=a/b&page=2": "../ui/items?page=2&q=a%2Fb", "ui/other": "../",
 		"https://elsewhere.invalid/": "../", "//elsewhere.invalid": "../", `\elsewhere.invalid`: "../", "approve/a/../../../b": "../",
 	} {
 		reply := w.stranger().post("/ui/sign-in", url.Values{"token": {token}, "next": {next}}).is(http.StatusSeeOther)
