@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -17,9 +18,17 @@ const (
 	filesShown   = 100
 )
 
-type itemContent struct {
+// itemFacts is what the item page and the review page share.
+type itemFacts struct {
 	*engine.ShowResult
-	Proofs       []proof
+	offers
+	Proofs []proof
+	// ClaimID and Commit tie an action to the work on the screen.
+	ClaimID, Commit string
+}
+
+type itemContent struct {
+	itemFacts
 	Files        []lease.FileChange
 	FilesLeftOut int
 	Notes        *engine.NotesResult
@@ -35,11 +44,33 @@ type proof struct {
 	Evidence *lease.Evidence
 }
 
-func (s *Site) showItem(v *visit) error {
+func (s *Site) readItem(v *visit) (*engine.ShowResult, error) {
 	id := v.r.URL.Query().Get("id")
 	if id == "" {
-		return lease.Invalid("id", "must name an item")
+		return nil, lease.Invalid("id", "must name an item")
 	}
+	return engine.Show.Call(v.r.Context(), s.board.As(v.session.caller), engine.ItemRequest{ID: id})
+}
+
+func (s *Site) readFacts(v *visit) (facts itemFacts, err error) {
+	if facts.ShowResult, err = s.readItem(v); err != nil {
+		return facts, err
+	}
+	facts.Proofs, facts.Commit = proofs(facts.Requirements, facts.Completion), commitOf(facts.Completion)
+	if facts.Completion != nil {
+		facts.ClaimID = facts.Completion.ClaimID
+	} else if facts.Claim != nil {
+		facts.ClaimID = facts.Claim.ID
+	}
+	facts.offers, err = offersFor(v.r.Context(), s.board.As(v.session.caller), v.session, facts.WorkItem.ID)
+	facts.keep(v.typed("action"), v.typed("text"))
+	return facts, err
+}
+
+func (s *Site) showItem(v *visit) error { return s.renderItem(v, nil) }
+
+func (s *Site) renderItem(v *visit, problem *lease.Error) error {
+	id := v.r.URL.Query().Get("id")
 	offset, err := strconv.Atoi(cmp.Or(v.r.URL.Query().Get("offset"), "0"))
 	if err != nil {
 		return lease.Invalid("offset", "must be a number")
@@ -51,7 +82,7 @@ func (s *Site) showItem(v *visit) error {
 	)
 	err = together(ctx,
 		func() (err error) {
-			item.ShowResult, err = engine.Show.Call(ctx, board, engine.ItemRequest{ID: id})
+			item.itemFacts, err = s.readFacts(v)
 			return err
 		},
 		func() (err error) {
@@ -70,7 +101,7 @@ func (s *Site) showItem(v *visit) error {
 	if err != nil {
 		return err
 	}
-	item.Proofs, item.Dependencies = proofs(item.Requirements, item.Completion), drawDependencies(graph, v.root(), id)
+	item.Dependencies = drawDependencies(graph, v.root(), id)
 	if done := item.Completion; done != nil && done.Change != nil {
 		item.Files = done.Change.Files[:min(filesShown, len(done.Change.Files))]
 		item.FilesLeftOut = len(done.Change.Files) + done.Change.Omitted - len(item.Files)
@@ -78,8 +109,14 @@ func (s *Site) showItem(v *visit) error {
 	if seen := offset + len(item.Notes.Entries); seen < item.Notes.Total {
 		item.Older = seen
 	}
+	// Accepting is for the page that shows the code.
+	item.Actions = slices.DeleteFunc(item.Actions, func(a action) bool { return a.Name == "accept" && item.Commit != "" })
+	refresh := itemRefresh
+	if problem != nil {
+		refresh = 0
+	}
 	v.render(page{
-		Template: "item", Title: cmp.Or(item.WorkItem.Title, id), Refresh: itemRefresh, Content: item,
+		Template: "item", Title: cmp.Or(item.WorkItem.Title, id), Refresh: refresh, Content: item, Problem: problem,
 		Reply: combined(item.Reply, item.Notes.Reply, item.History.Reply, graph.Reply),
 	})
 	return nil

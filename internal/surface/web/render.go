@@ -56,13 +56,15 @@ func (p page) Has(role lease.Role) bool { return p.session.has(role) }
 
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("layout.html").Funcs(template.FuncMap{
-		"line":      func(s string) string { return text.Line(text.Shorten(s, longestLine)) },
-		"lines":     func(s string) string { return text.Block(text.Shorten(s, longestBlock)) },
-		"words":     statusWords,
-		"utc":       func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
-		"iso":       func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"age":       func(seconds *int64) time.Duration { return time.Duration(*seconds) * time.Second },
-		"itemPlace": itemPlace,
+		"line":       func(s string) string { return text.Line(text.Shorten(s, longestLine)) },
+		"lines":      func(s string) string { return text.Block(text.Shorten(s, longestBlock)) },
+		"whole":      text.Block,
+		"isQuestion": engine.IsQuestion,
+		"words":      statusWords,
+		"utc":        func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
+		"iso":        func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"age":        func(seconds *int64) time.Duration { return time.Duration(*seconds) * time.Second },
+		"itemPlace":  itemPlace,
 	}).ParseFS(files, templateFiles(false)...))
 	pages := map[string]*template.Template{}
 	for _, file := range templateFiles(true) {

@@ -19,7 +19,8 @@ var files embed.FS
 const (
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-	largestForm = 16 << 10
+	// Somebody who is signed in may send an item's long texts.
+	largestForm, largestSignedInForm = 16 << 10, 1 << 20
 )
 
 // Site is the pages of one server.
@@ -45,6 +46,13 @@ func New(board *engine.Board, queue *enroll.Queue, now func() time.Time, secure 
 func (s *Site) Mount(mux *http.ServeMux) {
 	mux.Handle("GET /{$}", s.handle(signedIn(s.showBoard)))
 	mux.Handle("GET /ui/item", s.handle(signedIn(s.showItem)))
+	mux.Handle("POST /ui/item", s.handle(signedIn(s.acting(s.renderItem))))
+	mux.Handle("GET /ui/review", s.handle(signedIn(s.showReview)))
+	mux.Handle("POST /ui/review", s.handle(signedIn(s.acting(s.renderReview))))
+	mux.Handle("GET /ui/new", s.handle(signedIn(showNew)))
+	mux.Handle("POST /ui/new", s.handle(signedIn(s.createItem)))
+	mux.Handle("GET /ui/edit", s.handle(signedIn(s.showEdit)))
+	mux.Handle("POST /ui/edit", s.handle(signedIn(s.editItem)))
 	mux.Handle("GET /ui/sign-in", s.handle(showSignIn))
 	if s.person == nil {
 		mux.Handle("POST /ui/sign-in", s.handle(s.signIn))
@@ -102,9 +110,13 @@ func (s *Site) readForm(w http.ResponseWriter, r *http.Request) error {
 		return lease.Errorf(lease.CodeForbidden, "a page of another origin may not send this form").
 			Hint("open this server's own page; a proxy must pass the Host header on")
 	}
-	r.Body = http.MaxBytesReader(w, r.Body, largestForm)
+	limit := int64(largestForm)
+	if s.sessions.find(r) != nil {
+		limit = largestSignedInForm
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, limit)
 	if r.ParseForm() != nil {
-		return lease.Errorf(lease.CodeSchemaViolation, "the form is malformed, or over 16 KiB")
+		return lease.Errorf(lease.CodeSchemaViolation, "the form is malformed, or over %d KiB", limit>>10)
 	}
 	return nil
 }

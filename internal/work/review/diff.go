@@ -123,8 +123,8 @@ func Patch(ctx context.Context, repo code.Repo, change *lease.Change) (string, e
 	return string(patch), err
 }
 
-// sections splits a patch by file. A file that changes its type has the same header twice.
-func sections(patch string) (parts []string) {
+// Sections splits a patch by file. A file that changes its type has the same header twice.
+func Sections(patch string) (parts []string) {
 	header, start, at := "", 0, 0
 	for line := range strings.Lines(patch) {
 		if strings.HasPrefix(line, "diff --git ") && line != header {
@@ -143,7 +143,7 @@ func sections(patch string) (parts []string) {
 
 // counted counts lines in the patch, because git's own count obeys attributes.
 func counted(changes []lease.FileChange, patch string) ([]File, error) {
-	parts, files := sections(patch), make([]File, len(changes))
+	parts, files := Sections(patch), make([]File, len(changes))
 	if len(parts) != len(changes) {
 		return nil, fmt.Errorf("git printed patches for %d of %d files", len(parts), len(changes))
 	}

@@ -18,7 +18,7 @@ func (r *DiffResult) Render(pg *ui.Page) {
 	case patch != "" && !pg.Terminal():
 		pg.Verbatim(patch)
 	case patch != "":
-		for _, section := range sections(patch) {
+		for _, section := range Sections(patch) {
 			renderSection(pg, section)
 		}
 	case len(r.Files) > 0 || pg.Terminal():

@@ -1,0 +1,140 @@
+package web
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"acop/internal/engine"
+	"acop/lease"
+)
+
+// action is a form that calls one verb on an item.
+type action struct {
+	Name, Button, Label string
+	Required            bool
+	// Typed is what a refused form held.
+	Typed string
+}
+
+// offers is what the caller can do with an item. The verbs decide again when they are called.
+type offers struct {
+	Actions []action
+	Edit    bool
+	// NoAccept says why a reviewer cannot accept this item.
+	NoAccept string
+	// Stranded is the text of a refused form that is no longer on offer.
+	Stranded string
+}
+
+func offersFor(ctx context.Context, b *engine.Board, who *session, id string) (offered offers, err error) {
+	_, err = engine.ReadCached(ctx, b, func(v *engine.View) (*engine.Reply, error) {
+		item, err := v.Get(id)
+		if err != nil {
+			return nil, err
+		}
+		status := item.Status()
+		offered = offers{Edit: !status.Terminal() && who.may(engine.Edit.Name)}
+		offer := func(verb *engine.Row, applies bool, form action) {
+			if form.Name = verb.Name; applies && who.may(verb.Name) {
+				offered.Actions = append(offered.Actions, form)
+			}
+		}
+		if status == lease.Completed && who.may(engine.Accept.Name) {
+			if err := v.CheckAcceptor(v.Agent, item); err != nil {
+				offered.NoAccept = lease.AsError(err).Message
+			}
+		}
+		asked := slices.ContainsFunc(item.Blockers, engine.IsQuestion)
+		stuck := status == lease.RequiresAttention ||
+			slices.ContainsFunc(item.Blockers, func(b lease.Blocker) bool { return !item.Derives(b) && !engine.IsQuestion(b) })
+		offer(engine.Accept.Row, status == lease.Completed && offered.NoAccept == "", action{Button: "Accept", Label: "Notes (optional)"})
+		offer(engine.Reject.Row, status == lease.Completed || status == lease.Accepted,
+			action{Button: "Reject", Label: "What must the next worker change?", Required: true})
+		offer(engine.Answer.Row, status.Open() && asked, action{Button: "Answer", Label: "Your answer", Required: true})
+		offer(engine.Unblock.Row, status.Open() && stuck, action{Button: "Unblock", Label: "A note for the next worker (optional)"})
+		offer(engine.Revoke.Row, status.Held(), action{Button: "Revoke the claim", Label: "A reason for its holder (optional)"})
+		return &engine.Reply{}, nil
+	})
+	return offered, err
+}
+
+// keep puts what was typed back into its form.
+func (o *offers) keep(name, typed string) {
+	if i := slices.IndexFunc(o.Actions, func(a action) bool { return a.Name == name }); i >= 0 {
+		o.Actions[i].Typed = typed
+	} else {
+		o.Stranded = typed
+	}
+}
+
+// typed returns a field of the form. Browsers send every line break as CRLF.
+func (v *visit) typed(field string) string {
+	return strings.ReplaceAll(v.r.PostForm.Get(field), "\r\n", "\n")
+}
+
+// acting serves the forms of a page. After a refusal, again shows that page with the reason.
+func (s *Site) acting(again func(*visit, *lease.Error) error) func(*visit) error {
+	return func(v *visit) error {
+		id := v.r.URL.Query().Get("id")
+		refusal := s.act(v, id)
+		if refusal == nil {
+			v.goTo(itemPlace(id))
+			return nil
+		}
+		if lease.HasCode(refusal, lease.CodeUnauthenticated) {
+			return refusal
+		}
+		if again(v, lease.AsError(refusal)) != nil {
+			v.render(page{Template: "unsent", Title: "That did not work", Problem: lease.AsError(refusal), Content: v.typed("text")})
+		}
+		return nil
+	}
+}
+
+func (s *Site) act(v *visit, id string) (err error) {
+	ctx, board, said := v.r.Context(), s.board.As(v.session.caller), v.typed("text")
+	switch name := v.typed("action"); {
+	case name == "accept":
+		err = acceptShown(ctx, board, engine.AcceptRequest{ID: id, Notes: said, ClaimID: v.typed("claim")}, v.typed("commit"))
+	case (name == "reject" || name == "answer") && strings.TrimSpace(said) == "":
+		err = lease.Errorf(lease.CodeSchemaViolation, "Write something first: the next worker will read it.")
+	case name == "reject":
+		_, err = engine.Reject.Call(ctx, board, engine.RejectRequest{ID: id, Reason: said})
+	case name == "answer":
+		_, err = engine.Answer.Call(ctx, board, engine.AnswerRequest{ID: id, Answer: said})
+	case name == "unblock":
+		_, err = engine.Unblock.Call(ctx, board, engine.UnblockRequest{ItemRequest: engine.ItemRequest{ID: id, Reason: said}})
+	case name == "revoke":
+		// By the claim on the screen, so that whoever has claimed the item since keeps it.
+		_, err = engine.Revoke.Call(ctx, board, engine.RevokeRequest{Ref: v.typed("claim"), Reason: said})
+	default:
+		err = lease.Errorf(lease.CodeSchemaViolation, "The form names no action, so nothing was done.").Hint("reload the page")
+	}
+	return err
+}
+
+// acceptShown accepts only the commit that was on the screen. A claim completes once, with one commit, so this
+// ties the commit to its claim, and the write refuses work that was completed under any other.
+func acceptShown(ctx context.Context, board *engine.Board, req engine.AcceptRequest, commit string) error {
+	changed := lease.Errorf(lease.CodeNotActionable, "The work has changed since you opened this page, so it was not accepted.").
+		Hint("review it as it is now")
+	shown, err := engine.Show.Call(ctx, board, engine.ItemRequest{ID: req.ID})
+	if err != nil {
+		return err
+	}
+	if done := shown.Completion; done == nil || done.ClaimID != req.ClaimID || commitOf(done) != commit {
+		return changed
+	}
+	if _, err = engine.Accept.Call(ctx, board, req); lease.HasCode(err, lease.CodeSuperseded) {
+		return changed
+	}
+	return err
+}
+
+func commitOf(done *lease.Completion) string {
+	if done == nil || done.Change == nil {
+		return ""
+	}
+	return done.Change.Commit
+}

@@ -1,0 +1,139 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"acop/internal/text"
+	"acop/internal/work/review"
+)
+
+const (
+	diffFilesShown = 300
+	// A file with more lines starts folded.
+	foldAbove       = 400
+	diffLinesShown  = 5000
+	diffBytesShown  = 256 << 10
+	longestCodeLine = 1000
+)
+
+// diffView is as much of a change as fits on a page.
+type diffView struct {
+	Files        []diffFile
+	FilesLeftOut int
+	// Partial says that some of the text is not on the page.
+	Partial bool
+}
+
+type diffFile struct {
+	review.File
+	// Notes are git's lines about the file itself, such as a new mode.
+	Notes                             []string
+	Lines                             []diffLine
+	Binary, TooLarge, Folded, Outside bool
+}
+
+type diffLine struct {
+	// Kind is a CSS class: added, removed, same or hunk.
+	Kind, Sign string
+	// Old and New are zero on the side that lacks the line.
+	Old, New int
+	Spans    []codeSpan
+}
+
+// layOutDiff passes over a file that does not fit, so that one large file hides no other.
+func layOutDiff(diff *review.DiffResult, outside []string) diffView {
+	shown := min(len(diff.Files), diffFilesShown)
+	view := diffView{FilesLeftOut: len(diff.Files) - shown, Partial: shown < len(diff.Files)}
+	patches, lines, size := review.Sections(diff.Patch), diffLinesShown, diffBytesShown
+	for i, changed := range diff.Files[:shown] {
+		file := diffFile{File: changed, Outside: slices.Contains(outside, changed.Path) || slices.Contains(outside, changed.From)}
+		switch patch, count := patches[i], strings.Count(patches[i], "\n"); {
+		case strings.Contains(patch, "\x00"):
+			file.Binary = true
+		case count > lines || len(patch) > size:
+			file.TooLarge, view.Partial = true, true
+		default:
+			lines, size = lines-count, size-len(patch)
+			file.read(patch)
+		}
+		file.Folded = file.Binary || file.TooLarge || len(file.Lines) > foldAbove
+		view.Files = append(view.Files, file)
+	}
+	return view
+}
+
+func (f *diffFile) read(patch string) {
+	var hunk []string
+	for line := range strings.Lines(patch) {
+		line = strings.TrimSuffix(line, "\n")
+		switch {
+		case strings.HasPrefix(line, "diff --git "):
+			f.addHunk(hunk)
+			hunk = nil
+		case strings.HasPrefix(line, "@@"):
+			f.addHunk(hunk)
+			hunk = []string{line}
+		case hunk != nil:
+			hunk = append(hunk, line)
+		case strings.Contains(line, " mode ") && !strings.ContainsAny(line[:1], "+-r"):
+			f.Notes = append(f.Notes, line)
+		}
+	}
+	f.addHunk(hunk)
+}
+
+// addHunk colours the old and the new text apart, so that a comment that one opens does not run into the other.
+func (f *diffFile) addHunk(hunk []string) {
+	if hunk == nil {
+		return
+	}
+	var oldAt, newAt int
+	ranges := strings.Fields(hunk[0])
+	_, _ = fmt.Sscanf(ranges[1], "-%d", &oldAt)
+	_, _ = fmt.Sscanf(ranges[2], "+%d", &newAt)
+	side := func(without string) [][]codeSpan {
+		var lines []string
+		file := f.Path
+		for _, line := range hunk[1:] {
+			if !strings.HasPrefix(line, without) && !strings.HasPrefix(line, `\`) {
+				lines = append(lines, visibleCode(line[min(1, len(line)):]))
+			}
+			// Patterns can take quadratic time on one line, and such a line is seldom written by hand.
+			if len(line) > longestCodeLine {
+				file = ""
+			}
+		}
+		return highlight(file, lines)
+	}
+	before, after := side("+"), side("-")
+	for _, line := range hunk {
+		row := diffLine{Kind: "same", Sign: line[:min(1, len(line))]}
+		switch row.Sign {
+		case "@", `\`:
+			f.Lines = append(f.Lines, diffLine{Kind: "hunk", Spans: []codeSpan{{Text: visibleCode(line)}}})
+			continue
+		case "+":
+			row.Kind = "added"
+		case "-":
+			row.Kind = "removed"
+		}
+		if row.Sign != "+" {
+			row.Old, row.Spans, before, oldAt = oldAt, before[0], before[1:], oldAt+1
+		}
+		if row.Sign != "-" {
+			row.New, row.Spans, after, newAt = newAt, after[0], after[1:], newAt+1
+		}
+		f.Lines = append(f.Lines, row)
+	}
+}
+
+// visibleCode spells out the characters that could hide or reorder code. It keeps tabs, and drops the CR of a CRLF.
+func visibleCode(line string) string {
+	pieces := strings.Split(strings.TrimSuffix(line, "\r"), "\t")
+	for i, piece := range pieces {
+		pieces[i] = text.Line(strings.ToValidUTF8(strings.ReplaceAll(piece, "\r", `\r`), "\uFFFD"))
+	}
+	return strings.Join(pieces, "\t")
+}

@@ -1,0 +1,155 @@
+package web
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"acop/internal/engine"
+	"acop/internal/secret"
+	"acop/lease"
+)
+
+// itemFields are the fields of the forms that create and edit an item. A list has one value a line.
+var itemFields = []formField{
+	{Name: "title", Label: "Title", Required: true},
+	{Name: "summary", Label: "What is to be done", Rows: 6},
+	{Name: "priority", Label: "Priority"},
+	{Name: "paths", Label: "Paths that it owns, one a line", Rows: 2},
+	{Name: "requirements", Label: "Requirements, one a line", Rows: 2},
+	{Name: "after", Label: "IDs of the items that it waits for, one a line", Rows: 2},
+	{Name: "labels", Label: "Labels, one a line", Rows: 2},
+	{Name: "parent", Label: "ID of its epic"},
+	{Name: "for", Label: "Agent that it is meant for"},
+}
+
+type formField struct {
+	Name, Label string
+	Rows        int
+	Required    bool
+	// Was is the value when the form was opened.
+	Value, Was string
+}
+
+type itemForm struct {
+	// ID is empty for a new item.
+	ID         string
+	Fields     []formField
+	Priorities []lease.Priority
+	// Key keeps a form that is sent twice from creating two items.
+	Key string
+}
+
+func showNew(v *visit) error {
+	values := url.Values{"priority": {"medium"}, "parent": {v.r.URL.Query().Get("parent")}}
+	return offerForm(v, engine.Create.Row, "", values)
+}
+
+func (s *Site) showEdit(v *visit) error {
+	shown, err := s.readItem(v)
+	if err != nil {
+		return err
+	}
+	w, values := shown.WorkItem, url.Values{}
+	var required []string
+	for _, requirement := range shown.Requirements {
+		required = append(required, requirement.ID)
+	}
+	for name, lines := range map[string][]string{
+		"title": {w.Title}, "summary": {w.Summary}, "priority": {string(w.Priority)}, "paths": w.Paths, "requirements": required,
+		"after": shown.After, "labels": shown.Labels, "parent": {shown.Parent}, "for": {w.TargetAgent},
+	} {
+		values.Set(name, strings.Join(lines, "\n"))
+		values.Set("was_"+name, values.Get(name))
+	}
+	return offerForm(v, engine.Edit.Row, w.ID, values)
+}
+
+func offerForm(v *visit, verb *engine.Row, id string, values url.Values) error {
+	if !v.session.may(verb.Name) {
+		return lease.Errorf(lease.CodeForbidden, "Your roles do not let you %s items.", verb.Name).Hint("ask a lead for the role producer")
+	}
+	renderForm(v, id, values, nil)
+	return nil
+}
+
+func renderForm(v *visit, id string, values url.Values, problem *lease.Error) {
+	form, title := itemForm{ID: id, Fields: slices.Clone(itemFields), Priorities: lease.Priorities(), Key: secret.New("")}, "New item"
+	if id != "" {
+		title = "Edit " + id
+	}
+	for i, field := range form.Fields {
+		form.Fields[i].Value, form.Fields[i].Was = values.Get(field.Name), values.Get("was_"+field.Name)
+	}
+	// If the first try may have arrived, the second must be known as the same.
+	if key := values.Get("key"); key != "" && problem.Code.HTTPStatus() >= 500 {
+		form.Key = key
+	}
+	v.render(page{Template: "edit", Title: title, Content: form, Problem: problem})
+}
+
+func (s *Site) createItem(v *visit) error {
+	draft := lease.Draft{After: listed(v.typed("after")), Labels: listed(v.typed("labels")), Parent: strings.TrimSpace(v.typed("parent"))}
+	draft.WorkItem = lease.WorkItem{
+		Title: strings.TrimSpace(v.typed("title")), Summary: v.typed("summary"), Priority: lease.Priority(v.typed("priority")),
+		Paths: listed(v.typed("paths")), TargetAgent: strings.TrimSpace(v.typed("for")),
+	}
+	for _, id := range listed(v.typed("requirements")) {
+		draft.Requirements = append(draft.Requirements, lease.NewRequirement(id))
+	}
+	if draft.WorkItem.Title == "" {
+		return refuseForm(v, "", lease.Errorf(lease.CodeSchemaViolation, "Give the item a title."))
+	}
+	caller := v.session.caller
+	caller.IdempotencyKey = v.typed("key")
+	created, err := engine.Create.Call(v.r.Context(), s.board.As(caller), draft)
+	if err != nil {
+		return refuseForm(v, "", err)
+	}
+	v.goTo(itemPlace(created.WorkItem.ID))
+	return nil
+}
+
+// editItem sends only what the person changed, so that it undoes nobody else's edit.
+func (s *Site) editItem(v *visit) error {
+	changed := func(name string) *string {
+		if v.typed(name) == v.typed("was_"+name) {
+			return nil
+		}
+		return new(strings.TrimSpace(v.typed(name)))
+	}
+	list := func(name string) engine.ListEdit {
+		if changed(name) == nil {
+			return engine.ListEdit{}
+		}
+		return engine.ListEdit{Set: engine.OrEmpty(listed(v.typed(name)))}
+	}
+	id := v.r.URL.Query().Get("id")
+	_, err := engine.Edit.Call(v.r.Context(), s.board.As(v.session.caller), engine.EditRequest{
+		ID: id, Title: changed("title"), Summary: changed("summary"), Priority: (*lease.Priority)(changed("priority")),
+		Parent: changed("parent"), TargetAgent: changed("for"),
+		Paths: list("paths"), Requirements: list("requirements"), After: list("after"), Labels: list("labels"),
+	})
+	if err != nil {
+		return refuseForm(v, id, err)
+	}
+	v.goTo(itemPlace(id))
+	return nil
+}
+
+func refuseForm(v *visit, id string, err error) error {
+	if lease.HasCode(err, lease.CodeUnauthenticated) {
+		return err
+	}
+	renderForm(v, id, v.r.PostForm, lease.AsError(err))
+	return nil
+}
+
+func listed(lines string) (values []string) {
+	for line := range strings.Lines(lines) {
+		if line = strings.TrimSpace(line); line != "" {
+			values = append(values, line)
+		}
+	}
+	return values
+}

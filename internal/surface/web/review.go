@@ -1,0 +1,38 @@
+package web
+
+import (
+	"cmp"
+
+	"acop/internal/engine"
+	"acop/internal/work/review"
+	"acop/lease"
+)
+
+type reviewContent struct {
+	itemFacts
+	Diff  diffView
+	Total engine.Diffstat
+	// Unseen says why there is no diff for work that has a commit.
+	Unseen *lease.Error
+}
+
+func (s *Site) showReview(v *visit) error { return s.renderReview(v, nil) }
+
+// renderReview makes a page that never renews itself, so a verdict is on what its reader saw.
+func (s *Site) renderReview(v *visit, problem *lease.Error) error {
+	facts, err := s.readFacts(v)
+	if err != nil {
+		return err
+	}
+	content, reply, id := reviewContent{itemFacts: facts}, facts.Reply, facts.WorkItem.ID
+	if facts.Commit != "" {
+		diff, err := review.Diff.Call(v.r.Context(), s.board.As(v.session.caller), review.DiffRequest{ID: id, Cached: reply.Stale})
+		if err != nil {
+			content.Unseen = lease.AsError(err)
+		} else {
+			content.Diff, content.Total, reply = layOutDiff(diff, facts.Outside), diff.Total(), combined(reply, diff.Reply)
+		}
+	}
+	v.render(page{Template: "review", Title: "Review: " + cmp.Or(facts.WorkItem.Title, id), Content: content, Reply: reply, Problem: problem})
+	return nil
+}
