@@ -156,12 +156,12 @@ func TestAnswerUnblockAndRevoke(t *testing.T) {
 func TestCreateAndEdit(t *testing.T) {
 	w := newWorld(t, "")
 	pat := w.signIn(w.token("pat", lease.RoleProducer))
-	form := pat.form("/ui/new", "Create", "title", markup, "summary", "</textarea>kept", "paths", "a\r\n\r\nb\r\n", "after", "absent")
+	form := pat.form("/ui/new", "Create", "title", markup, "summary", "</textarea>kept", "paths", "a\r\n\r\nb\r\n", "parent", "absent")
 	refused := pat.post("/ui/new", form)
 	if refused.is(refused.Code, `role="alert"`, "absent", "&lt;/textarea&gt;kept").lacks("<img src=x"); refused.Code < http.StatusBadRequest {
 		t.Fatalf("got %d", refused.Code)
 	}
-	form.Del("after")
+	form.Del("parent")
 	place := pat.post("/ui/new", form).is(http.StatusSeeOther).Header().Get("Location")
 	if again := pat.post("/ui/new", form).Header().Get("Location"); again != place {
 		t.Fatalf("the same form made %s and %s", place, again)
