@@ -64,7 +64,7 @@ async function watchTheBoard(page) {
 async function readAnItem(page) {
   await page.locator(".drawing .node", { hasText: "Add the login form" }).click();
   await page.locator("#notes").getByText(markup, { exact: true }).waitFor();
-  assert.match(await page.locator("#evidence").innerText(), /check passed[^]*go test[^]*the worker's word[^]*form\.go/);
+  assert.match(await page.locator("#evidence").innerText(), /check passed[^]*go test[^]*asserted, not proved[^]*form\.go/);
   assert.match(await page.locator("#history").innerText(), /complete[^]*claim[^]*create/i);
   assert.equal(await page.locator("main img, main script").count(), 0);
   await inBothLayouts(page, "item");
