@@ -5,58 +5,72 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/extension/flow"
+	"acop/internal/ui"
 	"acop/lease"
 )
 
 const (
 	boardRefresh   = 3 * time.Second
-	cardsPerColumn = 25
+	rowsPerSection = 20
+	readyShown     = 5
 )
 
+// boardContent is the first page: what needs a person, then what the agents are doing and have done.
 type boardContent struct {
-	Owner   string
-	Columns []column
-	// Elsewhere counts the statuses that have no column.
-	Elsewhere    []tally
-	Dependencies dependencies
-	Flows        []flowPicture
+	*engine.StatusResult
+	outcomes
+	Questions, SetAside, Reviews []engine.Need
+	Approvals                    []approval
+	Tallies                      []tally
+	Flows                        []flowSummary
 }
-
-type column struct {
-	Name string
-	// Status gives the colour.
-	Status lease.Status
-	Cards  []engine.Card
-	Total  int
-}
-
-// LeftOut counts the column's items that have no card.
-func (c column) LeftOut() int { return c.Total - len(c.Cards) }
 
 type tally struct {
 	Status lease.Status
 	Count  int
 }
 
+// Quiet reports whether nothing waits for a person.
+func (c boardContent) Quiet() bool {
+	return len(c.NeedsPerson)+len(c.Approvals)+len(c.Returned) == 0
+}
+
+// HeldCount includes the items that have no row.
+func (c boardContent) HeldCount() int { return c.Counts[lease.Claimed] + c.Counts[lease.InProgress] }
+
+// AcceptedCount includes the items that have no row.
+func (c boardContent) AcceptedCount() int { return c.Counts[lease.Accepted] }
+
+// InReview lists the completed work whose review somebody holds.
+func (c boardContent) InReview() (cards []engine.Card) {
+	for _, card := range c.Review {
+		if card.Review.Live(c.Now) {
+			cards = append(cards, card)
+		}
+	}
+	return cards
+}
+
+// Next is the head of the ready work.
+func (c boardContent) Next() []engine.Card { return c.Ready[:min(len(c.Ready), readyShown)] }
+
+// Elapsed counts in minutes at the finest, so that a refresh seldom has anything to replace.
+func (c boardContent) Elapsed(since time.Time) string {
+	if c.Now.Sub(since) < time.Minute {
+		return "under a minute"
+	}
+	return ui.Roughly(c.Now.Sub(since).Truncate(time.Minute))
+}
+
 func (s *Site) showBoard(v *visit) error {
 	var (
 		ctx, board = v.r.Context(), s.board.As(v.session.caller)
-		status     *engine.StatusResult
-		accepted   *engine.ListResult
-		graph      *engine.GraphResult
+		content    boardContent
 		flows      *flow.FlowsResult
 	)
 	err := together(ctx,
 		func() (err error) {
-			status, err = engine.Status.Call(ctx, board, engine.StatusRequest{Limit: cardsPerColumn})
-			return err
-		},
-		func() (err error) {
-			accepted, err = engine.List.Call(ctx, board, engine.ListRequest{Statuses: []lease.Status{lease.Accepted, lease.Consumed}, Limit: cardsPerColumn})
-			return err
-		},
-		func() (err error) {
-			graph, err = engine.Graph.Call(ctx, board, engine.GraphRequest{Limit: graphItemsRead})
+			content.StatusResult, err = engine.Status.Call(ctx, board, engine.StatusRequest{Limit: rowsPerSection})
 			return err
 		},
 		func() (err error) {
@@ -67,31 +81,26 @@ func (s *Site) showBoard(v *visit) error {
 	if err != nil {
 		return err
 	}
-	content := boardContent{Owner: status.Owner, Columns: columns(status, accepted), Dependencies: drawDependencies(graph, v.root(), "")}
-	content.Flows = drawFlows(flows)
-	for _, other := range []lease.Status{lease.Released, lease.Cancelled, lease.Superseded} {
-		if count := status.Counts[other]; count > 0 {
-			content.Elsewhere = append(content.Elsewhere, tally{other, count})
+	if content.outcomes, err = s.recent.read(ctx, board, content.StatusResult); err != nil {
+		return err
+	}
+	for _, need := range content.NeedsPerson {
+		switch need.Kind {
+		case engine.NeedAnswer:
+			content.Questions = append(content.Questions, need)
+		case engine.NeedReview:
+			content.Reviews = append(content.Reviews, need)
+		default:
+			content.SetAside = append(content.SetAside, need)
 		}
 	}
-	v.render(page{
-		Template: "board", Title: "Board", Refresh: boardRefresh, Reply: combined(status.Reply, accepted.Reply, graph.Reply), Content: content,
-	})
+	for _, status := range lease.Statuses() {
+		if count := content.Counts[status]; count > 0 {
+			content.Tallies = append(content.Tallies, tally{status, count})
+		}
+	}
+	content.Flows, content.Approvals = summariseFlows(flows), awaitedApprovals(flows)
+	reply := combined(content.Reply, flows.Reply, content.outcomes.reply)
+	v.render(page{Template: "board", Title: "Overview", Refresh: boardRefresh, Reply: reply, Content: content})
 	return nil
-}
-
-func columns(status *engine.StatusResult, accepted *engine.ListResult) []column {
-	done := make([]engine.Card, len(accepted.WorkItems))
-	for i := range done {
-		done[i].WorkItem = accepted.WorkItems[i]
-	}
-	counts := status.Counts
-	return []column{
-		{"Blocked", lease.Blocked, status.Blocked, counts[lease.Blocked]},
-		{"Needs attention", lease.RequiresAttention, status.Attention, counts[lease.RequiresAttention]},
-		{"Ready", lease.Ready, status.Ready, counts[lease.Ready]},
-		{"Held", lease.InProgress, status.Held, counts[lease.Claimed] + counts[lease.InProgress]},
-		{"Awaiting review", lease.Completed, status.Review, counts[lease.Completed]},
-		{"Accepted", lease.Accepted, done, accepted.Total},
-	}
 }

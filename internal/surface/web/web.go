@@ -35,6 +35,7 @@ type Site struct {
 	origins  http.CrossOriginProtection
 	// person is set under acop ui.
 	person *person
+	recent recentOutcomes
 }
 
 // New returns the site. With secure, its cookie is for HTTPS only.
@@ -45,6 +46,9 @@ func New(board *engine.Board, queue *enroll.Queue, now func() time.Time, secure 
 // Mount adds every page but the approve page to mux.
 func (s *Site) Mount(mux *http.ServeMux) {
 	mux.Handle("GET /{$}", s.handle(signedIn(s.showBoard)))
+	mux.Handle("GET /ui/items", s.handle(signedIn(s.showItems)))
+	mux.Handle("GET /ui/graph", s.handle(signedIn(s.showGraph)))
+	mux.Handle("GET /ui/flow", s.handle(signedIn(s.showFlow)))
 	mux.Handle("GET /ui/item", s.handle(signedIn(s.showItem)))
 	mux.Handle("POST /ui/item", s.handle(signedIn(s.acting(s.renderItem))))
 	mux.Handle("GET /ui/review", s.handle(signedIn(s.showReview)))
