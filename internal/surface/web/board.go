@@ -56,10 +56,14 @@ func (c boardContent) Next() []engine.Card { return c.Ready[:min(len(c.Ready), r
 
 // Elapsed counts in minutes at the finest, so that a refresh seldom has anything to replace.
 func (c boardContent) Elapsed(since time.Time) string {
-	if c.Now.Sub(since) < time.Minute {
+	switch elapsed := c.Now.Sub(since).Truncate(time.Minute); {
+	case elapsed <= 0:
 		return "under a minute"
+	case elapsed == time.Minute:
+		return "1m"
+	default:
+		return ui.Roughly(elapsed)
 	}
-	return ui.Roughly(c.Now.Sub(since).Truncate(time.Minute))
 }
 
 func (s *Site) showBoard(v *visit) error {

@@ -18,7 +18,7 @@ func TestUsersTextIsShownAsText(t *testing.T) {
 	w.create(item, draft("b", "Next", id))
 	w.must(w.board.Post(t.Context(), lease.Entry{WorkItemID: id, Summary: hostile, Details: hostile}))
 	ada := w.signIn(w.token("<b>ada", lease.RoleWorker))
-	for _, path := range []string{"/", "/ui/item?id=" + url.QueryEscape(id)} {
+	for _, path := range []string{"/", "/ui/items", "/ui/graph?id=b", "/ui/item?id=" + url.QueryEscape(id)} {
 		ada.get(path).is(http.StatusOK, `\u202e&lt;img`, `\x1b`, url.QueryEscape(id)).lacks("<img", "<b>", "<script>", "\u202e", "\x1b")
 	}
 	ada.get("/ui/item?id=" + url.QueryEscape(markup)).is(http.StatusNotFound).lacks("<img")
@@ -36,7 +36,7 @@ func TestABigBoardSaysWhatItLeavesOut(t *testing.T) {
 		w.must(w.board.Post(t.Context(), lease.Entry{WorkItemID: "root", Summary: fmt.Sprintf("Note %d.", i)}))
 	}
 	ada := w.signIn(w.token("ada", lease.RoleWorker))
-	ada.get("/").is(http.StatusOK, "40 more not shown", "left out of the picture")
+	ada.get("/").is(http.StatusOK, `status=blocked">65 blocked`)
 	ada.get("/ui/item?id=root").is(http.StatusOK, "Note 25.", "offset=25")
 	ada.get("/ui/item?id=root&offset=25").is(http.StatusOK, "Note 0.", "Newest notes").lacks("Older notes")
 }
