@@ -105,6 +105,6 @@ func (s *Site) showBoard(v *visit) error {
 	}
 	content.Flows, content.Approvals = summariseFlows(flows), awaitedApprovals(flows)
 	reply := combined(content.Reply, flows.Reply, content.outcomes.reply)
-	v.render(page{Template: "board", Title: "Overview", Refresh: boardRefresh, Reply: reply, Content: content})
+	v.render(page{Template: "board", Title: "Today", Refresh: boardRefresh, Reply: reply, Content: content})
 	return nil
 }

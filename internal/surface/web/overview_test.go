@@ -45,7 +45,7 @@ func (r reply) nextPage() string {
 
 func (w *world) importAll(drafts ...lease.Draft) {
 	w.t.Helper()
-	w.must(w.board.Import(w.t.Context(), verbs.ImportRequest{Items: drafts}))
+	w.must(w.board.Import(w.t.Context(), verbs.ImportRequest{Drafts: drafts}))
 }
 
 func (w *world) claimAndComplete(ids ...string) {
@@ -98,7 +98,7 @@ func TestAcceptedAndLandedWorkIsNewestFirst(t *testing.T) {
 	lena.get("/").lists("queue", "item", "c", "a", "b")
 	for _, id := range []string{"a", "b"} {
 		w.clock.Advance(time.Second)
-		w.must(w.as("rita").Consume(ctx, verbs.ConsumeRequest{ID: id}))
+		w.must(engine.Consume.Call(ctx, (*engine.Board)(w.as("rita")), engine.ConsumeRequest{ID: id}))
 	}
 	lena.get("/").lists("queue", "item", "c").lists("landed", "item", "b", "a")
 
