@@ -140,7 +140,7 @@ func TestFiltersAndPagesReachEveryItem(t *testing.T) {
 	ada.get("/ui/items?parent=nope&q=kept").is(http.StatusNotFound, "nope", `value="kept"`)
 	ada.get("/ui/items?q="+url.QueryEscape(markup)).is(http.StatusOK, "No item matches").lacks("<img")
 	for _, path := range []string{"items?page=0", "items?page=x", "items?page=9223372036854775807", "items?status=nope", "graph?steps=6"} {
-		ada.get("/ui/"+path).is(lease.CodeSchemaViolation.HTTPStatus(), "must be")
+		ada.get("/ui/"+path).is(lease.CodeSchemaViolation.HTTPStatus(), `role="alert"`)
 	}
 }
 
