@@ -60,8 +60,12 @@ func createToken(ctx context.Context, b *engine.Board, req TokenRequest) (*Token
 		req.Roles = lease.Roles()[:1]
 	}
 	if req.NewAgent {
-		if err := checkNeverActed(ctx, b, req.Agent); err != nil {
+		acted, err := whoHasActed(ctx, b, []string{req.Agent})
+		if err != nil {
 			return nil, err
+		}
+		if acted[req.Agent] {
+			return nil, nameTaken(req.Agent)
 		}
 	}
 	asked := req
@@ -79,16 +83,20 @@ func createToken(ctx context.Context, b *engine.Board, req TokenRequest) (*Token
 		if err := tx.CheckName(req.Agent); err != nil {
 			return nil, err
 		}
-		token = &board.TokenFile{SHA256: req.SHA256, Token: lease.Token{
-			ID: board.TokenID(req.SHA256), Agent: req.Agent, Roles: slices.Compact(slices.Sorted(slices.Values(req.Roles))),
-			CreatedBy: tx.Agent, CreatedAt: tx.Now,
-		}}
+		token = newToken(tx, req.Agent, req.SHA256, req.Roles)
 		if req.TTLSeconds > 0 {
 			token.ExpiresAt = tx.Now.Add(time.Duration(req.TTLSeconds) * time.Second)
 		}
 		tx.Record.Subject = "token: create " + token.ID + " for " + token.Agent
 		return tokenResult(token), tx.PutToken(token)
 	})
+}
+
+func newToken(tx *engine.Tx, agent, hash string, roles []lease.Role) *board.TokenFile {
+	return &board.TokenFile{SHA256: hash, Token: lease.Token{
+		ID: board.TokenID(hash), Agent: agent, Roles: slices.Compact(slices.Sorted(slices.Values(roles))),
+		CreatedBy: tx.Agent, CreatedAt: tx.Now,
+	}}
 }
 
 func tokenResult(token *board.TokenFile) *TokenResult {
@@ -102,34 +110,45 @@ func nameTaken(name string) error {
 	return lease.Errorf(lease.CodeNameTaken, "there is already an agent named %s", name).Hint("ask again under another name")
 }
 
-// checkNeverActed finds agents that have no token, such as those who push by themselves.
-func checkNeverActed(ctx context.Context, b *engine.Board, name string) error {
-	if err := b.Deepen(ctx); err != nil {
-		return err
+// whoHasActed finds, among names, agents that need have no token, such as those who push by themselves.
+func whoHasActed(ctx context.Context, b *engine.Board, names []string) (map[string]bool, error) {
+	if len(names) == 0 {
+		return nil, nil
 	}
+	if err := b.Deepen(ctx); err != nil {
+		return nil, err
+	}
+	acted, seen := map[string]bool{}, map[string]bool{}
 	_, err := engine.ReadFresh(ctx, b, func(v *engine.View) (*engine.Reply, error) {
 		for commit, err := range b.Store().History(v.Commit()) {
 			if err != nil {
 				return nil, err
 			}
-			if text.SameName(board.ParseRecord(commit).Agent, name) {
-				return nil, nameTaken(name)
+			if agent := board.ParseRecord(commit).Agent; !seen[agent] {
+				seen[agent] = true
+				for _, name := range names {
+					acted[name] = acted[name] || text.SameName(agent, name)
+				}
 			}
 		}
 		return &engine.Reply{}, nil
 	})
-	return err
+	return acted, err
 }
 
 func checkNameIsFree(v *engine.View, name string) error {
-	if v.Members != nil && slices.ContainsFunc(v.Members.Agents, func(m lease.Member) bool { return text.SameName(m.Name, name) }) {
-		return nameTaken(name)
-	}
 	tokens, err := v.Tokens()
-	if err == nil && slices.ContainsFunc(tokens, func(t *board.TokenFile) bool { return text.SameName(t.Agent, name) }) {
+	if err == nil && isRegistered(v, tokens, name) {
 		return nameTaken(name)
 	}
 	return err
+}
+
+func isRegistered(v *engine.View, tokens []*board.TokenFile, name string) bool {
+	if v.Members != nil && slices.ContainsFunc(v.Members.Agents, func(m lease.Member) bool { return text.SameName(m.Name, name) }) {
+		return true
+	}
+	return slices.ContainsFunc(tokens, func(t *board.TokenFile) bool { return text.SameName(t.Agent, name) })
 }
 
 var tokensCommand = &engine.Command{

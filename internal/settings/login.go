@@ -6,52 +6,90 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"acop/internal/text"
 	"acop/lease"
 )
 
-// login is the key for one server. Each has its own file, so that two logins never race.
-type login struct {
+// Login is one agent's key for one server. Each has its own file, so that two logins never race.
+type Login struct {
 	URL   string `json:"url"`
 	Token string `json:"token"`
+	// Agent is empty in the file of an older acop, which kept one key for a server.
+	Agent string `json:"agent,omitempty"`
+	// Worktree is where the login was made, if in one.
+	Worktree string `json:"worktree,omitempty"`
 }
 
-func loginPath(url string) (string, error) {
+// loginPrefix starts the path of every key for a server.
+func loginPrefix(url string) (string, error) {
 	dir, err := os.UserConfigDir()
 	if err != nil {
 		return "", lease.Errorf(lease.CodeUsage, "there is nowhere to keep a key: %v", err).Hint("set HOME, or use ACOP_TOKEN")
 	}
-	return filepath.Join(dir, "acop", "logins", text.Slug(url, 48)+"-"+text.Digest(url, 8)+".json"), nil
+	return filepath.Join(dir, "acop", "logins", text.Slug(url, 48)+"-"+text.Digest(url, 8)), nil
 }
 
-// StoredToken returns the key that acop login kept for a server, or "".
-func StoredToken(url string) (string, error) {
-	path, err := loginPath(url)
+// Logins returns the keys that acop login kept for a server. If agent is set, only that agent's and a nameless one count.
+func Logins(url, agent string) (logins []Login, err error) {
+	prefix, err := loginPrefix(url)
 	if err != nil {
-		return "", nil // No home, so no login.
+		return nil, nil // No home, so no login.
 	}
-	var stored login
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
+	files, err := os.ReadDir(filepath.Dir(prefix))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, lease.Errorf(lease.CodeUsage, "cannot read the keys: %v", err).Hint("make the directory readable, or use ACOP_TOKEN")
 	}
-	if err == nil {
-		err = json.Unmarshal(data, &stored)
+	for _, file := range files {
+		path := filepath.Join(filepath.Dir(prefix), file.Name())
+		suffix, forServer := strings.CutPrefix(path, prefix)
+		if !forServer || !strings.HasSuffix(suffix, ".json") || (agent != "" && suffix != ".json" && suffix != loginSuffix(agent)) {
+			continue
+		}
+		var stored Login
+		data, err := os.ReadFile(path)
+		if err != nil || json.Unmarshal(data, &stored) != nil {
+			return nil, lease.Errorf(lease.CodeUsage, "cannot read the key in %s", path).
+				Hint("delete the file, then: acop login %s", text.ShellWord(url))
+		}
+		logins = append(logins, stored)
 	}
-	if err != nil {
-		return "", lease.Errorf(lease.CodeUsage, "cannot read the key in %s", path).Hint("delete the file, then: acop login %s", text.ShellWord(url))
+	return logins, nil
+}
+
+func loginSuffix(agent string) string {
+	return "-" + text.Slug(agent, 32) + "-" + text.Digest(agent, 8) + ".json"
+}
+
+// ChooseLogin picks the key of an agent, or else the one made in its worktree, or else an older acop's. It never guesses.
+func ChooseLogin(logins []Login, agent, worktree string) (string, error) {
+	for _, differs := range []func(Login) bool{
+		func(l Login) bool { return l.Agent != agent },
+		func(l Login) bool { return worktree == "" || l.Worktree != worktree },
+		func(l Login) bool { return l.Agent != "" },
+	} {
+		if left := slices.DeleteFunc(slices.Clone(logins), differs); len(left) == 1 {
+			return left[0].Token, nil
+		}
 	}
-	return stored.Token, nil
+	var names []string
+	for _, login := range logins {
+		names = append(names, login.Agent)
+	}
+	return "", lease.Errorf(lease.CodeUsage, "several agents on this machine have a key for this server: %s", strings.Join(names, ", ")).
+		Hint("say which you are, with --agent NAME or ACOP_AGENT")
 }
 
 // StoreToken keeps the key that obtain returns, for the user alone, and returns the file's path.
 // The file is made first: a key is handed out once, and must not be lost to a read-only directory.
-func StoreToken(url string, obtain func() (string, error)) (string, error) {
-	path, err := loginPath(url)
+func StoreToken(login Login, obtain func() (string, error)) (string, error) {
+	path, err := loginPrefix(login.URL)
 	if err != nil {
 		return "", err
 	}
+	path += loginSuffix(login.Agent)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
 	}
@@ -60,11 +98,10 @@ func StoreToken(url string, obtain func() (string, error)) (string, error) {
 		return "", err
 	}
 	defer func() { _, _ = draft.Close(), os.Remove(draft.Name()) }()
-	token, err := obtain()
-	if err != nil {
+	if login.Token, err = obtain(); err != nil {
 		return "", err
 	}
-	if err := errors.Join(json.NewEncoder(draft).Encode(login{url, token}), draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(json.NewEncoder(draft).Encode(login), draft.Sync(), draft.Close()); err != nil {
 		return "", err
 	}
 	return path, os.Rename(draft.Name(), path)

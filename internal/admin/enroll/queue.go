@@ -1,8 +1,11 @@
 // Package enroll lets an agent with no account ask for a token, after RFC 8628.
-// Requests live in one server's memory; only an approval is written to the board.
+// Requests live in one server's memory; the board's record of a request's key decides its outcome.
 package enroll
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -24,7 +27,8 @@ const (
 
 const (
 	longestName = 120
-	asksPerHour = 10
+	// Approved requests do not count, so a fleet of any size can join from one address.
+	asksPerHour = 100
 	// Anybody may ask, so memory needs a bound of its own.
 	mostRequests = 10_000
 	// A poller that sleeps for the interval still arrives a little early at times.
@@ -58,13 +62,30 @@ type Request struct {
 	DecidedBy string       `json:"decided_by,omitempty"`
 	// Reason says why it failed.
 	Reason string `json:"reason,omitempty"`
+	// Unconfirmed says that a decision was sent to the board, and that nobody knows yet whether it arrived.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }
 
 type entry struct {
 	Request
-	// key outlives an approval of unknown outcome, so that the next one registers the same token.
-	key      string
-	polledAt time.Time
+	approveToken string
+	// key is empty once the agent has it.
+	key, keyHash string
+	polledAt     time.Time
+	// busy is set while somebody asks the board about the request. Nobody else changes it then.
+	busy bool
+	// doubt is the last decision, if its lead got no answer from the board. Only the board can end such a request.
+	doubt *attempt
+}
+
+// view is the request as others may see it. The caller holds the lock.
+func (e *entry) view() *Request {
+	request := e.Request
+	request.Unconfirmed = e.doubt != nil && e.Status == Pending
+	if e.busy {
+		request.Status = Approving
+	}
+	return &request
 }
 
 // Queue holds the requests. It is safe for concurrent use.
@@ -101,7 +122,8 @@ func (q *Queue) Ask(address, name string) (Ticket, error) {
 		return Ticket{}, err
 	}
 	ticket := Ticket{secret.New(""), secret.New("acop_poll_"), now.Add(Lifetime)}
-	e := &entry{key: secret.NewToken(), Request: Request{
+	key := secret.NewToken()
+	e := &entry{approveToken: ticket.Approve, key: key, keyHash: secret.Hash(key), Request: Request{
 		Reply: engine.Reply{ProtocolVersion: lease.Version}, Agent: name, Address: address, Roles: []lease.Role{lease.RoleWorker},
 		Status: Pending, AskedAt: now, ExpiresAt: ticket.ExpiresAt,
 	}}
@@ -111,18 +133,19 @@ func (q *Queue) Ask(address, name string) (Ticket, error) {
 
 // admit forgets what is over an hour old, and counts the rest against the limits.
 func (q *Queue) admit(address string, now time.Time) error {
-	old := func(_ string, e *entry) bool { return now.Sub(e.AskedAt) >= time.Hour }
+	old := func(_ string, e *entry) bool { return now.Sub(e.AskedAt) >= time.Hour && e.doubt == nil }
 	maps.DeleteFunc(q.byApprove, old)
 	maps.DeleteFunc(q.byPoll, old)
 	var asked []time.Time
 	for _, e := range q.byPoll {
-		if e.Address == address {
+		if e.Address == address && e.Status != Ready && now.Sub(e.AskedAt) < time.Hour {
 			asked = append(asked, e.AskedAt)
 		}
 	}
 	switch {
 	case len(asked) >= asksPerHour:
-		return tooFast(slices.MinFunc(asked, time.Time.Compare).Add(time.Hour).Sub(now), "an address may ask for access 10 times an hour")
+		why := fmt.Sprintf("this address has made %d requests for access in an hour that no lead approved", asksPerHour)
+		return tooFast(slices.MinFunc(asked, time.Time.Compare).Add(time.Hour).Sub(now), why)
 	case len(q.byPoll) >= mostRequests:
 		return tooFast(time.Minute, "this server holds too many requests for access")
 	}
@@ -142,40 +165,95 @@ func (q *Queue) find(index map[string]*entry, token string) (*entry, error) {
 		return nil, lease.Errorf(lease.CodeRecordNotFound, "this server knows no such request: it is old, was made at another server, or came before a restart").
 			Hint("ask for access again")
 	}
-	if e.Status == Pending && !q.now().Before(e.ExpiresAt) {
-		e.Status = Expired
-	}
+	q.expire(e)
 	return e, nil
 }
 
-// Look returns the request behind an approve link, and changes nothing.
-func (q *Queue) Look(approveToken string) (*Request, error) {
+func (q *Queue) isOver(e *entry) bool { return !q.now().Before(e.ExpiresAt) }
+
+// expire ends a request that is out of time and can have no token. The caller holds the lock.
+func (q *Queue) expire(e *entry) {
+	if e.Status == Pending && !e.busy && e.doubt == nil && q.isOver(e) {
+		e.Status = Expired
+	}
+}
+
+func (q *Queue) peek(approveToken string) (*entry, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	e, err := q.find(q.byApprove, approveToken)
+	return q.find(q.byApprove, approveToken)
+}
+
+// Look returns the request behind an approve link. It decides nothing.
+func (q *Queue) Look(ctx context.Context, approveToken string) (*Request, error) {
+	e, err := q.peek(approveToken)
 	if err != nil {
 		return nil, err
 	}
-	return new(e.Request), nil
+	q.settle(ctx, e)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return e.view(), nil
+}
+
+// Listed is a request, with the secret of its approve link.
+type Listed struct {
+	*Request
+	ApproveToken string
+}
+
+// List returns the requests of the last hour, oldest first. Show them to leads alone.
+func (q *Queue) List(ctx context.Context) []Listed {
+	q.mu.Lock()
+	entries := slices.Collect(maps.Values(q.byApprove))
+	q.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
+	var listed []Listed
+	for _, e := range entries {
+		if ctx.Err() == nil {
+			q.settle(ctx, e)
+		}
+		q.mu.Lock()
+		if q.expire(e); e.doubt != nil || q.now().Sub(e.AskedAt) < time.Hour {
+			listed = append(listed, Listed{e.view(), e.approveToken})
+		}
+		q.mu.Unlock()
+	}
+	slices.SortFunc(listed, func(a, b Listed) int { return cmp.Or(a.AskedAt.Compare(b.AskedAt), cmp.Compare(a.Agent, b.Agent)) })
+	return listed
 }
 
 // Poll returns a request, with the key if it is ready and nobody has had it yet.
-// Only waiting is throttled: an answer that is final comes at once.
-func (q *Queue) Poll(pollToken string) (_ *Request, key string, err error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	e, err := q.find(q.byPoll, pollToken)
+func (q *Queue) Poll(ctx context.Context, pollToken string) (request *Request, key string, err error) {
+	e, err := q.admitPoll(pollToken)
 	if err != nil {
 		return nil, "", err
 	}
-	switch e.Status {
-	case Pending, Approving:
-		if wait := e.polledAt.Add(Interval).Sub(q.now()); wait > pollSlack {
-			return nil, "", tooFast(wait, "slow_down: poll every 5 seconds at most")
-		}
-		e.polledAt = q.now()
-	case Ready:
+	q.settle(ctx, e)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if e.Status == Ready && e.doubt != nil && e.key != "" && q.isOver(e) {
+		e.Status = Pending // Its token is still to be revoked.
+	}
+	// A poller that has hung up must not use up the key.
+	if request = e.view(); request.Status == Ready && ctx.Err() == nil {
 		key, e.key = e.key, ""
 	}
-	return new(e.Request), key, nil
+	return request, key, nil
+}
+
+// admitPoll throttles only waiting: an answer that is final comes at once.
+func (q *Queue) admitPoll(pollToken string) (*entry, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	e, err := q.find(q.byPoll, pollToken)
+	if err != nil || e.Status != Pending {
+		return e, err
+	}
+	if wait := e.polledAt.Add(Interval).Sub(q.now()); wait > pollSlack {
+		return nil, tooFast(wait, "slow_down: poll every 5 seconds at most")
+	}
+	e.polledAt = q.now()
+	return e, nil
 }

@@ -23,7 +23,7 @@ func (a *app) board(ctx context.Context) (engine.Service, error) {
 // boardFor acts under a key, and as another agent than the command's if one is named.
 func (a *app) boardFor(ctx context.Context, agent, key string) (engine.Service, error) {
 	if address := a.env.Getenv("ACOP_URL"); address != "" {
-		client, err := a.client(address, true)
+		client, err := a.client(ctx, address, true)
 		if err != nil {
 			return nil, err
 		}
@@ -38,7 +38,7 @@ func (a *app) boardFor(ctx context.Context, agent, key string) (engine.Service, 
 }
 
 // client reaches a server with ACOP_TOKEN, if that is meant for it, or else with the key of a login.
-func (a *app) client(address string, sendToken bool) (*httpapi.Client, error) {
+func (a *app) client(ctx context.Context, address string, sendToken bool) (*httpapi.Client, error) {
 	base, err := httpapi.BaseURL(address)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (a *app) client(address string, sendToken bool) (*httpapi.Client, error) {
 		client.Token = strings.TrimSpace(a.env.Getenv("ACOP_TOKEN"))
 	}
 	if client.Token == "" {
-		client.Token, err = settings.StoredToken(base)
+		client.Token, err = a.storedKey(ctx, base, client.Agent)
 	}
 	if client.Token == "" && err == nil {
 		err = lease.Errorf(lease.CodeUnauthenticated, "there is no token for %s", base).

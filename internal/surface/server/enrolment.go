@@ -107,7 +107,7 @@ func (s *server) address(r *http.Request) string {
 }
 
 func (s *server) poll(w http.ResponseWriter, r *http.Request) {
-	request, key, err := s.queue.Poll(r.PathValue("id"))
+	request, key, err := s.queue.Poll(r.Context(), r.PathValue("id"))
 	switch {
 	case lease.HasCode(err, lease.CodeRateLimited):
 		refusal := lease.AsError(err)
@@ -124,12 +124,16 @@ func (s *server) poll(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+const askAgain = "ask again under the same name, and tell the lead to replace your key (acop agents approve LINK --replace)."
+
 func nextStep(status enroll.Status, withKey bool) string {
 	switch {
 	case withKey:
 		return "Save api_key now: it is not shown again. Send it as Authorization: Bearer, and GET llms.txt to learn how to work."
 	case status == enroll.Ready:
-		return "The key was handed out once already. If you do not have it, ask a lead to revoke it and make you another."
+		return "The key was handed out once already. If you do not have it: " + askAgain
+	case status == enroll.Failed:
+		return "Stop polling, and ask under another name. If the name is yours and you lost its key: " + askAgain
 	case status == enroll.Pending || status == enroll.Approving:
 		return "Poll again in 5 seconds."
 	}
@@ -141,7 +145,7 @@ func (s *server) look(w http.ResponseWriter, r *http.Request) {
 		s.site.Approve(w, r)
 		return
 	}
-	request, err := s.queue.Look(r.PathValue("id"))
+	request, err := s.queue.Look(r.Context(), r.PathValue("id"))
 	reply(w, request, err)
 }
 

@@ -96,11 +96,13 @@ func TestRequestsThatGetNoKey(t *testing.T) {
 	}
 }
 
-func TestAnAddressAsksTenTimesAnHour(t *testing.T) {
+func TestAnAddressAsksAHundredTimesAnHour(t *testing.T) {
 	t.Parallel()
 	c := newClient(t)
 	for range 10 {
-		c.ask(strings.Repeat("é", 120))
+		for range 10 {
+			c.ask(strings.Repeat("é", 120))
+		}
 		c.Advance(time.Minute)
 	}
 	got := c.as("").with("X-Forwarded-For", "192.0.2.77").want(429, "GET /enroll?agent_name=x", "")

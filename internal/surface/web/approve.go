@@ -1,6 +1,8 @@
 package web
 
 import (
+	"cmp"
+
 	"acop/internal/admin"
 	"acop/internal/admin/enroll"
 	"acop/lease"
@@ -12,6 +14,8 @@ type approveContent struct {
 	Choices []grant
 	// Granted explains the request's roles.
 	Granted []grant
+	// Namesake is set, for a lead, if the board knows the name.
+	Namesake *admin.Namesake
 }
 
 // Open reports whether the request still waits for a decision.
@@ -36,49 +40,61 @@ func grants(roles []lease.Role) []grant {
 	return all
 }
 
-func (s *Site) showRequest(v *visit) error {
-	if v.session == nil {
-		return s.renderRequest(v, false, nil)
-	}
-	// Only a live lead lists tokens, which is the test that a decision must pass.
-	_, err := admin.Tokens.Call(v.r.Context(), s.board.As(v.session.caller), struct{}{})
-	switch {
-	case lease.HasCode(err, lease.CodeUnauthenticated):
-		s.forget(v)
-		return s.renderRequest(v, false, nil)
-	case lease.HasCode(err, lease.CodeForbidden):
-		return s.renderRequest(v, false, nil)
-	}
-	return s.renderRequest(v, true, err)
-}
+func (s *Site) showRequest(v *visit) error { return s.renderRequest(v, nil) }
 
-func (s *Site) decide(v *visit) error {
+func postedDecision(v *visit) (enroll.Decision, error) {
 	decision := enroll.Decision{Verdict: v.r.PostForm.Get("decision")}
 	if decision.Verdict == "" {
-		return lease.Invalid("decision", "must be approve or deny")
+		return decision, lease.Invalid("decision", "must be approve or deny")
 	}
 	if role := v.r.PostForm.Get("role"); role != "" {
 		decision.Roles = []lease.Role{lease.Role(role)}
 	}
-	_, err := s.queue.Decide(v.r.Context(), s.board.As(v.session.caller), v.r.PathValue("id"), decision)
-	switch {
-	case err == nil:
-		v.goTo(v.place())
-		return nil
-	case lease.HasCode(err, lease.CodeUnauthenticated):
-		return err
-	}
-	return s.renderRequest(v, !lease.HasCode(err, lease.CodeForbidden), err)
+	return decision, nil
 }
 
-func (s *Site) renderRequest(v *visit, withButtons bool, problem error) error {
-	request, err := s.queue.Look(v.r.PathValue("id"))
+func (s *Site) decide(v *visit) error {
+	decision, err := postedDecision(v)
+	if err != nil {
+		return err
+	}
+	ctx, id := v.r.Context(), v.r.PathValue("id")
+	decision.Replace = v.r.PostForm.Get("replace") == "yes"
+	_, err = s.queue.Decide(ctx, s.board.As(v.session.caller), id, decision)
+	if lease.HasCode(err, lease.CodeNotActionable) {
+		// A form that is sent twice has still done its work.
+		if request, unknown := s.queue.Look(ctx, id); unknown == nil && decision.Holds(request) {
+			err = nil
+		}
+	}
+	if err != nil {
+		return s.renderRequest(v, err)
+	}
+	v.goTo(v.place())
+	return nil
+}
+
+// renderRequest asks the board who the visitor is. A problem does not tell: the host's refusal has the same code as a role's.
+func (s *Site) renderRequest(v *visit, problem error) error {
+	ctx := v.r.Context()
+	request, err := s.queue.Look(ctx, v.r.PathValue("id"))
 	if err != nil {
 		return err
 	}
 	content := approveContent{Request: request, Granted: grants(request.Roles)}
-	if withButtons {
-		content.Choices = grants(lease.Roles())
+	if v.session != nil {
+		lead := s.board.As(v.session.caller)
+		if err = enroll.CheckLead(ctx, lead); err == nil && content.Open() {
+			var namesakes map[string]*admin.Namesake
+			namesakes, err = admin.Namesakes(ctx, lead, []string{request.Agent})
+			content.Namesake = namesakes[request.Agent]
+		}
+		switch {
+		case lease.HasCode(err, lease.CodeUnauthenticated):
+			s.forget(v)
+		case !lease.HasCode(err, lease.CodeForbidden):
+			content.Choices, problem = grants(lease.Roles()), cmp.Or(problem, err)
+		}
 	}
 	p := page{Template: "approve", Title: "Request for access", Next: v.place(), Content: content}
 	if problem != nil {

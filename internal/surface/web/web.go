@@ -57,6 +57,8 @@ func (s *Site) Mount(mux *http.ServeMux) {
 	mux.Handle("POST /ui/new", s.handle(signedIn(s.createItem)))
 	mux.Handle("GET /ui/edit", s.handle(signedIn(s.showEdit)))
 	mux.Handle("POST /ui/edit", s.handle(signedIn(s.editItem)))
+	mux.Handle("GET /ui/requests", s.handle(signedIn(s.showRequests)))
+	mux.Handle("POST /ui/requests", s.handle(signedIn(s.decideRequests)))
 	mux.Handle("GET /ui/sign-in", s.handle(showSignIn))
 	if s.person == nil {
 		mux.Handle("POST /ui/sign-in", s.handle(s.signIn))
