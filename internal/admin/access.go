@@ -50,10 +50,16 @@ func AnswerRequests(ctx context.Context, b *engine.Board, answers []Answer) ([]O
 	}
 	result, err := engine.Write(ctx, b, "token", names, func(tx *engine.Tx) (*outcomes, error) {
 		result := &outcomes{}
+		// A listing of tokens does not have those of this very commit.
+		var given []string
 		for _, answer := range answers {
-			outcome, err := answer.write(tx, acted[answer.Agent])
+			justGiven := slices.ContainsFunc(given, func(name string) bool { return text.SameName(name, answer.Agent) })
+			outcome, err := answer.write(tx, justGiven || acted[answer.Agent])
 			if err != nil {
 				return nil, err
+			}
+			if outcome.Token != nil {
+				given = append(given, answer.Agent)
 			}
 			result.each = append(result.each, outcome)
 		}
@@ -66,7 +72,7 @@ func AnswerRequests(ctx context.Context, b *engine.Board, answers []Answer) ([]O
 	return result.each, nil
 }
 
-func (a Answer) write(tx *engine.Tx, hasActed bool) (outcome Outcome, err error) {
+func (a Answer) write(tx *engine.Tx, inUse bool) (outcome Outcome, err error) {
 	id, approves := board.TokenID(a.SHA256), len(a.Roles) > 0
 	token, err := tx.Token(id)
 	switch {
@@ -79,7 +85,7 @@ func (a Answer) write(tx *engine.Tx, hasActed bool) (outcome Outcome, err error)
 		return Outcome{Token: &token.Token}, nil
 	}
 	if approves {
-		if err = a.takeName(tx, hasActed); err == nil {
+		if err = a.takeName(tx, inUse); err == nil {
 			token = newToken(tx, a.Agent, a.SHA256, a.Roles)
 			return Outcome{Token: &token.Token}, tx.PutToken(token)
 		}
@@ -96,11 +102,11 @@ func (a Answer) write(tx *engine.Tx, hasActed bool) (outcome Outcome, err error)
 	return outcome, tx.PutToken(token)
 }
 
-func (a Answer) takeName(tx *engine.Tx, hasActed bool) error {
+func (a Answer) takeName(tx *engine.Tx, inUse bool) error {
+	if inUse {
+		return nameTaken(a.Agent)
+	}
 	if !a.Replace {
-		if hasActed {
-			return nameTaken(a.Agent)
-		}
 		if err := checkNameIsFree(tx.View, a.Agent); err != nil {
 			return err
 		}

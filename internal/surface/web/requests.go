@@ -6,6 +6,7 @@ import (
 
 	"acop/internal/admin"
 	"acop/internal/admin/enroll"
+	"acop/internal/text"
 	"acop/lease"
 )
 
@@ -13,7 +14,7 @@ import (
 const mostRequestsShown = 200
 
 type requestsContent struct {
-	// New can be answered together. Each of Known needs the lead's consent on its own page.
+	// New can be answered together. Each of Known shares its name with an agent or a request, and is decided on its own page.
 	New, Known, Ended []enroll.Listed
 	// More counts the waiting requests that are not shown.
 	More      int
@@ -68,8 +69,9 @@ func (s *Site) renderRequests(v *visit, problem error) error {
 	if err != nil {
 		return cmp.Or(problem, err)
 	}
-	for _, request := range waiting {
-		if namesakes[request.Agent] != nil {
+	for i, request := range waiting {
+		same := func(name string) bool { return text.SameName(name, request.Agent) }
+		if namesakes[request.Agent] != nil || slices.ContainsFunc(names[:i], same) || slices.ContainsFunc(names[i+1:], same) {
 			content.Known = append(content.Known, request)
 		} else {
 			content.New = append(content.New, request)

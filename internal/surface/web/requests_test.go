@@ -123,7 +123,7 @@ func TestALeadApprovesTwentyRequestsTogether(t *testing.T) {
 	form.Add("request", strings.TrimPrefix(w.ask("ada"), "/approve/"))
 	worker.get("/ui/requests").is(http.StatusForbidden).lacks("agent-1")
 	worker.post("/ui/requests", form).is(http.StatusForbidden)
-	lead.get("/ui/requests").is(http.StatusOK, "Select all 21", "Under a name that is in use")
+	lead.get("/ui/requests").is(http.StatusOK, "Select all 19", "Under a name that is in use")
 	before := fixtures.Git(t, w.remote, "rev-parse", "acop/state")
 	form.Set("form_token", lead.formToken)
 	for range 2 {
