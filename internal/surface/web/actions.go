@@ -23,8 +23,6 @@ type offers struct {
 	Edit    bool
 	// NoAccept says why a reviewer cannot accept this item.
 	NoAccept string
-	// Stranded is the text of a refused form that is no longer on offer.
-	Stranded string
 }
 
 func offersFor(ctx context.Context, b *engine.Board, who *session, id string) (offered offers, err error) {
@@ -59,13 +57,25 @@ func offersFor(ctx context.Context, b *engine.Board, who *session, id string) (o
 	return offered, err
 }
 
-// keep puts what was typed back into its form.
-func (o *offers) keep(name, typed string) {
-	if i := slices.IndexFunc(o.Actions, func(a action) bool { return a.Name == name }); i >= 0 {
-		o.Actions[i].Typed = typed
-	} else {
-		o.Stranded = typed
+// keep puts what was typed back into its form, if that is still on offer.
+func (o *offers) keep(v *visit) {
+	if i := slices.IndexFunc(o.Actions, func(a action) bool { return a.Name == v.typed("action") }); i >= 0 {
+		o.Actions[i].Typed = v.typed("text")
+		v.refilled = true
 	}
+}
+
+// unsent is what was typed into a refused form that the page cannot show again, as after a sign-in has ended.
+func (v *visit) unsent() (texts []string) {
+	if v.refilled {
+		return nil
+	}
+	for _, field := range append([]formField{{Name: "text"}}, itemFields...) {
+		if typed := v.typed(field.Name); strings.TrimSpace(typed) != "" {
+			texts = append(texts, typed)
+		}
+	}
+	return texts
 }
 
 // typed returns a field of the form. Browsers send every line break as CRLF.
@@ -82,11 +92,8 @@ func (s *Site) acting(again func(*visit, *lease.Error) error) func(*visit) error
 			v.goTo(itemPlace(id))
 			return nil
 		}
-		if lease.HasCode(refusal, lease.CodeUnauthenticated) {
+		if lease.HasCode(refusal, lease.CodeUnauthenticated) || again(v, lease.AsError(refusal)) != nil {
 			return refusal
-		}
-		if again(v, lease.AsError(refusal)) != nil {
-			v.render(page{Template: "unsent", Title: "That did not work", Problem: lease.AsError(refusal), Content: v.typed("text")})
 		}
 		return nil
 	}

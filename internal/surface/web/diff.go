@@ -100,7 +100,7 @@ func (f *diffFile) addHunk(hunk []string) {
 			if !strings.HasPrefix(line, without) && !strings.HasPrefix(line, `\`) {
 				lines = append(lines, visibleCode(line[min(1, len(line)):]))
 			}
-			// Patterns can take quadratic time on one line, and such a line is seldom written by hand.
+			// Such a line is generated, and not worth the time that colouring takes.
 			if len(line) > longestCodeLine {
 				file = ""
 			}

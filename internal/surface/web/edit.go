@@ -7,6 +7,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/secret"
+	"acop/internal/text"
 	"acop/lease"
 )
 
@@ -56,8 +57,8 @@ func (s *Site) showEdit(v *visit) error {
 		required = append(required, requirement.ID)
 	}
 	for name, lines := range map[string][]string{
-		"title": {w.Title}, "summary": {w.Summary}, "priority": {string(w.Priority)}, "paths": w.Paths, "requirements": required,
-		"after": shown.After, "labels": shown.Labels, "parent": {shown.Parent}, "for": {w.TargetAgent},
+		"title": {text.Line(w.Title)}, "summary": {w.Summary}, "priority": {string(w.Priority)}, "paths": w.Paths,
+		"requirements": required, "after": shown.After, "labels": shown.Labels, "parent": {shown.Parent}, "for": {w.TargetAgent},
 	} {
 		values.Set(name, strings.Join(lines, "\n"))
 		values.Set("was_"+name, values.Get(name))
@@ -85,6 +86,7 @@ func renderForm(v *visit, id string, values url.Values, problem *lease.Error) {
 	if key := values.Get("key"); key != "" && problem.Code.HTTPStatus() >= 500 {
 		form.Key = key
 	}
+	v.refilled = true
 	v.render(page{Template: "edit", Title: title, Content: form, Problem: problem})
 }
 

@@ -11,8 +11,9 @@ import (
 const (
 	cComments    = `//.*|/\*[\s\S]*?(?:\*/|\z)`
 	hashComments = `(?<!\S)#.*`
-	quoted       = `"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`
-	backquoted   = "`[^`]*`|"
+	// The closing quote is optional, or a line of unclosed ones would take quadratic time.
+	quoted     = `"(?:\\.|[^"\\\n])*"?|(?<!\w\w)'(?:\\.|[^'\\\n])*'?`
+	backquoted = "`[^`]*`|"
 )
 
 // language is what the lexer has to know about some kinds of file.
@@ -28,11 +29,12 @@ var languages = []language{
 	{".c .h .cc .cpp .hpp .cs .java .kt .swift .php", cComments, quoted, `bool break case catch char class const continue default do double
 		else enum extends false final float for fun func function if import int let long namespace new null package private protected
 		public return static struct switch this throw true try typedef using val var void while`},
-	{".rs", cComments, `"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])'`, `as async await break const continue dyn else enum false fn for if impl in let
+	{".rs", cComments, `"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\\n])'`, `as async await break const continue dyn else enum false fn for if impl in let
 		loop match mod move mut pub ref return self static struct trait true type unsafe use where while`},
 	{".py", hashComments, `"""[\s\S]*?"""|'''[\s\S]*?'''|` + quoted, `False None True and as assert async await break class continue def del
 		elif else except finally for from if import in is lambda not or pass raise return try while with yield`},
-	{".rb", hashComments, quoted, `begin case class def do else elsif end ensure false if module nil rescue return self true unless when while`},
+	{".rb", hashComments, quoted, `begin case class def do else elsif end ensure false if module nil rescue
+		return self true unless when while`},
 	{".sh .bash .zsh", hashComments, quoted, `case do done elif else esac export fi for function if in local return then until while`},
 	{".json .yaml .yml .toml", hashComments, quoted, `false null true`},
 }

@@ -63,7 +63,6 @@ func (s *Site) readFacts(v *visit) (facts itemFacts, err error) {
 		facts.ClaimID = facts.Claim.ID
 	}
 	facts.offers, err = offersFor(v.r.Context(), s.board.As(v.session.caller), v.session, facts.WorkItem.ID)
-	facts.keep(v.typed("action"), v.typed("text"))
 	return facts, err
 }
 
@@ -111,6 +110,7 @@ func (s *Site) renderItem(v *visit, problem *lease.Error) error {
 	}
 	// Accepting is for the page that shows the code.
 	item.Actions = slices.DeleteFunc(item.Actions, func(a action) bool { return a.Name == "accept" && item.Commit != "" })
+	item.keep(v)
 	refresh := itemRefresh
 	if problem != nil {
 		refresh = 0

@@ -43,6 +43,7 @@ type page struct {
 	Now                    time.Time
 	Place                  string
 	Local                  bool
+	Unsent                 []string
 	StyleSheets            []string
 	Navigation             []link
 	session                *session
@@ -105,6 +106,7 @@ func (v *visit) render(p page) {
 	if v.session != nil {
 		p.Agent, p.FormToken = v.session.caller.Agent, v.session.formToken
 	}
+	p.Unsent = v.unsent()
 	var body bytes.Buffer
 	if err := templates()[p.Template].Execute(&body, p); err != nil {
 		http.Error(v.w, "this page could not be made: "+err.Error(), http.StatusInternalServerError)

@@ -33,6 +33,7 @@ func (s *Site) renderReview(v *visit, problem *lease.Error) error {
 			content.Diff, content.Total, reply = layOutDiff(diff, facts.Outside), diff.Total(), combined(reply, diff.Reply)
 		}
 	}
+	content.keep(v)
 	v.render(page{Template: "review", Title: "Review: " + cmp.Or(facts.WorkItem.Title, id), Content: content, Reply: reply, Problem: problem})
 	return nil
 }

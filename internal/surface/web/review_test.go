@@ -89,7 +89,8 @@ func TestReviewShowsTheWorkWholeAndAsText(t *testing.T) {
 			"asserted, not proved", "Changed outside").lacks("<img src=x", "<script>alert", "no requirements", "another commit")
 	}
 	page := rita.get("/ui/review?id=api").is(http.StatusOK,
-		`<span class="k">package</span> a</tr>`, "\t<span class=\"c\">// &lt;img", `\u202e`, ">binary<", "too large", "<td>500<td>&#43;<td>folded")
+		`<span class="k">package</span> a</tr>`, "\t<span class=\"c\">// &lt;img", `\u202e`,
+		">binary<", "too large", "<td>500<td>&#43;<td>folded")
 	page.lacks("unseen", "\u202e", "style=", "data-refresh")
 	if open := strings.Count(page.Body.String(), `class="file" open`); open != 2 {
 		t.Errorf("%d files are open, want the two small ones", open)
@@ -177,4 +178,19 @@ func TestCreateAndEdit(t *testing.T) {
 	worker.get("/ui/new").is(http.StatusForbidden)
 	edit.Set("form_token", worker.formToken)
 	worker.post("/ui/edit?id="+id, edit).is(http.StatusForbidden, `value="Mine"`)
+}
+
+func TestTypedTextOutlastsAnOutageAndTheSignIn(t *testing.T) {
+	w := newWorld(t, "")
+	w.create(draft("api", "API"))
+	w.handIn("api", map[string]string{"a.go": "package a\n"}, verbs.CompleteRequest{})
+	lena, path := w.signIn(w.token("lena", lease.RoleLead)), "/ui/review?id=api"
+	form := lena.form(path, `value="reject"`, "text", "My reason "+markup)
+	w.stranger().post(path, form).is(http.StatusUnauthorized, "My reason &lt;img").lacks("<img src=x")
+	w.stranger().post("/ui/new", url.Values{"title": {"My title"}}).is(http.StatusUnauthorized, "My title")
+	w.must(nil, os.Rename(w.remote, w.remote+".away"))
+	refused := lena.post(path, form)
+	if refused.is(refused.Code, "My reason &lt;img"); refused.Code < http.StatusInternalServerError {
+		t.Fatalf("got %d without a remote", refused.Code)
+	}
 }

@@ -15,6 +15,8 @@ type visit struct {
 	now func() time.Time
 	// session is nil for a stranger.
 	session *session
+	// refilled says that the page shows a refused form again, with what was typed.
+	refilled bool
 	// local is true under acop ui.
 	local bool
 }
