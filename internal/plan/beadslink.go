@@ -50,7 +50,7 @@ func (in *beadsImport) dependencies(limit int) ([][]int, error) {
 			}
 		}
 	}
-	in.breakCycles(after)
+	breakCycles(after, in.closesCycle)
 	return after, nil
 }
 
@@ -134,28 +134,7 @@ func (in *beadsImport) keeps(i, on int) bool {
 	return false
 }
 
-// breakCycles walks the issues in file order, and drops each dependency that leads back onto the walk's path.
-func (in *beadsImport) breakCycles(after [][]int) {
-	visited, onPath := make([]bool, len(after)), make([]bool, len(after))
-	var visit func(i int)
-	visit = func(i int) {
-		if visited[i] {
-			return
-		}
-		visited[i], onPath[i] = true, true
-		after[i] = slices.DeleteFunc(after[i], func(on int) bool {
-			if onPath[on] {
-				in.held[i] = true
-				in.leftOut.add("cycle", "dependency that closes a cycle", in.issues[i].ID+" -> "+in.issues[on].ID)
-			}
-			return onPath[on]
-		})
-		for _, on := range after[i] {
-			visit(on)
-		}
-		onPath[i] = false
-	}
-	for i := range after {
-		visit(i)
-	}
+func (in *beadsImport) closesCycle(i, on int) {
+	in.held[i] = true
+	in.leftOut.add("cycle", "dependency that closes a cycle", in.issues[i].ID+" -> "+in.issues[on].ID)
 }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 
 	"acop/lease"
 )
@@ -53,7 +52,7 @@ func (l *taskList) file() (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	l.breakCycles(after)
+	breakCycles(after, l.closesCycle)
 	for i := range l.drafts {
 		// The empty list makes a repeat drop a dependency that has left the file.
 		l.drafts[i].After = make([]string, len(after[i]))
@@ -106,31 +105,7 @@ func (l *taskList) dependencies(related func(a, b int) bool) ([][]int, error) {
 	return after, nil
 }
 
-// breakCycles drops each dependency that closes a cycle. Open work that loses one waits for a person, since its order is unknown.
-func (l *taskList) breakCycles(after [][]int) {
-	visited, onPath := make([]bool, len(after)), make([]bool, len(after))
-	var visit func(i int)
-	visit = func(i int) {
-		if visited[i] {
-			return
-		}
-		visited[i], onPath[i] = true, true
-		after[i] = slices.DeleteFunc(after[i], func(on int) bool {
-			if onPath[on] {
-				l.closesCycle(i, on)
-			}
-			return onPath[on]
-		})
-		for _, on := range after[i] {
-			visit(on)
-		}
-		onPath[i] = false
-	}
-	for i := range after {
-		visit(i)
-	}
-}
-
+// closesCycle makes open work that has lost a dependency wait for a person, since its order is unknown.
 func (l *taskList) closesCycle(i, on int) {
 	edge := l.id(i) + " -> " + l.id(on)
 	if l.finished(i) {
