@@ -121,6 +121,9 @@ func (s *span) replay(ctx context.Context, r route) (code.Merged, error) {
 		pending, waiting = slices.DeleteFunc(pending, func(other change) bool { return other.id == c.id }), 0
 	}
 	merged, err := s.merger.Apply(ctx, r.start, tree, s.base)
+	if at := slices.IndexFunc(r.changes, func(c change) bool { return c.rebuilt }); err != nil && at >= 0 && ctx.Err() == nil {
+		merged, err = code.Merged{Tree: s.base, Conflicts: r.changes[at].touched}, nil
+	}
 	merged.Conflicts = append(conflicts, merged.Conflicts...)
 	return merged, err
 }
