@@ -224,6 +224,18 @@ func (q *Queue) List(ctx context.Context) []Listed {
 	return listed
 }
 
+// Waiting counts the requests that need a lead. It does not ask the board.
+func (q *Queue) Waiting() (count int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, e := range q.byApprove {
+		if e.Status == Pending && !q.isOver(e) {
+			count++
+		}
+	}
+	return count
+}
+
 // Poll returns a request, with the key if it is ready and nobody has had it yet.
 func (q *Queue) Poll(ctx context.Context, pollToken string) (request *Request, key string, err error) {
 	e, err := q.admitPoll(pollToken)

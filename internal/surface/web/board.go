@@ -23,6 +23,8 @@ type boardContent struct {
 	Approvals                    []approval
 	Tallies                      []tally
 	Flows                        []flowSummary
+	// Requests counts, for a lead, the agents that wait for access.
+	Requests int
 }
 
 type tally struct {
@@ -32,7 +34,7 @@ type tally struct {
 
 // Quiet reports whether nothing waits for a person.
 func (c boardContent) Quiet() bool {
-	return len(c.NeedsPerson)+len(c.Approvals)+len(c.Returned) == 0
+	return len(c.NeedsPerson)+len(c.Approvals)+len(c.Returned)+c.Requests == 0
 }
 
 // HeldCount includes the items that have no row.
@@ -104,6 +106,9 @@ func (s *Site) showBoard(v *visit) error {
 		}
 	}
 	content.Flows, content.Approvals = summariseFlows(flows), awaitedApprovals(flows)
+	if v.session.has(lease.RoleLead) {
+		content.Requests = s.queue.Waiting()
+	}
 	reply := combined(content.Reply, flows.Reply, content.outcomes.reply)
 	v.render(page{Template: "board", Title: "Today", Refresh: boardRefresh, Reply: reply, Content: content})
 	return nil

@@ -124,6 +124,8 @@ func TestALeadApprovesTwentyRequestsTogether(t *testing.T) {
 	worker.get("/ui/requests").is(http.StatusForbidden).lacks("agent-1")
 	worker.post("/ui/requests", form).is(http.StatusForbidden)
 	lead.get("/ui/requests").is(http.StatusOK, "Select all 19", "Under a name that is in use")
+	lead.get("/").is(http.StatusOK, "22 agents wait for access")
+	worker.get("/").is(http.StatusOK).lacks("for access")
 	before := fixtures.Git(t, w.remote, "rev-parse", "acop/state")
 	form.Set("form_token", lead.formToken)
 	for range 2 {
