@@ -4,61 +4,82 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
 	"acop/fixtures"
 	"acop/internal/admin/enroll"
+	"acop/internal/engine"
 	"acop/internal/extension/flow"
 	"acop/internal/strict"
 	"acop/lease"
 	"acop/verbs"
 )
 
+const hebrewTitle = "תרגום דף התשלום (שלב 2)!"
+
 func TestThePagesWorkInChromium(t *testing.T) {
 	fixtures.Slow(t, "it drives a browser")
 	chromium := fixtures.Need(t, "chromium")
 	w := newWorld(t, "")
-	w.fillEveryColumn()
 	w.loadFlow()
+	w.makeLively()
 	link := w.ask("build-agent-7")
 	// Under a base path, as behind a proxy, any link that is not relative breaks.
 	site := httptest.NewServer(http.StripPrefix("/team/acop", w.handler))
 	defer site.Close()
+	person, entrance := w.ui()
+	local := httptest.NewServer(person.handler)
+	defer local.Close()
 	result := fixtures.Run(t, fixtures.Node(t, "playwright-core", "testdata/browser.cjs",
-		chromium, site.URL+"/team/acop/", link[1:], w.token("lena", lease.RoleLead), w.token("dan", lease.RoleWorker), markup))
+		chromium, site.URL+"/team/acop/", link[1:], w.token("lena", lease.RoleLead), w.token("will", lease.RoleWorker), markup, hebrewTitle,
+		strings.Replace(entrance, localRoot, local.URL+"/", 1), w.remote))
 	if result.Exit != 0 {
 		t.Fatal(result)
 	}
 	w.wantRequest(link, enroll.Ready)
+	if got := w.shown("login").Acceptance; got == nil || got.Agent != "lena" || got.Notes != "Reads well" {
+		t.Errorf("the acceptance is %+v", got)
+	}
 }
 
-func (w *world) fillEveryColumn() {
+// makeLively gives every part of every page something to show.
+func (w *world) makeLively() {
 	ctx := w.t.Context()
-	login, unclear := draft("login", "Add the login form", "schema"), draft("cache", "Choose a cache")
-	login.WorkItem.Summary, login.WorkItem.Paths = "A form with email and password.\nErrors appear beside the field.", []string{"src/login"}
+	login := draft("login", "Add the login form", "schema")
+	login.WorkItem.Summary, login.WorkItem.Paths = "A form with email and password.\nErrors appear beside the field.", []string{"form.go"}
 	login.Requirements = []lease.Requirement{lease.NewRequirement("tests"), lease.NewRequirement("screenshots")}
-	unclear.WorkItem.Status = lease.RequiresAttention
-	w.create(draft("schema", "Design the accounts schema"), login, unclear, draft("api", "Serve the accounts API", "schema"),
-		draft("docs", "Document login", "login"), draft("release", "Release 1.0", "docs", "api"),
-		draft("search", "Index the catalogue"), draft("markup", markup))
+	w.create(draft("schema", "Design the accounts schema"), login, draft("cache", "Cache the product pages"),
+		draft("api", "Serve the accounts API", "schema"), draft("docs", "Document login", "login"), draft("release", "Release 1.0", "docs", "api"),
+		draft("search", "Index the catalogue"), draft("mail", "Send the receipt by email"), draft("prices", "Round prices per currency"),
+		draft("tax", "Add tax to the basket"), draft("markup", markup, "release"), draft("hebrew", hebrewTitle, "release"),
+		draft("long", strings.Repeat("Unbroken", 20), "release"))
 
-	w.must(w.as("ada").Claim(ctx, verbs.ClaimRequest{ID: "schema"}))
-	w.must(w.as("ada").Complete(ctx, verbs.CompleteRequest{}))
+	for _, id := range []string{"schema", "prices", "tax"} {
+		w.must(w.as("ada").Claim(ctx, verbs.ClaimRequest{ID: id}))
+		w.must(w.as("ada").Complete(ctx, verbs.CompleteRequest{}))
+	}
 	w.must(w.as("rita").Accept(ctx, verbs.AcceptRequest{ID: "schema"}))
+	w.must(engine.Consume.Call(ctx, (*engine.Board)(w.as("rita")), engine.ConsumeRequest{ID: "schema"}))
+	w.clock.Advance(40 * time.Minute)
+	w.must(w.as("rita").Accept(ctx, verbs.AcceptRequest{ID: "prices"}))
+	w.must(engine.Reject.Call(ctx, (*engine.Board)(w.as("rita")), engine.RejectRequest{ID: "tax", Reason: "No tests for rates"}))
+	w.must(engine.Ask.Call(ctx, (*engine.Board)(w.as("cy")), engine.AskRequest{ID: "cache", Question: "May a price be five minutes old?"}))
 
-	const commit = "5f2c1d7e9a0b4c3d8e6f1a2b3c4d5e6f7a8b9c0d"
-	w.must(w.as("ada").Claim(ctx, verbs.ClaimRequest{ID: "login"}))
-	w.clock.Advance(4 * time.Minute)
-	w.must(w.as("ada").Post(ctx, lease.Entry{WorkItemID: "login", Summary: "The cookie needs SameSite=Lax", Details: markup}))
-	w.must(w.as("ada").Complete(ctx, verbs.CompleteRequest{
+	w.must(w.as("dan").Post(ctx, lease.Entry{WorkItemID: "login", Summary: "The cookie needs SameSite=Lax", Details: markup}))
+	w.handIn("login", map[string]string{
+		"form.go": "package login\n\n// Valid reports whether the form can be sent.\nfunc Valid(email, password string) bool {\n" +
+			"\treturn strings.Contains(email, \"@\") && len(password) >= 12 && !strings.EqualFold(email, password)\n}\n",
+		"logo.png": "\x00\x01",
+	}, verbs.CompleteRequest{
 		Summary: "The form and its tests", Evidence: []string{"screenshots"},
-		Change: &lease.Change{Commit: commit, Files: []lease.FileChange{{Path: "src/login/form.go"}, {Path: "go.mod"}}},
-		Checks: map[string]lease.Check{"tests": {Command: "go test ./...", DurationMillis: 1840, Commit: commit, Output: "ok  shop/login  1.8s"}},
-	}))
+		Checks: map[string]lease.Check{"tests": {Command: "go test ./...", DurationMillis: 1840, Output: "ok  shop/login  1.8s"}},
+	})
 
 	w.must(w.as("bob").Claim(ctx, verbs.ClaimRequest{ID: "api", TTLSeconds: 1800}))
 	w.must(w.as("bob").Heartbeat(ctx, verbs.HeartbeatRequest{Summary: "Three of five routes done"}))
+	w.must(w.as("ada").Claim(ctx, verbs.ClaimRequest{ID: "mail", TTLSeconds: 900}))
 	w.clock.Advance(5 * time.Minute)
 }
 
@@ -72,7 +93,7 @@ func (w *world) loadFlow() {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	document.Lanes[0].Title = markup
+	document.Stages[2].Title = markup
 	w.must(w.as("lena").LoadFlow(w.t.Context(), document.Definition))
 	w.must(w.as("lena").ApproveFlow(w.t.Context(), verbs.ApproveRequest{ID: "client"}))
 }

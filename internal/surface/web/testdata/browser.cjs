@@ -1,24 +1,47 @@
 // Uses the pages as a person would. With SCREENSHOTS set to a directory, it saves what it sees.
 const assert = require("node:assert/strict");
+const fs = require("node:fs");
 const path = require("node:path");
 const { chromium } = require("playwright-core");
 
-const [executablePath, base, approveLink, leadToken, workerToken, markup] = process.argv.slice(2);
+const [executablePath, base, approveLink, leadToken, workerToken, markup, hebrew, localLink, remote] = process.argv.slice(2);
+const surprises = [];
+// The browser logs every request that fails. Steps that make one fail say so.
+let failuresExpected = false;
+
+async function expectingFailures(step) {
+  failuresExpected = true;
+  await step();
+  failuresExpected = false;
+}
 
 async function screenshot(page, name) {
   if (process.env.SCREENSHOTS) await page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${name}.png`), fullPage: true });
 }
 
-async function inBothLayouts(page, name) {
-  await screenshot(page, name);
-  const desktop = page.viewportSize();
-  await page.setViewportSize({ width: 375, height: 700 });
-  await page.emulateMedia({ colorScheme: "dark" });
-  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is wider than a phone`);
-  await screenshot(page, `${name}-phone-dark`);
-  await page.setViewportSize(desktop);
-  await page.emulateMedia({ colorScheme: "light" });
+async function inEveryLayout(page, name) {
+  assert.equal(await page.locator("main img, main script").count(), 0, `${name} runs a user's markup`);
+  for (const width of [390, 1280]) {
+    await page.setViewportSize({ width, height: 700 });
+    for (const colorScheme of ["dark", "light"]) {
+      await page.emulateMedia({ colorScheme });
+      const seen = await page.evaluate(() => ({
+        overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
+        dark: Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]) < 128,
+        smallLinks: [...document.querySelectorAll("body > header nav a")].filter((a) => a.offsetHeight < 44).length,
+      }));
+      assert.deepEqual(seen, { overflow: 0, dark: colorScheme === "dark", smallLinks: 0 }, `${name} at ${width} px, ${colorScheme}`);
+      if ((width === 390) === (colorScheme === "dark")) await screenshot(page, `${name}-${width}`);
+    }
+  }
 }
+
+// renew does what coming back to the tab does, which saves waiting for the next refresh.
+function renew(page) {
+  return page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
+}
+
+const button = (page, name) => page.getByRole("button", { name }).first();
 
 async function signIn(page, token) {
   await page.getByLabel("Token").fill(token);
@@ -34,77 +57,152 @@ async function post(page, route, token, data) {
   assert.ok(response.ok(), await response.text());
 }
 
-async function watchTheBoard(page) {
+async function seeEveryPage(page) {
   await page.goto(base);
-  await screenshot(page, "sign-in");
-  await signIn(page, workerToken);
-  assert.deepEqual(await page.locator(".column h2").allTextContents(),
-    ["Blocked 2", "Needs attention 1", "Ready 2", "Held 1", "Awaiting review 1", "Accepted 1"]);
-  await page.locator(".column.ready").getByText(markup, { exact: true }).waitFor();
-  assert.equal(await page.locator("#dependencies .node").count(), 5);
-  assert.equal(await page.locator(".flow .node").count(), 9);
-  assert.equal(await page.locator(".flow .node.accepted").count(), 1);
-
+  await inEveryLayout(page, "sign-in");
+  await signIn(page, leadToken);
   // The server's clock stands still, far from the browser's, so only the script can get here.
   await page.locator(".countdown", { hasText: /^24m \d\ds left$/ }).waitFor();
-
-  await page.evaluate(() => { window.neverReloaded = true; });
-  await post(page, "lease/claim", workerToken, { work_item_id: "search" });
-  await page.locator(".column.in_progress").getByText("Index the catalogue").waitFor();
-  assert.ok(await page.evaluate(() => window.neverReloaded));
-  await inBothLayouts(page, "board");
-
-  await page.context().setOffline(true);
-  await page.getByText("Connection lost").waitFor();
-  await screenshot(page, "board-offline");
-  await page.context().setOffline(false);
-  await page.locator("#connection").waitFor({ state: "hidden" });
+  const pages = {
+    board: "", items: "ui/items", item: "ui/item?id=login", question: "ui/item?id=cache", long: "ui/item?id=long",
+    markup: "ui/item?id=markup", review: "ui/review?id=login", new: "ui/new", edit: "ui/edit?id=search", graph: "ui/graph",
+    neighbours: "ui/graph?id=release", flow: "ui/flow?id=checkout", requests: "ui/requests", hebrew: "ui/item?id=hebrew",
+  };
+  for (const [name, place] of Object.entries(pages)) {
+    assert.equal((await page.goto(base + place)).status(), 200, name);
+    await inEveryLayout(page, name);
+  }
+  const direction = (text) => text.evaluate((element) => getComputedStyle(element).direction);
+  assert.equal(await direction(page.locator("h1", { hasText: hebrew })), "rtl");
+  await page.getByRole("link", { name: "Items", exact: true }).click();
+  assert.equal(await direction(page.getByRole("link", { name: hebrew })), "rtl");
+  await page.getByText(markup, { exact: true }).waitFor();
+  await expectingFailures(async () => {
+    await page.goto(`${base}ui/item?id=none`);
+    await inEveryLayout(page, "problem");
+  });
 }
 
-async function readAnItem(page) {
-  await page.locator(".drawing .node", { hasText: "Add the login form" }).click();
-  await page.locator("#notes").getByText(markup, { exact: true }).waitFor();
-  assert.match(await page.locator("#evidence").innerText(), /check passed[^]*go test[^]*asserted, not proved[^]*form\.go/);
-  assert.match(await page.locator("#history").innerText(), /complete[^]*claim[^]*create/i);
-  assert.equal(await page.locator("main img, main script").count(), 0);
-  await inBothLayouts(page, "item");
-  await page.getByRole("button", { name: "Sign out" }).click();
-  await page.getByLabel("Token").waitFor();
+async function keepTheReadersPlace(page) {
+  await page.goto(`${base}ui/items`);
+  const search = page.getByRole("searchbox");
+  await search.fill("half a thou");
+  await post(page, "lease/claim", workerToken, { work_item_id: "search" });
+  await renew(page);
+  await page.getByText("The board has changed").waitFor();
+  assert.equal(await search.inputValue(), "half a thou");
+  await search.fill("");
+  await renew(page);
+  await page.locator("#items").getByText("will", { exact: true }).waitFor();
+  assert.ok(await search.evaluate((field) => field === document.activeElement));
+
+  // No live page has a fold yet, so the review page is renewed by a direct call.
+  await page.goto(`${base}ui/review?id=login`);
+  await page.locator("summary", { hasText: "logo.png" }).click();
+  await page.locator("summary", { hasText: "form.go" }).click();
+  const folds = () => page.locator("details.file").evaluateAll((all) => all.map((fold) => fold.open));
+  const chosen = await folds();
+  await page.evaluate(() => {
+    served = "";
+    document.querySelector("main h1").id = "replaced";
+    return refresh();
+  });
+  assert.equal(await page.locator("#replaced").count(), 0);
+  assert.deepEqual(await folds(), chosen);
+}
+
+async function acceptByKeyboard(page) {
+  await page.getByLabel("Notes (optional)").focus();
+  await page.keyboard.type("Reads well");
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  await page.locator("dt", { hasText: "Accepted" }).waitFor();
+}
+
+async function sitOutAnOutage(page) {
+  const own = await page.context().newPage();
+  await own.goto(localLink);
+  assert.equal(new URL(own.url()).search, "");
+  await screenshot(own, "local");
+  await page.goto(base);
+  const untilCurrent = async (tab) => {
+    await renew(tab);
+    await tab.locator("#stale").waitFor({ state: "hidden" });
+  };
+  await expectingFailures(async () => {
+    fs.renameSync(remote, `${remote}.away`);
+    for (const tab of [page, own]) {
+      await renew(tab);
+      await tab.getByText(/Stale since .*\d:\d\d.*remote does not answer/).waitFor();
+      await tab.getByText("Serve the accounts API").waitFor();
+    }
+    await inEveryLayout(page, "stale");
+    await page.reload();
+    await inEveryLayout(page, "out-of-reach");
+    fs.renameSync(`${remote}.away`, remote);
+    await untilCurrent(own);
+    await own.close();
+    await untilCurrent(page);
+    await page.getByText("Serve the accounts API").waitFor();
+
+    await page.context().setOffline(true);
+    await renew(page);
+    await page.getByText(/Stale since .*Connection lost/).waitFor();
+    await page.context().setOffline(false);
+    await untilCurrent(page);
+  });
+}
+
+async function signOutInAnotherTab(page) {
+  const [still, typing] = [await page.context().newPage(), await page.context().newPage()];
+  await still.goto(`${base}ui/new`);
+  await typing.goto(`${base}ui/new`);
+  await typing.getByLabel("Title").fill("Not sent yet");
+  await button(page, "Sign out").click();
+  await still.getByLabel("Token").waitFor();
+  await typing.getByText("You were signed out").waitFor();
+  assert.equal(await typing.getByLabel("Title").inputValue(), "Not sent yet");
+  await Promise.all([still.close(), typing.close()]);
 }
 
 async function approve(page) {
   await page.goto(base + approveLink);
   await page.getByText("build-agent-7").waitFor();
-  assert.equal(await page.getByRole("button", { name: "Approve" }).count(), 0);
-  await screenshot(page, "approve-stranger");
+  assert.equal(await button(page, "Approve").count(), 0);
   await signIn(page, leadToken);
   assert.equal(page.url(), base + approveLink);
   assert.ok(await page.locator("[name=role][value=worker]").isChecked());
-  await inBothLayouts(page, "approve");
-  await page.getByRole("button", { name: "Approve" }).click();
+  await inEveryLayout(page, "approve");
+  await button(page, "Approve").click();
   await page.locator("#status", { hasText: "Approved by lena" }).waitFor();
-  await screenshot(page, "approved");
 }
 
 async function beRevoked(page) {
-  await page.getByRole("link", { name: "Board" }).click();
-  await page.locator(".columns").waitFor();
-  await post(page, "tokens/lena/revoke", leadToken, {});
-  await page.getByLabel("Token").waitFor();
+  await page.goto(base);
+  await expectingFailures(async () => {
+    await post(page, "tokens/lena/revoke", leadToken, {});
+    await renew(page);
+    await page.getByLabel("Token").waitFor();
+  });
 }
 
 (async () => {
   const browser = await chromium.launch({ executablePath, args: ["--no-sandbox"] });
   try {
-    const page = await browser.newPage({ viewport: { width: 1360, height: 700 } });
-    page.setDefaultTimeout(60_000);
-    const surprises = [];
-    page.on("request", (request) => request.url().startsWith(base) || surprises.push(`request to ${request.url()}`));
-    page.on("response", (response) => response.status() === 404 && surprises.push(`nothing at ${response.url()}`));
-    page.on("pageerror", (error) => surprises.push(error.message));
-    page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && surprises.push(message.text()));
-    page.on("dialog", (dialog) => { surprises.push(`dialog ${dialog.message()}`); dialog.dismiss(); });
-    for (const step of [watchTheBoard, readAnItem, approve, beRevoked]) await step(page);
+    const context = await browser.newContext({ viewport: { width: 1280, height: 700 } });
+    context.setDefaultTimeout(30_000);
+    const ours = [base, new URL("/", localLink).href];
+    context.on("request", (request) => ours.some((root) => request.url().startsWith(root)) || surprises.push(`request to ${request.url()}`));
+    context.on("weberror", (failure) => surprises.push(failure.error().message));
+    context.on("console", (message) => {
+      const expected = failuresExpected && message.text().startsWith("Failed to load resource");
+      if (message.type() === "error" && !expected) surprises.push(`${message.location().url}: ${message.text()}`);
+    });
+    context.on("dialog", (dialog) => { surprises.push(`dialog ${dialog.message()}`); dialog.dismiss(); });
+    const page = await context.newPage();
+    for (const step of [seeEveryPage, keepTheReadersPlace, acceptByKeyboard, sitOutAnOutage, signOutInAnotherTab, approve, beRevoked]) {
+      await step(page);
+    }
     assert.deepEqual(surprises, []);
   } finally {
     await browser.close();
