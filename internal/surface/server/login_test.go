@@ -40,7 +40,9 @@ func TestAgentsOnOneMachineKeepTheirOwnKeys(t *testing.T) {
 		return func() string {
 			_, _ = io.Copy(io.Discard, stderr)
 			var stored struct{ File string }
-			if cmd.Wait() != nil || json.Unmarshal([]byte(stdout.String()), &stored) != nil || !strings.Contains(stdout.String(), "ACOP_TOKEN is set") {
+			err := cmd.Wait()
+			output := stdout.String()
+			if err != nil || json.Unmarshal([]byte(output), &stored) != nil || !strings.Contains(output, "ACOP_TOKEN is set") {
 				t.Fatalf("the login gave %s", &stdout)
 			}
 			return stored.File
