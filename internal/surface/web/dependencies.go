@@ -1,56 +1,29 @@
 package web
 
 import (
-	"cmp"
+	"context"
 
 	"acop/internal/engine"
 )
 
-const (
-	graphItemsRead  = 200
-	graphItemsDrawn = 60
-)
-
-// dependencies is the picture of which items wait for which.
+// dependencies is the picture of its neighbourhood on an item's page.
 type dependencies struct {
+	// Drawing has no boxes for an item without neighbours.
 	Drawing drawing
-	// Partial is true when the bounds left items out.
+	// Partial is true when some of the item's own neighbours are left out.
 	Partial bool
+	// Graph is the address of the page that has them all.
+	Graph string
 }
 
-// drawDependencies draws the items that have an arrow, and marks the current one.
-func drawDependencies(graph *engine.GraphResult, root, current string) dependencies {
-	byID := map[string]engine.Node{}
-	for _, item := range graph.Nodes {
-		byID[item.ID] = item
+func readNeighbourhood(ctx context.Context, board *engine.Board, id string) (*neighbourhood, error) {
+	return engine.Read(ctx, board, func(v *engine.View) (*neighbourhood, error) { return around(v, id, usualSteps, 1) })
+}
+
+func drawDependencies(near *neighbourhood, root string) dependencies {
+	d := dependencies{Partial: near.Total > neighboursPerPage, Graph: root + graphPlace(near.Centre.ID())}
+	if near.Total > 0 {
+		d.Drawing = draw("Which items wait for which", near.nodes(root, itemPlace))
 	}
-	var nodes []node
-	drawn, partial := map[string]bool{}, graph.More
-	add := func(item engine.Node) {
-		if drawn[item.ID] {
-			return
-		}
-		if len(nodes) == graphItemsDrawn {
-			partial = true
-			return
-		}
-		n := node{
-			ID: item.ID, Title: cmp.Or(item.Title, item.ID), Detail: statusWords(item.Status) + " · " + item.ID,
-			Class: string(item.Status), After: item.After,
-		}
-		if item.Status != "" {
-			n.Link = root + itemPlace(item.ID)
-		}
-		if item.ID == current {
-			n.Class += " current"
-		}
-		drawn[item.ID], nodes = true, append(nodes, n)
-	}
-	for _, item := range graph.Nodes {
-		for _, upstream := range item.After {
-			add(item)
-			add(byID[upstream])
-		}
-	}
-	return dependencies{draw("Which items wait for which", nodes), partial}
+	return d
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 
@@ -39,10 +40,20 @@ type flowContent struct {
 	// Drawing has no boxes if the flow is too large to draw.
 	Drawing drawing
 	Parts   []flowPart
+	session *session
 }
 
 func newFlowPart(flowID string, unit *flow.Unit) flowPart {
-	return flowPart{unit, "ui/flow?id=" + url.QueryEscape(flowID) + "#part-" + url.PathEscape(unit.ID)}
+	return flowPart{unit, partPlace(flowID, unit.ID)}
+}
+
+func partPlace(flowID, id string) string {
+	return "ui/flow?id=" + url.QueryEscape(flowID) + "#part-" + url.PathEscape(id)
+}
+
+// Offers reports whether a part awaits an approval that the caller's roles allow.
+func (c flowContent) Offers(part flowPart) bool {
+	return part.Status == flow.AwaitingApproval && lease.CheckStandsFor(c.session.caller.Agent, c.session.roles, part.Owner) == nil
 }
 
 // Colour is the status of the items that stand where the part does.
@@ -86,29 +97,46 @@ func awaitedApprovals(result *flow.FlowsResult) (approvals []approval) {
 	return approvals
 }
 
-func (s *Site) showFlow(v *visit) error {
+func (s *Site) showFlow(v *visit) error { return s.renderFlow(v, nil) }
+
+func (s *Site) approvePart(v *visit) error {
+	result, err := flow.ApproveFlow.Call(v.r.Context(), s.board.As(v.session.caller), flow.ApproveRequest{ID: v.r.PostForm.Get("part")})
+	if lease.HasCode(err, lease.CodeUnauthenticated) {
+		return err
+	} else if err != nil {
+		return s.renderFlow(v, err)
+	}
+	v.goTo(partPlace(result.FlowID, result.TargetID))
+	return nil
+}
+
+func (s *Site) renderFlow(v *visit, problem error) error {
 	id := v.r.URL.Query().Get("id")
 	result, err := flow.Flows.Call(v.r.Context(), s.board.As(v.session.caller), flow.FlowsRequest{FlowID: id})
 	if err != nil {
-		return err
+		return cmp.Or(problem, err)
 	}
-	p := page{Template: "flow", Title: "Flows", Refresh: listRefresh, Reply: result.Reply, Content: flowContent{Flows: summariseFlows(result)}}
+	p := page{Template: "flow", Title: "Flows", Refresh: listRefresh, Reply: result.Reply}
+	p.Content = flowContent{Flows: summariseFlows(result)}
+	if problem != nil {
+		p.Problem, p.Refresh = lease.AsError(problem), 0
+	}
 	if id != "" && len(result.Flows) > 0 {
-		p.Title, p.Content = result.Flows[0].Title, describeFlow(&result.Flows[0], v.root())
+		p.Title, p.Content = result.Flows[0].Title, describeFlow(&result.Flows[0], v)
 	}
 	v.render(p)
 	return nil
 }
 
-func describeFlow(f *flow.FlowState, root string) flowContent {
-	content := flowContent{Flow: f}
+func describeFlow(f *flow.FlowState, v *visit) flowContent {
+	content := flowContent{Flow: f, session: v.session}
 	var nodes []node
 	for i := range f.Units {
 		part := newFlowPart(f.ID, &f.Units[i])
 		if content.Parts = append(content.Parts, part); len(f.Units) <= flowUnitsDrawn {
 			nodes = append(nodes, node{
 				ID: part.ID, Title: part.Title, Detail: part.Kind + " · " + part.Words(),
-				Class: string(part.Colour()), Link: root + part.Place, After: part.Follows(f.Units),
+				Class: string(part.Colour()), Link: v.root() + part.Place, After: part.Follows(f.Units),
 			})
 		}
 	}

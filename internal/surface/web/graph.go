@@ -58,13 +58,13 @@ func (s *Site) showGraph(v *visit) error {
 		title, kept = "Around "+cmp.Or(near.Centre.WorkItem.Title, id), url.Values{"id": {id}, "steps": {strconv.Itoa(steps)}}
 	}
 	content.Pager = newPager(v.root()+"ui/graph", kept, number, neighboursPerPage, near.Total)
-	content.Drawing = draw("Which items wait for which", near.nodes(v.root()))
+	content.Drawing = draw("Which items wait for which", near.nodes(v.root(), graphPlace))
 	v.render(page{Template: "graph", Title: title, Refresh: listRefresh, Reply: near.Reply, Content: content})
 	return nil
 }
 
-// nodes links the centre to its item, and every other box to the picture around it.
-func (n *neighbourhood) nodes(root string) []node {
+// nodes links the centre to its item, and every other box to the given place.
+func (n *neighbourhood) nodes(root string, place func(id string) string) []node {
 	var nodes []node
 	for _, near := range n.items {
 		box := node{
@@ -77,7 +77,7 @@ func (n *neighbourhood) nodes(root string) []node {
 		if n.Centre != nil && near.ID == n.Centre.ID() {
 			box.Class, box.Link = box.Class+" current", root+itemPlace(near.ID)
 		} else if near.Status != "" {
-			box.Link = root + graphPlace(near.ID)
+			box.Link = root + place(near.ID)
 		}
 		nodes = append(nodes, box)
 	}

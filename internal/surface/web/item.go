@@ -77,7 +77,7 @@ func (s *Site) renderItem(v *visit, problem *lease.Error) error {
 	var (
 		ctx, board = v.r.Context(), s.board.As(v.session.caller)
 		item       itemContent
-		graph      *engine.GraphResult
+		graph      *neighbourhood
 	)
 	err = together(ctx,
 		func() (err error) {
@@ -93,14 +93,14 @@ func (s *Site) renderItem(v *visit, problem *lease.Error) error {
 			return err
 		},
 		func() (err error) {
-			graph, err = engine.Graph.Call(ctx, board, engine.GraphRequest{ID: id, Limit: graphItemsRead})
+			graph, err = readNeighbourhood(ctx, board, id)
 			return err
 		},
 	)
 	if err != nil {
 		return err
 	}
-	item.Dependencies = drawDependencies(graph, v.root(), id)
+	item.Dependencies = drawDependencies(graph, v.root())
 	if done := item.Completion; done != nil && done.Change != nil {
 		item.Files = done.Change.Files[:min(filesShown, len(done.Change.Files))]
 		item.FilesLeftOut = len(done.Change.Files) + done.Change.Omitted - len(item.Files)

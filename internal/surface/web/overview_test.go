@@ -69,7 +69,8 @@ func TestTheFirstPageLeadsWithWhatNeedsAPerson(t *testing.T) {
 	w.clock.Advance(7 * time.Minute)
 	lena := w.signIn(w.token("lena", lease.RoleLead))
 	first := lena.get("/").is(http.StatusOK, "Which port?", "It lacks a test", "agent=bob", "for 7m").
-		lists("questions", "item", "asked").lists("reviews", "review", "done").lists("set-aside", "item", "unclear").lists("fleet", "item", "held")
+		lists("questions", "item", "asked").lists("reviews", "review", "done").lists("set-aside", "item", "unclear").
+		lists("fleet", "item", "held")
 
 	again := first.linked("returned", "item")
 	if len(again) != 1 || again[0] == "wrong" {
@@ -147,9 +148,11 @@ func TestFiltersAndPagesReachEveryItem(t *testing.T) {
 func TestTheGraphShowsANeighbourhood(t *testing.T) {
 	t.Parallel()
 	_, ada := newEpicWorld(t)
-	ada.get("/ui/graph?id=leaf-7").is(http.StatusOK, "graph?id=epic", "graph?id=root", "graph?id=near", "119 · blocked").lacks("id=far", "id=leaf-8")
+	ada.get("/ui/graph?id=leaf-7").is(http.StatusOK, "graph?id=epic", "graph?id=root", "graph?id=near", "119 · blocked").
+		lacks("id=far", "id=leaf-8")
 	ada.get("/ui/graph?id=leaf-7&steps=3").is(http.StatusOK, "graph?id=far")
 	ada.get("/ui/graph").is(http.StatusOK, "Blocked items 1 to 30", "graph?id=root")
+	ada.get("/ui/item?id=root").is(http.StatusOK, "left out of the picture", "ui/graph?id=root")
 	ada.get("/ui/graph?id=nope").is(http.StatusNotFound)
 	for _, centre := range []string{"root", "epic"} {
 		leaves := map[string]bool{}
@@ -183,4 +186,32 @@ func TestEveryFlowAndGateHasALink(t *testing.T) {
 		page.is(http.StatusOK, `id="part-`+unit.ID+`"`, "#part-"+unit.ID+`"`).lacks("<img")
 	}
 	ada.get("/ui/flow?id=nope").is(http.StatusNotFound)
+}
+
+func TestAFlowIsApprovedFromItsPage(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "")
+	w.loadFlow()
+	const path = "/ui/flow?id=checkout"
+	lena := w.signIn(w.token("lena", lease.RoleLead))
+	page := lena.get(path).is(http.StatusOK, "Approve this")
+	part := regexp.MustCompile(`name="part" value="([^"]+)"`).FindStringSubmatch(page.Body.String())
+	w.signIn(w.token("ada", lease.RoleWorker)).get(path).is(http.StatusOK).lacks(part[0])
+	lena.get("/").is(http.StatusOK, "#part-"+part[1])
+	lena.post(path, url.Values{"part": {part[1]}}).is(http.StatusForbidden)
+	lena.post(path, url.Values{"form_token": {lena.formToken}, "part": {"nope"}}).is(http.StatusNotFound, "nope", part[0])
+	lena.post(path, url.Values{"form_token": {lena.formToken}, "part": {part[1]}}).is(http.StatusSeeOther)
+	lena.get(path).is(http.StatusOK).lacks(part[0])
+}
+
+func TestOnlyALeadIsToldOfRequestsForAccess(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "")
+	lena := w.signIn(w.token("lena", lease.RoleLead))
+	first := w.ask("one")
+	w.ask("two")
+	lena.get("/").is(http.StatusOK, "2 agents wait for access").lacks("Nothing waits for a person")
+	lena.decide(first, "deny", "")
+	lena.get("/").is(http.StatusOK, "1 agent waits for access")
+	w.signIn(w.token("ada", lease.RoleWorker)).get("/").is(http.StatusOK, "Nothing waits for a person").lacks("for access")
 }

@@ -49,6 +49,7 @@ func (s *Site) Mount(mux *http.ServeMux) {
 	mux.Handle("GET /ui/items", s.handle(signedIn(s.showItems)))
 	mux.Handle("GET /ui/graph", s.handle(signedIn(s.showGraph)))
 	mux.Handle("GET /ui/flow", s.handle(signedIn(s.showFlow)))
+	mux.Handle("POST /ui/flow", s.handle(signedIn(s.approvePart)))
 	mux.Handle("GET /ui/item", s.handle(signedIn(s.showItem)))
 	mux.Handle("POST /ui/item", s.handle(signedIn(s.acting(s.renderItem))))
 	mux.Handle("GET /ui/review", s.handle(signedIn(s.showReview)))
