@@ -73,7 +73,7 @@ func TestUIActsWithThePersonsOwnKey(t *testing.T) {
 		return string(body)
 	}
 	read(client.Get(started.URL))
-	form := url.Values{"title": {"From the page"}, "priority": {"normal"}}
+	form := url.Values{"title": {"From the page"}, "priority": {"medium"}}
 	hidden := regexp.MustCompile(`type="hidden" name="(\w+)" value="([^"]*)"`)
 	for _, field := range hidden.FindAllStringSubmatch(read(client.Get(root+"ui/new")), -1) {
 		form.Set(field[1], field[2])

@@ -32,6 +32,7 @@ func TestARevokedTokenIsRefusedInAnOutage(t *testing.T) {
 
 	restore := w.cutOff()
 	refusal := w.stranger().post("/ui/sign-in", url.Values{"token": {token}}).is(http.StatusServiceUnavailable, "you are not signed in")
+	refusal.lacks(w.remote)
 	if cookie := refusal.Header().Get("Set-Cookie"); cookie != "" {
 		t.Errorf("the refusal sets a cookie: %s", cookie)
 	}

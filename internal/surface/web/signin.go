@@ -56,7 +56,7 @@ func (s *Site) signIn(v *visit) error {
 			func(*engine.View) (*engine.Reply, error) { return &engine.Reply{}, nil })
 	}
 	if engine.OutOfReach(err) {
-		err = outOfReach(err, "your token cannot be checked and you are not signed in")
+		err = outOfReach(err, "your token cannot be checked and you are not signed in").Hint("Try again in a moment.")
 	}
 	if err != nil {
 		askToSignIn(v, next, err)

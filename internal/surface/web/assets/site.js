@@ -153,7 +153,17 @@ function followOtherTabs() {
   tabs.postMessage(formToken(document));
 }
 
+// A drawing can be wider than the screen, so it starts at the item that the page is about.
+function centreDrawings() {
+  for (const node of main.querySelectorAll(".drawing .current")) {
+    const drawing = node.closest(".drawing");
+    const [box, frame] = [node.getBoundingClientRect(), drawing.getBoundingClientRect()];
+    drawing.scrollBy(box.x - frame.x - (frame.width - box.width) / 2, box.y - frame.y - (frame.height - box.height) / 2);
+  }
+}
+
 setClock(document);
+centreDrawings();
 tick();
 setInterval(tick, 1000);
 followOtherTabs();

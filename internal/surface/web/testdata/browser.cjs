@@ -72,6 +72,10 @@ async function seeEveryPage(page) {
     assert.equal((await page.goto(base + place)).status(), 200, name);
     await inEveryLayout(page, name);
   }
+  await page.setViewportSize({ width: 390, height: 700 });
+  await page.reload();
+  const current = await page.locator(".drawing .current").boundingBox();
+  assert.ok(current.x >= 0 && current.x + current.width <= 390, "the item's own box is off the screen");
   const direction = (text) => text.evaluate((element) => getComputedStyle(element).direction);
   assert.equal(await direction(page.locator("h1", { hasText: hebrew })), "rtl");
   await page.getByRole("link", { name: "Items", exact: true }).click();
@@ -123,7 +127,6 @@ async function sitOutAnOutage(page) {
   const own = await page.context().newPage();
   await own.goto(localLink);
   assert.equal(new URL(own.url()).search, "");
-  await screenshot(own, "local");
   await page.goto(base);
   const untilCurrent = async (tab) => {
     await renew(tab);
