@@ -62,8 +62,12 @@ func TestUIActsWithThePersonsOwnKey(t *testing.T) {
 	jar, err := cookiejar.New(nil)
 	must(err)
 	client := &http.Client{Jar: jar}
-	read := func(response *http.Response, err error) string {
+	read := func(method, address string, form url.Values) string {
 		t.Helper()
+		request, err := http.NewRequestWithContext(t.Context(), method, address, strings.NewReader(form.Encode()))
+		must(err)
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		response, err := client.Do(request)
 		must(err)
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
@@ -72,13 +76,13 @@ func TestUIActsWithThePersonsOwnKey(t *testing.T) {
 		}
 		return string(body)
 	}
-	read(client.Get(started.URL))
+	read(http.MethodGet, started.URL, nil)
 	form := url.Values{"title": {"From the page"}, "priority": {"medium"}}
 	hidden := regexp.MustCompile(`type="hidden" name="(\w+)" value="([^"]*)"`)
-	for _, field := range hidden.FindAllStringSubmatch(read(client.Get(root+"ui/new")), -1) {
+	for _, field := range hidden.FindAllStringSubmatch(read(http.MethodGet, root+"ui/new", nil), -1) {
 		form.Set(field[1], field[2])
 	}
-	read(client.PostForm(root+"ui/new", form))
+	read(http.MethodPost, root+"ui/new", form)
 	if result := fixtures.Run(t, acop("export")); !strings.Contains(result.Stdout, "From the page") || !strings.Contains(result.Stdout, "lena") {
 		t.Errorf("the item is not lena's: %s", result)
 	}

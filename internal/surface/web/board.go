@@ -109,7 +109,7 @@ func (s *Site) showBoard(v *visit) error {
 	if v.session.has(lease.RoleLead) {
 		content.Requests = s.queue.Waiting()
 	}
-	reply := combined(content.Reply, flows.Reply, content.outcomes.reply)
+	reply := combined(content.Reply, flows.Reply, content.reply)
 	v.render(page{Template: "board", Title: "Today", Refresh: boardRefresh, Reply: reply, Content: content})
 	return nil
 }

@@ -73,7 +73,8 @@ func TestACutApprovalFollowedByEachOtherDecision(t *testing.T) {
 			lead := w.signIn(w.token("lena", lease.RoleLead))
 			var asked server.Enrolment
 			w.must(nil, json.Unmarshal(w.stranger().get("/enroll?agent_name=newcomer").Body.Bytes(), &asked))
-			link := asked.ApproveURL[strings.Index(asked.ApproveURL, "/approve/"):]
+			_, code, _ := strings.Cut(asked.ApproveURL, "/approve/")
+			link := "/approve/" + code
 			c.cut.install(w)
 			lead.decide(link, "approve", "lead").is(http.StatusServiceUnavailable, "Not confirmed")
 			if c.then == "" {
