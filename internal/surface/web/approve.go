@@ -29,7 +29,7 @@ type grant struct {
 func grants(roles []lease.Role) []grant {
 	allows := map[lease.Role]string{
 		lease.RoleWorker:   "claim, renew, release and complete work",
-		lease.RoleProducer: "create, import, edit, unblock, cancel and supersede items",
+		lease.RoleProducer: "create, import, edit, unblock, cancel and replace items",
 		lease.RoleReviewer: "accept, reject and consume work, unblock items, and revoke claims",
 		lease.RoleLead:     "do everything, including change policy, manage tokens and approve others",
 	}

@@ -52,6 +52,10 @@ func (s *Site) showEdit(v *visit) error {
 		return err
 	}
 	w, values := shown.WorkItem, url.Values{}
+	if w.Status.Terminal() {
+		return lease.Errorf(lease.CodeNotActionable, "%s is %s, so it can no longer be edited.", w.ID, statusWords(w.Status)).
+			Hint("For further work, create a new item.")
+	}
 	var required []string
 	for _, requirement := range shown.Requirements {
 		required = append(required, requirement.ID)
@@ -102,11 +106,14 @@ func (s *Site) createItem(v *visit) error {
 	if draft.WorkItem.Title == "" {
 		return refuseForm(v, "", lease.Errorf(lease.CodeSchemaViolation, "Give the item a title."))
 	}
+	if err := s.checkReferences(v); err != nil {
+		return refuseForm(v, "", err)
+	}
 	caller := v.session.caller
 	caller.IdempotencyKey = v.typed("key")
 	created, err := engine.Create.Call(v.r.Context(), s.board.As(caller), draft)
 	if err != nil {
-		return refuseForm(v, "", err)
+		return refuseForm(v, "", s.withoutUnusedID(v, err))
 	}
 	v.goTo(itemPlace(created.WorkItem.ID))
 	return nil
@@ -127,6 +134,9 @@ func (s *Site) editItem(v *visit) error {
 		return engine.ListEdit{Set: engine.OrEmpty(listed(v.typed(name)))}
 	}
 	id := v.r.URL.Query().Get("id")
+	if err := s.checkReferences(v); err != nil {
+		return refuseForm(v, id, err)
+	}
 	_, err := engine.Edit.Call(v.r.Context(), s.board.As(v.session.caller), engine.EditRequest{
 		ID: id, Title: changed("title"), Summary: changed("summary"), Priority: (*lease.Priority)(changed("priority")),
 		Parent: changed("parent"), TargetAgent: changed("for"),

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"net/url"
-	"strings"
 
 	"acop/internal/extension/flow"
 	"acop/lease"
@@ -65,7 +64,7 @@ func (p flowPart) Colour() lease.Status {
 }
 
 // Words is the part's status for people.
-func (p flowPart) Words() string { return strings.ReplaceAll(p.Status, "_", " ") }
+func (p flowPart) Words() string { return plainName(p.Status) }
 
 // Items is the first of a lane's work.
 func (p flowPart) Items() []flow.Work { return p.Work[:min(len(p.Work), laneItemsShown)] }

@@ -57,15 +57,17 @@ func (p page) Has(role lease.Role) bool { return p.session.has(role) }
 
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("layout.html").Funcs(template.FuncMap{
-		"line":       func(s string) string { return text.Line(text.Shorten(s, longestLine)) },
-		"lines":      func(s string) string { return text.Block(text.Shorten(s, longestBlock)) },
-		"whole":      text.Block,
-		"isQuestion": engine.IsQuestion,
-		"words":      statusWords,
-		"utc":        func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
-		"iso":        func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"age":        func(seconds *int64) time.Duration { return time.Duration(*seconds) * time.Second },
-		"itemPlace":  itemPlace,
+		"line":          func(s string) string { return text.Line(text.Shorten(s, longestLine)) },
+		"lines":         func(s string) string { return text.Block(text.Shorten(s, longestBlock)) },
+		"whole":         text.Block,
+		"isQuestion":    engine.IsQuestion,
+		"words":         statusWords,
+		"plainName":     plainName,
+		"plainSentence": plainSentence,
+		"utc":           func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
+		"iso":           func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"age":           func(seconds *int64) time.Duration { return time.Duration(*seconds) * time.Second },
+		"itemPlace":     itemPlace,
 	}).ParseFS(files, templateFiles(false)...))
 	pages := map[string]*template.Template{}
 	for _, file := range templateFiles(true) {
@@ -106,7 +108,7 @@ func (v *visit) render(p page) {
 	if v.session != nil {
 		p.Agent, p.FormToken = v.session.caller.Agent, v.session.formToken
 	}
-	p.Unsent = v.unsent()
+	p.Unsent, p.Problem = v.unsent(), plainProblem(p.Problem)
 	var body bytes.Buffer
 	if err := templates()[p.Template].Execute(&body, p); err != nil {
 		http.Error(v.w, "this page could not be made: "+err.Error(), http.StatusInternalServerError)
@@ -117,11 +119,4 @@ func (v *visit) render(p page) {
 		v.w.WriteHeader(p.Problem.Code.HTTPStatus())
 	}
 	_, _ = body.WriteTo(v.w)
-}
-
-func statusWords(status lease.Status) string {
-	if status == "" {
-		return "not on the board"
-	}
-	return strings.ReplaceAll(string(status), "_", " ")
 }

@@ -11,6 +11,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/text"
+	"acop/internal/ui"
 	"acop/internal/work/evidence"
 	"acop/lease"
 )
@@ -142,7 +143,7 @@ func (j *Job) setAsideIfHopeless(ctx context.Context) error {
 	if missing := j.unasserted(); len(missing) > 0 {
 		return j.putAside(ctx, "Set aside for a person: neither a check nor --evidence covers "+text.Shorten(strings.Join(missing, ", "), 300))
 	}
-	return j.putAside(ctx, fmt.Sprintf("Set aside for a person after %d failed runs", failures))
+	return j.putAside(ctx, "Set aside for a person after "+ui.Counted(failures, "failed run"))
 }
 
 // exhausted says why the item is to go to a person without another run, or returns "".

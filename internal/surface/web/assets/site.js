@@ -38,10 +38,15 @@ function say(words) {
   connection.hidden = !words;
 }
 
+// utc writes a time as the server does.
+function utc(time) {
+  return `${time.toISOString().slice(0, 19).replace("T", " ")} UTC`;
+}
+
 // markStale dates the content by its last update, which the page may already give as earlier.
 function markStale(why) {
-  if (stale.hidden) stale.dataset.since = updatedAt.toLocaleString();
-  stale.dataset.since ??= new Date(stale.querySelector("time").dateTime).toLocaleString();
+  if (stale.hidden) stale.dataset.since = utc(new Date(updatedAt.getTime() + skew));
+  stale.dataset.since ??= stale.querySelector("time").textContent;
   const heading = Object.assign(document.createElement("strong"), { textContent: `Stale since ${stale.dataset.since}.` });
   const rest = ` ${why} Still trying.`;
   if (stale.textContent !== heading.textContent + rest) stale.replaceChildren(heading, rest);

@@ -127,6 +127,9 @@ async function sitOutAnOutage(page) {
   const own = await page.context().newPage();
   await own.goto(localLink);
   assert.equal(new URL(own.url()).search, "");
+  // The link is used up, but this browser is signed in.
+  await own.goto(localLink);
+  await own.getByRole("heading", { name: "Today" }).waitFor();
   await page.goto(base);
   const untilCurrent = async (tab) => {
     await renew(tab);
@@ -136,7 +139,7 @@ async function sitOutAnOutage(page) {
     fs.renameSync(remote, `${remote}.away`);
     for (const tab of [page, own]) {
       await renew(tab);
-      await tab.getByText(/Stale since .*\d:\d\d.*remote does not answer/).waitFor();
+      await tab.getByText(/Stale since [\d-]{10} [\d:]{8} UTC\..*remote does not answer/).waitFor();
       await tab.getByText("Serve the accounts API").waitFor();
     }
     await inEveryLayout(page, "stale");
@@ -150,7 +153,7 @@ async function sitOutAnOutage(page) {
 
     await page.context().setOffline(true);
     await renew(page);
-    await page.getByText(/Stale since .*Connection lost/).waitFor();
+    await page.getByText(/Stale since [\d-]{10} [\d:]{8} UTC\. Connection lost/).waitFor();
     await page.context().setOffline(false);
     await untilCurrent(page);
   });
