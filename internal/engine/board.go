@@ -69,6 +69,8 @@ type Board struct {
 	// call is set while a verb runs that may travel, and carrying while it runs for another clone.
 	call     *call
 	carrying *carrying
+	// condition, if set, can refuse each attempt at a write.
+	condition func(*View) error
 }
 
 // Open finds the board of a repository. It does not touch the network.

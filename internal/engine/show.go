@@ -76,6 +76,20 @@ func ShowSeen(ctx context.Context, service Service, id string) (*ShowResult, err
 	return Show.Call(ctx, service, ItemRequest{ID: id})
 }
 
+// Provided returns a view of the board on which a write goes ahead only if check passes the item, as show would give it.
+// The check runs inside each attempt, on the state that the write would change.
+func Provided(b *Board, id string, check func(now *ShowResult) error) *Board {
+	view := *b
+	view.condition = func(v *View) error {
+		now, err := showing(id)(v)
+		if err != nil {
+			return err
+		}
+		return check(now)
+	}
+	return &view
+}
+
 func showing(id string) func(*View) (*ShowResult, error) {
 	return func(v *View) (*ShowResult, error) {
 		item, err := v.Get(id)

@@ -58,9 +58,10 @@ func (v *View) takesRequests() bool { return v.Members == nil && v.Format() > 1 
 
 // request describes a write that has been decided here, or is nil if it cannot travel.
 // One with a key cannot: a retry under that key could not withdraw the request, which might land after the retry had been refused.
+// Nor can one with a condition, which only this process can check.
 func (op *operation[R, P]) request(tx *Tx, result P) *gitstore.Request {
 	call := op.board.call
-	if call == nil || call.row.Name != op.verb || !tx.takesRequests() || op.board.ByToken() || op.keyDigest != "" {
+	if call == nil || op.board.condition != nil || call.row.Name != op.verb || !tx.takesRequests() || op.board.ByToken() || op.keyDigest != "" {
 		return nil
 	}
 	encoded, err := json.Marshal(call.request)

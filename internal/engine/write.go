@@ -131,6 +131,11 @@ func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P,
 	if err := tx.CheckWritable(); err != nil {
 		return nil, nil, err
 	}
+	if op.board.condition != nil {
+		if err := op.board.condition(tx.View); err != nil {
+			return nil, nil, err
+		}
+	}
 	tx.lostRaces = op.lostRaces
 	result, err := op.run(tx)
 	if err != nil || (!tree.Changed() && len(tx.refs) == 0) {

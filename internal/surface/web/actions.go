@@ -15,6 +15,8 @@ type action struct {
 	Required            bool
 	// Typed is what a refused form held.
 	Typed string
+	// Seen is the digest of what the action applies to, as the page shows it.
+	Seen string
 }
 
 // offers is what the caller can do with an item. The verbs decide again when they are called.
@@ -101,7 +103,9 @@ func (s *Site) acting(again func(*visit, *lease.Error) error) func(*visit) error
 
 func (s *Site) act(v *visit, id string) (err error) {
 	ctx, board, said := v.r.Context(), s.board.As(v.session.caller), v.typed("text")
-	switch name := v.typed("action"); {
+	name := v.typed("action")
+	board = ifStillAsSeen(board, id, name, v.typed("seen"))
+	switch {
 	case name == "accept":
 		err = acceptShown(ctx, board, engine.AcceptRequest{ID: id, Notes: said, ClaimID: v.typed("claim")}, v.typed("commit"))
 	case (name == "reject" || name == "answer") && strings.TrimSpace(said) == "":
@@ -113,8 +117,7 @@ func (s *Site) act(v *visit, id string) (err error) {
 	case name == "unblock":
 		_, err = engine.Unblock.Call(ctx, board, engine.UnblockRequest{ItemRequest: engine.ItemRequest{ID: id, Reason: said}})
 	case name == "revoke":
-		// By the claim on the screen, so that whoever has claimed the item since keeps it.
-		_, err = engine.Revoke.Call(ctx, board, engine.RevokeRequest{Ref: v.typed("claim"), Reason: said})
+		_, err = engine.Revoke.Call(ctx, board, engine.RevokeRequest{Ref: id, Reason: said})
 	default:
 		err = lease.Errorf(lease.CodeSchemaViolation, "The form names no action, so nothing was done.").Hint("reload the page")
 	}

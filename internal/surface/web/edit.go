@@ -30,6 +30,8 @@ type formField struct {
 	Required    bool
 	// Was is the value when the form was opened.
 	Value, Was string
+	// Clashes marks a field that somebody else changed meanwhile. Was is then their value.
+	Clashes bool
 }
 
 type itemForm struct {
@@ -51,11 +53,24 @@ func (s *Site) showEdit(v *visit) error {
 	if err != nil {
 		return err
 	}
-	w, values := shown.WorkItem, url.Values{}
-	if w.Status.Terminal() {
+	if w := shown.WorkItem; w.Status.Terminal() {
 		return lease.Errorf(lease.CodeNotActionable, "%s is %s, so it can no longer be edited.", w.ID, statusWords(w.Status)).
 			Hint("For further work, create a new item.")
 	}
+	values := url.Values{}
+	for name, value := range fieldValues(shown) {
+		values.Set(name, value)
+		values.Set("was_"+name, value)
+	}
+	return offerForm(v, engine.Edit.Row, shown.WorkItem.ID, values)
+}
+
+// asInAForm makes the changes that a browser makes to a field's text.
+var asInAForm = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD")
+
+// fieldValues is an item as its form holds it.
+func fieldValues(shown *engine.ShowResult) map[string]string {
+	w, values := shown.WorkItem, map[string]string{}
 	var required []string
 	for _, requirement := range shown.Requirements {
 		required = append(required, requirement.ID)
@@ -64,10 +79,9 @@ func (s *Site) showEdit(v *visit) error {
 		"title": {text.Line(w.Title)}, "summary": {w.Summary}, "priority": {string(w.Priority)}, "paths": w.Paths,
 		"requirements": required, "after": shown.After, "labels": shown.Labels, "parent": {shown.Parent}, "for": {w.TargetAgent},
 	} {
-		values.Set(name, strings.Join(lines, "\n"))
-		values.Set("was_"+name, values.Get(name))
+		values[name] = asInAForm.Replace(strings.Join(lines, "\n"))
 	}
-	return offerForm(v, engine.Edit.Row, w.ID, values)
+	return values
 }
 
 func offerForm(v *visit, verb *engine.Row, id string, values url.Values) error {
@@ -78,13 +92,14 @@ func offerForm(v *visit, verb *engine.Row, id string, values url.Values) error {
 	return nil
 }
 
-func renderForm(v *visit, id string, values url.Values, problem *lease.Error) {
+func renderForm(v *visit, id string, values url.Values, problem *lease.Error, clashes ...string) {
 	form, title := itemForm{ID: id, Fields: slices.Clone(itemFields), Priorities: lease.Priorities(), Key: secret.New("")}, "New item"
 	if id != "" {
 		title = "Edit " + id
 	}
 	for i, field := range form.Fields {
 		form.Fields[i].Value, form.Fields[i].Was = values.Get(field.Name), values.Get("was_"+field.Name)
+		form.Fields[i].Clashes = slices.Contains(clashes, field.Name)
 	}
 	// If the first try may have arrived, the second must be known as the same.
 	if key := values.Get("key"); key != "" && problem.Code.HTTPStatus() >= 500 {
@@ -119,7 +134,7 @@ func (s *Site) createItem(v *visit) error {
 	return nil
 }
 
-// editItem sends only what the person changed, so that it undoes nobody else's edit.
+// editItem sends only what the person changed, and only over the values that they saw, so that it undoes nobody else's edit.
 func (s *Site) editItem(v *visit) error {
 	changed := func(name string) *string {
 		if v.typed(name) == v.typed("was_"+name) {
@@ -137,11 +152,40 @@ func (s *Site) editItem(v *visit) error {
 	if err := s.checkReferences(v); err != nil {
 		return refuseForm(v, id, err)
 	}
-	_, err := engine.Edit.Call(v.r.Context(), s.board.As(v.session.caller), engine.EditRequest{
+	var (
+		current map[string]string
+		clashes []string
+	)
+	board := engine.Provided(s.board.As(v.session.caller), id, func(now *engine.ShowResult) error {
+		current, clashes = fieldValues(now), nil
+		for name, theirs := range current {
+			if mine := changed(name); mine != nil && theirs != v.typed("was_"+name) && theirs != *mine {
+				clashes = append(clashes, name)
+			}
+		}
+		if len(clashes) == 0 {
+			return nil
+		}
+		return lease.Errorf(lease.CodeNotActionable, "Somebody has changed the same field since you opened this page, so nothing was saved.").
+			Hint("Their version is under yours. Save again to replace it.")
+	})
+	_, err := engine.Edit.Call(v.r.Context(), board, engine.EditRequest{
 		ID: id, Title: changed("title"), Summary: changed("summary"), Priority: (*lease.Priority)(changed("priority")),
 		Parent: changed("parent"), TargetAgent: changed("for"),
 		Paths: list("paths"), Requirements: list("requirements"), After: list("after"), Labels: list("labels"),
 	})
+	if len(clashes) > 0 && lease.HasCode(err, lease.CodeNotActionable) {
+		// The form starts again from the item as it is now, with the person's changes on top.
+		values := url.Values{}
+		for name, theirs := range current {
+			values.Set("was_"+name, theirs)
+			if values.Set(name, theirs); changed(name) != nil {
+				values.Set(name, v.typed(name))
+			}
+		}
+		renderForm(v, id, values, lease.AsError(err), clashes...)
+		return nil
+	}
 	if err != nil {
 		return refuseForm(v, id, err)
 	}

@@ -63,6 +63,9 @@ func (s *Site) readFacts(v *visit) (facts itemFacts, err error) {
 		facts.ClaimID = facts.Claim.ID
 	}
 	facts.offers, err = offersFor(v.r.Context(), s.board.As(v.session.caller), v.session, facts.WorkItem.ID)
+	for i, offered := range facts.Actions {
+		facts.Actions[i].Seen, _ = subjectOf(offered.Name, facts.ShowResult)
+	}
 	return facts, err
 }
 
