@@ -3,14 +3,14 @@ package gitstore
 import (
 	"cmp"
 	"os"
-	"regexp"
 	"strings"
 
+	"acop/internal/lazy"
 	"acop/internal/text"
 )
 
 // Brackets are allowed, since the addresses of GitHub's bots have them.
-var emailSyntax = regexp.MustCompile(`^[^@<>{}\pZ\pC]+@[^@<>{}\pZ\pC]+$`)
+var emailSyntax = lazy.Regexp(`^[^@<>{}\pZ\pC]+@[^@<>{}\pZ\pC]+$`)
 
 // Email returns the address that the user chose for the commits which acop makes as name, or "" if none was chosen.
 func (r *Repo) Email(name string) (string, error) {
@@ -19,7 +19,7 @@ func (r *Repo) Email(name string) (string, error) {
 		source, chosen = "git config acop.email", strings.TrimSpace(r.Config("acop.email"))
 	}
 	address := strings.ReplaceAll(chosen, "{agent}", mailbox(name))
-	if address != "" && !emailSyntax.MatchString(address) {
+	if address != "" && !emailSyntax().MatchString(address) {
 		return "", failure(Unsupported, "%s is not an email address", source).
 			withFix("set it to a bare address, such as bot@example.com or bot+{agent}@example.com")
 	}

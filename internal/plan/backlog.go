@@ -6,12 +6,12 @@ import (
 	"math"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"acop/internal/lazy"
 	"acop/internal/set"
 	"acop/internal/strict"
 	"acop/lease"
@@ -40,12 +40,12 @@ func (w *yamlWords) UnmarshalYAML(node *yaml.Node) (err error) {
 }
 
 var (
-	backlogFileName = regexp.MustCompile(`^[A-Za-z]+-\d[\d.]* - .*\.md$`)
-	frontMatter     = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\z)`)
+	backlogFileName = lazy.Regexp(`^[A-Za-z]+-\d[\d.]* - .*\.md$`)
+	frontMatter     = lazy.Regexp(`(?s)\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\z)`)
 	// Backlog.md takes @name without quotes, which YAML does not.
-	bareMention   = regexp.MustCompile(`(?m)^((?:assignee|reporter):.*?|\s*- )@.*$`)
-	sectionMarker = regexp.MustCompile(`(?m)^<!-- [A-Z_:]+:(?:BEGIN|END) -->\n?`)
-	paddedNumber  = regexp.MustCompile(`\b0+(\d)`)
+	bareMention   = lazy.Regexp(`(?m)^((?:assignee|reporter):.*?|\s*- )@.*$`)
+	sectionMarker = lazy.Regexp(`(?m)^<!-- [A-Z_:]+:(?:BEGIN|END) -->\n?`)
+	paddedNumber  = lazy.Regexp(`\b0+(\d)`)
 )
 
 // backlogRoot finds the backlog in a project or in its own folder. It returns "" if there is none.
@@ -53,7 +53,7 @@ func backlogRoot(folder fs.FS) string {
 	for _, root := range []string{"backlog", ".backlog", "."} {
 		for _, place := range []string{"tasks", "completed", "drafts"} {
 			entries, _ := fs.ReadDir(folder, path.Join(root, place))
-			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return backlogFileName.MatchString(e.Name()) }) {
+			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return backlogFileName().MatchString(e.Name()) }) {
 				return root
 			}
 		}
@@ -146,7 +146,7 @@ func (r *backlogReader) readTask(place, file string) error {
 		return err
 	}
 	content := strings.ReplaceAll(string(data), "\r\n", "\n")
-	match := frontMatter.FindStringSubmatch(content)
+	match := frontMatter().FindStringSubmatch(content)
 	if match == nil {
 		r.list.leftOut.add("file", "file with no front matter", file)
 		return nil
@@ -155,7 +155,7 @@ func (r *backlogReader) readTask(place, file string) error {
 	if err := strict.CheckPiece([]byte(match[1]), 2); err != nil {
 		return err
 	}
-	if err := yaml.Unmarshal([]byte("\n"+bareMention.ReplaceAllStringFunc(match[1], withoutMention)), &task); err != nil {
+	if err := yaml.Unmarshal([]byte("\n"+bareMention().ReplaceAllStringFunc(match[1], withoutMention)), &task); err != nil {
 		return strict.Invalid(0, "", "the front matter is not valid: %v", err).Hint("put quotes around a title that has a colon")
 	}
 	fromName, _, _ := strings.Cut(strings.TrimSuffix(path.Base(file), ".md"), " - ")
@@ -163,7 +163,7 @@ func (r *backlogReader) readTask(place, file string) error {
 	t := ticket{
 		id: id, title: task.Title, status: task.Status, priority: task.Priority, kind: task.Type, labels: task.Labels,
 		parent: backlogID(task.Parent, id), file: filepath.Join(r.name, file), line: 1,
-		summary: paragraphs([2]string{"", sectionMarker.ReplaceAllString(content[len(match[0]):], "")},
+		summary: paragraphs([2]string{"", sectionMarker().ReplaceAllString(content[len(match[0]):], "")},
 			[2]string{"Milestone: ", task.Milestone}, [2]string{"References: ", strings.Join(task.References, ", ")}),
 	}
 	for _, on := range task.Dependencies {
@@ -194,7 +194,7 @@ func withoutMention(line string) string {
 
 // backlogID spells alike what Backlog.md takes for one ID: TASK-007, task-7, and 7 beside another task.
 func backlogID(given, neighbour string) string {
-	id := paddedNumber.ReplaceAllString(strings.ToLower(strings.TrimSpace(given)), "$1")
+	id := paddedNumber().ReplaceAllString(strings.ToLower(strings.TrimSpace(given)), "$1")
 	if prefix, _, found := strings.Cut(strings.ToLower(neighbour), "-"); found && id != "" && strings.Trim(id, "0123456789.") == "" {
 		return prefix + "-" + id
 	}

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"acop/internal/lazy"
 	"acop/internal/strict"
 	"acop/lease"
 )
@@ -71,7 +71,7 @@ func knownColumns(header []string) int {
 	return 0
 }
 
-var checkboxLine = regexp.MustCompile(`(?m)^[ \t]*(?:[-*+]|\d+[.)]) +\[.\]`)
+var checkboxLine = lazy.Regexp(`(?m)^[ \t]*(?:[-*+]|\d+[.)]) +\[.\]`)
 
 func holdsCSV(in *input) bool {
 	if startsLikeJSON(in.data) || !mayBeAnotherFormat(in.data, nil) {
@@ -81,7 +81,7 @@ func holdsCSV(in *input) bool {
 	named := slices.Contains([]string{".csv", ".tsv"}, strings.ToLower(filepath.Ext(in.name)))
 	head := in.data[:min(len(in.data), pieceBytes)]
 	// A checklist outside a quoted cell is Markdown, whatever words a line above it has.
-	box := checkboxLine.FindIndex(head)
+	box := checkboxLine().FindIndex(head)
 	isChecklist := box != nil && bytes.Count(head[:box[0]], []byte(`"`))%2 == 0
 	return named || !isChecklist && (s.known > 1 || found && s.header.line <= 2 && !bytes.HasPrefix(head, []byte("# ")))
 }

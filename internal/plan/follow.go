@@ -2,20 +2,20 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
+	"acop/internal/lazy"
 	"acop/internal/set"
 	"acop/internal/text"
 	"acop/lease"
 )
 
 // roundSuffix is what a later round adds to the ID of the first.
-var roundSuffix = regexp.MustCompile(`-r\d+$`)
+var roundSuffix = lazy.Regexp(`-r\d+$`)
 
 // Follow gives each task that was renumbered the ID that its title has on the board. Otherwise a task that is
 // put in above others would take over the next one's item, and with it that item's status.
@@ -75,7 +75,7 @@ func (f *File) Follow(board []lease.WorkItem) {
 	f.rename(ids)
 	var gone []string
 	for _, w := range board {
-		if w.Status.Open() && !taken[w.ID] && !taken[roundSuffix.ReplaceAllString(w.ID, "")] {
+		if w.Status.Open() && !taken[w.ID] && !taken[roundSuffix().ReplaceAllString(w.ID, "")] {
 			gone = append(gone, w.ID)
 		}
 	}

@@ -3,11 +3,11 @@ package plan
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"acop/internal/lazy"
 	"acop/internal/set"
 	"acop/internal/strict"
 )
@@ -42,12 +42,12 @@ type githubLinks struct {
 }
 
 var (
-	issueURL = regexp.MustCompile(`([^/\s]+/[^/\s]+)/(?:issues|pull)/\d+$`)
+	issueURL = lazy.Regexp(`([^/\s]+/[^/\s]+)/(?:issues|pull)/\d+$`)
 	// Before GitHub had dependencies, people wrote them in the body. Only the start of a line or sentence
 	// counts, after any list marker or emphasis: "no longer blocked by" says the opposite.
-	writtenDependency = regexp.MustCompile(`(?im)(?:^|[.!?][*_]*[ \t])(?:[ \t*_>#+-]|\[ \]|\d+\))*` +
+	writtenDependency = lazy.Regexp(`(?im)(?:^|[.!?][*_]*[ \t])(?:[ \t*_>#+-]|\[ \]|\d+\))*` +
 		`(?:depends on|blocked by)[*_:\s-]*(#\d+(?:(?:[\s,&*-]|and\b)*#\d+)*)`)
-	issueNumber = regexp.MustCompile(`\d+`)
+	issueNumber = lazy.Regexp(`\d+`)
 )
 
 func holdsGitHub(in *input) bool {
@@ -63,7 +63,7 @@ func holdsGitHub(in *input) bool {
 }
 
 func (issue *githubIssue) repository() string {
-	if match := issueURL.FindStringSubmatch(issue.URL); match != nil {
+	if match := issueURL().FindStringSubmatch(issue.URL); match != nil {
 		return match[1]
 	}
 	return ""
@@ -162,8 +162,8 @@ func (issue *githubIssue) link(l *taskList, t *ticket, find func(id string) *tic
 		t.hold = "the file lists only some of the issues that block it"
 	}
 	stated := set.Of(t.after)
-	for _, match := range writtenDependency.FindAllStringSubmatch(issue.Body, -1) {
-		for _, number := range issueNumber.FindAllString(match[1], -1) {
+	for _, match := range writtenDependency().FindAllStringSubmatch(issue.Body, -1) {
+		for _, number := range issueNumber().FindAllString(match[1], -1) {
 			if id := "gh-" + number; !closed[id] && stated.Add(id) {
 				t.after = append(t.after, id)
 				l.mapped.add("written_dependency", "dependency taken from the text of an issue", t.id+" -> "+id)

@@ -6,12 +6,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
+	"acop/internal/lazy"
 	"acop/internal/strict"
 	"acop/internal/text"
 	"acop/lease"
@@ -28,17 +28,17 @@ var markdownImporter = importer{
 
 var (
 	// planLine is a sign of a YAML plan, whose summaries may have checklists of their own.
-	planLine = regexp.MustCompile(`^((\s*-\s+)?(title|id)|items|defaults):|^[\s-]*\w+:\s+[|>][-+]?\s*$`)
+	planLine = lazy.Regexp(`^((\s*-\s+)?(title|id)|items|defaults):|^[\s-]*\w+:\s+[|>][-+]?\s*$`)
 	// archived is what OpenSpec puts into the path of a change when it is done.
-	archived = regexp.MustCompile(`changes/archive/\d{4}-\d\d-\d\d-`)
-	filePath = regexp.MustCompile(`^(\./)?([\pL\pN_.@()\[\]-]+/)+([\pL\pN_.\[\]-]*\.\pL[\pL\pN]{0,9})?$`)
+	archived = lazy.Regexp(`changes/archive/\d{4}-\d\d-\d\d-`)
+	filePath = lazy.Regexp(`^(\./)?([\pL\pN_.@()\[\]-]+/)+([\pL\pN_.\[\]-]*\.\pL[\pL\pN]{0,9})?$`)
 )
 
 func holdsChecklist(in *input) bool {
 	for _, line := range markdownLines(in.data[:min(len(in.data), 4*pieceBytes)]) {
 		if strings.Contains(line, "[") && boxOf(line) != nil {
 			return true
-		} else if strings.Contains(line, ":") && planLine.MatchString(line) {
+		} else if strings.Contains(line, ":") && planLine().MatchString(line) {
 			return false
 		}
 	}
@@ -91,7 +91,7 @@ func (c *checklist) origin(file string) (source, prefix string) {
 		return "", "tasks-" + text.Digest(first.section.trail+"\n"+first.title, 4) + "-"
 	}
 	source = inRepository(file)
-	identity := norm.NFC.String(archived.ReplaceAllString(source, "changes/"))
+	identity := norm.NFC.String(archived().ReplaceAllString(source, "changes/"))
 	name := strings.TrimSuffix(path.Base(identity), path.Ext(identity))
 	if strings.EqualFold(name, "tasks") {
 		name = path.Base(path.Dir(identity))
@@ -164,7 +164,7 @@ func pathsIn(title string) []string {
 	var paths []string
 	for word := range strings.FieldsFuncSeq(title, func(r rune) bool { return strings.ContainsRune(" \t`\"',;", r) }) {
 		word = strings.TrimRight(strings.TrimLeft(word, "(*"), ".:)*")
-		if !strings.Contains(word, "/") || !filePath.MatchString(word) || strings.Contains(word, "..") {
+		if !strings.Contains(word, "/") || !filePath().MatchString(word) || strings.Contains(word, "..") {
 			continue
 		}
 		// A bracket in a file's name would be read as a pattern.

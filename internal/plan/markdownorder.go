@@ -3,9 +3,10 @@ package plan
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
+
+	"acop/internal/lazy"
 )
 
 const (
@@ -15,16 +16,16 @@ const (
 )
 
 var (
-	numberRange = regexp.MustCompile(`(?i)` + rangePattern)
+	numberRange = lazy.Regexp(`(?i)` + rangePattern)
 	// waitsFor finds "depends on T012, T013" and "_Dependencies: 1.1_".
-	waitsFor = regexp.MustCompile(`(?i)(?:^|[^\pL])(depends(?: on)?|depend on|dependenc(?:y|ies)|deps|blocked by|prerequisites?|after|requires)` +
+	waitsFor = lazy.Regexp(`(?i)(?:^|[^\pL])(depends(?: on)?|depend on|dependenc(?:y|ies)|deps|blocked by|prerequisites?|after|requires)` +
 		`([\s:*]+)` + listPattern)
 	// relation splits "T008 blocks T009" and "Tests (T004-T007) before implementation (T008-T014)".
-	relation = regexp.MustCompile(`(?i)\b(?:(blocks?|before)|depends? on|blocked by|requires?|after)\b|(→|->)`)
-	aside    = regexp.MustCompile(`\(\pL[^()]*\)`)
-	negation = regexp.MustCompile(`(?i)\b(no|not|never|parallel|independent\w*)\b|n't`)
+	relation = lazy.Regexp(`(?i)\b(?:(blocks?|before)|depends? on|blocked by|requires?|after)\b|(→|->)`)
+	aside    = lazy.Regexp(`\(\pL[^()]*\)`)
+	negation = lazy.Regexp(`(?i)\b(no|not|never|parallel|independent\w*)\b|n't`)
 	// annotation is a line of details that describes no work.
-	annotation = regexp.MustCompile(`(?i)^[-*_\s]*(requirements?|validates|depends on|dependencies|blocked by)[*_]*:`)
+	annotation = lazy.Regexp(`(?i)^[-*_\s]*(requirements?|validates|depends on|dependencies|blocked by)[*_]*:`)
 )
 
 // ordering works out what each task of a checklist waits for.
@@ -65,7 +66,7 @@ func (o *ordering) full() bool { return o.entries > maxEntries(0) }
 // named returns the tasks that a text names by number or range, and the numbers that no task has.
 // Unless plain is set it takes only numbers such as T001, since "after 3 retries" names no task.
 func (o *ordering) named(s string, plain bool) (tasks []*task, unknown []string) {
-	for _, m := range numberRange.FindAllStringSubmatch(strings.ToUpper(s), -1) {
+	for _, m := range numberRange().FindAllStringSubmatch(strings.ToUpper(s), -1) {
 		first, last := o.numbered[m[1]], o.numbered[m[2]]
 		switch {
 		case o.full() || !plain && m[1][0] != 'T':
@@ -91,7 +92,7 @@ func (o *ordering) readOwnText(t *task) {
 		if !strings.ContainsAny(line, "0123456789") {
 			continue
 		}
-		for _, at := range waitsFor.FindAllStringSubmatchIndex(line, -1) {
+		for _, at := range waitsFor().FindAllStringSubmatchIndex(line, -1) {
 			verb, gap, list := strings.ToLower(line[at[2]:at[3]]), line[at[4]:at[5]], line[at[6]:at[7]]
 			if strings.HasSuffix(strings.TrimSpace(line[:at[2]]), "not") {
 				continue
@@ -108,14 +109,14 @@ func (o *ordering) readOwnText(t *task) {
 
 // readStatement takes a clause of the section on dependencies.
 func (o *ordering) readStatement(clause string) {
-	clause = aside.ReplaceAllStringFunc(clause, func(words string) string {
-		if relation.MatchString(words) || negation.MatchString(words) {
+	clause = aside().ReplaceAllStringFunc(clause, func(words string) string {
+		if relation().MatchString(words) || negation().MatchString(words) {
 			return ""
 		}
 		return words
 	})
-	verbs, sides := relation.FindAllStringSubmatch(clause, -1), relation.Split(clause, -1)
-	if negation.MatchString(clause) || len(sides) != len(verbs)+1 {
+	verbs, sides := relation().FindAllStringSubmatch(clause, -1), relation().Split(clause, -1)
+	if negation().MatchString(clause) || len(sides) != len(verbs)+1 {
 		return
 	}
 	for i, verb := range verbs {

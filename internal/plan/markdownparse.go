@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/yuin/goldmark/parser"
 	mdtext "github.com/yuin/goldmark/text"
 
+	"acop/internal/lazy"
 	"acop/internal/strict"
 	"acop/internal/text"
 	"acop/lease"
@@ -26,14 +26,14 @@ const (
 
 var (
 	// box is wider than GitHub's, as the tools' own patterns are: any indentation, and Kiro's [-] and star.
-	box = regexp.MustCompile(`^([ \t>]*)(#{1,6} +(?:- )?|[-*+]|\d+[.)])[ \t]*\[\s*([xX]|[^\pL\pN\s\]]\x{FE0F}?|)\s*\](\\?\*(?:\s|$))?(.*)`)
+	box = lazy.Regexp(`^([ \t>]*)(#{1,6} +(?:- )?|[-*+]|\d+[.)])[ \t]*\[\s*([xX]|[^\pL\pN\s\]]\x{FE0F}?|)\s*\](\\?\*(?:\s|$))?(.*)`)
 	// taskNumber is T001, 2.1 or "2.". A bare number is none, since a title may start with one.
-	taskNumber = regexp.MustCompile(`^(\*\*|\[|)(?:Task )?(T-?\d+[a-zA-Z]?(?:[.-]\d+)*|TXXX|\d+[a-z]?(?:\.\d+[a-z]?)+|\d+[a-z]?[.:)])` +
+	taskNumber = lazy.Regexp(`^(\*\*|\[|)(?:Task )?(T-?\d+[a-zA-Z]?(?:[.-]\d+)*|TXXX|\d+[a-z]?(?:\.\d+[a-z]?)+|\d+[a-z]?[.:)])` +
 		`[.:]?(\*\*|\]|)[.:]?(\*?)(?:\s+(?:[-–—]\s+)?|$)`)
-	taskTag      = regexp.MustCompile("^[*`]*" + `\[(P|US\d+)\]` + "(?:\\*\\*|`)?" + `\s*`)
-	phaseHeading = regexp.MustCompile(`(?i)^\PL*(phase|step|stage|milestone|wave|sprint)\s+\w`)
+	taskTag      = lazy.Regexp("^[*`]*" + `\[(P|US\d+)\]` + "(?:\\*\\*|`)?" + `\s*`)
+	phaseHeading = lazy.Regexp(`(?i)^\PL*(phase|step|stage|milestone|wave|sprint)\s+\w`)
 	// reviewHeading starts the checks with which spec-kit reviews the list itself.
-	reviewHeading = regexp.MustCompile(`(?i)checklist|criteria|definition of done`)
+	reviewHeading = lazy.Regexp(`(?i)checklist|criteria|definition of done`)
 )
 
 // checklist is a Markdown file, as far as it concerns tasks.
@@ -166,7 +166,7 @@ func classify(lines []string) (kinds []lineKind, blocks []string, err error) {
 
 // boxOf returns the task that a line starts, or nil.
 func boxOf(line string) *task {
-	m := box.FindStringSubmatch(line)
+	m := box().FindStringSubmatch(line)
 	if m == nil || strings.HasPrefix(m[5], "(") && m[4] == "" {
 		return nil
 	}
@@ -176,7 +176,7 @@ func boxOf(line string) *task {
 		t.indent = strings.Count(m[2], "#") - 7
 	}
 	t.takeTags()
-	if n := taskNumber.FindStringSubmatch(t.title); n != nil && len(n[2]) < 40 {
+	if n := taskNumber().FindStringSubmatch(t.title); n != nil && len(n[2]) < 40 {
 		t.number, t.title, t.optional = strings.TrimRight(n[2], ".:)"), t.title[len(n[0]):], t.optional || n[4] != ""
 		if t.takeTags(); n[1] == "**" && n[3] == "" {
 			t.title = strings.Replace(t.title, "**", "", 1)
@@ -186,7 +186,7 @@ func boxOf(line string) *task {
 }
 
 func (t *task) takeTags() {
-	for m := taskTag.FindStringSubmatch(t.title); m != nil; m = taskTag.FindStringSubmatch(t.title) {
+	for m := taskTag().FindStringSubmatch(t.title); m != nil; m = taskTag().FindStringSubmatch(t.title) {
 		if t.title = t.title[len(m[0]):]; m[1] == "P" {
 			t.parallel = true
 		} else {
@@ -256,7 +256,7 @@ func (p *checklistParser) startSection(kind lineKind, line int) {
 	if parent.trail != "" {
 		h.trail = parent.trail + " > " + h.trail
 	}
-	if phaseHeading.MatchString(kind.title) {
+	if phaseHeading().MatchString(kind.title) {
 		h.phase = line
 	}
 	p.section, p.open = h, nil
@@ -288,7 +288,7 @@ func (p *checklistParser) addTask(t *task, line string) {
 		p.list.leftOut.add("struck_out", "task that is struck out", place)
 		t.struck, p.open = true, append(p.open, t)
 		return
-	case t.number == "" && p.specKit && !p.section.hasNumbers && reviewHeading.MatchString(p.section.trail):
+	case t.number == "" && p.specKit && !p.section.hasNumbers && reviewHeading().MatchString(p.section.trail):
 		p.list.leftOut.add("review_checklist", "box of a checklist that has no task numbers", place)
 		return
 	}
@@ -319,7 +319,7 @@ func (p *checklistParser) addText(line string, followsText, code bool) {
 	case len(p.open) > 0:
 		t := p.open[len(p.open)-1]
 		t.body = append(t.body, line)
-		t.described = t.described || content != "" && !annotation.MatchString(content)
+		t.described = t.described || content != "" && !annotation().MatchString(content)
 	case content == "" || code:
 	case strings.Contains(strings.ToLower(h.trail), "dependenc") && !h.hasTasks:
 		p.statements = append(p.statements, content)

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"regexp"
 	"strings"
 
+	"acop/internal/lazy"
 	"acop/internal/strict"
 )
 
@@ -30,7 +30,7 @@ type sheetRow struct {
 }
 
 // Excel takes the separator from such a first line.
-var separatorLine = regexp.MustCompile(`(?i)\A"?sep=([^\r\n"])"?[,;\t]*\r?\n`)
+var separatorLine = lazy.Regexp(`(?i)\A"?sep=([^\r\n"])"?[,;\t]*\r?\n`)
 
 // findSheet tries each separator on the first rows, and keeps the row with a title column and the most known ones.
 func findSheet(data []byte) (best sheet, found bool) {
@@ -41,7 +41,7 @@ func findSheet(data []byte) (best sheet, found bool) {
 		head = data[:len(head)]
 	}
 	separators := ",;\t"
-	if match := separatorLine.FindSubmatch(head); match != nil {
+	if match := separatorLine().FindSubmatch(head); match != nil {
 		separators = string(match[1])
 	}
 	for _, separator := range separators {

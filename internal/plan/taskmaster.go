@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"acop/internal/lazy"
 	"acop/internal/strict"
 )
 
@@ -19,7 +19,7 @@ var taskmasterImporter = importer{
 
 const defaultTag = "master"
 
-var taskmasterKey = regexp.MustCompile(`"(?:testStrategy|subtasks|details|status)"\s*:`)
+var taskmasterKey = lazy.Regexp(`"(?:testStrategy|subtasks|details|status)"\s*:`)
 
 type taskmasterTask struct {
 	ID           looseText        `json:"id"`
@@ -69,7 +69,7 @@ func holdsTaskmaster(in *input) bool {
 			return false
 		} else if at.LastToken() == "tasks" && tokens.PeekKind() == '[' {
 			// A plan may call its items tasks too.
-			return at != "/tasks" || taskmasterKey.Match(head)
+			return at != "/tasks" || taskmasterKey().Match(head)
 		}
 	}
 	return false

@@ -4,14 +4,14 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"acop/gitstore"
+	"acop/internal/lazy"
 )
 
-var nearName = regexp.MustCompile(`(?i)^[._]?acop(rc|\.(ya?ml|json|toml)(\.txt|\.ya?ml)?)$`)
+var nearName = lazy.Regexp(`(?i)^[._]?acop(rc|\.(ya?ml|json|toml)(\.txt|\.ya?ml)?)$`)
 
 // Misnamed returns a warning for each file at the checkout's root that looks meant as the settings, and is not read.
 func Misnamed(repo *gitstore.Repo) (warnings []string) {
@@ -21,7 +21,7 @@ func Misnamed(repo *gitstore.Repo) (warnings []string) {
 	entries, _ := os.ReadDir(repo.Root) // A warning is no reason to fail.
 	for _, entry := range entries {
 		name := entry.Name()
-		if name == FileName || !nearName.MatchString(name) {
+		if name == FileName || !nearName().MatchString(name) {
 			continue
 		}
 		if data, err := os.ReadFile(filepath.Join(repo.Root, name)); err == nil && meantAsSettings(name, data) {
@@ -39,7 +39,7 @@ func MisnamedAt(ctx context.Context, repo *gitstore.Repo, commit string) (string
 		return "", err
 	}
 	for _, name := range names {
-		if !nearName.MatchString(name) {
+		if !nearName().MatchString(name) {
 			continue
 		}
 		if data, err := repo.Pipe(ctx, nil, "cat-file", "-p", commit+":"+name); err != nil {
@@ -58,4 +58,4 @@ func meantAsSettings(name string, data []byte) bool {
 }
 
 // MayBeSettings reports whether a path is the settings file's, or near it.
-func MayBeSettings(path string) bool { return nearName.MatchString(path) }
+func MayBeSettings(path string) bool { return nearName().MatchString(path) }

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"acop/internal/lazy"
 	"acop/lease"
 )
 
@@ -101,13 +101,13 @@ func (p *Parser) Used(node *yaml.Node) bool {
 
 var standardTags = strings.Fields("!!str !!int !!float !!bool !!null !!seq !!map !!merge !!timestamp !!binary !!set !!omap !!pairs")
 
-var aliasName = regexp.MustCompile(`\*[\w-]+`)
+var aliasName = lazy.Regexp(`\*[\w-]+`)
 
 // namedIn returns the anchors of earlier pieces that text may refer to.
 func (p *Parser) namedIn(text []byte) []string {
 	names := map[string]bool{}
 	for len(p.anchors) > 0 {
-		at := aliasName.FindIndex(text)
+		at := aliasName().FindIndex(text)
 		if at == nil {
 			break
 		}

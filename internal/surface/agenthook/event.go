@@ -2,9 +2,10 @@ package agenthook
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
+
+	"acop/internal/lazy"
 )
 
 // Event is what a client writes to a hook. The event's name tells the clients apart:
@@ -22,7 +23,7 @@ type Event struct {
 	Status string `json:"status"`
 }
 
-var patchHeader = regexp.MustCompile(`(?m)^[ \t]*\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$`)
+var patchHeader = lazy.Regexp(`(?m)^[ \t]*\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$`)
 
 // files returns what the tool is about to change, as the tool names it.
 func (e Event) files() []string {
@@ -34,7 +35,7 @@ func (e Event) files() []string {
 	}
 	_ = json.Unmarshal(e.Input, &input) // Input of another form names no file.
 	files := []string{input.File, input.Notebook, input.Path}
-	for _, header := range patchHeader.FindAllStringSubmatch(input.Patch, -1) {
+	for _, header := range patchHeader().FindAllStringSubmatch(input.Patch, -1) {
 		files = append(files, strings.TrimSpace(header[1]))
 	}
 	return slices.DeleteFunc(files, func(file string) bool { return file == "" })

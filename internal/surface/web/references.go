@@ -1,11 +1,11 @@
 package web
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"acop/internal/engine"
+	"acop/internal/lazy"
 	"acop/lease"
 )
 
@@ -31,7 +31,7 @@ func (s *Site) checkReferences(v *visit) error {
 	return err
 }
 
-var generatedID = regexp.MustCompile(`\bw-[a-z0-9]{6}\b`)
+var generatedID = lazy.Regexp(`\bw-[a-z0-9]{6}\b`)
 
 // withoutUnusedID takes out of a refusal the ID that the new item would have had.
 func (s *Site) withoutUnusedID(v *visit, cause error) error {
@@ -41,7 +41,7 @@ func (s *Site) withoutUnusedID(v *visit, cause error) error {
 	}
 	typed := v.r.PostForm.Encode()
 	_, err := engine.ReadCached(v.r.Context(), s.board, func(view *engine.View) (*engine.Reply, error) {
-		refusal.Message = generatedID.ReplaceAllStringFunc(refusal.Message, func(id string) string {
+		refusal.Message = generatedID().ReplaceAllStringFunc(refusal.Message, func(id string) string {
 			if item, err := view.Find(id); item != nil || err != nil || strings.Contains(typed, id) {
 				return id
 			}

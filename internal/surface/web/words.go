@@ -2,11 +2,11 @@ package web
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"acop/internal/lazy"
 	"acop/lease"
 )
 
@@ -30,13 +30,13 @@ func statusWords(status lease.Status) string {
 }
 
 // Quoted text is matched too, so that it is passed over: it is the user's. A status counts only after a verb, since it can be an ID.
-var protocolName = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|` +
+var protocolName = lazy.Regexp(`"(?:[^"\\]|\\.)*"|` +
 	`\b(is |was |been |already )(consumed|superseded|in_progress|requires_attention)\b|(^|[ (])([a-z]+_agent|human_reviewer)\b`)
 
 // plainSentence rewords a sentence that the board wrote.
 func plainSentence(sentence string) string {
-	return protocolName.ReplaceAllStringFunc(sentence, func(found string) string {
-		switch m := protocolName.FindStringSubmatch(found); {
+	return protocolName().ReplaceAllStringFunc(sentence, func(found string) string {
+		switch m := protocolName().FindStringSubmatch(found); {
 		case m[2] != "":
 			return m[1] + plainName(m[2])
 		case plainNames[m[4]] != "":
@@ -53,10 +53,10 @@ var fieldNames = map[string]string{
 	"labels": "Labels", "parent": "Epic", "target_agent_uid": "Agent", "work_item_id": "ID", "id": "ID",
 }
 
-var leadingField = regexp.MustCompile(`^(?:work_item\.)?([a-z_]+)(?:\[(\d+)\])?[a-z_.]*: `)
+var leadingField = lazy.Regexp(`^(?:work_item\.)?([a-z_]+)(?:\[(\d+)\])?[a-z_.]*: `)
 
 func plainField(message string) string {
-	m := leadingField.FindStringSubmatch(message)
+	m := leadingField().FindStringSubmatch(message)
 	if m == nil || fieldNames[m[1]] == "" {
 		return message
 	}

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"acop/internal/lazy"
 	"acop/internal/text"
 )
 
@@ -24,7 +24,7 @@ type record struct {
 }
 
 // A mark is the run's name, which starts with a digest of the place of its lock, and then the number of a turn.
-var markPattern = regexp.MustCompile(`^(ship-([0-9a-z]+)-[0-9a-z]+)-\d+$`)
+var markPattern = lazy.Regexp(`^(ship-([0-9a-z]+)-[0-9a-z]+)-\d+$`)
 
 func openRecord(dir string) (*record, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
@@ -65,7 +65,7 @@ func (r *record) turnOf(mark string) (number int, ours bool) {
 
 // died reports whether a mark is that of a run in this clone whose process has ended. Its commands cannot outlive it.
 func (r *record) died(mark string) bool {
-	parts := markPattern.FindStringSubmatch(mark)
+	parts := markPattern().FindStringSubmatch(mark)
 	if parts == nil || parts[2] != r.place() {
 		return false
 	}

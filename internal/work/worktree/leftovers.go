@@ -5,9 +5,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"acop/internal/lazy"
 	"acop/internal/text"
 	"acop/internal/work/code"
 	"acop/lease"
@@ -62,14 +62,14 @@ func (t *Tree) unresolved(ctx context.Context) bool {
 	}
 	for path, count := range sides {
 		content, unreadable := os.ReadFile(filepath.Join(t.Path, path))
-		if count < 2 || unreadable != nil || bytes.IndexByte(content, 0) >= 0 || conflictMarker.Match(content) {
+		if count < 2 || unreadable != nil || bytes.IndexByte(content, 0) >= 0 || conflictMarker().Match(content) {
 			return true
 		}
 	}
 	return err != nil
 }
 
-var conflictMarker = regexp.MustCompile(`(?m)^(<{7,}|>{7,}) `)
+var conflictMarker = lazy.Regexp(`(?m)^(<{7,}|>{7,}) `)
 
 // changed reports whether tracked files differ from HEAD.
 func (t *Tree) changed(ctx context.Context) (bool, error) {
