@@ -49,14 +49,9 @@ func receiptPath(day, agent, key string) string {
 
 // Receipt returns what the agent's key was answered with, or nil.
 func (v *View) Receipt(agent, key string) (*Receipt, error) {
-	return v.ReceiptFor(agent, KeyDigest(key))
-}
-
-// ReceiptFor is Receipt for a key's digest.
-func (v *View) ReceiptFor(agent, digest string) (*Receipt, error) {
 	days, err := v.List(ReceiptsDir)
 	for _, day := range days {
-		path := receiptPath(day.Name, agent, digest)
+		path := receiptPath(day.Name, agent, KeyDigest(key))
 		data, err := v.Read(path)
 		if err != nil {
 			return nil, err

@@ -25,16 +25,11 @@ func retryKey(operationID string, since gitstore.Hash) string {
 
 func (op *operation[R, P]) adoptKey(request any) error {
 	key := op.board.caller.IdempotencyKey
-	if c := op.board.carrying; c != nil {
-		op.id = c.operation
-	} else if key != "" {
-		if err := lease.CheckID("idempotency key", key); err != nil {
-			return err
-		}
-		op.keyDigest = board.KeyDigest(key)
-	}
-	if op.keyDigest == "" {
+	if key == "" {
 		return nil
+	}
+	if err := lease.CheckID("idempotency key", key); err != nil {
+		return err
 	}
 	encoded, err := json.Marshal(request)
 	if err != nil {
@@ -70,7 +65,7 @@ func (op *operation[R, P]) keepReceipt(tx *Tx, result P) error {
 		return err
 	}
 	return tx.PutReceipt(&board.Receipt{
-		Agent: tx.Agent, Key: op.keyDigest, Verb: op.verb, Request: op.fingerprint, At: tx.Now, Reply: reply,
+		Agent: tx.Agent, Key: board.KeyDigest(op.board.caller.IdempotencyKey), Verb: op.verb, Request: op.fingerprint, At: tx.Now, Reply: reply,
 	})
 }
 
@@ -79,7 +74,7 @@ func (op *operation[R, P]) earlierReply(tx *Tx) (P, error) {
 	if op.fingerprint == "" {
 		return nil, nil
 	}
-	receipt, err := tx.ReceiptFor(tx.Agent, op.keyDigest)
+	receipt, err := tx.Receipt(tx.Agent, op.board.caller.IdempotencyKey)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (v *View) takesRequests() bool { return v.Members == nil && v.Format() > 1 
 // Nor can one with a condition, which only this process can check.
 func (op *operation[R, P]) request(tx *Tx, result P) *gitstore.Request {
 	call := op.board.call
-	if call == nil || op.board.condition != nil || call.row.Name != op.verb || !tx.takesRequests() || op.board.ByToken() || op.keyDigest != "" {
+	if call == nil || op.board.condition != nil || call.row.Name != op.verb || !tx.takesRequests() || op.board.ByToken() || op.fingerprint != "" {
 		return nil
 	}
 	encoded, err := json.Marshal(call.request)
@@ -129,6 +129,7 @@ func (d delegate) Decide(tree *gitstore.Tree, request gitstore.Request) (*gitsto
 
 // decideCarried is the write of a board that is carrying a request.
 func (op *operation[R, P]) decideCarried(ctx context.Context, c *carrying) (P, error) {
+	op.id = c.operation
 	v, err := op.board.ViewAt(ctx, c.tree, op.board.Now())
 	if err != nil {
 		return nil, err

@@ -90,8 +90,7 @@ type operation[R any, P resultOf[R]] struct {
 	id     string
 	verb   string
 	decide func(*Tx) (P, error)
-	// keyDigest and fingerprint are set when the caller gave a key, and retried and since when that is a retry key.
-	keyDigest   string
+	// fingerprint is set when the caller gave a key, and retried and since when that is a retry key.
 	fingerprint string
 	retried     string
 	since       string
