@@ -3,13 +3,13 @@ package lease
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"acop/internal/lazy"
 )
 
 // Invalid returns a schema_violation that names the field at fault.
@@ -112,9 +112,7 @@ func (w *WorkItem) validate() error {
 	)
 }
 
-var prefixedBlockerCode = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(orchestration|compliance|x\.[^.\s]+)\.\S+$`)
-})
+var prefixedBlockerCode = lazy.Regexp(`^(orchestration|compliance|x\.[^.\s]+)\.\S+$`)
 
 func checkBlocker(field string, b Blocker) error {
 	if !slices.Contains(BlockerCodes(), b.Code) && !prefixedBlockerCode().MatchString(b.Code) {

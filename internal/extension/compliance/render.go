@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
+	"acop/internal/lazy"
 	"acop/internal/text"
 	"acop/internal/ui"
 )
@@ -187,8 +187,6 @@ func (r *MatrixResult) WriteCSV(w io.Writer) error {
 
 // A cell that starts like a formula, or that would be read as a number or a date. Where
 // the separator is a semicolon, what follows one starts a cell.
-var computed = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|;)([\s"]*[=+\-@＝＋－＠])|^(\s*\d[\d\s.,:/%eE+-]*)$`)
-})
+var computed = lazy.Regexp(`(^|;)([\s"]*[=+\-@＝＋－＠])|^(\s*\d[\d\s.,:/%eE+-]*)$`)
 
 func asText(cell string) string { return computed().ReplaceAllString(text.Line(cell), "$1'$2$3") }
