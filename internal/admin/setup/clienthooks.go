@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,12 +56,9 @@ func (h clientHooks) add(top *hujson.Object, style layout) error {
 		return err
 	}
 	for _, event := range h.events() {
-		if memberOf(hooks, event) == nil {
-			style.appendMember(hooks, 1, event, &hujson.Array{})
-		}
-		list, isList := memberOf(hooks, event).(*hujson.Array)
-		if !isList {
-			return errors.New(hooksKey + "." + event + " must be a list")
+		list, err := style.needList(hooks, hooksKey, event)
+		if err != nil {
+			return err
 		}
 		if copied := (hujson.Value{Value: list}).Clone(); !removeOurHooks(copied.Value) {
 			asMembers(list, func(entries *hujson.Object) { style.appendMember(entries, 2, "", hujson.Literal(h.entry(event))) })

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"strings"
 
@@ -83,6 +84,18 @@ func (l layout) needObject(top *hujson.Object, name string) (*hujson.Object, err
 		l.appendMember(top, 0, name, child)
 	}
 	return child, err
+}
+
+// needList returns a list in the top level's object parentName, which it adds if need be.
+func (l layout) needList(parent *hujson.Object, parentName, name string) (*hujson.Array, error) {
+	if memberOf(parent, name) == nil {
+		l.appendMember(parent, 1, name, &hujson.Array{})
+	}
+	list, isList := memberOf(parent, name).(*hujson.Array)
+	if !isList {
+		return nil, errors.New(parentName + "." + name + " must be a list")
+	}
+	return list, nil
 }
 
 // removeIfEmpty removes the member name, whose value is child, if that holds not even a comment.

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/tailscale/hujson"
@@ -22,12 +21,9 @@ func (tools allowedTools) add(top *hujson.Object, style layout) error {
 	if err != nil {
 		return err
 	}
-	if memberOf(permissions, allowKey) == nil {
-		style.appendMember(permissions, 1, allowKey, &hujson.Array{})
-	}
-	list, isList := memberOf(permissions, allowKey).(*hujson.Array)
-	if !isList {
-		return errors.New(permissionsKey + "." + allowKey + " must be a list")
+	list, err := style.needList(permissions, permissionsKey, allowKey)
+	if err != nil {
+		return err
 	}
 	asMembers(list, func(rules *hujson.Object) {
 		for _, tool := range tools {
