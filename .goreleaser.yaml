@@ -23,6 +23,7 @@ archives:
     wrap_in_directory: true
     files:
       - README.md
+      - CHANGELOG.md
       - CONTRIBUTING.md
       - docs/*.md
       - docs/examples/*
@@ -43,6 +44,7 @@ nfpms:
       - { src: .manual/completions/_acop, dst: /usr/share/zsh/vendor-completions/_acop }
       - { src: .manual/completions/acop.fish, dst: /usr/share/fish/vendor_completions.d/acop.fish }
       - { src: README.md, dst: /usr/share/doc/acop/README.md }
+      - { src: CHANGELOG.md, dst: /usr/share/doc/acop/CHANGELOG.md }
       - { src: docs/*.md, dst: /usr/share/doc/acop/docs/ }
       - { src: docs/examples/*, dst: /usr/share/doc/acop/docs/examples/ }
       - { src: docs/images/*, dst: /usr/share/doc/acop/docs/images/ }
