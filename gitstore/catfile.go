@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"acop/internal/git"
 )
 
 // No object of a board comes near this; a larger one is not held in memory.
@@ -18,7 +20,7 @@ const maxObjectBytes = 16 << 20
 
 // catFile is a git cat-file --batch process, started on first use.
 type catFile struct {
-	git gateway
+	git git.Runner
 
 	mu  sync.Mutex
 	cmd *exec.Cmd
@@ -83,7 +85,7 @@ func (c *catFile) ask(names []string) error {
 
 // failure calls the board damaged only if git says that the object is.
 func (c *catFile) failure(name string, ending error) error {
-	said := complaint(c.stderr.String())
+	said := git.Complaint(c.stderr.String())
 	if mentions(said, "corrupt", "inflate", "unable to unpack", "unable to stream", "garbage", "invalid object", "disappeared") {
 		return failure(Damaged, "git could not read the board's object %s (%s); git fsck says why", name, said)
 	}
@@ -118,8 +120,8 @@ func (c *catFile) start() error {
 	if c.cmd != nil {
 		return nil
 	}
-	git := c.git.withConfig(setting{"core.deltaBaseCacheLimit", "16m"}, setting{"core.warnAmbiguousRefs", "false"})
-	cmd := git.command(context.Background(), "cat-file", "--batch")
+	runner := c.git.WithConfig(git.Setting{Key: "core.deltaBaseCacheLimit", Value: "16m"}, git.Setting{Key: "core.warnAmbiguousRefs", Value: "false"})
+	cmd := runner.Command(context.Background(), "cat-file", "--batch")
 	c.stderr.Reset()
 	cmd.Stderr = &c.stderr
 	in, err := cmd.StdinPipe()

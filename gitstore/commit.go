@@ -53,7 +53,7 @@ func (s *Store) commitStep(t *Tree, c *Commit) (Hash, error) {
 
 // commitTree turns a changed tree into a commit, readable at once and on disk after flush.
 func (s *Store) commitTree(t *Tree, c *Commit) (Hash, error) {
-	ident, err := s.repo.ident(c.Author)
+	ident, err := s.repo.BoardIdent(c.Author)
 	if err != nil {
 		return "", err
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"time"
+
+	"acop/internal/git"
 )
 
 // connection is how one connection to the remote went.
@@ -35,7 +37,7 @@ func idleLimit(ctx context.Context) time.Duration {
 }
 
 // connect runs a git command that talks to the remote.
-func (s *Store) connect(ctx context.Context, git gateway, activity string, args ...string) connection {
+func (s *Store) connect(ctx context.Context, runner git.Runner, activity string, args ...string) connection {
 	limit := idleLimit(ctx)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -44,11 +46,11 @@ func (s *Store) connect(ctx context.Context, git gateway, activity string, args 
 
 	m := s.startMeter(activity, func() { watchdog.Reset(limit) })
 	var stdout bytes.Buffer
-	cmd := git.withEnv(m.env()...).command(ctx, args...)
-	err := capture(cmd, &stdout, m)
+	cmd := runner.WithEnv(m.env()...).Command(ctx, args...)
+	err := git.Capture(cmd, &stdout, m)
 	stopped := err != nil && ctx.Err() != nil
 	if stopped {
-		killGroup(cmd)
+		git.KillGroup(cmd)
 	}
 	m.end()
 	return connection{

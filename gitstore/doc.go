@@ -1,7 +1,7 @@
 // Package gitstore keeps files in a git ref that a remote arbitrates. It knows
 // paths and bytes, and nothing of what they mean.
 //
-// Start with [Discover] and [Open]. [Store.Update] runs a decision on a [Tree]
+// Start with [git.Discover] and [Open]. [Store.Update] runs a decision on a [Tree]
 // and returns once the owner has the commit, deciding again whenever another
 // writer gets there first. [Store.Read] returns a tree that is not stale.
 //

@@ -36,7 +36,7 @@ type turn struct {
 	cause error
 }
 
-func (d *driver) run() {
+func (d *driver) Run() {
 	for d.admit() {
 		_, anyone, stop := d.contexts()
 		next := d.takeTurn(anyone)
@@ -291,7 +291,7 @@ func (d *driver) review(st *state) error {
 // decideAll gives every writer without a commit in the chain its decision.
 func (d *driver) decideAll(st *state) error {
 	if _, err := d.At(st.tip()); isKind(err, Damaged) && !st.Transferring {
-		st.Pending = nil // git has pruned the chain, which no ref protects.
+		st.Pending = nil // runner has pruned the chain, which no ref protects.
 	}
 	chained := set.Of(st.Pending)
 	for _, r := range d.active {

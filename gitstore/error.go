@@ -3,6 +3,8 @@ package gitstore
 import (
 	"errors"
 	"fmt"
+
+	"acop/internal/git"
 )
 
 // Kind says what went wrong. After any kind but Unknown, nothing was written
@@ -77,6 +79,9 @@ func catchPanic[T any](work func() (T, error)) (result T, err error) {
 func asFailure(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
+	}
+	if setup, ok := errors.AsType[*git.SetupError](err); ok {
+		return failure(Unsupported, "%s", setup.Message).withFix(setup.Fix)
 	}
 	return failure(Local, "%v", err)
 }

@@ -132,7 +132,7 @@ func (o *objects) writePack(batch map[Hash]object, path ...string) (string, erro
 		_ = sink.Close()
 		encoded <- err
 	}()
-	_, err := o.home.git.pipe(context.Background(), pack, append([]string{"index-pack", "--stdin"}, path...)...)
+	_, err := o.home.git.Pipe(context.Background(), pack, append([]string{"index-pack", "--stdin"}, path...)...)
 	// A git that stopped early has left the encoder waiting.
 	_ = pack.Close()
 	if cause := <-encoded; cause != nil && !errors.Is(cause, io.ErrClosedPipe) {

@@ -71,7 +71,7 @@ func (s *Store) Exclusive(ctx context.Context, tip, other Hash) ([]Hash, error) 
 	if other != "" {
 		args = append(args, "^"+string(other))
 	}
-	out, err := s.home.git.run(ctx, append(args, "--")...)
+	out, err := s.home.git.Run(ctx, append(args, "--")...)
 	var commits []Hash
 	for id := range strings.FieldsSeq(out) {
 		commits = append(commits, Hash(id))
@@ -107,7 +107,7 @@ func (s *Store) HasHistory(ctx context.Context, tip Hash) (bool, error) {
 	if tip == "" || len(shallow) == 0 || s.knownWhole(ctx, tip) {
 		return true, nil
 	}
-	oldest, err := s.home.git.run(ctx, "rev-list", "--first-parent", "--max-parents=0", string(tip), "--")
+	oldest, err := s.home.git.Run(ctx, "rev-list", "--first-parent", "--max-parents=0", string(tip), "--")
 	if err != nil {
 		return false, err
 	}

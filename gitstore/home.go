@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"acop/internal/git"
 	"acop/internal/text"
 )
 
@@ -15,7 +16,7 @@ import (
 // user's own, so that plain git can read the board, unless that is read-only
 // or ACOP_DIR names another place.
 type home struct {
-	git        gateway
+	git        git.Runner
 	gitDir     string
 	objectsDir string
 	private    bool
@@ -27,11 +28,11 @@ func (h *home) inClone() bool { return !h.private || (h.usual != nil && !h.usual
 
 const onlyBoardRefs = "--upload-pack=git -c 'transfer.hideRefs=!refs/acop' upload-pack"
 
-func findHome(ctx context.Context, repo *Repo, localRef string) (*home, error) {
+func findHome(ctx context.Context, repo *git.Repo, localRef string) (*home, error) {
 	chosen := os.Getenv("ACOP_DIR")
 	if chosen == "" && writable(filepath.Join(repo.CommonDir, "acop")) {
-		git := repo.git.withConfig(repo.noHooks()...)
-		return &home{git: git, gitDir: repo.CommonDir, objectsDir: repo.objectsDir}, nil
+		runner := repo.Runner().WithConfig(repo.NoHooks()...)
+		return &home{git: runner, gitDir: repo.CommonDir, objectsDir: repo.ObjectsDir()}, nil
 	}
 	base, err := privateBase(chosen)
 	if err != nil {
@@ -46,9 +47,9 @@ func findHome(ctx context.Context, repo *Repo, localRef string) (*home, error) {
 	return privateHome(repo, dir), nil
 }
 
-func privateHome(repo *Repo, dir string) *home {
-	git := gateway{repo.git.dir, baseEnv(false)}.withEnv("GIT_DIR=" + dir).withConfig(transportSettings(repo)...)
-	return &home{git: git, gitDir: dir, objectsDir: filepath.Join(dir, "objects"), private: true}
+func privateHome(repo *git.Repo, dir string) *home {
+	runner := git.NewRunner(repo.Runner().Dir()).WithEnv("GIT_DIR=" + dir).WithConfig(transportSettings(repo)...)
+	return &home{git: runner, gitDir: dir, objectsDir: filepath.Join(dir, "objects"), private: true}
 }
 
 func writable(dir string) bool {
@@ -78,12 +79,12 @@ func privateBase(chosen string) (string, error) {
 	return "", failure(Local, "neither the git directory nor the cache directory can be written; set ACOP_DIR to a writable directory")
 }
 
-func createPrivate(ctx context.Context, repo *Repo, dir, localRef string) error {
+func createPrivate(ctx context.Context, repo *git.Repo, dir, localRef string) error {
 	return createBare(ctx, repo, dir, func(draft string) {
 		// What the clone has already seen still counts against a rewind. It may have seen nothing.
 		for _, source := range []string{repo.CommonDir, filepath.Join(repo.CommonDir, tipHomeName)} {
 			if _, err := os.Stat(source); err == nil {
-				_ = repo.gitAside(ctx, draft, "--git-dir=.", "fetch", "--quiet", "--no-tags", "--update-shallow", onlyBoardRefs, "--", source,
+				_ = gitAside(ctx, repo, draft, "--git-dir=.", "fetch", "--quiet", "--no-tags", "--update-shallow", onlyBoardRefs, "--", source,
 					localRef+"*:"+localRef+"*", ownRefPrefix+"*:"+ownRefPrefix+"*")
 			}
 		}
@@ -91,13 +92,13 @@ func createPrivate(ctx context.Context, repo *Repo, dir, localRef string) error 
 }
 
 // createBare builds a repository aside and renames it, so that racing processes see all of it or none.
-func createBare(ctx context.Context, repo *Repo, dir string, prepare func(draft string)) error {
+func createBare(ctx context.Context, repo *git.Repo, dir string, prepare func(draft string)) error {
 	draft, err := os.MkdirTemp(filepath.Dir(dir), "new-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(draft) }()
-	if err := repo.gitAside(ctx, draft, "init", "--quiet", "--bare", "--template=", "--object-format="+repo.objectFormat); err != nil {
+	if err := gitAside(ctx, repo, draft, "init", "--quiet", "--bare", "--template=", "--object-format="+repo.ObjectFormat()); err != nil {
 		return err
 	}
 	prepare(draft)
@@ -111,25 +112,31 @@ func createBare(ctx context.Context, repo *Repo, dir string, prepare func(draft 
 
 // transportSettings returns the user's effective settings for reaching a remote.
 // A private repository would miss the local ones, and those behind includeIf.
-func transportSettings(repo *Repo) []setting {
-	settings := repo.noHooks()
+func transportSettings(repo *git.Repo) []git.Setting {
+	settings := repo.NoHooks()
 	cleared := map[string]bool{}
-	for _, entry := range repo.config.Entries {
-		s := setting{entry.Key, entry.Value}
-		section, _, _ := strings.Cut(s.key, ".")
+	for _, entry := range repo.Configuration().Entries {
+		s := git.Setting{Key: entry.Key, Value: entry.Value}
+		section, _, _ := strings.Cut(s.Key, ".")
 		switch {
-		case strings.HasSuffix(s.key, ".extraheader") || (section == "credential" && strings.HasSuffix(s.key, ".helper")):
+		case strings.HasSuffix(s.Key, ".extraheader") || (section == "credential" && strings.HasSuffix(s.Key, ".helper")):
 			// These accumulate, and git reads the global ones again: an empty value starts the list afresh.
-			if !cleared[s.key] && (section == "http" || !cleared[section]) {
-				settings = append(settings, setting{s.key, ""})
+			if !cleared[s.Key] && (section == "http" || !cleared[section]) {
+				settings = append(settings, git.Setting{Key: s.Key, Value: ""})
 			}
-			cleared[s.key], cleared[section] = true, true
+			cleared[s.Key], cleared[section] = true, true
 		case section == "url" || section == "http" || section == "credential" || section == "ssh" || section == "protocol":
-		case s.key == "core.sshcommand" || s.key == "core.askpass" || s.key == "core.gitproxy":
+		case s.Key == "core.sshcommand" || s.Key == "core.askpass" || s.Key == "core.gitproxy":
 		default:
 			continue
 		}
 		settings = append(settings, s)
 	}
 	return settings
+}
+
+// gitAside runs git in a repository of acop's own, which the user's global hooks would otherwise reach.
+func gitAside(ctx context.Context, repo *git.Repo, dir string, args ...string) error {
+	_, err := git.NewRunner(dir).WithConfig(repo.NoHooks()...).Run(ctx, args...)
+	return err
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"acop/internal/git"
 )
 
 // git gc --prune=now deletes whatever no ref leads to, and a commit gets its ref
@@ -88,7 +90,7 @@ func (s *Store) releaseKept(st *state) {
 func (s *Store) dropBroken(ctx context.Context, gitSaid string, refs ...string) {
 	for _, ref := range refs {
 		if strings.Contains(gitSaid, "bad object "+ref+"\n") {
-			_, _ = s.home.git.run(ctx, "update-ref", "-d", ref)
+			_, _ = s.home.git.Run(ctx, "update-ref", "-d", ref)
 		}
 	}
 }
@@ -110,5 +112,5 @@ func prunedFailure(gitSaid string) error {
 		return nil
 	}
 	const message = "objects keep vanishing from this repository; if no git gc or git prune is running, see git fsck: "
-	return &Error{Kind: Busy, pruned: true, Message: message + complaint(gitSaid)}
+	return &Error{Kind: Busy, pruned: true, Message: message + git.Complaint(gitSaid)}
 }

@@ -160,7 +160,7 @@ func (s *Store) takeUsualRef(ctx context.Context, from string) {
 	if theirs, _ := s.objects.resolve(s.usualRef()); theirs != "" {
 		script += "update " + ownRef(from) + " " + string(theirs) + "\n"
 	}
-	if _, err := s.home.git.pipe(ctx, strings.NewReader(script), "update-ref", "--stdin"); err == nil {
+	if _, err := s.home.git.Pipe(ctx, strings.NewReader(script), "update-ref", "--stdin"); err == nil {
 		s.hold(os.Rename)
 	}
 }

@@ -15,6 +15,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
+
+	"acop/internal/git"
 )
 
 // Hash is an object ID in hexadecimal. The empty hash stands for no object.
@@ -50,12 +52,12 @@ type objects struct {
 	commits   cache[*Commit]
 }
 
-func newObjects(repo *Repo, home *home, durable bool) *objects {
+func newObjects(repo *git.Repo, home *home, durable bool) *objects {
 	o := &objects{
 		home: home, newHash: sha1.New, width: sha1.Size, durable: durable, packed: catFile{git: home.git},
 		shared: home.inClone() && repo.Config("core.sharedrepository") != "", unflushed: map[Hash]object{},
 	}
-	if repo.objectFormat == "sha256" {
+	if repo.ObjectFormat() == "sha256" {
 		o.newHash, o.width = sha256.New, sha256.Size
 	}
 	return o

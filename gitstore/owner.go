@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"acop/internal/filelock"
+	"acop/internal/git"
 )
 
 // owner holds the true ref, and moves it only from the expected commit.
@@ -59,8 +60,8 @@ func (o localOwner) push(ctx context.Context, expected, tip Hash, updates ...Ref
 		}
 		args = []string{"update-ref", "--stdin"}
 	}
-	git := o.home.git.withConfig(setting{"core.fsync", "reference"})
-	_, err := git.pipe(context.WithoutCancel(ctx), strings.NewReader(script), args...)
+	runner := o.home.git.WithConfig(git.Setting{Key: "core.fsync", Value: "reference"})
+	_, err := runner.Pipe(context.WithoutCancel(ctx), strings.NewReader(script), args...)
 	if err == nil {
 		return pushResult{sent: true}
 	}
@@ -84,7 +85,7 @@ func (o localOwner) push(ctx context.Context, expected, tip Hash, updates ...Ref
 
 // transaction returns the input with which git update-ref makes all the updates or none.
 func (o localOwner) transaction(ctx context.Context, board RefUpdate, updates []RefUpdate) (script string, refusal pushResult) {
-	listed, err := o.home.git.run(context.WithoutCancel(ctx), "for-each-ref", "--format=%(objectname)%09%(refname)")
+	listed, err := o.home.git.Run(context.WithoutCancel(ctx), "for-each-ref", "--format=%(objectname)%09%(refname)")
 	if err != nil {
 		return "", pushResult{err: failure(Local, "%v", err)}
 	}
@@ -115,7 +116,7 @@ func (s *Store) incomingRef(generation int) string {
 }
 
 func (s *Store) dropIncoming(ctx context.Context, generation filelock.Generation) {
-	_, _ = s.home.git.run(context.WithoutCancel(ctx), "update-ref", "-d", s.incomingRef(generation.Number))
+	_, _ = s.home.git.Run(context.WithoutCancel(ctx), "update-ref", "-d", s.incomingRef(generation.Number))
 	s.dropRequestCopies(context.WithoutCancel(ctx), generation.Number)
 }
 
@@ -129,6 +130,6 @@ func (s *Store) mirror(tip Hash) {
 	if strings.TrimSpace(string(loose)) != string(tip) {
 		s.clearOwnLock(s.localRef)
 		s.clearSharedLocks(context.Background())
-		_, _ = s.home.git.run(context.Background(), "update-ref", s.localRef, string(tip))
+		_, _ = s.home.git.Run(context.Background(), "update-ref", s.localRef, string(tip))
 	}
 }

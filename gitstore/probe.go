@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"acop/internal/git"
 	"acop/internal/text"
 )
 
@@ -19,7 +20,7 @@ func (s *Store) TryPush(ctx context.Context, tip Hash) (ownerTime time.Time, err
 	if !ok || err != nil {
 		return time.Time{}, err
 	}
-	conn := s.connect(ctx, remote.git.withEnv("GIT_TRACE_CURL=1", "GIT_TRACE_CURL_NO_DATA=1"), "trying a push",
+	conn := s.connect(ctx, remote.git.WithEnv("GIT_TRACE_CURL=1", "GIT_TRACE_CURL_NO_DATA=1"), "trying a push",
 		pushArgs(string(tip), s.options.Ref, "--dry-run", "--force")...)
 	var untraced strings.Builder
 	for line := range strings.Lines(conn.stderr) {
@@ -84,11 +85,11 @@ func (o remoteOwner) lists(ctx context.Context, pattern string) (bool, error) {
 // probe pushes empty commits, one at a time, to a ref with a random name, looks for it at the reader's fetch URL, and deletes it.
 func (o remoteOwner) probe(ctx context.Context, reader remoteOwner, pushes int) (arrived bool, err error) {
 	ref := o.options.Ref + "-probe-" + text.Digest(rand.Text(), 16)
-	empty, err := o.home.git.run(ctx, "mktree")
+	empty, err := o.home.git.Run(ctx, "mktree")
 	if err != nil {
 		return false, err
 	}
-	ident, err := o.repo.ident("acop")
+	ident, err := o.repo.BoardIdent("acop")
 	if err != nil {
 		return false, err
 	}
@@ -105,12 +106,12 @@ func (o remoteOwner) probe(ctx context.Context, reader remoteOwner, pushes int) 
 	}()
 	for range pushes {
 		commit := "tree " + empty + "\n" + parent + "author " + who + "committer " + who + "\n" + message
-		id, err := o.home.git.pipe(ctx, strings.NewReader(commit), "hash-object", "-t", "commit", "-w", "--stdin")
+		id, err := o.home.git.Pipe(ctx, strings.NewReader(commit), "hash-object", "-t", "commit", "-w", "--stdin")
 		if err != nil {
 			return false, err
 		}
 		if conn := push(strings.TrimSpace(string(id))); strings.Contains(conn.stdout, "rejected]") {
-			return false, failure(Refused, "%s refused a trial push to %s: %s", o.place(), ref, complaint(conn.stderr))
+			return false, failure(Refused, "%s refused a trial push to %s: %s", o.place(), ref, git.Complaint(conn.stderr))
 		} else if conn.err != nil {
 			return false, o.diagnose(conn)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"acop/internal/deadline"
+	"acop/internal/git"
 )
 
 // meter watches one connection advance. It keeps a file that grows with each
@@ -37,7 +38,7 @@ func (s *Store) progressPath() string { return filepath.Join(s.dir, "progress") 
 // startMeter calls alive at each sign of life, and reports progress, until end.
 func (s *Store) startMeter(activity string, alive func()) *meter {
 	m := &meter{began: time.Now(), alive: alive}
-	_ = os.Remove(s.progressPath()) // A killed process leaves it, and its git may still be writing.
+	_ = os.Remove(s.progressPath()) // A killed process leaves it, and its runner may still be writing.
 	m.file, _ = os.OpenFile(s.progressPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	reported := false
 	stop := s.watchTransfers(func(size int64, _ time.Duration) {
@@ -70,8 +71,8 @@ func (m *meter) Write(p []byte) (int, error) {
 	m.alive()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, line := range outputLines(string(p)) {
-		if isProgress(line) && line != m.line {
+	for _, line := range git.OutputLines(string(p)) {
+		if git.IsProgress(line) && line != m.line {
 			m.line, m.lineAt = line, time.Now()
 			_, _ = m.file.WriteString("\n")
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"acop/internal/git"
 	"acop/internal/text"
 )
 
@@ -93,7 +94,7 @@ func (o remoteOwner) explain(ctx context.Context, reply pushReply, board RefUpda
 	}
 	if stale := o.staleAmong(updates, tips); stale.err != nil && tips[board.Ref] == board.Old {
 		for _, refusal := range stale.refused {
-			refusal.Message += ": " + complaint(reply.reasons[refusal.Ref]+"\n"+reply.conn.stderr)
+			refusal.Message += ": " + git.Complaint(reply.reasons[refusal.Ref]+"\n"+reply.conn.stderr)
 		}
 		return stale
 	} else if stale.err != nil || (!exact && (tips[board.Ref] != board.Old || troubleOf(result.err) != nil)) {
@@ -138,7 +139,7 @@ func namedIn(gitSaid string, updates []RefUpdate) []RefUpdate {
 }
 
 func (o remoteOwner) refRejection(ref string, exact bool, reply pushReply) *Error {
-	said := complaint(strings.Join(hostLines(reply.reasons[ref]+"\n"+reply.conn.stderr), "\n"))
+	said := git.Complaint(strings.Join(hostLines(reply.reasons[ref]+"\n"+reply.conn.stderr), "\n"))
 	if !exact {
 		return failure(RefRefused, "%s refused the push that carried %s: %s", o.place(), ref, said)
 	}

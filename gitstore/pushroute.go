@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"acop/internal/git"
 	"acop/internal/gitconfig"
 	"acop/internal/secret"
 	"acop/internal/text"
@@ -12,7 +13,7 @@ import (
 
 func (o remoteOwner) through(route gitconfig.PushRoute) remoteOwner {
 	if route.PushURL != "" {
-		o.git = o.git.withConfig(setting{"remote." + boardRemote + ".pushurl", route.PushURL})
+		o.git = o.git.WithConfig(git.Setting{Key: "remote." + boardRemote + ".pushurl", Value: route.PushURL})
 	}
 	return o
 }
@@ -33,9 +34,9 @@ func (o splitOwner) push(ctx context.Context, expected, tip Hash, updates ...Ref
 
 // prove finds a route whose pushes show up at the fetch URL. It asks the remote once for each pair of URLs.
 func (o splitOwner) prove(ctx context.Context) (remoteOwner, error) {
-	from := o.repo.config.ParseAddress(o.repo.config.Expand(o.url))
+	from := o.repo.Configuration().ParseAddress(o.repo.Configuration().Expand(o.url))
 	proof := func(route gitconfig.PushRoute) string {
-		to := o.repo.config.ParseAddress(route.URL)
+		to := o.repo.Configuration().ParseAddress(route.URL)
 		return filepath.Join(o.dir, "same-"+text.Digest(from.String()+" "+to.String(), 16))
 	}
 	for _, route := range o.routes {
@@ -48,7 +49,7 @@ func (o splitOwner) prove(ctx context.Context) (remoteOwner, error) {
 		var arrived bool
 		var err error
 		// Two real paths are two repositories.
-		if from.Scheme != "" || o.repo.config.ParseAddress(route.URL).Scheme != "" {
+		if from.Scheme != "" || o.repo.Configuration().ParseAddress(route.URL).Scheme != "" {
 			arrived, err = o.through(route).probe(ctx, o.remoteOwner, 1)
 		}
 		if arrived {
@@ -63,7 +64,7 @@ func (o splitOwner) prove(ctx context.Context) (remoteOwner, error) {
 }
 
 func (o splitOwner) misrouted(route gitconfig.PushRoute, cause error) *Error {
-	setting, from := secret.Redact(route.Setting), o.repo.config.Address(o.options.Remote)
+	setting, from := secret.Redact(route.Setting), o.repo.Configuration().Address(o.options.Remote)
 	refusal := failure(Refused, "git config %s sends pushes to %s, which is not the repository that the board is fetched from, %s",
 		setting, secret.Redact(route.URL), from)
 	if cause != nil {

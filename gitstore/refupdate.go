@@ -82,7 +82,7 @@ func (s *Store) isID(id Hash) bool {
 // hasCode looks in the user's repository, which a private home is not.
 func (s *Store) hasCode(ctx context.Context, commit Hash) bool {
 	if s.home.private {
-		kind, _ := s.repo.git.run(ctx, "cat-file", "-t", string(commit))
+		kind, _ := s.repo.Runner().Run(ctx, "cat-file", "-t", string(commit))
 		return kind == "commit"
 	}
 	_, err := s.objects.read(commit, plumbing.CommitObject)
@@ -93,7 +93,7 @@ func (s *Store) movesForward(ctx context.Context, from, to Hash) bool {
 	if from == "" || to == "" {
 		return true
 	}
-	_, err := s.repo.git.run(ctx, "merge-base", "--is-ancestor", string(from), string(to))
+	_, err := s.repo.Runner().Run(ctx, "merge-base", "--is-ancestor", string(from), string(to))
 	return err == nil
 }
 
@@ -133,7 +133,7 @@ func (k *keptCode) release() {
 		return
 	}
 	var script strings.Builder
-	listed, _ := k.repo.git.run(context.Background(), "for-each-ref", "--format=%(objectname) %(refname)", keptPrefix)
+	listed, _ := k.repo.Runner().Run(context.Background(), "for-each-ref", "--format=%(objectname) %(refname)", keptPrefix)
 	for line := range strings.Lines(listed) {
 		id, ref, _ := strings.Cut(strings.TrimSpace(line), " ")
 		seconds, _, _ := strings.Cut(strings.TrimPrefix(ref, keptPrefix), "-")
@@ -148,6 +148,6 @@ func (k *keptCode) updateRefs(ctx context.Context, script string) error {
 	if script == "" {
 		return nil
 	}
-	_, err := k.repo.git.withConfig(k.repo.noHooks()...).pipe(ctx, strings.NewReader(script), "update-ref", "--stdin")
+	_, err := k.repo.Runner().WithConfig(k.repo.NoHooks()...).Pipe(ctx, strings.NewReader(script), "update-ref", "--stdin")
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"acop/internal/git"
 	"acop/internal/secret"
 )
 
@@ -19,33 +20,33 @@ const (
 
 type remoteOwner struct {
 	*Store
-	git gateway
+	git git.Runner
 	url string
 }
 
 func newRemoteOwner(s *Store) (owner, error) {
 	o := remoteOwner{Store: s, url: s.repo.CommonDir}
-	settings := []setting{
-		{"push.negotiate", "false"}, {"push.pushOption", ""}, {"pack.useBitmaps", "false"},
-		{"fetch.writeCommitGraph", "false"}, {"fetch.pruneTags", "false"}, {"color.ui", "never"},
+	settings := []git.Setting{
+		{Key: "push.negotiate", Value: "false"}, {Key: "push.pushOption", Value: ""}, {Key: "pack.useBitmaps", Value: "false"},
+		{Key: "fetch.writeCommitGraph", Value: "false"}, {Key: "fetch.pruneTags", Value: "false"}, {Key: "color.ui", Value: "never"},
 	}
 	theirs, ours := "remote."+s.options.Remote+".", "remote."+boardRemote+"."
 	if s.options.Remote != "" {
-		urls := s.repo.config.URLs(theirs + "url")
+		urls := s.repo.Configuration().URLs(theirs + "url")
 		if len(urls) == 0 {
 			return nil, failure(NoRepository, "this repository has no remote named %s", s.options.Remote)
 		}
 		o.url = urls[0]
 		for _, key := range []string{"receivepack", "uploadpack", "proxy", "proxyauthmethod", "vcs"} {
-			if values := s.repo.config.All(theirs + key); len(values) > 0 {
-				settings = append(settings, setting{ours + key, values[0]})
+			if values := s.repo.Configuration().All(theirs + key); len(values) > 0 {
+				settings = append(settings, git.Setting{Key: ours + key, Value: values[0]})
 			}
 		}
 	}
-	o.git = s.home.git.withConfig(append(settings, setting{ours + "url", o.url})...)
-	routes, from := s.repo.config.PushRoutes(theirs+"pushurl", o.url), s.repo.config.Expand(o.url)
+	o.git = s.home.git.WithConfig(append(settings, git.Setting{Key: ours + "url", Value: o.url})...)
+	routes, from := s.repo.Configuration().PushRoutes(theirs+"pushurl", o.url), s.repo.Configuration().Expand(o.url)
 	for _, route := range routes {
-		if s.repo.config.SameAddress(from, route.URL) {
+		if s.repo.Configuration().SameAddress(from, route.URL) {
 			return o.through(route), nil
 		}
 	}
@@ -65,16 +66,16 @@ func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int, also ...s
 	o.clearSharedLocks(ctx, "shallow")
 	o.objects.packed.warm()
 	args := []string{"fetch", "--progress", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"}
-	git := o.git
+	runner := o.git
 	if known == "" {
 		// None of the user's branches has anything in common with the board.
-		git = git.withConfig(setting{"fetch.negotiationAlgorithm", "noop"})
+		runner = runner.WithConfig(git.Setting{Key: "fetch.negotiationAlgorithm", Value: "noop"})
 	} else {
 		args = append(args, "--negotiation-tip="+string(known))
 	}
 	if o.objects.keeping.Load() {
 		// git keeps a fetched pack until the ref has moved, but not loose objects.
-		git = git.withConfig(setting{"fetch.unpackLimit", "1"})
+		runner = runner.WithConfig(git.Setting{Key: "fetch.unpackLimit", Value: "1"})
 	}
 	if depth > 0 {
 		args = append(args, "--depth="+strconv.Itoa(depth))
@@ -82,12 +83,12 @@ func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int, also ...s
 	if len(also) > 0 {
 		args = append(args, "--prune")
 	}
-	conn := o.connect(ctx, git, "fetching the board", slices.Concat(args, []string{boardRemote, "+" + o.options.Ref + ":" + incoming}, also)...)
+	conn := o.connect(ctx, runner, "fetching the board", slices.Concat(args, []string{boardRemote, "+" + o.options.Ref + ":" + incoming}, also)...)
 	switch {
 	case conn.err == nil:
 		tip, err := o.objects.resolve(incoming)
 		if tip == "" && err == nil {
-			err = failure(Unreachable, "%s did not deliver the board: %s", o.place(), complaint(conn.stderr))
+			err = failure(Unreachable, "%s did not deliver the board: %s", o.place(), git.Complaint(conn.stderr))
 		}
 		return tip, err
 	case strings.Contains(conn.stderr, "fatal: couldn't find remote ref"):
@@ -96,10 +97,10 @@ func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int, also ...s
 		return o.fetch(ctx, "", depth, also...) // It was pruned after this process had read it.
 	case strings.Contains(conn.stderr, "unable to resolve reference '"+incoming+"'\n"):
 		// A process that took over while this one was stopped has deleted the ref. git gives a reason if it is broken.
-		return "", failure(Busy, "another acop process took over during the fetch: %s", complaint(conn.stderr))
+		return "", failure(Busy, "another acop process took over during the fetch: %s", git.Complaint(conn.stderr))
 	case mentions(conn.stderr, "but expected", "reference already exists", "incorrect old value", ".lock': file exists"):
 		// The fetch of a killed process outlives it for a moment.
-		return "", failure(Busy, "another git process is writing here; if none is running, remove its .lock file: %s", complaint(conn.stderr))
+		return "", failure(Busy, "another git process is writing here; if none is running, remove its .lock file: %s", git.Complaint(conn.stderr))
 	}
 	if pruned := prunedFailure(conn.stderr); pruned != nil && !conn.stopped {
 		o.dropBroken(ctx, conn.stderr, incoming, o.localRef)
@@ -116,9 +117,9 @@ type pushReply struct {
 }
 
 // send makes one git push.
-func (o remoteOwner) send(ctx context.Context, git gateway, updates []RefUpdate, flags ...string) pushReply {
+func (o remoteOwner) send(ctx context.Context, runner git.Runner, updates []RefUpdate, flags ...string) pushReply {
 	// With this refspec git moves the local ref too, which saves a process.
-	git = git.withConfig(setting{"remote." + boardRemote + ".fetch", "+" + o.options.Ref + ":" + o.localRef}).withEnv("GIT_TRACE=1")
+	runner = runner.WithConfig(git.Setting{Key: "remote." + boardRemote + ".fetch", Value: "+" + o.options.Ref + ":" + o.localRef}).WithEnv("GIT_TRACE=1")
 	flags = append([]string{"--porcelain", "--progress"}, flags...)
 	var refspecs []string
 	for _, u := range updates {
@@ -130,7 +131,7 @@ func (o remoteOwner) send(ctx context.Context, git gateway, updates []RefUpdate,
 		}
 		refspecs = append(refspecs, refspec)
 	}
-	conn := o.connect(ctx, git, "pushing the board", pushAllArgs(refspecs, flags)...)
+	conn := o.connect(ctx, runner, "pushing the board", pushAllArgs(refspecs, flags)...)
 	reply := pushReply{pushResult{sent: true}, conn, map[string]string{}}
 	if conn.err == nil {
 		return reply
@@ -167,7 +168,7 @@ func pushAllArgs(refspecs, flags []string) []string {
 // mayHaveSent reads git's trace. A remote changes nothing before it has a pack,
 // so a push that never started pack-objects cannot have been accepted.
 func mayHaveSent(conn connection) bool {
-	if !strings.Contains(conn.stderr, "trace: built-in: git push") || (conn.stopped && !stopsWholeConnection) {
+	if !strings.Contains(conn.stderr, "trace: built-in: git push") || (conn.stopped && !git.StopsWholeConnection) {
 		return conn.started
 	}
 	for line := range strings.Lines(conn.stderr) {

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"acop/internal/git"
 )
 
 // reply is one kind of answer from a host. Its wording chooses the message and
@@ -152,7 +154,7 @@ func (s *Store) diagnose(conn connection) error {
 	if conn.stopped {
 		return s.timedOut()
 	}
-	if complaint(conn.stderr) == "" {
+	if git.Complaint(conn.stderr) == "" {
 		conn.stderr = conn.err.Error()
 	}
 	return s.interpret(failedConnection, conn)
@@ -173,10 +175,10 @@ func (s *Store) interpret(at stage, conn connection) *Error {
 	all := strings.Join(words, "\n")
 	r := replies[slices.IndexFunc(replies, func(r reply) bool { return (r.only == anyStage || r.only == at) && r.matches(all) })]
 
-	said := complaint(strings.Join(lines, "\n"))
+	said := git.Complaint(strings.Join(lines, "\n"))
 	// A long banner must not crowd out the line that decided.
-	if i := slices.IndexFunc(words, r.matches); i >= 0 && !strings.Contains(said, complaint(lines[i])) {
-		said += "; " + complaint(lines[i])
+	if i := slices.IndexFunc(words, r.matches); i >= 0 && !strings.Contains(said, git.Complaint(lines[i])) {
+		said += "; " + git.Complaint(lines[i])
 	}
 	summary := strings.NewReplacer("{remote}", s.place(), "{ref}", s.options.Ref, "{dir}", s.home.gitDir).Replace(r.summary)
 	err := &Error{Kind: r.kind, Message: summary + ": " + said, Fix: r.fix}
@@ -188,18 +190,10 @@ func (s *Store) interpret(at stage, conn connection) *Error {
 
 // hostLines leaves out the rules of = or - with which hosts frame their messages.
 func hostLines(output string) []string {
-	return slices.DeleteFunc(outputLines(output), func(line string) bool { return strings.Trim(line, "=-* ") == "" })
+	return slices.DeleteFunc(git.OutputLines(output), func(line string) bool { return strings.Trim(line, "=-* ") == "" })
 }
 
 // outputLines splits what git and the remote have written, progress included.
-func outputLines(output string) []string {
-	lines := strings.FieldsFunc(output, func(r rune) bool { return r == '\r' || r == '\n' })
-	for i, line := range lines {
-		lines[i] = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "remote:"))
-	}
-	return lines
-}
-
 func mentions(said string, phrases ...string) bool {
 	said = strings.ToLower(said)
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(said, phrase) })

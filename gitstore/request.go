@@ -97,7 +97,7 @@ func (s *Store) submit(r *request) error {
 	s.queue = append(s.queue, r)
 	if !s.driving {
 		s.driving = true
-		go (&driver{Store: s}).run()
+		go (&driver{Store: s}).Run()
 	}
 	s.mu.Unlock()
 	select {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"acop/internal/git"
 	"acop/internal/text"
 )
 
@@ -117,7 +118,7 @@ func (s *Store) advanceWithRequests(ctx context.Context, known Hash) (Hash, map[
 	if err != nil {
 		return "", nil, err
 	}
-	listed, failed := s.home.git.run(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)", copies)
+	listed, failed := s.home.git.Run(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)", copies)
 	if failed != nil {
 		return tip, nil, nil
 	}
@@ -134,16 +135,16 @@ func (s *Store) clearCopyLocks(ctx context.Context, copies string) {
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(entry.Name(), ".lock") {
 			s.clearOwnLock(copies + strings.TrimSuffix(entry.Name(), ".lock"))
-			clearAbandonedLock(ctx, s.gitLock("packed-refs"), s.options.Ref)
+			git.ClearAbandonedLock(ctx, s.gitLock("packed-refs"), s.options.Ref)
 		}
 		return nil
 	})
 }
 
 func (s *Store) dropRequestCopies(ctx context.Context, generation int) {
-	script, _ := s.home.git.run(ctx, "for-each-ref", "--format=delete %(refname)", s.requestCopies(generation))
+	script, _ := s.home.git.Run(ctx, "for-each-ref", "--format=delete %(refname)", s.requestCopies(generation))
 	if script != "" {
-		_, _ = s.home.git.pipe(ctx, strings.NewReader(script+"\n"), "update-ref", "--stdin")
+		_, _ = s.home.git.Pipe(ctx, strings.NewReader(script+"\n"), "update-ref", "--stdin")
 	}
 }
 
@@ -165,7 +166,7 @@ func (s *Store) pushAndLook(ctx context.Context, expected, tip Hash) (_ pushResu
 		return pushResult{err: err}, false
 	}
 	trace := filepath.Join(s.dir, "packets")
-	reply := remote.send(ctx, remote.git.withEnv("GIT_TRACE_PACKET="+trace), []RefUpdate{{Ref: s.options.Ref, Old: expected, New: tip}})
+	reply := remote.send(ctx, remote.git.WithEnv("GIT_TRACE_PACKET="+trace), []RefUpdate{{Ref: s.options.Ref, Old: expected, New: tip}})
 	packets, _ := os.ReadFile(trace) // Without it, the requests wait for this clone's next pause.
 	_ = os.Remove(trace)
 	return reply.pushResult, bytes.Contains(packets, []byte(s.requestDir()))
@@ -204,7 +205,7 @@ func (s *Store) Withdraw(ctx context.Context, id string) error {
 	})
 }
 
-func (s *Store) remoteGit() gateway {
+func (s *Store) remoteGit() git.Runner {
 	if split, ok := s.owner.(splitOwner); ok {
 		return split.git
 	}

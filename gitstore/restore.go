@@ -70,7 +70,7 @@ func (s *Store) Reconcile(ctx context.Context, d Divergence, tip Hash) (keptAt s
 				return "", err
 			} else if len(dropped) > 0 {
 				keptAt = droppedRef(side)
-				if _, err := s.home.git.run(ctx, "update-ref", keptAt, string(side)); err != nil {
+				if _, err := s.home.git.Run(ctx, "update-ref", keptAt, string(side)); err != nil {
 					return "", err
 				}
 			}

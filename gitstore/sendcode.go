@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"acop/internal/git"
 )
 
 // sendCode is send for a push that carries the user's commits. board is a commit that the remote's board is at.
@@ -24,16 +26,16 @@ func (o remoteOwner) sendCode(ctx context.Context, board Hash, updates []RefUpda
 	listed, _ := os.ReadFile(filepath.Join(o.repo.CommonDir, "shallow"))
 	shallow := strings.Fields(string(listed))
 	known := slices.Concat(shallow, o.trackedTips(ctx))
-	git := o.git.withConfig(setting{"advice.graftFileDeprecated", "false"})
+	runner := o.git.WithConfig(git.Setting{Key: "advice.graftFileDeprecated", Value: "false"})
 	if o.home.private {
-		git = git.withEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(o.repo.objectsDir))
+		runner = runner.WithEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(o.repo.ObjectsDir()))
 		shallow = append(shallow, o.shallowCommits()...)
 	}
 	// git ignores the graft of a shallow commit.
 	isBoard := func(id string) bool { return id == string(board) }
 	shallow, known = slices.DeleteFunc(shallow, isBoard), slices.DeleteFunc(known, isBoard)
 	grafts, boundary := filepath.Join(dir, "grafts"), filepath.Join(dir, "shallow")
-	git = git.withEnv("GIT_GRAFT_FILE="+grafts, "GIT_SHALLOW_FILE="+boundary)
+	runner = runner.WithEnv("GIT_GRAFT_FILE="+grafts, "GIT_SHALLOW_FILE="+boundary)
 
 	try := func(parents []string) pushReply {
 		var err error
@@ -46,7 +48,7 @@ func (o remoteOwner) sendCode(ctx context.Context, board Hash, updates []RefUpda
 		if err != nil {
 			return pushReply{pushResult: pushResult{err: failure(Local, "cannot prepare the push: %v", err)}}
 		}
-		return o.send(ctx, git, updates, flags...)
+		return o.send(ctx, runner, updates, flags...)
 	}
 	reply := try(known)
 	// The remote may have dropped a branch since, and pruned its commits.
@@ -61,6 +63,6 @@ func (o remoteOwner) trackedTips(ctx context.Context) []string {
 	if o.options.Remote == "" {
 		return nil
 	}
-	listed, _ := o.repo.git.run(ctx, "for-each-ref", "--format=%(objectname)", "refs/remotes/"+o.options.Remote+"/")
+	listed, _ := o.repo.Runner().Run(ctx, "for-each-ref", "--format=%(objectname)", "refs/remotes/"+o.options.Remote+"/")
 	return strings.Fields(listed)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"acop/internal/git"
 	"acop/internal/text"
 )
 
@@ -35,7 +36,7 @@ type Options struct {
 // pushes with each other and with the other processes of the repository.
 type Store struct {
 	options Options
-	repo    *Repo
+	repo    *git.Repo
 	home    *home
 	objects *objects
 	owner   owner
@@ -65,7 +66,7 @@ func CheckRef(ref string) error {
 }
 
 // Open prepares a store. It does not touch the network.
-func Open(ctx context.Context, repo *Repo, options Options) (*Store, error) {
+func Open(ctx context.Context, repo *git.Repo, options Options) (*Store, error) {
 	if err := CheckRef(options.Ref); err != nil {
 		return nil, err
 	}
@@ -89,7 +90,7 @@ func storeDir(gitDir string, options Options) string {
 	return filepath.Join(gitDir, "acop", text.Digest(options.key(), 8))
 }
 
-func openAt(repo *Repo, options Options, home *home) (_ *Store, err error) {
+func openAt(repo *git.Repo, options Options, home *home) (_ *Store, err error) {
 	s := &Store{options: options, repo: repo, home: home, arrived: make(chan struct{}, 1)}
 	isOwner := options.Remote == "" && !s.home.private
 	s.objects = newObjects(repo, s.home, isOwner)
@@ -111,8 +112,8 @@ func openAt(repo *Repo, options Options, home *home) (_ *Store, err error) {
 
 // Objects returns a store that only reads the commits which the repository has,
 // those of a push in quarantine included. It has no ref, and writes no file.
-func Objects(repo *Repo) *Store {
-	home := &home{git: repo.git, gitDir: repo.CommonDir, objectsDir: repo.objectsDir}
+func Objects(repo *git.Repo) *Store {
+	home := &home{git: repo.Runner(), gitDir: repo.CommonDir, objectsDir: repo.ObjectsDir()}
 	return &Store{repo: repo, home: home, objects: newObjects(repo, home, false)}
 }
 

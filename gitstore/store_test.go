@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"acop/fixtures"
+	"acop/internal/git"
 )
 
 const testRef = "refs/acop/state"
@@ -26,7 +27,7 @@ func TestMain(m *testing.M) {
 
 func openIn(t *testing.T, dir string) *Store {
 	t.Helper()
-	repo, err := Discover(t.Context(), dir)
+	repo, err := git.Discover(t.Context(), dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"acop/internal/git"
 )
 
 // One of 256 directories stands for all, as in git gc --auto: this is about 2,000 objects.
@@ -47,7 +49,7 @@ func (s *Store) tidy() {
 	if free, _ := running.TryLock(); !free {
 		return
 	}
-	cmd := s.home.git.withConfig(setting{"pack.threads", "1"}).command(context.Background(), args...)
+	cmd := s.home.git.WithConfig(git.Setting{Key: "pack.threads", Value: "1"}).Command(context.Background(), args...)
 	if cmd.Start() != nil {
 		_ = running.Close()
 		return

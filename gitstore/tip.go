@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"acop/internal/filelock"
+	"acop/internal/git"
 )
 
 // A fetch with a depth makes a repository shallow. So a store that keeps only the tip has a repository
@@ -23,7 +24,7 @@ const (
 )
 
 // openTip opens the store in the tip home, starting from what the usual one has seen.
-func openTip(ctx context.Context, repo *Repo, options Options, usual *home) (*Store, error) {
+func openTip(ctx context.Context, repo *git.Repo, options Options, usual *home) (*Store, error) {
 	dir := filepath.Join(usual.gitDir, tipHomeName)
 	if _, err := os.Stat(dir); err != nil {
 		if err := createBare(ctx, repo, dir, func(draft string) {
@@ -31,7 +32,7 @@ func openTip(ctx context.Context, repo *Repo, options Options, usual *home) (*St
 				_ = os.Chmod(draft, info.Mode()) // Whoever may use the clone may use this.
 			}
 			if shared := repo.Config("core.sharedrepository"); shared != "" {
-				_ = repo.gitAside(ctx, draft, "--git-dir=.", "init", "--quiet", "--template=", "--shared="+shared)
+				_ = gitAside(ctx, repo, draft, "--git-dir=.", "init", "--quiet", "--template=", "--shared="+shared)
 			}
 		}); err != nil {
 			return nil, failure(Local, "cannot create %s: %v", dir, err)
@@ -93,7 +94,7 @@ func (s *Store) prepareToLeave(ctx context.Context, tip Hash) error {
 	if !s.leavesTipHome() {
 		return nil
 	}
-	if _, err := s.home.usual.git.run(ctx, "rev-parse", "--verify", "--quiet", s.usualHomeRef()); err == nil {
+	if _, err := s.home.usual.git.Run(ctx, "rev-parse", "--verify", "--quiet", s.usualHomeRef()); err == nil {
 		return nil // The tip home started from that commit.
 	}
 	return s.fill(ctx, tip)
@@ -142,7 +143,7 @@ func (s *Store) adopt(ctx context.Context, from *Store, flags ...string) error {
 	if dropped, err := s.Exclusive(ctx, ours.Confirmed, theirs.Confirmed); err != nil {
 		return err
 	} else if len(dropped) > 0 {
-		if _, err := s.home.git.run(ctx, "update-ref", droppedRef(ours.Confirmed), string(ours.Confirmed)); err != nil {
+		if _, err := s.home.git.Run(ctx, "update-ref", droppedRef(ours.Confirmed), string(ours.Confirmed)); err != nil {
 			return err
 		}
 	}
@@ -167,16 +168,16 @@ func (s *Store) adopt(ctx context.Context, from *Store, flags ...string) error {
 // copyFrom fetches a commit from another home. Without a depth, git refuses one that would make this home shallow.
 func (s *Store) copyFrom(ctx context.Context, from *home, source string, flags ...string) error {
 	ref := incomingPrefix + "copy-" + strconv.Itoa(os.Getpid())
-	defer func() { _, _ = s.home.git.run(context.WithoutCancel(ctx), "update-ref", "-d", ref) }()
+	defer func() { _, _ = s.home.git.Run(context.WithoutCancel(ctx), "update-ref", "-d", ref) }()
 	args := append([]string{
 		"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", onlyBoardRefs,
 	}, flags...)
-	git := s.home.git.withConfig(setting{"protocol.version", "2"}, setting{"protocol.file.allow", "always"})
-	if _, err := git.run(ctx, append(args, "--", from.gitDir, "+"+source+":"+ref)...); err != nil {
+	runner := s.home.git.WithConfig(git.Setting{Key: "protocol.version", Value: "2"}, git.Setting{Key: "protocol.file.allow", Value: "always"})
+	if _, err := runner.Run(ctx, append(args, "--", from.gitDir, "+"+source+":"+ref)...); err != nil {
 		return err
 	}
 	// That refusal is only a warning.
-	_, err := s.home.git.run(ctx, "rev-parse", "--verify", ref)
+	_, err := s.home.git.Run(ctx, "rev-parse", "--verify", ref)
 	return err
 }
 
@@ -213,7 +214,7 @@ func (s *Store) noteFirstFetch(ctx context.Context, tip Hash, took time.Duration
 	if tip == "" || took < longFetch || s.options.Remote == "" || s.startsShallow() {
 		return
 	}
-	if old, _ := s.home.git.run(ctx, "rev-list", "--max-count=1", "--skip="+strconv.Itoa(manyCommits), string(tip), "--"); old != "" {
+	if old, _ := s.home.git.Run(ctx, "rev-list", "--max-count=1", "--skip="+strconv.Itoa(manyCommits), string(tip), "--"); old != "" {
 		s.longFirstFetch.Store(int64(took))
 	}
 }

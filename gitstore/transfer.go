@@ -193,7 +193,7 @@ func (st *state) noteOutcome(ctx context.Context, err error) {
 		st.Backoff = nil
 	}
 	if wasPruned(err) {
-		st.GCSeenAt = time.Now() // git prune leaves no gc.pid, and a gc may be over too soon to be seen.
+		st.GCSeenAt = time.Now() // runner prune leaves no gc.pid, and a gc may be over too soon to be seen.
 	}
 	if isKind(err, TimedOut) && ctx.Err() == nil {
 		st.Stalled = st.Round // The waiting processes need not each meet a hung connection.

@@ -8,8 +8,8 @@ package verbs
 import (
 	"context"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/table"
 	"acop/lease"
 )
@@ -43,7 +43,7 @@ func (b *Board) As(caller Caller) *Board { return (*Board)(b.inner().As(caller))
 func (b *Board) Agent() string { return b.inner().Agent() }
 
 // Repo is the repository in which the board was opened.
-func (b *Board) Repo() *gitstore.Repo { return b.inner().Repo() }
+func (b *Board) Repo() *git.Repo { return b.inner().Repo() }
 
 // Authenticate returns what the token with this hash stands for. Every verb checks [Caller.TokenHash] again.
 func (b *Board) Authenticate(ctx context.Context, tokenHash string) (*lease.Token, error) {

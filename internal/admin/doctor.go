@@ -12,6 +12,7 @@ import (
 	"acop/internal/board"
 	"acop/internal/deadline"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/internal/signing"
 	"acop/lease"
@@ -75,7 +76,7 @@ func Doctor(ctx context.Context, options engine.Options, extensions engine.Exten
 	r := &DoctorResult{Reply: engine.Reply{ProtocolVersion: lease.Version}}
 	ctx, cancel := deadline.After(ctx, cmp.Or(options.Timeout, engine.DefaultTimeout))
 	defer cancel()
-	repo, err := gitstore.Discover(ctx, options.Dir)
+	repo, err := git.Discover(ctx, options.Dir)
 	var version string
 	if err == nil {
 		version, err = repo.Git(ctx, "version")
@@ -98,7 +99,7 @@ func Doctor(ctx context.Context, options engine.Options, extensions engine.Exten
 }
 
 // examineGuard has nothing to say in a clone that never had the guard.
-func examineGuard(ctx context.Context, repo *gitstore.Repo, r *DoctorResult) {
+func examineGuard(ctx context.Context, repo *git.Repo, r *DoctorResult) {
 	switch installed, missing, err := setup.MissingHooks(ctx, repo); {
 	case installed && len(missing) > 0:
 		r.Checks = append(r.Checks, Diagnosis{

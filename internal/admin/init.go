@@ -9,6 +9,7 @@ import (
 	"acop/internal/board"
 	"acop/internal/deadline"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/lease"
 )
@@ -48,7 +49,7 @@ func Init(ctx context.Context, options engine.Options, extensions engine.Extensi
 		return nil, lease.Invalid("format", "must be from 1 to %d", board.NewestFormat)
 	}
 	var move settings.Move
-	b, err := engine.OpenAt(ctx, options, extensions, func(repo *gitstore.Repo) (_ settings.Location, err error) {
+	b, err := engine.OpenAt(ctx, options, extensions, func(repo *git.Repo) (_ settings.Location, err error) {
 		move, err = settings.Plan(ctx, repo, req.Remote, req.Ref, req.Local)
 		return move.To, err
 	})

@@ -14,6 +14,7 @@ import (
 	"acop/internal/board"
 	"acop/internal/extension/compliance"
 	"acop/internal/extension/flow"
+	"acop/internal/git"
 	"acop/internal/table"
 	"acop/lease"
 	"acop/verbs"
@@ -211,7 +212,7 @@ func TestInvariantsFire(t *testing.T) {
 	must(s.As(verbs.Caller{Agent: "ann", IdempotencyKey: "k"}).CreateToken(ctx, verbs.TokenRequest{Agent: "eve", SHA256: strings.Repeat("a", 64)}))
 	must(s.Config(ctx, verbs.ConfigRequest{DefaultTTLSeconds: new(int64(90))}))
 	s.extend()
-	store := gitstore.Objects(must(gitstore.Discover(ctx, s.dir)))
+	store := gitstore.Objects(must(git.Discover(ctx, s.dir)))
 	defer func() { _ = store.Close() }()
 	last := map[string]*gitstore.Commit{}
 	for commit, err := range store.History(gitstore.Hash(fixtures.Git(t, s.dir, "rev-parse", "acop/state"))) {

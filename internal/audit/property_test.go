@@ -9,6 +9,7 @@ import (
 	"acop/fixtures"
 	"acop/gitstore"
 	"acop/internal/board"
+	"acop/internal/git"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -62,7 +63,7 @@ func TestRandomWritesVerifyAndMutatedOnesDoNot(t *testing.T) {
 	if verified.Commits < 80 {
 		t.Errorf("only %d writes went through", verified.Commits)
 	}
-	store := gitstore.Objects(must(gitstore.Discover(ctx, dir)))
+	store := gitstore.Objects(must(git.Discover(ctx, dir)))
 	defer func() { _ = store.Close() }()
 	for commit, err := range store.History(gitstore.Hash(verified.Tip)) {
 		record := board.ParseRecord(must(commit, err))

@@ -15,6 +15,7 @@ import (
 
 	"acop/fixtures"
 	"acop/gitstore"
+	"acop/internal/git"
 	"acop/internal/table"
 	"acop/lease"
 	"acop/verbs"
@@ -43,7 +44,7 @@ func signedHistory(t *testing.T, commits int) string {
 func TestInterruptedCheckCarriesOn(t *testing.T) {
 	const ref, stretches = "refs/acop/state", 10
 	dir := signedHistory(t, 2*stretches)
-	store := must(gitstore.Open(t.Context(), must(gitstore.Discover(t.Context(), dir)), gitstore.Options{Ref: ref}))
+	store := must(gitstore.Open(t.Context(), must(git.Discover(t.Context(), dir)), gitstore.Options{Ref: ref}))
 	defer func() { _ = store.Close() }()
 	var finished atomic.Int64
 	// inspect runs out of time as soon as a stretch has passed, if it is to.
@@ -87,7 +88,7 @@ func TestTheFirstForgeryIsNamedOnAnyNumberOfCores(t *testing.T) {
 	for range 9 {
 		tip = fixtures.Git(t, dir, "commit-tree", "-p", tip, "-m", "By hand", ref+"^{tree}")
 	}
-	store := must(gitstore.Open(t.Context(), must(gitstore.Discover(t.Context(), dir)), gitstore.Options{Ref: ref}))
+	store := must(gitstore.Open(t.Context(), must(git.Discover(t.Context(), dir)), gitstore.Options{Ref: ref}))
 	defer func() { _ = store.Close() }()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, cores := range []int{1, 2, 8} {

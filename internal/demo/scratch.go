@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/internal/text"
 )
 
@@ -34,7 +34,7 @@ func (s scratch) create(ctx context.Context) error {
 			[]string{"clone", "--quiet", "--template=", "--origin=origin", s.remote(), s.clone(agent)})
 	}
 	for _, args := range commands {
-		if _, err := gitstore.Git(ctx, string(s), args...); err != nil {
+		if _, err := git.Git(ctx, string(s), args...); err != nil {
 			return err
 		}
 	}

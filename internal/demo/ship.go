@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"acop/gitstore"
+	"acop/internal/git"
 )
 
 const owner = "owner"
@@ -62,7 +62,7 @@ func (s *narrator) ship(ctx context.Context) {
 		return
 	}
 	var log string
-	log, s.err = gitstore.Git(ctx, s.scratch.cafeRemote(), "log", "--format=  %h %s (%(trailers:key=Work-Item,valueonly,separator=%x2C))", "-4", "main")
+	log, s.err = git.Git(ctx, s.scratch.cafeRemote(), "log", "--format=  %h %s (%(trailers:key=Work-Item,valueonly,separator=%x2C))", "-4", "main")
 	if s.err == nil && strings.Count(log, "-r2)") != 2 {
 		s.err = fmt.Errorf("main should have two reworked items, and has:\n%s", log)
 	}

@@ -13,6 +13,7 @@ import (
 	"acop/gitstore"
 	"acop/internal/audit"
 	"acop/internal/board"
+	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/internal/signing"
 	"acop/lease"
@@ -54,7 +55,7 @@ type Caller struct {
 
 // Board is an open board. It is safe for concurrent use, and concurrent writes share pushes.
 type Board struct {
-	repo     *gitstore.Repo
+	repo     *git.Repo
 	store    *gitstore.Store
 	files    *board.Files
 	keys     *signing.Keyring
@@ -75,14 +76,14 @@ type Board struct {
 
 // Open finds the board of a repository. It does not touch the network.
 func Open(ctx context.Context, options Options, extensions Extensions) (*Board, error) {
-	return OpenAt(ctx, options, extensions, func(repo *gitstore.Repo) (settings.Location, error) {
+	return OpenAt(ctx, options, extensions, func(repo *git.Repo) (settings.Location, error) {
 		return settings.Locate(ctx, repo, options.SettingsFrom)
 	})
 }
 
 // OpenAt is Open for the place that locate gives.
 func OpenAt(ctx context.Context, options Options, extensions Extensions,
-	locate func(*gitstore.Repo) (settings.Location, error),
+	locate func(*git.Repo) (settings.Location, error),
 ) (*Board, error) {
 	if len(extensions) == 0 {
 		return nil, Explain(audit.ErrNoExtensions)
@@ -94,7 +95,7 @@ func OpenAt(ctx context.Context, options Options, extensions Extensions,
 		options.Progress = func(string) {}
 	}
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	repo, err := gitstore.Discover(ctx, options.Dir)
+	repo, err := git.Discover(ctx, options.Dir)
 	if err != nil {
 		return nil, Explain(err)
 	}
@@ -164,7 +165,7 @@ func (b *Board) As(caller Caller) *Board {
 func (b *Board) Agent() string { return b.caller.Agent }
 
 // Repo is the repository in which the board was opened.
-func (b *Board) Repo() *gitstore.Repo { return b.repo }
+func (b *Board) Repo() *git.Repo { return b.repo }
 
 // The parts of a board are behind methods, since verbs.Board would make exported fields public.
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"acop/gitstore"
+	"acop/internal/git"
 	"acop/lease"
 )
 
@@ -34,6 +35,13 @@ func Explain(err error) error {
 	if _, explained := errors.AsType[*RefRefusal](err); explained || err == nil {
 		return err
 	}
+	if setup, ok := errors.AsType[*git.SetupError](err); ok {
+		kind := gitstore.Unsupported
+		if setup.NoRepository {
+			kind = gitstore.NoRepository
+		}
+		err = &gitstore.Error{Kind: kind, Message: setup.Message, Fix: setup.Fix}
+	}
 	failure, ok := errors.AsType[*gitstore.Error](err)
 	if !ok {
 		if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
@@ -48,7 +56,7 @@ func Explain(err error) error {
 	case gitstore.NoRepository:
 		return explained(lease.CodeNoBoard, "run acop inside a git repository, or name one with -C DIR")
 	case gitstore.Unsupported:
-		return explained(lease.CodeUsage, "install git "+gitstore.OldestGit+" or newer")
+		return explained(lease.CodeUsage, "install git "+git.OldestGit+" or newer")
 	case gitstore.Unreachable:
 		return explained(lease.CodeUnavailable, "check the network and the remote's URL: acop doctor")
 	case gitstore.TimedOut:

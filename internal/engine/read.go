@@ -7,6 +7,7 @@ import (
 	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/deadline"
+	"acop/internal/git"
 	"acop/lease"
 )
 
@@ -31,7 +32,7 @@ type View struct {
 func (v *View) Stored() *board.View { return v.View }
 
 // Repo is the clone, for rules about its code.
-func (v *View) Repo() *gitstore.Repo { return v.board.repo }
+func (v *View) Repo() *git.Repo { return v.board.repo }
 
 // ViewAt is the board in one tree at one instant, for the caller. Close it after use.
 func (b *Board) ViewAt(ctx context.Context, tree *gitstore.Tree, now time.Time) (*View, error) {

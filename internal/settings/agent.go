@@ -5,13 +5,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/internal/text"
 )
 
 // Agent returns the caller's name: the given one, else ACOP_AGENT, else git
 // config acop.agent, else that of whoever had acop make this worktree, else one made for it.
-func Agent(repo *gitstore.Repo, given string) string {
+func Agent(repo *git.Repo, given string) string {
 	if name := cmp.Or(given, os.Getenv("ACOP_AGENT"), repo.Config("acop.agent"), AssignmentOf(repo).Agent); name != "" {
 		return name
 	}
@@ -19,7 +19,7 @@ func Agent(repo *gitstore.Repo, given string) string {
 }
 
 // GeneratedAgent is the name of a caller who has chosen none.
-func GeneratedAgent(repo *gitstore.Repo) string {
+func GeneratedAgent(repo *git.Repo) string {
 	host, _ := os.Hostname()
 	place := cmp.Or(text.Slug(filepath.Base(cmp.Or(repo.Root, repo.GitDir)), 24), "agent")
 	return place + "-" + text.Digest(host+"\x00"+repo.GitDir+"\x00"+cloneSalt(repo), 5)
@@ -27,7 +27,7 @@ func GeneratedAgent(repo *gitstore.Repo) string {
 
 // cloneSalt tells apart clones in containers that share a host name and a path.
 // git writes the description file once, when it makes the repository.
-func cloneSalt(repo *gitstore.Repo) string {
+func cloneSalt(repo *git.Repo) string {
 	info, err := os.Stat(filepath.Join(repo.CommonDir, "description"))
 	if err != nil {
 		return ""
@@ -36,7 +36,7 @@ func cloneSalt(repo *gitstore.Repo) string {
 }
 
 // AgentSource says where the name that Agent returns comes from.
-func AgentSource(repo *gitstore.Repo, given string) string {
+func AgentSource(repo *git.Repo, given string) string {
 	switch inherited := os.Getenv("ACOP_AGENT"); {
 	case given != "" && given != inherited:
 		return "from --agent"

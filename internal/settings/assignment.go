@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"acop/gitstore"
+	"acop/internal/git"
 )
 
 const assignmentFile = "acop-assignment.json"
@@ -17,7 +17,7 @@ type Assignment struct {
 }
 
 // AssignmentOf returns the assignment of a worktree.
-func AssignmentOf(repo *gitstore.Repo) (a Assignment) {
+func AssignmentOf(repo *git.Repo) (a Assignment) {
 	if data, err := os.ReadFile(filepath.Join(repo.GitDir, assignmentFile)); err != nil || json.Unmarshal(data, &a) != nil {
 		return Assignment{}
 	}
@@ -25,7 +25,7 @@ func AssignmentOf(repo *gitstore.Repo) (a Assignment) {
 }
 
 // Store keeps the assignment where git removes it with the worktree.
-func (a Assignment) Store(repo *gitstore.Repo) error {
+func (a Assignment) Store(repo *git.Repo) error {
 	data, err := json.Marshal(a)
 	if err != nil {
 		return err

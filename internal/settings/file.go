@@ -14,7 +14,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/internal/strict"
 	"acop/lease"
 )
@@ -99,7 +99,7 @@ func Parse(data []byte) (*File, error) {
 
 // Load reads the settings of the working tree, or of HEAD where the working
 // tree cannot have the file.
-func Load(ctx context.Context, repo *gitstore.Repo) (*File, error) {
+func Load(ctx context.Context, repo *git.Repo) (*File, error) {
 	if repo.Root != "" {
 		data, err := os.ReadFile(filepath.Join(repo.Root, FileName))
 		if err == nil {
@@ -116,7 +116,7 @@ func Load(ctx context.Context, repo *gitstore.Repo) (*File, error) {
 }
 
 // At reads the settings as they are in a commit. With none it is Load.
-func At(ctx context.Context, repo *gitstore.Repo, commit string) (*File, error) {
+func At(ctx context.Context, repo *git.Repo, commit string) (*File, error) {
 	if commit == "" {
 		return Load(ctx, repo)
 	}
@@ -133,7 +133,7 @@ func At(ctx context.Context, repo *gitstore.Repo, commit string) (*File, error) 
 
 // Set writes top-level values into the working tree's settings file, keeping
 // the rest of it and its comments. It returns the file's path.
-func Set(repo *gitstore.Repo, values ...[2]string) (string, error) {
+func Set(repo *git.Repo, values ...[2]string) (string, error) {
 	path := filepath.Join(repo.Root, FileName)
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

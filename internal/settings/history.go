@@ -3,12 +3,12 @@ package settings
 import (
 	"strings"
 
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/lease"
 )
 
 // TipOnly reports whether the clone has chosen to fetch only the newest commit of its board.
-func TipOnly(repo *gitstore.Repo) (bool, error) {
+func TipOnly(repo *git.Repo) (bool, error) {
 	switch value := repo.Config("acop.history"); strings.ToLower(value) {
 	case "", "full":
 		return false, nil

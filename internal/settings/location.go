@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"acop/gitstore"
+	"acop/internal/git"
 	"acop/internal/gitconfig"
 	"acop/internal/secret"
 	"acop/lease"
@@ -30,7 +31,7 @@ func (l Location) String() string {
 }
 
 // Locate says where a repository's board is, by the settings in a commit or, with none, in the working tree.
-func Locate(ctx context.Context, repo *gitstore.Repo, commit string) (Location, error) {
+func Locate(ctx context.Context, repo *git.Repo, commit string) (Location, error) {
 	file, err := At(ctx, repo, commit)
 	if err != nil {
 		return Location{}, err
@@ -40,7 +41,7 @@ func Locate(ctx context.Context, repo *gitstore.Repo, commit string) (Location, 
 
 // Location says where the board is under these settings. git's configuration
 // fills in for worktrees whose branch does not have the file yet.
-func (f *File) Location(repo *gitstore.Repo) (Location, error) {
+func (f *File) Location(repo *git.Repo) (Location, error) {
 	at := Location{
 		Remote: cmp.Or(f.Remote, repo.Config("acop.remote")), Ref: cmp.Or(f.Ref, repo.Config("acop.ref"), DefaultRef),
 		Trust: cmp.Or(f.Trust, repo.Config("acop.trust")),
@@ -82,7 +83,7 @@ func unknownRemote(name string) error {
 }
 
 // GitConfig reads the repository's git configuration, to tell where its remotes lead.
-func GitConfig(ctx context.Context, repo *gitstore.Repo) (gitconfig.Config, error) {
+func GitConfig(ctx context.Context, repo *git.Repo) (gitconfig.Config, error) {
 	listing, err := repo.Pipe(ctx, nil, "config", "--list", "-z")
 	return gitconfig.Parse(listing, cmp.Or(repo.Root, repo.GitDir), repo.CommonDir), err
 }

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/internal/lazy"
 )
 
 var nearName = lazy.Regexp(`(?i)^[._]?acop(rc|\.(ya?ml|json|toml)(\.txt|\.ya?ml)?)$`)
 
 // Misnamed returns a warning for each file at the checkout's root that looks meant as the settings, and is not read.
-func Misnamed(repo *gitstore.Repo) (warnings []string) {
+func Misnamed(repo *git.Repo) (warnings []string) {
 	if repo == nil || repo.Root == "" {
 		return nil
 	}
@@ -32,7 +32,7 @@ func Misnamed(repo *gitstore.Repo) (warnings []string) {
 }
 
 // MisnamedAt returns the file that a commit or tree has in place of the settings, or "".
-func MisnamedAt(ctx context.Context, repo *gitstore.Repo, commit string) (string, error) {
+func MisnamedAt(ctx context.Context, repo *git.Repo, commit string) (string, error) {
 	listed, err := repo.Git(ctx, "ls-tree", "-z", "--full-tree", "--name-only", commit)
 	names := strings.Split(listed, "\x00")
 	if err != nil || slices.Contains(names, FileName) {

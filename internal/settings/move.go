@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"acop/gitstore"
+	"acop/internal/git"
 	"acop/lease"
 )
 
@@ -17,7 +18,7 @@ type Move struct {
 }
 
 // Plan works out init's move from its flags and the settings.
-func Plan(ctx context.Context, repo *gitstore.Repo, remote, ref string, local bool) (Move, error) {
+func Plan(ctx context.Context, repo *git.Repo, remote, ref string, local bool) (Move, error) {
 	if local && remote != "" {
 		return Move{}, lease.Errorf(lease.CodeUsage, "a board has one owner: give --remote or --local, not both")
 	}
@@ -54,7 +55,7 @@ func Plan(ctx context.Context, repo *gitstore.Repo, remote, ref string, local bo
 
 // refuseOrphan keeps the copy of a remote's board from becoming a second owner
 // after that remote was removed.
-func refuseOrphan(ctx context.Context, repo *gitstore.Repo) error {
+func refuseOrphan(ctx context.Context, repo *git.Repo) error {
 	if copied, _ := repo.Git(ctx, "rev-parse", "--quiet", "--verify", DefaultRef); copied == "" {
 		return nil
 	}
@@ -63,7 +64,7 @@ func refuseOrphan(ctx context.Context, repo *gitstore.Repo) error {
 }
 
 // Save records the new place, and returns the path of .acop.yaml if it had to be written.
-func (m Move) Save(ctx context.Context, repo *gitstore.Repo) (string, error) {
+func (m Move) Save(ctx context.Context, repo *git.Repo) (string, error) {
 	var shared [][2]string
 	local, remote, ref := "", "", ""
 	if m.To.Remote == "" {

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/lease"
 )
 
@@ -43,7 +43,7 @@ func (k Key) Sign(payload []byte) ([]byte, error) {
 
 // Keyring is the caller's keys. It looks for them on first use, so an open board pays nothing.
 type Keyring struct {
-	repo *gitstore.Repo
+	repo *git.Repo
 	file string
 
 	mu    sync.Mutex
@@ -52,7 +52,7 @@ type Keyring struct {
 }
 
 // NewKeyring uses the key in file or, with none, git's user.signingkey or else all of ssh-agent's.
-func NewKeyring(repo *gitstore.Repo, file string) *Keyring { return &Keyring{repo: repo, file: file} }
+func NewKeyring(repo *git.Repo, file string) *Keyring { return &Keyring{repo: repo, file: file} }
 
 // Keys returns at least one key, or says how to provide one.
 func (k *Keyring) Keys() (_ []Key, err error) {

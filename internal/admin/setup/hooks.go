@@ -9,19 +9,19 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/lease"
 )
 
 // hookPlaces is where one worktree's hooks are.
 type hookPlaces struct {
-	repo *gitstore.Repo
+	repo *git.Repo
 	// dir has the user's hooks. perWorktree means that core.hooksPath is relative, so each worktree has its own.
 	dir         string
 	perWorktree bool
 }
 
-func findHooks(ctx context.Context, repo *gitstore.Repo) (hookPlaces, error) {
+func findHooks(ctx context.Context, repo *git.Repo) (hookPlaces, error) {
 	p := hookPlaces{repo: repo, dir: filepath.Join(repo.CommonDir, "hooks")}
 	if repo.Config("core.hookspath") == "" {
 		return p, nil
@@ -78,7 +78,7 @@ type hookPlan struct {
 }
 
 // planHooks covers the guard and the trailer hook: each goes where it lasts, and leaves any other place.
-func planHooks(ctx context.Context, repo *gitstore.Repo, uninstall bool) (*hookPlan, error) {
+func planHooks(ctx context.Context, repo *git.Repo, uninstall bool) (*hookPlan, error) {
 	places, err := findHooks(ctx, repo)
 	if err != nil {
 		return nil, err

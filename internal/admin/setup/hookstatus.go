@@ -5,11 +5,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"acop/gitstore"
+	"acop/internal/git"
 )
 
 // MissingHooks reports whether the guard was ever installed in this clone and, if so, which hooks no longer run it in this worktree.
-func MissingHooks(ctx context.Context, repo *gitstore.Repo) (installed bool, missing []string, _ error) {
+func MissingHooks(ctx context.Context, repo *git.Repo) (installed bool, missing []string, _ error) {
 	p, err := findHooks(ctx, repo)
 	if err != nil {
 		return false, nil, err

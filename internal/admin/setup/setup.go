@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/lease"
 )
 
@@ -34,7 +34,7 @@ func Targets() (names []string) {
 
 // Run installs or uninstalls the targets; with none, every client that the project
 // may use. It plans every change first, so that a bad file stops them all.
-func Run(ctx context.Context, repo *gitstore.Repo, targets []string, uninstall bool) (*Result, error) {
+func Run(ctx context.Context, repo *git.Repo, targets []string, uninstall bool) (*Result, error) {
 	changes, err := planShared(repo.Root, sharedFiles(repo.Root, targets, uninstall), uninstall)
 	if err != nil {
 		return nil, err

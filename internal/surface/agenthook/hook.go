@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/lease"
@@ -29,7 +29,7 @@ const (
 
 // Hook answers one event.
 type Hook struct {
-	Repo *gitstore.Repo
+	Repo *git.Repo
 	// Open returns the board, which replaces any that it returned before. Offline, it reads the last state seen.
 	Open func(ctx context.Context, offline bool) (engine.Service, error)
 	// Prime returns the text of acop prime.
@@ -131,7 +131,7 @@ func (h *Hook) edit(ctx context.Context, e Event) (string, error) {
 }
 
 // locate returns the worktree of this repository that a file is or would be in, if any, and its path there.
-func (h *Hook) locate(ctx context.Context, file string) (*gitstore.Repo, string) {
+func (h *Hook) locate(ctx context.Context, file string) (*git.Repo, string) {
 	file = withoutLinks(file)
 	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
@@ -144,7 +144,7 @@ func (h *Hook) locate(ctx context.Context, file string) (*gitstore.Repo, string)
 		if dir == withoutLinks(h.Repo.Root) {
 			return h.Repo, filepath.ToSlash(path)
 		}
-		if tree, err := gitstore.Discover(ctx, dir); err == nil && withoutLinks(tree.CommonDir) == withoutLinks(h.Repo.CommonDir) {
+		if tree, err := git.Discover(ctx, dir); err == nil && withoutLinks(tree.CommonDir) == withoutLinks(h.Repo.CommonDir) {
 			return tree, filepath.ToSlash(path)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/surface/agenthook"
 	"acop/lease"
 )
@@ -41,7 +41,7 @@ func (a *app) answerHook(ctx context.Context) (none agenthook.Reply, err error) 
 		return none, err
 	}
 	a.dir, a.timeout = event.Dir, cmp.Or(a.timeout, agenthook.Timeout)
-	repo, _ := gitstore.Discover(ctx, a.dir)
+	repo, _ := git.Discover(ctx, a.dir)
 	if repo == nil {
 		return none, nil
 	}

@@ -3,8 +3,8 @@ package cli
 import (
 	"context"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/work/code"
 	"acop/internal/work/worktree"
 )
@@ -21,7 +21,7 @@ func (a *app) refineAsk() {
 }
 
 // saveAndAsk publishes the holder's work first, since a checkpoint needs the claim. keeper is the board without an idempotency key.
-func saveAndAsk(ctx context.Context, board, keeper engine.Service, repo *gitstore.Repo, req engine.AskRequest) (*engine.QuestionResult, error) {
+func saveAndAsk(ctx context.Context, board, keeper engine.Service, repo *git.Repo, req engine.AskRequest) (*engine.QuestionResult, error) {
 	var unsaved error
 	ref := engine.ClaimRef{Ref: req.ID, Inherited: req.Inherited}
 	if _, err := engine.Held.Call(ctx, keeper, engine.HeldRequest{ClaimRef: ref, Cached: true}); err == nil && repo != nil {

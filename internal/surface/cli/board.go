@@ -5,8 +5,8 @@ import (
 	"context"
 	"strings"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/internal/surface/httpapi"
 	"acop/internal/table"
@@ -71,16 +71,16 @@ func (a *app) gitBoard(ctx context.Context) (*engine.Board, error) {
 }
 
 // repo is the repository that the command runs in, or nil.
-func (a *app) repo(ctx context.Context) *gitstore.Repo {
+func (a *app) repo(ctx context.Context) *git.Repo {
 	if a.opened != nil {
 		return a.opened.Repo()
 	}
-	repo, _ := gitstore.Discover(ctx, a.dir)
+	repo, _ := git.Discover(ctx, a.dir)
 	a.warnOfSettings(repo)
 	return repo
 }
 
-func (a *app) warnOfSettings(repo *gitstore.Repo) {
+func (a *app) warnOfSettings(repo *git.Repo) {
 	a.settingsSeen.Do(func() {
 		if warnings := settings.Misnamed(repo); len(warnings) > 0 {
 			a.stderr().Warnings(&engine.Reply{Warnings: warnings})
@@ -88,7 +88,7 @@ func (a *app) warnOfSettings(repo *gitstore.Repo) {
 	})
 }
 
-func (a *app) needRepo(ctx context.Context) (*gitstore.Repo, error) {
+func (a *app) needRepo(ctx context.Context) (*git.Repo, error) {
 	if repo := a.repo(ctx); repo != nil {
 		return repo, nil
 	}

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"acop/fixtures"
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/work/code"
 	"acop/internal/work/review"
 	"acop/lease"
@@ -19,7 +19,7 @@ func TestTheServerLooksAtALargeChange(t *testing.T) {
 	const files = 20_000
 	ctx, dir := t.Context(), fixtures.Repo(t)
 	ann := client{t: t, world: serve(t, dir), agent: "ann"}
-	found, err := gitstore.Discover(ctx, dir)
+	found, err := git.Discover(ctx, dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/internal/settings"
 )
 
@@ -16,7 +16,7 @@ func Uncommitted(ctx context.Context, dir string, withUntracked bool) ([]string,
 	if withUntracked {
 		untracked = "--untracked-files=normal"
 	}
-	out, err := gitstore.Git(ctx, dir, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none", untracked)
+	out, err := git.Git(ctx, dir, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none", untracked)
 	var paths []string
 	for entry := range strings.SplitSeq(out, "\x00") {
 		if len(entry) > 3 && entry[3:] != settings.FileName {

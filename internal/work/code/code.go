@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -16,7 +16,7 @@ import (
 const Trailer = "Work-Item"
 
 // Repo is the user's repository.
-type Repo struct{ *gitstore.Repo }
+type Repo struct{ *git.Repo }
 
 // Resolve returns the commit that a revision names, or "" if this clone has none.
 func (r Repo) Resolve(ctx context.Context, revision string) string {

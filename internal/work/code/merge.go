@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/lease"
 )
 
@@ -249,7 +249,7 @@ func (m *Merger) open(ctx context.Context) (err error) {
 		os.WriteFile(filepath.Join(gitDir, "commondir"), []byte(m.repo.CommonDir+"\n"), 0o600),
 		os.WriteFile(filepath.Join(gitDir, "HEAD"), []byte("ref: refs/heads/acop/unborn\n"), 0o600))
 	if err == nil {
-		m.scratch.Repo, err = gitstore.Discover(ctx, m.dir)
+		m.scratch.Repo, err = git.Discover(ctx, m.dir)
 	}
 	return err
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"acop/fixtures"
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/lease"
 )
 
@@ -45,7 +45,7 @@ func TestMergerUsesTheTargetsAttributesAndFollowsRenames(t *testing.T) {
 		change := commit(below, "doc/log", "first\nchange\n", "old", text+"9\n")
 		withUnion := commit(change, ".gitattributes", union)
 
-		repo, err := gitstore.Discover(t.Context(), dir)
+		repo, err := git.Discover(t.Context(), dir)
 		must(t, err)
 		for _, inCheckout := range []bool{false, true} {
 			m := Repo{repo}.Merger()

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/text"
@@ -29,7 +29,7 @@ type Workspace struct {
 	// not carry the completion's idempotency key.
 	Board, Keeper engine.Service
 	// Repo is nil outside a repository; then no commit is recorded.
-	Repo *gitstore.Repo
+	Repo *git.Repo
 	// Commit defaults to HEAD, and Base to where the work left the main branch.
 	Commit, Base string
 	// Push publishes the commit with the completion, whatever the settings say.

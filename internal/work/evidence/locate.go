@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/internal/work/code"
 	"acop/lease"
@@ -18,21 +18,21 @@ const nameDirectory = "call again with directory set to the worktree that holds 
 
 // Locate returns the checkout of a caller who may work elsewhere than in own: that of the directory, or else of the roots, or else own.
 // Unless own is nil, it is a worktree of the same repository.
-func Locate(ctx context.Context, own *gitstore.Repo, directory string, roots []string) (*gitstore.Repo, error) {
+func Locate(ctx context.Context, own *git.Repo, directory string, roots []string) (*git.Repo, error) {
 	if directory != "" {
 		if own != nil && !filepath.IsAbs(directory) {
 			directory = filepath.Join(own.Root, directory)
 		}
-		repo, err := gitstore.Discover(ctx, directory)
+		repo, err := git.Discover(ctx, directory)
 		if err != nil || (own != nil && !sameDirectory(own.CommonDir, repo.CommonDir)) {
 			return nil, lease.Invalid("directory", "%s is not in a worktree of the repository that this server serves", directory).Hint(nameDirectory)
 		}
 		return repo, nil
 	}
-	var found *gitstore.Repo
+	var found *git.Repo
 	foreign := false
 	for _, root := range roots {
-		switch repo, err := gitstore.Discover(ctx, root); {
+		switch repo, err := git.Discover(ctx, root); {
 		case err != nil: // A root need not be a repository.
 		case own != nil && !sameDirectory(own.CommonDir, repo.CommonDir):
 			foreign = true

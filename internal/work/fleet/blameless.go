@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/text"
@@ -47,7 +47,7 @@ func (j *Job) checkoutState(ctx context.Context) string {
 	if j.checkout == nil {
 		return ""
 	}
-	state, _ := gitstore.Git(ctx, j.dir, "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--no-ahead-behind")
+	state, _ := git.Git(ctx, j.dir, "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--no-ahead-behind")
 	return state
 }
 

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/service"
 	"acop/internal/work/preset"
 	"acop/lease"
@@ -22,7 +22,7 @@ import (
 type Fleet struct {
 	Board engine.Service
 	// Repo is nil outside a repository.
-	Repo    *gitstore.Repo
+	Repo    *git.Repo
 	Dir     string
 	Command []string
 	// Preset, if there is one, completes Command and gives it a prompt.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/charmbracelet/x/term"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/process"
 	"acop/internal/service"
 	"acop/internal/text"
@@ -33,7 +33,7 @@ type Job struct {
 	expires time.Time
 	// The command runs in dir, which is in checkout if there is a repository, and is tree with --worktree.
 	dir      string
-	checkout *gitstore.Repo
+	checkout *git.Repo
 	tree     *worktree.Tree
 	output   process.Tail
 	// startCommit is where the fleet's own checkout was at the claim.

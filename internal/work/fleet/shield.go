@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/internal/text"
 	"acop/internal/work/code"
 	"acop/lease"
@@ -32,7 +32,7 @@ func (f *Fleet) protectCheckout(ctx context.Context) (undo func(), err error) {
 		return nil, lease.Errorf(lease.CodeUsage, "this checkout has uncommitted changes, which the commands could take for their own: %s",
 			text.Shorten(strings.Join(changed, ", "), 300)).Hint("add --worktree, or commit or stash them; nothing was claimed")
 	}
-	untracked, err := gitstore.Git(ctx, f.Repo.Root, "ls-files", "-z", "--others", "--exclude-standard")
+	untracked, err := git.Git(ctx, f.Repo.Root, "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil || untracked == "" {
 		return undo, err
 	}

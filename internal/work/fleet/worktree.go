@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/work/code"
 	"acop/internal/work/worktree"
 )
@@ -23,7 +23,7 @@ func (j *Job) enterWorktree(ctx context.Context, item *engine.ShowResult) error 
 		j.Line(j.ID(), "acop: "+note)
 	}
 	j.dir = tree.Path
-	j.checkout, err = gitstore.Discover(ctx, j.dir)
+	j.checkout, err = git.Discover(ctx, j.dir)
 	return err
 }
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/internal/work/code"
 	"acop/lease"
@@ -17,7 +17,7 @@ import (
 // Gate is a repository, and the way to its board.
 type Gate struct {
 	// Repo may be nil when no range is asked about.
-	Repo *gitstore.Repo
+	Repo *git.Repo
 	// Open opens the board that the settings in a commit name. An empty commit means the working tree's.
 	Open     func(ctx context.Context, settingsFrom string) (engine.Service, error)
 	Progress func(line string)

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"acop/fixtures"
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/work/code"
 	"acop/lease"
 )
@@ -84,8 +84,8 @@ func TestHonestHistoriesPassAndAnyUnreviewedByteFails(t *testing.T) {
 	}
 }
 
-func (h *history) repo(dir string) *gitstore.Repo {
-	repo, err := gitstore.Discover(h.t.Context(), dir)
+func (h *history) repo(dir string) *git.Repo {
+	repo, err := git.Discover(h.t.Context(), dir)
 	h.must(err)
 	return repo
 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/filelock"
+	"acop/internal/git"
 	"acop/internal/text"
 	"acop/internal/work/code"
 	"acop/lease"
@@ -78,8 +78,8 @@ func (p *pass) catchUp(ctx context.Context, dir, behind string) error {
 
 // readTree takes the files from one commit to another, and overwrites nobody's changes.
 func readTree(ctx context.Context, dir string, args ...string) error {
-	_, _ = gitstore.Git(ctx, dir, "update-index", "-q", "--refresh") // A file that was only touched would pass for changed.
-	_, err := gitstore.Git(ctx, dir, append([]string{"read-tree", "-m", "-u"}, args...)...)
+	_, _ = git.Git(ctx, dir, "update-index", "-q", "--refresh") // A file that was only touched would pass for changed.
+	_, err := git.Git(ctx, dir, append([]string{"read-tree", "-m", "-u"}, args...)...)
 	return err
 }
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/secret"
 	"acop/internal/service"
 	"acop/internal/text"
@@ -86,7 +86,7 @@ func beforePublish(ctx context.Context, b *engine.Board, p *engine.Publication) 
 }
 
 // push sends only the refs that it is given, whatever the user has configured.
-func push(ctx context.Context, repo *gitstore.Repo, args ...string) (string, error) {
+func push(ctx context.Context, repo *git.Repo, args ...string) (string, error) {
 	var unmirror []string
 	for _, remote := range repo.Remotes() {
 		if repo.Config("remote."+remote+".mirror") != "" {
@@ -105,7 +105,7 @@ func refusal(commit, out string, err error) error {
 
 // prePushHook returns the path of the hook that git push would run, or "". It asks git,
 // since core.hooksPath may have been set after a long-running process read the configuration.
-func prePushHook(ctx context.Context, repo *gitstore.Repo) (string, error) {
+func prePushHook(ctx context.Context, repo *git.Repo) (string, error) {
 	path, err := repo.Git(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-push")
 	if err != nil {
 		return "", err

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"acop/gitstore"
+	"acop/internal/git"
 	"acop/lease"
 )
 
@@ -31,7 +31,7 @@ func prefixed(prefix string, list []string) []string {
 }
 
 // weigh returns about how many bytes the objects of some revisions take.
-func weigh(ctx context.Context, repo *gitstore.Repo, revisions []string, more ...string) (int, error) {
+func weigh(ctx context.Context, repo *git.Repo, revisions []string, more ...string) (int, error) {
 	args := append([]string{"rev-list", "--objects", "--disk-usage", "--missing=allow-any", "--stdin"}, more...)
 	out, err := repo.Pipe(ctx, lines(revisions), args...)
 	if err != nil {
@@ -42,7 +42,7 @@ func weigh(ctx context.Context, repo *gitstore.Repo, revisions []string, more ..
 
 // makeBundle packs commits for a reader that has some others, with their history down to its shallow ones.
 // git bundle create would need a ref for each commit, and knows of no shallow reader.
-func makeBundle(ctx context.Context, repo *gitstore.Repo, commits, has, shallow []string) ([]byte, error) {
+func makeBundle(ctx context.Context, repo *git.Repo, commits, has, shallow []string) ([]byte, error) {
 	revisions := slices.Concat(commits, prefixed("^", has))
 	size, err := weigh(ctx, repo, revisions)
 	if err != nil {
@@ -69,7 +69,7 @@ func makeBundle(ctx context.Context, repo *gitstore.Repo, commits, has, shallow 
 }
 
 // openBundle stores a bundle's objects, and heeds none of its ref names. git bundle unbundle could not be told to check them.
-func openBundle(ctx context.Context, repo *gitstore.Repo, bundle []byte, checks ...string) error {
+func openBundle(ctx context.Context, repo *git.Repo, bundle []byte, checks ...string) error {
 	if err := checkBundleSize(len(bundle)); err != nil {
 		return err
 	}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/set"
 	"acop/internal/text"
 	"acop/internal/work/code"
@@ -48,7 +48,7 @@ func Recorded(item *lease.Item) []Work {
 
 // Fetch makes the works' commits available in this clone, and moves no ref. It asks nobody if they are here, and makes one
 // connection if all are published. It gets what it can, and returns the rest with an error that says why.
-func Fetch(ctx context.Context, service engine.Service, repo *gitstore.Repo, works ...Work) (missing []Work, err error) {
+func Fetch(ctx context.Context, service engine.Service, repo *git.Repo, works ...Work) (missing []Work, err error) {
 	f := &fetcher{repo: code.Repo{Repo: repo}, missing: works}
 	direct := engine.Direct(service)
 	if direct == nil && service != nil {
@@ -153,14 +153,14 @@ func (f *fetcher) failure() error {
 }
 
 // fetch takes no depth: in a shallow clone, that would cut the history which merges need.
-func fetch(ctx context.Context, repo *gitstore.Repo, remote string, revisions ...string) error {
+func fetch(ctx context.Context, repo *git.Repo, remote string, revisions ...string) error {
 	_, err := repo.Pipe(ctx, lines(revisions), "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--refmap=",
 		"--no-recurse-submodules", "--no-auto-gc", "--stdin", "--", remote)
 	return err
 }
 
 // present returns those of the commits that this clone has. With --missing, a partial clone does not fetch to find out.
-func present(ctx context.Context, repo *gitstore.Repo, commits []string) ([]string, error) {
+func present(ctx context.Context, repo *git.Repo, commits []string) ([]string, error) {
 	if len(commits) == 0 {
 		return nil, nil
 	}

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/service"
 	"acop/internal/text"
 	"acop/internal/work/code"
@@ -66,7 +66,7 @@ func upload(ctx context.Context, b *engine.Board, req UploadRequest) (*UploadRes
 // Offer puts a commit of this clone where a write on the claim can publish it. Through a server it passes
 // the clone's pre-push hook and goes as a bundle. With a board in this clone, the write does all that is needed.
 // keeper renews the lease meanwhile, and must carry no idempotency key.
-func Offer(ctx context.Context, keeper engine.Service, repo *gitstore.Repo, grant *lease.Grant, commit string) error {
+func Offer(ctx context.Context, keeper engine.Service, repo *git.Repo, grant *lease.Grant, commit string) error {
 	if engine.Direct(keeper) != nil {
 		return nil
 	}

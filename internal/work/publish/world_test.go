@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"acop/fixtures"
-	"acop/gitstore"
 	"acop/internal/admin"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/surface/httpapi"
 	"acop/internal/surface/server"
 	"acop/internal/table"
@@ -93,8 +93,8 @@ func (c clone) git(args ...string) string {
 	return strings.TrimSpace(fixtures.Git(c, c.dir, args...))
 }
 
-func (c clone) repo() *gitstore.Repo {
-	repo, err := gitstore.Discover(c.Context(), c.dir)
+func (c clone) repo() *git.Repo {
+	repo, err := git.Discover(c.Context(), c.dir)
 	c.ok(repo, err)
 	return repo
 }

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"acop/gitstore"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/service"
 	"acop/internal/work/preset"
 	"acop/lease"
@@ -26,7 +26,7 @@ const (
 // Reviewer runs a command on reviews. [Reviewer.Take] and [Job.Run] do one, and are safe for concurrent use.
 type Reviewer struct {
 	Board engine.Service
-	Repo  *gitstore.Repo
+	Repo  *git.Repo
 	// Command is a program and its arguments. Setup is a shell command that runs before it.
 	Command []string
 	Setup   string

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"path/filepath"
 
-	"acop/gitstore"
 	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/internal/work/code"
@@ -163,7 +163,7 @@ func (ts Trees) fetch(ctx context.Context, shown *engine.ShowResult) error {
 
 // adopt records in a worktree who acts in it, and on which item.
 func (ts Trees) adopt(ctx context.Context, t *Tree, id string) (code.Repo, error) {
-	here, err := gitstore.Discover(ctx, t.Path)
+	here, err := git.Discover(ctx, t.Path)
 	if err != nil {
 		return code.Repo{}, err
 	}

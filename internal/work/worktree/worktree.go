@@ -13,8 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"acop/gitstore"
 	"acop/internal/filelock"
+	"acop/internal/git"
 	"acop/internal/work/code"
 )
 
@@ -116,12 +116,12 @@ func (t *Tree) updateSubmodules(ctx context.Context) {
 
 // manage runs git worktree without the caller's GIT_WORK_TREE, which the new checkout would inherit.
 func (t *Tree) manage(ctx context.Context, args ...string) error {
-	_, err := gitstore.Git(ctx, t.repo.GitDir, append([]string{"--git-dir=.", "worktree"}, args...)...)
+	_, err := git.Git(ctx, t.repo.GitDir, append([]string{"--git-dir=.", "worktree"}, args...)...)
 	return err
 }
 
 func (t *Tree) git(ctx context.Context, args ...string) (string, error) {
-	return gitstore.Git(ctx, t.Path, args...)
+	return git.Git(ctx, t.Path, args...)
 }
 
 // IsOwn tells acop's worktrees from those in which a person has checked the branch out.

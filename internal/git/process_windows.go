@@ -1,4 +1,4 @@
-package gitstore
+package git
 
 import (
 	"io/fs"
@@ -13,10 +13,8 @@ func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 }
 
-func killGroup(*exec.Cmd) {}
+// KillGroup does nothing here.
+func KillGroup(*exec.Cmd) {}
 
-// The user's temporary directory is already private.
-func isPrivate(fs.FileInfo) bool { return true }
-
-// A cancelled git may leave a child that goes on to push.
-const stopsWholeConnection = false
+// StopsWholeConnection is false: a cancelled git may leave a child that goes on to push.
+const StopsWholeConnection = false

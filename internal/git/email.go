@@ -1,4 +1,4 @@
-package gitstore
+package git
 
 import (
 	"cmp"
@@ -20,15 +20,17 @@ func (r *Repo) Email(name string) (string, error) {
 	}
 	address := strings.ReplaceAll(chosen, "{agent}", mailbox(name))
 	if address != "" && !emailSyntax().MatchString(address) {
-		return "", failure(Unsupported, "%s is not an email address", source).
-			withFix("set it to a bare address, such as bot@example.com or bot+{agent}@example.com")
+		refusal := unsupported("%s is not an email address", source)
+		refusal.Fix = "set it to a bare address, such as bot@example.com or bot+{agent}@example.com"
+		return "", refusal
 	}
 	return address, nil
 }
 
-// ident is the name and the address in a commit of the store.
-func (r *Repo) ident(author string) (string, error) {
-	name := cmp.Or(strings.Trim(strings.NewReplacer("<", "(", ">", ")").Replace(text.Line(author)), " "), "unnamed")
+// BoardIdent is the name and the address in a commit of the board.
+func (r *Repo) BoardIdent(author string) (string, error) {
+	name := strings.NewReplacer("<", "(", ">", ")").Replace(text.Line(author))
+	name = cmp.Or(strings.Trim(name, " "), "unnamed")
 	address, err := r.Email(name)
 	return name + " <" + cmp.Or(address, mailbox(name)+"@acop.invalid") + ">", err
 }

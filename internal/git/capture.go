@@ -1,4 +1,4 @@
-package gitstore
+package git
 
 import (
 	"errors"
@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-// capture runs cmd, and returns once all that git itself wrote has been copied.
+// Capture runs cmd, and returns once all that git itself wrote has been copied.
 // exec's own copying stops at a deadline, which a suspended process may sleep
 // through. What a push did is read from its output, so none may be lost.
-func capture(cmd *exec.Cmd, stdout, stderr io.Writer) error {
+func Capture(cmd *exec.Cmd, stdout, stderr io.Writer) error {
 	outPipe, finishOut, err := copyTo(stdout)
 	if err != nil {
 		return err
@@ -37,6 +37,8 @@ func copyTo(to io.Writer) (pipe *os.File, finish func(), err error) {
 	copied := make(chan struct{})
 	go func() {
 		_, _ = io.Copy(to, from)
+		// If the reader has gone, git must not wait on a full pipe.
+		_ = from.Close()
 		close(copied)
 	}()
 	return pipe, func() {

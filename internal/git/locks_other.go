@@ -1,5 +1,5 @@
 //go:build !linux
 
-package gitstore
+package git
 
 func heldByGit(string, string) (held, known bool) { return false, false }

@@ -1,4 +1,4 @@
-package gitstore
+package git
 
 import (
 	"os"

@@ -1,10 +1,8 @@
 //go:build unix
 
-package gitstore
+package git
 
 import (
-	"io/fs"
-	"os"
 	"os/exec"
 	"syscall"
 	"time"
@@ -20,8 +18,8 @@ func detach(cmd *exec.Cmd) {
 	}
 }
 
-// killGroup makes sure that nothing of a cancelled command goes on to push.
-func killGroup(cmd *exec.Cmd) {
+// KillGroup makes sure that nothing of a cancelled command goes on to push.
+func KillGroup(cmd *exec.Cmd) {
 	if cmd.Process == nil {
 		return
 	}
@@ -32,10 +30,5 @@ func killGroup(cmd *exec.Cmd) {
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 }
 
-func isPrivate(info fs.FileInfo) bool {
-	stat, ok := info.Sys().(*syscall.Stat_t)
-	return ok && int(stat.Uid) == os.Getuid() && info.Mode().Perm()&0o022 == 0
-}
-
-// stopsWholeConnection says that a cancelled git leaves no child behind.
-const stopsWholeConnection = true
+// StopsWholeConnection says that a cancelled git leaves no child behind.
+const StopsWholeConnection = true

@@ -1,4 +1,4 @@
-package gitstore
+package git
 
 import (
 	"context"
@@ -12,16 +12,16 @@ var hookEvents = []string{
 	"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-rewrite",
 }
 
-// noHooks turns off the hooks directory, and the hooks that newer versions of git take from the configuration.
+// NoHooks turns off the hooks directory, and the hooks that newer versions of git take from the configuration.
 // Not every such version can turn off an event, and a name misses a hook added since discovery, so both are given.
-func (r *Repo) noHooks() []setting {
-	settings := []setting{{"core.hooksPath", os.DevNull}}
+func (r *Repo) NoHooks() []Setting {
+	settings := []Setting{{"core.hooksPath", os.DevNull}}
 	for _, event := range hookEvents {
-		settings = append(settings, setting{"hook." + event + ".enabled", "false"})
+		settings = append(settings, Setting{"hook." + event + ".enabled", "false"})
 	}
 	for _, entry := range r.config.Entries {
 		if hook, ok := strings.CutSuffix(entry.Key, ".event"); ok && strings.HasPrefix(hook, "hook.") {
-			settings = append(settings, setting{hook + ".enabled", "false"})
+			settings = append(settings, Setting{hook + ".enabled", "false"})
 		}
 	}
 	return settings
@@ -31,7 +31,7 @@ func (r *Repo) noHooks() []setting {
 func (r *Repo) ConfiguresHook(ctx context.Context, event string) bool {
 	for _, entry := range r.config.Entries {
 		if strings.HasPrefix(entry.Key, "hook.") && strings.HasSuffix(entry.Key, ".event") && entry.Value == event {
-			_, err := r.Git(ctx, "hook", "list", event)
+			_, err := r.run(ctx, "hook", "list", event)
 			return err == nil
 		}
 	}
@@ -40,17 +40,13 @@ func (r *Repo) ConfiguresHook(ctx context.Context, event string) bool {
 
 // NoHookOptions returns the options that, before a subcommand, keep git from running any of the user's hooks.
 func (r *Repo) NoHookOptions() (options []string) {
-	for _, s := range r.noHooks() {
+	for _, s := range r.NoHooks() {
 		// -c ends the key at the first "=".
-		if !strings.Contains(s.key, "=") {
-			options = append(options, "-c", s.key+"="+s.value)
+		if !strings.Contains(s.Key, "=") {
+			options = append(options, "-c", s.Key+"="+s.Value)
 		}
 	}
 	return options
 }
 
-// gitAside runs git in a repository of acop's own, which the user's global hooks would otherwise reach.
-func (r *Repo) gitAside(ctx context.Context, dir string, args ...string) error {
-	_, err := gateway{dir, baseEnv(false)}.withConfig(r.noHooks()...).run(ctx, args...)
-	return err
-}
+func (r *Repo) withoutHooks() *Repo { return r.withConfig(r.NoHooks()...) }

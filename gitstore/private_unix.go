@@ -1,0 +1,14 @@
+//go:build unix
+
+package gitstore
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+func isPrivate(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && int(stat.Uid) == os.Getuid() && info.Mode().Perm()&0o022 == 0
+}

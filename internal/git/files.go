@@ -1,0 +1,110 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"acop/lease"
+)
+
+// EmptyTree returns the ID of the tree that has no files.
+func (r *Repo) EmptyTree(ctx context.Context) (string, error) {
+	return r.run(ctx, "hash-object", "-t", "tree", "--stdin")
+}
+
+// Diff returns the files that differ between two commits; an empty base is an empty tree.
+// It uses plumbing, which no diff driver or whitespace setting can blind.
+func (r *Repo) Diff(
+	ctx context.Context, base, commit string, findRenames bool, pathspecs ...string,
+) ([]lease.FileChange, error) {
+	base, err := r.orEmptyTree(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	renames := "--no-renames"
+	if findRenames {
+		renames = "--find-renames"
+	}
+	args := []string{"diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none", renames,
+		"--end-of-options", base, commit, "--"}
+	out, err := r.run(ctx, append(args, pathspecs...)...)
+	if err != nil {
+		return nil, err
+	}
+	var files []lease.FileChange
+	for fields := splitNUL(out); len(fields) > 0; fields = fields[2:] {
+		meta := strings.Fields(strings.TrimPrefix(fields[0], ":"))
+		renamed := len(meta) == 5 && meta[4][0] == 'R'
+		if len(meta) != 5 || len(fields) < 2 || (renamed && len(fields) < 3) {
+			return nil, fmt.Errorf("git diff-tree printed %q", fields[0])
+		}
+		file := lease.FileChange{Path: fields[1], Old: fileVersion(meta[0], meta[2]), New: fileVersion(meta[1], meta[3])}
+		if renamed {
+			file.From = fields[1]
+			file.Path = fields[2]
+			fields = fields[1:]
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+func (r *Repo) orEmptyTree(ctx context.Context, base string) (string, error) {
+	if base != "" {
+		return base, nil
+	}
+	return r.EmptyTree(ctx)
+}
+
+func fileVersion(mode, id string) lease.FileVersion {
+	if mode == "000000" {
+		return ""
+	}
+	return lease.FileVersion(mode + " " + id)
+}
+
+// Files returns every file of a commit.
+func (r *Repo) Files(ctx context.Context, commit string) (map[string]lease.FileVersion, error) {
+	return r.listTree(ctx, "-r", "--end-of-options", commit)
+}
+
+func (r *Repo) listTree(ctx context.Context, args ...string) (map[string]lease.FileVersion, error) {
+	out, err := r.run(ctx, append([]string{"--literal-pathspecs", "ls-tree", "-z", "--full-tree"}, args...)...)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]lease.FileVersion{}
+	for _, entry := range splitNUL(out) {
+		meta, path, _ := strings.Cut(entry, "\t")
+		fields := strings.Fields(meta)
+		if len(fields) != 3 {
+			return nil, fmt.Errorf("git ls-tree printed %q", entry)
+		}
+		files[path] = fileVersion(fields[0], fields[2])
+	}
+	return files, nil
+}
+
+// ReadFile returns a file of a commit. A directory or a submodule is not found, and a missing commit is an error.
+func (r *Repo) ReadFile(ctx context.Context, commit, path string) (data []byte, found bool, err error) {
+	files, err := r.listTree(ctx, "--end-of-options", commit, path)
+	if err != nil {
+		return nil, false, err
+	}
+	mode, id := files[path].Split()
+	if id == "" || mode == "040000" || mode == "160000" {
+		return nil, false, nil
+	}
+	data, err = r.Blob(ctx, id)
+	return data, err == nil, err
+}
+
+// Blob returns the content that an object ID names.
+func (r *Repo) Blob(ctx context.Context, id string) ([]byte, error) {
+	data, err := r.pipe(ctx, nil, "cat-file", "blob", "--end-of-options", id)
+	if err != nil {
+		return nil, err
+	}
+	return data, nil
+}

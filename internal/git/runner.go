@@ -1,0 +1,138 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Runner starts git with any arguments. It is exported for gitstore's transport alone: other packages use [Repo].
+type Runner struct {
+	dir string
+	env []string
+}
+
+// Setting is one line of git configuration.
+type Setting struct{ Key, Value string }
+
+// NewRunner returns a Runner for dir, whatever repository the environment names.
+func NewRunner(dir string) Runner { return Runner{dir, baseEnv(false)} }
+
+// Git runs git in dir, and returns its output without the final newline.
+func Git(ctx context.Context, dir string, args ...string) (string, error) {
+	return NewRunner(dir).Run(ctx, args...)
+}
+
+// Dir is the directory in which git runs.
+func (g Runner) Dir() string { return g.dir }
+
+// baseEnv pins git's language and forbids prompts. A hook's variables describe
+// the hook's repository, so they are kept only when that one is meant.
+func baseEnv(keepRepository bool) []string {
+	env := os.Environ()
+	if !keepRepository {
+		env = without(env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
+			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH")
+	}
+	if os.Getenv("SSH_ASKPASS_REQUIRE") == "" {
+		// git itself falls back to SSH_ASKPASS for an HTTP password.
+		env = append(without(env, "SSH_ASKPASS"), "SSH_ASKPASS_REQUIRE=never")
+	}
+	return append(env, "LC_ALL=C", "LANGUAGE=C", "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never",
+		"GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0")
+}
+
+func without(env []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
+}
+
+// WithEnv adds NAME=VALUE entries to git's environment.
+func (g Runner) WithEnv(entries ...string) Runner {
+	return Runner{g.dir, slices.Concat(g.env, entries)}
+}
+
+// WithConfig passes settings through the environment, where ps does not show them.
+func (g Runner) WithConfig(settings ...Setting) Runner {
+	count := 0
+	for _, entry := range g.env {
+		if value, ok := strings.CutPrefix(entry, "GIT_CONFIG_COUNT="); ok {
+			count, _ = strconv.Atoi(value)
+		}
+	}
+	var entries []string
+	for _, s := range settings {
+		n := strconv.Itoa(count)
+		entries = append(entries, "GIT_CONFIG_KEY_"+n+"="+s.Key, "GIT_CONFIG_VALUE_"+n+"="+s.Value)
+		count++
+	}
+	return g.WithEnv(append(entries, "GIT_CONFIG_COUNT="+strconv.Itoa(count))...)
+}
+
+// Command prepares a git process that has no terminal, and stops with the context.
+func (g Runner) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Env = g.dir, g.env
+	// git gets this long to clear up after it is cancelled.
+	cmd.WaitDelay = 200 * time.Millisecond
+	detach(cmd)
+	return cmd
+}
+
+// Run returns git's output without the final newline.
+func (g Runner) Run(ctx context.Context, args ...string) (string, error) {
+	out, err := g.Pipe(ctx, nil, args...)
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// Pipe is like Run, with standard input and with the output untouched. The output is returned also on failure.
+func (g Runner) Pipe(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
+	var stdout bytes.Buffer
+	err := g.stream(ctx, stdin, &stdout, args...)
+	return stdout.Bytes(), err
+}
+
+func (g Runner) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
+	var stderr bytes.Buffer
+	cmd := g.Command(ctx, args...)
+	cmd.Stdin = stdin
+	err := Capture(cmd, stdout, &stderr)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, exec.ErrNotFound):
+		return unsupported("git is not on the PATH")
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	case cmd.Process == nil && g.dir != "" && !isDir(g.dir):
+		err = fmt.Errorf("the directory %s is gone", g.dir)
+	}
+	return &Error{Command: subcommand(args), Stderr: stderr.String(), cause: err}
+}
+
+// subcommand skips the options that come before it.
+func subcommand(args []string) string {
+	for i := 0; i < len(args); i++ {
+		if args[i] == "-c" || args[i] == "-C" {
+			i++
+		} else if !strings.HasPrefix(args[i], "-") {
+			return args[i]
+		}
+	}
+	return strings.Join(args, " ")
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
