@@ -5,10 +5,10 @@ import (
 	"context"
 
 	"acop/internal/admin"
+	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/extension/compliance"
 	"acop/internal/extension/flow"
-	"acop/internal/work/publish"
 	"acop/internal/work/review"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"acop/internal/engine"
-	"acop/internal/work/gate"
+	"acop/internal/gate"
 	"acop/lease"
 	"acop/render"
 )

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/gate/guard"
 	"acop/internal/work/code"
-	"acop/internal/work/guard"
 	"acop/lease"
 )
 

@@ -7,9 +7,9 @@ import (
 	"net/url"
 	"reflect"
 
+	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/strict"
-	"acop/internal/work/publish"
 	"acop/lease"
 )
 

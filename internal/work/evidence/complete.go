@@ -10,13 +10,13 @@ import (
 	"sync"
 	"time"
 
+	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/internal/work/code"
-	"acop/internal/work/publish"
 	"acop/lease"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/internal/work/code"
-	"acop/internal/work/publish"
 	"acop/lease"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"acop/internal/board"
+	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/set"
 	"acop/internal/work/code"
-	"acop/internal/work/publish"
 	"acop/lease"
 )
 

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/text"
-	"acop/internal/work/publish"
 	"acop/lease"
 )
 

@@ -10,9 +10,9 @@ import (
 	"acop/fixtures"
 	"acop/internal/admin"
 	"acop/internal/engine"
+	"acop/internal/gate"
 	"acop/internal/table"
 	"acop/internal/work/evidence"
-	"acop/internal/work/gate"
 	"acop/internal/work/land"
 	"acop/lease"
 )

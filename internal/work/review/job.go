@@ -11,13 +11,13 @@ import (
 	"path/filepath"
 	"time"
 
+	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/process"
 	"acop/internal/service"
 	"acop/internal/text"
 	"acop/internal/work/code"
 	"acop/internal/work/fleet"
-	"acop/internal/work/publish"
 	"acop/internal/work/worktree"
 	"acop/lease"
 )

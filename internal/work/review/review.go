@@ -5,10 +5,10 @@ package review
 import (
 	"context"
 
+	"acop/internal/checkout/publish"
 	"acop/internal/deadline"
 	"acop/internal/engine"
 	"acop/internal/work/code"
-	"acop/internal/work/publish"
 	"acop/lease"
 )
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"acop/internal/board"
+	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/settings"
 	"acop/internal/work/code"
-	"acop/internal/work/publish"
 	"acop/lease"
 )
 

@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 
 	"acop/internal/board"
+	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/internal/work/code"
-	"acop/internal/work/publish"
 	"acop/lease"
 )
 

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"acop/internal/board"
+	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/set"
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/internal/work/code"
-	"acop/internal/work/publish"
 	"acop/lease"
 )
 

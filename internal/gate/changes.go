@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"acop/internal/checkout/publish"
 	"acop/internal/set"
 	"acop/internal/work/code"
-	"acop/internal/work/publish"
 	"acop/lease"
 )
 

@@ -12,13 +12,13 @@ import (
 
 	"acop/fixtures"
 	"acop/internal/admin"
+	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/surface/httpapi"
 	"acop/internal/surface/server"
 	"acop/internal/table"
 	"acop/internal/work/evidence"
-	"acop/internal/work/publish"
 	"acop/lease"
 )
 

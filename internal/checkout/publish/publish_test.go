@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"acop/fixtures"
+	"acop/internal/checkout/publish"
 	"acop/internal/engine"
-	"acop/internal/work/publish"
 	"acop/lease"
 )
 
