@@ -32,6 +32,8 @@ type Repo struct {
 	objectFormat string
 	config       gitconfig.Config
 	git          Runner
+	// lender is set in a repository that came from [Repo.Borrower].
+	lender *Repo
 }
 
 // Discover finds the repository that contains dir. Empty means the current directory.

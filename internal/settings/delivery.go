@@ -17,6 +17,8 @@ type Fleet struct {
 	Review string `json:"review,omitempty"`
 	// Setup runs once in each new worktree, before work, review or checks.
 	Setup string `json:"setup,omitempty"`
+	// CommitMessage is the subject of the commits that acop words, with {title} and {id} in it.
+	CommitMessage string `json:"commit-message,omitempty"`
 	// Jobs is zero where it is not set.
 	Jobs int `json:"jobs,omitempty"`
 	// TimeLimit is a duration, or a number of seconds. [Fleet.Limit] reads it.
