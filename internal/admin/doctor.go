@@ -79,7 +79,7 @@ func Doctor(ctx context.Context, options engine.Options, extensions engine.Exten
 	repo, err := git.Discover(ctx, options.Dir)
 	var version string
 	if err == nil {
-		version, err = repo.Git(ctx, "version")
+		version, err = repo.Version(ctx)
 	}
 	if !r.passes("git", version, err) {
 		return r

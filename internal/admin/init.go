@@ -86,7 +86,7 @@ func Init(ctx context.Context, options engine.Options, extensions engine.Extensi
 	}
 	if moved && move.From.Remote == "" && move.To.Remote != "" && strings.HasPrefix(move.From.Ref, "refs/acop/") {
 		// The ref is about to become a copy, and clones of this repository must not take that for the board.
-		if _, err := b.Repo().Git(ctx, "config", "--add", "transfer.hideRefs", move.From.Ref); err != nil {
+		if err := b.Repo().AddConfig(ctx, "transfer.hideRefs", move.From.Ref); err != nil {
 			return nil, engine.Explain(err)
 		}
 	}

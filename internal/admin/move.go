@@ -23,7 +23,7 @@ import (
 // arrive brings the board from its present place to b's, and then b to wherever the pointers lead.
 // It returns init's outcome, or "" if nothing has moved.
 func arrive(ctx context.Context, b *engine.Board, from settings.Location, req InitRequest) (outcome string, err error) {
-	config, err := settings.GitConfig(ctx, b.Repo())
+	config, err := b.Repo().ReadConfig(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -27,16 +27,12 @@ func (s scratch) remote() string            { return filepath.Join(string(s), "r
 func (s scratch) clone(agent string) string { return filepath.Join(string(s), agent) }
 
 func (s scratch) create(ctx context.Context) error {
-	// An empty template keeps the user's hooks out.
-	commands := [][]string{{"init", "--quiet", "--template=", "--bare", s.remote()}}
+	var clones []string
 	for _, agent := range append(workers(), lead) {
-		commands = append(commands,
-			[]string{"clone", "--quiet", "--template=", "--origin=origin", s.remote(), s.clone(agent)})
+		clones = append(clones, s.clone(agent))
 	}
-	for _, args := range commands {
-		if _, err := git.Git(ctx, string(s), args...); err != nil {
-			return err
-		}
+	if err := git.CreateSampleRemote(ctx, s.remote(), clones...); err != nil {
+		return err
 	}
 	return os.WriteFile(filepath.Join(s.clone(lead), planFile), plan, 0o644)
 }
@@ -54,9 +50,8 @@ func (s scratch) inspection() []string {
 // environment is the caller's without its acop and git settings, any of which
 // could lead a process away from the scratch repositories.
 func environment(agent string) []string {
-	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
-		return strings.HasPrefix(name, "ACOP_") || (strings.HasPrefix(name, "GIT_") && name != "GIT_EXEC_PATH")
+	env := slices.DeleteFunc(git.SampleEnv(os.Environ()), func(variable string) bool {
+		return strings.HasPrefix(strings.ToUpper(variable), "ACOP_")
 	})
-	return append(env, "ACOP_AGENT="+agent, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	return append(env, "ACOP_AGENT="+agent)
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"acop/internal/checkout"
 	"acop/internal/git"
 )
 
@@ -24,28 +25,35 @@ func (s scratch) cafeRemote() string { return filepath.Join(string(s), "cafe.git
 
 func (s scratch) createCafe(ctx context.Context) error {
 	files, err := fs.Sub(cafe, "cafe")
-	if err == nil {
-		err = os.CopyFS(s.clone(owner), files)
+	if err != nil {
+		return err
 	}
-	for _, args := range [][]string{
-		{"init", "--quiet", "--template=", "--initial-branch=main", "--bare", s.cafeRemote()},
-		{"init", "--quiet", "--template=", "--initial-branch=main"},
-		{"config", "user.name", owner},
-		{"config", "user.email", owner + "@example.invalid"},
-		{"remote", "add", "origin", s.cafeRemote()},
-		{"add", "--all"},
-		{"commit", "--quiet", "--message", "Start the cafe"},
-		{"push", "--quiet", "origin", "main"},
-	} {
-		if err == nil {
-			cmd := exec.CommandContext(ctx, "git", args...)
-			cmd.Dir, cmd.Env = s.clone(owner), environment(owner)
-			if out, failure := cmd.CombinedOutput(); failure != nil {
-				err = fmt.Errorf("git %s: %w: %s", args[0], failure, out)
-			}
-		}
+	if err := os.CopyFS(s.clone(owner), files); err != nil {
+		return err
 	}
-	return err
+	if err := git.CreateSampleRemote(ctx, s.cafeRemote()); err != nil {
+		return err
+	}
+	return git.CreateSampleProject(ctx, s.clone(owner), s.cafeRemote(), owner, "Start the cafe")
+}
+
+// cafeLog describes the last commits of the cafe's main branch, a line each.
+func (s scratch) cafeLog(ctx context.Context) (string, error) {
+	const shown = 4
+	repo, err := git.Discover(ctx, s.cafeRemote())
+	if err != nil {
+		return "", err
+	}
+	commits, err := repo.Log(ctx, "main")
+	if err != nil {
+		return "", err
+	}
+	var log strings.Builder
+	for _, commit := range commits[:min(shown, len(commits))] {
+		subject, _, _ := strings.Cut(commit.Message, "\n")
+		fmt.Fprintf(&log, "  %.7s %s (%s)\n", commit.ID, subject, strings.Join(checkout.ItemsNamed(commit.Message), ","))
+	}
+	return log.String(), nil
 }
 
 // ship takes the cafe's plan to main, and checks what arrived there.
@@ -58,11 +66,12 @@ func (s *narrator) ship(ctx context.Context) {
 		s.err = s.scratch.createCafe(ctx)
 	}
 	s.succeeds(ctx, owner, "init")
-	if s.succeeds(ctx, owner, "ship", planFile); s.err != nil {
+	s.succeeds(ctx, owner, "ship", planFile)
+	if s.err != nil {
 		return
 	}
 	var log string
-	log, s.err = git.Git(ctx, s.scratch.cafeRemote(), "log", "--format=  %h %s (%(trailers:key=Work-Item,valueonly,separator=%x2C))", "-4", "main")
+	log, s.err = s.scratch.cafeLog(ctx)
 	if s.err == nil && strings.Count(log, "-r2)") != 2 {
 		s.err = fmt.Errorf("main should have two reworked items, and has:\n%s", log)
 	}

@@ -24,7 +24,7 @@ func (b *Board) suggestRemote(ctx context.Context, refusal error) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, min(b.options.Timeout, suggestionTimeout))
 	defer cancel()
-	config, err := settings.GitConfig(ctx, b.repo)
+	config, err := b.repo.ReadConfig(ctx)
 	if err != nil {
 		return refusal
 	}

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"acop/internal/checkout"
 	"acop/internal/checkout/publish"
 	"acop/internal/set"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -24,27 +24,28 @@ type change struct {
 
 // load returns the items' changes in the order in which to merge them, and what is wrong with their records.
 func (s *span) load(ctx context.Context, items []*lease.Item) (changes []change, faults []lease.Reason, err error) {
-	// Whatever keeps a commit away, the stored list stands in only on the terms below.
-	missing, _ := publish.Fetch(ctx, s.board, s.repo.Repo, publish.Completed(items...)...)
+	missing, err := publish.Fetch(ctx, s.board, s.repo, publish.Completed(items...)...)
+	// Where a commit cannot be had, the stored list stands in, but only on the terms below.
+	if err != nil && !publish.IsUnavailable(err) {
+		return nil, nil, err
+	}
 	var ids, tips []string
 	for _, item := range items {
 		c := change{Change: item.Completion.Change, id: item.ID(), touched: item.Completion.Change.Paths()}
 		c.rebuilt = slices.ContainsFunc(missing, func(w publish.Work) bool { return w.ID == c.id })
-		seen := cmp.Or(item.Acceptance, &lease.Acceptance{})
-		vouched := seen.Digest == code.Digest(c.Files)
-		fault := lease.Reason{WorkItemID: c.id, Commit: c.Commit}
-		switch {
-		case c.rebuilt && (c.Omitted > 0 || seen.Unseen || (seen.Digest != "" && !vouched)):
-			fault.Code, fault.Hint = "commit_missing", "push that commit, from the clone that has it, to any branch"
-			fault.Message = fmt.Sprintf("commit %.12s of %s cannot be fetched, and no acceptance vouches for its files", c.Commit, c.id)
-			faults = append(faults, fault)
-			continue
-		case !c.rebuilt && !vouched && s.repo.Contradicts(ctx, c.Change):
-			fault.Code, fault.Hint = "record_differs", anotherRound(c.id, "The record does not match the commit")
-			fault.Message = fmt.Sprintf("the files recorded for %s are not what commit %.12s changes", c.id, c.Commit)
-			faults = append(faults, fault)
+		fault, err := s.recordFault(ctx, c, cmp.Or(item.Acceptance, &lease.Acceptance{}))
+		if err != nil {
+			return nil, nil, err
 		}
-		if changes, ids = append(changes, c), append(ids, c.Base, c.Commit); !c.rebuilt {
+		if fault != nil {
+			faults = append(faults, *fault)
+		}
+		if fault != nil && c.rebuilt {
+			continue
+		}
+		changes = append(changes, c)
+		ids = append(ids, c.Base, c.Commit)
+		if !c.rebuilt {
 			tips = append(tips, c.Commit)
 		}
 	}
@@ -53,24 +54,60 @@ func (s *span) load(ctx context.Context, items []*lease.Item) (changes []change,
 		return nil, nil, err
 	}
 	for i := range changes {
-		changes[i].before, changes[i].after = trees[2*i], trees[2*i+1]
+		changes[i].before = trees[2*i]
+		changes[i].after = trees[2*i+1]
 	}
-	within, err := s.repo.Ancestry(ctx, s.base, tips...)
+	graph, err := s.repo.Graph(ctx, s.base, tips...)
 	if err != nil {
 		return nil, nil, err
 	}
-	changes = ordered(changes, within)
+	changes = ordered(changes, graph.IsAncestor)
 	rebuilt := map[string]string{}
 	for i := range changes {
-		if c := &changes[i]; c.rebuilt {
-			like := cmp.Or(c.before, rebuilt[c.Base], s.fork)
-			if c.before, c.after, err = s.merger.Rebuild(ctx, c.Files, like, code.Steps(s.fork, s.head, s.commits)); err != nil {
-				return nil, nil, err
-			}
-			rebuilt[c.Commit] = c.after
+		c := &changes[i]
+		if !c.rebuilt {
+			continue
 		}
+		like := cmp.Or(c.before, rebuilt[c.Base], s.fork)
+		made, err := checkout.Rebuild(ctx, s.repo, s.merger, c.Files, like, s.steps())
+		if err != nil {
+			return nil, nil, err
+		}
+		c.before = made.Before
+		c.after = made.After
+		rebuilt[c.Commit] = c.after
 	}
 	return changes, faults, nil
+}
+
+// recordFault returns what keeps an item's stored list of files from being trusted, or nil.
+func (s *span) recordFault(ctx context.Context, c change, seen *lease.Acceptance) (*lease.Reason, error) {
+	vouched := seen.Digest == checkout.Digest(c.Files)
+	if c.rebuilt && (c.Omitted > 0 || seen.Unseen || (seen.Digest != "" && !vouched)) {
+		return &lease.Reason{
+			Code: "commit_missing", WorkItemID: c.id, Commit: c.Commit,
+			Message: fmt.Sprintf("commit %.12s of %s cannot be fetched, and no acceptance vouches for its files",
+				c.Commit, c.id),
+			Hint: "push that commit, from the clone that has it, to any branch",
+		}, nil
+	}
+	if c.rebuilt || vouched {
+		return nil, nil
+	}
+	differs, err := checkout.Contradicts(ctx, s.repo, c.Change)
+	if err != nil || !differs {
+		return nil, err
+	}
+	return &lease.Reason{
+		Code: "record_differs", WorkItemID: c.id, Commit: c.Commit,
+		Message: fmt.Sprintf("the files recorded for %s are not what commit %.12s changes", c.id, c.Commit),
+		Hint:    anotherRound(c.id, "The record does not match the commit"),
+	}, nil
+}
+
+// partOf reports whether one change lies inside another, so that merging that one brings both.
+func (c change) partOf(whole change, within func(ancestor, commit string) bool) bool {
+	return slices.Contains(whole.Includes, c.id) || (within(c.Commit, whole.Commit) && !within(c.Commit, whole.Base))
 }
 
 // ordered drops each change that is part of another, and puts the rest after those that they are stacked on.
@@ -78,7 +115,7 @@ func ordered(changes []change, within func(ancestor, commit string) bool) (sorte
 	seen := set.Set[string]{}
 	for _, c := range changes {
 		if slices.ContainsFunc(changes, func(whole change) bool {
-			return whole.id != c.id && !seen[whole.id] && code.PartOf(c.id, c.Change, whole.Change, within)
+			return whole.id != c.id && !seen[whole.id] && c.partOf(whole, within)
 		}) {
 			seen.Add(c.id)
 		}
@@ -104,11 +141,33 @@ func ordered(changes []change, within func(ancestor, commit string) bool) (sorte
 func joined(changes []change) (stacks []change) {
 	for _, c := range changes {
 		if at := slices.IndexFunc(stacks, func(lower change) bool { return lower.after == c.before }); at >= 0 {
-			stacks[at].after, stacks[at].rebuilt = c.after, stacks[at].rebuilt || c.rebuilt
+			stacks[at].after = c.after
+			stacks[at].rebuilt = stacks[at].rebuilt || c.rebuilt
 			stacks[at].touched = slices.Concat(stacks[at].touched, c.touched)
 		} else {
 			stacks = append(stacks, c)
 		}
 	}
 	return stacks
+}
+
+// steps returns the parts of the range, each a base and a commit, that may be one change:
+// the whole, each commit, and each run of commits that name the same items.
+func (s *span) steps() [][2]string {
+	steps := [][2]string{{s.fork, s.head}}
+	var start string
+	var earlier []string
+	for _, commit := range slices.Backward(s.commits) {
+		named := checkout.ItemsNamed(commit.Message)
+		if len(named) > 0 && !slices.Equal(named, earlier) {
+			start = ""
+		}
+		earlier = named
+		if len(commit.Parents) == 0 {
+			continue
+		}
+		start = cmp.Or(start, commit.Parents[0])
+		steps = append(steps, [2]string{commit.Parents[0], commit.ID}, [2]string{start, commit.ID})
+	}
+	return slices.Compact(steps)
 }

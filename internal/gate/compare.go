@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"acop/internal/git"
 	"acop/internal/set"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -22,7 +22,7 @@ type difference struct{ path, itemID, how string }
 type route struct {
 	start   string
 	changes []change
-	apply   func(ctx context.Context, base, commit, onto string) (code.Merged, error)
+	apply   func(ctx context.Context, base, commit, onto string) (git.Merged, error)
 }
 
 // compare holds a tree against the base plus the changes. Clean merges do not always agree, so each way
@@ -45,8 +45,14 @@ func (s *span) compare(ctx context.Context, changes []change, actual string) (be
 				routes = append(routes, route{s.base, order, s.merger.Apply})
 			}
 		}
-		if r.start != s.base && !s.writtenBeforeFork(ctx, changes) {
-			continue
+		if r.start != s.base {
+			usable, err := s.writtenBeforeFork(ctx, changes)
+			if err != nil {
+				return nil, err
+			}
+			if !usable {
+				continue
+			}
 		}
 		expected, err := s.replay(ctx, r)
 		if err != nil {
@@ -71,7 +77,8 @@ const mostReordered = 4
 func otherOrders(stacks []change, differing []difference) (orders [][]change) {
 	var places []int
 	for at, c := range stacks {
-		if paths := set.Of(c.touched); slices.ContainsFunc(differing, func(d difference) bool { return paths[d.path] }) {
+		paths := set.Of(c.touched)
+		if slices.ContainsFunc(differing, func(d difference) bool { return paths[d.path] }) {
 			places = append(places, at)
 		}
 	}
@@ -92,43 +99,65 @@ func otherOrders(stacks []change, differing []difference) (orders [][]change) {
 }
 
 // writtenBeforeFork is false if a change builds on more of the base than the head has. Part of it could vanish at the fork.
-func (s *span) writtenBeforeFork(ctx context.Context, changes []change) bool {
+func (s *span) writtenBeforeFork(ctx context.Context, changes []change) (bool, error) {
 	var bases []string
 	for _, c := range changes {
 		if !slices.ContainsFunc(changes, func(lower change) bool { return lower.Commit == c.Base }) {
 			bases = append(bases, c.Base)
 		}
 	}
-	return s.repo.IsAncestor(ctx, s.repo.MergeBase(ctx, s.base, bases...), s.fork)
+	present, err := s.repo.HasCommits(ctx, bases...)
+	if err != nil || !present {
+		return false, err
+	}
+	shared, err := s.repo.MergeBase(ctx, s.base, bases...)
+	if err != nil || shared == "" {
+		return false, err
+	}
+	return s.repo.IsAncestor(ctx, shared, s.fork)
 }
 
 // replay merges the changes onto the start, and the result into the base. A change that conflicts waits for the others.
-func (s *span) replay(ctx context.Context, r route) (code.Merged, error) {
-	tree, conflicts := r.start, []string{}
-	for pending, waiting := slices.Clone(r.changes), 0; len(pending) > 0; {
+func (s *span) replay(ctx context.Context, r route) (git.Merged, error) {
+	tree := r.start
+	pending := slices.Clone(r.changes)
+	waiting := 0
+	var conflicts []string
+	needsItem := func(path string) bool { return !exempts(s.settings, path) }
+	for len(pending) > 0 {
 		c := pending[waiting%len(pending)]
 		merged, err := r.apply(ctx, c.before, c.after, tree)
-		if err != nil && c.rebuilt && ctx.Err() == nil {
-			merged = code.Merged{Tree: tree, Conflicts: c.Paths()}
+		if c.lacksContent(err) {
+			merged = git.Merged{Tree: tree, Conflicts: c.Paths()}
 		} else if err != nil {
-			return merged, err
+			return git.Merged{}, err
 		}
-		if waiting < len(pending) && slices.ContainsFunc(merged.Conflicts, func(path string) bool { return !exempts(s.settings, path) }) {
+		if waiting < len(pending) && slices.ContainsFunc(merged.Conflicts, needsItem) {
 			waiting++
 			continue
 		}
-		tree, conflicts = merged.Tree, append(conflicts, merged.Conflicts...)
-		pending, waiting = slices.DeleteFunc(pending, func(other change) bool { return other.id == c.id }), 0
+		tree = merged.Tree
+		conflicts = append(conflicts, merged.Conflicts...)
+		pending = slices.DeleteFunc(pending, func(other change) bool { return other.id == c.id })
+		waiting = 0
 	}
 	merged, err := s.merger.Apply(ctx, r.start, tree, s.base)
-	if at := slices.IndexFunc(r.changes, func(c change) bool { return c.rebuilt }); err != nil && at >= 0 && ctx.Err() == nil {
-		merged, err = code.Merged{Tree: s.base, Conflicts: r.changes[at].touched}, nil
+	if at := slices.IndexFunc(r.changes, func(c change) bool { return c.lacksContent(err) }); at >= 0 {
+		merged = git.Merged{Tree: s.base, Conflicts: r.changes[at].touched}
+	} else if err != nil {
+		return git.Merged{}, err
 	}
 	merged.Conflicts = append(conflicts, merged.Conflicts...)
-	return merged, err
+	return merged, nil
 }
 
-func (s *span) differences(ctx context.Context, changes []change, expected code.Merged, actual string) (*comparison, error) {
+// lacksContent reports whether a merge failed as it does on a rebuilt change whose content is not here.
+// That counts as a conflict.
+func (c change) lacksContent(mergeErr error) bool {
+	return c.rebuilt && mergeErr != nil && !git.Aborted(mergeErr)
+}
+
+func (s *span) differences(ctx context.Context, changes []change, expected git.Merged, actual string) (*comparison, error) {
 	found := &comparison{}
 	if expected.Tree == actual && len(expected.Conflicts) == 0 {
 		return found, nil
@@ -138,10 +167,14 @@ func (s *span) differences(ctx context.Context, changes []change, expected code.
 		return nil, err
 	}
 	wanted, err := s.repo.Diff(ctx, s.base, expected.Tree, false)
+	if err != nil {
+		return nil, err
+	}
 	due, owner, how := map[string]lease.FileChange{}, map[string]string{}, map[string]string{}
 	for _, file := range wanted {
 		// This stands only for a file that no list names, such as one that the base has renamed.
-		due[file.Path], owner[file.Path] = file, changes[len(changes)-1].id
+		due[file.Path] = file
+		owner[file.Path] = changes[len(changes)-1].id
 	}
 	for _, path := range expected.Conflicts {
 		owner[path] = changes[len(changes)-1].id
@@ -170,5 +203,5 @@ func (s *span) differences(ctx context.Context, changes []change, expected code.
 			found.unexplained = append(found.unexplained, difference{path, owner[path], how[path]})
 		}
 	}
-	return found, err
+	return found, nil
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/set"
-	"acop/internal/work/code"
 	"acop/internal/work/worktree"
 	"acop/lease"
 )
@@ -25,7 +25,8 @@ type verdict struct {
 func (s *span) judge(ctx context.Context, ids []string, withSpent bool) (*verdict, error) {
 	req := engine.TraceRequest{IDs: slices.Clone(ids), Branch: s.branch}
 	for _, commit := range s.commits {
-		req.IDs, req.Commits = append(req.IDs, commit.Items...), append(req.Commits, commit.ID)
+		req.IDs = append(req.IDs, checkout.ItemsNamed(commit.Message)...)
+		req.Commits = append(req.Commits, commit.ID)
 	}
 	traced, err := engine.Trace.Call(ctx, s.board, req)
 	if err != nil {
@@ -33,21 +34,13 @@ func (s *span) judge(ctx context.Context, ids []string, withSpent bool) (*verdic
 	}
 	items, unknown, ages := s.itemsOf(traced, ids)
 	if len(s.merged.Conflicts) > 0 {
-		return &verdict{traced: traced, reasons: slices.Concat(unknown, unaccepted(items), conflicting(s.merged.Conflicts))}, nil
+		reasons := slices.Concat(unknown, unaccepted(items), conflicting(s.merged.Conflicts))
+		return &verdict{traced: traced, reasons: reasons}, nil
 	}
 	for {
-		var live []*lease.Item
-		var void []lease.Reason
-		for _, t := range items {
-			switch {
-			case t.Item.Status() == lease.Cancelled:
-				void = append(void, unaccepted([]*engine.Traced{t})...)
-			case !s.hasCode(ctx, t.Item):
-			case !withSpent && s.spent(ctx, t.Item):
-				void = append(void, alreadyLanded(t.Item))
-			default:
-				live = append(live, t.Item)
-			}
+		live, void, err := s.liveItems(ctx, items, withSpent)
+		if err != nil {
+			return nil, err
 		}
 		slices.SortStableFunc(live, func(a, b *lease.Item) int {
 			return cmp.Or(ages[b.ID()]-ages[a.ID()], a.Completion.At.Compare(b.Completion.At))
@@ -72,23 +65,64 @@ func (s *span) judge(ctx context.Context, ids []string, withSpent bool) (*verdic
 			items = append(items, more...)
 			continue
 		}
-		if more, err := s.upstream(ctx, live, found.unexplained); err != nil {
+		more, err := s.upstream(ctx, live, found.unexplained)
+		if err != nil {
 			return nil, err
-		} else if more = slices.DeleteFunc(more, func(id string) bool { return slices.Contains(ids, id) }); len(more) > 0 {
+		}
+		more = slices.DeleteFunc(more, func(id string) bool { return slices.Contains(ids, id) })
+		if len(more) > 0 {
 			return s.judge(ctx, slices.Concat(ids, more), withSpent)
 		}
 		reasons := slices.Concat(unknown, faults, void)
-		return &verdict{traced, standing, slices.Concat(unaccepted(standing), reasons, found.reasons(standing, len(reasons) > 0)), found.exempt}, nil
+		reasons = slices.Concat(unaccepted(standing), reasons, found.reasons(standing, len(reasons) > 0))
+		return &verdict{traced, standing, reasons, found.exempt}, nil
 	}
 }
 
-// hasCode is also true of commits that add up to nothing, since they may undo an item that they contain.
-func (s *span) hasCode(ctx context.Context, item *lease.Item) bool {
-	if item.Completion == nil || item.Completion.Change == nil {
-		return false
+// liveItems returns the items whose code may explain the range, and why the code of the others may not.
+func (s *span) liveItems(
+	ctx context.Context, items []*engine.Traced, withSpent bool,
+) (live []*lease.Item, void []lease.Reason, err error) {
+	for _, t := range items {
+		if t.Item.Status() == lease.Cancelled {
+			void = append(void, unaccepted([]*engine.Traced{t})...)
+			continue
+		}
+		hasCode, err := s.hasCode(ctx, t.Item)
+		if err != nil {
+			return nil, nil, err
+		}
+		if !hasCode {
+			continue
+		}
+		spent := false
+		if !withSpent {
+			if spent, err = s.spent(ctx, t.Item); err != nil {
+				return nil, nil, err
+			}
+		}
+		if spent {
+			void = append(void, alreadyLanded(t.Item))
+		} else {
+			live = append(live, t.Item)
+		}
 	}
-	c := item.Completion.Change
-	return len(c.Paths()) > 0 || (c.Base != "" && c.Base != c.Commit && s.repo.Resolve(ctx, c.Commit) != "" && s.repo.Resolve(ctx, c.Base) != "")
+	return live, void, nil
+}
+
+// hasCode is also true of commits that add up to nothing, since they may undo an item that they contain.
+func (s *span) hasCode(ctx context.Context, item *lease.Item) (bool, error) {
+	if item.Completion == nil || item.Completion.Change == nil {
+		return false, nil
+	}
+	change := item.Completion.Change
+	if len(change.Paths()) > 0 {
+		return true, nil
+	}
+	if change.Base == "" || change.Base == change.Commit {
+		return false, nil
+	}
+	return s.repo.HasCommits(ctx, change.Base, change.Commit)
 }
 
 // upstream returns the further accepted items that these come after, and that changed a file which is not explained yet.
@@ -101,7 +135,8 @@ func (s *span) upstream(ctx context.Context, items []*lease.Item, unexplained []
 	known, paths := set.Set[string]{}, set.Set[string]{}
 	for _, item := range items {
 		known.Add(item.ID())
-		if after = append(after, item.After...); item.Parent != "" || len(item.Children) > 0 {
+		after = append(after, item.After...)
+		if item.Parent != "" || len(item.Children) > 0 {
 			after = append(after, item.ID()) // That leads to what its epics and children imply.
 		}
 	}
@@ -109,46 +144,81 @@ func (s *span) upstream(ctx context.Context, items []*lease.Item, unexplained []
 		paths.Add(file.path)
 	}
 	accepted, err := worktree.Unlanded(ctx, s.board, after)
+	if err != nil {
+		return nil, err
+	}
+	isUnexplained := func(path string) bool { return paths[path] }
 	for _, item := range accepted {
-		if !known[item.ID()] && slices.ContainsFunc(item.Completion.Change.Paths(), func(path string) bool { return paths[path] }) {
+		if !known[item.ID()] && slices.ContainsFunc(item.Completion.Change.Paths(), isUnexplained) {
 			more = append(more, item.ID())
 		}
 	}
-	return more, err
+	return more, nil
 }
 
 // spent reports whether an item was consumed elsewhere than in this range.
-func (s *span) spent(ctx context.Context, item *lease.Item) bool {
+func (s *span) spent(ctx context.Context, item *lease.Item) (bool, error) {
 	if item.Status() != lease.Consumed || item.Acceptance == nil {
-		return false
+		return false, nil
 	}
 	if item.LandedIn != "" || item.Acceptance.Digest != "" || item.Acceptance.Unseen {
-		return !slices.ContainsFunc(s.commits, func(c code.Commit) bool { return c.ID == item.LandedIn })
+		return !slices.ContainsFunc(s.commits, func(c git.Commit) bool { return c.ID == item.LandedIn }), nil
 	}
 	// A format 1 board does not say where, so the base's history has to.
-	change := item.Completion.Change
-	if s.repo.Shallow && s.deepen(ctx, wholeHistory) != nil {
-		return true
+	if err := s.unshallow(ctx); err != nil {
+		return false, err
 	}
-	since, err := s.repo.Log(ctx, s.base, strings.Fields(s.repo.Resolve(ctx, change.Base))...)
-	return err != nil || slices.ContainsFunc(since, func(c code.Commit) bool { return c.ID == change.Commit || slices.Contains(c.Items, item.ID()) })
+	change := item.Completion.Change
+	floor, err := s.repo.Resolve(ctx, change.Base)
+	if err != nil {
+		return false, err
+	}
+	since, err := s.repo.Log(ctx, s.base, floor)
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(since, func(c git.Commit) bool {
+		return c.ID == change.Commit || slices.Contains(checkout.ItemsNamed(c.Message), item.ID())
+	}), nil
 }
 
 // reviewed reports whether a commit holds only what is on the base or accepted, so that a check above it means something.
-func (s *span) reviewed(ctx context.Context, commit string, items []*engine.Traced) bool {
+func (s *span) reviewed(ctx context.Context, commit string, items []*engine.Traced) (bool, error) {
 	for i, t := range items {
-		if done := t.Item.Completion; done != nil && done.Change != nil && done.Change.Commit == commit && t.Item.Status().Delivered() {
+		done := t.Item.Completion
+		if done != nil && done.Change != nil && done.Change.Commit == commit && t.Item.Status().Delivered() {
 			return s.reviewed(ctx, done.Change.Base, slices.Delete(slices.Clone(items), i, i+1))
 		}
 	}
-	if commit == "" || s.repo.IsAncestor(ctx, commit, s.base) {
-		return true
+	if commit == "" {
+		return true, nil
+	}
+	onBase, err := s.repo.IsAncestor(ctx, commit, s.base)
+	if err != nil || onBase {
+		return onBase, err
+	}
+	present, err := s.repo.HasCommits(ctx, commit)
+	if err != nil || !present {
+		return false, err
 	}
 	below := *s
-	if below.head, below.branch = commit, ""; s.repo.Resolve(ctx, commit) == "" || below.complete(ctx) != nil {
-		return false
+	below.head = commit
+	below.branch = ""
+	err = below.complete(ctx)
+	if isRefusal(err) {
+		return false, nil
 	}
-	below.base, below.merged = below.fork, code.Merged{Tree: commit}
+	if err != nil {
+		return false, err
+	}
+	if len(below.commits) == 0 {
+		return true, nil
+	}
+	below.base = below.fork
+	below.merged = git.Merged{Tree: commit}
 	found, err := below.judge(ctx, nil, true)
-	return len(below.commits) == 0 || (err == nil && len(found.reasons) == 0)
+	if err != nil {
+		return false, err
+	}
+	return len(found.reasons) == 0, nil
 }

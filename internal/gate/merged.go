@@ -50,7 +50,7 @@ func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error
 	if err != nil {
 		return nil, err
 	}
-	inHead, err := s.repo.Tree(ctx, s.head)
+	inHead, err := s.repo.Files(ctx, s.head)
 	if err != nil {
 		return nil, err
 	}
@@ -74,17 +74,21 @@ func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error
 			return nil, err
 		}
 	}
-	result.Warnings = append(result.Warnings, worktree.Trees{Board: board, Repo: s.repo}.Tidy(ctx, result.Consumed...)...)
+	result.Warnings = append(result.Warnings, worktree.Trees{Board: board, Repo: g.code()}.Tidy(ctx, result.Consumed...)...)
 	return result, nil
 }
 
 func (g Gate) mergedSpan(ctx context.Context, r Range) (*span, error) {
 	if g.Repo != nil && r.Base == "" {
-		head, err := obtain(ctx, g.code(), r.Head)
+		head, err := obtain(ctx, g.Repo, r.Head)
 		if err != nil {
 			return nil, err
 		}
-		r.Base = append(g.code().Parents(ctx, head), head)[0]
+		parents, err := g.Repo.Parents(ctx, head)
+		if err != nil {
+			return nil, err
+		}
+		r.Base = append(parents, head)[0]
 	}
 	return g.resolve(ctx, r)
 }
@@ -111,14 +115,14 @@ func (s *span) contains(ctx context.Context, t *engine.Traced, inHead map[string
 	if t.Item.Completion == nil || len(t.Item.Completion.Change.Paths()) == 0 {
 		return false, nil
 	}
-	if seen := s.repo.Sight(ctx, t.Item.Completion.Change, s.head, inHead); seen.Present || len(seen.Untouched) > 0 {
+	if seen := (code.Repo{Repo: s.repo}).Sight(ctx, t.Item.Completion.Change, s.head, inHead); seen.Present || len(seen.Untouched) > 0 {
 		return seen.Present, nil
 	}
 	changes, _, err := s.load(ctx, []*lease.Item{t.Item})
 	if err != nil || len(changes) == 0 {
 		return false, err
 	}
-	for _, step := range code.Steps(s.fork, s.head, s.commits) {
+	for _, step := range s.steps() {
 		part := *s
 		part.base, part.fork = step[0], step[0]
 		found, err := part.compare(ctx, changes, step[1])

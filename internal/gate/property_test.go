@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"acop/fixtures"
+	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/git"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -99,7 +99,7 @@ func (h *history) must(err error) {
 
 func (h *history) board(landed bool) accepted {
 	traced := &engine.TraceResult{ByID: map[string]string{}, Items: map[string]*engine.Traced{}}
-	repo := code.Repo{Repo: h.repo(h.dir)}
+	repo := h.repo(h.dir)
 	for n, w := range h.works {
 		ids := strings.Fields(h.git("rev-parse", w.base, w.tip, "pr"))
 		files, err := repo.Diff(h.t.Context(), ids[0], ids[1], true)
@@ -107,7 +107,7 @@ func (h *history) board(landed bool) accepted {
 		item := &lease.Item{WorkItem: lease.WorkItem{ID: w.id, Status: lease.Accepted}}
 		// Clocks disagree, so the times say nothing about the order.
 		item.Completion = &lease.Completion{At: time.Unix(int64(n+h.IntN(3)), 0), Change: &lease.Change{Base: ids[0], Commit: ids[1], Files: files}}
-		item.Acceptance = &lease.Acceptance{Digest: code.Digest(files)}
+		item.Acceptance = &lease.Acceptance{Digest: checkout.Digest(files)}
 		if landed {
 			item.WorkItem.Status, item.LandedIn = lease.Consumed, ids[2]
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/secret"
 	"acop/internal/text"
@@ -16,7 +17,7 @@ func unknownItem(id, commit string) lease.Reason {
 	reason := lease.Reason{Code: "unknown_item", WorkItemID: id, Commit: commit, Message: "there is no work item " + id, Hint: "acop list --all"}
 	if commit != "" {
 		reason.Message = fmt.Sprintf("commit %.12s names %s, and there is no such work item", commit, id)
-		reason.Hint = "correct its " + code.Trailer + " trailer: git rebase --interactive " + commit[:12] + "^"
+		reason.Hint = "correct its " + checkout.Trailer + " trailer: git rebase --interactive " + commit[:12] + "^"
 	}
 	return reason
 }
@@ -80,7 +81,11 @@ func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) 
 			switch recorded := t.Item.Completion.Checked(required.ID); {
 			case recorded != nil && recorded.Command == secret.Redact(command):
 				below := t.Item.Completion.Change.Base
-				if s.reviewed(ctx, below, items) {
+				reviewed, err := s.reviewed(ctx, below, items)
+				if err != nil {
+					return nil, err
+				}
+				if reviewed {
 					continue
 				}
 				reason.Message = fmt.Sprintf("%s ran %s above %.12s, which is neither on the base nor accepted", t.Item.ID(), required.ID, below)
@@ -90,7 +95,7 @@ func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) 
 				reason.Message = fmt.Sprintf("%s only asserts %s, and the base has a check for it", t.Item.ID(), required.ID)
 			}
 			if run && checker == nil {
-				if checker, err = evidence.NewIsolatedChecker(ctx, s.repo, s.head); err != nil {
+				if checker, err = evidence.NewIsolatedChecker(ctx, code.Repo{Repo: s.repo}, s.head); err != nil {
 					return nil, err
 				}
 				defer checker.Close()
@@ -125,7 +130,7 @@ func (c *comparison) reasons(items []*engine.Traced, otherCause bool) []lease.Re
 	if len(items) == 0 && !otherCause && (len(c.unexplained) > 0 || len(c.exempt) == 0) {
 		reason := lease.Reason{
 			Code: "no_item", Message: "no work item is behind this range",
-			Hint: "add a " + code.Trailer + ": ID trailer to a commit, or name the item: acop gate ID",
+			Hint: "add a " + checkout.Trailer + ": ID trailer to a commit, or name the item: acop gate ID",
 		}
 		if len(c.unexplained) > 0 {
 			reason.File = c.unexplained[0].path

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/settings"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -24,16 +25,16 @@ type Range struct {
 
 // span is a resolved range, with all of its history in this clone.
 type span struct {
-	repo code.Repo
+	repo *git.Repo
 	// fork is the merge base, from which head's change is measured.
 	base, head, fork string
 	branch           string
-	commits          []code.Commit
+	commits          []git.Commit
 	// settings are the base's, so that a branch cannot weaken its own gate.
 	settings *settings.File
 	// merged is what merging the head into the base gives.
-	merged   code.Merged
-	merger   *code.Merger
+	merged   git.Merged
+	merger   *git.Merger
 	board    engine.Service
 	progress func(line string)
 }
@@ -49,8 +50,12 @@ func (g Gate) resolve(ctx context.Context, r Range) (s *span, err error) {
 		return nil, lease.Errorf(lease.CodeUsage, "--head needs --base, the branch to merge into").Hint("acop gate --base origin/main")
 	}
 	head := cmp.Or(r.Head, "HEAD")
-	s = &span{repo: g.code(), merger: g.code().Merger(), settings: &settings.File{}, progress: g.Progress}
-	s.branch = cmp.Or(r.Branch, s.repo.Branch(ctx, head))
+	s = &span{repo: g.Repo, merger: g.Repo.Merger(), settings: &settings.File{}, branch: r.Branch, progress: g.Progress}
+	if s.branch == "" {
+		if s.branch, err = s.repo.BranchOf(ctx, head); err != nil {
+			return nil, err
+		}
+	}
 	if s.base, err = obtain(ctx, s.repo, r.Base); err != nil {
 		return nil, err
 	}
@@ -61,18 +66,15 @@ func (g Gate) resolve(ctx context.Context, r Range) (s *span, err error) {
 }
 
 // complete finds the range's commits, and fetches until they are here down to where they left the base.
-func (s *span) complete(ctx context.Context) (err error) {
-	cutOff := func(c code.Commit) bool { return len(c.Parents) == 0 && len(s.repo.Parents(ctx, c.ID)) > 0 }
+func (s *span) complete(ctx context.Context) error {
 	for depth := 32; ; depth *= 16 {
-		if s.fork = s.repo.MergeBase(ctx, s.head, s.base); s.fork != "" {
-			if s.commits, err = s.repo.Log(ctx, s.head, s.base); err != nil || !slices.ContainsFunc(s.commits, cutOff) {
-				return err
-			}
+		whole, err := s.readCommits(ctx)
+		if err != nil || whole {
+			return err
 		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		} else if !s.repo.Shallow || depth > wholeHistory {
-			return lease.Errorf(lease.CodeGateBlocked, "%.12s and %.12s share no history", s.base, s.head).Hint("rebase the branch onto its base")
+		if !s.repo.Shallow || depth > wholeHistory {
+			return lease.Errorf(lease.CodeGateBlocked, "%.12s and %.12s share no history", s.base, s.head).
+				Hint("rebase the branch onto its base")
 		}
 		if err := s.deepen(ctx, depth); err != nil {
 			return err
@@ -80,85 +82,166 @@ func (s *span) complete(ctx context.Context) (err error) {
 	}
 }
 
+// readCommits sets the fork and the commits, and reports whether this clone has all of them.
+func (s *span) readCommits(ctx context.Context) (whole bool, err error) {
+	s.fork, err = s.repo.MergeBase(ctx, s.head, s.base)
+	if err != nil || s.fork == "" {
+		return false, err
+	}
+	s.commits, err = s.repo.Log(ctx, s.head, s.base)
+	if err != nil {
+		return false, err
+	}
+	for _, commit := range s.commits {
+		if len(commit.Parents) > 0 {
+			continue
+		}
+		// At the edge of a shallow clone, a commit states parents that the log does not show.
+		stated, err := s.repo.Parents(ctx, commit.ID)
+		if err != nil || len(stated) > 0 {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
 // merge merges the head into the base, as the host will.
 func (s *span) merge(ctx context.Context) error {
-	bases, err := s.repo.Git(ctx, "merge-base", "--all", s.base, s.head)
-	if bases == s.fork {
+	bases, err := s.repo.AllMergeBases(ctx, s.base, s.head)
+	if err != nil {
+		return err
+	}
+	if slices.Equal(bases, []string{s.fork}) {
 		s.merged, err = s.merger.Apply(ctx, s.fork, s.head, s.base)
 		return err
 	}
 	// Several merge bases are merged first, from a history of their own.
-	if err == nil && s.repo.Shallow {
-		err = s.deepen(ctx, wholeHistory)
+	if err := s.unshallow(ctx); err != nil {
+		return err
 	}
-	if err == nil {
-		s.merged, err = s.merger.Merge(ctx, s.head, s.base)
-	}
+	s.merged, err = s.merger.Merge(ctx, s.head, s.base)
 	return err
 }
 
 // readSettings reads the base's settings, and returns where it found them. If they are broken and
 // the range repairs them, the base's last sound ones count, with nothing exempt. The head's never do.
 func (s *span) readSettings(ctx context.Context) (from string, broken error) {
-	if s.settings, broken = settings.At(ctx, s.repo.Repo, s.base); broken == nil {
+	s.settings, broken = settings.At(ctx, s.repo, s.base)
+	if broken == nil {
 		return s.base, nil
 	}
-	if _, err := settings.At(ctx, s.repo.Repo, s.merged.Tree); err != nil || (s.repo.Shallow && s.deepen(ctx, wholeHistory) != nil) {
+	if !isRefusal(broken) {
 		return "", broken
 	}
-	edits, err := s.repo.Git(ctx, "rev-list", "--first-parent", s.base, "--", settings.FileName)
-	for _, edit := range strings.Fields(edits) {
-		// The first commit's parent names nothing, which reads as no settings.
-		if s.settings, err = settings.At(ctx, s.repo.Repo, edit+"^"); err == nil {
-			s.settings.Gate.Exempt = nil
-			return edit + "^", nil
-		}
+	_, err := settings.At(ctx, s.repo, s.merged.Tree)
+	if err == nil {
+		err = s.unshallow(ctx)
 	}
-	return "", errors.Join(broken, err)
+	if isRefusal(err) {
+		return "", broken
+	}
+	if err != nil {
+		return "", err
+	}
+	edits, err := s.repo.EditsOf(ctx, s.base, settings.FileName)
+	if err != nil {
+		return "", err
+	}
+	for _, edit := range edits {
+		// The first commit's parent names nothing, which reads as no settings.
+		s.settings, err = settings.At(ctx, s.repo, edit+"^")
+		if isRefusal(err) {
+			continue
+		}
+		if err != nil {
+			return "", err
+		}
+		s.settings.Gate.Exempt = nil
+		return edit + "^", nil
+	}
+	return "", broken
+}
+
+// isRefusal reports whether an error is an answer, such as broken settings or a remote that says no.
+// A git that fails in this clone gives none, and the gate then decides nothing.
+func isRefusal(err error) bool {
+	_, worded := errors.AsType[*lease.Error](err)
+	return worded && !git.Aborted(err)
+}
+
+func (s *span) unshallow(ctx context.Context) error {
+	if !s.repo.Shallow {
+		return nil
+	}
+	return s.deepen(ctx, wholeHistory)
 }
 
 // deepen copes with a head that the remote does not have, such as a merge made in this clone.
 func (s *span) deepen(ctx context.Context, depth int) error {
 	s.progress("fetching the range's history")
-	if s.repo.Fetch(ctx, depth, s.base, s.head) == nil {
-		return nil
+	err := s.repo.FetchToDepth(ctx, depth, s.base, s.head)
+	if !isRefusal(err) {
+		return err
 	}
-	for _, commit := range s.repo.Parents(ctx, s.head) {
-		_ = s.repo.Fetch(ctx, depth, commit)
+	parents, err := s.repo.Parents(ctx, s.head)
+	if err != nil {
+		return err
 	}
-	return s.repo.Fetch(ctx, depth, s.base)
+	for _, parent := range parents {
+		// The remote may lack a parent too.
+		if err := s.repo.FetchToDepth(ctx, depth, parent); git.Aborted(err) {
+			return err
+		}
+	}
+	return s.repo.FetchToDepth(ctx, depth, s.base)
 }
 
 // obtain resolves a revision, and fetches it if this clone lacks it.
-func obtain(ctx context.Context, repo code.Repo, revision string) (id string, err error) {
-	if id = repo.Resolve(ctx, revision); id != "" {
-		return id, nil
+func obtain(ctx context.Context, repo *git.Repo, revision string) (string, error) {
+	id, err := repo.Resolve(ctx, revision)
+	if err != nil || id != "" {
+		return id, err
 	}
-	child, isParent := strings.CutSuffix(strings.TrimSuffix(revision, "1"), "^")
-	switch parents := repo.Parents(ctx, repo.Resolve(ctx, child)); {
-	case isParent && len(parents) > 0:
-		id = parents[0]
-	case lease.IsObjectID(revision):
-		id = revision
-	default:
-		branch := strings.TrimPrefix(strings.TrimPrefix(revision, "refs/remotes/"), repo.Remote()+"/")
-		if id, err = repo.RemoteTip(ctx, branch); err != nil {
-			return "", err
-		}
+	id, err = identify(ctx, repo, revision)
+	if err != nil {
+		return "", err
 	}
 	if id == "" {
 		return "", lease.Errorf(lease.CodeUsage, "%s is neither a commit in this clone nor a branch of its remote", revision)
 	}
-	if repo.Resolve(ctx, id) != "" {
-		return id, nil
+	present, err := repo.HasCommits(ctx, id)
+	if err != nil || present {
+		return id, err
 	}
-	return id, repo.Fetch(ctx, 1, id)
+	return id, repo.FetchToDepth(ctx, 1, id)
+}
+
+// identify returns the ID of a revision that this clone cannot resolve, or "".
+func identify(ctx context.Context, repo *git.Repo, revision string) (string, error) {
+	if lease.IsObjectID(revision) {
+		return revision, nil
+	}
+	// The last commit of a shallow clone still names its parent.
+	if child, isParent := strings.CutSuffix(strings.TrimSuffix(revision, "1"), "^"); isParent {
+		parents, err := repo.Parents(ctx, child)
+		if err != nil {
+			return "", err
+		}
+		if len(parents) > 0 {
+			return parents[0], nil
+		}
+	}
+	branch := strings.TrimPrefix(strings.TrimPrefix(revision, "refs/remotes/"), repo.Remote()+"/")
+	return repo.RemoteTip(ctx, branch)
 }
 
 // itemsOf returns the items that the arguments, the trailers and the recorded commits name.
 // An item's age is greater the earlier it appears in the range.
-func (s *span) itemsOf(traced *engine.TraceResult, arguments []string) (items []*engine.Traced, unknown []lease.Reason, ages map[string]int) {
-	ages, age := map[string]int{}, 0
+func (s *span) itemsOf(
+	traced *engine.TraceResult, arguments []string,
+) (items []*engine.Traced, unknown []lease.Reason, ages map[string]int) {
+	ages = map[string]int{}
+	age := 0
 	add := func(id string) {
 		ages[id] = max(ages[id], age)
 		if item := traced.Items[id]; !slices.Contains(items, item) {
@@ -177,7 +260,7 @@ func (s *span) itemsOf(traced *engine.TraceResult, arguments []string) (items []
 	}
 	for i, commit := range slices.Backward(s.commits) {
 		age = i + 1
-		for _, id := range commit.Items {
+		for _, id := range checkout.ItemsNamed(commit.Message) {
 			named(id, commit.ID)
 		}
 		for _, id := range traced.ByCommit[commit.ID] {

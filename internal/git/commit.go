@@ -86,7 +86,11 @@ func (r *Repo) CheckMessage(ctx context.Context, message string) (string, error)
 // hookCommand returns the arguments that run an event's hooks, or nil if it has none.
 // git hook run is newer than the oldest git, so an alias runs a hook's file.
 func (r *Repo) hookCommand(ctx context.Context, event string) ([]string, error) {
-	if r.ConfiguresHook(ctx, event) {
+	configured, err := r.ConfiguresHook(ctx, event)
+	if err != nil {
+		return nil, err
+	}
+	if configured {
 		return []string{"hook", "run", event, "--"}, nil
 	}
 	dir, err := r.HooksDir(ctx)

@@ -66,6 +66,13 @@ func exitStatus(err error) int {
 	return -1
 }
 
+// Aborted reports whether git gave no answer at all, because it was killed, was cancelled or could not start.
+// A caller that can do without a step, such as a fetch that the remote refuses, must still stop for this.
+func Aborted(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && exitStatus(failure) < 0
+}
+
 // OutputLines splits standard error into lines, without the mark of those that the remote wrote.
 func OutputLines(output string) []string {
 	lines := strings.FieldsFunc(output, func(r rune) bool { return r == '\r' || r == '\n' })

@@ -108,3 +108,24 @@ func (r *Repo) Blob(ctx context.Context, id string) ([]byte, error) {
 	}
 	return data, nil
 }
+
+// RootEntries returns the files and directories at the top of a commit or a tree.
+func (r *Repo) RootEntries(ctx context.Context, commit string) (map[string]lease.FileVersion, error) {
+	return r.listTree(ctx, "--end-of-options", commit)
+}
+
+// Patch returns base..commit as git apply takes it; an empty base is an empty tree.
+// Every file counts as text, since an attribute or one zero byte would otherwise hide its content.
+func (r *Repo) Patch(ctx context.Context, base, commit string) (string, error) {
+	base, err := r.orEmptyTree(ctx, base)
+	if err != nil {
+		return "", err
+	}
+	var patch strings.Builder
+	err = r.stream(ctx, &patch, "diff-tree", "-r", "--patch", "--text", "--no-ext-diff", "--no-textconv", "--no-color",
+		"--find-renames", "--ignore-submodules=none", "--submodule=short", "--end-of-options", base, commit, "--")
+	if err != nil {
+		return "", err
+	}
+	return patch.String(), nil
+}

@@ -3,7 +3,10 @@ package git
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
+
+	"acop/internal/gitconfig"
 )
 
 // The events that acop's own git commands can set off.
@@ -27,15 +30,20 @@ func (r *Repo) NoHooks() []Setting {
 	return settings
 }
 
-// ConfiguresHook reports whether git would take a hook for the event from its configuration. An older git cannot list hooks, and runs none.
-func (r *Repo) ConfiguresHook(ctx context.Context, event string) bool {
-	for _, entry := range r.config.Entries {
-		if strings.HasPrefix(entry.Key, "hook.") && strings.HasSuffix(entry.Key, ".event") && entry.Value == event {
-			_, err := r.run(ctx, "hook", "list", event)
-			return err == nil
-		}
+// ConfiguresHook reports whether git would take a hook for the event from its configuration.
+func (r *Repo) ConfiguresHook(ctx context.Context, event string) (bool, error) {
+	named := slices.ContainsFunc(r.config.Entries, func(entry gitconfig.Entry) bool {
+		return strings.HasPrefix(entry.Key, "hook.") && strings.HasSuffix(entry.Key, ".event") && entry.Value == event
+	})
+	if !named {
+		return false, nil
 	}
-	return false
+	_, err := r.run(ctx, "hook", "list", event)
+	// An older git cannot list hooks, and runs none.
+	if status := exitStatus(err); status == exitNo || status == exitUsage {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // NoHookOptions returns the options that, before a subcommand, keep git from running any of the user's hooks.

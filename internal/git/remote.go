@@ -3,7 +3,10 @@ package git
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
+
+	"acop/lease"
 )
 
 // Remote is where the code comes from: origin, or else the first remote, or "".
@@ -45,16 +48,59 @@ func (r *Repo) ListRemote(ctx context.Context, remote string, patterns ...string
 	return refs, nil
 }
 
-// fetchQuietly brings in objects, and touches nothing else.
-var fetchQuietly = []string{
-	"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap=",
-}
-
 // FetchCommits brings in commits with their history, and moves no ref.
 func (r *Repo) FetchCommits(ctx context.Context, remote string, commits ...string) error {
+	return r.fetchObjects(ctx, remote, commits)
+}
+
+// FetchToDepth brings in commits from [Repo.Remote], and moves no ref. Only a shallow clone takes the depth.
+// Its errors are worded for people.
+func (r *Repo) FetchToDepth(ctx context.Context, depth int, commits ...string) error {
+	if r.Remote() == "" && len(commits) > 0 {
+		return lease.Errorf(lease.CodeUsage,
+			"this repository lacks commit %.12s, and has no remote to fetch it from", commits[0])
+	}
+	var options []string
+	if r.Shallow {
+		options = append(options, "--depth="+strconv.Itoa(depth))
+	}
+	return Unreachable(r.fetchObjects(ctx, r.Remote(), commits, options...))
+}
+
+func (r *Repo) fetchObjects(ctx context.Context, remote string, commits []string, options ...string) error {
 	if len(commits) == 0 {
 		return nil
 	}
-	_, err := r.run(ctx, slices.Concat(fetchQuietly, []string{"--", remote}, commits)...)
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--refmap=",
+		"--no-recurse-submodules", "--no-auto-gc", "--stdin"}
+	_, err := r.pipe(ctx, onePerLine(commits), slices.Concat(args, options, []string{"--", remote})...)
 	return err
 }
+
+// RemoteTip asks [Repo.Remote] for the commit of a branch, a full ref or HEAD. It is "" if there is none.
+// Its errors are worded for people.
+func (r *Repo) RemoteTip(ctx context.Context, branch string) (string, error) {
+	if r.Remote() == "" {
+		return "", nil
+	}
+	ref := branch
+	if ref != "HEAD" && !strings.HasPrefix(ref, "refs/") {
+		ref = "refs/heads/" + branch
+	}
+	listed, err := r.ListRemote(ctx, r.Remote(), ref)
+	return listed.Tips[ref], Unreachable(err)
+}
+
+// Unreachable words a failure to read from a remote, and keeps it as the cause. Nil stays nil.
+func Unreachable(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	worded := lease.Errorf(lease.CodeUnavailable, "cannot fetch the code: %v", cause)
+	return &wordedError{worded.Hint("give this clone read access to its remote: acop doctor"), cause}
+}
+
+type wordedError struct{ worded, cause error }
+
+func (e *wordedError) Error() string   { return e.worded.Error() }
+func (e *wordedError) Unwrap() []error { return []error{e.worded, e.cause} }

@@ -46,21 +46,39 @@ func (r *Repo) BranchOf(ctx context.Context, revision string) (string, error) {
 
 // Present returns those of the commits that this clone has, in their order.
 func (r *Repo) Present(ctx context.Context, commits []string) ([]string, error) {
-	var queries []string
+	var ids, names []string
 	for _, commit := range commits {
-		queries = append(queries, commit+"^{commit}")
+		if lease.IsObjectID(commit) {
+			ids = append(ids, commit)
+		} else {
+			names = append(names, commit+"^{commit}")
+		}
 	}
-	ids, err := r.lookUp(ctx, queries)
+	here := map[string]bool{}
+	if len(ids) > 0 {
+		// With --missing, a partial clone does not fetch to find out.
+		out, err := r.pipe(ctx, onePerLine(ids), "rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin")
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range strings.Fields(string(out)) {
+			here[id] = true
+		}
+	}
+	named, err := r.lookUp(ctx, names)
 	if err != nil {
 		return nil, err
 	}
-	var present []string
-	for i, id := range ids {
-		if id != "" {
-			present = append(present, commits[i])
-		}
+	for i, id := range named {
+		here[strings.TrimSuffix(names[i], "^{commit}")] = id != ""
 	}
-	return present, nil
+	return slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return !here[commit] }), nil
+}
+
+// HasCommits reports whether this clone has all of the commits.
+func (r *Repo) HasCommits(ctx context.Context, commits ...string) (bool, error) {
+	present, err := r.Present(ctx, commits)
+	return err == nil && len(present) == len(commits), err
 }
 
 // lookUp returns the object ID of each revision, or "" where there is none, with one process.
@@ -97,12 +115,9 @@ func (r *Repo) unlessMissing(ctx context.Context, failure error, commits ...stri
 	if exitStatus(failure) != exitFatal {
 		return failure
 	}
-	present, err := r.Present(ctx, commits)
-	if err != nil {
+	hasAll, err := r.HasCommits(ctx, commits...)
+	if err != nil || !hasAll {
 		return err
-	}
-	if len(present) < len(commits) {
-		return nil
 	}
 	return failure
 }

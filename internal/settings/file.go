@@ -120,13 +120,14 @@ func At(ctx context.Context, repo *git.Repo, commit string) (*File, error) {
 	if commit == "" {
 		return Load(ctx, repo)
 	}
-	name := commit + ":" + FileName
-	out, err := repo.Pipe(ctx, bytes.NewBufferString(name+"\n"), "cat-file", "--batch=%(objecttype)")
-	if err != nil {
-		return nil, err
+	data, _, failure := repo.ReadFile(ctx, commit, FileName)
+	if failure == nil {
+		return Parse(data)
 	}
-	if data, ok := bytes.CutPrefix(out, []byte("blob\n")); ok {
-		return Parse(data[:len(data)-1])
+	// A revision that names nothing, such as HEAD before the first commit, has no settings.
+	tree, err := repo.TreeOf(ctx, commit)
+	if err != nil || tree != "" {
+		return nil, failure
 	}
 	return &File{}, nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/git"
-	"acop/internal/gitconfig"
 	"acop/internal/secret"
 	"acop/lease"
 )
@@ -80,10 +79,4 @@ func (f *File) Location(repo *git.Repo) (Location, error) {
 func unknownRemote(name string) error {
 	return lease.Errorf(lease.CodeNoBoard, "the board's remote is %q, and this repository has no remote of that name", secret.Redact(name)).
 		Hint("git remote add NAME URL; acop takes a remote's name, not its URL")
-}
-
-// GitConfig reads the repository's git configuration, to tell where its remotes lead.
-func GitConfig(ctx context.Context, repo *git.Repo) (gitconfig.Config, error) {
-	listing, err := repo.Pipe(ctx, nil, "config", "--list", "-z")
-	return gitconfig.Parse(listing, cmp.Or(repo.Root, repo.GitDir), repo.CommonDir), err
 }

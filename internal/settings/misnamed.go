@@ -2,10 +2,10 @@ package settings
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"acop/internal/git"
 	"acop/internal/lazy"
@@ -33,18 +33,19 @@ func Misnamed(repo *git.Repo) (warnings []string) {
 
 // MisnamedAt returns the file that a commit or tree has in place of the settings, or "".
 func MisnamedAt(ctx context.Context, repo *git.Repo, commit string) (string, error) {
-	listed, err := repo.Git(ctx, "ls-tree", "-z", "--full-tree", "--name-only", commit)
-	names := strings.Split(listed, "\x00")
-	if err != nil || slices.Contains(names, FileName) {
+	entries, err := repo.RootEntries(ctx, commit)
+	if err != nil || entries[FileName] != "" {
 		return "", err
 	}
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		if !nearName().MatchString(name) {
 			continue
 		}
-		if data, err := repo.Pipe(ctx, nil, "cat-file", "-p", commit+":"+name); err != nil {
+		data, found, err := repo.ReadFile(ctx, commit, name)
+		if err != nil {
 			return "", err
-		} else if meantAsSettings(name, data) {
+		}
+		if found && meantAsSettings(name, data) {
 			return name, nil
 		}
 	}

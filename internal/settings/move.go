@@ -56,8 +56,9 @@ func Plan(ctx context.Context, repo *git.Repo, remote, ref string, local bool) (
 // refuseOrphan keeps the copy of a remote's board from becoming a second owner
 // after that remote was removed.
 func refuseOrphan(ctx context.Context, repo *git.Repo) error {
-	if copied, _ := repo.Git(ctx, "rev-parse", "--quiet", "--verify", DefaultRef); copied == "" {
-		return nil
+	copied, err := repo.Resolve(ctx, DefaultRef)
+	if err != nil || copied == "" {
+		return err
 	}
 	return lease.Errorf(lease.CodeNoBoard, "this repository has a copy of a board that a remote owns, and that remote is gone").
 		Hint("add the remote again; or, to make this copy the owner for good: git config acop.local true")
@@ -89,12 +90,12 @@ func (m Move) Save(ctx context.Context, repo *git.Repo) (string, error) {
 		switch {
 		case value == repo.Config(key):
 		case value == "":
-			_, err = repo.Git(ctx, "config", "--unset-all", key)
+			err = repo.UnsetConfig(ctx, key)
 		default:
-			_, err = repo.Git(ctx, "config", "--", key, value)
+			err = repo.SetConfig(ctx, key, value)
 		}
 		// Where the file records it, a read-only .git is no obstacle.
-		if err != nil && (key == "acop.local" || repo.Root == "") {
+		if err != nil && (git.Aborted(err) || key == "acop.local" || repo.Root == "") {
 			return "", err
 		}
 	}

@@ -20,7 +20,7 @@ const worktreeConfig = cloneDirName + "/worktrees.config"
 // finish writes or removes what acop keeps in the git directory.
 func (p *hookPlan) finish(ctx context.Context, result *Result) error {
 	result.Warnings = append(result.Warnings, p.warnings...)
-	if err := p.stopForwarding(ctx); err != nil {
+	if err := p.repo.RemoveIncludesOf(ctx, worktreeConfig); err != nil {
 		return err
 	}
 	if p.uninstall {
@@ -45,25 +45,12 @@ func (p *hookPlan) forward(ctx context.Context) error {
 		}
 	}
 	file := filepath.Join(p.repo.CommonDir, worktreeConfig)
-	if _, err := p.repo.Git(ctx, "config", "--file", file, "core.hooksPath", filepath.ToSlash(p.cloneFile(""))); err != nil {
+	if err := p.repo.SetConfigIn(ctx, file, "core.hooksPath", filepath.ToSlash(p.cloneFile(""))); err != nil {
 		return err
 	}
 	// The pattern is absolute, like the path that it switches on, so that a clone that has moved falls back to its own hooks.
 	pattern := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(filepath.ToSlash(p.repo.CommonDir))
-	_, err := p.repo.Git(ctx, "config", "--local", "includeIf.gitdir:"+pattern+"/worktrees/.path", worktreeConfig)
-	return err
-}
-
-func (p *hookPlan) stopForwarding(ctx context.Context) error {
-	// git exits 1 when it finds none.
-	keys, _ := p.repo.Git(ctx, "config", "--local", "--name-only", "--fixed-value", "--get-regexp", `^includeif\.`, worktreeConfig)
-	for key := range strings.Lines(keys) {
-		key = strings.TrimSuffix(key, "\n")
-		if _, err := p.repo.Git(ctx, "config", "--local", "--fixed-value", "--unset-all", key, worktreeConfig); err != nil {
-			return err
-		}
-	}
-	return nil
+	return p.repo.SetConfig(ctx, "includeIf.gitdir:"+pattern+"/worktrees/.path", worktreeConfig)
 }
 
 // removeLinks removes the directory that chain makes, except for any file that a hook has written there.

@@ -26,19 +26,23 @@ func findHooks(ctx context.Context, repo *git.Repo) (hookPlaces, error) {
 	if repo.Config("core.hookspath") == "" {
 		return p, nil
 	}
-	values, err := repo.Git(ctx, "config", "--type=path", "--get-all", "core.hooksPath")
-	for value := range strings.SplitSeq(values, "\n") {
-		if value == "" || path.Base(value) == cloneDirName {
+	values, err := repo.ConfigPaths(ctx, "core.hooksPath")
+	if err != nil {
+		return p, err
+	}
+	for _, value := range values {
+		if path.Base(value) == cloneDirName {
 			continue
 		}
-		p.dir, p.perWorktree = filepath.Clean(value), !filepath.IsAbs(value) && !path.IsAbs(value)
+		p.dir = filepath.Clean(value)
+		p.perWorktree = !filepath.IsAbs(value) && !path.IsAbs(value)
 		if p.perWorktree && repo.Root != "" {
 			p.dir = filepath.Join(repo.Root, value)
 		} else if p.perWorktree {
 			p.dir = filepath.Join(repo.GitDir, value)
 		}
 	}
-	return p, err
+	return p, nil
 }
 
 func (p hookPlaces) cloneFile(name string) string {

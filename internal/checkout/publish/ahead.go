@@ -2,8 +2,6 @@ package publish
 
 import (
 	"context"
-	"os"
-	"runtime"
 	"strings"
 	"sync"
 
@@ -41,19 +39,11 @@ func SendAhead(ctx context.Context, b *engine.Board, parcel Parcel) (cleanUp fun
 	if remote == "" {
 		return func() {}, nil
 	}
-	var hook string
-	var hookErr error
-	var asking sync.WaitGroup
-	asking.Go(func() { hook, hookErr = prePushHook(ctx, repo) })
-	size, err := weigh(ctx, repo, []string{parcel.Commit + "^{commit}"}, "--not", "--remotes="+remote)
-	if asking.Wait(); hookErr != nil {
-		return nil, hookErr
-	}
+	needed, err := mustGoAhead(ctx, repo, remote, parcel.Commit)
 	if err != nil {
-		return nil, lease.Errorf(lease.CodeUsage, "cannot read commit %.12s to publish it: %v", parcel.Commit, err).
-			Hint("through a server, send it first: POST code/upload")
+		return nil, err
 	}
-	if hook == "" && size <= largeUpload && !repo.ConfiguresHook(ctx, "pre-push") {
+	if !needed {
 		return func() {}, nil
 	}
 	pushing := ctx
@@ -71,12 +61,34 @@ func SendAhead(ctx context.Context, b *engine.Board, parcel Parcel) (cleanUp fun
 	}
 	b.Options().Progress("pushing the code")
 	defer b.Options().Progress("")
-	if out, err := push(pushing, repo, "--quiet", "--", remote, "+"+parcel.Commit+":"+ref); pushing.Err() != nil {
+	out, err := repo.ForcePush(pushing, remote, parcel.Commit, ref)
+	if pushing.Err() != nil {
 		return nil, context.Cause(pushing)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, refusal(parcel.Commit, out, err)
 	}
-	return func() { _ = remove(ctx, b, []Work{{Ref: ref}}) }, nil // One that stays does no harm.
+	// A ref that stays does no harm, and goes when its item ends.
+	return func() { _ = remove(ctx, b, []Work{{Ref: ref}}) }, nil
+}
+
+func mustGoAhead(ctx context.Context, repo *git.Repo, remote, commit string) (bool, error) {
+	var hooked bool
+	var hookErr error
+	var asking sync.WaitGroup
+	asking.Go(func() { hooked, hookErr = repo.HasPrePushHook(ctx) })
+	size, err := repo.UnpushedSize(ctx, commit, remote)
+	asking.Wait()
+	switch {
+	case hookErr != nil:
+		return false, hookErr
+	case git.Aborted(err):
+		return false, err
+	case err != nil:
+		return false, lease.Errorf(lease.CodeUsage, "cannot read commit %.12s to publish it: %v", commit, err).
+			Hint("through a server, send it first: POST code/upload")
+	}
+	return hooked || size > largeUpload, nil
 }
 
 func beforePublish(ctx context.Context, b *engine.Board, p *engine.Publication) (func(), error) {
@@ -85,33 +97,9 @@ func beforePublish(ctx context.Context, b *engine.Board, p *engine.Publication) 
 	})
 }
 
-// push sends only the refs that it is given, whatever the user has configured.
-func push(ctx context.Context, repo *git.Repo, args ...string) (string, error) {
-	var unmirror []string
-	for _, remote := range repo.Remotes() {
-		if repo.Config("remote."+remote+".mirror") != "" {
-			unmirror = append(unmirror, "-c", "remote."+remote+".mirror=false")
-		}
-	}
-	return repo.Git(ctx, append(append(unmirror, "push", "--no-follow-tags"), args...)...)
-}
-
 // refusal includes the standard output, where a hook may give its reason.
 func refusal(commit, out string, err error) error {
 	reason := strings.TrimSpace(text.Shorten(secret.Redact(out), 2000) + "\n" + err.Error())
 	return lease.Errorf(lease.CodeValidationRequired, "the push of commit %.12s failed: %s", commit, reason).
 		Hint("the board is unchanged, and you keep any claim; fix that, and run the command again")
-}
-
-// prePushHook returns the path of the hook that git push would run, or "". It asks git,
-// since core.hooksPath may have been set after a long-running process read the configuration.
-func prePushHook(ctx context.Context, repo *git.Repo) (string, error) {
-	path, err := repo.Git(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-push")
-	if err != nil {
-		return "", err
-	}
-	if info, err := os.Stat(path); err == nil && (info.Mode()&0o111 != 0 || runtime.GOOS == "windows") {
-		return path, nil
-	}
-	return "", nil
 }

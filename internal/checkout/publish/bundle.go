@@ -3,8 +3,6 @@ package publish
 import (
 	"bytes"
 	"context"
-	"slices"
-	"strconv"
 	"strings"
 
 	"acop/internal/git"
@@ -18,41 +16,22 @@ func checkBundleSize(size int) error {
 	if size <= MaxBundleBytes {
 		return nil
 	}
-	return lease.Errorf(lease.CodeLimit, "the commits take %d MiB, and a server passes on at most %d MiB", (size-1)>>20+1, MaxBundleBytes>>20).
+	return lease.Errorf(lease.CodeLimit, "the commits take %d MiB, and a server passes on at most %d MiB",
+		(size-1)>>20+1, MaxBundleBytes>>20).
 		Hint("take large files out of the commits, or push and fetch them with git")
-}
-
-func prefixed(prefix string, list []string) []string {
-	all := make([]string, len(list))
-	for i, entry := range list {
-		all[i] = prefix + entry
-	}
-	return all
-}
-
-// weigh returns about how many bytes the objects of some revisions take.
-func weigh(ctx context.Context, repo *git.Repo, revisions []string, more ...string) (int, error) {
-	args := append([]string{"rev-list", "--objects", "--disk-usage", "--missing=allow-any", "--stdin"}, more...)
-	out, err := repo.Pipe(ctx, lines(revisions), args...)
-	if err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(strings.TrimSpace(string(out)))
 }
 
 // makeBundle packs commits for a reader that has some others, with their history down to its shallow ones.
 // git bundle create would need a ref for each commit, and knows of no shallow reader.
 func makeBundle(ctx context.Context, repo *git.Repo, commits, has, shallow []string) ([]byte, error) {
-	revisions := slices.Concat(commits, prefixed("^", has))
-	size, err := weigh(ctx, repo, revisions)
+	size, err := repo.PackSize(ctx, commits, has)
 	if err != nil {
 		return nil, err
 	}
 	if err := checkBundleSize(size); err != nil {
 		return nil, err
 	}
-	pack, err := repo.Pipe(ctx, lines(slices.Concat(prefixed("--shallow ", shallow), revisions)),
-		"pack-objects", "--revs", "--stdout", "--quiet", "--delta-base-offset")
+	pack, err := repo.Pack(ctx, commits, has, shallow)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +39,9 @@ func makeBundle(ctx context.Context, repo *git.Repo, commits, has, shallow []str
 	if len(commits[0]) == 64 {
 		header = []string{"# v3 git bundle", "@object-format=sha256"}
 	}
-	header = append(header, prefixed("-", has)...)
+	for _, commit := range has {
+		header = append(header, "-"+commit)
+	}
 	for _, commit := range commits {
 		header = append(header, commit+" refs/acop/bundle/"+commit)
 	}
@@ -69,7 +50,7 @@ func makeBundle(ctx context.Context, repo *git.Repo, commits, has, shallow []str
 }
 
 // openBundle stores a bundle's objects, and heeds none of its ref names. git bundle unbundle could not be told to check them.
-func openBundle(ctx context.Context, repo *git.Repo, bundle []byte, checks ...string) error {
+func openBundle(ctx context.Context, repo *git.Repo, bundle []byte, strict bool) error {
 	if err := checkBundleSize(len(bundle)); err != nil {
 		return err
 	}
@@ -77,8 +58,9 @@ func openBundle(ctx context.Context, repo *git.Repo, bundle []byte, checks ...st
 	if !bytes.HasPrefix(header, []byte("# v2 git bundle\n")) && !bytes.HasPrefix(header, []byte("# v3 git bundle\n")) {
 		return lease.Invalid("bundle", "is not a git bundle")
 	}
-	if _, err := repo.Pipe(ctx, bytes.NewReader(pack), append([]string{"index-pack", "--stdin", "--fix-thin"}, checks...)...); err != nil {
-		return lease.Invalid("bundle", "is damaged, or builds on commits that are not here: %v", err)
+	err := repo.StorePack(ctx, pack, strict)
+	if err == nil || git.Aborted(err) {
+		return err
 	}
-	return nil
+	return lease.Invalid("bundle", "is damaged, or builds on commits that are not here: %v", err)
 }

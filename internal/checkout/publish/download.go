@@ -2,15 +2,10 @@ package publish
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"acop/internal/engine"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -40,7 +35,7 @@ type DownloadResult struct {
 }
 
 // recentCommits is how many commits one side names, so that the other can leave out what both have.
-const recentCommits = "1000"
+const recentCommits = 1000
 
 func download(ctx context.Context, b *engine.Board, req DownloadRequest) (*DownloadResult, error) {
 	if err := lease.CheckLength("work_item_ids", req.IDs); err != nil {
@@ -60,7 +55,8 @@ func download(ctx context.Context, b *engine.Board, req DownloadRequest) (*Downl
 	if err != nil {
 		return nil, err
 	}
-	missing, err := (&fetcher{repo: code.Repo{Repo: b.Repo()}, missing: works}).byGit(ctx, b)
+	f := &fetcher{repo: b.Repo(), missing: works}
+	missing, err := f.byGit(ctx, b)
 	if err != nil && !lease.HasCode(err, lease.CodeRecordNotFound) {
 		return nil, err
 	}
@@ -89,15 +85,15 @@ func (f *fetcher) download(ctx context.Context, board engine.Service) error {
 	if err := f.recount(ctx); err != nil || len(f.missing) == 0 {
 		return err
 	}
-	have, err := f.repo.Git(ctx, "rev-list", "--max-count="+recentCommits, "--all")
+	have, err := f.repo.Recent(ctx, "", recentCommits)
 	if err != nil {
 		return err
 	}
-	shallow, err := os.ReadFile(filepath.Join(f.repo.CommonDir, "shallow"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	shallow, err := f.repo.ShallowCommits()
+	if err != nil {
 		return err
 	}
-	req := DownloadRequest{Have: strings.Fields(have), Shallow: strings.Fields(string(shallow))}
+	req := DownloadRequest{Have: have, Shallow: shallow}
 	for _, work := range f.missing {
 		req.IDs = append(req.IDs, work.ID)
 	}
@@ -105,5 +101,5 @@ func (f *fetcher) download(ctx context.Context, board engine.Service) error {
 	if err != nil || result.Bundle == nil {
 		return err
 	}
-	return openBundle(ctx, f.repo.Repo, result.Bundle)
+	return openBundle(ctx, f.repo, result.Bundle, false)
 }

@@ -4,15 +4,14 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"strings"
 
 	"acop/internal/board"
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/set"
 	"acop/internal/text"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -49,12 +48,22 @@ func Recorded(item *lease.Item) []Work {
 // Fetch makes the works' commits available in this clone, and moves no ref. It asks nobody if they are here, and makes one
 // connection if all are published. It gets what it can, and returns the rest with an error that says why.
 func Fetch(ctx context.Context, service engine.Service, repo *git.Repo, works ...Work) (missing []Work, err error) {
-	f := &fetcher{repo: code.Repo{Repo: repo}, missing: works}
+	f := &fetcher{repo: repo, missing: works}
 	direct := engine.Direct(service)
 	if direct == nil && service != nil {
 		f.note(f.download(ctx, service))
 	}
 	return f.byGit(ctx, direct)
+}
+
+// IsUnavailable reports whether [Fetch] failed because the commits cannot be had: the remote lacks them, refuses, or does not
+// answer in time. Otherwise git failed in this clone, and nothing is known about the commits.
+func IsUnavailable(err error) bool {
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		return true
+	}
+	_, worded := errors.AsType[*lease.Error](err)
+	return worded && !git.Aborted(err)
 }
 
 // byGit asks the board's remote, if there is a board, and then the code's.
@@ -78,7 +87,7 @@ func (f *fetcher) byGit(ctx context.Context, b *engine.Board) ([]Work, error) {
 }
 
 type fetcher struct {
-	repo    code.Repo
+	repo    *git.Repo
 	missing []Work
 	// wanted is the commits of the missing works that are not here.
 	wanted []string
@@ -86,8 +95,9 @@ type fetcher struct {
 	trouble error
 }
 
+// note keeps the first failure, unless a later one shows that nothing is known about the commits.
 func (f *fetcher) note(err error) {
-	if f.trouble == nil {
+	if f.trouble == nil || (err != nil && !IsUnavailable(err)) {
 		f.trouble = err
 	}
 }
@@ -95,46 +105,54 @@ func (f *fetcher) note(err error) {
 func (f *fetcher) recount(ctx context.Context) error {
 	var commits []string
 	for _, work := range f.missing {
-		if commits = append(commits, work.Commit); work.Base != "" {
+		commits = append(commits, work.Commit)
+		if work.Base != "" {
 			commits = append(commits, work.Base)
 		}
 	}
-	here, err := present(ctx, f.repo.Repo, commits)
+	here, err := present(ctx, f.repo, commits)
+	if err != nil {
+		return err
+	}
 	has := set.Of(here)
 	f.wanted = slices.DeleteFunc(commits, func(id string) bool { return has[id] })
-	f.missing = slices.DeleteFunc(slices.Clone(f.missing), func(w Work) bool { return has[w.Commit] && (w.Base == "" || has[w.Base]) })
-	return err
+	f.missing = slices.DeleteFunc(slices.Clone(f.missing), func(w Work) bool {
+		return has[w.Commit] && (w.Base == "" || has[w.Base])
+	})
+	return nil
 }
 
 // from asks for all commits at once. One that the remote lacks fails that, so it then
 // asks for the refs that exist, and for the rest one by one.
 func (f *fetcher) from(ctx context.Context, remote string) error {
-	if fetch(ctx, f.repo.Repo, remote, f.wanted...) == nil {
+	err := f.repo.FetchCommits(ctx, remote, f.wanted...)
+	if err == nil {
 		return f.recount(ctx)
 	}
-	listed, err := f.repo.Git(ctx, "ls-remote", "--", remote, "HEAD", "refs/heads/*", board.WorkRefPrefix+"*")
+	listed, err := f.repo.ListRemote(ctx, remote, "HEAD", "refs/heads/*", board.WorkRefPrefix+"*")
 	if err != nil {
-		return unreachable(err)
+		return git.Unreachable(err)
 	}
 	// A host that gives no commit by its ID may still have it on the default branch.
-	names := map[string]bool{"HEAD": true}
+	names := []string{"HEAD"}
 	for _, work := range f.missing {
-		names[work.Ref], names["refs/heads/"+work.Branch] = true, true
+		names = append(names, work.Ref, "refs/heads/"+work.Branch)
 	}
 	var tips []string
-	for line := range strings.Lines(listed) {
-		if id, name, _ := strings.Cut(strings.TrimSpace(line), "\t"); names[name] {
-			tips = append(tips, id)
+	for _, name := range names {
+		if tip := listed.Tips[name]; tip != "" {
+			tips = append(tips, tip)
 		}
 	}
-	if len(tips) > 0 {
-		f.note(unreachable(fetch(ctx, f.repo.Repo, remote, tips...)))
-	}
-	if err := f.recount(ctx); err != nil || len(f.missing) == 0 {
+	f.note(git.Unreachable(f.repo.FetchCommits(ctx, remote, tips...)))
+	if err := f.recount(ctx); err != nil {
 		return err
 	}
 	for _, commit := range f.wanted {
-		_ = fetch(ctx, f.repo.Repo, remote, commit) // The count tells.
+		// A refusal means that the remote lacks the commit, which the count will show.
+		if err := f.repo.FetchCommits(ctx, remote, commit); git.Aborted(err) {
+			f.note(git.Unreachable(err))
+		}
 	}
 	return f.recount(ctx)
 }
@@ -152,30 +170,12 @@ func (f *fetcher) failure() error {
 		Hint("have its worker push it; acop complete --push does that next time").About(work.ID)
 }
 
-// fetch takes no depth: in a shallow clone, that would cut the history which merges need.
-func fetch(ctx context.Context, repo *git.Repo, remote string, revisions ...string) error {
-	_, err := repo.Pipe(ctx, lines(revisions), "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--refmap=",
-		"--no-recurse-submodules", "--no-auto-gc", "--stdin", "--", remote)
-	return err
-}
-
-// present returns those of the commits that this clone has. With --missing, a partial clone does not fetch to find out.
+// present returns those of the commits that this clone has. They come from outside, so only full IDs are taken.
 func present(ctx context.Context, repo *git.Repo, commits []string) ([]string, error) {
-	if len(commits) == 0 {
-		return nil, nil
+	for _, id := range commits {
+		if !lease.IsObjectID(id) {
+			return nil, lease.Invalid("commit", "%q is not a full git object ID", text.Shorten(id, 80))
+		}
 	}
-	if at := slices.IndexFunc(commits, func(id string) bool { return !lease.IsObjectID(id) }); at >= 0 {
-		return nil, lease.Invalid("commit", "%q is not a full git object ID", text.Shorten(commits[at], 80))
-	}
-	out, err := repo.Pipe(ctx, lines(commits), "rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin")
-	return strings.Fields(string(out)), err
-}
-
-func lines(list []string) *strings.Reader { return strings.NewReader(strings.Join(list, "\n") + "\n") }
-
-func unreachable(err error) error {
-	if err == nil {
-		return nil
-	}
-	return lease.Errorf(lease.CodeUnavailable, "cannot fetch the code: %v", err).Hint("give this clone read access to its remote: acop doctor")
+	return repo.Present(ctx, commits)
 }

@@ -2,13 +2,13 @@ package publish
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/lease"
 )
 
@@ -63,32 +63,27 @@ func retire(tx *engine.Tx, b *engine.Board) (func(context.Context) error, error)
 func remove(ctx context.Context, b *engine.Board, works []Work, claims ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, b.Options().Timeout)
 	defer cancel()
-	var leases, refs []string
-	for _, work := range works {
-		if refs = append(refs, work.Ref); work.Commit != "" && strings.HasPrefix(work.Ref, board.WorkBranchPrefix) {
-			leases = append(leases, "--force-with-lease="+work.Ref+":"+work.Commit)
-		}
-	}
 	remote := b.Location().Remote
 	if remote == "" {
-		_, err := b.Repo().Pipe(ctx, lines(prefixed("delete ", refs)), append(b.Repo().NoHookOptions(), "update-ref", "--stdin")...)
-		return err
+		var updates []git.RefUpdate
+		for _, work := range works {
+			updates = append(updates, git.RefUpdate{Ref: work.Ref})
+		}
+		return b.Repo().UpdateRefs(ctx, updates...)
 	}
-	// Pruning by pattern asks the host to delete only refs that it has.
+	var deletions []git.Deletion
+	for _, work := range works {
+		deletion := git.Deletion{Ref: work.Ref}
+		if strings.HasPrefix(work.Ref, board.WorkBranchPrefix) {
+			deletion.At = work.Commit
+		}
+		deletions = append(deletions, deletion)
+	}
 	var sent []string
 	for _, claim := range claims {
-		if name := board.FileName(claim) + "*"; claim != "" {
-			sent = append(sent, sentRefPrefix+name+":"+sentRefPrefix+name, sentBranchPrefix+name+":"+sentBranchPrefix+name)
+		if claim != "" {
+			sent = append(sent, sentRefPrefix+board.FileName(claim), sentBranchPrefix+board.FileName(claim))
 		}
 	}
-	flags := []string{"--no-verify", "--porcelain", "--recurse-submodules=no", "--prune"}
-	out, err := push(ctx, b.Repo(), slices.Concat(flags, leases, []string{"--", remote}, prefixed(":", refs), sent)...)
-	for line := range strings.Lines(out) {
-		if fields := strings.Split(strings.TrimSpace(line), "\t"); len(fields) == 3 && fields[0] == "!" {
-			if err = nil; fields[2] != "[rejected] (stale info)" {
-				return errors.New(fields[2])
-			}
-		}
-	}
-	return err
+	return b.Repo().DeleteRemoteRefs(ctx, remote, deletions, sent)
 }

@@ -2,19 +2,12 @@ package publish
 
 import (
 	"context"
-	"errors"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"acop/internal/board"
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/service"
-	"acop/internal/text"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -47,20 +40,23 @@ func upload(ctx context.Context, b *engine.Board, req UploadRequest) (*UploadRes
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.Options().Timeout)
 	defer cancel()
-	repo := code.Repo{Repo: b.Repo()}
+	repo := b.Repo()
 	if req.Bundle != nil {
-		// --strict refuses a malformed object, and one that refers to any which is not here.
-		if err := openBundle(ctx, repo.Repo, req.Bundle, "--strict"); err != nil {
+		if err := openBundle(ctx, repo, req.Bundle, true); err != nil {
 			return nil, err
 		}
 	} else if repo.Remote() != "" {
-		_ = fetch(ctx, repo.Repo, repo.Remote(), "HEAD") // This only makes the bundle smaller.
+		// This only makes the bundle smaller, so no failure of it matters.
+		_ = repo.FetchCommits(ctx, repo.Remote(), "HEAD")
 	}
-	have, err := present(ctx, repo.Repo, req.History)
-	if err == nil && req.Bundle != nil && (len(req.History) == 0 || !slices.Contains(have, req.History[0])) {
-		err = lease.Invalid("bundle", "lacks the first commit of history")
+	have, err := present(ctx, repo, req.History)
+	if err != nil {
+		return nil, err
 	}
-	return &UploadResult{Reply: held.Reply, Have: engine.OrEmpty(have)}, err
+	if req.Bundle != nil && (len(req.History) == 0 || !slices.Contains(have, req.History[0])) {
+		return nil, lease.Invalid("bundle", "lacks the first commit of history")
+	}
+	return &UploadResult{Reply: held.Reply, Have: engine.OrEmpty(have)}, nil
 }
 
 // Offer puts a commit of this clone where a write on the claim can publish it. Through a server it passes
@@ -70,11 +66,11 @@ func Offer(ctx context.Context, keeper engine.Service, repo *git.Repo, grant *le
 	if engine.Direct(keeper) != nil {
 		return nil
 	}
-	history, err := repo.Git(ctx, "rev-list", "--max-count="+recentCommits, commit, "--")
+	history, err := repo.Recent(ctx, commit, recentCommits)
 	if err != nil {
 		return err
 	}
-	req := UploadRequest{ClaimRef: engine.ClaimRef{Ref: grant.Claim.ID}, History: strings.Fields(history)}
+	req := UploadRequest{ClaimRef: engine.ClaimRef{Ref: grant.Claim.ID}, History: history}
 	server, err := Upload.Call(ctx, keeper, req)
 	if err != nil {
 		return err
@@ -84,8 +80,10 @@ func Offer(ctx context.Context, keeper engine.Service, repo *git.Repo, grant *le
 		return err
 	}
 	defer stop()
-	if err := runHook(ctx, code.Repo{Repo: repo}, commit, board.WorkRefPrefix+board.FileName(grant.Claim.WorkItemID)); err != nil {
-		return err
+	ref := board.WorkRefPrefix + board.FileName(grant.Claim.WorkItemID)
+	out, err := repo.RunPrePushHook(ctx, repo.Remote(), commit, ref)
+	if err != nil {
+		return refusal(commit, out, err)
 	}
 	if slices.Contains(server.Have, commit) {
 		return nil
@@ -95,31 +93,4 @@ func Offer(ctx context.Context, keeper engine.Service, repo *git.Repo, grant *le
 	}
 	_, err = Upload.Call(ctx, keeper, req)
 	return err
-}
-
-// runHook asks the pre-push hook as git would for a new ref. git hook run takes no input before 2.40.
-func runHook(ctx context.Context, repo code.Repo, commit, ref string) error {
-	update := lines([]string{strings.Join([]string{commit, commit, ref, strings.Repeat("0", len(commit))}, " ")})
-	hook, err := prePushHook(ctx, repo.Repo)
-	run := []string{"-c", "alias.acop-pre-push=!" + text.ShellWord(filepath.ToSlash(hook)), "acop-pre-push"}
-	if repo.ConfiguresHook(ctx, "pre-push") {
-		// Each of several hooks opens this file for itself.
-		input, err := os.CreateTemp("", "acop-pre-push-")
-		if err != nil {
-			return err
-		}
-		defer func() { _ = os.Remove(input.Name()) }()
-		_, err = io.Copy(input, update)
-		if err = errors.Join(err, input.Close()); err != nil {
-			return err
-		}
-		run = []string{"hook", "run", "--to-stdin=" + input.Name(), "pre-push", "--"}
-	} else if hook == "" {
-		return err
-	}
-	out, err := repo.Pipe(ctx, update, append(run, repo.Remote(), repo.Config("remote."+repo.Remote()+".url"))...)
-	if err != nil {
-		return refusal(commit, string(out), err)
-	}
-	return nil
 }

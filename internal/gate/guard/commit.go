@@ -8,16 +8,17 @@ import (
 	"strings"
 	"time"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/text"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
 // Guard judges what git is about to do in one repository.
 type Guard struct {
 	Board engine.Service
-	Repo  code.Repo
+	Repo  *git.Repo
 	// Claim is ACOP_CLAIM, and AllowStale is --offline.
 	Claim      string
 	AllowStale bool
@@ -48,7 +49,7 @@ func (g Guard) holdings(ctx context.Context) (*engine.HoldingsResult, error) {
 
 // Commit refuses staged changes under somebody else's live claim, or made under a lost lease.
 func (g Guard) Commit(ctx context.Context) (*Result, error) {
-	paths, err := g.Repo.Staged(ctx)
+	paths, err := g.Repo.PathsToCommit(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +108,7 @@ func (g Guard) Tag(ctx context.Context, messageFile, itemID string) (*Result, er
 	written, _, _ := strings.Cut(string(message), "------------------------ >8")
 	lines := slices.DeleteFunc(strings.Split(written, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" || line[0] == '#' })
 	// An empty message must stay empty, so that git aborts the commit.
-	if len(lines) == 0 || len(code.ItemsNamed(lines)) > 0 {
+	if len(lines) == 0 || len(checkout.ItemsNamed(strings.Join(lines, "\n"))) > 0 {
 		return Allow(), nil
 	}
 	if itemID == "" {
@@ -122,7 +123,8 @@ func (g Guard) Tag(ctx context.Context, messageFile, itemID string) (*Result, er
 		}
 		itemID = mine[0].Claim.WorkItemID
 	}
-	trailer := code.Trailer + ": " + text.Quote(itemID)
-	_, err = g.Repo.Git(ctx, "interpret-trailers", "--in-place", "--no-divider", "--trailer", trailer, "--", messageFile)
-	return Allow(), err
+	if err := g.Repo.AddTrailerToFile(ctx, messageFile, checkout.TrailerFor(itemID)); err != nil {
+		return nil, err
+	}
+	return Allow(), nil
 }

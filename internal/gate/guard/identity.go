@@ -14,7 +14,7 @@ import (
 // so in a clone with several, the holder may be the caller.
 func (g Guard) advise(holdings *engine.HoldingsResult, holder *lease.Grant, command, otherwise string) string {
 	linked, _ := os.ReadDir(filepath.Join(g.Repo.CommonDir, "worktrees"))
-	if len(linked) == 0 || holdings.Agent != settings.GeneratedAgent(g.Repo.Repo) {
+	if len(linked) == 0 || holdings.Agent != settings.GeneratedAgent(g.Repo) {
 		return otherwise
 	}
 	return "if you made that claim yourself in another worktree, carry its name over: ACOP_AGENT=" + text.ShellWord(holder.Claim.Worker) +

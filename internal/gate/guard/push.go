@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/text"
+	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -45,23 +48,60 @@ func existing(id string) string {
 	return id
 }
 
+// overwrites reports whether moving a branch loses commits. An empty ID means that there is no branch.
+func (g Guard) overwrites(ctx context.Context, from, to string) (bool, error) {
+	if from == "" || to == "" {
+		return from != "", nil
+	}
+	kept, err := g.Repo.IsAncestor(ctx, from, to)
+	return !kept, err
+}
+
+// itemsOnBranch returns the items that a branch names above main, before or after a push.
+func (g Guard) itemsOnBranch(ctx context.Context, from, to string) ([]string, error) {
+	const depth = 1 << 10
+	// The commits about to be lost say whose branch it is, and a stale worker has not even fetched them.
+	fetched, err := g.Repo.HasCommits(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	if !fetched {
+		// The push may go to another remote than the one that is asked. The board then still knows the branch's name.
+		if err := g.Repo.FetchToDepth(ctx, depth, from); git.Aborted(err) {
+			return nil, err
+		}
+	}
+	remote, local, err := code.Repo{Repo: g.Repo}.MainBranches(ctx, "", "")
+	if err != nil {
+		return nil, err
+	}
+	tips, err := g.Repo.Present(ctx, strings.Fields(from+" "+to))
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, tip := range tips {
+		commits, err := g.Repo.Log(ctx, tip, slices.Concat(remote, local)...)
+		if err != nil {
+			return nil, err
+		}
+		for _, commit := range commits {
+			ids = append(ids, checkout.ItemsNamed(commit.Message)...)
+		}
+	}
+	return ids, nil
+}
+
 func (g Guard) checkUpdate(ctx context.Context, holdings *engine.HoldingsResult, branch, from, to string) error {
-	overwrites := from != "" && (to == "" || !g.Repo.IsAncestor(ctx, from, to))
+	overwrites, err := g.overwrites(ctx, from, to)
+	if err != nil {
+		return err
+	}
 	lookup := engine.TraceRequest{Branch: branch, Cached: true}
 	if overwrites {
-		// The commits about to be lost say whose branch it is, and a stale worker has not even fetched them.
-		if g.Repo.Resolve(ctx, from) == "" {
-			_ = g.Repo.Fetch(ctx, 1<<10, from)
-		}
-		remote, local, err := g.Repo.MainBranches(ctx, "", "")
+		lookup.IDs, err = g.itemsOnBranch(ctx, from, to)
 		if err != nil {
 			return err
-		}
-		for _, tip := range []string{from, to} {
-			commits, _ := g.Repo.Log(ctx, tip, slices.Concat(remote, local)...)
-			for _, commit := range commits {
-				lookup.IDs = append(lookup.IDs, commit.Items...)
-			}
 		}
 	}
 	traced, err := engine.Trace.Call(ctx, g.Board, lookup)

@@ -74,7 +74,10 @@ func (a *app) checkoutBoard(ctx context.Context, completions *evidence.Backgroun
 		}
 		// Unclear roots stop no claim: its start counts only for work that descends from it.
 		if repo = cmp.Or(repo, w.Repo); repo != nil {
-			req.StartCommit, _ = repo.Git(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
+			req.StartCommit, err = repo.Resolve(ctx, "HEAD")
+			if err != nil {
+				return nil, err
+			}
 		}
 		return engine.Claim.Call(ctx, w.Board, req)
 	})

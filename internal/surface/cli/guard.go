@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"acop/internal/gate/guard"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -52,7 +51,7 @@ func (a *app) guard(ctx context.Context, prePush bool, messageFile string) (*gua
 	if err != nil {
 		return nil, err
 	}
-	g := guard.Guard{Board: board, Repo: code.Repo{Repo: repo}, Claim: a.env.Getenv("ACOP_CLAIM"), AllowStale: a.offline}
+	g := guard.Guard{Board: board, Repo: repo, Claim: a.env.Getenv("ACOP_CLAIM"), AllowStale: a.offline}
 	switch {
 	case messageFile != "":
 		if messageFile, err = filepath.Abs(messageFile); err != nil {

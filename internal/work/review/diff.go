@@ -6,9 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/text"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -55,7 +56,8 @@ type File struct {
 func (r *DiffResult) Total() engine.Diffstat {
 	total := engine.Diffstat{Files: len(r.Files)}
 	for _, file := range r.Files {
-		total.Added, total.Removed = total.Added+file.Added, total.Removed+file.Removed
+		total.Added += file.Added
+		total.Removed += file.Removed
 	}
 	return total
 }
@@ -80,47 +82,48 @@ func diff(ctx context.Context, b *engine.Board, req DiffRequest) (*DiffResult, e
 	if err != nil {
 		return nil, err
 	}
-	repo, change := code.Repo{Repo: b.Repo()}, item.Completion.Change
-	if !req.Cached && !b.Options().Offline {
-		if err := fetch(ctx, b, item); err != nil {
-			return nil, err
-		}
-	} else if repo.Resolve(ctx, change.Commit) == "" {
-		return nil, lease.Errorf(lease.CodeRecordNotFound, "commit %.12s of %s is not in this clone", change.Commit, item.ID()).
-			Hint("fetch it with: acop diff %s", text.ShellWord(item.ID())).About(item.ID())
+	repo := b.Repo()
+	change := item.Completion.Change
+	if req.Cached || b.Options().Offline {
+		err = requirePresent(ctx, repo, item)
+	} else {
+		err = fetch(ctx, b, item)
+	}
+	if err != nil {
+		return nil, err
 	}
 	files, err := repo.Diff(ctx, change.Base, change.Commit, true)
 	if err != nil {
 		return nil, err
 	}
-	if !code.Lists(change, files) {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("the files recorded for %s are not what commit %.12s changes", item.ID(), change.Commit))
+	if !checkout.Lists(change, files) {
+		result.Warnings = append(result.Warnings,
+			fmt.Sprintf("the files recorded for %s are not what commit %.12s changes", item.ID(), change.Commit))
 	}
-	patch, err := Patch(ctx, repo, change)
+	patch, err := repo.Patch(ctx, change.Base, change.Commit)
 	if err != nil {
 		return nil, err
 	}
-	if result.Files, err = counted(files, patch); !req.Stat {
-		if result.Patch = patch; !utf8.ValidString(patch) {
-			result.PatchBytes = []byte(patch)
-		}
+	result.Files, err = counted(files, patch)
+	if err != nil || req.Stat {
+		return result, err
 	}
-	return result, err
+	result.Patch = patch
+	if !utf8.ValidString(patch) {
+		result.PatchBytes = []byte(patch)
+	}
+	return result, nil
 }
 
-// Patch returns a change whose commits are in this clone, as git apply takes it.
-// Every file counts as text, since an attribute or one zero byte would otherwise hide its content.
-func Patch(ctx context.Context, repo code.Repo, change *lease.Change) (string, error) {
-	base := change.Base
-	if base == "" {
-		var err error
-		if base, err = repo.Git(ctx, "hash-object", "-t", "tree", "--stdin"); err != nil {
-			return "", err
-		}
+// requirePresent fails unless this clone has the commit of a completed item.
+func requirePresent(ctx context.Context, repo *git.Repo, item *lease.Item) error {
+	commit := item.Completion.Change.Commit
+	present, err := repo.HasCommits(ctx, commit)
+	if err != nil || present {
+		return err
 	}
-	patch, err := repo.Pipe(ctx, nil, "diff-tree", "-r", "--patch", "--text", "--no-ext-diff", "--no-textconv", "--no-color",
-		"--find-renames", "--ignore-submodules=none", "--submodule=short", base, change.Commit, "--")
-	return string(patch), err
+	return lease.Errorf(lease.CodeRecordNotFound, "commit %.12s of %s is not in this clone", commit, item.ID()).
+		Hint("fetch it with: acop diff %s", text.ShellWord(item.ID())).About(item.ID())
 }
 
 // Sections splits a patch by file. A file that changes its type has the same header twice.

@@ -53,7 +53,7 @@ func (j *Job) execute(ctx context.Context) error {
 		switch _, err := publish.Fetch(ctx, j.Board, j.Repo, publish.Completed(item)...); {
 		case err == nil && (change.Base != change.Commit || repo.Resolve(ctx, change.Commit) != ""):
 			commit = change.Commit
-			if patch, err = Patch(ctx, repo, change); err != nil {
+			if patch, err = repo.Patch(ctx, change.Base, change.Commit); err != nil {
 				return err
 			}
 		case err != nil && change.Base != change.Commit:

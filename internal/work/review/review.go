@@ -5,10 +5,10 @@ package review
 import (
 	"context"
 
+	"acop/internal/checkout"
 	"acop/internal/checkout/publish"
 	"acop/internal/deadline"
 	"acop/internal/engine"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -22,27 +22,31 @@ type clone struct{}
 
 // Look fetches an item's change, and compares the stored list with it.
 func (clone) Look(ctx context.Context, b *engine.Board, item *lease.Item) (*engine.Sight, error) {
-	repo, change := code.Repo{Repo: b.Repo()}, item.Completion.Change
+	change := item.Completion.Change
 	if change.Base == change.Commit {
-		return &engine.Sight{Digest: code.Digest(nil), Listed: code.Lists(change, nil)}, nil
+		return &engine.Sight{Digest: checkout.Digest(nil), Listed: checkout.Lists(change, nil)}, nil
 	}
-	if unseen := fetch(ctx, b, item); unseen != nil {
+	unseen := fetch(ctx, b, item)
+	if unseen != nil && !publish.IsUnavailable(unseen) {
+		return nil, unseen
+	}
+	if unseen != nil {
 		return &engine.Sight{Unseen: unseen}, ctx.Err()
 	}
-	files, err := repo.Diff(ctx, change.Base, change.Commit, false)
+	files, err := b.Repo().Diff(ctx, change.Base, change.Commit, false)
 	if err != nil {
 		return nil, err
 	}
-	var below []string
-	if change.Base != "" {
-		below = []string{change.Base}
+	commits, err := b.Repo().Log(ctx, change.Commit, change.Base)
+	if err != nil {
+		return nil, err
 	}
-	commits, err := repo.Log(ctx, change.Commit, below...)
-	sight := &engine.Sight{Digest: code.Digest(files), Listed: code.Lists(change, files)}
+	sight := &engine.Sight{Digest: checkout.Digest(files), Listed: checkout.Lists(change, files)}
 	for _, commit := range commits {
-		sight.Commits, sight.Named = append(sight.Commits, commit.ID), append(sight.Named, commit.Items...)
+		sight.Commits = append(sight.Commits, commit.ID)
+		sight.Named = append(sight.Named, checkout.ItemsNamed(commit.Message)...)
 	}
-	return sight, err
+	return sight, nil
 }
 
 func fetch(ctx context.Context, b *engine.Board, item *lease.Item) error {
