@@ -35,7 +35,7 @@ type Presence struct {
 }
 
 // Find looks for a change in the history of tip, however it was merged. Content decides, through git's merge.
-// Where this clone lacks the change's commit, the stored list of files stands in for it.
+// Where this clone lacks the change's commit, or it has none, the stored list of files stands in for it.
 func Find(ctx context.Context, repo *git.Repo, merger *git.Merger, change *lease.Change, tip string) (Presence, error) {
 	if len(change.Files) == 0 || change.Commit == tip {
 		return Presence{Present, tip}, nil
@@ -108,6 +108,8 @@ func (s *search) load(ctx context.Context, change *lease.Change) error {
 	s.before = trees[0]
 	if s.before != "" {
 		s.base = change.Base
+	}
+	if s.before != "" && change.Commit != "" {
 		s.after = trees[1]
 	}
 	if s.incomplete && s.after != "" {

@@ -8,6 +8,7 @@ import (
 
 	"acop/internal/checkout"
 	"acop/internal/checkout/publish"
+	"acop/internal/git"
 	"acop/internal/set"
 	"acop/lease"
 )
@@ -24,9 +25,8 @@ type change struct {
 
 // load returns the items' changes in the order in which to merge them, and what is wrong with their records.
 func (s *span) load(ctx context.Context, items []*lease.Item) (changes []change, faults []lease.Reason, err error) {
-	missing, err := publish.Fetch(ctx, s.board, s.repo, publish.Completed(items...)...)
-	// Where a commit cannot be had, the stored list stands in, but only on the terms below.
-	if err != nil && !publish.IsUnavailable(err) {
+	missing, err := s.fetch(ctx, items...)
+	if err != nil {
 		return nil, nil, err
 	}
 	var ids, tips []string
@@ -57,11 +57,9 @@ func (s *span) load(ctx context.Context, items []*lease.Item) (changes []change,
 		changes[i].before = trees[2*i]
 		changes[i].after = trees[2*i+1]
 	}
-	graph, err := s.repo.Graph(ctx, s.base, tips...)
-	if err != nil {
+	if changes, err = s.arrange(ctx, changes, tips); err != nil {
 		return nil, nil, err
 	}
-	changes = ordered(changes, graph.IsAncestor)
 	rebuilt := map[string]string{}
 	for i := range changes {
 		c := &changes[i]
@@ -78,6 +76,31 @@ func (s *span) load(ctx context.Context, items []*lease.Item) (changes []change,
 		rebuilt[c.Commit] = c.after
 	}
 	return changes, faults, nil
+}
+
+// fetch returns the work that cannot be had. Its stored list stands in, on the terms of recordFault.
+func (s *span) fetch(ctx context.Context, items ...*lease.Item) ([]publish.Work, error) {
+	if s.offline {
+		return s.notHere(ctx, publish.Completed(items...))
+	}
+	missing, err := publish.Fetch(ctx, s.board, s.repo, publish.Completed(items...)...)
+	if publish.IsUnavailable(err) {
+		return missing, nil
+	}
+	return missing, err
+}
+
+func (s *span) notHere(ctx context.Context, works []publish.Work) (missing []publish.Work, err error) {
+	for _, work := range works {
+		trees, err := s.merger.Trees(ctx, work.Base, work.Commit)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(trees, "") {
+			missing = append(missing, work)
+		}
+	}
+	return missing, nil
 }
 
 // recordFault returns what keeps an item's stored list of files from being trusted, or nil.
@@ -105,21 +128,45 @@ func (s *span) recordFault(ctx context.Context, c change, seen *lease.Acceptance
 	}, nil
 }
 
-// partOf reports whether one change lies inside another, so that merging that one brings both.
-func (c change) partOf(whole change, within func(ancestor, commit string) bool) bool {
-	return slices.Contains(whole.Includes, c.id) || (within(c.Commit, whole.Commit) && !within(c.Commit, whole.Base))
-}
-
-// ordered drops each change that is part of another, and puts the rest after those that they are stacked on.
-func ordered(changes []change, within func(ancestor, commit string) bool) (sorted []change) {
-	seen := set.Set[string]{}
+// arrange drops each change that is part of another, and orders the rest. tips are the commits that are here.
+func (s *span) arrange(ctx context.Context, changes []change, tips []string) ([]change, error) {
+	if len(changes) < 2 {
+		return changes, nil
+	}
+	graph, err := s.repo.Graph(ctx, s.base, tips...)
+	if err != nil {
+		return nil, err
+	}
+	parts := set.Set[string]{}
 	for _, c := range changes {
-		if slices.ContainsFunc(changes, func(whole change) bool {
-			return whole.id != c.id && !seen[whole.id] && c.partOf(whole, within)
-		}) {
-			seen.Add(c.id)
+		for _, whole := range changes {
+			if whole.id == c.id || parts[whole.id] || parts[c.id] {
+				continue
+			}
+			if parts[c.id], err = s.isPart(ctx, c, whole, graph); err != nil {
+				return nil, err
+			}
 		}
 	}
+	return ordered(changes, parts, graph.IsAncestor), nil
+}
+
+// isPart reports whether one change lies inside another, so that merging that one brings both.
+func (s *span) isPart(ctx context.Context, c, whole change, graph *git.Graph) (bool, error) {
+	if graph.IsAncestor(c.Commit, whole.Commit) && !graph.IsAncestor(c.Commit, whole.Base) {
+		return true, nil
+	}
+	included := slices.Contains(whole.Includes, c.id)
+	if !included || whole.rebuilt {
+		return included, nil
+	}
+	// A trailer is enough to be listed in includes, so content decides.
+	state, err := checkout.FindInside(ctx, s.repo, s.merger, c.Change, whole.Change)
+	return state != checkout.Absent, err
+}
+
+// ordered puts the changes after those that they are stacked on, and leaves out those in seen.
+func ordered(changes []change, seen set.Set[string], within func(ancestor, commit string) bool) (sorted []change) {
 	var add func(c change)
 	add = func(c change) {
 		if seen.Add(c.id) {

@@ -23,7 +23,7 @@ type verdict struct {
 
 // judge asks whether merging the head gives the base plus accepted changes. withSpent counts consumed work wherever it landed.
 func (s *span) judge(ctx context.Context, ids []string, withSpent bool) (*verdict, error) {
-	req := engine.TraceRequest{IDs: slices.Clone(ids), Branch: s.branch}
+	req := engine.TraceRequest{IDs: slices.Clone(ids), Branch: s.branch, Cached: s.offline}
 	for _, commit := range s.commits {
 		req.IDs = append(req.IDs, checkout.ItemsNamed(commit.Message)...)
 		req.Commits = append(req.Commits, commit.ID)

@@ -1,15 +1,13 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/service"
-	"acop/internal/settings"
-	"acop/internal/work/code"
 	"acop/internal/work/worktree"
 	"acop/lease"
 )
@@ -50,18 +48,16 @@ func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error
 	if err != nil {
 		return nil, err
 	}
-	inHead, err := s.repo.Files(ctx, s.head)
-	if err != nil {
-		return nil, err
-	}
 	result := &ConsumeResult{Reply: traced.Reply, Head: s.head, Consumed: []string{}, Skipped: []lease.Reason{}}
 	for _, id := range slices.Sorted(maps.Keys(traced.Items)) {
-		if merged, err := s.contains(ctx, traced.Items[id], inHead); err != nil {
+		merged, err := s.contains(ctx, traced.Items[id].Item)
+		if err != nil {
 			return nil, err
-		} else if !merged {
+		}
+		if !merged {
 			continue
 		}
-		_, err := engine.Consume.Call(ctx, board, engine.ConsumeRequest{ID: id, Reason: "merged in " + s.head[:12], LandedIn: s.head})
+		_, err = engine.Consume.Call(ctx, board, engine.ConsumeRequest{ID: id, Reason: "merged in " + s.head[:12], LandedIn: s.head})
 		switch {
 		case err == nil:
 			result.Consumed = append(result.Consumed, id)
@@ -95,40 +91,43 @@ func (g Gate) mergedSpan(ctx context.Context, r Range) (*span, error) {
 
 // mainBranch asks the remote, so that a checked-out feature branch is never taken for merged.
 func (g Gate) mainBranch(ctx context.Context) (string, error) {
-	file, err := settings.Load(ctx, g.Repo)
+	branches, err := checkout.ReadBranches(ctx, g.Repo, g.Repo.Remote())
+	if err == nil && branches.Tips[branches.Main] == "" {
+		branches, err = checkout.KnownBranches(ctx, g.Repo)
+	}
 	if err != nil {
 		return "", err
 	}
-	if tip, err := g.code().RemoteTip(ctx, cmp.Or(file.Gate.Base, "HEAD")); tip != "" || err != nil {
-		return tip, err
+	if tip := branches.Tips[branches.Main]; tip != "" {
+		return tip, nil
 	}
-	remote, local, err := g.code().MainBranches(ctx, file.Gate.Base, "")
-	if known := slices.Concat(remote, local); len(known) > 0 || err != nil {
-		return append(known, "")[0], err
-	}
-	return "", lease.Errorf(lease.CodeUsage, "cannot tell which branch is the main one").Hint("acop consume --merged --head BRANCH")
+	return "", lease.Errorf(lease.CodeUsage, "cannot tell which branch is the main one").
+		Hint("acop consume --merged --head BRANCH")
 }
 
-// contains reports whether the item's change is in the head: as its own commit,
-// with the same files, or merged into files that have moved on.
-func (s *span) contains(ctx context.Context, t *engine.Traced, inHead map[string]lease.FileVersion) (bool, error) {
-	if t.Item.Completion == nil || len(t.Item.Completion.Change.Paths()) == 0 {
+// contains reports whether the item's change is in the head.
+func (s *span) contains(ctx context.Context, item *lease.Item) (bool, error) {
+	if item.Completion == nil || len(item.Completion.Change.Paths()) == 0 {
 		return false, nil
 	}
-	if seen := (code.Repo{Repo: s.repo}).Sight(ctx, t.Item.Completion.Change, s.head, inHead); seen.Present || len(seen.Untouched) > 0 {
-		return seen.Present, nil
-	}
-	changes, _, err := s.load(ctx, []*lease.Item{t.Item})
-	if err != nil || len(changes) == 0 {
-		return false, err
-	}
-	for _, step := range s.steps() {
-		part := *s
-		part.base, part.fork = step[0], step[0]
-		found, err := part.compare(ctx, changes, step[1])
-		if err != nil || !slices.ContainsFunc(found.unexplained, func(d difference) bool { return d.itemID != "" }) {
-			return err == nil, err
+	change := item.Completion.Change
+	found, err := checkout.Find(ctx, s.repo, s.merger, change, s.head)
+	if err == nil && found.State == checkout.Unknown {
+		// The commit may settle what its stored list cannot.
+		if _, err := s.fetch(ctx, item); err != nil {
+			return false, err
 		}
+		found, err = checkout.Find(ctx, s.repo, s.merger, change, s.head)
 	}
-	return false, nil
+	if err != nil || found.State == checkout.Present || found.State == checkout.Reverted {
+		return found.State == checkout.Present, err
+	}
+	// The gate lets exempt files differ from what was accepted, so the others decide.
+	isExempt := func(file lease.FileChange) bool { return exempts(s.settings, file.Path) }
+	guarded := slices.DeleteFunc(slices.Clone(change.Files), isExempt)
+	if change.Omitted > 0 || len(guarded) == 0 || len(guarded) == len(change.Files) {
+		return false, nil
+	}
+	found, err = checkout.Find(ctx, s.repo, s.merger, &lease.Change{Base: change.Base, Files: guarded}, s.head)
+	return found.State == checkout.Present, err
 }

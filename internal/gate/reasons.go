@@ -73,27 +73,15 @@ func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) 
 	runs := map[string]lease.Check{}
 	for _, t := range items {
 		for _, required := range t.Item.Requirements {
-			command, configured := s.settings.Checks[required.ID]
-			if !configured || t.Item.Completion == nil {
+			why, err := s.whyUnchecked(ctx, t.Item, required.ID, items)
+			if err != nil {
+				return nil, err
+			}
+			if why == "" {
 				continue
 			}
-			reason := lease.Reason{Code: "check_not_run", WorkItemID: t.Item.ID(), Hint: "acop gate --run-checks"}
-			switch recorded := t.Item.Completion.Checked(required.ID); {
-			case recorded != nil && recorded.Command == secret.Redact(command):
-				below := t.Item.Completion.Change.Base
-				reviewed, err := s.reviewed(ctx, below, items)
-				if err != nil {
-					return nil, err
-				}
-				if reviewed {
-					continue
-				}
-				reason.Message = fmt.Sprintf("%s ran %s above %.12s, which is neither on the base nor accepted", t.Item.ID(), required.ID, below)
-			case recorded != nil:
-				reason.Message = fmt.Sprintf("%s ran another command for %s than the base configures: %s", t.Item.ID(), required.ID, recorded.Command)
-			default:
-				reason.Message = fmt.Sprintf("%s only asserts %s, and the base has a check for it", t.Item.ID(), required.ID)
-			}
+			command := s.settings.Checks[required.ID]
+			reason := lease.Reason{Code: "check_not_run", WorkItemID: t.Item.ID(), Message: why, Hint: "acop gate --run-checks"}
 			if run && checker == nil {
 				if checker, err = evidence.NewIsolatedChecker(ctx, code.Repo{Repo: s.repo}, s.head); err != nil {
 					return nil, err
@@ -120,6 +108,28 @@ func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) 
 		}
 	}
 	return reasons, nil
+}
+
+// whyUnchecked says why an item's record does not stand for the base's check of that name. It is "" if it does.
+func (s *span) whyUnchecked(ctx context.Context, item *lease.Item, name string, items []*engine.Traced) (string, error) {
+	command, configured := s.settings.Checks[name]
+	if !configured || item.Completion == nil {
+		return "", nil
+	}
+	recorded := item.Completion.Checked(name)
+	if recorded == nil {
+		return fmt.Sprintf("%s only asserts %s, and the base has a check for it", item.ID(), name), nil
+	}
+	if recorded.Command != secret.Redact(command) {
+		return fmt.Sprintf("%s ran another command for %s than the base configures: %s",
+			item.ID(), name, recorded.Command), nil
+	}
+	below := item.Completion.Change.Base
+	reviewed, err := s.reviewed(ctx, below, items)
+	if reviewed || err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s ran %s above %.12s, which is neither on the base nor accepted", item.ID(), name, below), nil
 }
 
 const filesNamed = 50

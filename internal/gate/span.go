@@ -37,6 +37,8 @@ type span struct {
 	merger   *git.Merger
 	board    engine.Service
 	progress func(line string)
+	// offline says that the caller has just read the board and fetched the items' code. head may then be a tree.
+	offline bool
 }
 
 // wholeHistory is a depth that no repository reaches.

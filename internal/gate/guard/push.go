@@ -10,7 +10,6 @@ import (
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/text"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -71,7 +70,11 @@ func (g Guard) itemsOnBranch(ctx context.Context, from, to string) ([]string, er
 			return nil, err
 		}
 	}
-	remote, local, err := code.Repo{Repo: g.Repo}.MainBranches(ctx, "", "")
+	known, err := checkout.KnownBranches(ctx, g.Repo)
+	if err != nil {
+		return nil, err
+	}
+	localMain, err := g.Repo.Resolve(ctx, "refs/heads/"+known.Main)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +84,7 @@ func (g Guard) itemsOnBranch(ctx context.Context, from, to string) ([]string, er
 	}
 	var ids []string
 	for _, tip := range tips {
-		commits, err := g.Repo.Log(ctx, tip, slices.Concat(remote, local)...)
+		commits, err := g.Repo.Log(ctx, tip, known.Tips[known.Main], localMain)
 		if err != nil {
 			return nil, err
 		}

@@ -3,13 +3,13 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"acop/internal/deliver"
 	"acop/internal/engine"
-	"acop/internal/work/land"
 	"acop/lease"
 )
 
 func (a *app) landCommand() *cobra.Command {
-	var req land.Request
+	var req deliver.Request
 	cmd := a.bind(&cobra.Command{
 		Use:   "land [ID]...",
 		Short: "Merge accepted work, check the result, and push it",
@@ -25,11 +25,11 @@ the board. An item that conflicts or fails the checks is returned for another ro
 		if err != nil {
 			return err
 		}
-		lander := land.Lander{Board: board, Progress: a.stderr().Progress}
-		var result *land.Result
+		lander := deliver.Lander{Board: board, Progress: a.stderr().Progress}
+		var result *deliver.Result
 		if *loop {
 			lander.OnLanded = func(id string) { a.stderr().Line(id, "landed") }
-			lander.OnReturned = func(s land.Setback) { a.stderr().Line(s.ID, "returned, as "+s.Successor) }
+			lander.OnReturned = func(s deliver.Setback) { a.stderr().Line(s.ID, "returned, as "+s.Successor) }
 			result, err = lander.Loop(cmd.Context(), req, a.env.Sleep)
 		} else {
 			result, err = lander.Pass(cmd.Context(), req)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,8 @@ type Checker struct {
 	commit, dir string
 	// temporary is nil where the checks run in the working tree.
 	temporary *worktree.Tree
+	// rewritten lists the tracked files that set-up changed.
+	rewritten []string
 	// Close removes the temporary checkout, if one was needed.
 	Close func()
 }
@@ -72,6 +75,7 @@ func (c *Checker) stillTheCommit(ctx context.Context, withUntracked bool, cause 
 	if err != nil {
 		return err
 	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(c.rewritten, path) })
 	if c.dir == c.repo.Root && !c.repo.IsCheckedOut(ctx, c.commit) {
 		paths = append(paths, "HEAD")
 	}
@@ -104,6 +108,15 @@ func (c *Checker) Run(ctx context.Context, command string) (lease.Check, error) 
 		return check, err
 	}
 	return check, c.stillTheCommit(ctx, false, "files changed while the check ran")
+}
+
+// RunSetUp is Run for a command that may rewrite tracked files.
+func (c *Checker) RunSetUp(ctx context.Context, command string) (lease.Check, error) {
+	check, err := c.Run(ctx, command)
+	if lease.HasCode(err, lease.CodeValidationRequired) {
+		c.rewritten, err = code.Uncommitted(ctx, c.dir, false)
+	}
+	return check, err
 }
 
 // Failure explains a check that did not pass.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"acop/internal/deliver"
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/ui"
-	"acop/internal/work/land"
 )
 
 const (
@@ -29,7 +29,7 @@ type run struct {
 	result *Result
 	turns  planner
 	// unlandable has the reasons why the last landing left accepted items where they are.
-	unlandable map[string]land.Setback
+	unlandable map[string]deliver.Setback
 	// refusals says why each stage last took nothing.
 	refusals [stages]string
 	// outage is when the owner stopped answering.
@@ -47,7 +47,7 @@ type outcome struct {
 	// stalled says that the refusal is a fault, which a person should hear of.
 	stalled       bool
 	landed, notes []string
-	unlandable    map[string]land.Setback
+	unlandable    map[string]deliver.Setback
 	// err ends the run, unless it is an outage.
 	err error
 }

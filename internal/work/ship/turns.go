@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 
+	"acop/internal/deliver"
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/internal/ui"
 	"acop/internal/work/fleet"
-	"acop/internal/work/land"
 	"acop/internal/work/preset"
 	"acop/internal/work/review"
 	"acop/lease"
@@ -23,7 +23,7 @@ const maxAttempts = 3
 type crew struct {
 	fleet    *fleet.Fleet
 	reviewer *review.Reviewer
-	lander   land.Lander
+	lander   deliver.Lander
 	// changed is signalled when a turn that is not over yet has changed the board.
 	changed chan struct{}
 }
@@ -82,7 +82,7 @@ func (r *run) makeCrew(ctx context.Context) error {
 	if r.reviewer.Command, r.reviewer.Preset, err = preset.Command(r.Review); err != nil {
 		return err
 	}
-	r.lander = land.Lander{
+	r.lander = deliver.Lander{
 		Board: r.Reviewer, Informed: true,
 		Progress: func(line string) {
 			if line != "" {
@@ -93,7 +93,7 @@ func (r *run) makeCrew(ctx context.Context) error {
 			r.view.event(ui.ToneGood, id, "landed")
 			r.wake()
 		},
-		OnReturned: func(back land.Setback) {
+		OnReturned: func(back deliver.Setback) {
 			r.view.event(ui.ToneWarning, back.ID, "returned, as "+back.Successor+": "+back.Reason)
 			r.wake()
 		},
@@ -173,20 +173,20 @@ func (r *run) review(ctx context.Context) outcome {
 // land makes one pass. A red or protected branch stops the landing, and lets the work and the reviews go on.
 func (r *run) land(ctx context.Context, accepted []string) outcome {
 	defer r.view.begin(landing, "land")()
-	req := land.Request{Into: r.Into}
+	req := deliver.Request{Into: r.Into}
 	if r.narrowed() {
-		req.IDs = accepted
+		req.Only = accepted
 	}
 	result, err := r.lander.Pass(ctx, req)
 	r.warn("land", result.Warnings)
-	o := outcome{landed: result.Landed, notes: result.Notes, unlandable: map[string]land.Setback{}}
+	o := outcome{landed: result.Landed, notes: result.Notes, unlandable: map[string]deliver.Setback{}}
 	o.idle = len(result.Landed)+len(result.Returned) == 0
 	if service.IsUnanswered(err) || ctx.Err() != nil {
 		o.err = err
 	} else if err != nil {
 		o.refusal, o.stalled = err.Error(), true
 		for _, id := range accepted {
-			o.unlandable[id] = land.Setback{ID: id, Reason: text.Shorten(err.Error(), longestReason), Stuck: true}
+			o.unlandable[id] = deliver.Setback{ID: id, Reason: text.Shorten(err.Error(), longestReason), Stuck: true}
 		}
 	}
 	for _, waiting := range result.Waiting {

@@ -1,4 +1,4 @@
-package land_test
+package deliver_test
 
 import (
 	"context"
@@ -9,11 +9,11 @@ import (
 
 	"acop/fixtures"
 	"acop/internal/admin"
+	"acop/internal/deliver"
 	"acop/internal/engine"
 	"acop/internal/gate"
 	"acop/internal/table"
 	"acop/internal/work/evidence"
-	"acop/internal/work/land"
 	"acop/lease"
 )
 
@@ -119,8 +119,8 @@ func (w world) simple(ids ...string) {
 }
 
 // land runs a pass, and calls meanwhile before the first check.
-func (w world) land(req land.Request, meanwhile func()) (*land.Result, error) {
-	return land.Lander{Board: w.lander, Progress: func(line string) {
+func (w world) land(req deliver.Request, meanwhile func()) (*deliver.Result, error) {
+	return deliver.Lander{Board: w.lander, Progress: func(line string) {
 		if strings.HasPrefix(line, "checking") && meanwhile != nil {
 			meanwhile()
 			meanwhile = nil
@@ -129,12 +129,12 @@ func (w world) land(req land.Request, meanwhile func()) (*land.Result, error) {
 }
 
 // lands expects a pass to end as "landed / returned / waiting".
-func (w world) lands(req land.Request, meanwhile func(), want string) *land.Result {
+func (w world) lands(req deliver.Request, meanwhile func(), want string) *deliver.Result {
 	w.Helper()
 	result, err := w.land(req, meanwhile)
 	w.ok(result, err)
 	got := result.Landed
-	for _, list := range [][]land.Setback{result.Returned, result.Waiting} {
+	for _, list := range [][]deliver.Setback{result.Returned, result.Waiting} {
 		got = append(got[:len(got):len(got)], "/")
 		for _, s := range list {
 			got = append(got, s.ID)
@@ -174,7 +174,7 @@ func (w world) hook(gitDir, name, script string) {
 	w.ok(nil, os.WriteFile(filepath.Join(gitDir, "hooks", name), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
 }
 
-func (w world) refused(req land.Request, says string) (hint string) {
+func (w world) refused(req deliver.Request, says string) (hint string) {
 	w.Helper()
 	result, err := w.land(req, nil)
 	if err == nil || len(result.Landed)+len(result.Returned) > 0 {
@@ -182,4 +182,12 @@ func (w world) refused(req land.Request, says string) (hint string) {
 	}
 	w.has(lease.AsError(err).Message, says)
 	return lease.AsError(err).Details.Hint
+}
+
+// createFor makes an item that targets a branch.
+func (w world) createFor(id, branch string) {
+	w.Helper()
+	var draft lease.Draft
+	draft.WorkItem = lease.WorkItem{ID: id, Title: "Do " + id, Branch: branch}
+	w.ok(engine.Create.Call(w.Context(), w.worker, draft))
 }

@@ -1,4 +1,4 @@
-package land_test
+package deliver_test
 
 import (
 	"os"
@@ -6,11 +6,11 @@ import (
 	"sync"
 	"testing"
 
+	"acop/internal/deliver"
 	"acop/internal/engine"
-	"acop/internal/work/land"
 )
 
-var all land.Request
+var all deliver.Request
 
 func TestEachMethodLandsTheGoodAndPassesTheGate(t *testing.T) {
 	for method, commits := range map[string]string{"squash": "2", "rebase": "3", "merge": "5"} {
@@ -76,9 +76,9 @@ func TestHooksAndAProtectedBranch(t *testing.T) {
 	w.hook(w.owner, "pre-receive", "if grep -q refs/heads/main; then echo main is locked; exit 1; fi")
 	w.has(w.refused(all, "main is locked"), "--into")
 	w.hook(w.lander.Repo().GitDir, "pre-push", "echo scanner says no; exit 1")
-	w.refused(land.Request{Into: "next"}, "scanner says no")
+	w.refused(deliver.Request{Into: "next"}, "scanner says no")
 	w.hook(w.lander.Repo().GitDir, "pre-push", "cat >/dev/null")
-	result := w.lands(land.Request{Into: "next", Batch: 1}, nil, "a b / /")
+	result := w.lands(deliver.Request{Into: "next", Batch: 1}, nil, "a b / /")
 	w.is(result.CheckRuns, 2)
 	w.is(w.atOwner("for-each-ref", "--format=%(refname:short)", "refs/heads"), "main\nnext")
 	w.passesGate(w.atOwner("rev-parse", "main"), result.Head)
@@ -99,12 +99,12 @@ func TestATrailerCountsOnlyWithItsChange(t *testing.T) {
 func TestTwoLandersLandEachItemOnce(t *testing.T) {
 	w := newWorld(t, noBadFile, true)
 	w.simple("a", "b", "bad", "c")
-	var results [2]*land.Result
+	var results [2]*deliver.Result
 	var landers sync.WaitGroup
 	for i, b := range []*engine.Board{w.lander, w.worker} {
 		landers.Go(func() {
 			var err error
-			if results[i], err = (land.Lander{Board: b}).Pass(w.Context(), all); err != nil {
+			if results[i], err = (deliver.Lander{Board: b}).Pass(w.Context(), all); err != nil {
 				t.Error(err)
 			}
 		})
@@ -176,7 +176,7 @@ func TestRejectedCodeStaysOutOfTheHistory(t *testing.T) {
 func TestAnItemWaitsForItsUpstreamOnAnotherBranch(t *testing.T) {
 	w := newWorld(t, noBadFile, true)
 	w.simple("a")
-	w.lands(land.Request{Into: "next"}, nil, "a / /")
+	w.lands(deliver.Request{Into: "next"}, nil, "a / /")
 	w.create("b", "a")
 	w.finish("b", "main", "", "b")
 	w.has(w.lands(all, nil, "/ / b").Waiting[0].Reason, "landed on another branch")

@@ -1,4 +1,4 @@
-package land
+package deliver
 
 import (
 	"errors"
@@ -7,27 +7,29 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"acop/internal/set"
 )
 
-// sifted runs sift on trees that are lists of item numbers, and returns the guilty and the runs of the check.
-func sifted(size int, red func(tree string, run int) bool) (guilty []int, runs int, err error) {
+// selected runs selectPassing on trees that are lists of item numbers. It returns who is blamed, and the check's runs.
+func selected(size int, red func(tree string, run int) bool) (guilty []int, runs int, err error) {
 	var queue []*unit
 	for i := range size {
 		queue = append(queue, &unit{id: fmt.Sprintf("<%d>", i)})
 	}
-	merge := func(from step, units []*unit, _ set.Set[string]) (steps []step, _ error) {
+	merge := func(from *step, units []*unit) (steps []*step, _ error) {
 		for _, u := range units {
-			from = step{unit: u, tree: from.tree + u.id}
+			from = from.next(u)
+			from.tree += u.id
+			from.head = from.tree
 			steps = append(steps, from)
 		}
 		return steps, nil
 	}
 	known := map[string]string{}
-	steps, err := sift(step{}, queue, merge, func(s step, again bool) (string, error) {
+	steps, err := selectPassing(&step{}, queue, merge, func(s *step, again bool) (string, error) {
 		if _, ok := known[s.tree]; !ok || again {
-			if known[s.tree], runs = "", runs+1; red(s.tree, runs) {
+			runs++
+			known[s.tree] = ""
+			if red(s.tree, runs) {
 				known[s.tree] = "red"
 			}
 		}
@@ -48,7 +50,7 @@ func TestFiveBadOfAHundredTakeAtMost45Runs(t *testing.T) {
 		cases = append(cases, slices.Sorted(slices.Values(random.Perm(100)[:5])))
 	}
 	for _, bad := range cases {
-		guilty, runs, err := sifted(100, func(tree string, _ int) bool {
+		guilty, runs, err := selected(100, func(tree string, _ int) bool {
 			return slices.ContainsFunc(bad, func(i int) bool { return strings.Contains(tree, fmt.Sprintf("<%d>", i)) })
 		})
 		if err != nil || !slices.Equal(guilty, bad) || runs > 45 {
@@ -58,17 +60,17 @@ func TestFiveBadOfAHundredTakeAtMost45Runs(t *testing.T) {
 }
 
 func TestWhoIsBlamed(t *testing.T) {
-	if guilty, runs, err := sifted(8, func(string, int) bool { return false }); guilty != nil || runs != 1 || err != nil {
+	if guilty, runs, err := selected(8, func(string, int) bool { return false }); guilty != nil || runs != 1 || err != nil {
 		t.Errorf("all good: %v in %d runs, %v", guilty, runs, err)
 	}
-	if guilty, _, err := sifted(8, func(_ string, run int) bool { return run == 1 }); guilty != nil || err != nil {
+	if guilty, _, err := selected(8, func(_ string, run int) bool { return run == 1 }); guilty != nil || err != nil {
 		t.Errorf("one flaky run: %v, %v", guilty, err)
 	}
 	together := func(tree string, _ int) bool { return strings.Contains(tree, "<2>") && strings.Contains(tree, "<5>") }
-	if guilty, _, err := sifted(8, together); !slices.Equal(guilty, []int{5}) || err != nil {
+	if guilty, _, err := selected(8, together); !slices.Equal(guilty, []int{5}) || err != nil {
 		t.Errorf("two that clash: %v, %v", guilty, err)
 	}
-	guilty, _, err := sifted(8, func(string, int) bool { return true })
+	guilty, _, err := selected(8, func(string, int) bool { return true })
 	if _, red := errors.AsType[*redBranch](err); guilty != nil || !red {
 		t.Errorf("a red branch: %v, %v", guilty, err)
 	}

@@ -1,0 +1,127 @@
+package deliver
+
+import (
+	"context"
+	"errors"
+
+	"acop/internal/checkout/publish"
+	"acop/internal/engine"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// candidate is proven work, ready to go to its branch.
+type candidate struct {
+	target *target
+	// head is the branch's new tip, or "" if the items add nothing to it.
+	head  string
+	items []engine.Landed
+	// stale says that checks have run since the board was read.
+	stale bool
+}
+
+func (c candidate) ids() []string {
+	var ids []string
+	for _, item := range c.items {
+		ids = append(ids, item.ID)
+	}
+	return ids
+}
+
+// destination takes a candidate to its branch.
+type destination interface {
+	// submit returns a receipt if the items have landed, even beside an error. The error is errOvertaken if the
+	// candidate is out of date, and a [*hostRefusal] if the host will not take its commits.
+	submit(ctx context.Context, c candidate) (*receipt, error)
+}
+
+// receipt says that a candidate has landed.
+type receipt struct{ warnings []string }
+
+// hostRefusal is a host's or a pre-push hook's no to some commits.
+type hostRefusal struct{ cause error }
+
+func (r *hostRefusal) Error() string { return r.cause.Error() }
+
+func (r *hostRefusal) Unwrap() error { return r.cause }
+
+// directPush is the destination that moves the branch and the board in one push.
+type directPush struct{ *pass }
+
+func (d directPush) submit(ctx context.Context, c candidate) (*receipt, error) {
+	t := c.target
+	if c.head != "" {
+		cleanUp, err := publish.SendAhead(ctx, d.board, publish.Parcel{
+			Commit: c.head, Ref: "refs/heads/" + t.name, Name: "land-" + engine.NewOperationID(),
+		})
+		if lease.HasCode(err, lease.CodeValidationRequired) {
+			return nil, &hostRefusal{err}
+		}
+		if err != nil {
+			return nil, err
+		}
+		defer cleanUp()
+	}
+	// A host without atomic pushes takes the branch first, so a rejection must be seen before that.
+	if c.stale {
+		if err := d.stillAccepted(ctx, c); err != nil {
+			return nil, err
+		}
+	}
+	if c.head != "" {
+		d.Progress("pushing to " + text.Line(t.name))
+	}
+	var landed *receipt
+	err := d.moveWithCheckout(ctx, t, c.head, func() (err error) {
+		landed, err = d.push(ctx, c)
+		return err
+	})
+	if err == nil || landed != nil {
+		return landed, err
+	}
+	return nil, d.explain(ctx, c, err)
+}
+
+func (d directPush) push(ctx context.Context, c candidate) (*receipt, error) {
+	req := engine.LandRequest{Branch: c.target.name, From: c.target.old, To: c.head, Items: c.items}
+	reply, err := engine.Land.Call(ctx, d.board, req)
+	refusal, refused := errors.AsType[*engine.RefRefusal](err)
+	if refused && !refusal.Stale && refusal.Ref != "refs/heads/"+req.Branch {
+		req.KeepRefs = true // The host may only mind that the work refs are deleted.
+		reply, err = engine.Land.Call(ctx, d.board, req)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &receipt{warnings: reply.Warnings}, nil
+}
+
+// explain tells a lost race and a host's refusal from other failures of a push.
+func (d directPush) explain(ctx context.Context, c candidate, failure error) error {
+	refusal, refused := errors.AsType[*engine.RefRefusal](failure)
+	switch {
+	case refused && refusal.Stale:
+		return errOvertaken
+	case errors.Is(failure, errOvertaken), lease.HasCode(failure, lease.CodeOutcomeUnknown), engine.OutOfReach(failure):
+		return failure
+	case errors.Is(d.stillAccepted(ctx, c), errOvertaken):
+		return errOvertaken
+	case !refused:
+		return failure
+	}
+	failure = lease.AsError(failure).Hint(
+		"if %s is protected, land on another branch, and open one pull request: acop land --into BRANCH",
+		text.Line(c.target.name))
+	if c.head == "" {
+		return failure
+	}
+	return &hostRefusal{failure}
+}
+
+func (d directPush) stillAccepted(ctx context.Context, c candidate) error {
+	withdrawn, err := d.anyWithdrawn(ctx, c.ids())
+	if withdrawn {
+		return errOvertaken
+	}
+	return err
+}

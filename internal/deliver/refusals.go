@@ -1,0 +1,115 @@
+package deliver
+
+import (
+	"slices"
+	"strings"
+
+	"acop/internal/set"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// refusals bisects the batches that a host refuses on one branch.
+//
+// A host may mind one item's content, or any push at all, and an accepted push is the only way to tell. So single
+// units are tried until one is taken. From then on a refused batch is halved, and a unit that is refused alone waits.
+type refusals struct {
+	// takesPushes says that the branch has taken one.
+	takesPushes bool
+	// first is the first refusal, which stands for the branch if it takes nothing.
+	first error
+	// suspects are the units of the last batch that was refused.
+	suspects set.Set[string]
+	// alone gives the host's words for each unit that it refused by itself, and folders what those touch.
+	alone   map[string]string
+	folders set.Set[string]
+}
+
+// mostSingleTries bounds the pushes, and the runs of the checks, that are spent on a branch which takes none.
+const mostSingleTries = 3
+
+func (p *pass) refusalsOf(t *target) *refusals {
+	if p.refusals[t.name] == nil {
+		p.refusals[t.name] = &refusals{alone: map[string]string{}, folders: set.Set[string]{}}
+	}
+	return p.refusals[t.name]
+}
+
+// add records that a push of these units was refused.
+func (r *refusals) add(units []*unit, cause error) {
+	if r.first == nil {
+		r.first = cause
+	}
+	if len(units) > 1 {
+		r.suspects = set.By(units, func(u *unit) string { return u.id })
+		return
+	}
+	r.suspects = nil
+	r.alone[units[0].id] = lease.AsError(cause).Message
+	for _, path := range units[0].change.Paths() {
+		r.folders.Add(topFolder(path))
+	}
+}
+
+// hold makes the units wait that were refused alone. Another round by an agent would not change the host's mind.
+func (r *refusals) hold(units []*unit) {
+	for _, u := range units {
+		if words, refused := r.alone[u.id]; refused && u.hasCodeToLand() {
+			u.waits = "its push is refused: " + text.Block(words)
+			u.stuck = true
+		}
+	}
+}
+
+// narrow returns the part of the queue to try next. It returns the host's refusal once the branch seems to take nothing.
+func (r *refusals) narrow(queue []*unit) ([]*unit, error) {
+	switch {
+	case r.first == nil:
+		return queue, nil
+	case r.takesPushes:
+		return r.firstHalf(queue), nil
+	}
+	first := slices.IndexFunc(queue, (*unit).hasCodeToLand)
+	if first < 0 && len(queue) > 0 {
+		return queue, nil // The board alone has to move, as after a host took the branch and not the board.
+	}
+	if first < 0 || len(r.alone) >= mostSingleTries || saysProtected(r.first) {
+		return nil, r.first
+	}
+	// A unit that touches other folders than those refused is the likeliest to be taken.
+	for _, u := range queue {
+		if u.hasCodeToLand() && len(u.needs) == 0 && !r.resemblesRefused(u) {
+			return []*unit{u}, nil
+		}
+	}
+	return queue[:first+1], nil
+}
+
+// firstHalf returns the queue up to the middle of the suspects in it.
+func (r *refusals) firstHalf(queue []*unit) []*unit {
+	var places []int
+	for at, u := range queue {
+		if r.suspects[u.id] {
+			places = append(places, at)
+		}
+	}
+	if len(places) == 0 {
+		return queue
+	}
+	return queue[:places[(len(places)-1)/2]+1]
+}
+
+func (r *refusals) resemblesRefused(u *unit) bool {
+	return slices.ContainsFunc(u.change.Paths(), func(path string) bool { return r.folders[topFolder(path)] })
+}
+
+func topFolder(path string) string {
+	folder, _, _ := strings.Cut(path, "/")
+	return folder
+}
+
+// saysProtected knows the words with which GitHub, GitLab and Gitea refuse every direct push to a branch.
+func saysProtected(refusal error) bool {
+	words := strings.ToLower(refusal.Error())
+	return strings.Contains(words, "to protected branch") || strings.Contains(words, "through a pull request")
+}

@@ -1,0 +1,105 @@
+package deliver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"acop/internal/engine"
+	"acop/internal/service"
+	"acop/internal/settings"
+	"acop/internal/text"
+)
+
+// submit hands what lands to the destination. stale says that checks have run since the board was read.
+func (p *pass) submit(ctx context.Context, t *target, steps []*step, stale bool) error {
+	c := candidate{target: t, stale: stale}
+	var withCode []*unit
+	for _, s := range steps {
+		if !s.lands() {
+			continue
+		}
+		for _, id := range s.unit.ids() {
+			c.items = append(c.items, engine.Landed{ID: id, Commit: s.landedIn})
+		}
+		if s.landedIn != "" && s.head != t.old {
+			c.head = s.head
+		}
+		if s.changesTree() {
+			withCode = append(withCode, s.unit)
+		}
+	}
+	if len(c.items) == 0 {
+		return nil
+	}
+	landed, err := p.destination.submit(ctx, c)
+	if landed != nil {
+		p.recordLanding(c, landed, steps[len(steps)-1].settings)
+	}
+	refusal, refused := errors.AsType[*hostRefusal](err)
+	if !refused || len(withCode) == 0 {
+		return err
+	}
+	p.refusalsOf(t).add(withCode, refusal.cause)
+	return errTrySmaller
+}
+
+func (p *pass) recordLanding(c candidate, landed *receipt, newSettings *settings.File) {
+	t := c.target
+	if c.head != "" {
+		p.refusalsOf(t).takesPushes = true
+		if t.old == "" {
+			p.result.note("created the branch " + t.name + ", which did not exist")
+		}
+		if len(t.settings.LandChecks())+len(newSettings.LandChecks()) == 0 {
+			p.result.note(t.name + " has no checks to land by, so none ran; set checks in " + settings.FileName)
+		}
+	}
+	t.old = cmp.Or(c.head, t.old)
+	t.moved = c.head != ""
+	p.result.Branch, p.result.Head = t.name, t.old
+	p.result.warn(landed.warnings...)
+	for _, item := range c.items {
+		if item.Commit == "" {
+			p.result.note(item.ID + " had no code, so it adds nothing to " + t.name)
+		}
+		p.result.Landed = append(p.result.Landed, item.ID)
+		if p.OnLanded != nil {
+			p.OnLanded(item.ID)
+		}
+	}
+}
+
+// sendBack rejects the units that failed. It follows the push, so that nobody is blamed for a clash with work that did
+// not land.
+func (p *pass) sendBack(ctx context.Context, steps []*step) error {
+	var raced error
+	for _, s := range steps {
+		if !s.isReturned() {
+			continue
+		}
+		returned := Setback{ID: s.unit.id, Reason: text.Block(strings.ToValidUTF8(s.fault, "?"))}
+		req := engine.RejectRequest{ID: returned.ID, Reason: "it could not land: " + returned.Reason}
+		result, err := engine.Reject.Call(ctx, p.board, req)
+		if service.IsNotActionable(err) {
+			withdrawn, readErr := p.anyWithdrawn(ctx, []string{returned.ID})
+			if readErr != nil {
+				return readErr
+			}
+			if withdrawn {
+				raced = errOvertaken
+				continue
+			}
+		}
+		if err != nil {
+			return err
+		}
+		returned.Successor = result.Successor.ID
+		p.result.Returned = append(p.result.Returned, returned)
+		if p.OnReturned != nil {
+			p.OnReturned(returned)
+		}
+	}
+	return raced
+}
