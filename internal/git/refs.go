@@ -44,5 +44,10 @@ func (r *Repo) UpdateRefs(ctx context.Context, updates ...RefUpdate) error {
 
 // ValidBranchName reports whether git would make a branch of that name.
 func ValidBranchName(name string) bool {
-	return name != "HEAD" && !strings.HasPrefix(name, "-") && plumbing.NewBranchReferenceName(name).Validate() == nil
+	if name == "HEAD" || strings.HasPrefix(name, "-") {
+		return false
+	}
+	// go-git refuses a part that is only "@", which git allows.
+	return !strings.Contains(name, "@{") &&
+		plumbing.NewBranchReferenceName(strings.ReplaceAll(name, "@", "_")).Validate() == nil
 }
