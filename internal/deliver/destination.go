@@ -51,7 +51,7 @@ type directPush struct{ *pass }
 func (d directPush) submit(ctx context.Context, c candidate) (*receipt, error) {
 	t := c.target
 	if c.head != "" {
-		cleanUp, err := publish.SendAhead(ctx, d.board, publish.Parcel{
+		cleanUp, err := publish.SendAhead(ctx, d.board, publish.Outgoing{
 			Commit: c.head, Ref: "refs/heads/" + t.name, Name: "land-" + engine.NewOperationID(),
 		})
 		if lease.HasCode(err, lease.CodeValidationRequired) {

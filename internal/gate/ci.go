@@ -35,7 +35,8 @@ func readGitHubEvent(getenv func(string) string) (event githubEvent, err error) 
 		err = json.Unmarshal(data, &event)
 	}
 	if err != nil {
-		return event, lease.Errorf(lease.CodeUsage, "cannot read GITHUB_EVENT_PATH: %v", err).Hint("give the range with --base and --head")
+		return event, lease.Errorf(lease.CodeUsage, "cannot read GITHUB_EVENT_PATH: %v", err).
+			Hint("give the range with --base and --head")
 	}
 	return event, nil
 }
@@ -44,52 +45,76 @@ func readGitHubEvent(getenv func(string) string) (event githubEvent, err error) 
 // job runs for. It is zero for any other job.
 func (g Gate) ProposedRange(ctx context.Context, getenv func(string) string) (Range, error) {
 	event, err := readGitHubEvent(getenv)
-	switch target := getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"); {
-	case err != nil:
+	if err != nil {
 		return Range{}, err
+	}
+	target := getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+	var r Range
+	switch {
 	case event.MergeGroup != nil:
-		return Range{Base: event.MergeGroup.Base, Head: event.MergeGroup.Head}, nil
+		r = Range{Base: event.MergeGroup.Base, Head: event.MergeGroup.Head}
 	case event.PullRequest != nil:
 		pr := event.PullRequest
-		r := Range{Base: cmp.Or(pr.Base.SHA, pr.Base.Ref), Head: pr.Head.SHA, Branch: cmp.Or(pr.Head.Ref, getenv("GITHUB_HEAD_REF"))}
-		// The test merge is the very code, and its first parent is newer than the event's base.
-		if g.Repo != nil {
-			merge := g.code().Resolve(ctx, cmp.Or(getenv("GITHUB_SHA"), "HEAD"))
-			if parents := g.code().Parents(ctx, merge); len(parents) == 2 && parents[1] == r.Head && getenv("GITHUB_EVENT_NAME") != "pull_request_target" {
-				r.Base, r.Head = parents[0], merge
-				return r, nil
-			}
+		r = Range{Head: pr.Head.SHA, Branch: cmp.Or(pr.Head.Ref, getenv("GITHUB_HEAD_REF"))}
+		var found bool
+		found, err = g.useTestMerge(ctx, &r, getenv)
+		if err == nil && !found {
+			r.Base, err = g.tipOr(ctx, pr.Base.Ref, cmp.Or(pr.Base.SHA, pr.Base.Ref))
 		}
-		r.Base = g.tipOr(ctx, pr.Base.Ref, r.Base)
-		return r, nil
 	case getenv("GITHUB_BASE_REF") != "":
-		base := getenv("GITHUB_BASE_REF")
-		return Range{Base: g.tipOr(ctx, base, base), Head: cmp.Or(getenv("GITHUB_SHA"), "HEAD"), Branch: getenv("GITHUB_HEAD_REF")}, nil
+		r = Range{Head: cmp.Or(getenv("GITHUB_SHA"), "HEAD"), Branch: getenv("GITHUB_HEAD_REF")}
+		r.Base, err = g.tipOr(ctx, getenv("GITHUB_BASE_REF"), getenv("GITHUB_BASE_REF"))
 	case target != "" || getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA") != "":
-		base := getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA")
-		if base == "" {
-			base = g.tipOr(ctx, target, cmp.Or(getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA"), target))
+		r = Range{
+			Base:   getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"),
+			Head:   cmp.Or(getenv("CI_COMMIT_SHA"), "HEAD"),
+			Branch: getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"),
 		}
-		return Range{Base: base, Head: cmp.Or(getenv("CI_COMMIT_SHA"), "HEAD"), Branch: getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME")}, nil
+		if r.Base == "" {
+			r.Base, err = g.tipOr(ctx, target, cmp.Or(getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA"), target))
+		}
 	}
-	return Range{}, nil
+	return r, err
+}
+
+// useTestMerge turns a pull request's range into that of GitHub's test merge, if the job has it.
+// That merge is the very code, and its first parent is newer than the event's base.
+func (g Gate) useTestMerge(ctx context.Context, r *Range, getenv func(string) string) (found bool, err error) {
+	if g.Repo == nil || getenv("GITHUB_EVENT_NAME") == "pull_request_target" {
+		return false, nil
+	}
+	merge, err := g.Repo.Resolve(ctx, cmp.Or(getenv("GITHUB_SHA"), "HEAD"))
+	if err != nil {
+		return false, err
+	}
+	parents, err := g.Repo.Parents(ctx, merge)
+	if err != nil || len(parents) != 2 || parents[1] != r.Head {
+		return false, err
+	}
+	r.Base = parents[0]
+	r.Head = merge
+	return true, nil
 }
 
 // tipOr prefers the base branch as it is now, so that a branch cannot choose older settings by where it forks.
-func (g Gate) tipOr(ctx context.Context, branch, otherwise string) string {
+func (g Gate) tipOr(ctx context.Context, branch, otherwise string) (string, error) {
 	if g.Repo == nil || branch == "" {
-		return otherwise
+		return otherwise, nil
 	}
-	// An unreachable remote stops the gate when it reads the board.
-	tip, _ := g.code().RemoteTip(ctx, branch)
-	return cmp.Or(tip, otherwise)
+	tip, err := g.Repo.RemoteTip(ctx, branch)
+	// A job that reads the board through a server may have no access to the remote.
+	if err != nil && !isRefusal(err) {
+		return "", err
+	}
+	return cmp.Or(tip, otherwise), nil
 }
 
 // PushedRange returns the push to the default branch that a CI job runs for. It is zero for any other job.
 func PushedRange(getenv func(string) string) (Range, error) {
 	event, err := readGitHubEvent(getenv)
 	r := Range{Base: event.Before, Head: event.After}
-	if event.PullRequest != nil || event.Repository.DefaultBranch == "" || event.Ref != "refs/heads/"+event.Repository.DefaultBranch {
+	if event.PullRequest != nil || event.Repository.DefaultBranch == "" ||
+		event.Ref != "refs/heads/"+event.Repository.DefaultBranch {
 		r = Range{}
 	}
 	if branch := getenv("CI_COMMIT_BRANCH"); branch != "" && branch == getenv("CI_DEFAULT_BRANCH") {

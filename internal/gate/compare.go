@@ -72,8 +72,8 @@ func (s *span) compare(ctx context.Context, changes []change, actual string) (be
 // mostReordered bounds the changes whose every order is tried.
 const mostReordered = 4
 
-// otherOrders rearranges the changes that share a differing file. A squash does not say in which order they were merged,
-// and with a driver such as merge=union that shows.
+// otherOrders rearranges the changes that share a differing file. A squash does not say in which order they were
+// merged, and with a driver such as merge=union that shows.
 func otherOrders(stacks []change, differing []difference) (orders [][]change) {
 	var places []int
 	for at, c := range stacks {
@@ -98,7 +98,8 @@ func otherOrders(stacks []change, differing []difference) (orders [][]change) {
 	return orders[1:]
 }
 
-// writtenBeforeFork is false if a change builds on more of the base than the head has. Part of it could vanish at the fork.
+// writtenBeforeFork is false if a change builds on more of the base than the head has. Part of it could vanish at the
+// fork.
 func (s *span) writtenBeforeFork(ctx context.Context, changes []change) (bool, error) {
 	var bases []string
 	for _, c := range changes {
@@ -157,7 +158,9 @@ func (c change) lacksContent(mergeErr error) bool {
 	return c.rebuilt && mergeErr != nil && !git.Aborted(mergeErr)
 }
 
-func (s *span) differences(ctx context.Context, changes []change, expected git.Merged, actual string) (*comparison, error) {
+func (s *span) differences(
+	ctx context.Context, changes []change, expected git.Merged, actual string,
+) (*comparison, error) {
 	found := &comparison{}
 	if expected.Tree == actual && len(expected.Conflicts) == 0 {
 		return found, nil

@@ -93,7 +93,8 @@ func (g Gate) Run(ctx context.Context, req Request) (*Result, error) {
 
 func (g Gate) runWithoutRange(ctx context.Context, ids []string) (*Result, error) {
 	if len(ids) == 0 {
-		return nil, lease.Errorf(lease.CodeUsage, "there is nothing to judge: no item was named, and no pull request or merge request was found").
+		return nil, lease.Errorf(lease.CodeUsage,
+			"there is nothing to judge: no item was named, and no pull request or merge request was found").
 			Hint("acop gate ID, or: acop gate --base origin/main --head HEAD")
 	}
 	board, err := g.Open(ctx, "")

@@ -21,7 +21,8 @@ type verdict struct {
 	exempt  []string
 }
 
-// judge asks whether merging the head gives the base plus accepted changes. withSpent counts consumed work wherever it landed.
+// judge asks whether merging the head gives the base plus accepted changes. withSpent counts consumed work wherever it
+// landed.
 func (s *span) judge(ctx context.Context, ids []string, withSpent bool) (*verdict, error) {
 	req := engine.TraceRequest{IDs: slices.Clone(ids), Branch: s.branch, Cached: s.offline}
 	for _, commit := range s.commits {
@@ -125,7 +126,8 @@ func (s *span) hasCode(ctx context.Context, item *lease.Item) (bool, error) {
 	return s.repo.HasCommits(ctx, change.Base, change.Commit)
 }
 
-// upstream returns the further accepted items that these come after, and that changed a file which is not explained yet.
+// upstream returns the further accepted items that these come after, and that changed a file which is not explained
+// yet.
 // A squash holds their work, but neither their commits nor their trailers.
 func (s *span) upstream(ctx context.Context, items []*lease.Item, unexplained []difference) (more []string, err error) {
 	if len(unexplained) == 0 {
@@ -182,7 +184,8 @@ func (s *span) spent(ctx context.Context, item *lease.Item) (bool, error) {
 	}), nil
 }
 
-// reviewed reports whether a commit holds only what is on the base or accepted, so that a check above it means something.
+// reviewed reports whether a commit holds only what is on the base or accepted, so that a check above it means
+// something.
 func (s *span) reviewed(ctx context.Context, commit string, items []*engine.Traced) (bool, error) {
 	for i, t := range items {
 		done := t.Item.Completion

@@ -14,7 +14,10 @@ import (
 )
 
 func unknownItem(id, commit string) lease.Reason {
-	reason := lease.Reason{Code: "unknown_item", WorkItemID: id, Commit: commit, Message: "there is no work item " + id, Hint: "acop list --all"}
+	reason := lease.Reason{
+		Code: "unknown_item", WorkItemID: id, Commit: commit, Message: "there is no work item " + id,
+		Hint: "acop list --all",
+	}
 	if commit != "" {
 		reason.Message = fmt.Sprintf("commit %.12s names %s, and there is no such work item", commit, id)
 		reason.Hint = "correct its " + checkout.Trailer + " trailer: git rebase --interactive " + commit[:12] + "^"
@@ -29,7 +32,8 @@ func anotherRound(id, why string) string {
 
 func alreadyLanded(item *lease.Item) lease.Reason {
 	return lease.Reason{
-		Code: "acceptance_spent", WorkItemID: item.ID(), Hint: "acop create TITLE, and have the change accepted under the new item",
+		Code: "acceptance_spent", WorkItemID: item.ID(),
+		Hint:    "acop create TITLE, and have the change accepted under the new item",
 		Message: item.ID() + " was consumed, and this range does not hold the commit in which it landed",
 	}
 }
@@ -37,7 +41,8 @@ func alreadyLanded(item *lease.Item) lease.Reason {
 func conflicting(paths []string) []lease.Reason {
 	return []lease.Reason{{
 		Code: "conflict", File: paths[0], Hint: "rebase the branch; a resolved conflict needs another round of review",
-		Message: fmt.Sprintf("the head does not merge into the base: %s conflicts (files that do: %d)", paths[0], len(paths)),
+		Message: fmt.Sprintf("the head does not merge into the base: %s conflicts (files that do: %d)", paths[0],
+			len(paths)),
 	}}
 }
 
@@ -45,10 +50,14 @@ func unaccepted(items []*engine.Traced) []lease.Reason {
 	var reasons []lease.Reason
 	for _, t := range items {
 		item, arg := t.Item, text.ShellWord(t.Item.ID())
-		reason := lease.Reason{Code: "not_accepted", WorkItemID: item.ID(), Message: fmt.Sprintf("%s is %s, not accepted", item.ID(), item.Status())}
+		reason := lease.Reason{
+			Code: "not_accepted", WorkItemID: item.ID(),
+			Message: fmt.Sprintf("%s is %s, not accepted", item.ID(), item.Status()),
+		}
 		switch status := item.Status(); {
 		case item.Imported:
-			reason.Code, reason.Message = "imported", item.ID()+" was imported as finished work, so no code was accepted for it here"
+			reason.Code = "imported"
+			reason.Message = item.ID() + " was imported as finished work, so no code was accepted for it here"
 			reason.Hint = "acop create TITLE, and do the work under the new item"
 		case status.Delivered():
 			reasons = append(reasons, t.Unmet...)
@@ -81,7 +90,9 @@ func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) 
 				continue
 			}
 			command := s.settings.Checks[required.ID]
-			reason := lease.Reason{Code: "check_not_run", WorkItemID: t.Item.ID(), Message: why, Hint: "acop gate --run-checks"}
+			reason := lease.Reason{
+				Code: "check_not_run", WorkItemID: t.Item.ID(), Message: why, Hint: "acop gate --run-checks",
+			}
 			if run && checker == nil {
 				if checker, err = evidence.NewIsolatedChecker(ctx, code.Repo{Repo: s.repo}, s.head); err != nil {
 					return nil, err
@@ -111,7 +122,9 @@ func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) 
 }
 
 // whyUnchecked says why an item's record does not stand for the base's check of that name. It is "" if it does.
-func (s *span) whyUnchecked(ctx context.Context, item *lease.Item, name string, items []*engine.Traced) (string, error) {
+func (s *span) whyUnchecked(
+	ctx context.Context, item *lease.Item, name string, items []*engine.Traced,
+) (string, error) {
 	command, configured := s.settings.Checks[name]
 	if !configured || item.Completion == nil {
 		return "", nil
@@ -157,14 +170,18 @@ func (c *comparison) reasons(items []*engine.Traced, otherCause bool) []lease.Re
 		reason := lease.Reason{File: file.path, WorkItemID: file.itemID}
 		switch {
 		case len(reasons) == filesNamed:
-			return append(reasons, lease.Reason{Code: "more_files", Message: fmt.Sprintf("more files differ: %d in all", len(c.unexplained))})
+			return append(reasons, lease.Reason{Code: "more_files",
+				Message: fmt.Sprintf("more files differ: %d in all", len(c.unexplained))})
 		case file.itemID == "" && underWay:
 			continue
 		case file.itemID == "":
-			reason.Code, reason.Message = "unaccepted_change", file.path+" is changed, and is in no item's completed change"
-			reason.Hint = "take it out of the branch, or: " + anotherRound(items[len(items)-1].Item.ID(), "more changes")
+			reason.Code = "unaccepted_change"
+			reason.Message = file.path + " is changed, and is in no item's completed change"
+			reason.Hint = "take it out of the branch, or: " + anotherRound(items[len(items)-1].Item.ID(),
+				"more changes")
 		default:
-			reason.Code, reason.Message = "change_differs", fmt.Sprintf("%s is not as it was completed for %s: %s", file.path, file.itemID, file.how)
+			reason.Code = "change_differs"
+			reason.Message = fmt.Sprintf("%s is not as it was completed for %s: %s", file.path, file.itemID, file.how)
 			reason.Hint = "restore it, or: " + anotherRound(file.itemID, "changed after review")
 		}
 		reasons = append(reasons, reason)

@@ -15,7 +15,8 @@ func (r *Result) Render(pg *ui.Page) {
 	}
 	pg.Done(ui.Plain(verdict))
 	for _, item := range r.Items {
-		pg.Bullet(ui.Joined("  ", ui.Strong(item.ID), ui.Plain(item.Title), ui.Faint("by "+item.Worker+", accepted by "+item.AcceptedBy)))
+		pg.Bullet(ui.Joined("  ", ui.Strong(item.ID), ui.Plain(item.Title),
+			ui.Faint("by "+item.Worker+", accepted by "+item.AcceptedBy)))
 	}
 	if len(r.Exempt) > 0 {
 		pg.Bullet(ui.Faint("exempt: "), ui.Commas(r.Exempt))
@@ -36,7 +37,8 @@ func (r *ConsumeResult) Render(pg *ui.Page) {
 // Markdown returns the verdict for a CI job's summary.
 func (r *Result) Markdown() string {
 	var out strings.Builder
-	out.WriteString("### acop gate: open\n\n" + ui.MarkdownRow("Item", "Title", "Worker", "Accepted by") + "| --- | --- | --- | --- |\n")
+	out.WriteString("### acop gate: open\n\n" + ui.MarkdownRow("Item", "Title", "Worker",
+		"Accepted by") + "| --- | --- | --- | --- |\n")
 	for _, item := range r.Items {
 		out.WriteString(ui.MarkdownRow(item.ID, item.Title, item.Worker, item.AcceptedBy))
 	}

@@ -49,7 +49,8 @@ func (g Gate) resolve(ctx context.Context, r Range) (s *span, err error) {
 		return nil, lease.Errorf(lease.CodeUsage, "a range needs a git repository").Hint("run the gate in a checkout")
 	}
 	if r.Base == "" {
-		return nil, lease.Errorf(lease.CodeUsage, "--head needs --base, the branch to merge into").Hint("acop gate --base origin/main")
+		return nil, lease.Errorf(lease.CodeUsage, "--head needs --base, the branch to merge into").
+			Hint("acop gate --base origin/main")
 	}
 	head := cmp.Or(r.Head, "HEAD")
 	s = &span{repo: g.Repo, merger: g.Repo.Merger(), settings: &settings.File{}, branch: r.Branch, progress: g.Progress}
@@ -209,7 +210,8 @@ func obtain(ctx context.Context, repo *git.Repo, revision string) (string, error
 		return "", err
 	}
 	if id == "" {
-		return "", lease.Errorf(lease.CodeUsage, "%s is neither a commit in this clone nor a branch of its remote", revision)
+		return "", lease.Errorf(lease.CodeUsage, "%s is neither a commit in this clone nor a branch of its remote",
+			revision)
 	}
 	present, err := repo.HasCommits(ctx, id)
 	if err != nil || present {

@@ -47,7 +47,8 @@ func (r *Repo) CommitTree(ctx context.Context, commit NewCommit) (string, error)
 	}
 	if commit.Author != "" {
 		name, address, _ := strings.Cut(strings.TrimSuffix(commit.Author, ">"), "<")
-		writer = writer.withEnv("GIT_AUTHOR_NAME="+cmp.Or(strings.TrimSpace(name), defaultName), "GIT_AUTHOR_EMAIL="+address)
+		writer = writer.withEnv("GIT_AUTHOR_NAME="+cmp.Or(strings.TrimSpace(name), defaultName),
+			"GIT_AUTHOR_EMAIL="+address)
 	}
 	if commit.Date != "" {
 		writer = writer.withEnv("GIT_AUTHOR_DATE=" + rawDate(commit.Date))

@@ -48,7 +48,8 @@ func (r *Repo) UnsetConfig(ctx context.Context, key string) error {
 
 // RemoveIncludesOf removes every conditional include of a file from the repository's own configuration.
 func (r *Repo) RemoveIncludesOf(ctx context.Context, file string) error {
-	keys, err := r.ask(ctx, "config", "--local", "-z", "--name-only", "--fixed-value", "--get-regexp", `^includeif\.`, file)
+	keys, err := r.ask(ctx, "config", "--local", "-z", "--name-only", "--fixed-value", "--get-regexp", `^includeif\.`,
+		file)
 	if err != nil {
 		return err
 	}

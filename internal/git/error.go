@@ -103,5 +103,6 @@ func Complaint(stderr string) string {
 
 // IsProgress reports whether a line of standard error only says how far a transfer is.
 func IsProgress(line string) bool {
-	return strings.Contains(line, "% (") || strings.Contains(line, "Enumerating objects") || strings.HasSuffix(line, ", done.")
+	return strings.Contains(line, "% (") || strings.Contains(line, "Enumerating objects") ||
+		strings.HasSuffix(line, ", done.")
 }

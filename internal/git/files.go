@@ -39,7 +39,9 @@ func (r *Repo) Diff(
 		if len(meta) != 5 || len(fields) < 2 || (renamed && len(fields) < 3) {
 			return nil, fmt.Errorf("git diff-tree printed %q", fields[0])
 		}
-		file := lease.FileChange{Path: fields[1], Old: fileVersion(meta[0], meta[2]), New: fileVersion(meta[1], meta[3])}
+		file := lease.FileChange{
+			Path: fields[1], Old: fileVersion(meta[0], meta[2]), New: fileVersion(meta[1], meta[3]),
+		}
 		if renamed {
 			file.From = fields[1]
 			file.Path = fields[2]

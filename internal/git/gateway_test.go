@@ -213,7 +213,8 @@ func TestCommitsNeedNoIdentity(t *testing.T) {
 	}
 	dir := fixtures.Repo(t)
 	fixtures.Git(t, dir, "config", "user.useConfigOnly", "true")
-	for chosen, want := range map[string]string{"": "acop@localhost", "bot+{agent}@example.com": "bot+acop@example.com"} {
+	for chosen, want := range map[string]string{"": "acop@localhost",
+		"bot+{agent}@example.com": "bot+acop@example.com"} {
 		fixtures.Git(t, dir, "config", "acop.email", chosen)
 		commit := git.NewCommit{Tree: fixtures.Git(t, dir, "write-tree"), Message: "Empty"}
 		id, err := discover(t, dir).CommitTree(t.Context(), commit)
@@ -271,7 +272,8 @@ func TestRefsMoveTogetherAndPastHooks(t *testing.T) {
 func TestBranchNamesAreJudgedAsGitDoes(t *testing.T) {
 	dir := fixtures.Repo(t)
 	for _, name := range []string{
-		"main", "work/a-1", "é", "a@b", "work/-a", "a/@", "", "HEAD", "-a", "a..b", "a b", "a.lock", "a/", "a.", ".a", "a@{1",
+		"main", "work/a-1", "é", "a@b", "work/-a", "a/@", "", "HEAD", "-a", "a..b", "a b", "a.lock", "a/", "a.", ".a",
+		"a@{1",
 		"a~", `a\b`, "a./b", "a.lock@", "a.@",
 	} {
 		valid := exec.Command("git", "-C", dir, "check-ref-format", "--branch", name).Run() == nil

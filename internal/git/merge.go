@@ -27,7 +27,8 @@ type Merged struct {
 // It writes objects and nothing else. Keep one for a series of merges, in one goroutine, and Close it.
 type Merger struct {
 	repo *Repo
-	// scratch shares the repository's objects and configuration. Its only files are the attributes of the tree named by attributes.
+	// scratch shares the repository's objects and configuration. Its only files are the attributes of the tree named
+	// by attributes.
 	scratch         *Repo
 	dir, attributes string
 	// inCheckout is set for git before 2.38, which can merge only files that are checked out.
@@ -67,24 +68,29 @@ func (m *Merger) Merge(ctx context.Context, commit, into string) (Merged, error)
 	return m.run(ctx, into, commit, into)
 }
 
-// Trees returns the tree of each object ID, or "" where this clone lacks it. Asking for many at once saves later merges a process each.
+// Trees returns the tree of each object ID, or "" where this clone lacks it. Asking for many at once saves later
+// merges a process each.
 func (m *Merger) Trees(ctx context.Context, ids ...string) (trees []string, err error) {
 	if slices.Contains(ids, "") && m.trees[""] == "" {
 		if m.trees[""], err = m.repo.EmptyTree(ctx); err != nil {
 			return nil, err
 		}
 	}
-	unknown := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return m.trees[id] != "" || !lease.IsObjectID(id) })
-	if len(unknown) > 0 {
-		query := strings.Join(unknown, "^{tree}\n") + "^{tree}\n"
-		out, err := m.repo.pipe(ctx, strings.NewReader(query), "cat-file", "--batch-check=%(objectname)")
-		if err != nil {
-			return nil, err
+	var unknown, queries []string
+	for _, id := range ids {
+		if m.trees[id] == "" && lease.IsObjectID(id) {
+			unknown = append(unknown, id)
+			queries = append(queries, id+"^{tree}")
 		}
-		for i, tree := range strings.Split(string(out), "\n") {
-			if lease.IsObjectID(tree) {
-				m.trees[unknown[i]], m.trees[tree] = tree, tree
-			}
+	}
+	found, err := m.repo.lookUp(ctx, queries)
+	if err != nil {
+		return nil, err
+	}
+	for i, tree := range found {
+		if tree != "" {
+			m.trees[unknown[i]] = tree
+			m.trees[tree] = tree
 		}
 	}
 	for _, id := range ids {
@@ -93,7 +99,8 @@ func (m *Merger) Trees(ctx context.Context, ids ...string) (trees []string, err 
 	return trees, nil
 }
 
-// Overlay returns a tree with some paths set to other versions, whose content need not be here. An empty version removes the path.
+// Overlay returns a tree with some paths set to other versions, whose content need not be here. An empty version
+// removes the path.
 func (m *Merger) Overlay(ctx context.Context, tree string, files map[string]lease.FileVersion) (string, error) {
 	if err := m.open(ctx); err != nil {
 		return "", err
@@ -108,7 +115,8 @@ func (m *Merger) Overlay(ctx context.Context, tree string, files map[string]leas
 	if _, err := m.scratch.run(ctx, "read-tree", tree); err != nil {
 		return "", err
 	}
-	if _, err := m.scratch.pipe(ctx, strings.NewReader(entries.String()), "update-index", "-z", "--index-info"); err != nil {
+	input := strings.NewReader(entries.String())
+	if _, err := m.scratch.pipe(ctx, input, "update-index", "-z", "--index-info"); err != nil {
 		return "", err
 	}
 	return m.scratch.run(ctx, "write-tree", "--missing-ok")
@@ -149,15 +157,15 @@ func (m *Merger) threeWay(ctx context.Context, base, ours, theirs, target string
 	return merged, nil
 }
 
-// siblings writes a commit for each tree, the first being the parent of the others. Before 2.40 git takes a merge base in no other way.
+// siblings writes a commit for each tree, the first being the parent of the others. Before 2.40 git takes a merge base
+// in no other way.
 func (m *Merger) siblings(ctx context.Context, trees ...string) ([]string, error) {
-	args, parent := []string{"hash-object", "-w", "-t", "commit", "--no-filters"}, ""
+	args := []string{"hash-object", "-w", "-t", "commit", "--no-filters"}
+	parent := ""
 	for i, tree := range trees {
 		commit := fmt.Sprintf("tree %s\n%sauthor acop <> 1 +0000\ncommitter acop <> 1 +0000\n\n", tree, parent)
-		if object := fmt.Appendf(nil, "commit %d\x00%s", len(commit), commit); i == 0 && len(tree) == 2*sha1.Size {
-			parent = fmt.Sprintf("parent %x\n", sha1.Sum(object))
-		} else if i == 0 {
-			parent = fmt.Sprintf("parent %x\n", sha256.Sum256(object))
+		if i == 0 {
+			parent = "parent " + m.commitID(commit) + "\n"
 		}
 		file := filepath.Join(m.scratch.GitDir, fmt.Sprint("side-", i))
 		// Truncating a file makes some file systems flush it.
@@ -169,6 +177,14 @@ func (m *Merger) siblings(ctx context.Context, trees ...string) ([]string, error
 	}
 	out, err := m.scratch.run(ctx, args...)
 	return strings.Fields(out), err
+}
+
+func (m *Merger) commitID(commit string) string {
+	object := fmt.Appendf(nil, "commit %d\x00%s", len(commit), commit)
+	if m.scratch.objectFormat == "sha256" {
+		return fmt.Sprintf("%x", sha256.Sum256(object))
+	}
+	return fmt.Sprintf("%x", sha1.Sum(object))
 }
 
 func (m *Merger) run(ctx context.Context, ours, theirs, target string) (Merged, error) {

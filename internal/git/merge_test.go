@@ -48,21 +48,27 @@ func TestMergerUsesTheTargetsAttributesAndFollowsRenames(t *testing.T) {
 			m.inCheckout = inCheckout
 			merged, err := m.Apply(t.Context(), below, change, united)
 			must(t, err)
-			got := git("show", merged.Tree+":doc/log", merged.Tree+":new") + "\n" + git("ls-tree", "--name-only", merged.Tree)
+			got := git("show", merged.Tree+":doc/log", merged.Tree+":new") + "\n" + git("ls-tree", "--name-only",
+				merged.Tree)
 			if len(merged.Conflicts) > 0 || got != "first\ntarget\nchange\n"+text+"9\ndoc\nnew" {
-				t.Errorf("%s, in a checkout %t: conflicts %q, and files:\n%s", format, inCheckout, merged.Conflicts, got)
+				t.Errorf("%s, in a checkout %t: conflicts %q, and files:\n%s", format, inCheckout, merged.Conflicts,
+					got)
 			}
 			// The checkout and the last target say union, and this target does not.
 			merged, err = m.Apply(t.Context(), below, change, plain)
 			must(t, err)
 			whole, err := m.Merge(t.Context(), change, plain)
 			must(t, err)
-			if want := []string{"doc/log"}; !slices.Equal(merged.Conflicts, want) || !slices.Equal(whole.Conflicts, want) {
-				t.Errorf("%s, in a checkout %t: conflicts %q and %q, want %q", format, inCheckout, merged.Conflicts, whole.Conflicts, want)
+			if want := []string{"doc/log"}; !slices.Equal(merged.Conflicts, want) ||
+				!slices.Equal(whole.Conflicts, want) {
+				t.Errorf("%s, in a checkout %t: conflicts %q and %q, want %q", format, inCheckout, merged.Conflicts,
+					whole.Conflicts, want)
 			}
 			merged, err = m.Apply(t.Context(), below, withUnion, plain)
-			if refused := lease.HasCode(err, lease.CodeUsage); refused != inCheckout || (!refused && len(merged.Conflicts) != 1) {
-				t.Errorf("%s, in a checkout %t: under the change's own attributes: %v, %v", format, inCheckout, merged, err)
+			if refused := lease.HasCode(err, lease.CodeUsage); refused != inCheckout ||
+				(!refused && len(merged.Conflicts) != 1) {
+				t.Errorf("%s, in a checkout %t: under the change's own attributes: %v, %v", format, inCheckout, merged,
+					err)
 			}
 		}
 		if status := git("status", "--porcelain"); status != "" {

@@ -41,7 +41,8 @@ func (r *Repo) Pack(ctx context.Context, commits, has, shallow []string) ([]byte
 	return pack, nil
 }
 
-// StorePack adds a pack's objects. With strict it refuses a malformed one, and one that refers to any which is not here.
+// StorePack adds a pack's objects. With strict it refuses a malformed one, and one that refers to any which is not
+// here.
 func (r *Repo) StorePack(ctx context.Context, pack []byte, strict bool) error {
 	args := []string{"index-pack", "--stdin", "--fix-thin"}
 	if strict {

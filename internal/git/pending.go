@@ -7,7 +7,8 @@ import (
 
 // PathsToCommit lists the paths that the next commit changes. What a merge only brings in does not count.
 func (r *Repo) PathsToCommit(ctx context.Context) ([]string, error) {
-	args := []string{"diff", "--cached", "--name-only", "-z", "--no-renames", "--no-relative", "--ignore-submodules=none"}
+	args := []string{"diff", "--cached", "--name-only", "-z", "--no-renames", "--no-relative",
+		"--ignore-submodules=none"}
 	againstHead, err := r.run(ctx, args...)
 	if err != nil {
 		return nil, err

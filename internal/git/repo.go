@@ -70,7 +70,8 @@ func locate(ctx context.Context, git Runner) (*Repo, error) {
 	// --show-toplevel fails without a working tree, and HEAD without a commit,
 	// but only after what precedes them is printed.
 	out, err := git.Run(ctx, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir",
-		"--git-path", "objects", "--show-object-format", "--is-shallow-repository", "--show-toplevel", "--revs-only", "HEAD")
+		"--git-path", "objects", "--show-object-format", "--is-shallow-repository", "--show-toplevel", "--revs-only",
+		"HEAD")
 	lines := strings.Split(out, "\n")
 	switch {
 	case exitStatus(err) != 0 && exitStatus(err) != exitFatal:

@@ -57,7 +57,8 @@ func (r *Repo) Present(ctx context.Context, commits []string) ([]string, error) 
 	here := map[string]bool{}
 	if len(ids) > 0 {
 		// With --missing, a partial clone does not fetch to find out.
-		out, err := r.pipe(ctx, onePerLine(ids), "rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin")
+		out, err := r.pipe(ctx, onePerLine(ids), "rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any",
+			"--stdin")
 		if err != nil {
 			return nil, err
 		}

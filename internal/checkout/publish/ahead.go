@@ -23,8 +23,8 @@ const (
 	sentBranchPrefix = "refs/heads/acop-sent/"
 )
 
-// Parcel is a commit that a write to the board is about to put in a ref of the remote.
-type Parcel struct {
+// Outgoing is a commit that a write to the board is about to put in a ref of the remote.
+type Outgoing struct {
 	Commit, Ref string
 	// Name is the sender's alone, such as the ID of its claim.
 	Name string
@@ -32,14 +32,15 @@ type Parcel struct {
 	Keep func(context.Context) (_ context.Context, stop func(), _ error)
 }
 
-// SendAhead pushes a commit by itself, if it must pass a pre-push hook, which the board's pushes skip, or if it is large.
+// SendAhead pushes a commit by itself, if it must pass a pre-push hook, which the board's pushes skip, or if it is
+// large.
 // It goes to a ref of the sender's own, so only the board's write moves the real one. Call cleanUp after that write.
-func SendAhead(ctx context.Context, b *engine.Board, parcel Parcel) (cleanUp func(), err error) {
+func SendAhead(ctx context.Context, b *engine.Board, outgoing Outgoing) (cleanUp func(), err error) {
 	repo, remote := b.Repo(), b.Location().Remote
 	if remote == "" {
 		return func() {}, nil
 	}
-	needed, err := mustGoAhead(ctx, repo, remote, parcel.Commit)
+	needed, err := mustGoAhead(ctx, repo, remote, outgoing.Commit)
 	if err != nil {
 		return nil, err
 	}
@@ -47,26 +48,26 @@ func SendAhead(ctx context.Context, b *engine.Board, parcel Parcel) (cleanUp fun
 		return func() {}, nil
 	}
 	pushing := ctx
-	if parcel.Keep != nil {
+	if outgoing.Keep != nil {
 		var stop func()
-		if pushing, stop, err = parcel.Keep(ctx); err != nil {
+		if pushing, stop, err = outgoing.Keep(ctx); err != nil {
 			return nil, err
 		}
 		defer stop()
 	}
 	// A host that takes only branches must take this ref too.
-	ref := sentRefPrefix + board.FileName(parcel.Name)
-	if strings.HasPrefix(parcel.Ref, "refs/heads/") {
-		ref = sentBranchPrefix + board.FileName(parcel.Name)
+	ref := sentRefPrefix + board.FileName(outgoing.Name)
+	if strings.HasPrefix(outgoing.Ref, "refs/heads/") {
+		ref = sentBranchPrefix + board.FileName(outgoing.Name)
 	}
 	b.Options().Progress("pushing the code")
 	defer b.Options().Progress("")
-	out, err := repo.ForcePush(pushing, remote, parcel.Commit, ref)
+	out, err := repo.ForcePush(pushing, remote, outgoing.Commit, ref)
 	if pushing.Err() != nil {
 		return nil, context.Cause(pushing)
 	}
 	if err != nil {
-		return nil, refusal(parcel.Commit, out, err)
+		return nil, refusal(outgoing.Commit, out, err)
 	}
 	// A ref that stays does no harm, and goes when its item ends.
 	return func() { _ = remove(ctx, b, []Work{{Ref: ref}}) }, nil
@@ -92,7 +93,7 @@ func mustGoAhead(ctx context.Context, repo *git.Repo, remote, commit string) (bo
 }
 
 func beforePublish(ctx context.Context, b *engine.Board, p *engine.Publication) (func(), error) {
-	return SendAhead(ctx, b, Parcel{Commit: p.Commit, Ref: p.Ref, Name: p.Grant.Claim.ID,
+	return SendAhead(ctx, b, Outgoing{Commit: p.Commit, Ref: p.Ref, Name: p.Grant.Claim.ID,
 		Keep: func(ctx context.Context) (context.Context, func(), error) { return service.KeepAlive(ctx, b, p.Grant) },
 	})
 }

@@ -49,7 +49,8 @@ func makeBundle(ctx context.Context, repo *git.Repo, commits, has, shallow []str
 	return bundle, checkBundleSize(len(bundle))
 }
 
-// openBundle stores a bundle's objects, and heeds none of its ref names. git bundle unbundle could not be told to check them.
+// openBundle stores a bundle's objects, and heeds none of its ref names. git bundle unbundle could not be told to
+// check them.
 func openBundle(ctx context.Context, repo *git.Repo, bundle []byte, strict bool) error {
 	if err := checkBundleSize(len(bundle)); err != nil {
 		return err

@@ -17,7 +17,8 @@ var Extension = engine.Extension{Verbs: &Verbs, BeforePublish: beforePublish, Af
 
 // Download gives an agent without access to the remote the commits of some items.
 var Download = engine.Define(&Verbs, download, engine.Row{
-	Name: "download", Route: "POST code/download", Summary: "The recorded commits of some items, as a git bundle; writes nothing",
+	Name: "download", Route: "POST code/download",
+	Summary: "The recorded commits of some items, as a git bundle; writes nothing",
 })
 
 // DownloadRequest names items, and what the caller's clone has.

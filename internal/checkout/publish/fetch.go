@@ -45,8 +45,8 @@ func Recorded(item *lease.Item) []Work {
 	return works
 }
 
-// Fetch makes the works' commits available in this clone, and moves no ref. It asks nobody if they are here, and makes one
-// connection if all are published. It gets what it can, and returns the rest with an error that says why.
+// Fetch makes the works' commits available in this clone, and moves no ref. It asks nobody if they are here, and makes
+// one connection if all are published. It gets what it can, and returns the rest with an error that says why.
 func Fetch(ctx context.Context, service engine.Service, repo *git.Repo, works ...Work) (missing []Work, err error) {
 	f := &fetcher{repo: repo, missing: works}
 	direct := engine.Direct(service)
@@ -56,8 +56,8 @@ func Fetch(ctx context.Context, service engine.Service, repo *git.Repo, works ..
 	return f.byGit(ctx, direct)
 }
 
-// IsUnavailable reports whether [Fetch] failed because the commits cannot be had: the remote lacks them, refuses, or does not
-// answer in time. Otherwise git failed in this clone, and nothing is known about the commits.
+// IsUnavailable reports whether [Fetch] failed because the commits cannot be had: the remote lacks them, refuses, or
+// does not answer in time. Otherwise git failed in this clone, and nothing is known about the commits.
 func IsUnavailable(err error) bool {
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 		return true
@@ -163,10 +163,13 @@ func (f *fetcher) failure() error {
 	}
 	work := f.missing[0]
 	if work.Ref != "" {
-		return lease.Errorf(lease.CodeRecordNotFound, "commit %.12s of %s is no longer at %s", work.Commit, work.ID, work.Ref).
-			Hint("from a clone that has it: git push REMOTE %s", text.ShellWord(work.Commit+":"+work.Ref)).About(work.ID)
+		return lease.Errorf(lease.CodeRecordNotFound, "commit %.12s of %s is no longer at %s", work.Commit, work.ID,
+			work.Ref).
+			Hint("from a clone that has it: git push REMOTE %s",
+				text.ShellWord(work.Commit+":"+work.Ref)).About(work.ID)
 	}
-	return lease.Errorf(lease.CodeRecordNotFound, "commit %.12s of %s is not in this clone, and was not published", work.Commit, work.ID).
+	return lease.Errorf(lease.CodeRecordNotFound, "commit %.12s of %s is not in this clone, and was not published",
+		work.Commit, work.ID).
 		Hint("have its worker push it; acop complete --push does that next time").About(work.ID)
 }
 

@@ -58,7 +58,8 @@ func retire(tx *engine.Tx, b *engine.Board) (func(context.Context) error, error)
 	}, nil
 }
 
-// remove deletes refs in a push of their own. A branch that is no longer at its work's commit stays, since somebody has added to it.
+// remove deletes refs in a push of their own. A branch that is no longer at its work's commit stays, since somebody
+// has added to it.
 // What a killed process sent ahead under one of the claims goes too.
 func remove(ctx context.Context, b *engine.Board, works []Work, claims ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, b.Options().Timeout)

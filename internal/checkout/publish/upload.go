@@ -13,7 +13,8 @@ import (
 
 // Upload gives a server the commits that the next write on a claim will publish.
 var Upload = engine.Define(&Verbs, upload, engine.Row{
-	Name: "upload", Route: "POST code/upload", Summary: "Send the commits of your live claim as a git bundle, to be published; writes nothing",
+	Name: "upload", Route: "POST code/upload",
+	Summary: "Send the commits of your live claim as a git bundle, to be published; writes nothing",
 })
 
 // UploadRequest sends a bundle, or asks what one may leave out.

@@ -17,6 +17,7 @@ func (g Guard) advise(holdings *engine.HoldingsResult, holder *lease.Grant, comm
 	if len(linked) == 0 || holdings.Agent != settings.GeneratedAgent(g.Repo) {
 		return otherwise
 	}
-	return "if you made that claim yourself in another worktree, carry its name over: ACOP_AGENT=" + text.ShellWord(holder.Claim.Worker) +
+	return "if you made that claim yourself in another worktree, carry its name over: ACOP_AGENT=" +
+		text.ShellWord(holder.Claim.Worker) +
 		" git " + command + "; otherwise " + otherwise
 }

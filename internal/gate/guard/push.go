@@ -111,7 +111,9 @@ func (g Guard) checkUpdate(ctx context.Context, holdings *engine.HoldingsResult,
 	if err != nil {
 		return err
 	}
-	atWorkHere := slices.ContainsFunc(ownClaims(holdings), func(own *lease.Grant) bool { return traced.Items[own.Claim.WorkItemID] != nil })
+	atWorkHere := slices.ContainsFunc(ownClaims(holdings), func(own *lease.Grant) bool {
+		return traced.Items[own.Claim.WorkItemID] != nil
+	})
 	for _, id := range slices.Sorted(maps.Keys(traced.Items)) {
 		item, holder := traced.Items[id].Item, holderOf(holdings, id)
 		lostIt := slices.ContainsFunc(item.PastClaims, func(p lease.PastClaim) bool {

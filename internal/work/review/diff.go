@@ -69,7 +69,8 @@ func diff(ctx context.Context, b *engine.Board, req DiffRequest) (*DiffResult, e
 			return nil, err
 		}
 		if item.Completion == nil || item.Completion.Change == nil {
-			return nil, lease.Errorf(lease.CodeNotActionable, "%s is %s, and has no completed commit", item.ID(), item.Status()).
+			return nil, lease.Errorf(lease.CodeNotActionable, "%s is %s, and has no completed commit", item.ID(),
+				item.Status()).
 				Hint("acop show %s", text.ShellWord(item.ID())).About(item.ID())
 		}
 		return &DiffResult{Base: item.Completion.Change.Base, Commit: item.Completion.Change.Commit}, nil
