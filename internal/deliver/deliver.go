@@ -190,7 +190,6 @@ func (p *pass) landBatch(
 	if err != nil || len(batch) == 0 {
 		return err
 	}
-	runsBefore := p.result.CheckRuns
 	steps, err := selectPassing(t.start(), batch,
 		func(from *step, units []*unit) ([]*step, error) { return p.merge(ctx, t, from, units) },
 		func(s *step, again bool) (string, error) { return p.prove(ctx, t, s, again) })
@@ -198,7 +197,7 @@ func (p *pass) landBatch(
 	if err != nil && !isRed {
 		return err
 	}
-	if err := p.submit(ctx, t, steps, p.result.CheckRuns > runsBefore); err != nil {
+	if err := p.submit(ctx, t, steps); err != nil {
 		return err
 	}
 	if !isRed && !slices.ContainsFunc(steps, (*step).isReturned) {

@@ -16,8 +16,6 @@ type candidate struct {
 	// head is the branch's new tip, or "" if the items add nothing to it.
 	head  string
 	items []engine.Landed
-	// stale says that checks have run since the board was read.
-	stale bool
 }
 
 func (c candidate) ids() []string {
@@ -62,12 +60,6 @@ func (d directPush) submit(ctx context.Context, c candidate) (*receipt, error) {
 		}
 		defer cleanUp()
 	}
-	// A host without atomic pushes takes the branch first, so a rejection must be seen before that.
-	if c.stale {
-		if err := d.stillAccepted(ctx, c); err != nil {
-			return nil, err
-		}
-	}
 	if c.head != "" {
 		d.Progress("pushing to " + text.Line(t.name))
 	}
@@ -104,7 +96,12 @@ func (d directPush) explain(ctx context.Context, c candidate, failure error) err
 		return errOvertaken
 	case errors.Is(failure, errOvertaken), lease.HasCode(failure, lease.CodeOutcomeUnknown), engine.OutOfReach(failure):
 		return failure
-	case errors.Is(d.stillAccepted(ctx, c), errOvertaken):
+	}
+	withdrawn, err := d.anyWithdrawn(ctx, c.ids())
+	switch {
+	case err != nil:
+		return errors.Join(failure, err)
+	case withdrawn:
 		return errOvertaken
 	case !refused:
 		return failure
@@ -116,12 +113,4 @@ func (d directPush) explain(ctx context.Context, c candidate, failure error) err
 		return failure
 	}
 	return &hostRefusal{failure}
-}
-
-func (d directPush) stillAccepted(ctx context.Context, c candidate) error {
-	withdrawn, err := d.anyWithdrawn(ctx, c.ids())
-	if withdrawn {
-		return errOvertaken
-	}
-	return err
 }

@@ -204,3 +204,13 @@ func TestNarrowingDoesNotMoveAnItem(t *testing.T) {
 	w.is(w.lands(deliver.Request{Only: []string{"narrowed"}, Into: "next"}, nil, "narrowed / /").Branch, "release")
 	w.is(w.lands(deliver.Request{IDs: []string{"named"}, Into: "next"}, nil, "named / /").Branch, "next")
 }
+
+func TestARejectionDuringTheCheckStopsAPushThatIsNotAtomic(t *testing.T) {
+	w := newWorld(t, noBadFile, true)
+	w.simple("a", "b")
+	w.atOwner("config", "receive.advertiseAtomic", "false")
+	w.lands(all, func() {
+		w.ok(engine.Reject.Call(w.Context(), w.worker, engine.RejectRequest{ID: "a", Reason: "no"}))
+	}, "b / /")
+	w.is(w.onMain(), "b")
+}

@@ -12,9 +12,9 @@ import (
 	"acop/internal/text"
 )
 
-// submit hands what lands to the destination. stale says that checks have run since the board was read.
-func (p *pass) submit(ctx context.Context, t *target, steps []*step, stale bool) error {
-	c := candidate{target: t, stale: stale}
+// submit hands what lands to the destination.
+func (p *pass) submit(ctx context.Context, t *target, steps []*step) error {
+	c := candidate{target: t}
 	var withCode []*unit
 	for _, s := range steps {
 		if !s.lands() {

@@ -32,7 +32,7 @@ func (r *Repo) CommitTree(ctx context.Context, commit NewCommit) (string, error)
 			args = append(args, "-p", parent)
 		}
 	}
-	if commit.Sign {
+	if commit.Sign && r.Config("commit.gpgsign") != "" {
 		signs, err := r.ask(ctx, "config", "--type=bool", "--get", "commit.gpgsign")
 		if err != nil {
 			return "", err

@@ -59,7 +59,7 @@ func (m *Merger) ApplyReversed(ctx context.Context, base, commit, onto string) (
 
 // Merge merges one commit into another, from all of their merge bases, as git merge does.
 func (m *Merger) Merge(ctx context.Context, commit, into string) (Merged, error) {
-	if err := m.open(ctx); err != nil {
+	if err := m.open(); err != nil {
 		return Merged{}, err
 	}
 	if _, err := m.useAttributes(ctx, into); err != nil {
@@ -102,7 +102,7 @@ func (m *Merger) Trees(ctx context.Context, ids ...string) (trees []string, err 
 // Overlay returns a tree with some paths set to other versions, whose content need not be here. An empty version
 // removes the path.
 func (m *Merger) Overlay(ctx context.Context, tree string, files map[string]lease.FileVersion) (string, error) {
-	if err := m.open(ctx); err != nil {
+	if err := m.open(); err != nil {
 		return "", err
 	}
 	var entries strings.Builder
@@ -141,7 +141,7 @@ func (m *Merger) threeWay(ctx context.Context, base, ours, theirs, target string
 	case base == theirs || ours == theirs:
 		return Merged{Tree: ours}, nil
 	}
-	if err := m.open(ctx); err != nil {
+	if err := m.open(); err != nil {
 		return Merged{}, err
 	}
 	commits, err := m.siblings(ctx, base, ours, theirs)
@@ -271,7 +271,7 @@ func (m *Merger) stageConflicts(ctx context.Context, failure error) ([]string, e
 }
 
 // open makes a worktree that the repository does not list, so that a crash leaves nothing in it.
-func (m *Merger) open(ctx context.Context) (err error) {
+func (m *Merger) open() (err error) {
 	if m.scratch != nil {
 		return nil
 	}
@@ -282,10 +282,15 @@ func (m *Merger) open(ctx context.Context) (err error) {
 	err = errors.Join(os.Mkdir(gitDir, 0o700),
 		os.WriteFile(filepath.Join(gitDir, "commondir"), []byte(m.repo.CommonDir+"\n"), 0o600),
 		os.WriteFile(filepath.Join(gitDir, "HEAD"), []byte("ref: refs/heads/acop/unborn\n"), 0o600))
-	if err == nil {
-		m.scratch, err = Discover(ctx, m.dir)
+	if err != nil {
+		return err
 	}
-	return err
+	// All else is as in the repository, so there is nothing to discover.
+	scratch := *m.repo
+	scratch.Root, scratch.GitDir, scratch.Head = m.dir, gitDir, ""
+	scratch.git = NewRunner(m.dir).WithEnv("GIT_DIR="+gitDir, "GIT_WORK_TREE="+m.dir)
+	m.scratch = &scratch
+	return nil
 }
 
 // useAttributes puts the target's .gitattributes files where git reads them, and reports whether any changed.
