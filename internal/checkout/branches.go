@@ -19,8 +19,8 @@ type Branches struct {
 	Main string
 }
 
-// ReadBranches asks a remote for its branches, once, and fetches nothing. With no remote it reads this repository's own.
-// The result has every branch that exists, so it covers any names that the caller gives.
+// ReadBranches asks a remote for its branches, once, and fetches nothing. With no remote it reads this repository's
+// own. The result has every branch that exists, so it covers any names that the caller gives.
 func ReadBranches(ctx context.Context, repo *git.Repo, remote string, _ ...string) (*Branches, error) {
 	if remote == "" {
 		tips, head, err := branchesUnder(ctx, repo, "refs/heads/", "HEAD")

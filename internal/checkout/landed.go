@@ -333,7 +333,8 @@ func (s *search) compare(
 		return conflicts, nil
 	}
 	versions, err := s.repo.FilesAt(ctx, commit, s.paths)
-	if err != nil || slices.ContainsFunc(s.files, func(f lease.FileChange) bool { return versions[f.Path] != wanted(f) }) {
+	differs := func(file lease.FileChange) bool { return versions[file.Path] != wanted(file) }
+	if err != nil || slices.ContainsFunc(s.files, differs) {
 		return conflicts, err
 	}
 	return addsNothing, nil

@@ -68,7 +68,8 @@ func (p *pass) merge(ctx context.Context, t *target, from *step, units []*unit) 
 		s.fault = u.fault
 		s.held = slices.ContainsFunc(u.needs, func(id string) bool { return landed[id] == nil })
 		// What takes something out of upstream work only seems to be on a branch that gets that work now.
-		upstreamIsNew := slices.ContainsFunc(u.needs, func(id string) bool { return !s.held && landed[id].changesTree() })
+		landsNow := func(id string) bool { return landed[id].changesTree() }
+		upstreamIsNew := !s.held && slices.ContainsFunc(u.needs, landsNow)
 		switch {
 		case !s.lands() || u.change == nil:
 		case u.onBranch.State == checkout.Present && !upstreamIsNew:

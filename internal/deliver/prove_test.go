@@ -1,6 +1,7 @@
 package deliver_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,10 @@ import (
 	"acop/fixtures"
 	"acop/internal/deliver"
 	"acop/internal/engine"
+	"acop/internal/gate"
+	"acop/internal/git"
+	"acop/internal/settings"
+	"acop/lease"
 )
 
 // byHand runs git commands on an up-to-date main, and pushes it.
@@ -213,4 +218,59 @@ func TestARejectionDuringTheCheckStopsAPushThatIsNotAtomic(t *testing.T) {
 		w.ok(engine.Reject.Call(w.Context(), w.worker, engine.RejectRequest{ID: "a", Reason: "no"}))
 	}, "b / /")
 	w.is(w.onMain(), "b")
+}
+
+func TestTheGateRefusesAPushWithMoreThanWasAccepted(t *testing.T) {
+	w := newWorld(t, noBadFile, true)
+	w.simple("a")
+	w.git("checkout", "-q", "a")
+	w.commit("smuggled", "")
+	repo := w.worker.Repo()
+	merger := repo.Merger()
+	defer merger.Close()
+	w.ok(engine.Trace.Call(w.Context(), w.worker, engine.TraceRequest{Accepted: true}))
+	verdict, err := gate.JudgePush(w.Context(), gate.Push{
+		Board: w.worker, Repo: repo, Merger: merger, Settings: &settings.File{}, IDs: []string{"a"},
+		Base: w.git("rev-parse", "main"), Tree: w.git("rev-parse", "a^{tree}"),
+		Commits: []git.Commit{{ID: w.git("rev-parse", "a")}},
+	})
+	w.ok(verdict, err)
+	w.is(len(verdict.Reasons), 1)
+	w.is(verdict.Reasons[0].File, "smuggled")
+}
+
+func TestACheckThatAnItemOnlyAssertedRunsThoughLandingLeavesItOut(t *testing.T) {
+	w := newWorld(t, "checks: {quick: exit 0, slow: test ! -e a}\nland: {checks: [quick]}\n", true)
+	ctx := w.Context()
+	draft := lease.Draft{Requirements: []lease.Requirement{lease.NewRequirement("slow")}}
+	draft.WorkItem = lease.WorkItem{ID: "a", Title: "Do a"}
+	w.ok(engine.Create.Call(ctx, w.worker, draft))
+	w.ok(engine.Claim.Call(ctx, w.worker, engine.ClaimRequest{ID: "a"}))
+	w.git("checkout", "-qb", "a")
+	w.commit("a", "a")
+	w.git("push", "-q", "origin", "a")
+	change := &lease.Change{Base: w.git("rev-parse", "main"), Commit: w.git("rev-parse", "a")}
+	var err error
+	change.Files, err = w.worker.Repo().Diff(ctx, change.Base, change.Commit, true)
+	w.ok(nil, err)
+	w.ok(engine.Complete.Call(ctx, w.worker, engine.CompleteRequest{
+		ClaimRef: engine.ClaimRef{Ref: "a"}, Change: change, Evidence: []string{"slow"},
+	}))
+	w.ok(engine.Accept.Call(ctx, w.lander, engine.AcceptRequest{ID: "a"}))
+	w.has(w.lands(all, nil, "/ a /").Returned[0].Reason, "the check for slow")
+}
+
+func TestConsumeMergedGoesByContent(t *testing.T) {
+	w := newWorld(t, "gate: {exempt: [lock]}\n", true)
+	w.accepted("locked", "main", "", "code", "lock")
+	w.simple("reverted", "unmerged")
+	w.byHand([]string{"merge", "-q", "reverted"}, []string{"revert", "--no-edit", "HEAD"},
+		[]string{"checkout", "locked", "--", "code"})
+	w.commit("lock", "made anew")
+	w.git("push", "-q", "origin", "main")
+	open := func(context.Context, string) (engine.Service, error) { return w.lander, nil }
+	g := gate.Gate{Repo: w.lander.Repo(), Progress: func(string) {}, Open: open}
+	result, err := g.ConsumeMerged(w.Context(), gate.Range{})
+	w.ok(result, err)
+	w.is(strings.Join(result.Consumed, " "), "locked")
 }

@@ -61,7 +61,7 @@ func (r *refusals) hold(units []*unit) {
 	}
 }
 
-// narrow returns the part of the queue to try next. It returns the host's refusal once the branch seems to take nothing.
+// narrow returns the part of the queue to try next. It fails once the branch seems to take nothing.
 func (r *refusals) narrow(queue []*unit) ([]*unit, error) {
 	switch {
 	case r.first == nil:

@@ -11,7 +11,8 @@ import (
 func (r *Result) Render(pg *ui.Page) {
 	if len(r.Landed) > 0 {
 		pg.Done(ui.Plain("Landed "), ui.Commas(r.Landed))
-		pg.Bullet(ui.Faint(fmt.Sprintf("%s is at %.12s, after %s of the checks", r.Branch, r.Head, ui.Counted(r.CheckRuns, "run"))))
+		runs := ui.Counted(r.CheckRuns, "run")
+		pg.Bullet(ui.Faint(fmt.Sprintf("%s is at %.12s, after %s of the checks", r.Branch, r.Head, runs)))
 	} else if len(r.Returned)+len(r.Waiting) == 0 && !r.failed {
 		pg.Done(ui.Plain("Nothing to land"))
 	}

@@ -40,7 +40,8 @@ func (p *pass) readBranches(ctx context.Context) (*checkout.Branches, error) {
 func (p *pass) usualBranch(b *checkout.Branches) string { return b.Target(&lease.WorkItem{}, p.Into) }
 
 func (p *pass) canHoldCode(name string) bool {
-	return git.ValidBranchName(name) && !strings.HasPrefix(name, "refs/") && "refs/heads/"+name != p.board.Location().Ref
+	isBoard := "refs/heads/"+name == p.board.Location().Ref
+	return git.ValidBranchName(name) && !strings.HasPrefix(name, "refs/") && !isBoard
 }
 
 // sortByTarget fetches the work, and sorts the items by the branch that they land on.

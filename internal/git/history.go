@@ -58,9 +58,10 @@ func (r *Repo) PathHistory(ctx context.Context, base, tip string, paths []string
 	}
 	history := PathHistory{Touched: base == ""}
 	wanted := set.Of(paths)
+	isOther := func(file lease.FileChange) bool { return !wanted[file.Path] }
 	for _, side := range [][]PathCommit{ofTip, ofBase} {
 		for i, commit := range side {
-			side[i].Files = slices.DeleteFunc(commit.Files, func(file lease.FileChange) bool { return !wanted[file.Path] })
+			side[i].Files = slices.DeleteFunc(commit.Files, isOther)
 			history.Touched = history.Touched || len(side[i].Files) > 0
 		}
 	}
@@ -88,9 +89,9 @@ func (r *Repo) PathsTouched(ctx context.Context, base, head string) ([]string, e
 // logFiles returns commits with their files, children first. Those on the left of a symmetric range come apart.
 // Each setting that would change what git log prints is overridden.
 func (r *Repo) logFiles(ctx context.Context, selection ...string) (right, left []PathCommit, err error) {
-	args := []string{"--literal-pathspecs", "log", "-z", "--topo-order", "--format=%m %H %T %P%x00%B", "--encoding=UTF-8",
+	args := []string{"--literal-pathspecs", "log", "-z", "--topo-order", "--format=%m %H %T %P%x00%B",
 		"--raw", "--root", "--no-abbrev", "--no-renames", "--no-relative", "--ignore-submodules=none",
-		"--no-follow", "--no-color", "--no-show-signature"}
+		"--encoding=UTF-8", "--no-follow", "--no-color", "--no-show-signature"}
 	out, err := r.run(ctx, append(args, selection...)...)
 	if err != nil {
 		return nil, nil, err
