@@ -1,7 +1,6 @@
 package git
 
 import (
-	"io/fs"
 	"os/exec"
 	"syscall"
 
