@@ -242,7 +242,8 @@ func TestTheGateRefusesAPushWithMoreThanWasAccepted(t *testing.T) {
 func TestACheckThatAnItemOnlyAssertedRunsThoughLandingLeavesItOut(t *testing.T) {
 	w := newWorld(t, "checks: {quick: exit 0, slow: test ! -e a}\nland: {checks: [quick]}\n", true)
 	ctx := w.Context()
-	draft := lease.Draft{Requirements: []lease.Requirement{lease.NewRequirement("slow")}}
+	var draft lease.Draft
+	draft.Requirements = []lease.Requirement{lease.NewRequirement("slow")}
 	draft.WorkItem = lease.WorkItem{ID: "a", Title: "Do a"}
 	w.ok(engine.Create.Call(ctx, w.worker, draft))
 	w.ok(engine.Claim.Call(ctx, w.worker, engine.ClaimRequest{ID: "a"}))
