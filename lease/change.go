@@ -40,6 +40,9 @@ func (v FileVersion) Split() (mode, id string) {
 	return mode, id
 }
 
+// HasCode reports whether the change leaves any file other than it found it. A nil change has none.
+func (c *Change) HasCode() bool { return c != nil && len(c.Files) > 0 }
+
 // Paths returns every path that the change touches. A nil change touches none.
 func (c *Change) Paths() []string {
 	if c == nil {
@@ -52,6 +55,11 @@ func (c *Change) Paths() []string {
 		}
 	}
 	return paths
+}
+
+// OwnsByName reports whether the item lists a file itself among its paths, and not just a pattern that covers it.
+func (w *WorkItem) OwnsByName(path string) bool {
+	return slices.Contains(w.Paths, path) || slices.Contains(w.Paths, "./"+path)
 }
 
 // Outside returns the changed paths that the item does not own.

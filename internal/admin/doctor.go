@@ -133,7 +133,7 @@ func examineIdentity(b *engine.Board, v *engine.View, r *DoctorResult) {
 	switch r.Board = v.Kind(); {
 	case v.Members == nil:
 		r.passes("signing", "this is an open board: whoever can push may act under any name", nil)
-		r.passes("identity", b.Agent()+", "+settings.AgentSource(b.Repo(), b.Options().Agent), nil)
+		r.passes("identity", b.Agent()+", "+settings.AgentSource(b.Here(), b.Options().Agent), nil)
 		return
 	case b.Location().Trust == "":
 		r.Checks = append(r.Checks, Diagnosis{Name: "signing", Status: "warning", Detail: engine.Unpinned, Fix: engine.PinHint})

@@ -3,6 +3,7 @@ package checkout
 import (
 	"cmp"
 	"context"
+	"maps"
 	"strings"
 
 	"acop/internal/board"
@@ -114,4 +115,32 @@ func isWorkBranchOf(id, branch string) bool {
 	}
 	first, isRound := strings.CutSuffix(strings.TrimRight(id, "0123456789"), "-r")
 	return isRound && branch == "work/"+board.FileName(first)
+}
+
+// UnpushedSettings returns the working tree's settings if they have checks that the main branch was never given, or
+// else nil. A clone that is merely behind has none.
+func UnpushedSettings(ctx context.Context, repo *git.Repo) (*settings.File, error) {
+	own, err := settings.Load(ctx, repo)
+	if err != nil || len(own.Checks) == 0 {
+		return nil, err
+	}
+	known, err := KnownBranches(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	if known.Tips[known.Main] == "" || repo.Head == "" {
+		return own, nil
+	}
+	shared, err := repo.MergeBase(ctx, repo.Head, known.Tips[known.Main])
+	if shared == "" || err != nil {
+		return own, err
+	}
+	pushed, err := settings.At(ctx, repo, shared)
+	if isGitFailure(err) {
+		return nil, err
+	}
+	if err == nil && maps.Equal(own.Checks, pushed.Checks) {
+		return nil, nil
+	}
+	return own, nil
 }

@@ -1,15 +1,16 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"acop/internal/checkout"
 	"acop/internal/settings"
 	"acop/internal/text"
-	"acop/internal/work/code"
-	"acop/internal/work/evidence"
 	"acop/lease"
 )
 
@@ -38,18 +39,23 @@ func suiteOf(file *settings.File, names []string) suite {
 
 // suitesFor returns the checks of the old tip's settings, with those that items require, and of the new tip's.
 // The old ones keep a change from weakening its own checks. The new ones keep the branch from turning red.
-func suitesFor(old, next *settings.File, required []string) []suite {
+// So do those of own, which are settings that this clone has not pushed yet. They may be nil.
+func suitesFor(old, next, own *settings.File, required []string) []suite {
 	before := suiteOf(old, appendNew(slices.Clone(old.LandChecks()), required...))
-	after := suiteOf(next, next.LandChecks())
-	if before.setup == after.setup && before.limit == after.limit {
-		for _, c := range after.checks {
-			if !slices.Contains(before.checks, c) {
-				before.checks = append(before.checks, c)
+	suites := []suite{before}
+	for _, file := range []*settings.File{next, cmp.Or(own, &settings.File{})} {
+		more := suiteOf(file, file.LandChecks())
+		if more.setup != before.setup || more.limit != before.limit {
+			suites = append(suites, more)
+			continue
+		}
+		for _, c := range more.checks {
+			if !slices.Contains(suites[0].checks, c) {
+				suites[0].checks = append(suites[0].checks, c)
 			}
 		}
-		after.checks = nil
 	}
-	return slices.DeleteFunc([]suite{before, after}, func(s suite) bool { return len(s.checks) == 0 })
+	return slices.DeleteFunc(suites, func(s suite) bool { return len(s.checks) == 0 })
 }
 
 // proveChecks tries a tree twice at most, also when a lost race brings it up again.
@@ -81,7 +87,7 @@ func (p *pass) proveChecks(ctx context.Context, s *step, suites []suite, again b
 
 // run gives each run a new checkout, so that nothing which another tree built or installed has a say.
 func (p *pass) run(ctx context.Context, commit string, s suite) (failure string, err error) {
-	checker, err := evidence.NewFreshChecker(ctx, code.Repo{Repo: p.repo}, commit)
+	checker, err := checkout.NewFreshChecker(ctx, p.repo, commit)
 	if err != nil {
 		return "", err
 	}
@@ -92,17 +98,16 @@ func (p *pass) run(ctx context.Context, commit string, s suite) (failure string,
 		limited, cancel = context.WithTimeout(ctx, s.limit)
 		defer cancel()
 	}
-	commands := s.checks
-	if s.setup != "" {
-		commands = slices.Concat([]command{{"fleet.setup", s.setup}}, commands)
+	err = checker.SetUp(limited, s.setup)
+	if _, failed := errors.AsType[*checkout.SetupError](err); failed && ctx.Err() == nil {
+		return "fleet.setup: " + err.Error(), nil
 	}
-	for i, c := range commands {
+	if err != nil {
+		return "", cmp.Or(context.Cause(ctx), err)
+	}
+	for _, c := range s.checks {
 		p.Progress(fmt.Sprintf("checking %s on %.12s", text.Line(c.name), commit))
-		run := checker.Run
-		if i == 0 && s.setup != "" {
-			run = checker.RunSetUp
-		}
-		check, err := run(limited, c.line)
+		check, err := checker.Run(limited, c.line)
 		switch {
 		case ctx.Err() != nil:
 			return "", context.Cause(ctx)
@@ -113,7 +118,7 @@ func (p *pass) run(ctx context.Context, commit string, s suite) (failure string,
 		case err != nil:
 			return "", err
 		case check.ExitStatus != 0:
-			return evidence.Failure(c.name, check), nil
+			return checkout.Failure(c.name, check), nil
 		}
 	}
 	return "", nil

@@ -22,9 +22,8 @@ import (
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/service"
+	"acop/internal/settings"
 	"acop/internal/text"
-	"acop/internal/work/code"
-	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -59,6 +58,8 @@ type Lander struct {
 	// Informed says that the caller keeps the clone's copy of the board current, so a pass begins without a fetch,
 	// behind which the clone's writes would wait. The push is still judged by the owner's state.
 	Informed bool
+	// Unpushed, if set, is settings that only this clone has. Their checks run too.
+	Unpushed *settings.File
 	// The callbacks may be nil. An empty line of progress means that the work is over.
 	Progress   func(line string)
 	OnLanded   func(id string)
@@ -121,7 +122,7 @@ func (l Lander) pass(ctx context.Context, req Request, refused map[string]*refus
 	if err == nil {
 		p.result.warn(p.elsewhere(ctx, slices.Concat(p.IDs, p.Only))...)
 	}
-	p.result.warn(worktree.Trees{Board: p.board, Repo: code.Repo{Repo: p.repo}}.Tidy(ctx, p.result.Landed...)...)
+	p.result.warn(checkout.Clone{Board: p.board, Repo: p.repo}.Tidy(ctx)...)
 	return p.result, err
 }
 

@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"acop/internal/board"
 	"acop/internal/filelock"
 	"acop/internal/git"
+	"acop/internal/settings"
 	"acop/internal/text"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -67,9 +68,13 @@ func (p *pass) checkClean(ctx context.Context, t *target, dir string) error {
 	if tip != t.old {
 		return errOvertaken
 	}
-	changed, err := code.Uncommitted(ctx, dir, false)
-	if err != nil || len(changed) == 0 {
+	status, err := git.StatusAt(ctx, dir, git.Tracked)
+	if err != nil {
 		return err
+	}
+	changed := slices.DeleteFunc(status.Paths(), func(path string) bool { return path == settings.FileName })
+	if len(changed) == 0 {
+		return nil
 	}
 	return unclean(t, dir, strings.Join(changed, ", "))
 }

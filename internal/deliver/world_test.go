@@ -9,11 +9,11 @@ import (
 
 	"acop/fixtures"
 	"acop/internal/admin"
+	"acop/internal/checkout"
 	"acop/internal/deliver"
 	"acop/internal/engine"
 	"acop/internal/gate"
 	"acop/internal/table"
-	"acop/internal/work/evidence"
 	"acop/lease"
 )
 
@@ -106,7 +106,7 @@ func (w world) finish(id, from, base string, files ...string) {
 	for _, file := range files {
 		w.commit(file, id)
 	}
-	workspace := evidence.Workspace{Board: w.worker, Keeper: w.worker, Repo: w.worker.Repo(), Base: base, Push: true, Progress: func(string) {}}
+	workspace := checkout.Workspace{Board: w.worker, Keeper: w.worker, Repo: w.worker.Repo(), Base: base, Push: true, Progress: func(string) {}}
 	w.ok(workspace.Complete(ctx, engine.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: id}}))
 	w.ok(engine.Accept.Call(ctx, w.lander, engine.AcceptRequest{ID: id}))
 	w.git("checkout", "-q", "main")

@@ -56,6 +56,7 @@ type Caller struct {
 // Board is an open board. It is safe for concurrent use, and concurrent writes share pushes.
 type Board struct {
 	repo     *git.Repo
+	here     *git.Repo
 	store    *gitstore.Store
 	files    *board.Files
 	keys     *signing.Keyring
@@ -95,11 +96,17 @@ func OpenAt(ctx context.Context, options Options, extensions Extensions,
 		options.Progress = func(string) {}
 	}
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	repo, err := git.Discover(ctx, options.Dir)
+	here, err := git.Discover(ctx, options.Dir)
 	if err != nil {
 		return nil, Explain(err)
 	}
-	b := &Board{repo: repo, options: options, extensions: extensions, caller: Caller{Agent: settings.Agent(repo, options.Agent)}}
+	// A command in one of acop's directories shares the clone's board, whatever it has done to its own repository.
+	repo, err := here.Clone(ctx)
+	if err != nil {
+		return nil, Explain(err)
+	}
+	b := &Board{repo: repo, here: here, options: options, extensions: extensions}
+	b.caller.Agent = settings.Agent(here, options.Agent)
 	if err := lease.CheckAgent(b.caller.Agent); err != nil {
 		return nil, err
 	}
@@ -164,7 +171,10 @@ func (b *Board) As(caller Caller) *Board {
 // Agent is the name under which verbs run. On a signed board, a key's name replaces a generated one.
 func (b *Board) Agent() string { return b.caller.Agent }
 
-// Repo is the repository in which the board was opened.
+// Here is the repository in which the board was opened: the clone, or one of the directories that acop has made for it.
+func (b *Board) Here() *git.Repo { return b.here }
+
+// Repo is the user's clone.
 func (b *Board) Repo() *git.Repo { return b.repo }
 
 // The parts of a board are behind methods, since verbs.Board would make exported fields public.

@@ -10,7 +10,6 @@ import (
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/settings"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -148,5 +147,3 @@ func exempts(file *settings.File, path string) bool {
 	}
 	return lease.Covers(file.Gate.Exempt, path)
 }
-
-func (g Gate) code() code.Repo { return code.Repo{Repo: g.Repo} }

@@ -9,7 +9,6 @@ import (
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/set"
-	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -145,7 +144,7 @@ func (s *span) upstream(ctx context.Context, items []*lease.Item, unexplained []
 	for _, file := range unexplained {
 		paths.Add(file.path)
 	}
-	accepted, err := worktree.Unlanded(ctx, s.board, after)
+	accepted, err := checkout.Unlanded(ctx, s.board, after)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/service"
-	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -70,7 +69,7 @@ func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error
 			return nil, err
 		}
 	}
-	result.Warnings = append(result.Warnings, worktree.Trees{Board: board, Repo: g.code()}.Tidy(ctx, result.Consumed...)...)
+	result.Warnings = append(result.Warnings, checkout.Clone{Board: board, Repo: g.Repo}.Tidy(ctx)...)
 	return result, nil
 }
 

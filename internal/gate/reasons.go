@@ -8,8 +8,6 @@ import (
 	"acop/internal/engine"
 	"acop/internal/secret"
 	"acop/internal/text"
-	"acop/internal/work/code"
-	"acop/internal/work/evidence"
 	"acop/lease"
 )
 
@@ -78,7 +76,7 @@ func unaccepted(items []*engine.Traced) []lease.Reason {
 
 // unchecked finds the requirements for which the base has a check that was not run as it is written there.
 func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) (reasons []lease.Reason, err error) {
-	var checker *evidence.Checker
+	var checker *checkout.Checker
 	runs := map[string]lease.Check{}
 	for _, t := range items {
 		for _, required := range t.Item.Requirements {
@@ -94,7 +92,7 @@ func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) 
 				Code: "check_not_run", WorkItemID: t.Item.ID(), Message: why, Hint: "acop gate --run-checks",
 			}
 			if run && checker == nil {
-				if checker, err = evidence.NewIsolatedChecker(ctx, code.Repo{Repo: s.repo}, s.head); err != nil {
+				if checker, err = checkout.NewIsolatedChecker(ctx, s.repo, s.head); err != nil {
 					return nil, err
 				}
 				defer checker.Close()
@@ -112,7 +110,7 @@ func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) 
 				continue
 			}
 			if run {
-				reason.Code, reason.Message = "check_failed", evidence.Failure(required.ID, runs[command])
+				reason.Code, reason.Message = "check_failed", checkout.Failure(required.ID, runs[command])
 				reason.Hint = anotherRound(t.Item.ID(), required.ID+" fails")
 			}
 			reasons = append(reasons, reason)

@@ -13,14 +13,10 @@ import (
 )
 
 // mayRunGit lists the directories that write git's arguments, with all that is below them.
-var mayRunGit = []string{
-	"internal/git", "gitstore", "fixtures",
-	// Until its packages are rebuilt on typed methods.
-	"internal/work",
-}
+var mayRunGit = []string{"internal/git", "gitstore", "fixtures"}
 
 // lowLevel names what takes arguments for git, or leads to it.
-var lowLevel = []string{"Runner", "NewRunner", "Git", "Pipe", "NoHookOptions"}
+var lowLevel = []string{"Runner", "NewRunner"}
 
 // rawGit returns the places where a source file starts git, or reaches for the low-level runner.
 func rawGit(t *testing.T, name string, source []byte) (places []string) {

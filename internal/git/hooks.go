@@ -46,15 +46,4 @@ func (r *Repo) ConfiguresHook(ctx context.Context, event string) (bool, error) {
 	return err == nil, err
 }
 
-// NoHookOptions returns the options that, before a subcommand, keep git from running any of the user's hooks.
-func (r *Repo) NoHookOptions() (options []string) {
-	for _, s := range r.NoHooks() {
-		// -c ends the key at the first "=".
-		if !strings.Contains(s.Key, "=") {
-			options = append(options, "-c", s.Key+"="+s.Value)
-		}
-	}
-	return options
-}
-
 func (r *Repo) withoutHooks() *Repo { return r.withConfig(r.NoHooks()...) }

@@ -108,16 +108,6 @@ func (r *Repo) Config(key string) string { return r.config.Last(key) }
 // Remotes returns the names of the remotes that have a URL.
 func (r *Repo) Remotes() []string { return r.config.Remotes() }
 
-// Git runs git at the repository's root, and returns its output without the final newline.
-func (r *Repo) Git(ctx context.Context, args ...string) (string, error) {
-	return r.git.Run(ctx, args...)
-}
-
-// Pipe is like Git, with standard input and with the output untouched.
-func (r *Repo) Pipe(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
-	return r.git.Pipe(ctx, stdin, args...)
-}
-
 // at returns a Repo that only runs git in a directory. It has discovered nothing, so it has no configuration.
 func at(dir string) *Repo { return &Repo{Root: dir, git: NewRunner(dir)} }
 

@@ -26,11 +26,6 @@ type Setting struct{ Key, Value string }
 // NewRunner returns a Runner for dir, whatever repository the environment names.
 func NewRunner(dir string) Runner { return Runner{dir, baseEnv(false)} }
 
-// Git runs git in dir, and returns its output without the final newline.
-func Git(ctx context.Context, dir string, args ...string) (string, error) {
-	return NewRunner(dir).Run(ctx, args...)
-}
-
 // Dir is the directory in which git runs.
 func (g Runner) Dir() string { return g.dir }
 

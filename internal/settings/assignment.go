@@ -24,7 +24,7 @@ func AssignmentOf(repo *git.Repo) (a Assignment) {
 	return a
 }
 
-// Store keeps the assignment where git removes it with the worktree.
+// Store keeps the assignment in the git directory.
 func (a Assignment) Store(repo *git.Repo) error {
 	data, err := json.Marshal(a)
 	if err != nil {

@@ -12,13 +12,13 @@ import (
 
 	"acop/fixtures"
 	"acop/internal/admin"
+	"acop/internal/checkout"
 	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/surface/httpapi"
 	"acop/internal/surface/server"
 	"acop/internal/table"
-	"acop/internal/work/evidence"
 	"acop/lease"
 )
 
@@ -129,7 +129,7 @@ func (c clone) take(id, content string) string {
 }
 
 func (c clone) complete(push bool) (*engine.ClaimResult, error) {
-	w := evidence.Workspace{Board: c.board, Keeper: c.board, Repo: c.repo(), Push: push, Progress: func(string) {}}
+	w := checkout.Workspace{Board: c.board, Keeper: c.board, Repo: c.repo(), Push: push, Progress: func(string) {}}
 	return w.Complete(c.Context(), engine.CompleteRequest{})
 }
 

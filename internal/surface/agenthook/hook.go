@@ -144,7 +144,7 @@ func (h *Hook) locate(ctx context.Context, file string) (*git.Repo, string) {
 		if dir == withoutLinks(h.Repo.Root) {
 			return h.Repo, filepath.ToSlash(path)
 		}
-		if tree, err := git.Discover(ctx, dir); err == nil && withoutLinks(tree.CommonDir) == withoutLinks(h.Repo.CommonDir) {
+		if tree, err := git.Discover(ctx, dir); err == nil && withoutLinks(tree.CloneDir()) == withoutLinks(h.Repo.CloneDir()) {
 			return tree, filepath.ToSlash(path)
 		}
 	}

@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"acop/internal/admin/setup"
+	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/surface/mcpserver"
-	"acop/internal/work/evidence"
 	"acop/render"
 )
 
@@ -52,7 +52,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		PreRun:  func(*cobra.Command, []string) { setup.UnsetReferences() },
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			pinned := cmp.Or(a.agent, a.env.Getenv("ACOP_AGENT"))
-			var completions evidence.Background
+			var completions checkout.Background
 			defer completions.Close()
 			return mcpserver.ServeStdio(cmd.Context(), a.env.Stdin, a.env.Stdout, buildVersion(), pinned,
 				func(ctx context.Context, agent, key string) (engine.Service, error) {
@@ -63,12 +63,12 @@ func (a *app) mcpCommand() *cobra.Command {
 }
 
 // checkoutBoard is a board whose claims and completions know the code, as those of the commands do.
-func (a *app) checkoutBoard(ctx context.Context, completions *evidence.Background, agent, key string) (engine.Service, error) {
+func (a *app) checkoutBoard(ctx context.Context, completions *checkout.Background, agent, key string) (engine.Service, error) {
 	w, err := a.workspace(ctx, agent, key)
 	inherited := a.env.Getenv("ACOP_CLAIM")
 	board := engine.Override(w.Board, engine.Claim, func(ctx context.Context, req engine.ClaimRequest) (*engine.ClaimResult, error) {
 		directory, roots := mcpserver.Place(ctx)
-		repo, err := evidence.Locate(ctx, w.Repo, directory, roots)
+		repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
 		if err != nil && directory != "" {
 			return nil, err
 		}
@@ -83,16 +83,17 @@ func (a *app) checkoutBoard(ctx context.Context, completions *evidence.Backgroun
 	})
 	board = engine.Override(board, engine.Ask, func(ctx context.Context, req engine.AskRequest) (*engine.QuestionResult, error) {
 		directory, roots := mcpserver.Place(ctx)
-		repo, err := evidence.Locate(ctx, w.Repo, directory, roots)
+		repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
 		if err != nil {
 			return nil, err
 		}
-		req.Inherited = inherited
-		return saveAndAsk(ctx, w.Board, w.Keeper, repo, req)
+		there := w
+		there.Repo, req.Inherited = repo, inherited
+		return saveAndAsk(ctx, there, req)
 	})
 	return engine.Override(board, engine.Complete, func(ctx context.Context, req engine.CompleteRequest) (*engine.ClaimResult, error) {
 		directory, roots := mcpserver.Place(ctx)
-		repo, err := evidence.Locate(ctx, w.Repo, directory, roots)
+		repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
 		if err != nil {
 			return nil, err
 		}

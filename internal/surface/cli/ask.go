@@ -3,10 +3,8 @@ package cli
 import (
 	"context"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
-	"acop/internal/git"
-	"acop/internal/work/code"
-	"acop/internal/work/worktree"
 )
 
 func (a *app) refineAsk() {
@@ -16,18 +14,18 @@ func (a *app) refineAsk() {
 		if err != nil {
 			return nil, err
 		}
-		return saveAndAsk(ctx, w.Board, w.Keeper, w.Repo, *req)
+		return saveAndAsk(ctx, w, *req)
 	})
 }
 
-// saveAndAsk publishes the holder's work first, since a checkpoint needs the claim. keeper is the board without an idempotency key.
-func saveAndAsk(ctx context.Context, board, keeper engine.Service, repo *git.Repo, req engine.AskRequest) (*engine.QuestionResult, error) {
+// saveAndAsk publishes the holder's work first, since a checkpoint needs the claim.
+func saveAndAsk(ctx context.Context, w checkout.Workspace, req engine.AskRequest) (*engine.QuestionResult, error) {
 	var unsaved error
 	ref := engine.ClaimRef{Ref: req.ID, Inherited: req.Inherited}
-	if _, err := engine.Held.Call(ctx, keeper, engine.HeldRequest{ClaimRef: ref, Cached: true}); err == nil && repo != nil {
-		unsaved = worktree.Trees{Board: keeper, Repo: code.Repo{Repo: repo}}.Checkpoint(ctx, engine.RenewRequest{ClaimRef: ref}, true)
+	if _, err := engine.Held.Call(ctx, w.Keeper, engine.HeldRequest{ClaimRef: ref, Cached: true}); err == nil {
+		unsaved = w.Checkpoint(ctx, engine.RenewRequest{ClaimRef: ref}, true)
 	}
-	result, err := engine.Ask.Call(ctx, board, req)
+	result, err := engine.Ask.Call(ctx, w.Board, req)
 	if err == nil && unsaved != nil {
 		result.Warnings = append(result.Warnings, "the work is only in this checkout, since no checkpoint was published: "+unsaved.Error())
 	}

@@ -5,13 +5,13 @@ import (
 	"context"
 	"strings"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/internal/surface/httpapi"
 	"acop/internal/table"
 	"acop/internal/text"
-	"acop/internal/work/evidence"
 	"acop/lease"
 )
 
@@ -73,7 +73,7 @@ func (a *app) gitBoard(ctx context.Context) (*engine.Board, error) {
 // repo is the repository that the command runs in, or nil.
 func (a *app) repo(ctx context.Context) *git.Repo {
 	if a.opened != nil {
-		return a.opened.Repo()
+		return a.opened.Here()
 	}
 	repo, _ := git.Discover(ctx, a.dir)
 	a.warnOfSettings(repo)
@@ -95,7 +95,19 @@ func (a *app) needRepo(ctx context.Context) (*git.Repo, error) {
 	return nil, lease.Errorf(lease.CodeUsage, "this command needs a git repository").Hint("run it inside one, or name one with -C DIR")
 }
 
-func (a *app) workspace(ctx context.Context, agent, key string) (w evidence.Workspace, err error) {
+// needClone is needRepo, but leads from one of acop's directories to the user's clone.
+func (a *app) needClone(ctx context.Context) (*git.Repo, error) {
+	if a.opened != nil {
+		return a.opened.Repo(), nil
+	}
+	repo, err := a.needRepo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return repo.Clone(ctx)
+}
+
+func (a *app) workspace(ctx context.Context, agent, key string) (w checkout.Workspace, err error) {
 	if w.Board, err = a.boardFor(ctx, agent, key); err == nil {
 		w.Keeper, err = a.boardFor(ctx, agent, "")
 	}

@@ -6,9 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
-	"acop/internal/work/code"
-	"acop/internal/work/worktree"
 )
 
 func (a *app) checkoutCommand() *cobra.Command {
@@ -23,15 +22,15 @@ and the work done so far. For a completed item it has the commit under review.`,
 		Example:           `  acop checkout api`,
 		ValidArgsFunction: byPosition(a.ids(engine.AnyItem)),
 	}, &given, nil)
-	cmd.RunE = onBoard(a, func(ctx context.Context, board engine.Service) (*worktree.CheckoutResult, error) {
-		repo, err := a.needRepo(ctx)
+	cmd.RunE = onBoard(a, func(ctx context.Context, board engine.Service) (*checkout.Result, error) {
+		repo, err := a.needClone(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return worktree.Trees{Board: board, Repo: code.Repo{Repo: repo}}.Checkout(ctx, given.ID)
+		return checkout.Clone{Board: board, Repo: repo}.Checkout(ctx, given.ID)
 	})
 	a.texts[cmd] = func(result engine.Result) error {
-		made := result.(*worktree.CheckoutResult)
+		made := result.(*checkout.Result)
 		for _, note := range made.Notes {
 			a.stderr().Line(given.ID, note)
 		}
@@ -54,7 +53,7 @@ func (a *app) refineRenew() {
 			return result, err
 		}
 		again := engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: result.Claim.ID}, TTLSeconds: result.TTLSeconds}
-		if err := (worktree.Trees{Board: w.Keeper, Repo: code.Repo{Repo: w.Repo}}).Checkpoint(ctx, again, false); err != nil {
+		if err := w.Checkpoint(ctx, again, false); err != nil {
 			result.Warnings = append(result.Warnings, "the lease is renewed, but no checkpoint was published: "+err.Error())
 		}
 		return result, nil

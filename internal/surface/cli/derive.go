@@ -10,9 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"acop/internal/admin"
+	"acop/internal/checkout"
 	"acop/internal/engine"
-	"acop/internal/work/code"
-	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -71,8 +70,8 @@ func (a *app) do(ctx context.Context, row *engine.Row, request any) (_ engine.Re
 	}
 	result, err := board.Do(ctx, row, reflect.ValueOf(request).Elem().Interface())
 	if ended, ok := result.(*engine.ItemResult); ok && err == nil && (row == engine.Consume.Row || row == engine.Cancel.Row) {
-		trees := worktree.Trees{Board: board, Repo: code.Repo{Repo: a.repo(ctx)}}
-		ended.Warnings = append(ended.Warnings, trees.Tidy(ctx, ended.WorkItem.ID)...)
+		trees := checkout.Clone{Board: board, Repo: a.repo(ctx)}
+		ended.Warnings = append(ended.Warnings, trees.Tidy(ctx)...)
 	}
 	return result, err
 }

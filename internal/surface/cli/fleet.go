@@ -62,7 +62,15 @@ The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the p
 		if f.Board, err = a.board(cmd.Context()); err != nil {
 			return err
 		}
-		if f.Repo = a.repo(cmd.Context()); f.Worktree && (f.Repo == nil || (f.Repo.Head == "" && len(f.Repo.Remotes()) == 0)) {
+		// Jobs that shared a working tree would take each other's files for their own.
+		f.Repo = a.repo(cmd.Context())
+		f.Worktree = f.Worktree || (f.Jobs > 1 && f.Repo != nil && f.Repo.Head != "")
+		if f.Worktree && f.Repo != nil {
+			if f.Repo, err = a.needClone(cmd.Context()); err != nil {
+				return err
+			}
+		}
+		if f.Worktree && (f.Repo == nil || (f.Repo.Head == "" && len(f.Repo.Remotes()) == 0)) {
 			return misuse(cmd, "--worktree needs a checkout with at least one commit")
 		}
 		f.Stdin, f.Stdout, f.Stderr, f.Line, f.Progress = a.env.Stdin, a.env.Stdout, a.env.Stderr, a.stderr().Line, a.stderr().Progress

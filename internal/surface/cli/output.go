@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/text"
-	"acop/internal/work/evidence"
 	"acop/lease"
 	"acop/render"
 )
@@ -66,8 +66,12 @@ func (a *app) render(cmd *cobra.Command, result engine.Result) error {
 	}
 	if claim, ok := result.(*engine.ClaimResult); ok && len(claim.Requirements) > 0 {
 		// The text suggests --evidence for each requirement that it is given.
+		unchecked, err := checkout.Workspace{Repo: a.repo(cmd.Context())}.Unchecked(cmd.Context(), claim.Requirements)
+		if err != nil {
+			unchecked = nil // The claim stands, and a hint is no reason to fail it.
+		}
 		shown := *claim
-		shown.Requirements = evidence.Workspace{Repo: a.repo(cmd.Context())}.Unchecked(cmd.Context(), claim.Requirements)
+		shown.Requirements = unchecked
 		result = &shown
 	}
 	return a.stdout().Result(cmd.Name(), result)

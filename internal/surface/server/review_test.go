@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"acop/fixtures"
+	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/git"
-	"acop/internal/work/code"
 	"acop/internal/work/review"
 	"acop/lease"
 )
@@ -23,9 +23,9 @@ func TestTheServerLooksAtALargeChange(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	repo := code.Repo{Repo: found}
+	repo := found
 	git := func(input string, args ...string) string {
-		out, err := repo.Pipe(ctx, strings.NewReader(input), args...)
+		out, err := repo.Runner().Pipe(ctx, strings.NewReader(input), args...)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -69,7 +69,7 @@ func TestTheServerLooksAtALargeChange(t *testing.T) {
 	if stored := shown.Completion.Change; stored.Omitted == 0 || len(stored.Files)+stored.Omitted != files {
 		t.Errorf("%d files are listed, and %d omitted", len(stored.Files), stored.Omitted)
 	}
-	if want := code.Digest(change.Files); shown.Acceptance.Digest != want {
+	if want := checkout.Digest(change.Files); shown.Acceptance.Digest != want {
 		t.Errorf("the acceptance is %+v, want the digest %s", shown.Acceptance, want)
 	}
 }

@@ -12,7 +12,6 @@ import (
 
 	"acop/fixtures"
 	"acop/internal/engine"
-	"acop/internal/work/code"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -20,17 +19,17 @@ import (
 // handIn commits files in the server's clone, completes the item with them as dan, and returns the commit.
 func (w *world) handIn(id string, files map[string]string, request verbs.CompleteRequest) string {
 	w.t.Helper()
-	repo := code.Repo{Repo: (*engine.Board)(w.board).Repo()}
-	dir, err := repo.Git(w.t.Context(), "rev-parse", "--show-toplevel")
-	w.must(dir, err)
+	repo := (*engine.Board)(w.board).Repo()
+	dir := repo.Root
 	fixtures.Git(w.t, dir, "commit", "--allow-empty", "-m", "Start")
-	change := &lease.Change{Base: repo.Resolve(w.t.Context(), "HEAD")}
+	change := &lease.Change{Base: fixtures.Git(w.t, dir, "rev-parse", "HEAD")}
 	for name, content := range files {
 		w.must(nil, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	fixtures.Git(w.t, dir, "add", "--all")
 	fixtures.Git(w.t, dir, "commit", "-m", "Work")
-	change.Commit = repo.Resolve(w.t.Context(), "HEAD")
+	change.Commit = fixtures.Git(w.t, dir, "rev-parse", "HEAD")
+	var err error
 	change.Files, err = repo.Diff(w.t.Context(), change.Base, change.Commit, true)
 	w.must(nil, err)
 	for name, check := range request.Checks {

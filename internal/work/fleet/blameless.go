@@ -2,19 +2,18 @@ package fleet
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os/exec"
 	"slices"
 	"strings"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/text"
-	"acop/internal/work/code"
-	"acop/internal/work/evidence"
-	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -47,8 +46,8 @@ func (j *Job) checkoutState(ctx context.Context) string {
 	if j.checkout == nil {
 		return ""
 	}
-	state, _ := git.Git(ctx, j.dir, "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--no-ahead-behind")
-	return state
+	status, err := j.checkout.Status(ctx, git.Untracked)
+	return fmt.Sprint(status, err)
 }
 
 // neverStarted reports whether a command that failed was not even started.
@@ -84,7 +83,7 @@ func (j *Job) catchUp(ctx context.Context) bool {
 	moved := false
 	start, err := j.newerStart(ctx, j.red)
 	if start != "" {
-		moved, err = j.tree.CatchUp(ctx, code.Repo{Repo: j.checkout}, j.ID(), j.red.commit, start)
+		moved, err = j.tree.CatchUp(ctx, start, nil)
 		j.red.stuck = !moved
 	}
 	if err != nil {
@@ -94,7 +93,14 @@ func (j *Job) catchUp(ctx context.Context) bool {
 }
 
 func (f *Fleet) newerStart(ctx context.Context, red *redStart) (string, error) {
-	return worktree.Trees{Board: f.Board, Repo: code.Repo{Repo: f.Repo}, Into: f.Into}.NewerStart(ctx, red.item, red.commit)
+	start, err := checkout.Clone{Board: f.Board, Repo: f.Repo, Into: f.Into}.Start(ctx, red.item)
+	if err != nil {
+		return "", err
+	}
+	if changed, err := f.Repo.Diff(ctx, red.commit, start.Commit, false); err != nil || len(changed) == 0 {
+		return "", err
+	}
+	return start.Commit, nil
 }
 
 // findRedStart returns nil unless every check that failed is seen to fail on the run's start too.
@@ -103,7 +109,7 @@ func (j *Job) findRedStart(ctx context.Context, item *engine.ShowResult, failure
 		return nil
 	}
 	details := lease.AsError(failure).Details
-	if !slices.ContainsFunc(details.Reasons, func(r lease.Reason) bool { return r.Code == evidence.CheckFailed }) {
+	if !slices.ContainsFunc(details.Reasons, func(r lease.Reason) bool { return r.Code == checkout.CheckFailed }) {
 		return nil
 	}
 	defer j.watchLease(ctx, nil).Stop()
@@ -120,7 +126,7 @@ func (j *Job) findRedStart(ctx context.Context, item *engine.ShowResult, failure
 	if err != nil || slices.ContainsFunc(details.Missing, func(id string) bool { return file.Checks[id] == "" }) {
 		return nil
 	}
-	checker, err := evidence.NewFreshChecker(ctx, code.Repo{Repo: j.Repo}, start)
+	checker, err := checkout.NewFreshChecker(ctx, j.Repo, start)
 	if err != nil {
 		return nil
 	}
@@ -133,22 +139,24 @@ func (j *Job) findRedStart(ctx context.Context, item *engine.ShowResult, failure
 			return nil
 		}
 	}
-	return &redStart{item: item, commit: start, checks: details.Missing, stuck: j.tree == nil || !j.tree.IsOwn()}
+	return &redStart{item: item, commit: start, checks: details.Missing, stuck: j.tree == nil}
 }
 
 // startingPoint is the commit below all of the item's work. A shared checkout may hold the item's
 // earlier runs, so there it is the newest commit that the remote's main branch has too.
 func (j *Job) startingPoint(ctx context.Context) string {
-	here := code.Repo{Repo: j.checkout}
-	head := here.Resolve(ctx, "HEAD")
 	if j.tree != nil {
-		return worktree.StartOf(ctx, here, j.ID(), head)
+		return j.tree.Start()
 	}
-	remote, _, err := here.MainBranches(ctx, j.Into, "")
-	if err != nil || j.startCommit == "" {
+	known, err := checkout.KnownBranches(ctx, j.checkout)
+	if err != nil || j.startCommit == "" || known.Tips[known.Main] == "" {
 		return ""
 	}
-	return here.MergeBase(ctx, j.startCommit, remote...)
+	start, err := j.checkout.MergeBase(ctx, j.startCommit, known.Tips[known.Main])
+	if err != nil {
+		return ""
+	}
+	return start
 }
 
 // excuse reports whether the job's failure is known not to be its item's, and records it if so.
@@ -160,6 +168,8 @@ func (j *Job) excuse() bool {
 	case j.unstartable:
 		d.unstartable = &Stalled{commandFailed("the command cannot be started, so no item is set aside: %s",
 			text.Shorten(j.lastWords(), 300)).Hint(unstartableHint)}
+	case lease.HasCode(j.failure, lease.CodeUsage):
+		d.unstartable = &Stalled{j.failure}
 	case j.red != nil:
 		d.red[j.ID()] = j.red
 	default:

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"sync"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/settings"
-	"acop/internal/work/code"
-	"acop/internal/work/worktree"
 )
 
 // Prepare is called once, before [Fleet.Take]. It heeds the settings of the fleet's own checkout, which a worktree may lack.
@@ -21,7 +20,7 @@ func (f *Fleet) Prepare(ctx context.Context) error {
 	}
 	// Settings that cannot be read are the completion's to report: the work may be to repair them.
 	if file, err := settings.Load(ctx, f.Repo); err == nil {
-		f.Push, f.checks = file.Publishes(f.Push) != "", file.Checks
+		f.Push, f.checks, f.commitMessage = file.Publishes(f.Push) != "", file.Checks, file.Fleet.CommitMessage
 		f.Setup, f.TimeLimit = cmp.Or(f.Setup, file.Fleet.Setup), cmp.Or(f.TimeLimit, file.Fleet.Limit())
 	}
 	direct := engine.Direct(f.Board)
@@ -39,8 +38,8 @@ func (j *Job) checkpoint(ctx context.Context, save bool) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.lease.TTL)
 	defer cancel()
-	trees := worktree.Trees{Board: j.Board, Repo: code.Repo{Repo: j.checkout}, Push: j.Push}
-	err := trees.Checkpoint(ctx, engine.RenewRequest{ClaimRef: j.ref()}, save)
+	workspace := checkout.Workspace{Board: j.Board, Keeper: j.Board, Repo: j.checkout, Push: j.Push}
+	err := workspace.Checkpoint(ctx, engine.RenewRequest{ClaimRef: j.ref()}, save)
 	if err != nil && !errors.Is(ctx.Err(), context.Canceled) && !service.IsLeaseGone(err) {
 		j.Line(j.ID(), "acop: no checkpoint was published: "+err.Error())
 	}

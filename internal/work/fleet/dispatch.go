@@ -37,9 +37,6 @@ type dispatcher struct {
 
 func (f *Fleet) dispatch(ctx context.Context, result *Result) error {
 	d := &dispatcher{Fleet: f, result: result, running: map[*Job]bool{}, finished: make(chan *Job)}
-	if f.Jobs > 1 && !f.Worktree && f.Repo != nil {
-		d.Line("acop", "the jobs share one working tree; if they edit files, add --worktree")
-	}
 	err := d.claimAll(ctx)
 	for len(d.running) > 0 {
 		d.show("")

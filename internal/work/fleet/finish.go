@@ -8,11 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/service"
 	"acop/internal/text"
 	"acop/internal/ui"
-	"acop/internal/work/evidence"
 	"acop/lease"
 )
 
@@ -29,10 +30,9 @@ const DefaultRounds = 5
 func (j *Job) ref() engine.ClaimRef { return engine.ClaimRef{Ref: j.claim.Claim.ID} }
 
 func (j *Job) complete(ctx context.Context) (err error) {
-	workspace := evidence.Workspace{
+	workspace := checkout.Workspace{
 		Board: j.Board, Keeper: j.Board, Repo: j.checkout, Push: j.Push, Progress: j.Progress,
-		Uncommitted: true, Unattended: true, Own: j.tree != nil && j.tree.IsOwn(),
-		Setup: j.Setup, Expires: j.expires, WriteTook: j.lease.Took, TimeLimit: j.TimeLimit,
+		Uncommitted: true, Unattended: true, Dir: j.tree, Setup: j.Setup, TimeLimit: j.TimeLimit,
 	}
 	if !j.single() {
 		workspace.Progress = func(string) {} // The line is the fleet's.
@@ -66,7 +66,7 @@ func (j *Job) giveBack(ctx context.Context, interrupted bool) {
 	if interrupted {
 		note.Summary = "The run was interrupted; " + note.Summary
 	}
-	counts := !interrupted && !j.lostUpstream() && !j.excuse() && !j.doubt()
+	counts := !interrupted && !j.lostUpstream() && !j.machineFailed() && !j.excuse() && !j.doubt()
 	if !counts {
 		note.ID = ""
 	}
@@ -195,4 +195,10 @@ func (j *Job) putAside(ctx context.Context, reason string) error {
 	note := lease.Entry{ID: setAsidePrefix + j.lease.ClaimID, WorkItemID: j.ID(), Kind: "review_request", Summary: reason}
 	_, err := engine.Post.Call(ctx, j.Board, note)
 	return err
+}
+
+// machineFailed reports whether the failure is git's, and so says nothing about the item.
+func (j *Job) machineFailed() bool {
+	_, failed := errors.AsType[*git.Error](j.failure)
+	return failed
 }

@@ -5,6 +5,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -56,7 +57,8 @@ type Fleet struct {
 
 	doubts doubts
 	// checks has the command for each requirement, for a preset's prompt.
-	checks map[string]string
+	checks        map[string]string
+	commitMessage string
 	// shield is the environment that hides a person's files from the command's git.
 	shield []string
 }
@@ -102,7 +104,7 @@ func (f *Fleet) Run(ctx context.Context) (*Result, error) {
 	j.Run(ctx)
 	result.add(j)
 	result.Claim, result.Status, result.FencingToken = &j.claim.Claim, j.claim.Status, j.claim.FencingToken
-	return result, j.failure
+	return result, cmp.Or(j.failure, j.bypass)
 }
 
 func (r *Result) add(j *Job) {
@@ -178,7 +180,10 @@ func (f *Fleet) claim(ctx context.Context, except []string) (*Job, error) {
 		return claim, err
 	})
 	if f.Repo != nil {
-		req.StartCommit, _ = f.Repo.Git(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
+		var err error
+		if req.StartCommit, err = f.Repo.Resolve(ctx, "HEAD"); err != nil {
+			return nil, err
+		}
 	}
 	claim, err := service.WaitForClaim(ctx, board, req, f.Patience)
 	if err != nil {

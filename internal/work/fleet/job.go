@@ -8,18 +8,18 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/charmbracelet/x/term"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/process"
 	"acop/internal/service"
 	"acop/internal/text"
-	"acop/internal/work/code"
-	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -34,7 +34,7 @@ type Job struct {
 	// The command runs in dir, which is in checkout if there is a repository, and is tree with --worktree.
 	dir      string
 	checkout *git.Repo
-	tree     *worktree.Tree
+	tree     *checkout.Dir
 	output   process.Tail
 	// startCommit is where the fleet's own checkout was at the claim.
 	startCommit string
@@ -43,8 +43,11 @@ type Job struct {
 	// summary is what a preset's agent said of its work.
 	summary string
 
-	failure  error
-	setAside bool
+	// supervise runs set-up under the lease, and bypass is a push that went round the review.
+	supervise checkout.Supervisor
+	bypass    error
+	failure   error
+	setAside  bool
 	// waits says that the command never ran, because upstream work has to land first.
 	waits bool
 	// asked says that the run ended with a question for a person.
@@ -72,13 +75,16 @@ type Outcome struct {
 	// SetAside says that the item now waits for a person, and Waits that it waits for upstream work to land.
 	SetAside, Waits bool
 	Warnings        []string
+	// Fatal is a cause that stops the whole run.
+	Fatal error
 }
 
 // Run runs the command, and then completes the item or gives it back. Every job that was taken must be run.
 func (j *Job) Run(ctx context.Context) Outcome {
 	j.run(ctx)
+	j.leaveWorktree(context.WithoutCancel(ctx))
 	j.doubts.ended(j)
-	return Outcome{j.failure, j.setAside || j.asked, j.waits, j.warnings}
+	return Outcome{j.failure, j.setAside || j.asked, j.waits, j.warnings, j.bypass}
 }
 
 // watchLease tells renewals of each renewal, and never waits for it.
@@ -127,7 +133,7 @@ func (j *Job) run(interruptible context.Context) {
 		j.waitForAnswer(ctx, question)
 		return
 	}
-	if wait, ok := errors.AsType[*worktree.WaitError](j.failure); ok {
+	if wait, ok := errors.AsType[*checkout.WaitError](j.failure); ok {
 		j.waitForLanding(ctx, wait)
 		return
 	}
@@ -137,10 +143,6 @@ func (j *Job) run(interruptible context.Context) {
 	if j.failure != nil {
 		j.saveWork(ctx)
 		j.giveBack(ctx, interruptible.Err() != nil || (j.single() && endedByInterrupt(j.state)))
-	} else if j.tree != nil {
-		if err := j.tree.Leave(ctx); err != nil {
-			j.warnings = append(j.warnings, err.Error())
-		}
 	}
 }
 
@@ -148,8 +150,23 @@ func (j *Job) execute(ctx context.Context, item *engine.ShowResult) error {
 	renewals := make(chan struct{}, 1)
 	watch := j.watchLease(ctx, renewals)
 	defer watch.Stop()
+	env := append(os.Environ(), "ACOP_WORK_ITEM="+j.ID(), "ACOP_CLAIM="+j.claim.Claim.ID, "ACOP_AGENT="+j.claim.Claim.Worker,
+		fmt.Sprint("ACOP_FENCING_TOKEN=", j.claim.FencingToken))
+	stdout, stderr := j.recorded(j.Stdout), j.recorded(j.Stderr)
+	if !j.single() {
+		lines := &LineWriter{Emit: func(line string) { j.Line(j.ID(), line) }}
+		defer lines.Flush()
+		stdout = j.recorded(lines)
+		stderr = stdout
+	}
+	j.supervise = func(setup *exec.Cmd) error {
+		setup.Env, setup.Stdout, setup.Stderr = env, stdout, stderr
+		return watch.Run(ctx, setup, j.TimeLimit)
+	}
+	guard := j.shield
 	if j.Worktree {
-		if err := j.enterWorktree(ctx, item); err != nil {
+		var err error
+		if guard, err = j.enterWorktree(ctx, item); err != nil {
 			return err
 		}
 	}
@@ -171,47 +188,16 @@ func (j *Job) execute(ctx context.Context, item *engine.ShowResult) error {
 
 	cmd := exec.Command(j.Command[0], j.Command[1:]...)
 	cmd.Dir, cmd.WaitDelay = j.dir, time.Second
-	cmd.Env = append(cmd.Environ(), "ACOP_WORK_ITEM="+j.ID(), "ACOP_CLAIM="+j.claim.Claim.ID, "ACOP_AGENT="+j.claim.Claim.Worker,
-		"ACOP_BRIEF="+brief.Name(), fmt.Sprint("ACOP_FENCING_TOKEN=", j.claim.FencingToken))
-	cmd.Env = append(cmd.Env, j.shield...)
+	cmd.Env = slices.Concat(env, guard, []string{"ACOP_BRIEF=" + brief.Name(), "PWD=" + j.dir})
+	cmd.Stdout, cmd.Stderr = stdout, stderr
 	if j.single() {
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = j.Stdin, j.recorded(j.Stdout), j.recorded(j.Stderr)
-	} else {
-		lines := &LineWriter{Emit: func(line string) { j.Line(j.ID(), line) }}
-		defer lines.Flush()
-		cmd.Stdout = j.recorded(lines)
-		cmd.Stderr = cmd.Stdout
-	}
-	if j.tree != nil {
-		setUp := func(setup *exec.Cmd) error {
-			setup.Env, setup.Stdout, setup.Stderr = cmd.Env, cmd.Stdout, cmd.Stderr
-			return watch.Run(ctx, setup, j.TimeLimit)
-		}
-		if err := j.tree.SetUp(ctx, j.Setup, setUp); err != nil {
-			return err
-		}
+		cmd.Stdin = j.Stdin
 	}
 	before, began := j.checkoutState(ctx), time.Now()
 	err = j.runCommand(ctx, watch, cmd, brief.Name())
 	j.state, j.atOnce = cmd.ProcessState, err != nil && time.Since(began) < min(quickFailure, cmp.Or(j.TimeLimit, quickFailure))
 	j.unstartable = j.neverStarted(ctx, cmd, err, before)
-	if err != nil || j.tree == nil {
-		return err
-	}
-	return j.commitLeftovers(context.WithoutCancel(ctx), item)
-}
-
-func (j *Job) commitLeftovers(ctx context.Context, item *engine.ShowResult) error {
-	// What a command leaves after completing the item itself is no part of the work.
-	if _, err := engine.Held.Call(ctx, j.Board, engine.HeldRequest{ClaimRef: j.ref(), Cached: true}); service.IsLeaseGone(err) {
-		return err
-	}
-	if j.TimeLimit > 0 {
-		var cancel func()
-		ctx, cancel = context.WithTimeout(ctx, j.TimeLimit) // A commit hook may hang too.
-		defer cancel()
-	}
-	return j.tree.CommitLeftovers(ctx, code.Repo{Repo: j.checkout}, &item.WorkItem)
+	return err
 }
 
 func (j *Job) writeBrief(w io.Writer, item *engine.ShowResult) error {

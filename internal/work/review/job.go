@@ -11,14 +11,13 @@ import (
 	"path/filepath"
 	"time"
 
+	"acop/internal/checkout"
 	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/process"
 	"acop/internal/service"
 	"acop/internal/text"
-	"acop/internal/work/code"
 	"acop/internal/work/fleet"
-	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -46,12 +45,12 @@ func (j *Job) file(name string) string { return filepath.Join(j.files, name) }
 func (j *Job) execute(ctx context.Context) error {
 	watch := j.lease().Watch(ctx)
 	defer watch.Stop()
-	repo, change := code.Repo{Repo: j.Repo}, j.Taken.Completion.Change
+	repo, change := j.Repo, j.Taken.Completion.Change
 	commit, patch, patchFile := j.Repo.Head, "", ""
 	if change != nil {
 		item := &lease.Item{WorkItem: j.Taken.WorkItem, Facts: lease.Facts{Completion: j.Taken.Completion}}
 		switch _, err := publish.Fetch(ctx, j.Board, j.Repo, publish.Completed(item)...); {
-		case err == nil && (change.Base != change.Commit || repo.Resolve(ctx, change.Commit) != ""):
+		case err == nil:
 			commit = change.Commit
 			if patch, err = repo.Patch(ctx, change.Base, change.Commit); err != nil {
 				return err
@@ -72,11 +71,11 @@ func (j *Job) execute(ctx context.Context) error {
 	cmd := exec.Command(j.Command[0], j.Command[1:]...)
 	cmd.Dir, cmd.WaitDelay = j.files, time.Second
 	if commit != "" {
-		tree, err := worktree.Detached(ctx, repo, commit)
+		tree, err := checkout.Scratch(ctx, repo, commit)
 		if err != nil {
 			return err
 		}
-		defer tree.Discard(ctx)
+		defer tree.Discard()
 		cmd.Dir, j.warnings = tree.Path, append(j.warnings, tree.Warnings...)
 		if err := tree.SetUp(ctx, j.Setup, func(setup *exec.Cmd) error { return j.supervise(ctx, watch, setup) }); err != nil {
 			return err

@@ -12,11 +12,11 @@ import (
 	"slices"
 	"time"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/set"
 	"acop/internal/ui"
-	"acop/internal/work/code"
-	"acop/internal/work/worktree"
 	"acop/lease"
 )
 
@@ -101,7 +101,7 @@ func (s *Ship) Run(ctx context.Context) (*Result, error) {
 
 // lookBack sees to the work that other runs landed: this clone may still have its worktrees, and it may be on another branch.
 func (r *run) lookBack(ctx context.Context) {
-	r.warn("ship", worktree.Trees{Board: r.Worker, Repo: code.Repo{Repo: r.Worker.Repo()}}.Tidy(ctx))
+	r.warn("ship", checkout.Clone{Board: r.Worker, Repo: r.Worker.Repo()}.Tidy(ctx))
 	var earlier []string
 	landed := set.Of(r.result.Landed)
 	for _, draft := range r.Drafts {
@@ -114,7 +114,7 @@ func (r *run) lookBack(ctx context.Context) {
 
 // prepare refuses, before anything is written, a run that could not get as far as landing.
 func (s *Ship) prepare(ctx context.Context) error {
-	if _, err := s.Worker.Repo().Git(ctx, "check-ref-format", "refs/heads/"+cmp.Or(s.Into, "main")); err != nil {
+	if !git.ValidBranchName(cmp.Or(s.Into, "main")) {
 		return lease.Errorf(lease.CodeUsage, "--into needs the name of a branch, and %q is none", s.Into)
 	}
 	_, err := engine.ReadFresh(ctx, s.Worker, func(v *engine.View) (*engine.Reply, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"acop/internal/checkout"
 	"acop/internal/deliver"
 	"acop/internal/engine"
 	"acop/internal/service"
@@ -98,6 +99,9 @@ func (r *run) makeCrew(ctx context.Context) error {
 			r.wake()
 		},
 	}
+	if r.lander.Unpushed, err = checkout.UnpushedSettings(ctx, repo); err != nil {
+		return err
+	}
 	return r.fleet.Prepare(ctx)
 }
 
@@ -144,7 +148,7 @@ func (r *run) work(ctx context.Context) outcome {
 	default:
 		r.view.event(ui.ToneWarning, job.ID(), ended.Failure.Error())
 	}
-	return outcome{}
+	return outcome{err: ended.Fatal}
 }
 
 func (r *run) review(ctx context.Context) outcome {

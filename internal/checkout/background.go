@@ -1,4 +1,4 @@
-package evidence
+package checkout
 
 import (
 	"context"
@@ -10,8 +10,6 @@ import (
 	"acop/internal/engine"
 	"acop/internal/rescue"
 	"acop/internal/service"
-	"acop/internal/work/code"
-	"acop/lease"
 )
 
 // patience is how long any client waits. After that it may have given up without saying so.
@@ -46,7 +44,10 @@ func (b *Background) Complete(
 	if w.Repo == nil {
 		return w.Complete(ctx, req)
 	}
-	head := code.Repo{Repo: w.Repo}.Resolve(ctx, "HEAD")
+	head, err := w.Repo.Resolve(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
 	terms := fmt.Sprintf("%q %q %q %q", head, slices.Sorted(slices.Values(req.Evidence)), req.ArtifactIDs, req.Publish)
 	held, err := engine.Held.Call(ctx, w.Keeper, engine.HeldRequest{ClaimRef: req.ClaimRef, Cached: true})
 	if err != nil {
@@ -104,8 +105,7 @@ func (r *run) spent() bool {
 	if r.err == nil {
 		return false
 	}
-	failed := slices.ContainsFunc(lease.AsError(r.err).Details.Reasons, func(reason lease.Reason) bool { return reason.Code == CheckFailed })
-	return !failed || r.told > 1 || (r.told == 1 && !r.long)
+	return FailedChecks(r.err) == nil || r.told > 1 || (r.told == 1 && !r.long)
 }
 
 func (b *Background) find(agent, ref, terms string) *run {

@@ -1,16 +1,13 @@
-package evidence
+package checkout
 
 import (
 	"context"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"acop/internal/engine"
 	"acop/internal/git"
-	"acop/internal/settings"
-	"acop/internal/work/code"
 	"acop/lease"
 )
 
@@ -24,7 +21,7 @@ func Locate(ctx context.Context, own *git.Repo, directory string, roots []string
 			directory = filepath.Join(own.Root, directory)
 		}
 		repo, err := git.Discover(ctx, directory)
-		if err != nil || (own != nil && !sameDirectory(own.CommonDir, repo.CommonDir)) {
+		if err != nil || (own != nil && !sameDirectory(own.CloneDir(), repo.CloneDir())) {
 			return nil, lease.Invalid("directory", "%s is not in a worktree of the repository that this server serves", directory).Hint(nameDirectory)
 		}
 		return repo, nil
@@ -34,7 +31,7 @@ func Locate(ctx context.Context, own *git.Repo, directory string, roots []string
 	for _, root := range roots {
 		switch repo, err := git.Discover(ctx, root); {
 		case err != nil: // A root need not be a repository.
-		case own != nil && !sameDirectory(own.CommonDir, repo.CommonDir):
+		case own != nil && !sameDirectory(own.CloneDir(), repo.CloneDir()):
 			foreign = true
 		case found != nil && !sameDirectory(found.GitDir, repo.GitDir):
 			return nil, ambiguous(found.Root, repo.Root)
@@ -64,45 +61,62 @@ func sameDirectory(a, b string) bool {
 // checkNotElsewhere refuses if another worktree has commits that this one lacks, and that may be the item's work:
 // they name it, or they name no item and either change its paths or are all that there is since the claim.
 func (w Workspace) checkNotElsewhere(ctx context.Context, held *engine.HeldResult, head string) error {
-	repo := code.Repo{Repo: w.Repo}
-	listed, err := repo.Git(ctx, "worktree", "list", "--porcelain")
-	trees := strings.Split(listed, "\n\n")
-	if err != nil || len(trees) < 2 {
+	if w.Repo.IsBorrower() {
+		return nil
+	}
+	if d, err := w.dirOfItem(ctx, held); err != nil {
+		return err
+	} else if d != nil && d.repo.HasFiles() {
+		return ambiguous(w.Repo.Root, d.Path)
+	}
+	worktrees, err := w.Repo.Worktrees(ctx)
+	if err != nil || len(worktrees) < 2 {
 		return err
 	}
-	file, err := settings.Load(ctx, w.Repo)
+	branches, err := KnownBranches(ctx, w.Repo)
 	if err != nil {
 		return err
 	}
-	remote, _, err := repo.MainBranches(ctx, file.Gate.Base, "")
+	known := slices.DeleteFunc([]string{branches.Tips[branches.Main], head}, func(commit string) bool { return commit == "" })
+	onMain, err := w.isChain(ctx, head, branches.Tips[branches.Main])
 	if err != nil {
 		return err
 	}
-	known := slices.DeleteFunc(slices.Concat(remote, []string{head}), func(commit string) bool { return commit == "" })
-	idle := head == held.Grant.StartCommit || repo.MergeBase(ctx, head, remote...) == head
-	for _, tree := range trees {
-		path, rest, _ := strings.Cut(strings.TrimPrefix(tree, "worktree "), "\nHEAD ")
-		tip, _, _ := strings.Cut(rest, "\n")
-		if strings.Trim(tip, "0") == "" || tip == head {
+	idle := onMain || head == held.Grant.StartCommit
+	for _, worktree := range worktrees {
+		if worktree.Head == "" || worktree.Head == head {
 			continue
 		}
-		commits, err := repo.Log(ctx, tip, known...)
-		if err != nil {
+		if found, err := w.mayBeTheWork(ctx, held.Item, worktree.Head, known, idle); err != nil {
 			return err
-		}
-		if slices.ContainsFunc(commits, func(c code.Commit) bool { return slices.Contains(c.Items, held.Item.ID()) }) {
-			return ambiguous(w.Repo.Root, path)
-		}
-		if !slices.ContainsFunc(commits, func(c code.Commit) bool { return len(c.Items) == 0 }) {
-			continue
-		}
-		files, err := repo.Diff(ctx, repo.MergeBase(ctx, tip, known...), tip, false)
-		if err != nil {
-			return err
-		}
-		if idle || slices.ContainsFunc(files, func(f lease.FileChange) bool { return lease.Covers(held.Item.WorkItem.Paths, f.Path) }) {
-			return ambiguous(w.Repo.Root, path)
+		} else if found {
+			return ambiguous(w.Repo.Root, worktree.Path)
 		}
 	}
 	return nil
+}
+
+func (w Workspace) mayBeTheWork(ctx context.Context, item *lease.Item, tip string, known []string, idle bool) (bool, error) {
+	commits, err := w.Repo.Log(ctx, tip, known...)
+	if err != nil {
+		return false, err
+	}
+	unnamed := false
+	for _, commit := range commits {
+		named := ItemsNamed(commit.Message)
+		if slices.Contains(named, item.ID()) {
+			return true, nil
+		}
+		unnamed = unnamed || len(named) == 0
+	}
+	if !unnamed || idle {
+		return unnamed, nil
+	}
+	fork, err := w.Repo.MergeBase(ctx, tip, known...)
+	if err != nil {
+		return false, err
+	}
+	files, err := w.Repo.Diff(ctx, fork, tip, false)
+	isOwned := func(file lease.FileChange) bool { return lease.Covers(item.WorkItem.Paths, file.Path) }
+	return slices.ContainsFunc(files, isOwned), err
 }

@@ -1,0 +1,219 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"acop/internal/git"
+	"acop/internal/process"
+	"acop/internal/secret"
+	"acop/internal/settings"
+	"acop/lease"
+)
+
+// Checker runs checks on one commit.
+type Checker struct {
+	repo   *git.Repo
+	commit string
+	// dir is nil where the checks run in a person's own checkout.
+	dir       *Dir
+	temporary bool
+	// files is how the last check left them.
+	files *uncommitted
+}
+
+// NewFreshChecker uses a temporary directory, so that nothing which git ignores has a say. The caller calls Close.
+func NewFreshChecker(ctx context.Context, repo *git.Repo, commit string) (*Checker, error) {
+	d, err := Scratch(ctx, repo, commit)
+	if err != nil {
+		return nil, err
+	}
+	return &Checker{repo: d.repo, commit: commit, dir: d, temporary: true}, nil
+}
+
+// NewIsolatedChecker uses the working tree if that is just the commit's files, and otherwise a temporary directory.
+func NewIsolatedChecker(ctx context.Context, repo *git.Repo, commit string) (*Checker, error) {
+	checker, err := newChecker(ctx, repo, commit)
+	if lease.HasCode(err, lease.CodeValidationRequired) {
+		return NewFreshChecker(ctx, repo, commit)
+	}
+	return checker, err
+}
+
+// newChecker uses the working tree if it has the whole commit, and otherwise a temporary directory.
+// Uncommitted changes on top of the commit are refused.
+func newChecker(ctx context.Context, repo *git.Repo, commit string) (*Checker, error) {
+	checkedOut, err := isCheckedOut(ctx, repo, commit)
+	if err != nil {
+		return nil, err
+	}
+	if !checkedOut {
+		return NewFreshChecker(ctx, repo, commit)
+	}
+	files, err := look(ctx, repo, nil)
+	if err != nil {
+		return nil, err
+	}
+	c := &Checker{repo: repo, commit: commit, files: files}
+	// Checks come from the committed settings, so that file does not count.
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(files.Files)), isSettings)
+	if len(paths) > 0 {
+		return nil, c.notTheCommit("there are uncommitted changes", paths)
+	}
+	return c, nil
+}
+
+func isSettings(path string) bool { return path == settings.FileName }
+
+func isCheckedOut(ctx context.Context, repo *git.Repo, commit string) (bool, error) {
+	if repo.Root == "" || isSparse(repo) {
+		return false, nil
+	}
+	head, err := repo.TreeOf(ctx, "HEAD")
+	if err != nil {
+		return false, err
+	}
+	wanted, err := repo.TreeOf(ctx, commit)
+	return head == wanted, err
+}
+
+func isSparse(repo *git.Repo) bool {
+	return exists(repo.GitDir+"/info/sparse-checkout") && (repo.IsBorrower() || repo.Config("core.sparsecheckout") == "true")
+}
+
+// checker runs checks on the finished work. It takes the directory itself where that is whole and set up.
+func (d *Dir) checker(ctx context.Context, commit string) (*Checker, error) {
+	if isSparse(d.repo) || d.state.Setup != d.setupCommand() {
+		return NewFreshChecker(ctx, d.clone, commit)
+	}
+	return &Checker{repo: d.repo, commit: commit, dir: d}, nil
+}
+
+// Close removes the temporary directory, if one was needed.
+func (c *Checker) Close() {
+	if c.temporary {
+		c.dir.Discard()
+	}
+}
+
+// SetUp runs the set-up command, if the checks have a temporary directory. Its failure is a [*SetupError].
+func (c *Checker) SetUp(ctx context.Context, command string) error {
+	if !c.temporary {
+		return nil
+	}
+	return c.dir.SetUp(ctx, command, nil)
+}
+
+func (c *Checker) notTheCommit(cause string, paths []string) error {
+	return unfinished("%s, so a check would not be about commit %.12s: %s", cause, c.commit, listed(paths)).
+		Hint("commit, stash or ignore them, and run the command again")
+}
+
+func (c *Checker) look(ctx context.Context) (*uncommitted, error) {
+	if c.dir == nil {
+		return look(ctx, c.repo, nil)
+	}
+	return look(ctx, c.repo, c.dir.state.Generated)
+}
+
+// Run runs one shell command. A command that fails is a result, not an error. One that changes tracked files is refused.
+func (c *Checker) Run(ctx context.Context, command string) (lease.Check, error) {
+	if err := c.begin(ctx); err != nil {
+		return lease.Check{}, err
+	}
+	output := &process.Tail{}
+	cmd := process.Shell(ctx, command)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = c.repo.Root, output, output
+	began := time.Now()
+	failure := cmd.Run()
+	process.Sweep(cmd)
+	check := lease.Check{
+		Command: secret.Redact(command), Commit: c.commit, Output: output.String(),
+		DurationMillis: time.Since(began).Milliseconds(),
+	}
+	changed, err := c.end(context.WithoutCancel(ctx))
+	exit, failed := errors.AsType[*exec.ExitError](failure)
+	switch {
+	case ctx.Err() != nil:
+		return check, context.Cause(ctx)
+	case err != nil:
+		return check, err
+	case failed:
+		check.ExitStatus = exit.ExitCode()
+	case failure != nil && !errors.Is(failure, exec.ErrWaitDelay):
+		return check, failure
+	case len(changed) > 0:
+		return check, c.notTheCommit("files changed while the check ran", changed)
+	}
+	return check, nil
+}
+
+func (c *Checker) begin(ctx context.Context) (err error) {
+	switch {
+	case c.files != nil:
+	case c.dir != nil && len(c.dir.state.Generated) == 0:
+		// acop has just checked the files out, or committed them.
+		c.files = &uncommitted{Head: c.commit}
+	default:
+		if c.files, err = c.look(ctx); err != nil {
+			return err
+		}
+	}
+	if c.dir == nil || c.temporary {
+		return nil
+	}
+	return c.dir.beginWriting(c.files)
+}
+
+// end returns the tracked files that the check has changed. In acop's directory nothing that it wrote stays as work.
+func (c *Checker) end(ctx context.Context) (changed []string, err error) {
+	after, err := c.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reports := map[string]generated{}
+	for path, file := range after.since(c.files) {
+		if file.Untracked {
+			file.ByCheck = true
+			reports[path] = file
+		} else if c.dir != nil || !isSettings(path) {
+			changed = append(changed, path)
+		}
+	}
+	slices.Sort(changed)
+	moved := after.Head != c.files.Head
+	c.files = after
+	if c.dir != nil && !c.temporary {
+		err = c.dir.undoCheck(ctx, c.commit, changed, moved, reports)
+	}
+	if moved {
+		changed = append(changed, "HEAD")
+	}
+	return changed, err
+}
+
+// undoCheck takes back what a check did to the work, and notes its reports.
+func (d *Dir) undoCheck(ctx context.Context, commit string, changed []string, moved bool, reports map[string]generated) error {
+	if moved {
+		if err := d.repo.CheckOut(ctx, d.Branch, commit, false); err != nil {
+			return err
+		}
+	}
+	if err := d.repo.Revert(ctx, changed); err != nil {
+		return err
+	}
+	d.state.Writing = nil
+	return errors.Join(d.recordGenerated(reports), d.save())
+}
+
+// Failure explains a check that did not pass.
+func Failure(requirementID string, check lease.Check) string {
+	return strings.TrimSpace(fmt.Sprintf("the check for %s exited with status %d: %s\n%s",
+		requirementID, check.ExitStatus, check.Command, check.Output))
+}

@@ -1,0 +1,200 @@
+package checkout
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"acop/internal/git"
+)
+
+// generated is a file that set-up or a check has written. While it stays as they left it, it is no work.
+type generated struct {
+	Fingerprint string `json:"fingerprint"`
+	Untracked   bool   `json:"untracked,omitempty"`
+	// ByCheck marks a report or the like. It changes whenever the command runs the tests, which makes it no more work.
+	ByCheck bool `json:"by_check,omitempty"`
+	// Edited says that the work has given the file other content too, which set-up may have overwritten since.
+	Edited bool `json:"edited,omitempty"`
+}
+
+// mostExcluded bounds the ignore file, which git searches once for every file. The rest is left out all the same.
+const mostExcluded = 1000
+
+func (d *Dir) path(name string) string { return filepath.Join(d.Path, filepath.FromSlash(name)) }
+
+func isDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// fingerprint changes when a file does.
+func fingerprint(path string) (string, error) {
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		return "absent", nil
+	case err != nil:
+		return "", err
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, err := os.Readlink(path)
+		return "link " + target, err
+	case !info.Mode().IsRegular():
+		return info.Mode().Type().String(), nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%o %x", info.Mode()&0o100, hash.Sum(nil)[:16]), nil
+}
+
+// uncommitted is the files that differ from HEAD at one moment.
+type uncommitted struct {
+	Head  string               `json:"head"`
+	Files map[string]generated `json:"files"`
+}
+
+// look notes every file that differs from HEAD, and the known ones, which git has been told to pass over.
+func look(ctx context.Context, repo *git.Repo, known map[string]generated) (*uncommitted, error) {
+	status, err := repo.Status(ctx, git.Untracked)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]generated{}
+	for path, file := range known {
+		files[path] = generated{Untracked: file.Untracked}
+	}
+	for _, changed := range status.Changed {
+		files[changed.Path] = generated{Untracked: changed.Untracked}
+	}
+	for path, file := range files {
+		if file.Fingerprint, err = fingerprint(filepath.Join(repo.Root, path)); err != nil {
+			return nil, err
+		}
+		files[path] = file
+	}
+	return &uncommitted{Head: status.Head, Files: files}, nil
+}
+
+// since returns the files that were written after an earlier look.
+func (u *uncommitted) since(earlier *uncommitted) map[string]generated {
+	written := maps.Clone(u.Files)
+	maps.DeleteFunc(written, func(path string, file generated) bool {
+		return earlier.Files[path].Fingerprint == file.Fingerprint
+	})
+	return written
+}
+
+// beginWriting notes how the files are before set-up or a check, in case acop is killed before it can look again.
+func (d *Dir) beginWriting(before *uncommitted) error {
+	d.state.Writing = before
+	return d.save()
+}
+
+// recoverWriting accounts for what set-up or a check wrote when acop last ended in the middle of one.
+func (d *Dir) recoverWriting(ctx context.Context) error {
+	before := d.state.Writing
+	d.state.Writing = nil
+	if before == nil || !d.repo.HasFiles() {
+		return nil
+	}
+	after, err := look(ctx, d.repo, d.state.Generated)
+	if err != nil {
+		d.state.Writing = before
+		return err
+	}
+	return d.recordGenerated(after.since(before))
+}
+
+// recordGenerated adds files that are no work, and has the directory's git pass over those that are untracked.
+func (d *Dir) recordGenerated(files map[string]generated) error {
+	if len(files) == 0 {
+		return nil
+	}
+	if d.state.Generated == nil {
+		d.state.Generated = map[string]generated{}
+	}
+	for path, file := range files {
+		file.Edited = d.state.Generated[path].Edited
+		d.state.Generated[path] = file
+	}
+	return errors.Join(d.excludeGenerated(), d.save())
+}
+
+func (d *Dir) excludeGenerated() error {
+	var paths []string
+	for _, path := range slices.Sorted(maps.Keys(d.state.Generated)) {
+		if d.state.Generated[path].Untracked && len(paths) < mostExcluded {
+			paths = append(paths, path)
+		}
+	}
+	return d.repo.Exclude(paths)
+}
+
+// sortGenerated tells the generated files that are still no work from those that the command has edited, which are.
+func (d *Dir) sortGenerated() (untouched, edited []string, err error) {
+	for path, file := range d.state.Generated {
+		now, err := fingerprint(d.path(path))
+		if err != nil {
+			return nil, nil, err
+		}
+		if now == file.Fingerprint || file.ByCheck || (file.Untracked && now == "absent") {
+			untouched = append(untouched, path)
+			continue
+		}
+		file.Edited = true
+		d.state.Generated[path] = file
+		edited = append(edited, path)
+	}
+	return untouched, edited, nil
+}
+
+// stageWork stages all that is work, in the real index or in a copy. It reports false if there is nothing to stage.
+func (d *Dir) stageWork(ctx context.Context, repo *git.Repo, status *git.Status) (bool, error) {
+	untouched, edited, err := d.sortGenerated()
+	if err != nil {
+		return false, err
+	}
+	hidden := slices.DeleteFunc(edited, func(path string) bool { return !d.state.Generated[path].Untracked })
+	slices.Sort(untouched)
+	staging := git.Staging{Force: hidden}
+	for _, changed := range status.Changed {
+		_, generated := slices.BinarySearch(untouched, changed.Path)
+		if strings.HasSuffix(changed.Path, "/") {
+			// git would stage only a pointer to a repository, and fails on one that has no commit.
+			staging.Skip = append(staging.Skip, changed.Path)
+		} else if generated {
+			staging.Leave = append(staging.Leave, changed.Path)
+		}
+	}
+	if len(staging.Skip)+len(staging.Leave) == len(status.Changed) && len(hidden) == 0 {
+		return false, nil
+	}
+	return true, repo.Stage(ctx, staging)
+}
+
+// isGenerated reports whether a path holds nothing but what set-up or a check wrote, as of the last sortGenerated.
+func (d *Dir) isGenerated(path string) bool {
+	file, known := d.state.Generated[path]
+	return known && !file.Edited
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

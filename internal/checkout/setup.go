@@ -1,0 +1,118 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os/exec"
+	"strings"
+	"time"
+
+	"acop/internal/process"
+	"acop/lease"
+)
+
+// Supervisor runs a set-up command for a runner, which shows its output and stops it with the lease.
+// Without one, the command ends with the context, and a failure has the end of its output.
+type Supervisor func(*exec.Cmd) error
+
+func (d *Dir) setupCommand() string {
+	if d.state.Run == nil {
+		return d.state.Setup
+	}
+	return d.state.Run.Setup
+}
+
+// setUp runs the set-up command on files that hold no work, so all that it writes is generated.
+func (d *Dir) setUp(ctx context.Context, supervise Supervisor) error {
+	if d.setupCommand() == "" {
+		return nil
+	}
+	written, failure := d.runSetup(ctx, supervise)
+	for path, file := range d.state.Generated {
+		file.Edited = false
+		d.state.Generated[path] = file
+	}
+	return errors.Join(failure, d.recordGenerated(written), d.save())
+}
+
+// setUpAfterWork runs the set-up command again. A tracked file that it now rewrites because of the work, as a lock file
+// follows its manifest, is left to become part of the work.
+func (d *Dir) setUpAfterWork(ctx context.Context, supervise Supervisor) error {
+	if _, _, err := d.sortGenerated(); err != nil {
+		return err
+	}
+	written, failure := d.runSetup(ctx, supervise)
+	// A file that set-up rewrote before the work too, and differently, may hold a date. One more run tells.
+	inDoubt := false
+	for path, file := range written {
+		earlier, known := d.state.Generated[path]
+		inDoubt = inDoubt || (known && !file.Untracked && earlier.Fingerprint != file.Fingerprint)
+	}
+	var unsteady map[string]generated
+	if inDoubt && failure == nil {
+		unsteady, failure = d.runSetup(ctx, supervise)
+	}
+	for path, file := range written {
+		_, changesEveryTime := unsteady[path]
+		asBefore := d.state.Generated[path].Fingerprint == file.Fingerprint
+		if !file.Untracked && !changesEveryTime && !asBefore && failure == nil {
+			delete(written, path)
+			delete(d.state.Generated, path)
+		}
+	}
+	maps.Copy(written, unsteady)
+	return errors.Join(failure, d.recordGenerated(written), d.save())
+}
+
+// runSetup returns the files that the command wrote, also if it failed.
+func (d *Dir) runSetup(ctx context.Context, supervise Supervisor) (map[string]generated, error) {
+	line := d.setupCommand()
+	before, err := look(ctx, d.repo, d.state.Generated)
+	if err != nil {
+		return map[string]generated{}, err
+	}
+	if err := d.beginWriting(before); err != nil {
+		return map[string]generated{}, err
+	}
+	failure := d.runSetupCommand(ctx, line, supervise)
+	after, err := look(context.WithoutCancel(ctx), d.repo, d.state.Generated)
+	if err != nil {
+		return map[string]generated{}, err
+	}
+	d.state.Writing = nil
+	if failure == nil {
+		d.state.Setup = line
+	}
+	return after.since(before), failure
+}
+
+func (d *Dir) runSetupCommand(ctx context.Context, line string, supervise Supervisor) error {
+	var output process.Tail
+	var failure error
+	if supervise == nil {
+		cmd := process.Shell(ctx, line)
+		cmd.Dir, cmd.Stdout, cmd.Stderr = d.Path, &output, &output
+		failure = cmd.Run()
+		process.Sweep(cmd)
+	} else {
+		args := process.ShellArgs(line)
+		cmd := exec.Command(args[0], args[1:]...)
+		cmd.Dir, cmd.WaitDelay = d.Path, time.Second
+		failure = supervise(cmd)
+	}
+	if failure == nil || errors.Is(failure, exec.ErrWaitDelay) {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*lease.Error](failure); ok && refusal.Code != lease.CodeCommandFailed {
+		return failure
+	}
+	return &SetupError{lease.Errorf(lease.CodeCommandFailed, "%s",
+		strings.TrimSpace("set-up failed: "+failure.Error()+"\n"+output.String()))}
+}
+
+// SetupError says that the set-up command ran, and failed.
+type SetupError struct{ error }
+
+// Unwrap returns the refusal, with its code.
+func (e *SetupError) Unwrap() error { return e.error }
