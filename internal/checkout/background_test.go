@@ -9,6 +9,7 @@ import (
 func TestAFailedCheckIsKeptUntilItsCallerHasHeard(t *testing.T) {
 	failed := lease.Errorf(lease.CodeValidationRequired, "checks failed")
 	failed.Details.Reasons = []lease.Reason{{Code: CheckFailed}}
+	failed.Details.Missing = []string{"tests"}
 	ended := make(chan struct{})
 	close(ended)
 	for name, c := range map[string]struct {

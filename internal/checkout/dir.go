@@ -71,6 +71,8 @@ type state struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Setup is the set-up command that has passed here.
 	Setup string `json:"setup,omitempty"`
+	// SetupInputs is what it found of the work; see [setupInputs].
+	SetupInputs string `json:"setup_inputs,omitempty"`
 	// Generated holds what set-up and checks have written, by path.
 	Generated map[string]generated `json:"generated,omitempty"`
 	// Writing is how the files were before the set-up or the check that is running.

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -58,7 +59,7 @@ func (d *Dir) clear(ctx context.Context, commit string) error {
 	if fresh {
 		d.state.Generated = nil
 	}
-	d.state.Setup, d.state.Conflicts = "", nil
+	d.state.Setup, d.state.SetupInputs, d.state.Conflicts = "", "", nil
 	if err := errors.Join(d.attach(), d.repo.AbandonOperation(), d.excludeGenerated()); err != nil {
 		return err
 	}
@@ -119,9 +120,21 @@ func (d *Dir) bringWork(ctx context.Context, next *layout) error {
 		}
 	}
 	d.updateSubmodules(ctx)
+	if d.setupCommand() == "" {
+		return nil
+	}
 	// The work may have brought another manifest, and has undone what set-up wrote to tracked files.
-	d.state.Setup = ""
-	return nil
+	files, err := d.clone.Diff(ctx, next.Start, cmp.Or(next.Saved, next.Head), true)
+	d.state.SetupInputs = setupInputs(d.setupCommand(), files)
+	for _, file := range d.state.Generated {
+		if !file.Untracked {
+			d.state.Setup = ""
+		}
+	}
+	if d.state.SetupInputs != "" {
+		d.state.Setup = ""
+	}
+	return err
 }
 
 // resume gets a directory that holds work ready for a command.

@@ -32,9 +32,7 @@ func (d *Dir) Finish(ctx context.Context, item *lease.WorkItem, supervise Superv
 	if err != nil || d.state.Run == nil || d.setupCommand() == "" {
 		return change, err
 	}
-	// A manifest is nearly always there before the work. Otherwise a check that fails has set-up run again.
-	editsFiles := slices.ContainsFunc(change.Files, func(file lease.FileChange) bool { return file.Old != "" })
-	if !editsFiles && d.state.Setup == d.setupCommand() {
+	if d.state.Setup == d.setupCommand() && d.state.SetupInputs == setupInputs(d.setupCommand(), change.Files) {
 		return change, nil
 	}
 	return d.finishAfterSetup(ctx, item, supervise)
@@ -51,10 +49,11 @@ func (d *Dir) finishAfterSetup(ctx context.Context, item *lease.WorkItem, superv
 		return nil, err
 	}
 	change, err := d.finish(ctx, item)
-	if err == nil {
-		d.setUpOn = change.Commit
+	if err != nil {
+		return nil, err
 	}
-	return change, err
+	d.setUpOn, d.state.SetupInputs = change.Commit, setupInputs(d.setupCommand(), change.Files)
+	return change, d.save()
 }
 
 // recoverFiles brings back a directory that its command has removed. The commits outlive it.

@@ -237,6 +237,9 @@ func TestCommitsAreSignedWhereTheCloneSigns(t *testing.T) {
 		sign, signed bool
 	}{{"off", true, false}, {"yes", false, false}, {"yes", true, true}} {
 		p.git("config", "commit.gpgSign", c.setting)
+		var err error
+		p.Repo, err = git.Discover(t.Context(), p.Root)
+		must(t, err)
 		commit.Sign = c.sign
 		id, err := p.CommitTree(t.Context(), commit)
 		must(t, err)
