@@ -124,7 +124,8 @@ func (c *Checker) look(ctx context.Context) (*uncommitted, error) {
 
 // Run runs one shell command. A command that fails is a result, not an error. One that changes tracked files is refused.
 func (c *Checker) Run(ctx context.Context, command string) (lease.Check, error) {
-	if err := c.begin(ctx); err != nil {
+	stop, err := c.begin(ctx)
+	if err != nil {
 		return lease.Check{}, err
 	}
 	output := &process.Tail{}
@@ -133,6 +134,7 @@ func (c *Checker) Run(ctx context.Context, command string) (lease.Check, error) 
 	began := time.Now()
 	failure := cmd.Run()
 	process.Sweep(cmd)
+	stop()
 	check := lease.Check{
 		Command: secret.Redact(command), Commit: c.commit, Output: output.String(),
 		DurationMillis: time.Since(began).Milliseconds(),
@@ -154,7 +156,7 @@ func (c *Checker) Run(ctx context.Context, command string) (lease.Check, error) 
 	return check, nil
 }
 
-func (c *Checker) begin(ctx context.Context) (err error) {
+func (c *Checker) begin(ctx context.Context) (stop func(), err error) {
 	switch {
 	case c.files != nil:
 	case c.dir != nil && len(c.dir.state.Generated) == 0:
@@ -162,11 +164,11 @@ func (c *Checker) begin(ctx context.Context) (err error) {
 		c.files = &uncommitted{Head: c.commit}
 	default:
 		if c.files, err = c.look(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if c.dir == nil || c.temporary {
-		return nil
+		return func() {}, nil
 	}
 	return c.dir.beginWriting(c.files)
 }
@@ -180,7 +182,6 @@ func (c *Checker) end(ctx context.Context) (changed []string, err error) {
 	reports := map[string]generated{}
 	for path, file := range after.since(c.files) {
 		if file.Untracked {
-			file.ByCheck = true
 			reports[path] = file
 		} else if c.dir != nil || !isSettings(path) {
 			changed = append(changed, path)

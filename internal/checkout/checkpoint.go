@@ -74,7 +74,7 @@ func (d *Dir) snapshot(ctx context.Context, publishing bool) (*layout, error) {
 	if tree == "" {
 		return work, nil
 	}
-	if tree, err = d.withoutGenerated(ctx, tree, m.start, nil); err != nil {
+	if tree, _, err = d.withoutGenerated(ctx, tree, m.start, nil); err != nil {
 		return nil, err
 	}
 	saved := git.NewCommit{Tree: tree, Parents: []string{m.commit}, Message: savedMessage}

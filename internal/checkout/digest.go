@@ -53,6 +53,8 @@ func Lists(change *lease.Change, actual []lease.FileChange) bool {
 func sides(files []lease.FileChange) map[string][2]lease.FileVersion {
 	versions := map[string][2]lease.FileVersion{}
 	for _, file := range files {
+		// The board's JSON holds a name that is not UTF-8 with a replacement for each bad byte.
+		file.Path, file.From = string([]rune(file.Path)), string([]rune(file.From))
 		if file.From != "" {
 			versions[file.From] = [2]lease.FileVersion{file.Old, ""}
 			file.Old = ""

@@ -75,6 +75,12 @@ type state struct {
 	SetupInputs string `json:"setup_inputs,omitempty"`
 	// Generated holds what set-up and checks have written, by path.
 	Generated map[string]generated `json:"generated,omitempty"`
+	// Ignored lists the ignored files and directories that set-up has made.
+	Ignored []string `json:"ignored,omitempty"`
+	// Named is the item's paths. A tracked file among them is its work, whoever rewrites it.
+	Named []string `json:"named,omitempty"`
+	// Precious lists ignored files that may be all that the work left.
+	Precious []string `json:"precious,omitempty"`
 	// Writing is how the files were before the set-up or the check that is running.
 	Writing *uncommitted `json:"writing,omitempty"`
 	// Seen lists commits whose files have become part of a change under another ID.

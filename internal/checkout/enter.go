@@ -126,7 +126,7 @@ func (c Clone) enter(ctx context.Context, d *Dir, item, latest *engine.ShowResul
 	if err != nil {
 		return err
 	}
-	d.state.Item = item.WorkItem.ID
+	d.state.Item, d.state.Named = item.WorkItem.ID, item.WorkItem.Paths
 	if err := (settings.Assignment{Agent: c.Agent, Item: item.WorkItem.ID}).Store(d.repo); err != nil {
 		return err
 	}
@@ -143,6 +143,9 @@ func (c Clone) enter(ctx context.Context, d *Dir, item, latest *engine.ShowResul
 func (c Clone) open(ctx context.Context, d *Dir, start *Start, item *engine.ShowResult) error {
 	if d.exists() {
 		d.repo.ClearCheckoutLocks(ctx) // The git of a killed run may have left them.
+		if err := d.repo.DropBrokenRefs(ctx); err != nil {
+			return err
+		}
 		return d.repo.WithoutFiles().UpdateRefs(ctx, start.copies(false)...)
 	}
 	refs := map[string]string{}

@@ -25,6 +25,9 @@ func (d *Dir) Finish(ctx context.Context, item *lease.WorkItem, supervise Superv
 	if err := d.load(); err != nil {
 		return nil, err
 	}
+	if err := d.recoverWriting(ctx); err != nil {
+		return nil, err
+	}
 	if err := d.recoverFiles(ctx); err != nil {
 		return nil, err
 	}
@@ -73,7 +76,7 @@ func (d *Dir) recoverFiles(ctx context.Context) error {
 }
 
 func (d *Dir) finish(ctx context.Context, item *lease.WorkItem) (*lease.Change, error) {
-	status, err := d.repo.Status(ctx, git.Untracked)
+	status, err := d.repo.Status(ctx, git.Ignored)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +91,9 @@ func (d *Dir) finish(ctx context.Context, item *lease.WorkItem) (*lease.Change, 
 	}
 	m, err := d.measure(ctx, head, d.subject(item))
 	if err != nil {
+		return nil, err
+	}
+	if err := d.checkMeasured(ctx, m, status); err != nil {
 		return nil, err
 	}
 	mended, err := d.checkSubmodules(ctx, m.files)
@@ -108,6 +114,9 @@ func (d *Dir) finish(ctx context.Context, item *lease.WorkItem) (*lease.Change, 
 			return nil, err
 		}
 	}
+	if m.start != d.state.Start {
+		d.updateSubmodules(ctx)
+	}
 	d.state.Start, d.state.Head, d.state.Conflicts = m.start, m.commit, nil
 	if err := d.save(); err != nil {
 		return nil, err
@@ -118,6 +127,8 @@ func (d *Dir) finish(ctx context.Context, item *lease.WorkItem) (*lease.Change, 
 		change.Branch = status.Branch
 	} else if shared {
 		change.Branch = d.Branch
+	} else if err == nil {
+		d.warn("the clone's branch %s is in other hands: nothing on it is part of the change, and it stays as it is", d.Branch)
 	}
 	return change, err
 }
@@ -184,6 +195,62 @@ func (d *Dir) checkFinished(ctx context.Context, item *lease.WorkItem, status *g
 		return unfinished("the %s is not resolved and committed", operation).Hint("git commit --all")
 	}
 	return d.checkNotIgnored(ctx, item)
+}
+
+// checkMeasured refuses a change that holds a conflict, and says what has been left out of it.
+func (d *Dir) checkMeasured(ctx context.Context, m *measured, status *git.Status) error {
+	if err := d.checkNoMarkers(ctx, m.files); err != nil {
+		return err
+	}
+	if len(m.dropped) > 0 && len(m.files) == 0 {
+		return unfinished("the commits hold only what set-up or a check wrote, which is no work: %s", listed(m.dropped)).
+			Hint("if that is the task, name the file among the item's paths")
+	}
+	if len(m.dropped) > 0 {
+		d.warn("committed, but left out of the change, since set-up or a check wrote it: %s", listed(m.dropped))
+	}
+	d.state.Precious = nil
+	if len(m.files) > 0 {
+		return nil
+	}
+	for _, path := range status.Ignored {
+		if _, generated := d.state.Generated[path]; !generated && !slices.Contains(d.state.Ignored, path) {
+			d.state.Precious = append(d.state.Precious, path)
+		}
+	}
+	if len(d.state.Precious) > 0 {
+		d.warn("the change is empty, and %s stays, for what git ignores there: %s", d.Path, listed(d.state.Precious))
+	}
+	return nil
+}
+
+// checkNoMarkers refuses markers that a conflict has left, although the files were staged or committed.
+// Without a conflict they are text like any other.
+func (d *Dir) checkNoMarkers(ctx context.Context, files []lease.FileChange) error {
+	conflicted, err := d.repo.HadConflict()
+	if !conflicted || err != nil {
+		return err
+	}
+	var unresolved []string
+	for _, file := range files {
+		if !d.hasMarkers(file.Path, false) {
+			continue
+		}
+		var before []byte
+		if _, id := file.Old.Split(); id != "" {
+			if before, err = d.clone.Blob(ctx, id); err != nil {
+				return err
+			}
+		}
+		if !conflictMarker().Match(before) {
+			unresolved = append(unresolved, file.Path)
+		}
+	}
+	if len(unresolved) == 0 {
+		return nil
+	}
+	return unfinished("the conflicts in %s are not resolved: they still have their markers", listed(unresolved)).
+		Hint("edit them, and commit")
 }
 
 var conflictMarker = lazy.Regexp(`(?m)^(<{7,}|>{7,}) `)

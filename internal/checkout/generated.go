@@ -21,8 +21,6 @@ import (
 type generated struct {
 	Fingerprint string `json:"fingerprint"`
 	Untracked   bool   `json:"untracked,omitempty"`
-	// ByCheck marks a report or the like. It changes whenever the command runs the tests, which makes it no more work.
-	ByCheck bool `json:"by_check,omitempty"`
 	// Edited says that the work has given the file other content too, which set-up may have overwritten since.
 	Edited bool `json:"edited,omitempty"`
 }
@@ -37,12 +35,15 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+// absent is the fingerprint where there is no file.
+const absent = "absent"
+
 // fingerprint changes when a file does.
 func fingerprint(path string) (string, error) {
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
-		return "absent", nil
+		return absent, nil
 	case err != nil:
 		return "", err
 	case info.Mode()&fs.ModeSymlink != 0:
@@ -67,11 +68,13 @@ func fingerprint(path string) (string, error) {
 type uncommitted struct {
 	Head  string               `json:"head"`
 	Files map[string]generated `json:"files"`
+	// Ignored lists the files and directories that git ignores.
+	Ignored []string `json:"-"`
 }
 
 // look notes every file that differs from HEAD, and the known ones, which git has been told to pass over.
 func look(ctx context.Context, repo *git.Repo, known map[string]generated) (*uncommitted, error) {
-	status, err := repo.Status(ctx, git.Untracked)
+	status, err := repo.Status(ctx, git.Ignored)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +91,7 @@ func look(ctx context.Context, repo *git.Repo, known map[string]generated) (*unc
 		}
 		files[path] = file
 	}
-	return &uncommitted{Head: status.Head, Files: files}, nil
+	return &uncommitted{Head: status.Head, Files: files, Ignored: status.Ignored}, nil
 }
 
 // since returns the files that were written after an earlier look.
@@ -98,27 +101,6 @@ func (u *uncommitted) since(earlier *uncommitted) map[string]generated {
 		return earlier.Files[path].Fingerprint == file.Fingerprint
 	})
 	return written
-}
-
-// beginWriting notes how the files are before set-up or a check, in case acop is killed before it can look again.
-func (d *Dir) beginWriting(before *uncommitted) error {
-	d.state.Writing = before
-	return d.save()
-}
-
-// recoverWriting accounts for what set-up or a check wrote when acop last ended in the middle of one.
-func (d *Dir) recoverWriting(ctx context.Context) error {
-	before := d.state.Writing
-	d.state.Writing = nil
-	if before == nil || !d.repo.HasFiles() {
-		return nil
-	}
-	after, err := look(ctx, d.repo, d.state.Generated)
-	if err != nil {
-		d.state.Writing = before
-		return err
-	}
-	return d.recordGenerated(after.since(before))
 }
 
 // recordGenerated adds files that are no work, and has the directory's git pass over those that are untracked.
@@ -148,12 +130,18 @@ func (d *Dir) excludeGenerated() error {
 
 // sortGenerated tells the generated files that are still no work from those that the command has edited, which are.
 func (d *Dir) sortGenerated() (untouched, edited []string, err error) {
+	if err := d.followMoves(); err != nil {
+		return nil, nil, err
+	}
 	for path, file := range d.state.Generated {
 		now, err := fingerprint(d.path(path))
 		if err != nil {
 			return nil, nil, err
 		}
-		if now == file.Fingerprint || file.ByCheck || (file.Untracked && now == "absent") {
+		named := slices.Contains(d.state.Named, path) && !file.Untracked
+		// Local settings stay private, whoever adds to them.
+		private := file.Untracked && strings.Contains(filepath.Base(path), ".env")
+		if (now == file.Fingerprint && !named) || (file.Untracked && now == absent) || private {
 			untouched = append(untouched, path)
 			continue
 		}
@@ -162,6 +150,32 @@ func (d *Dir) sortGenerated() (untouched, edited []string, err error) {
 		edited = append(edited, path)
 	}
 	return untouched, edited, nil
+}
+
+// followMoves finds the generated files that have moved, as with the directory that they are in.
+func (d *Dir) followMoves() error {
+	missing := map[string][]generated{}
+	for path, file := range d.state.Generated {
+		if file.Untracked && !exists(d.path(path)) {
+			missing[filepath.Base(path)] = append(missing[filepath.Base(path)], file)
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	return fs.WalkDir(os.DirFS(d.Path), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || missing[entry.Name()] == nil {
+			return nil // What cannot be read cannot be staged either.
+		}
+		found, err := fingerprint(d.path(path))
+		if !slices.Contains(missing[entry.Name()], generated{Fingerprint: found, Untracked: true}) || err != nil {
+			return err
+		}
+		if _, known := d.state.Generated[path]; !known {
+			d.state.Generated[path] = generated{Fingerprint: found, Untracked: true}
+		}
+		return nil
+	})
 }
 
 // stageWork stages all that is work, in the real index or in a copy. It reports false if there is nothing to stage.

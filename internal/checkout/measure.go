@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,6 +15,8 @@ import (
 type measured struct {
 	start, commit string
 	files         []lease.FileChange
+	// dropped lists the generated files that were committed, and are left out.
+	dropped []string
 }
 
 // measure returns the change from the directory's start to the files of a commit. It moves nothing.
@@ -35,16 +38,23 @@ func (d *Dir) measure(ctx context.Context, head, subject string) (*measured, err
 		return nil, err
 	}
 	plain := d.isOwnLine(commits, visited)
+	tree := head
 	if !plain {
-		if m.start, err = d.newBase(ctx, head, visited); err != nil {
+		taken, tip, err := d.takenIn(ctx, head, visited)
+		if err != nil {
 			return nil, err
 		}
-		if commits, plain, err = d.ownCommits(ctx, head, m.start, visited); err != nil {
+		if m.start, err = d.newBase(ctx, head, taken, tip, visited); err != nil {
+			return nil, err
+		}
+		if commits, plain, err = d.ownCommits(ctx, head, m.start, taken, visited); err != nil {
+			return nil, err
+		}
+		if tree, err = d.withNewerSubmodules(ctx, head, m.start); err != nil {
 			return nil, err
 		}
 	}
-	tree, err := d.withoutGenerated(ctx, head, m.start, commits)
-	if err != nil {
+	if tree, m.dropped, err = d.withoutGenerated(ctx, tree, m.start, commits); err != nil {
 		return nil, err
 	}
 	if m.files, err = d.clone.Diff(ctx, m.start, tree, true); err != nil {
@@ -75,18 +85,18 @@ func (d *Dir) isOwnLine(commits []git.Commit, visited map[string]bool) bool {
 }
 
 // newBase returns the start, moved up to any newer commits of the target branch that head has taken in.
-func (d *Dir) newBase(ctx context.Context, head string, visited map[string]bool) (string, error) {
+func (d *Dir) newBase(ctx context.Context, head, taken, tip string, visited map[string]bool) (string, error) {
 	start := d.state.Start
-	taken, tip, err := d.takenIn(ctx, head, visited)
-	if taken == "" || err != nil {
-		return start, err
+	if taken == "" || taken == start {
+		return start, nil
 	}
 	shared, err := d.clone.MergeBase(ctx, start, taken)
 	if err != nil {
 		return "", err
 	}
 	if shared == start {
-		return taken, nil
+		// After git reset --soft, the history has the newer commits and the files do not.
+		return d.nearer(ctx, head, taken, start)
 	}
 	if shared == taken {
 		// Going back behind the start undoes what lies between, and that is part of the change.
@@ -168,24 +178,58 @@ func (d *Dir) withUpstream(ctx context.Context, taken, shared string) (string, e
 	})
 }
 
-// nearer returns the base from which head differs in fewer files. A command that began afresh on the target branch has
-// left the upstream work behind, and has not deleted it.
-func (d *Dir) nearer(ctx context.Context, head, withUpstream, without string) (string, error) {
-	one, err := d.clone.Diff(ctx, withUpstream, head, false)
+// nearer returns the usual base, unless head differs from the other in fewer files. So a command that began afresh on the
+// target branch has left the upstream work behind, and has not deleted it.
+func (d *Dir) nearer(ctx context.Context, head, usual, other string) (string, error) {
+	fromUsual, err := d.clone.Diff(ctx, usual, head, false)
 	if err != nil {
 		return "", err
 	}
-	other, err := d.clone.Diff(ctx, without, head, false)
-	if len(other) < len(one) {
-		return without, err
+	fromOther, err := d.clone.Diff(ctx, other, head, false)
+	if len(fromOther) < len(fromUsual) {
+		return other, err
 	}
-	return withUpstream, err
+	return usual, err
+}
+
+// withNewerSubmodules returns head, or a tree in which the submodules that the base has moved follow it.
+// git pull leaves them as they were checked out, which would pass for moving them back.
+func (d *Dir) withNewerSubmodules(ctx context.Context, head, base string) (string, error) {
+	if base == d.state.Start || !d.repo.HasSubmodules() {
+		return head, nil
+	}
+	moved, err := d.clone.Diff(ctx, d.state.Start, base, false)
+	if err != nil {
+		return "", err
+	}
+	files, err := d.clone.Diff(ctx, base, head, false)
+	if err != nil {
+		return "", err
+	}
+	restored := map[string]lease.FileVersion{}
+	for _, file := range files {
+		mode, _ := file.New.Split()
+		if mode == git.SubmoduleMode && slices.Contains(moved, lease.FileChange{Path: file.Path, Old: file.New, New: file.Old}) {
+			restored[file.Path] = file.Old
+		}
+	}
+	return d.overlay(ctx, head, restored)
+}
+
+// overlay returns a tree with some files replaced, or the commit or tree itself if there are none.
+func (d *Dir) overlay(ctx context.Context, tree string, files map[string]lease.FileVersion) (string, error) {
+	if len(files) == 0 {
+		return tree, nil
+	}
+	merger := d.clone.Merger()
+	defer merger.Close()
+	return merger.Overlay(ctx, tree, files)
 }
 
 // ownCommits returns the commits whose messages describe the change. plain says that they are just what lies between
 // base and head, so that they can stay.
 func (d *Dir) ownCommits(
-	ctx context.Context, head, base string, visited map[string]bool,
+	ctx context.Context, head, base, taken string, visited map[string]bool,
 ) (commits []git.Commit, plain bool, err error) {
 	if commits, err = d.clone.Log(ctx, head, base); err != nil {
 		return nil, false, err
@@ -200,6 +244,13 @@ func (d *Dir) ownCommits(
 		return nil, false, err
 	}
 	others := slices.Concat(below, rewritten)
+	if taken != "" && taken != base {
+		theirs, err := d.clone.Log(ctx, taken, base)
+		if err != nil {
+			return nil, false, err
+		}
+		others = append(others, theirs...)
+	}
 	commits = slices.DeleteFunc(commits, func(commit git.Commit) bool {
 		return slices.ContainsFunc(others, func(other git.Commit) bool {
 			return other.ID == commit.ID || (visited[commit.ID] && other.Message == commit.Message)
@@ -210,36 +261,39 @@ func (d *Dir) ownCommits(
 
 // withoutGenerated returns head, unless one of its commits has taken in a file that is no work.
 // Then it returns a tree in which those files are as the base has them.
-func (d *Dir) withoutGenerated(ctx context.Context, head, base string, commits []git.Commit) (string, error) {
+func (d *Dir) withoutGenerated(
+	ctx context.Context, head, base string, commits []git.Commit,
+) (tree string, dropped []string, err error) {
 	if len(d.state.Generated) == 0 {
-		return head, nil
+		return head, nil, nil
 	}
 	files, err := d.clone.Diff(ctx, base, head, false)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	restored := map[string]lease.FileVersion{}
 	for _, file := range files {
-		if d.isGenerated(file.Path) {
+		// A file that the base has is the project's, although one of set-up's may look like it.
+		if d.isGenerated(file.Path) && (file.Old == "" || !d.state.Generated[file.Path].Untracked) {
 			restored[file.Path] = file.Old
 		}
 	}
 	if len(restored) > 0 {
-		merger := d.clone.Merger()
-		defer merger.Close()
-		return merger.Overlay(ctx, head, restored)
+		tree, err = d.overlay(ctx, head, restored)
+		return tree, slices.Sorted(maps.Keys(restored)), err
 	}
 	// A later commit may have taken it out again.
 	for _, commit := range commits[min(1, len(commits)):] {
 		files, err := d.clone.Diff(ctx, base, commit.ID, false)
 		if err != nil {
-			return "", err
+			return "", nil, err
 		}
 		if slices.ContainsFunc(files, func(file lease.FileChange) bool { return d.isGenerated(file.Path) }) {
-			return d.clone.TreeOf(ctx, head)
+			tree, err = d.clone.TreeOf(ctx, head)
+			return tree, nil, err
 		}
 	}
-	return head, nil
+	return head, nil, nil
 }
 
 func firstLine(message string) string {

@@ -80,6 +80,13 @@ func (d *Dir) strays(ctx context.Context, more []string, known ...string) ([]str
 	isEmpty := func(commit string) bool { return commit == "" }
 	stashes = slices.DeleteFunc(append(stashes, more...), isEmpty)
 	known = slices.DeleteFunc(slices.Concat(known, d.state.Seen, []string{d.state.Start}), isEmpty)
+	tips, err := d.repo.WithoutFiles().TipsBeyond(ctx, stashes, known)
+	if err == nil || git.Aborted(err) {
+		return tips, err
+	}
+	if err := d.repo.DropBrokenRefs(ctx); err != nil {
+		return nil, err
+	}
 	return d.repo.WithoutFiles().TipsBeyond(ctx, stashes, known)
 }
 

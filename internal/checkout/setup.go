@@ -3,8 +3,8 @@ package checkout
 import (
 	"context"
 	"errors"
-	"maps"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,25 +43,15 @@ func (d *Dir) setUpAfterWork(ctx context.Context, supervise Supervisor) error {
 		return err
 	}
 	written, failure := d.runSetup(ctx, supervise)
-	// A file that set-up rewrote before the work too, and differently, may hold a date. One more run tells.
-	inDoubt := false
 	for path, file := range written {
 		earlier, known := d.state.Generated[path]
-		inDoubt = inDoubt || (known && !file.Untracked && earlier.Fingerprint != file.Fingerprint)
-	}
-	var unsteady map[string]generated
-	if inDoubt && failure == nil {
-		unsteady, failure = d.runSetup(ctx, supervise)
-	}
-	for path, file := range written {
-		_, changesEveryTime := unsteady[path]
-		asBefore := d.state.Generated[path].Fingerprint == file.Fingerprint
-		if !file.Untracked && !changesEveryTime && !asBefore && failure == nil {
+		// Of what is new, or was rewritten before the work too, only a lock file is sure to be neither a secret nor a date.
+		follows := (!known && !file.Untracked) || isLockFile(path)
+		if follows && earlier.Fingerprint != file.Fingerprint && !(known && earlier.Untracked) && failure == nil {
 			delete(written, path)
 			delete(d.state.Generated, path)
 		}
 	}
-	maps.Copy(written, unsteady)
 	return errors.Join(failure, d.recordGenerated(written), d.save())
 }
 
@@ -72,15 +62,18 @@ func (d *Dir) runSetup(ctx context.Context, supervise Supervisor) (map[string]ge
 	if err != nil {
 		return map[string]generated{}, err
 	}
-	if err := d.beginWriting(before); err != nil {
+	stop, err := d.beginWriting(before)
+	if err != nil {
 		return map[string]generated{}, err
 	}
 	failure := d.runSetupCommand(ctx, line, supervise)
+	stop()
 	after, err := look(context.WithoutCancel(ctx), d.repo, d.state.Generated)
 	if err != nil {
 		return map[string]generated{}, err
 	}
 	d.state.Writing = nil
+	d.noteIgnored(before, after)
 	if failure == nil {
 		d.state.Setup = line
 	}
@@ -116,3 +109,12 @@ type SetupError struct{ error }
 
 // Unwrap returns the refusal, with its code.
 func (e *SetupError) Unwrap() error { return e.error }
+
+// noteIgnored remembers the ignored files that set-up or a check has made.
+func (d *Dir) noteIgnored(before, after *uncommitted) {
+	for _, path := range after.Ignored {
+		if !slices.Contains(before.Ignored, path) && !slices.Contains(d.state.Ignored, path) {
+			d.state.Ignored = append(d.state.Ignored, path)
+		}
+	}
+}

@@ -42,6 +42,9 @@ func (d *Dir) checkSaved(ctx context.Context, status *git.Status) error {
 	if err != nil {
 		return err
 	}
+	if slices.ContainsFunc(d.state.Precious, func(path string) bool { return exists(d.path(path)) }) {
+		return fmt.Errorf("%s is kept: its item had no code, and git ignores %s there", d.Path, listed(d.state.Precious))
+	}
 	isGenerated := set.Of(untouched)
 	if slices.ContainsFunc(status.Paths(), func(path string) bool { return !isGenerated[path] }) {
 		return kept

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2/maybe"
@@ -72,17 +74,13 @@ func (r *Repo) Clone(ctx context.Context) (*Repo, error) {
 // Create writes a borrower's git directory, with the lender's tags and remote branches, some further refs, and HEAD on
 // a branch that does not exist yet. It writes the files itself: git init could neither borrow nor include.
 func (r *Repo) Create(ctx context.Context, branch string, more map[string]string) error {
-	refs, err := r.lender.Refs(ctx, "refs/tags/", "refs/remotes/")
+	refs, err := r.lentRefs(ctx, branch)
 	if err != nil {
 		return err
 	}
+	maps.Copy(refs, more)
 	var packed strings.Builder
 	for ref, id := range refs {
-		if more[ref] == "" {
-			fmt.Fprintln(&packed, id, ref)
-		}
-	}
-	for ref, id := range more {
 		fmt.Fprintln(&packed, id, ref)
 	}
 	for _, dir := range []string{"objects/info", "objects/pack", "refs/heads", "refs/tags", "info"} {
@@ -106,6 +104,57 @@ func (r *Repo) Create(ctx context.Context, branch string, more map[string]string
 		}
 	}
 	return r.copyFromLender("info/exclude", "info/attributes", "shallow")
+}
+
+// lentRefs returns the refs that let a borrower name what the lender can. A branch that the remote has is where the
+// remote has it. Any other is a person's: it can be read by its name, and is no branch of the borrower.
+func (r *Repo) lentRefs(ctx context.Context, own string) (map[string]string, error) {
+	refs, err := r.lender.Refs(ctx, "refs/tags/", "refs/remotes/", "refs/heads/")
+	if err != nil {
+		return nil, err
+	}
+	lent := map[string]string{}
+	for ref, id := range refs {
+		name, isBranch := strings.CutPrefix(ref, "refs/heads/")
+		first, _, _ := strings.Cut(name, "/")
+		switch remote := refs["refs/remotes/"+r.Remote()+"/"+name]; {
+		case !isBranch:
+			lent[ref] = id
+		case first == "work" || strings.HasPrefix(own, first+"/") || first == "clone" || slices.Contains(r.Remotes(), first):
+		case remote != "":
+			lent[ref] = remote
+		default:
+			lent["refs/remotes/"+name] = id
+		}
+	}
+	return lent, nil
+}
+
+// DropBrokenRefs forgets the refs that a borrower was lent, and whose objects a gc in the lender has removed since.
+func (r *Repo) DropBrokenRefs(ctx context.Context) error {
+	file := filepath.Join(r.GitDir, "packed-refs")
+	packed, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	lines := slices.DeleteFunc(strings.Split(string(packed), "\n"), func(line string) bool {
+		return line == "" || line[0] == '#' || line[0] == '^'
+	})
+	if len(lines) == 0 {
+		return nil
+	}
+	out, err := r.WithoutFiles().pipe(ctx, strings.NewReader(strings.Join(lines, "\n")+"\n"),
+		"cat-file", "--batch-check=%(objectname) %(rest)")
+	if err != nil {
+		return err
+	}
+	whole := slices.DeleteFunc(slices.Collect(strings.Lines(string(out))), func(line string) bool {
+		return strings.HasSuffix(line, " missing\n")
+	})
+	if len(whole) == len(lines) {
+		return nil
+	}
+	return maybe.WriteFile(file, []byte(strings.Join(whole, "")), 0o666)
 }
 
 // linkHooks reports whether git finds the lender's hooks with no setting, which pre-commit install insists on.

@@ -20,7 +20,7 @@ type Staging struct {
 // Stage stages the working tree.
 func (r *Repo) Stage(ctx context.Context, staging Staging) error {
 	plain := r.withoutHooks()
-	args := []string{"-c", "advice.addEmbeddedRepo=false", "add", "--all", "--"}
+	args := []string{"-c", "advice.addEmbeddedRepo=false", "-c", "core.sparseCheckout=false", "add", "--all", "--"}
 	for _, path := range staging.Skip {
 		args = append(args, ":(exclude,literal)"+strings.TrimSuffix(path, "/"))
 	}

@@ -74,3 +74,20 @@ func (r *Repo) PushedTo(branch string) ([]string, error) {
 	}
 	return commits, err
 }
+
+// HadConflict reports whether a borrower has had a conflict that it has concluded since, or has one now.
+func (r *Repo) HadConflict() (bool, error) {
+	moves, err := r.reflog("HEAD")
+	if err != nil {
+		return false, err
+	}
+	for _, m := range moves {
+		command, _, _ := strings.Cut(m.why, ": ")
+		if command == "commit (merge)" || command == "commit (cherry-pick)" || strings.HasSuffix(command, "(continue)") {
+			return true, nil
+		}
+	}
+	// A stash that conflicts is not dropped.
+	stashes, err := r.Stashes()
+	return len(stashes) > 0, err
+}

@@ -10,7 +10,6 @@ import (
 
 	"acop/internal/checkout"
 	"acop/internal/engine"
-	"acop/internal/git"
 	"acop/internal/service"
 	"acop/internal/text"
 	"acop/internal/ui"
@@ -66,7 +65,7 @@ func (j *Job) giveBack(ctx context.Context, interrupted bool) {
 	if interrupted {
 		note.Summary = "The run was interrupted; " + note.Summary
 	}
-	counts := !interrupted && !j.lostUpstream() && !j.machineFailed() && !j.excuse() && !j.doubt()
+	counts := !interrupted && !j.lostUpstream() && !j.excuse() && !j.doubt()
 	if !counts {
 		note.ID = ""
 	}
@@ -195,10 +194,4 @@ func (j *Job) putAside(ctx context.Context, reason string) error {
 	note := lease.Entry{ID: setAsidePrefix + j.lease.ClaimID, WorkItemID: j.ID(), Kind: "review_request", Summary: reason}
 	_, err := engine.Post.Call(ctx, j.Board, note)
 	return err
-}
-
-// machineFailed reports whether the failure is git's, and so says nothing about the item.
-func (j *Job) machineFailed() bool {
-	_, failed := errors.AsType[*git.Error](j.failure)
-	return failed
 }
