@@ -133,7 +133,7 @@ func TestWorkLeftAsideIsKept(t *testing.T) {
 func TestWhatSetUpWroteIsNoWork(t *testing.T) {
 	const (
 		writes = "echo token >local.env; echo hose >water"
-		locks  = "sed s/^/locked-/ soil >water"
+		locks  = "grep -q loam soil && echo locked-loam >water; true"
 		stamps = "echo tick >>../clock; cp ../clock water"
 	)
 	for name, c := range map[string]struct{ setup, agent, want string }{
@@ -144,11 +144,13 @@ func TestWhatSetUpWroteIsNoWork(t *testing.T) {
 			writes, "git add --force local.env; save bed kale; git rm -q local.env; git commit -qm Oops", "bed=kale",
 		},
 		"edited by the agent": {
-			"test -e local.env || { " + writes + "; }", "echo mine >local.env; echo can >>water",
-			"local.env=mine water=hose,can",
+			"test -e local.env || { " + writes + "; echo map >plan; }",
+			"echo mine >local.env; echo can >>water; echo row >>plan", "plan=map,row water=hose,can",
 		},
 		"lock file":            {locks, "echo loam >soil", "soil=loam water=locked-loam"},
 		"lock file, unrelated": {locks, "echo '*.tmp' >.gitignore", ".gitignore=*.tmp"},
+		"first lock file":      {"grep -q loam soil && cp soil soil.lock; true", "echo loam >soil", "soil=loam soil.lock=loam"},
+		"moved":                {"test -e bed || { mkdir -p shed; echo key >shed/code; }", "mv shed barn; echo kale >bed", "bed=kale"},
 		"time stamp":           {stamps, "echo loam >soil", "soil=loam"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -170,7 +172,7 @@ func TestWhatACheckWroteIsNoWork(t *testing.T) {
 	j.sh(j.dir.Path, "echo weed >bed")
 	_, err := j.complete()
 	j.is("the failed checks", strings.Join(checkout.FailedChecks(err), " "), "ripe")
-	j.leaves("test -e report; echo kale >bed; cp bed report; git add --all; git commit -qm Weed", "bed=kale")
+	j.leaves("test -e report; echo kale >bed; git add --all; git commit -qm Weed", "bed=kale")
 	j.ok(j.complete())
 }
 
@@ -232,4 +234,32 @@ func TestARelativeRemoteWorksInTheDirectory(t *testing.T) {
 	j := s.start(sowing("peas"), checkout.Run{})
 	change := j.leaves("save bed kale; advance gate oak; git pull -q --rebase origin main", "bed=kale")
 	s.is("the base", change.Base, s.mainTip())
+}
+
+func TestAFileThatACheckMadeAndTheAgentEditedIsWork(t *testing.T) {
+	draft := sowing("peas")
+	draft.Requirements = []lease.Requirement{{ID: "ripe"}}
+	j := newSite(t, "").start(draft, checkout.Run{Checks: map[string]string{"ripe": "touch golden; grep -q kale bed"}})
+	j.sh(j.dir.Path, "echo weed >bed")
+	_, err := j.complete()
+	j.is("the failed checks", strings.Join(checkout.FailedChecks(err), " "), "ripe")
+	j.leaves("echo kale >bed; echo sun >golden", "bed=kale golden=sun")
+}
+
+func TestMarkersOfTheAgentsOwnConflictAreRefused(t *testing.T) {
+	const clash = "git switch -qc side; save soil sand; git switch -q work/peas; save soil silt; git merge -q side"
+	for _, ending := range []string{"git add --all", "git commit -qam Merge"} {
+		t.Run(ending, func(t *testing.T) {
+			j := newSite(t, "").start(sowing("peas"), checkout.Run{})
+			if _, err := j.work(clash + " || " + ending); !lease.HasCode(err, lease.CodeValidationRequired) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
+
+func TestASoftResetDeletesNothingOfTheNewerBranch(t *testing.T) {
+	j := newSite(t, "").start(sowing("peas"), checkout.Run{})
+	j.sh(j.git("rev-parse", "--show-toplevel"), "save fence wire; git push -q origin main")
+	j.leaves("save bed kale; git fetch -q; git reset -q --soft origin/main; git commit -qm Sow", "bed=kale")
 }

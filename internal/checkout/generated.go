@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"acop/internal/git"
+	"acop/lease"
 )
 
 // generated is a file that set-up or a check has written. While it stays as they left it, it is no work.
@@ -211,4 +212,21 @@ func (d *Dir) isGenerated(path string) bool {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// holdsGenerated reports whether a commit's version of a file is just what set-up or a check wrote.
+func (d *Dir) holdsGenerated(ctx context.Context, file lease.FileChange) (bool, error) {
+	known, isKnown := d.state.Generated[file.Path]
+	mode, id := file.New.Split()
+	switch {
+	case !isKnown || (!known.Untracked && slices.Contains(d.state.Named, file.Path)):
+		return false, nil
+	case known.Untracked && file.Old != "":
+		return false, nil // The base has it, so it is the project's.
+	case !known.Edited || id == "" || mode == git.SubmoduleMode:
+		return !known.Edited, nil
+	}
+	content, err := d.clone.Blob(ctx, id)
+	digest := sha256.Sum256(content)
+	return strings.HasSuffix(known.Fingerprint, fmt.Sprintf(" %x", digest[:16])), err
 }

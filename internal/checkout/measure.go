@@ -273,8 +273,11 @@ func (d *Dir) withoutGenerated(
 	}
 	restored := map[string]lease.FileVersion{}
 	for _, file := range files {
-		// A file that the base has is the project's, although one of set-up's may look like it.
-		if d.isGenerated(file.Path) && (file.Old == "" || !d.state.Generated[file.Path].Untracked) {
+		generated, err := d.holdsGenerated(ctx, file)
+		if err != nil {
+			return "", nil, err
+		}
+		if generated {
 			restored[file.Path] = file.Old
 		}
 	}

@@ -22,7 +22,7 @@ type upstream struct {
 
 // findNeeds looks at what an item comes after, and at what its commits are built on.
 // It returns what of that has landed, though perhaps on another branch.
-func findNeeds(v *engine.View, u *unit) ([]upstream, error) {
+func (p *pass) findNeeds(ctx context.Context, v *engine.View, u *unit) ([]upstream, error) {
 	implied, err := board.Implied(v.Find, u.item)
 	if err != nil {
 		return nil, err
@@ -33,6 +33,9 @@ func findNeeds(v *engine.View, u *unit) ([]upstream, error) {
 	}
 	completed, named, err := itemsOf(v, u.below)
 	if err != nil {
+		return nil, err
+	}
+	if named, err = p.heldBelow(ctx, v, u, named, slices.Concat(declared, completed)); err != nil {
 		return nil, err
 	}
 	for _, id := range completed {
@@ -67,6 +70,33 @@ func findNeeds(v *engine.View, u *unit) ([]upstream, error) {
 		}
 	}
 	return landed, nil
+}
+
+// heldBelow returns those of the items that trailers name whose code a unit's base has. known need no search.
+func (p *pass) heldBelow(ctx context.Context, v *engine.View, u *unit, named, known []string) (held []string, err error) {
+	if named, err = currentIDs(v, named); err != nil {
+		return nil, err
+	}
+	for _, id := range named {
+		item, err := v.Find(id)
+		if err != nil {
+			return nil, err
+		}
+		if item == nil || changeOf(item) == nil || slices.Contains(known, id) || slices.Contains(u.ids(), id) {
+			continue
+		}
+		if item.Status() != lease.Consumed {
+			found, err := checkout.Find(ctx, p.repo, p.merger, changeOf(item), u.change.Base)
+			if err != nil {
+				return nil, err
+			}
+			if found.State == checkout.Absent {
+				continue
+			}
+		}
+		held = append(held, id)
+	}
+	return held, nil
 }
 
 // holdForOtherBranches makes a unit wait whose upstream work landed on another branch than this one.

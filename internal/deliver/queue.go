@@ -52,7 +52,7 @@ func (p *pass) relate(ctx context.Context, t *target, units []*unit, work *accep
 			if err := p.dropRevertedParts(ctx, t, u, work); err != nil {
 				return nil, err
 			}
-			more, err := findNeeds(v, u)
+			more, err := p.findNeeds(ctx, v, u)
 			if err != nil {
 				return nil, err
 			}
