@@ -108,6 +108,16 @@ func (b *Branches) Target(item *lease.WorkItem, into string) string {
 	return named
 }
 
+// OnlyOrders reports whether upstream work is for another branch than target. Work for target then comes after it,
+// but is not built on its code.
+func (b *Branches) OnlyOrders(upstream *lease.Item, target, into string) bool {
+	own := b.Target(&upstream.WorkItem, into)
+	if hasCode(upstream.Completion) && own == upstream.Completion.Change.Branch && target == cmp.Or(into, b.Main) {
+		return false // The item may just name the branch on which it was done by hand.
+	}
+	return own != target
+}
+
 // isWorkBranchOf also knows the first round's branch, whose name later rounds inherit with the item's other fields.
 func isWorkBranchOf(id, branch string) bool {
 	if branch == "work/"+board.FileName(id) {

@@ -27,13 +27,14 @@ func MessageRefused(output string) error {
 
 // JoinMessages makes one message of several, given oldest first. Their trailers go to the last paragraph, the only one
 // that git and the hosts read. Their Work-Item lines are dropped, since the gate reads every such line.
+// A BREAKING CHANGE line goes just above them: git takes no paragraph for trailers that has a key with a space.
 func JoinMessages(subject string, messages []string, moreTrailers ...string) string {
 	paragraphs := []string{subject}
 	var trailers []string
 	for _, message := range messages {
 		body, own := splitTrailers(message)
 		trailers = append(trailers, own...)
-		if first, rest, _ := strings.Cut(body, "\n"); strings.TrimSpace(first) == subject {
+		if first, rest, _ := strings.Cut(body, "\n"); strings.TrimSpace(first) == subject || IsFixup(first) {
 			body = strings.Trim(rest, "\n")
 		}
 		if body != "" && !slices.Contains(paragraphs, body) {
@@ -42,7 +43,12 @@ func JoinMessages(subject string, messages []string, moreTrailers ...string) str
 	}
 	var distinct []string
 	for _, trailer := range slices.Concat(trailers, moreTrailers) {
-		if !slices.Contains(distinct, trailer) {
+		switch {
+		case strings.HasPrefix(trailer, "BREAKING CHANGE:"):
+			if !slices.Contains(paragraphs, trailer) {
+				paragraphs = append(paragraphs, trailer)
+			}
+		case !slices.Contains(distinct, trailer):
 			distinct = append(distinct, trailer)
 		}
 	}
@@ -52,9 +58,13 @@ func JoinMessages(subject string, messages []string, moreTrailers ...string) str
 	return strings.Join(paragraphs, "\n\n") + "\n"
 }
 
+// IsFixup reports whether a subject only tells git rebase --autosquash where its commit belongs.
+func IsFixup(subject string) bool { return fixupSubject().MatchString(subject) }
+
 var (
-	trailerLine = lazy.Regexp(`^([A-Za-z][A-Za-z0-9-]*|BREAKING CHANGE): \S`)
-	creditLine  = lazy.Regexp(`(?i)^(co-authored|signed-off)-by: \S`)
+	fixupSubject = lazy.Regexp(`^(fixup|squash|amend)! `)
+	trailerLine  = lazy.Regexp(`^([A-Za-z][A-Za-z0-9-]*|BREAKING CHANGE): \S`)
+	creditLine   = lazy.Regexp(`(?i)^(co-authored|signed-off)-by: \S`)
 )
 
 // splitTrailers takes a last paragraph of trailers off a message, and any credit from further up.

@@ -25,6 +25,13 @@ func TestJoinMessagesEndsWithAllTheTrailers(t *testing.T) {
 			[]string{"Dig\n\n" + signed + "\n", "Rake\r\n\r\nRefs: 7\r\n" + signed + "\r\n"},
 			"Sow\n\nDig\n\nRake\n\n" + signed + "\nRefs: 7\nWork-Item: peas\n",
 		},
+		"fixups": {
+			[]string{"Sow\n", "fixup! Sow\n", "squash! Sow\n\nIn rows.\n"}, "Sow\n\nIn rows.\n\nWork-Item: peas\n",
+		},
+		"a breaking change": {
+			[]string{"Sow\n\nBREAKING CHANGE: no beans\nRefs: 7\n", "Rake\n"},
+			"Sow\n\nRake\n\nBREAKING CHANGE: no beans\n\nRefs: 7\nWork-Item: peas\n",
+		},
 		"a credit further up": {
 			[]string{"Dig\n\nDeep.\n" + credit + "\nAnd wide.\n"},
 			"Sow\n\nDig\n\nDeep.\nAnd wide.\n\n" + credit + "\nWork-Item: peas\n",

@@ -27,7 +27,7 @@ func (e *WaitError) Refusal(id string) error {
 
 // Start is where an item's work would begin now.
 type Start struct {
-	// Commit is the target's tip, with every accepted upstream item that is not in it yet.
+	// Commit is the target's tip, with every accepted upstream item for that branch that is not in it yet.
 	Commit string
 	// Target is the branch that the work is for. Tip is its commit, or the main branch's while it does not exist.
 	Target, Tip string
@@ -53,6 +53,9 @@ func (c Clone) Start(ctx context.Context, item *engine.ShowResult) (*Start, erro
 	if err != nil {
 		return nil, err
 	}
+	upstream = slices.DeleteFunc(upstream, func(accepted *lease.Item) bool {
+		return start.branches.OnlyOrders(accepted, start.Target, c.Into)
+	})
 	works := append(publish.Completed(upstream...), publish.Work{Commit: start.Tip, Ref: "refs/heads/" + start.Target})
 	missing, err := publish.Fetch(ctx, c.Board, c.Repo, works...)
 	if lease.HasCode(err, lease.CodeRecordNotFound) && missing[0].ID != "" {

@@ -30,7 +30,8 @@ func (p *pass) writeHistory(ctx context.Context, t *target, from *step, u *unit,
 	return p.squash(ctx, t, from, u, tree)
 }
 
-// sideOfMerge returns the worker's own commits, or copies where those would bring more than the change.
+// sideOfMerge returns the worker's own commits, or copies where those would bring more than the change,
+// or lack a signature.
 func (p *pass) sideOfMerge(ctx context.Context, t *target, from *step, u *unit, tree string) ([]git.Commit, error) {
 	if u.foreign || u.change.Base == "" {
 		return p.rebase(ctx, t, from, u, tree)
@@ -41,6 +42,13 @@ func (p *pass) sideOfMerge(ctx context.Context, t *target, from *step, u *unit, 
 	}
 	if hides {
 		return p.squash(ctx, t, from, u, tree)
+	}
+	unsigned, err := p.needsSigning(ctx, u)
+	if err != nil {
+		return nil, err
+	}
+	if unsigned {
+		return p.rebase(ctx, t, from, u, tree)
 	}
 	added := set.Set[string]{}
 	for _, s := range from.path() {
@@ -54,8 +62,26 @@ func (p *pass) sideOfMerge(ctx context.Context, t *target, from *step, u *unit, 
 	return u.commits, nil
 }
 
+// needsSigning reports whether the clone signs, and one of the unit's commits has no signature.
+func (p *pass) needsSigning(ctx context.Context, u *unit) (bool, error) {
+	signs, err := p.repo.Signs(ctx)
+	if err != nil || !signs {
+		return false, err
+	}
+	for _, c := range u.commits {
+		signed, err := p.repo.HasSignature(ctx, c.ID)
+		if err != nil {
+			return false, err
+		}
+		if !signed {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
 // hidesCode reports whether a unit's commits may hold what its accepted change does not show:
-// a version from a rejected round, or a file that came and went.
+// a version from a rejected round, or a file or a line that came and went.
 func (p *pass) hidesCode(ctx context.Context, u *unit) (bool, error) {
 	if len(u.commits) == 1 {
 		return !slices.Equal(u.commits[0].Parents, []string{u.change.Base}), nil
@@ -72,7 +98,17 @@ func (p *pass) hidesCode(ctx context.Context, u *unit) (bool, error) {
 	}
 	shown := set.Of(change.Paths())
 	touched, err := p.repo.PathsTouched(ctx, change.Base, change.Commit)
-	return slices.ContainsFunc(touched, func(path string) bool { return !shown[path] }), err
+	if err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(touched, func(path string) bool { return !shown[path] }) {
+		return true, nil
+	}
+	var ids []string
+	for _, c := range u.commits {
+		ids = append(ids, c.ID)
+	}
+	return p.repo.AddsLinesBeyond(ctx, ids, change.Base, change.Commit)
 }
 
 // rebase copies each commit. Where that does not lead cleanly to the tree, as with merges among them, it squashes.

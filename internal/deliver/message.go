@@ -23,11 +23,11 @@ func (u *unit) authored() []git.Commit {
 	return commits
 }
 
-// subjects returns the different subjects of the unit's commits, oldest first.
+// subjects returns the different subjects of the unit's commits, oldest first, apart from fixups.
 func (u *unit) subjects() []string {
 	var subjects []string
 	for _, c := range u.authored() {
-		if subject := subjectOf(c.Message); subject != "" {
+		if subject := subjectOf(c.Message); subject != "" && !checkout.IsFixup(subject) {
 			subjects = appendNew(subjects, subject)
 		}
 	}

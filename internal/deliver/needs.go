@@ -18,6 +18,8 @@ type upstream struct {
 	item *lease.Item
 	// declared says that the board has the dependency, and not only the commits.
 	declared bool
+	// below says that the unit's base has commits of the item which the branch lacks.
+	below bool
 }
 
 // findNeeds looks at what an item comes after, and at what its commits are built on.
@@ -32,6 +34,10 @@ func (p *pass) findNeeds(ctx context.Context, v *engine.View, u *unit) ([]upstre
 		return nil, err
 	}
 	completed, named, err := itemsOf(v, u.below)
+	if err != nil {
+		return nil, err
+	}
+	below, err := currentIDs(v, slices.Concat(completed, named))
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +72,7 @@ func (p *pass) findNeeds(ctx context.Context, v *engine.View, u *unit) ([]upstre
 		case item.Status() != lease.Consumed:
 			u.waits = fmt.Sprintf("it is built on %s, which is %s", id, item.Status())
 		case u.hasCodeToLand() && changeOf(item) != nil && item.LandedIn != "":
-			landed = append(landed, upstream{u, item, slices.Contains(declared, id)})
+			landed = append(landed, upstream{u, item, slices.Contains(declared, id), slices.Contains(below, id)})
 		}
 	}
 	return landed, nil
@@ -127,13 +133,19 @@ func (p *pass) holdForOtherBranches(ctx context.Context, t *target, landed []ups
 
 // isMissing judges upstream work whose landing is not in the branch's history.
 func (p *pass) isMissing(ctx context.Context, t *target, up upstream) (bool, error) {
+	// Both targets count, since --into can take a named item away from its own.
+	ownTarget := t.branches.Target(&up.unit.item.WorkItem, p.Into)
+	onlyOrders := t.branches.OnlyOrders(up.item, t.name, p.Into) && t.branches.OnlyOrders(up.item, ownTarget, p.Into)
+	if onlyOrders && !up.below {
+		return false, nil
+	}
 	state, err := p.findLanded(ctx, up.item, t.tip)
 	switch {
 	case err != nil || state == checkout.Present || state == checkout.Reverted:
 		return false, err
 	case state == checkout.Unknown && len(up.unit.below) == 0:
 		return false, nil // Work that starts from the branch itself is held up only by what is sure to be missing.
-	case up.declared:
+	case up.declared && !onlyOrders:
 		return true, nil
 	}
 	// An integration branch need not keep up with unrelated work on the main one.

@@ -150,10 +150,10 @@ echo no workflows; exit 1`)
 	w.has(result.Shortfall(all).Error(), "flow1 cannot land")
 }
 
-func TestABranchThatTakesNoPushCostsFew(t *testing.T) {
+func TestEachItemGetsOneTryUnlessTheBranchIsCalledProtected(t *testing.T) {
 	w := newWorld(t, noBadFile, true)
 	w.simple("a", "b", "c", "d", "e")
-	for words, want := range map[string]int{"locked": 4, "Changes must be made through a pull request.": 1} {
+	for words, want := range map[string]int{"locked": 6, "Changes must be made through a pull request.": 1} {
 		log := filepath.ToSlash(filepath.Join(t.TempDir(), "pushes"))
 		w.hook(w.owner, "update", `[ "$1" = refs/heads/main ] || exit 0; echo >>'`+log+`'; echo `+words+`; exit 1`)
 		w.has(w.refused(all, words), "--into")
@@ -185,7 +185,14 @@ func TestMessagesPassTheHookAndKeepTheirTrailers(t *testing.T) {
 }
 
 func TestACloneThatSignsLandsSignedCommits(t *testing.T) {
-	w := newWorld(t, noBadFile, true)
+	for _, method := range []string{"squash", "merge"} {
+		t.Run(method, func(t *testing.T) { landsSignedCommits(t, method) })
+	}
+}
+
+func landsSignedCommits(t *testing.T, method string) {
+	w := newWorld(t, "land: {method: "+method+"}\n", true)
+	before := w.atOwner("rev-parse", "main")
 	w.simple("a")
 	signer := filepath.Join(t.TempDir(), "hooks", "signer")
 	w.hook(filepath.Dir(filepath.Dir(signer)), "signer", `cat >/dev/null
@@ -196,7 +203,9 @@ printf -- '-----BEGIN PGP SIGNATURE-----\nx\n-----END PGP SIGNATURE-----\n'`)
 	fixtures.Git(t, dir, "config", "commit.gpgsign", "true")
 	w.lander = w.open(dir, "lena")
 	w.lands(all, nil, "a / /")
-	w.is(strings.Count(w.atOwner("cat-file", "commit", "main"), "\ngpgsig"), 1)
+	for _, commit := range strings.Split(w.atOwner("rev-list", before+"..main"), "\n") {
+		w.is(strings.Count(w.atOwner("cat-file", "commit", commit), "\ngpgsig"), 1)
+	}
 }
 
 func TestNarrowingDoesNotMoveAnItem(t *testing.T) {

@@ -13,10 +13,11 @@ import (
 //
 // A host may mind one item's content, or any push at all, and an accepted push is the only way to tell. So single
 // units are tried until one is taken. From then on a refused batch is halved, and a unit that is refused alone waits.
+// No number of refusals says anything about the next unit, so each gets its try unless the host names the branch.
 type refusals struct {
 	// takesPushes says that the branch has taken one.
 	takesPushes bool
-	// first is the first refusal, which stands for the branch if it takes nothing.
+	// first is the first refusal, or one that calls the branch protected. It stands for a branch that takes nothing.
 	first error
 	// suspects are the units of the last batch that was refused.
 	suspects set.Set[string]
@@ -24,9 +25,6 @@ type refusals struct {
 	alone   map[string]string
 	folders set.Set[string]
 }
-
-// mostSingleTries bounds the pushes, and the runs of the checks, that are spent on a branch which takes none.
-const mostSingleTries = 3
 
 func (p *pass) refusalsOf(t *target) *refusals {
 	if p.refusals[t.name] == nil {
@@ -37,7 +35,7 @@ func (p *pass) refusalsOf(t *target) *refusals {
 
 // add records that a push of these units was refused.
 func (r *refusals) add(units []*unit, cause error) {
-	if r.first == nil {
+	if r.first == nil || saysProtected(cause) {
 		r.first = cause
 	}
 	if len(units) > 1 {
@@ -61,7 +59,7 @@ func (r *refusals) hold(units []*unit) {
 	}
 }
 
-// narrow returns the part of the queue to try next. It fails once the branch seems to take nothing.
+// narrow returns the part of the queue to try next. It fails if the branch is protected, or has refused every unit.
 func (r *refusals) narrow(queue []*unit) ([]*unit, error) {
 	switch {
 	case r.first == nil:
@@ -73,7 +71,7 @@ func (r *refusals) narrow(queue []*unit) ([]*unit, error) {
 	if first < 0 && len(queue) > 0 {
 		return queue, nil // The board alone has to move, as after a host took the branch and not the board.
 	}
-	if first < 0 || len(r.alone) >= mostSingleTries || saysProtected(r.first) {
+	if first < 0 || saysProtected(r.first) {
 		return nil, r.first
 	}
 	// A unit that touches other folders than those refused is the likeliest to be taken.

@@ -24,6 +24,8 @@ type target struct {
 	settings *settings.File
 	// moved says that this batch has pushed to it.
 	moved bool
+	// branches are all of them, as they were when this one was read.
+	branches *checkout.Branches
 }
 
 func (t *target) start() *step { return &step{head: t.tip, tree: t.tree, settings: t.settings} }
@@ -139,7 +141,7 @@ func (p *pass) targetOf(ctx context.Context, b *checkout.Branches, item *lease.I
 
 // openTarget reads a branch's settings. A branch that is missing starts from the main one.
 func (p *pass) openTarget(ctx context.Context, b *checkout.Branches, name string) (*target, error) {
-	t := &target{name: name, old: b.Tips[name], main: b.Tips[b.Main]}
+	t := &target{name: name, old: b.Tips[name], main: b.Tips[b.Main], branches: b}
 	t.tip = cmp.Or(t.old, t.main)
 	if t.tip == "" {
 		return nil, lease.Errorf(lease.CodeUsage, "%s has no main branch to land on",

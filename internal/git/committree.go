@@ -32,12 +32,12 @@ func (r *Repo) CommitTree(ctx context.Context, commit NewCommit) (string, error)
 			args = append(args, "-p", parent)
 		}
 	}
-	if commit.Sign && r.Config("commit.gpgsign") != "" {
-		signs, err := r.ask(ctx, "config", "--type=bool", "--get", "commit.gpgsign")
+	if commit.Sign {
+		signs, err := r.Signs(ctx)
 		if err != nil {
 			return "", err
 		}
-		if signs == "true" {
+		if signs {
 			args = append(args, "--gpg-sign")
 		}
 	}
@@ -101,4 +101,20 @@ func (r *Repo) withIdentity() *Repo {
 		Setting{"user.name", cmp.Or(r.Config("user.name"), defaultName)},
 		Setting{"user.email", cmp.Or(r.Config("user.email"), chosen, defaultEmail)},
 	)
+}
+
+// Signs reports whether commit.gpgsign is set.
+func (r *Repo) Signs(ctx context.Context) (bool, error) {
+	if r.Config("commit.gpgsign") == "" {
+		return false, nil
+	}
+	signs, err := r.ask(ctx, "config", "--type=bool", "--get", "commit.gpgsign")
+	return signs == "true", err
+}
+
+// HasSignature reports whether a commit carries a signature. It does not verify it.
+func (r *Repo) HasSignature(ctx context.Context, commit string) (bool, error) {
+	object, err := r.run(ctx, "cat-file", "commit", commit)
+	header, _, _ := strings.Cut(object, "\n\n")
+	return strings.Contains(header, "\ngpgsig"), err
 }
