@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"acop/internal/git"
 	"acop/lease"
@@ -37,13 +36,17 @@ type Presence struct {
 // Find looks for a change in the history of tip, however it was merged. Content decides, through git's merge.
 // Where this clone lacks the change's commit, or it has none, the stored list of files stands in for it.
 func Find(ctx context.Context, repo *git.Repo, merger *git.Merger, change *lease.Change, tip string) (Presence, error) {
-	if len(change.Files) == 0 || change.Commit == tip {
-		return Presence{Present, tip}, nil
+	s := &search{repo: repo, merger: merger, tip: tip}
+	return s.find(ctx, change)
+}
+
+func (s *search) find(ctx context.Context, change *lease.Change) (Presence, error) {
+	if len(change.Files) == 0 || change.Commit == s.tip {
+		return Presence{Present, s.tip}, nil
 	}
-	if change.Base == tip {
+	if change.Base == s.tip {
 		return Presence{State: Absent}, nil
 	}
-	s := &search{repo: repo, merger: merger, tip: tip}
 	if err := s.load(ctx, change); err != nil {
 		return Presence{}, err
 	}
@@ -53,7 +56,7 @@ func Find(ctx context.Context, repo *git.Repo, merger *git.Merger, change *lease
 	if !s.history.Touched {
 		return Presence{State: Absent}, nil
 	}
-	atTip, err := repo.FilesAt(ctx, tip, s.paths)
+	atTip, err := s.repo.FilesAt(ctx, s.tip, s.paths)
 	if err != nil {
 		return Presence{}, err
 	}
@@ -71,7 +74,8 @@ func Find(ctx context.Context, repo *git.Repo, merger *git.Merger, change *lease
 
 // FindInside says whether one change holds another. What the outer one's base has already does not count.
 func FindInside(ctx context.Context, repo *git.Repo, merger *git.Merger, inner, outer *lease.Change) (State, error) {
-	found, err := Find(ctx, repo, merger, inner, outer.Commit)
+	s := &search{repo: repo, merger: merger, tip: outer.Commit, mayTrim: true}
+	found, err := s.find(ctx, inner)
 	if err != nil || found.State == Absent || outer.Base == "" {
 		return found.State, err
 	}
@@ -87,6 +91,8 @@ type search struct {
 	repo   *git.Repo
 	merger *git.Merger
 	tip    string
+	// mayTrim takes the removal of a part for an edit. Work that is built on a change still carries the rest of it.
+	mayTrim bool
 	// base is the change's, or "" if it has none in this clone.
 	base string
 	// files lists the change, without renames. It is cut short if incomplete is set.
@@ -269,25 +275,18 @@ func (s *search) brings(ctx context.Context, commit git.PathCommit) (bool, error
 	return err == nil && len(merged.Conflicts) == 0 && merged.Tree == commit.Tree, err
 }
 
-// undoes reports whether a commit has nothing left of the change, or reverts one of the commits that made it up.
+// undoes reports whether a commit has nothing left of the change, or takes a part of it back.
 func (s *search) undoes(ctx context.Context, commit git.PathCommit, found map[string]Presence) (bool, error) {
 	reversal, err := s.tryReversed(ctx, commit.ID)
 	if err != nil || reversal == addsNothing {
 		return err == nil, err
 	}
-	if !s.revertsPart(commit, found) {
-		return false, nil
+	reverts, err := s.revertsPart(ctx, commit, found)
+	if err != nil || !reverts {
+		return false, err
 	}
 	fit, err := s.try(ctx, commit.ID)
 	return err == nil && fit != addsNothing, err
-}
-
-// revertsPart reads git revert's own words, which tell the loss of a part of the change from an edit.
-func (s *search) revertsPart(commit git.PathCommit, found map[string]Presence) bool {
-	return slices.ContainsFunc(s.history.Commits, func(earlier git.PathCommit) bool {
-		later := found[earlier.ID].State == Present && found[earlier.ID].Commit != earlier.ID
-		return len(earlier.Files) > 0 && !later && strings.Contains(commit.Message, "This reverts commit "+earlier.ID)
-	})
 }
 
 // outcome is what merging a change into a commit would do.

@@ -102,6 +102,26 @@ func TestFindFollowsAChangeThroughTheBranch(t *testing.T) {
 			h.git("cherry-pick", "-x", "work^", "work")
 			h.revert()
 		}, checkout.Reverted},
+		"one file taken back": {func(h history) {
+			h.squash()
+			h.commit("text", "abcdefghi")
+		}, checkout.Reverted},
+		"its lines taken out, beside an edit": {func(h history) {
+			h.squash()
+			h.commit("text", "ABcdefghi")
+			h.commit("text", "aBcdefghi")
+		}, checkout.Reverted},
+		"reverted under a short ID, with an edit": {func(h history) {
+			h.squash()
+			short := h.git("rev-parse", "--short", "HEAD")
+			h.commit("text", "aQcdefghi")
+			h.git("commit", "-q", "--amend", "-m", "Back out\n\nThis reverts commit "+short+" (Squash).")
+		}, checkout.Reverted},
+		"its new file renamed": {func(h history) {
+			h.squash()
+			h.git("mv", "new", "moved")
+			h.commit()
+		}, checkout.Present},
 		"brought back": {func(h history) {
 			h.squash()
 			h.revert()

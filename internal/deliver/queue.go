@@ -52,6 +52,9 @@ func (p *pass) relate(ctx context.Context, t *target, units []*unit, work *accep
 			if err := p.dropRevertedParts(ctx, t, u, work); err != nil {
 				return nil, err
 			}
+			if err := p.holdForRejectedRounds(ctx, v, t, u); err != nil {
+				return nil, err
+			}
 			more, err := p.findNeeds(ctx, v, u)
 			if err != nil {
 				return nil, err

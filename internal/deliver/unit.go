@@ -72,7 +72,40 @@ func (p *pass) loadUnits(ctx context.Context, t *target, items []*lease.Item) ([
 			return nil, err
 		}
 	}
-	return units, nil
+	return units, p.findSquashedStacks(ctx, t, units)
+}
+
+// findSquashedStacks finds the units that came onto the branch in one commit with work that edits their lines.
+// No commit has such a change by itself, so the search is for the two together.
+func (p *pass) findSquashedStacks(ctx context.Context, t *target, units []*unit) error {
+	for _, lower := range units {
+		if lower.change == nil || lower.change.Base == "" || lower.onBranch.State != checkout.Unknown {
+			continue
+		}
+		isLower := func(c git.Commit) bool { return c.ID == lower.change.Commit }
+		for _, upper := range units {
+			if upper.fault != "" || !slices.ContainsFunc(upper.below, isLower) {
+				continue
+			}
+			found, err := p.findBetween(ctx, lower.change.Base, upper.change.Commit, t.tip)
+			if err != nil {
+				return err
+			}
+			if found.State == checkout.Present {
+				lower.onBranch, upper.onBranch = found, found
+			}
+		}
+	}
+	return nil
+}
+
+// findBetween looks for the difference of two commits in the history of tip. An empty one proves nothing.
+func (p *pass) findBetween(ctx context.Context, base, commit, tip string) (checkout.Presence, error) {
+	files, err := p.repo.Diff(ctx, base, commit, false)
+	if err != nil || len(files) == 0 {
+		return checkout.Presence{State: checkout.Unknown}, err
+	}
+	return checkout.Find(ctx, p.repo, p.merger, &lease.Change{Base: base, Commit: commit, Files: files}, tip)
 }
 
 func (p *pass) loadCommits(ctx context.Context, u *unit, unlanded graph) (err error) {
