@@ -5,18 +5,18 @@ import (
 	"context"
 
 	"acop/internal/admin"
+	"acop/internal/checkout/look"
 	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/internal/extension/compliance"
 	"acop/internal/extension/flow"
-	"acop/internal/work/review"
 )
 
 // Verbs is every verb, in the order in which they are shown.
 var Verbs = Extensions.Verbs()
 
 // Extensions is all that plugs into the engine.
-var Extensions = engine.Extensions{admin.Extension, review.Extension, flow.Extension, compliance.Extension, publish.Extension}
+var Extensions = engine.Extensions{admin.Extension, look.Extension, flow.Extension, compliance.Extension, publish.Extension}
 
 // Open is [engine.Open] with every extension.
 func Open(ctx context.Context, options engine.Options) (*engine.Board, error) {

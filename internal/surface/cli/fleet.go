@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/agent"
 	"acop/internal/engine"
 	"acop/internal/work/fleet"
-	"acop/internal/work/preset"
 	"acop/lease"
 	"acop/render"
 )
@@ -53,7 +53,7 @@ The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the p
 		}
 		f.Command, f.Dir = args[dash:], a.dir
 		if line = cmp.Or(line, barePreset(f.Command, f.Loop || f.Jobs > 1)); line != "" {
-			if f.Command, f.Preset, err = preset.Command(line); err != nil {
+			if f.Command, f.Preset, err = agent.Command(line); err != nil {
 				return err
 			}
 		} else if a.findProgram(f.Command) != nil {
@@ -95,7 +95,7 @@ Add options of your own after a plus: 'claude+ --model opus'.`
 // barePreset returns the preset that is the whole command. A single job has the standard input, so there the name
 // means the program itself, which a person can talk to.
 func barePreset(command []string, several bool) string {
-	if several && len(command) == 1 && preset.Is(command[0]) {
+	if several && len(command) == 1 && agent.Is(command[0]) {
 		return command[0]
 	}
 	return ""

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/checkout/look"
 	"acop/internal/engine"
-	"acop/internal/work/review"
 	"acop/lease"
 	"acop/render"
 )
@@ -80,7 +80,7 @@ func (a *app) refineShow() {
 			return shown, err
 		}
 		fetch := shown.Completion.Ref != "" && shown.WorkItem.Status == lease.Completed && !shown.Stale
-		if diff, err := review.Diff.Call(ctx, board, review.DiffRequest{ID: shown.WorkItem.ID, Stat: true, Cached: !fetch}); err == nil {
+		if diff, err := look.Diff.Call(ctx, board, look.DiffRequest{ID: shown.WorkItem.ID, Stat: true, Cached: !fetch}); err == nil {
 			shown.Diffstat = new(diff.Total())
 		}
 		return shown, nil

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/agent"
 	"acop/internal/engine"
 	"acop/internal/settings"
-	"acop/internal/work/preset"
 	"acop/internal/work/review"
 )
 
@@ -80,7 +80,7 @@ func (a *app) runReviews(cmd *cobra.Command, r *review.Reviewer, batch review.Ba
 		if line = cmp.Or(line, file.Fleet.Review); line == "" {
 			return misuse(cmd, "--loop and --jobs need a command: put it after --, or set fleet.review in %s", settings.FileName)
 		}
-		if r.Command, r.Preset, err = preset.Command(line); err != nil {
+		if r.Command, r.Preset, err = agent.Command(line); err != nil {
 			return err
 		}
 	}

@@ -9,9 +9,9 @@ import (
 
 	"acop/fixtures"
 	"acop/internal/checkout"
+	"acop/internal/checkout/look"
 	"acop/internal/engine"
 	"acop/internal/git"
-	"acop/internal/work/review"
 	"acop/lease"
 )
 
@@ -51,7 +51,7 @@ func TestTheServerLooksAtALargeChange(t *testing.T) {
 			t.Fatalf("%s: %d %.500s", line, got.status, got.body)
 		}
 	}
-	var diff review.DiffResult
+	var diff look.DiffResult
 	var shown engine.ShowResult
 	var draft lease.Draft
 	draft.WorkItem = lease.WorkItem{ID: "big", Title: "Big"}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"acop/internal/checkout/look"
 	"acop/internal/text"
-	"acop/internal/work/review"
 )
 
 const (
@@ -27,7 +27,7 @@ type diffView struct {
 }
 
 type diffFile struct {
-	review.File
+	look.File
 	// Notes are git's lines about the file itself, such as a new mode.
 	Notes                             []string
 	Lines                             []diffLine
@@ -43,10 +43,10 @@ type diffLine struct {
 }
 
 // layOutDiff passes over a file that does not fit, so that one large file hides no other.
-func layOutDiff(diff *review.DiffResult, outside []string) diffView {
+func layOutDiff(diff *look.DiffResult, outside []string) diffView {
 	shown := min(len(diff.Files), diffFilesShown)
 	view := diffView{FilesLeftOut: len(diff.Files) - shown, Partial: shown < len(diff.Files)}
-	patches, lines, size := review.Sections(diff.Patch), diffLinesShown, diffBytesShown
+	patches, lines, size := look.Sections(diff.Patch), diffLinesShown, diffBytesShown
 	for i, changed := range diff.Files[:shown] {
 		file := diffFile{File: changed, Outside: slices.Contains(outside, changed.Path) || slices.Contains(outside, changed.From)}
 		switch patch, count := patches[i], strings.Count(patches[i], "\n"); {

@@ -3,8 +3,8 @@ package web
 import (
 	"cmp"
 
+	"acop/internal/checkout/look"
 	"acop/internal/engine"
-	"acop/internal/work/review"
 	"acop/lease"
 )
 
@@ -26,7 +26,7 @@ func (s *Site) renderReview(v *visit, problem *lease.Error) error {
 	}
 	content, reply, id := reviewContent{itemFacts: facts}, facts.Reply, facts.WorkItem.ID
 	if facts.Commit != "" {
-		diff, err := review.Diff.Call(v.r.Context(), s.board.As(v.session.caller), review.DiffRequest{ID: id, Cached: reply.Stale})
+		diff, err := look.Diff.Call(v.r.Context(), s.board.As(v.session.caller), look.DiffRequest{ID: id, Cached: reply.Stale})
 		if err != nil {
 			content.Unseen = lease.AsError(err)
 		} else {

@@ -12,10 +12,10 @@ import (
 	"slices"
 	"time"
 
+	"acop/internal/agent"
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/service"
-	"acop/internal/work/preset"
 	"acop/lease"
 )
 
@@ -27,7 +27,7 @@ type Fleet struct {
 	Dir     string
 	Command []string
 	// Preset, if there is one, completes Command and gives it a prompt.
-	Preset *preset.Preset
+	Preset *agent.Preset
 	Claim  engine.ClaimRequest
 	// Patience is for claims without Loop. Its clock is the one that ends leases.
 	Patience service.Patience

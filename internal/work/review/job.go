@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"acop/internal/agent"
 	"acop/internal/checkout"
 	"acop/internal/checkout/publish"
 	"acop/internal/engine"
@@ -64,7 +65,7 @@ func (j *Job) execute(ctx context.Context) error {
 	}
 	if err := errors.Join(
 		os.WriteFile(j.file("change.patch"), []byte(patch), 0o600),
-		os.WriteFile(j.file("brief.txt"), []byte(brief(j.Taken, patchFile, j.file("verdict.txt"))), 0o600),
+		os.WriteFile(j.file("brief.txt"), []byte(agent.ReviewBrief(j.Taken, patchFile, j.file("verdict.txt"))), 0o600),
 	); err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func (j *Job) execute(ctx context.Context) error {
 func (j *Job) askPreset(ctx context.Context, watch *fleet.Watch, cmd *exec.Cmd, patch, patchFile string) error {
 	defer j.connect(cmd)()
 	out := cmd.Stdout
-	answer := j.Preset.Review(cmd, describeWork(j.Taken, patchFile), patch, j.files)
+	answer := j.Preset.Review(cmd, agent.DescribeWork(j.Taken, patchFile), patch, j.files)
 	err := watch.Run(ctx, cmd, j.TimeLimit)
 	fmt.Fprintln(out, text.Block(answer.String()))
 	if verdict, found := answer.Verdict(); found && err == nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"acop/internal/agent"
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/text"
@@ -45,7 +46,7 @@ func (j *Job) Run(interruptible context.Context) (outcome Outcome) {
 	quick := failure != nil && j.ran < atOnce && (j.TimeLimit == 0 || j.ran < j.TimeLimit)
 
 	// A command that fails may have meant to reject, but its acceptance is in doubt.
-	switch verdict, reason, unread := readVerdict(j.file("verdict.txt")); {
+	switch verdict, reason, unread := agent.ReadVerdict(j.file("verdict.txt")); {
 	case unread == nil && (failure == nil || (verdict == Reject && !interrupted)):
 		if outcome, failure = j.decide(ctx, verdict, reason); failure == nil {
 			j.record(j.ID(), nil)
@@ -140,3 +141,9 @@ func (j *Job) giveBack(ctx context.Context, cause error, counts bool) Outcome {
 	outcome.Failure = failure.About(j.ID())
 	return outcome
 }
+
+// The verdicts.
+const (
+	Accept = agent.Accept
+	Reject = agent.Reject
+)

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"acop/internal/agent"
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/service"
-	"acop/internal/work/preset"
 	"acop/lease"
 )
 
@@ -31,7 +31,7 @@ type Reviewer struct {
 	Command []string
 	Setup   string
 	// Preset, if there is one, completes Command and gives it a prompt.
-	Preset *preset.Preset
+	Preset *agent.Preset
 	// TimeLimit of zero is none, and TTLSeconds of zero the board's.
 	TimeLimit  time.Duration
 	TTLSeconds int64

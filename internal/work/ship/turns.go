@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"acop/internal/agent"
 	"acop/internal/checkout"
 	"acop/internal/deliver"
 	"acop/internal/engine"
@@ -12,7 +13,6 @@ import (
 	"acop/internal/text"
 	"acop/internal/ui"
 	"acop/internal/work/fleet"
-	"acop/internal/work/preset"
 	"acop/internal/work/review"
 	"acop/lease"
 )
@@ -77,10 +77,10 @@ func (r *run) makeCrew(ctx context.Context) error {
 		Setup: file.Fleet.Setup, TimeLimit: file.Fleet.Limit(), TTLSeconds: r.TTLSeconds, Patience: patience,
 		Line: func(id, line string) { r.view.output(reviewing, id, line) },
 	}
-	if r.fleet.Command, r.fleet.Preset, err = preset.Command(r.Work); err != nil {
+	if r.fleet.Command, r.fleet.Preset, err = agent.Command(r.Work); err != nil {
 		return err
 	}
-	if r.reviewer.Command, r.reviewer.Preset, err = preset.Command(r.Review); err != nil {
+	if r.reviewer.Command, r.reviewer.Preset, err = agent.Command(r.Review); err != nil {
 		return err
 	}
 	r.lander = deliver.Lander{

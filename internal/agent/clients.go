@@ -1,4 +1,4 @@
-package preset
+package agent
 
 // client is how one agent runs without a terminal. Each reads its prompt on standard input, and prints its answer on standard output.
 type client struct {

@@ -1,4 +1,4 @@
-package review
+package agent
 
 import (
 	"fmt"
@@ -15,12 +15,13 @@ Give a verdict: write accept or reject on the first line of the file %s ($ACOP_V
 Or run acop accept %s, or acop reject %[2]s --reason TEXT. Exit status 0 alone accepts nothing.
 `
 
-// brief is what a review command is told. patchFile is "" if nothing changed.
-func brief(taken *engine.ReviewResult, patchFile, verdictFile string) string {
-	return fmt.Sprintf(howToReview, verdictFile, text.ShellWord(taken.WorkItem.ID)) + describeWork(taken, patchFile)
+// ReviewBrief is what a review command is told. patchFile is "" if nothing changed.
+func ReviewBrief(taken *engine.ReviewResult, patchFile, verdictFile string) string {
+	return fmt.Sprintf(howToReview, verdictFile, text.ShellWord(taken.WorkItem.ID)) + DescribeWork(taken, patchFile)
 }
 
-func describeWork(taken *engine.ReviewResult, patchFile string) string {
+// DescribeWork is the part of a review's brief that is about the work.
+func DescribeWork(taken *engine.ReviewResult, patchFile string) string {
 	item, done := taken.WorkItem, taken.Completion
 	var b strings.Builder
 	// Others' words are indented, so that they cannot pass for a heading.

@@ -1,4 +1,4 @@
-package review
+package look
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package review
+package agent
 
 import (
 	"cmp"
@@ -28,7 +28,8 @@ const (
 
 var errNoVerdict = errors.New("the command ran neither acop accept nor acop reject, and wrote nothing to $ACOP_VERDICT")
 
-func readVerdict(path string) (verdict, reason string, err error) {
+// ReadVerdict reads the file that a review command has written.
+func ReadVerdict(path string) (verdict, reason string, err error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", "", errNoVerdict

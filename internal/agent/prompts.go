@@ -1,6 +1,7 @@
-package preset
+package agent
 
-const largestPatchShown = 100 << 10
+// LargestPatchShown is the most that a prompt holds. A larger patch is only named.
+const LargestPatchShown = 100 << 10
 
 const workPrompt = `Do one work item in the current directory. acop started you, and nobody is there to answer or to approve anything.
 

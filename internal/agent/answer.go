@@ -1,4 +1,4 @@
-package preset
+package agent
 
 import (
 	"cmp"

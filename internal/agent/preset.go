@@ -1,8 +1,8 @@
-// Package preset turns the name of a coding agent into a headless command with a prompt, and reads the agent's final answer.
+// Package agent turns the name of a coding agent into a headless command with a prompt, and reads the agent's final answer.
 //
 // A preset leaves the agent's sandbox and permission checks on. The agent may then be unable to write .git or to reach the
 // board, so all that it has to tell acop goes in its final answer.
-package preset
+package agent
 
 import (
 	"os/exec"
@@ -71,7 +71,7 @@ func (p *Preset) Work(cmd *exec.Cmd, brief string, checks []string) *Answer {
 // Review makes cmd judge the change in the brief. The directory files has the whole patch.
 func (p *Preset) Review(cmd *exec.Cmd, brief, patch, files string) *Answer {
 	prompt := reviewPrompt + "\n" + brief
-	if len(patch) > largestPatchShown {
+	if len(patch) > LargestPatchShown {
 		prompt += "\nThe patch is too long to show here. Read its file.\n"
 	} else if patch != "" {
 		prompt += "\nThe patch\n  " + strings.ReplaceAll(strings.ToValidUTF8(patch, "\ufffd"), "\n", "\n  ") + "\n"

@@ -1,6 +1,6 @@
-// Package review looks at the code of completed work, for diff, accept and consume, and runs review commands: see [Reviewer].
+// Package look looks at the code of completed work, for diff, accept and consume.
 // The change is base..commit as git computes it; the stored list of files is only checked against that.
-package review
+package look
 
 import (
 	"context"
