@@ -93,22 +93,19 @@ func (r *request) unknown(cause error) error {
 func (s *Store) submit(r *request) error {
 	r.done = make(chan error, 1)
 	expired := r.ctx.Done()
-	s.mu.Lock()
-	s.queue = append(s.queue, r)
-	if !s.driving {
-		s.driving = true
-		go (&driver{Store: s}).Run()
-	}
-	s.mu.Unlock()
-	select {
-	case s.arrived <- struct{}{}:
-	default:
+	sharing, _ := r.ctx.Value(sharerKey{}).(*sharer)
+	held := sharing != nil && r.decide != nil && sharing.arrive(s, r)
+	if !held {
+		s.enqueue(r)
 	}
 
 	select {
 	case err := <-r.done:
 		return err
 	case <-expired:
+	}
+	if held && sharing.push.withdraw(r) {
+		return s.timedOut()
 	}
 	s.mu.Lock()
 	at := slices.Index(s.queue, r)
@@ -121,6 +118,21 @@ func (s *Store) submit(r *request) error {
 	}
 	// Only the driver knows whether the commit has left.
 	return <-r.done
+}
+
+// enqueue gives requests to the driver, which takes them in one turn.
+func (s *Store) enqueue(requests ...*request) {
+	s.mu.Lock()
+	s.queue = append(s.queue, requests...)
+	if !s.driving {
+		s.driving = true
+		go (&driver{Store: s}).Run()
+	}
+	s.mu.Unlock()
+	select {
+	case s.arrived <- struct{}{}:
+	default:
+	}
 }
 
 func (s *Store) timedOut() error { return failure(TimedOut, "%s did not answer in time", s.place()) }

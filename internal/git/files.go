@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 
 	"acop/lease"
@@ -116,17 +117,21 @@ func (r *Repo) RootEntries(ctx context.Context, commit string) (map[string]lease
 	return r.listTree(ctx, "--end-of-options", commit)
 }
 
-// Patch returns base..commit as git apply takes it; an empty base is an empty tree.
+// WritePatch writes base..commit as git apply takes it, without holding it; an empty base is an empty tree.
 // Every file counts as text, since an attribute or one zero byte would otherwise hide its content.
-func (r *Repo) Patch(ctx context.Context, base, commit string) (string, error) {
+func (r *Repo) WritePatch(ctx context.Context, w io.Writer, base, commit string) error {
 	base, err := r.orEmptyTree(ctx, base)
 	if err != nil {
-		return "", err
+		return err
 	}
-	var patch strings.Builder
-	err = r.stream(ctx, &patch, "diff-tree", "-r", "--patch", "--text", "--no-ext-diff", "--no-textconv", "--no-color",
+	return r.stream(ctx, w, "diff-tree", "-r", "--patch", "--text", "--no-ext-diff", "--no-textconv", "--no-color",
 		"--find-renames", "--ignore-submodules=none", "--submodule=short", "--end-of-options", base, commit, "--")
-	if err != nil {
+}
+
+// Patch returns what [Repo.WritePatch] writes.
+func (r *Repo) Patch(ctx context.Context, base, commit string) (string, error) {
+	var patch strings.Builder
+	if err := r.WritePatch(ctx, &patch, base, commit); err != nil {
 		return "", err
 	}
 	return patch.String(), nil
