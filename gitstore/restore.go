@@ -53,13 +53,6 @@ func (s *Store) Compare(ctx context.Context) (Divergence, error) {
 	return d, err
 }
 
-// Settle is the former name of [Store.Reconcile].
-//
-// Deprecated: Use Reconcile.
-func (s *Store) Settle(ctx context.Context, d Divergence, tip Hash) (keptAt string, err error) {
-	return s.Reconcile(ctx, d, tip)
-}
-
 // Reconcile makes tip the truth for the owner and for this repository, provided
 // that the owner is still as it was compared. A side that loses commits is kept
 // in a local ref, whose name is returned.

@@ -21,33 +21,6 @@ const (
 // Roles lists the roles that an agent can have. The first is the default.
 func Roles() []Role { return []Role{RoleWorker, RoleProducer, RoleReviewer, RoleLead} }
 
-// rolesFor lists the roles that may use a verb. What is not named is a lead's alone.
-func rolesFor(verb string) []Role {
-	switch verb {
-	case "claim", "renew", "heartbeat", "release", "complete":
-		return []Role{RoleWorker, RoleLead}
-	case "create", "import", "edit", "cancel", "supersede":
-		return []Role{RoleProducer, RoleLead}
-	case "review", "accept", "reject", "consume", "land", "revoke", "exception":
-		return []Role{RoleReviewer, RoleLead}
-	case "unblock", "answer":
-		return []Role{RoleProducer, RoleReviewer, RoleLead}
-	case "post", "block", "ask", "evidence", "flow-approve":
-		return Roles()
-	}
-	return []Role{RoleLead}
-}
-
-// Authorize refuses a verb that none of the agent's roles may use.
-func Authorize(agent string, roles []Role, verb string) error {
-	allowed := rolesFor(verb)
-	if slices.ContainsFunc(roles, func(role Role) bool { return slices.Contains(allowed, role) }) {
-		return nil
-	}
-	return Errorf(CodeForbidden, "%s needs the role %s, and %s has %s", verb, joinRoles(allowed, " or "), agent, joinRoles(roles, " and ")).
-		Hint("ask a lead to do it, or to give you the role")
-}
-
 // CheckStandsFor refuses an agent whose roles do not let it act in a capacity that a
 // flow or a requirement names, such as review_agent. One that acop does not know is a
 // lead's. Nil roles are those of an open board, and allow all.

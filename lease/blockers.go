@@ -63,11 +63,6 @@ func (it *Item) Blocking() []Blocker {
 	return blocking
 }
 
-// Settle is the former name of [Item.UpdateStatus].
-//
-// Deprecated: Use UpdateStatus.
-func (it *Item) Settle() { it.UpdateStatus() }
-
 // UpdateStatus moves an unclaimed item between ready and blocked to match its blockers.
 func (it *Item) UpdateStatus() {
 	switch it.Status() {

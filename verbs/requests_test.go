@@ -130,16 +130,3 @@ func TestARetryIsNotFollowedByItsRequest(t *testing.T) {
 	w.wantStatus("api", lease.Claimed)
 	w.wantStatus("web", lease.Ready)
 }
-
-func TestAFormat1BoardDecidesNoRequest(t *testing.T) {
-	t.Parallel()
-	w := &world{t: t, owner: fixtures.Remote(t), clock: fixtures.NewClock()}
-	dir := fixtures.Clone(t, w.owner)
-	try(verbs.Init(t.Context(), verbs.Options{Dir: dir, Agent: "lead", Now: w.clock.Now}, verbs.InitRequest{Format: 1})).ok(t)
-	w.lead, w.bob = w.open(dir, "lead"), w.open(fixtures.Clone(t, w.owner), "bob")
-	w.behind()
-	w.leave("claim", w.body("claim", `{"work_item_id":"filler"}`))
-	try(w.bob.Create(t.Context(), draft("own"))).ok(t)
-	equal(t, "requests", w.requests(), "")
-	equal(t, "commits by cy", fixtures.Git(t, w.owner, "log", "--author=cy", boardRef), "")
-}

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -22,8 +21,6 @@ type InitRequest struct {
 	Ref    string `json:"ref,omitempty" flag:"ref,nonempty" help:"keep the board in <REF> (default refs/acop/state)"`
 	// Signed starts a roster with the caller as its lead, if the board has none, and pins its root of trust.
 	Signed bool `json:"signed,omitempty" flag:"signed" help:"require SSH signatures from now on, with you as the first lead"`
-	// Format is the version of a new board's layout; zero means the newest. A board that exists must have it.
-	Format int `json:"format_version,omitempty" flag:"format" help:"start the board at format <VERSION>; 1 lets an older acop use it (default: the newest)"`
 }
 
 // InitResult says where the board is.
@@ -45,9 +42,6 @@ type InitResult struct {
 
 // Init creates a board, adopts the one that is there, moves this repository's to a new place, or follows one that has moved.
 func Init(ctx context.Context, options engine.Options, extensions engine.Extensions, req InitRequest) (*InitResult, error) {
-	if req.Format < 0 || req.Format > board.NewestFormat {
-		return nil, lease.Invalid("format", "must be from 1 to %d", board.NewestFormat)
-	}
 	var move settings.Move
 	b, err := engine.OpenAt(ctx, options, extensions, func(repo *git.Repo) (_ settings.Location, err error) {
 		move, err = settings.Plan(ctx, repo, req.Remote, req.Ref, req.Local)
@@ -69,7 +63,7 @@ func Init(ctx context.Context, options engine.Options, extensions engine.Extensi
 	moved := result.Outcome != ""
 	if !moved {
 		if result.Outcome, err = establish(ctx, b, req); err != nil {
-			return nil, blameOldHook(engine.Explain(err), "acop init; or start with: acop init --format 1")
+			return nil, engine.Explain(err)
 		}
 	}
 	move.To = b.Location()
@@ -103,14 +97,11 @@ func establish(ctx context.Context, b *engine.Board, req InitRequest) (string, e
 	record := board.Record{Verb: "init", Subject: "init: start the board", Agent: b.Agent(), Operation: engine.NewOperationID(), At: b.Now()}
 	created, err := b.Store().Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		if tree.Commit() != "" {
-			v, err := b.Files().At(tree)
-			if err == nil && req.Format != 0 && req.Format != v.Format() {
-				err = lease.Invalid("format", "the board exists, and has format %d", v.Format()).Hint("drop --format; acop upgrade raises a format")
-			}
+			_, err := b.Files().At(tree)
 			return nil, err
 		}
 		commit := record.Commit()
-		if err := b.Files().Unchecked(tree).Start(cmp.Or(req.Format, board.NewestFormat)); err != nil || !req.Signed {
+		if err := b.Files().Unchecked(tree).Start(); err != nil || !req.Signed {
 			return commit, err
 		}
 		roster, key, err := founder(b)

@@ -266,17 +266,6 @@ func (m mutation) apply(store *gitstore.Store, commit *gitstore.Commit, circumst
 	return must(table.Extensions.Trust("", func(string) {}).Broken(step))
 }
 
-func TestReleasedAuthorizeAgreesWithTheRows(t *testing.T) {
-	for _, row := range table.Verbs {
-		for _, role := range append(lease.Roles(), lease.RoleRelay) {
-			want := role == lease.RoleLead || slices.Contains(row.Roles, role)
-			if got := lease.Authorize("ann", []lease.Role{role}, row.Name) == nil; row.Roles != nil && got != want {
-				t.Errorf("%s as %s: lease.Authorize allows it: %v, the row: %v", row.Name, role, got, want)
-			}
-		}
-	}
-}
-
 func TestBlockAfterCancelledUpstreamVerifies(t *testing.T) {
 	t.Parallel()
 	s, ctx := newScene(t), t.Context()

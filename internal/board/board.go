@@ -97,8 +97,8 @@ func (v *View) Close() {
 }
 
 // Start writes the files of an empty board.
-func (v *View) Start(version int) error {
-	if err := v.Store(FormatFile, format{ProtocolVersion: lease.Version, FormatVersion: version}); err != nil {
+func (v *View) Start() error {
+	if err := v.Store(FormatFile, format{ProtocolVersion: lease.Version, FormatVersion: NewestFormat}); err != nil {
 		return err
 	}
 	return v.PutPolicy(lease.DefaultPolicy())
@@ -167,7 +167,7 @@ func (v *View) decodeAnySize(path string, data []byte, record Validator) error {
 // Store writes a record as indented JSON, and keeps the unknown fields of the version that was read.
 func (v *View) Store(path string, record any) (err error) {
 	var stored []byte
-	if v.Format() >= 2 && (v.files.sawUnknown.Load() || path == FormatFile) {
+	if v.files.sawUnknown.Load() || path == FormatFile {
 		if stored, err = v.storedVersion(path); err != nil {
 			return err
 		}

@@ -1,25 +1,22 @@
 package board
 
 import (
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 
 	"acop/gitstore"
 	"acop/internal/text"
 	"acop/lease"
 )
 
-// NewestFormat is the last layout that this program reads, and the one that new boards get.
+// NewestFormat is the last layout that this program reads, and the only one that it writes.
 const NewestFormat = 2
 
 // UpgradeVerb is the verb of the commit that raises a board's format.
 const UpgradeVerb = "upgrade"
 
-// rolesFeature is listed by the first change to a roster, before anybody but a lead can write. An acop
-// that reads only format 1 then meets a lead's commit that it cannot judge first, and calls nothing forged.
+// rolesFeature is listed by some signed boards. It asks nothing of this program, which no longer lists it.
 const rolesFeature = "roles"
 
 var knownFeatures = []string{rolesFeature}
@@ -126,39 +123,10 @@ func (v *View) Upgrade() error {
 	return v.changeFormat(func(f *format) { f.FormatVersion = NewestFormat })
 }
 
-// NeedFormat2 refuses, on a format 1 board, something that such a board cannot hold.
-func (v *View) NeedFormat2(what string) error {
-	if v.Format() != 1 {
-		return nil
-	}
-	return lease.Errorf(lease.CodeUsage, "%s needs a board of format 2, and this one has format 1", what).Hint("acop upgrade")
-}
-
-// format1JSON names every file and field of format 1, and never changes.
-//
-//go:embed format1.json
-var format1JSON []byte
-
-var format1Verbs = strings.Fields(`accept agents block cancel claim complete compliance-load config consume create edit evidence exception
-	flow-approve flow-load heartbeat import init move post recover reject release renew revoke supersede token unblock`)
-
-// CheckVerb refuses a commit that the board's format has no verb for.
-func (v *View) CheckVerb(verb string) error {
-	if slices.Contains(format1Verbs, verb) {
-		return nil
-	}
-	return v.NeedFormat2(verb)
-}
-
-// Put writes a file, if the board's format has a place for all that it holds. Every record is stored through it.
+// Put writes a file, if this program may change the board. Every record is stored through it.
 func (v *View) Put(path string, data []byte) error {
 	if err := v.CheckWritable(); err != nil {
 		return err
-	}
-	if v.Format() == 1 && path != FormatFile {
-		if later := beyondFormat1(path, data); later != "" {
-			return v.NeedFormat2(later)
-		}
 	}
 	v.written = append(v.written, path)
 	return v.Tree.Put(path, data)

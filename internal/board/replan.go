@@ -49,14 +49,13 @@ func (v *View) CheckAcceptor(agent string, item *lease.Item) error {
 }
 
 // CheckIncluded refuses an agent who completed code for one of the other items whose commits an item's change holds.
-// Format 1 lets that pass once somebody has accepted the other item.
 func (v *View) CheckIncluded(agent string, item *lease.Item, included []string) error {
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(included))) {
 		_, current, err := Current(v.Item, id)
 		if err != nil {
 			return err
 		}
-		if current == nil || (v.Format() == 1 && current.Status().Delivered()) {
+		if current == nil {
 			continue
 		}
 		named, err := v.Item(id)

@@ -37,17 +37,6 @@ func (v *View) PutRoster(roster *lease.Roster) error {
 	if err := roster.Validate(); err != nil {
 		return err
 	}
-	earlier, err := v.Lookup(RosterFile)
-	if earlier != "" && v.Format() >= 2 {
-		err = v.changeFormat(func(f *format) {
-			if !slices.Contains(f.ReaderFeatures, rolesFeature) {
-				f.ReaderFeatures = append(slices.Clip(f.ReaderFeatures), rolesFeature)
-			}
-		})
-	}
-	if err != nil {
-		return err
-	}
 	return v.Store(RosterFile, rosterFile{lease.Version, roster})
 }
 

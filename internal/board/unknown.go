@@ -7,58 +7,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tailscale/hujson"
 )
-
-// shape is the fields that an object, or each object of a list, may have. The name * stands for any, and nil allows everything.
-type shape map[string]shape
-
-// format1Shapes is by file, or by directory with a final slash.
-var format1Shapes = sync.OnceValue(func() (shapes shape) {
-	_ = json.Unmarshal(format1JSON, &shapes) // If this failed, no write would pass.
-	return shapes
-})
-
-// beyondFormat1 names the file or its first field if format 1 lacks it, and is otherwise empty.
-func beyondFormat1(path string, data []byte) string {
-	for place, known := range format1Shapes() {
-		if path != place && (!strings.HasSuffix(place, "/") || !strings.HasPrefix(path, place)) {
-			continue
-		}
-		value, err := hujson.Parse(data)
-		if err != nil {
-			break
-		}
-		return known.stranger(value)
-	}
-	return "the file " + path
-}
-
-func (s shape) stranger(value hujson.Value) string {
-	if s == nil {
-		return ""
-	}
-	for _, element := range elements(value) {
-		if field := s.stranger(element); field != "" {
-			return field
-		}
-	}
-	for _, member := range members(value) {
-		inner, known := s[nameOf(member)]
-		if !known {
-			inner, known = s["*"]
-		}
-		if !known {
-			return "the field " + nameOf(member)
-		}
-		if field := inner.stranger(member.Value); field != "" {
-			return field
-		}
-	}
-	return ""
-}
 
 // withUnknown encodes a record along with the fields of its stored version that this program does not know.
 func withUnknown(record any, stored []byte) ([]byte, error) {

@@ -7,22 +7,6 @@ import (
 	"acop/lease"
 )
 
-func TestBeyondFormat1(t *testing.T) {
-	for _, c := range []struct{ path, data, want string }{
-		{"items/a/b/x.json", `{"work_item": {"title": "t"}, "blockers": [{"summary": "s"}]}`, ""},
-		{"items/a/b/x.json", `{"acop": {"completion": {"digest": "d"}}}`, "the field digest"},
-		{"items/a/b/x.json", `{"blockers": [{}, {"since": 1}]}`, "the field since"},
-		{"flows/f.json", `{"acop": {"closed_lanes": {"any": [{"summary": "s"}]}}}`, ""},
-		{"receipts/d/a/b/x.json", `{"reply": {"anything": 1}}`, ""},
-		{"compliance/other.json", `{}`, "the file compliance/other.json"},
-		{"policy.json.old", `{}`, "the file policy.json.old"},
-	} {
-		if got := beyondFormat1(c.path, []byte(c.data)); got != c.want {
-			t.Errorf("%s with %s: got %q, want %q", c.path, c.data, got, c.want)
-		}
-	}
-}
-
 func TestWithUnknown(t *testing.T) {
 	type element struct {
 		ID   string `json:"id"`

@@ -31,7 +31,7 @@ func changeOf(item *lease.Item) *lease.Change {
 func (p *pass) readAccepted(ctx context.Context, first bool) (*acceptedWork, error) {
 	wanted := set.Set[string]{}
 	err := p.readBoard(ctx, first, func(v *engine.View) (*engine.Reply, error) {
-		if err := v.NeedFormat2("landing"); err != nil {
+		if err := v.CheckUpgraded(); err != nil {
 			return nil, err
 		}
 		for _, named := range slices.Concat(p.IDs, p.Only) {

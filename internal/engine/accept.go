@@ -102,9 +102,7 @@ func (tx *Tx) recordSight(looked, item *lease.Item, sight *Sight, policy lease.P
 	if err := tx.checkLookedAt(looked, item); err != nil || sight == nil || change == nil {
 		return nil, err
 	}
-	if tx.Format() > 1 {
-		acceptance.Digest, acceptance.Unseen = sight.Digest, sight.Unseen != nil
-	}
+	acceptance.Digest, acceptance.Unseen = sight.Digest, sight.Unseen != nil
 	switch {
 	case sight.Unseen != nil:
 		return []string{"accepted " + item.ID() + " without seeing its code: " + lease.AsError(sight.Unseen).Message}, nil

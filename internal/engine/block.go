@@ -92,8 +92,8 @@ func unblock(ctx context.Context, b *Board, req UnblockRequest) (*ItemResult, er
 		chosen := func(blocker lease.Blocker) bool { return req.Code == "" || blocker.Code == req.Code }
 		cleared := item.Resolve(func(blocker lease.Blocker) bool { return chosen(blocker) && !item.Derives(blocker) })
 		if cleared > 0 || item.Status() == lease.RequiresAttention {
-			// On a format 1 board, unblock posts no note.
-			if item.Decide(); strings.TrimSpace(req.Reason) == "" || tx.Format() == 1 {
+			item.Decide()
+			if strings.TrimSpace(req.Reason) == "" {
 				return nil
 			}
 			_, err := tx.postAnswer(before, item, req.Reason)

@@ -68,9 +68,7 @@ func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult,
 		if err := item.CheckTrespass(done.Change, tx.Agent, tx.ActiveGrants, tx.Now); err != nil {
 			return nil, err
 		}
-		if tx.Format() > 1 {
-			done.Change = shortened(item, done.Change)
-		}
+		done.Change = shortened(item, done.Change)
 		from := item.Status()
 		if err := item.Complete(grant, done); err != nil {
 			return nil, err

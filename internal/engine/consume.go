@@ -48,7 +48,6 @@ type ConsumeRequest struct {
 	ID     string `json:"work_item_id" arg:"ID"`
 	Reason string `json:"reason,omitempty"`
 	// LandedIn is the commit with which the change reached its branch. Without it, consume looks on the main branch.
-	// A format 1 board does not keep it.
 	LandedIn string `json:"landed_in,omitempty"`
 }
 
@@ -82,9 +81,8 @@ func consume(ctx context.Context, b *Board, req ConsumeRequest) (*ItemResult, er
 			return err
 		case req.LandedIn == "" && absent == nil:
 			return tx.checkLookedAt(looked, item)
-		case tx.Format() > 1:
-			item.LandedIn = req.LandedIn
 		}
+		item.LandedIn = req.LandedIn
 		return absent
 	})
 }

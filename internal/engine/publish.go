@@ -77,7 +77,7 @@ func (b *Board) MayPublish(ctx context.Context, claim ClaimRef, cached bool) (*H
 		if err != nil {
 			return nil, err
 		}
-		return &HeldResult{Item: item, Grant: grant}, v.NeedFormat2("publishing work")
+		return &HeldResult{Item: item, Grant: grant}, v.CheckUpgraded()
 	})
 }
 

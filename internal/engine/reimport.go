@@ -125,7 +125,7 @@ func (r *repeat) followRounds(d *lease.Draft, first *lease.Item) (*lease.Item, e
 // untouched reports whether the file's word that the work is done can be taken. Workers tick boxes too,
 // and that must not stand in for the review of their work, undo a rejection or pass a flow's gate.
 func (r *repeat) untouched(item *lease.Item) bool {
-	return item.FencingToken == 0 && item.Supersedes == "" && item.Lane == "" && r.tx.Format() != 1
+	return item.FencingToken == 0 && item.Supersedes == "" && item.Lane == ""
 }
 
 // finish retires the items that were done elsewhere. The protocol has no step from ready to accepted,

@@ -119,9 +119,6 @@ func takeReview(ctx context.Context, b *Board, req ReviewRequest) (*ReviewResult
 }
 
 func (v *View) chooseReview(req ReviewRequest, sights map[string]*Sight) (*lease.Item, error) {
-	if err := v.NeedFormat2("review"); err != nil {
-		return nil, err
-	}
 	if !req.Next {
 		item, err := v.Get(req.ID)
 		switch {

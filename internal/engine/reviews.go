@@ -42,7 +42,7 @@ func listReviews(ctx context.Context, b *Board, req ReviewsRequest) (*ReviewsRes
 				roles = member.Roles
 			}
 		}
-		reviews := v.Format() > 1 && lease.CheckStandsFor(v.Agent, roles, "reviewer") == nil
+		reviews := lease.CheckStandsFor(v.Agent, roles, "reviewer") == nil
 		return result, v.eachCompleted(func(item *lease.Item) (bool, error) {
 			card, err := v.card(item)
 			if err != nil {

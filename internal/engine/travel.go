@@ -53,8 +53,8 @@ type carrying struct {
 
 var errStays = errors.New("only the caller's clone can decide this request")
 
-// takesRequests is false for a signed board, where a commit needs its author's key, and for one that an older acop shares.
-func (v *View) takesRequests() bool { return v.Members == nil && v.Format() > 1 }
+// takesRequests is false for a signed board, where a commit needs its author's key.
+func (v *View) takesRequests() bool { return v.Members == nil }
 
 // request describes a write that has been decided here, or is nil if it cannot travel.
 // One with a key cannot: a retry under that key could not withdraw the request, which might land after the retry had been refused.

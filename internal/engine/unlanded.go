@@ -8,11 +8,7 @@ import (
 )
 
 // resumeAfter offers the items again that waited for this one to land. One that still cannot start is blocked anew.
-// Format 1 lets no consume commit resolve a blocker; there, run does it.
 func (tx *Tx) resumeAfter(id string, seen set.Set[string]) error {
-	if tx.Format() == 1 {
-		return nil
-	}
 	dependents, err := tx.Dependents(id)
 	if err != nil {
 		return err

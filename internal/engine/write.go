@@ -55,11 +55,17 @@ func Write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, req
 		return nil, Explain(err)
 	}
 	results := map[*gitstore.Commit]P{}
-	accepted, err := b.store.Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
+	attempt := func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		result, commit, err := op.attempt(ctx, tree)
 		results[commit] = result
 		return commit, err
-	})
+	}
+	accepted, err := b.store.Update(ctx, attempt)
+	if errors.Is(err, errOldFormat) {
+		if err = b.upgradeOpenBoard(ctx); err == nil {
+			accepted, err = b.store.Update(ctx, attempt)
+		}
+	}
 	if failure, ok := errors.AsType[*gitstore.Error](err); ok && failure.Kind == gitstore.Unknown {
 		key := cmp.Or(b.caller.IdempotencyKey, retryKey(op.id, failure.Since))
 		unknown := lease.Errorf(lease.CodeOutcomeUnknown, "the write may have been applied: %s", failure.Message)
@@ -140,7 +146,7 @@ func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P,
 	if err != nil || (!tree.Changed() && len(tx.refs) == 0) {
 		return result, nil, err
 	}
-	if err := tx.CheckVerb(op.verb); err != nil {
+	if err := tx.checkNewestFormat(); err != nil {
 		return nil, nil, err
 	}
 	if err := op.keepReceipt(tx, result); err != nil {

@@ -43,13 +43,14 @@ func Prime(ctx context.Context, board engine.Service) (*Primer, error) {
 			primer.Held = append(primer.Held, grant.Claim)
 		}
 	}
-	primer.Reviews, primer.Reviewing = []lease.WorkItem{}, []engine.Card{}
-	// The list has just fetched. An older server has no such route, and the rest is of use without it.
-	if reviews, err := engine.Reviews.Call(ctx, board, engine.ReviewsRequest{Cached: true}); err == nil {
-		primer.ReviewsTotal, primer.Reviewing = len(reviews.Waiting), reviews.Held
-		for _, card := range reviews.Waiting[:min(len(reviews.Waiting), primerRows)] {
-			primer.Reviews = append(primer.Reviews, card.WorkItem)
-		}
+	// The list has just fetched.
+	reviews, err := engine.Reviews.Call(ctx, board, engine.ReviewsRequest{Cached: true})
+	if err != nil {
+		return nil, err
+	}
+	primer.Reviews, primer.ReviewsTotal, primer.Reviewing = []lease.WorkItem{}, len(reviews.Waiting), reviews.Held
+	for _, card := range reviews.Waiting[:min(len(reviews.Waiting), primerRows)] {
+		primer.Reviews = append(primer.Reviews, card.WorkItem)
 	}
 	return primer, nil
 }

@@ -64,10 +64,6 @@ func checkGates(v *board.View, item *lease.Item, from, to lease.Status, agent st
 		c.Worker = agent
 	}
 	reasons := c.Failures(from, to)
-	if len(reasons) == 0 && !c.Ordered {
-		c.Lenient = true // The first release checks a commit of format 1 too.
-		reasons = c.Failures(from, to)
-	}
 	if len(reasons) == 0 {
 		return nil
 	}

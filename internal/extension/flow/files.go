@@ -60,7 +60,7 @@ func worldOf(v *board.View, find func(id string) (*lease.Item, error), now time.
 		if err != nil {
 			return nil, time.Time{}, err
 		}
-		// The first release recomputes a stored outcome, and on format 1 must come to the same.
+		// The outcomes that a board of format 1 holds were computed by the lenient rules.
 		c.Lenient = !c.Ordered
 		unmet, until := c.Unmet(requirements)
 		return unmet, until, nil

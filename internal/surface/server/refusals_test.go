@@ -16,7 +16,7 @@ func TestRefusalsNameTheirCauseAndWriteNothing(t *testing.T) {
 	remote := fixtures.Remote(t)
 	clone := fixtures.Clone(t, remote)
 	controls, _ := filepath.Abs("../../../docs/examples/controls.yaml")
-	for _, args := range [][]string{{"init", "--format", "1"}, {"compliance", "load", controls}, {"create", "Q", "--id", "q"}} {
+	for _, args := range [][]string{{"init"}, {"compliance", "load", controls}, {"create", "Q", "--id", "q"}} {
 		if result := fixtures.Acop(t, clone, args...); result.Exit != 0 {
 			t.Fatal(result)
 		}

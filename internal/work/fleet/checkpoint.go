@@ -27,7 +27,7 @@ func (f *Fleet) Prepare(ctx context.Context) error {
 	if !f.Push || direct == nil {
 		return nil
 	}
-	_, err := engine.Read(ctx, direct, func(v *engine.View) (*Result, error) { return &Result{}, v.NeedFormat2("publishing work") })
+	_, err := engine.Read(ctx, direct, func(v *engine.View) (*Result, error) { return &Result{}, v.CheckUpgraded() })
 	return err
 }
 

@@ -118,7 +118,7 @@ func (s *Ship) prepare(ctx context.Context) error {
 		return lease.Errorf(lease.CodeUsage, "--into needs the name of a branch, and %q is none", s.Into)
 	}
 	_, err := engine.ReadFresh(ctx, s.Worker, func(v *engine.View) (*engine.Reply, error) {
-		if err := v.NeedFormat2("acop ship"); err != nil {
+		if err := v.CheckUpgraded(); err != nil {
 			return nil, err
 		}
 		if err := s.checkLabel(v); err != nil {
