@@ -13,7 +13,8 @@ func (b Blocker) OfFlow() bool {
 	return b.Code == BlockerGate || b.Code == BlockerStage || b.Code == BlockerAcceptance
 }
 
-// FullBlockerCode adds the prefix that the orchestration extension's own queries leave off its codes. Any other code stays as it is.
+// FullBlockerCode adds the prefix that the orchestration extension's own queries leave off its codes.
+// Any other code stays as it is.
 func FullBlockerCode(code string) string {
 	if full := (Blocker{Code: "orchestration." + code}); full.OfFlow() {
 		return full.Code
@@ -36,7 +37,8 @@ func (it *Item) Await(blockers []Blocker) {
 
 // Awaits reports whether Await would change nothing. Work that is done waits for no lane.
 func (it *Item) Awaits(blockers []Blocker) bool {
-	return !it.Status().Open() || slices.Equal(blockers, slices.DeleteFunc(slices.Clone(it.Blockers), func(b Blocker) bool { return !b.OfFlow() }))
+	return !it.Status().Open() || slices.Equal(blockers,
+		slices.DeleteFunc(slices.Clone(it.Blockers), func(b Blocker) bool { return !b.OfFlow() }))
 }
 
 // Join moves the item to a lane, or with "" out of its own.

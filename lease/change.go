@@ -50,7 +50,8 @@ func (c *Change) Paths() []string {
 	}
 	var paths []string
 	for _, file := range c.Files {
-		if paths = append(paths, file.Path); file.From != "" {
+		paths = append(paths, file.Path)
+		if file.From != "" {
 			paths = append(paths, file.From)
 		}
 	}
@@ -78,7 +79,9 @@ func (it *Item) unowned(change *Change) []string {
 
 // CheckTrespass refuses a change to a file that the item does not own, and another worker's live claim does.
 // The claims are read only if there is such a file.
-func (it *Item) CheckTrespass(change *Change, worker string, activeGrants func() ([]*Grant, error), now time.Time) error {
+func (it *Item) CheckTrespass(
+	change *Change, worker string, activeGrants func() ([]*Grant, error), now time.Time,
+) error {
 	foreign := it.unowned(change)
 	if len(foreign) == 0 {
 		return nil
@@ -94,7 +97,8 @@ func (it *Item) CheckTrespass(change *Change, worker string, activeGrants func()
 		if at := grant.Touched(foreign); at >= 0 {
 			conflict := grant.Conflict(it.ID(), foreign[at], now)
 			conflict.Message = "the change for " + conflict.Message
-			return conflict.Hint("take %s out of your change, or wait for that claim to end; you still hold yours", text.ShellWord(foreign[at]))
+			return conflict.Hint("take %s out of your change, or wait for that claim to end; you still hold yours",
+				text.ShellWord(foreign[at]))
 		}
 	}
 	return nil
@@ -143,7 +147,8 @@ type Check struct {
 // Checked returns the passing run that answers a requirement for the completed commit, or nil.
 func (c *Completion) Checked(requirementID string) *Check {
 	for _, e := range c.Evidence {
-		if e.RequirementID == requirementID && e.Check != nil && e.Check.ExitStatus == 0 && c.Change != nil && e.Check.Commit == c.Change.Commit {
+		if e.RequirementID == requirementID && e.Check != nil && e.Check.ExitStatus == 0 && c.Change != nil &&
+			e.Check.Commit == c.Change.Commit {
 			return e.Check
 		}
 	}

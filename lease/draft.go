@@ -41,7 +41,8 @@ func NewItem(d *Draft, producer string, now time.Time, importing bool) (*Item, e
 		return nil, err
 	}
 	if !importing && !CanMove("", status) {
-		return nil, Invalid("work_item.status", "a new item must be ready, blocked or requires_attention, not %s", status)
+		return nil, Invalid("work_item.status", "a new item must be ready, blocked or requires_attention, not %s",
+			status)
 	}
 	it := &Item{ProtocolVersion: Version, WorkItem: WorkItem{
 		ID: d.WorkItem.ID, ProtocolVersion: Version, Kind: Kinds()[0], CreatedAt: now,
@@ -82,7 +83,8 @@ func (it *Item) Revise(d *Draft) (*Item, error) {
 // Clone returns a copy whose blockers and upstream items can change on their own.
 func (it *Item) Clone() *Item {
 	next := *it
-	next.Blockers, next.Resolved, next.After = slices.Clone(it.Blockers), slices.Clone(it.Resolved), slices.Clone(it.After)
+	next.Blockers, next.Resolved, next.After = slices.Clone(it.Blockers), slices.Clone(it.Resolved), slices.Clone(
+		it.After)
 	next.Children = slices.Clone(it.Children)
 	return &next
 }
@@ -111,7 +113,8 @@ func (it *Item) SameTerms(other *Item) bool {
 	a, b := &it.WorkItem, &other.WorkItem
 	return a.Kind == b.Kind && slices.Equal(a.Paths, b.Paths) && slices.Equal(a.Symbols, b.Symbols) &&
 		slices.EqualFunc(it.Requirements, other.Requirements, func(x, y Requirement) bool {
-			return x.ID == y.ID && x.Kind == y.Kind && x.Summary == y.Summary && slices.Equal(x.ArtifactIDs, y.ArtifactIDs)
+			return x.ID == y.ID && x.Kind == y.Kind && x.Summary == y.Summary &&
+				slices.Equal(x.ArtifactIDs, y.ArtifactIDs)
 		})
 }
 
@@ -142,13 +145,15 @@ func (it *Item) merge(d *Draft) {
 	override(&it.FoundIn, d.FoundIn)
 	if d.Labels != nil {
 		seen := set.Set[string]{}
-		replace(&it.Labels, slices.DeleteFunc(slices.Clone(d.Labels), func(label string) bool { return !seen.Add(label) }))
+		replace(&it.Labels,
+			slices.DeleteFunc(slices.Clone(d.Labels), func(label string) bool { return !seen.Add(label) }))
 	}
 	it.Join(cmp.Or(d.Lane, it.Lane))
 	if len(d.Blockers) == 0 {
 		return
 	}
-	known, awaited, after := set.Of(slices.Concat(it.Resolved, it.Blockers)), set.By(it.Blockers, Blocker.upstream), set.Of(it.After)
+	known, awaited, after := set.Of(slices.Concat(it.Resolved, it.Blockers)), set.By(it.Blockers,
+		Blocker.upstream), set.Of(it.After)
 	for _, blocker := range d.Blockers {
 		if !blocker.OfEpic() && known.Add(blocker) && (blocker.DependsOn == "" || awaited.Add(blocker.DependsOn)) {
 			it.Blockers = append(it.Blockers, blocker)

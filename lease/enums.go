@@ -25,7 +25,10 @@ type EntryKind string
 
 // EntryKinds lists every entry kind. The first is the default.
 func EntryKinds() []EntryKind {
-	return []EntryKind{"finding", "hypothesis", "partial_result", "risk", "decision", "constraint", "review_request", "integration_note"}
+	return []EntryKind{
+		"finding", "hypothesis", "partial_result", "risk", "decision", "constraint", "review_request",
+		"integration_note",
+	}
 }
 
 // EntryStatus is the standing of a blackboard entry.

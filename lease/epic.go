@@ -59,7 +59,8 @@ func (it *Item) HasBlocker(code string) bool {
 	return slices.ContainsFunc(it.Blockers, func(b Blocker) bool { return b.Code == code })
 }
 
-// Derive gives open work one blocker with the code and the summary, or none for an empty summary. It reports whether that changed the item.
+// Derive gives open work one blocker with the code and the summary, or none for an empty summary.
+// It reports whether that changed the item.
 func (it *Item) Derive(code, summary string) bool {
 	blocker := Blocker{Code: code, Severity: "medium", Summary: summary}
 	if !it.Status().Open() || slices.Contains(it.Blockers, blocker) || (summary == "" && !it.HasBlocker(code)) {
@@ -80,13 +81,15 @@ func (it *Item) EndsWith(children []*Item) bool {
 		return false
 	}
 	return !slices.ContainsFunc(children, func(child *Item) bool {
-		return child.Status().Delivered() && !child.Imported && slices.ContainsFunc(it.Requirements, func(r Requirement) bool {
-			return !slices.ContainsFunc(child.Requirements, func(met Requirement) bool { return met.ID == r.ID })
-		})
+		return child.Status().Delivered() && !child.Imported &&
+			slices.ContainsFunc(it.Requirements, func(r Requirement) bool {
+				return !slices.ContainsFunc(child.Requirements, func(met Requirement) bool { return met.ID == r.ID })
+			})
 	})
 }
 
-// FinishEpic takes a ready epic through every status up to accepted, in the write of the agent who finished its last child.
+// FinishEpic takes a ready epic through every status up to accepted, in the write of the agent who
+// finished its last child.
 func (it *Item) FinishEpic(agent string, now time.Time) error {
 	if err := it.move("finished", Claimed, InProgress, Completed, Accepted); err != nil {
 		return err

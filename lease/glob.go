@@ -23,7 +23,8 @@ func CheckPath(field, pattern string) error {
 		return Invalid(field, `must not be empty; "." owns the whole repository`)
 	case len(pattern) > maxPathBytes:
 		return Invalid(field, "is %d bytes long; the limit is %d", len(pattern), maxPathBytes)
-	case path.IsAbs(slashed) || strings.HasPrefix(slashed[1:], ":/") || strings.HasPrefix(path.Clean(slashed)+"/", "../"):
+	case path.IsAbs(slashed) || strings.HasPrefix(slashed[1:], ":/") ||
+		strings.HasPrefix(path.Clean(slashed)+"/", "../"):
 		return Invalid(field, "%q must be relative to the repository's root, and stay inside it", pattern)
 	}
 	for _, segment := range segments(pattern) {
@@ -125,7 +126,8 @@ func (e *effort) matches(segment, name string) bool {
 }
 
 // advance takes the sorted offsets in name at which a pattern may start, and returns those at which it may end.
-// It follows all alternatives at once, where doublestar tries every combination. In a group it stops at a comma or a brace.
+// It follows all alternatives at once, where doublestar tries every combination.
+// In a group it stops at a comma or a brace.
 func (e *effort) advance(pattern, name string, at []int, inGroup bool) (rest string, reached []int) {
 	for pattern != "" && (inGroup || len(at) > 0) && !e.spend(1+len(at)) {
 		_, size := utf8.DecodeRuneInString(pattern)
@@ -163,7 +165,8 @@ func (e *effort) advance(pattern, name string, at []int, inGroup bool) (rest str
 func (e *effort) step(token, name string, at []int) []int {
 	next := at[:0]
 	for _, i := range at {
-		if _, size := utf8.DecodeRuneInString(name[i:]); size > 0 && !e.spend(len(token)) && doublestar.MatchUnvalidated(token, name[i:i+size]) {
+		if _, size := utf8.DecodeRuneInString(name[i:]); size > 0 && !e.spend(len(token)) &&
+			doublestar.MatchUnvalidated(token, name[i:i+size]) {
 			next = append(next, i+size)
 		}
 	}

@@ -61,7 +61,8 @@ func TestBracesMatchAsTheirExpansionsDo(t *testing.T) {
 // Trying each combination of these alternatives would never end.
 func TestManyBraceGroupsGetAnExactAnswer(t *testing.T) {
 	for _, groups := range []string{
-		strings.Repeat("{*,?}", 200), strings.Repeat("{a,a,}", 150), strings.Repeat("{a,", 200) + "*" + strings.Repeat("}", 200),
+		strings.Repeat("{*,?}", 200), strings.Repeat("{a,a,}", 150),
+		strings.Repeat("{a,", 200) + "*" + strings.Repeat("}", 200),
 	} {
 		g, name := holding("src/"+groups+".txt"), "src/"+strings.Repeat("a", 100)
 		for file, want := range map[string]bool{name + ".txt": true, name + ".go": false} {
@@ -116,7 +117,8 @@ func TestListsOverlapWhenAPairDoes(t *testing.T) {
 	list := func() (paths []string) {
 		for range 10 {
 			paths = append(paths, pick(dice, 1, "", "./", "x/../")+pick(dice, 1, strings.Split("abcdefghijABC", "")...)+
-				pick(dice, 1, strings.Split("abcdefghijK?", "")...)+pick(dice, 2, "a", "b", "/c", "/**/d", "*.go", "{a,b}", `\e`))
+				pick(dice, 1, strings.Split("abcdefghijK?", "")...)+pick(dice, 2, "a", "b", "/c", "/**/d", "*.go",
+				"{a,b}", `\e`))
 		}
 		return paths
 	}
@@ -125,7 +127,8 @@ func TestListsOverlapWhenAPairDoes(t *testing.T) {
 		want := slices.ContainsFunc(held, func(a string) bool {
 			return slices.ContainsFunc(asked, func(b string) bool { return pathOverlap(a, b) != "" })
 		})
-		if seen[want]++; (holding(held...).Overlap(asked, nil) != "") != want {
+		seen[want]++
+		if (holding(held...).Overlap(asked, nil) != "") != want {
 			t.Fatalf("%q and %q: want overlap = %t", held, asked, want)
 		}
 	}
@@ -141,7 +144,8 @@ func TestLimitsSpareWhatIsStored(t *testing.T) {
 	if err := grown.CheckLimits(stored); err != nil {
 		t.Error(err)
 	}
-	if grown.After = append(grown.After, "more"); !lease.HasCode(grown.CheckLimits(stored), lease.CodeLimit) {
+	grown.After = append(grown.After, "more")
+	if !lease.HasCode(grown.CheckLimits(stored), lease.CodeLimit) {
 		t.Error("a list past its limit may grow")
 	}
 }

@@ -110,16 +110,19 @@ func (g *Grant) CheckHolder(agent string) error {
 	var err *Error
 	switch {
 	case c.Worker != agent:
-		err = Errorf(CodeUnauthorizedWorker, "the claim on %s belongs to %s, and you are %s", c.WorkItemID, c.Worker, agent).
+		err = Errorf(CodeUnauthorizedWorker, "the claim on %s belongs to %s, and you are %s",
+			c.WorkItemID, c.Worker, agent).
 			Hint("acop show %s", arg)
 		err.Details.Holder = c.Worker
 	case c.Status == ClaimActive:
 		return nil
 	case c.Status == ClaimExpired:
-		err = Errorf(CodeLeaseExpired, "your lease on %s expired at %s; stop working on it", c.WorkItemID, g.EndedAt.Format(time.RFC3339)).
+		err = Errorf(CodeLeaseExpired, "your lease on %s expired at %s; stop working on it",
+			c.WorkItemID, g.EndedAt.Format(time.RFC3339)).
 			Hint("acop claim %s", arg)
 	case c.Status == ClaimRevoked:
-		err = Errorf(CodeClaimRevoked, "your claim on %s was revoked (%s); stop working on it", c.WorkItemID, g.EndReason).
+		err = Errorf(CodeClaimRevoked, "your claim on %s was revoked (%s); stop working on it",
+			c.WorkItemID, g.EndReason).
 			Hint("acop show %s", arg)
 	default:
 		err = Errorf(CodeClaimReleased, "your claim on %s was already released", c.WorkItemID).Hint("acop show %s", arg)

@@ -57,7 +57,9 @@ func TestNewItemStatus(t *testing.T) {
 		{given: "READY", importing: true},
 		{given: lease.Ready, blockers: blocker("made_up")},
 	} {
-		draft := lease.Draft{Document: lease.Document{WorkItem: lease.WorkItem{ID: "a", Status: test.given}, Blockers: test.blockers}}
+		draft := lease.Draft{
+			Document: lease.Document{WorkItem: lease.WorkItem{ID: "a", Status: test.given}, Blockers: test.blockers},
+		}
 		item, err := lease.NewItem(&draft, "lead", noon, test.importing)
 		switch {
 		case test.want == "":
@@ -69,7 +71,9 @@ func TestNewItemStatus(t *testing.T) {
 }
 
 func TestValidateDisbelievesAnEditedStatus(t *testing.T) {
-	for _, status := range []lease.Status{lease.Claimed, lease.InProgress, lease.Completed, lease.Accepted, lease.Consumed, "done"} {
+	for _, status := range []lease.Status{
+		lease.Claimed, lease.InProgress, lease.Completed, lease.Accepted, lease.Consumed, "done",
+	} {
 		item := newItem(t, lease.Document{})
 		item.WorkItem.Status = status
 		wantCode(t, item.Validate(), lease.CodeSchemaViolation)
@@ -77,8 +81,12 @@ func TestValidateDisbelievesAnEditedStatus(t *testing.T) {
 }
 
 func TestReviseTellsOmittedFromEmpty(t *testing.T) {
-	item := newItem(t, lease.Document{WorkItem: lease.WorkItem{Title: "kept", Paths: []string{"src"}, Symbols: []string{"Pay"}}})
-	next, err := item.Revise(&lease.Draft{HasScore: true, Document: lease.Document{WorkItem: lease.WorkItem{Paths: []string{}}}})
+	item := newItem(t, lease.Document{
+		WorkItem: lease.WorkItem{Title: "kept", Paths: []string{"src"}, Symbols: []string{"Pay"}},
+	})
+	next, err := item.Revise(&lease.Draft{
+		HasScore: true, Document: lease.Document{WorkItem: lease.WorkItem{Paths: []string{}}},
+	})
 	wantCode(t, err, "")
 	if w := next.WorkItem; w.Title != "kept" || len(w.Symbols) != 1 || len(w.Paths) != 0 || w.Actionability != 0 {
 		t.Errorf("revised to %+v", w)
@@ -102,7 +110,8 @@ func TestLeaseEndsAtItsExpiry(t *testing.T) {
 
 func TestCheckHolder(t *testing.T) {
 	for how, code := range map[lease.ClaimStatus]lease.Code{
-		lease.ClaimReleased: lease.CodeClaimReleased, lease.ClaimExpired: lease.CodeLeaseExpired, lease.ClaimRevoked: lease.CodeClaimRevoked,
+		lease.ClaimReleased: lease.CodeClaimReleased, lease.ClaimExpired: lease.CodeLeaseExpired,
+		lease.ClaimRevoked: lease.CodeClaimRevoked,
 	} {
 		item, grant := claimed(t, lease.Document{})
 		wantCode(t, grant.CheckHolder("ada"), "")
@@ -116,7 +125,9 @@ func TestCheckHolder(t *testing.T) {
 }
 
 func TestRefusedCompletionChangesNothing(t *testing.T) {
-	item, grant := claimed(t, lease.Document{Requirements: []lease.Requirement{lease.NewRequirement("test"), lease.NewRequirement("lint")}})
+	item, grant := claimed(t, lease.Document{
+		Requirements: []lease.Requirement{lease.NewRequirement("test"), lease.NewRequirement("lint")},
+	})
 	err := item.Complete(grant, &lease.Completion{Worker: "ada", Evidence: []lease.Evidence{{RequirementID: "test"}}})
 	wantCode(t, err, lease.CodeValidationRequired)
 	if missing := lease.AsError(err).Details.Missing; !slices.Equal(missing, []string{"lint"}) {

@@ -46,7 +46,9 @@ func (it *Item) CheckLimits(was *Item) error {
 		return err
 	}
 	stored := set.Of(was.WorkItem.Paths)
-	at := slices.IndexFunc(w.Paths, func(path string) bool { return strings.Count(path, "{") > maxBraceGroups && !stored[path] })
+	at := slices.IndexFunc(w.Paths, func(path string) bool {
+		return strings.Count(path, "{") > maxBraceGroups && !stored[path]
+	})
 	if at < 0 {
 		return nil
 	}

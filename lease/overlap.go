@@ -24,7 +24,8 @@ func (e *effort) spend(steps int) bool {
 // Up to this many entries on one side, trying every pair is quicker than an index.
 const fewEntries = 8
 
-// search returns the index of an entry that agrees with the name, or -1. It may miss one whose stem does not begin the name's.
+// search returns the index of an entry that agrees with the name, or -1.
+// It may miss one whose stem does not begin the name's.
 type search func(name string, stem func(string) string) int
 
 // finder returns a search of list, which will be asked for so many names.
@@ -108,7 +109,8 @@ func (g *Grant) Excludes() func(paths, symbols []string) bool {
 }
 
 func (e *effort) shared(g *Grant, paths, symbols []string) (shared string) {
-	if shared = firstShared(paths, g.Paths, pathStem, e.pathsOverlap); shared == "" {
+	shared = firstShared(paths, g.Paths, pathStem, e.pathsOverlap)
+	if shared == "" {
 		shared = firstShared(symbols, g.Symbols, bareSymbol, func(a, b string) bool {
 			return e.spend(1+min(len(a), len(b))/32) || within(a, b) || within(b, a)
 		})

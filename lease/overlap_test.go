@@ -121,7 +121,8 @@ func TestPatternsThatShareAFileOverlap(t *testing.T) {
 func TestCheckPath(t *testing.T) {
 	for path, valid := range map[string]bool{
 		".": true, "a": true, "src/**/*.go": true, "a/../b": true, "..hidden": true,
-		"": false, " ": false, "/src": false, `C:\src`: false, "..": false, "a/../../b": false, "src/[a": false, "{a/b,c}": false,
+		"": false, " ": false, "/src": false, `C:\src`: false, "..": false, "a/../../b": false, "src/[a": false,
+		"{a/b,c}": false,
 	} {
 		if err := lease.CheckPath("path", path); (err == nil) != valid {
 			t.Errorf("CheckPath(%q) = %v", path, err)

@@ -36,7 +36,8 @@ func (p Policy) TTL(requested int64) (int64, error) {
 		return 0, Invalid("requested_ttl_seconds", "must be at least 1")
 	case requested > p.MaxTTLSeconds:
 		longest := time.Duration(p.MaxTTLSeconds) * time.Second
-		return 0, Invalid("requested_ttl_seconds", "%d is longer than this board's longest TTL, %s", requested, longest).
+		return 0, Invalid("requested_ttl_seconds", "%d is longer than this board's longest TTL, %s",
+			requested, longest).
 			Hint("ask for %s at most and renew, or raise the limit: acop config max-ttl DURATION", longest)
 	}
 	return cmp.Or(requested, p.DefaultTTLSeconds), nil

@@ -40,8 +40,8 @@ type Acceptance struct {
 	Agent string    `json:"accepting_agent_uid"`
 	At    time.Time `json:"accepted_at_utc"`
 	Notes string    `json:"acceptance_notes,omitempty"`
-	// Digest identifies the change as git showed it to the acceptor. Unseen says that the acceptor could not get its commit.
-	// Neither is set for work without a commit, or on a format 1 board.
+	// Digest identifies the change as git showed it to the acceptor. Unseen says that the acceptor could not get its
+	// commit. Neither is set for work without a commit, or on a format 1 board.
 	Digest string `json:"change_digest,omitempty"`
 	Unseen bool   `json:"change_unseen,omitempty"`
 }

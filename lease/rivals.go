@@ -35,7 +35,9 @@ func NewRivals(grants []*Grant) *Rivals {
 
 // Exclude is [Grant.Excludes] for every claim in turn.
 func (r *Rivals) Exclude(paths, symbols []string) bool {
-	return slices.ContainsFunc(r.excludes, func(excludes func(_, _ []string) bool) bool { return excludes(paths, symbols) })
+	return slices.ContainsFunc(r.excludes, func(excludes func(_, _ []string) bool) bool {
+		return excludes(paths, symbols)
+	})
 }
 
 // ExcludeNearby is a quick [Rivals.Exclude], which asks only the claims that begin as the item does.

@@ -24,9 +24,12 @@ func TestNearbyRivalsAgreeWithEveryComparison(t *testing.T) {
 	}
 	owned := func() lease.GrantFacts {
 		paths := names([]int{1, 2, 12}[dice.IntN(3)], []string{"/", "/", `\`}[dice.IntN(3)],
-			"a", "A", "ab", "b", "c", "d", "e", "f", "é", "É", "İ", "i", "a.go", " a", ".", "..", "a*", "*.go", "**", "?b", "[ab]", "{a,b}c", "a{,b}")
+			"a", "A", "ab", "b", "c", "d", "e", "f", "é", "É", "İ", "i", "a.go", " a", ".", "..", "a*", "*.go", "**",
+			"?b", "[ab]", "{a,b}c", "a{,b}")
 		paths = slices.DeleteFunc(paths, func(p string) bool { return lease.CheckPath("", p) != nil })
-		return lease.GrantFacts{Paths: paths, Symbols: names(1, ".", "S", "s", "St", "T", "symbol:S", " S", "S#m", "U(", "")}
+		return lease.GrantFacts{
+			Paths: paths, Symbols: names(1, ".", "S", "s", "St", "T", "symbol:S", " S", "S#m", "U(", ""),
+		}
 	}
 	outcomes := map[bool]int{}
 	for range 300 {
@@ -37,8 +40,11 @@ func TestNearbyRivalsAgreeWithEveryComparison(t *testing.T) {
 		rivals := lease.NewRivals(grants)
 		for range 30 {
 			item := owned()
-			want := slices.ContainsFunc(grants, func(g *lease.Grant) bool { return g.Overlap(item.Paths, item.Symbols) != "" })
-			if near, all := rivals.ExcludeNearby(item.Paths, item.Symbols), rivals.Exclude(item.Paths, item.Symbols); near != want || all != want {
+			want := slices.ContainsFunc(grants, func(g *lease.Grant) bool {
+				return g.Overlap(item.Paths, item.Symbols) != ""
+			})
+			if near, all := rivals.ExcludeNearby(item.Paths, item.Symbols), rivals.Exclude(item.Paths,
+				item.Symbols); near != want || all != want {
 				for _, g := range grants {
 					t.Logf("held: %q %q", g.Paths, g.Symbols)
 				}

@@ -82,7 +82,8 @@ func (r *Roster) Validate() error {
 			return err
 		}
 		if m.Has(RoleRelay) && len(m.Roles) > 1 {
-			return Invalid("roles", "a relay has no other role, or its key could work as %s and accept as a token's agent", m.Name)
+			return Invalid("roles",
+				"a relay has no other role, or its key could work as %s and accept as a token's agent", m.Name)
 		}
 		if names[m.Name] {
 			return Invalid("name", "%s is listed twice", m.Name)
@@ -93,14 +94,16 @@ func (r *Roster) Validate() error {
 				return Invalid("keys", "a key of %s is not a type and its base64", m.Name)
 			}
 			if other, taken := holders[key]; taken {
-				return Errorf(CodeForbidden, "this key is or was that of %s, and a key never stands for two agents", other).
+				return Errorf(CodeForbidden, "this key is or was that of %s, and a key never stands for two agents",
+					other).
 					Hint("make another key: ssh-keygen -t ed25519")
 			}
 			holders[key] = m.Name
 		}
 	}
 	if !hasLead {
-		return Errorf(CodeForbidden, "the last lead cannot be removed").Hint("add another first: acop agents add NAME --key FILE --role lead")
+		return Errorf(CodeForbidden, "the last lead cannot be removed").
+			Hint("add another first: acop agents add NAME --key FILE --role lead")
 	}
 	return nil
 }

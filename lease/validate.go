@@ -116,7 +116,8 @@ var prefixedBlockerCode = lazy.Regexp(`^(orchestration|compliance|x\.[^.\s]+)\.\
 
 func checkBlocker(field string, b Blocker) error {
 	if !slices.Contains(BlockerCodes(), b.Code) && !prefixedBlockerCode().MatchString(b.Code) {
-		return Invalid(field+".blocker_code", "%q must look like x.VENDOR.NAME, or be one of %s", b.Code, strings.Join(BlockerCodes(), ", "))
+		return Invalid(field+".blocker_code", "%q must look like x.VENDOR.NAME, or be one of %s",
+			b.Code, strings.Join(BlockerCodes(), ", "))
 	}
 	return OneOf(field+".severity", b.Severity, Severities())
 }
@@ -144,7 +145,8 @@ func (e *Entry) Validate() error {
 	)
 }
 
-// firstError returns the first failure in a list of checks. All of them have run, so none may rely on another or change anything.
+// firstError returns the first failure in a list of checks.
+// All of them have run, so none may rely on another or change anything.
 func firstError(checks ...error) error {
 	for _, err := range checks {
 		if err != nil {

@@ -17,7 +17,8 @@ func (p *Printer) Serving(url string) error {
 // AwaitingApproval gives the link that a lead must open.
 func (p *Printer) AwaitingApproval(agent, link string) {
 	pg := p.newPage()
-	pg.Say(ui.Plain("Asked for access as "), ui.Strong(agent), ui.Plain(". Waiting up to 30 minutes for a lead to approve it here:"))
+	pg.Say(ui.Plain("Asked for access as "), ui.Strong(agent),
+		ui.Plain(". Waiting up to 30 minutes for a lead to approve it here:"))
 	pg.Hang(ui.Spaces(ui.Indent), ui.Toned(ui.ToneCommand, link))
 	_ = p.print(pg)
 }

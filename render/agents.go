@@ -27,14 +27,16 @@ func (p *Printer) Follow() func(*verbs.StatusResult) error {
 	var shown string
 	return func(r *verbs.StatusResult) error {
 		pg := p.newPage()
-		if pg.status(r); r.Stale {
+		pg.status(r)
+		if r.Stale {
 			pg.Say(ui.Toned(ui.ToneWarning, "The owner is out of reach; this is the last state seen."))
 		}
 		view, between := pg.String(), strings.Repeat("\n", min(len(shown), 1))
 		if view == shown {
 			return nil
 		}
-		if shown = view; p.screen.Styled() {
+		shown = view
+		if p.screen.Styled() {
 			between = "\x1b[H\x1b[2J"
 		}
 		_, err := io.WriteString(p.out, between+view)

@@ -26,7 +26,8 @@ func (pg page) initialized(r *verbs.InitResult) {
 	}
 	settings := ui.Faint(".acop.yaml was not written; nothing needs it")
 	if r.SettingsFile != "" {
-		settings = ui.Toned(ui.ToneWarning, "wrote "+r.SettingsFile+"; commit it, so that other clones find the same board")
+		settings = ui.Toned(ui.ToneWarning,
+			"wrote "+r.SettingsFile+"; commit it, so that other clones find the same board")
 	}
 	pg.Fields(
 		ui.Named("URL", ui.Plain(r.URL)),

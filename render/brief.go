@@ -14,7 +14,8 @@ import (
 const (
 	pastBudget  = 24 << 10
 	partReserve = 4 << 10
-	// The newest reason and answer may be long. Other texts get usualText, and all but the newest shortText where a part would not fit.
+	// The newest reason and answer may be long.
+	// Other texts get usualText, and all but the newest shortText where a part would not fit.
 	longText  = 8 << 10
 	usualText = 2 << 10
 	shortText = 400
@@ -31,7 +32,8 @@ func Brief(w io.Writer, item *verbs.ShowResult) error {
 	pg.Say(ui.Plain(opening))
 	pg.Say(ui.Plain("Commit your work and exit 0 when it is done; exit with another status to give it back."))
 	pg.Say(ui.Plain("Leave findings with: "), ui.Command("post", item.WorkItem.ID, "TEXT"))
-	pg.Say(ui.Plain("If only a person can decide something, ask, and then exit: "), ui.Command("ask", item.WorkItem.ID, "QUESTION"))
+	pg.Say(ui.Plain("If only a person can decide something, ask, and then exit: "),
+		ui.Command("ask", item.WorkItem.ID, "QUESTION"))
 	pg.Gap()
 	pg.task(item)
 
@@ -68,9 +70,13 @@ func Brief(w io.Writer, item *verbs.ShowResult) error {
 	return err
 }
 
-// briefParts is the item's past and its epics, with no text above limit. Nobody works on an epic, so only its children can heed it.
+// briefParts is the item's past and its epics, with no text above limit.
+// Nobody works on an epic, so only its children can heed it.
 func briefParts(item *verbs.ShowResult, limit int) []part {
-	epics := part{title: "Part of these epics, nearest first", instructs: true, more: ui.Command("show", item.WorkItem.ID, "--json")}
+	epics := part{
+		title: "Part of these epics, nearest first", instructs: true,
+		more: ui.Command("show", item.WorkItem.ID, "--json"),
+	}
 	for _, epic := range item.Epics {
 		clip := clipTo(limit, "acop show "+text.ShellWord(epic.ID))
 		epics.pieces = append(epics.pieces, func(pg page) {

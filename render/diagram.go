@@ -34,7 +34,8 @@ func DOT(w io.Writer, graph *verbs.GraphResult) error {
 	ui.Printf(out, "digraph acop {\n  rankdir=LR;\n  node [shape=box, style=\"rounded,filled\"];\n")
 	// Nodes are numbered because two IDs may read the same once escaped.
 	for i, node := range graph.Nodes {
-		ui.Printf(out, "  n%d [label=\"%s\", fillcolor=\"%s\"];\n", i, nodeLabel(node, dotText, `\n`), ui.Fill(ui.StatusTone(node.Status)))
+		ui.Printf(out, "  n%d [label=\"%s\", fillcolor=\"%s\"];\n",
+			i, nodeLabel(node, dotText, `\n`), ui.Fill(ui.StatusTone(node.Status)))
 	}
 	for _, e := range edges(graph.Nodes) {
 		ui.Printf(out, "  n%d -> n%d;\n", e.from, e.to)

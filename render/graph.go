@@ -63,7 +63,8 @@ func newForest(nodes []verbs.Node) *forest {
 	for queue := slices.Clone(f.roots); len(queue) > 0; queue = queue[1:] {
 		parent := queue[0]
 		for _, child := range dependents[parent] {
-			if waiting[child]--; waiting[child] == 0 {
+			waiting[child]--
+			if waiting[child] == 0 {
 				f.children[parent] = append(f.children[parent], child)
 				queue = append(queue, child)
 			}
@@ -129,7 +130,9 @@ func (d *drawing) branch(i int, parentID, lead, margin string, depth int) {
 		stem = "│ "
 	}
 	d.table.Rows = append(d.table.Rows, ui.Row{
-		Cells:  []ui.Phrase{ui.Concat(ui.Faint(lead), ui.Strong(node.ID)), ui.StatusOf(node.Status), ui.Plain(node.Title), note},
+		Cells: []ui.Phrase{
+			ui.Concat(ui.Faint(lead), ui.Strong(node.ID)), ui.StatusOf(node.Status), ui.Plain(node.Title), note,
+		},
 		Margin: ui.Faint(margin + stem),
 	})
 	for n, child := range children {

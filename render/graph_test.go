@@ -14,7 +14,9 @@ func node(id string, after ...string) verbs.Node {
 }
 
 func TestDiamondIsDrawnOnce(t *testing.T) {
-	graph := &verbs.GraphResult{Nodes: []verbs.Node{node("d", "a", "b", "c"), node("a"), node("b", "a"), node("c", "a")}}
+	graph := &verbs.GraphResult{
+		Nodes: []verbs.Node{node("d", "a", "b", "c"), node("a"), node("b", "a"), node("c", "a")},
+	}
 	wantText(t, rendered(t, pipe, "graph", graph), `
 a        ready
 ├─ b     ready
@@ -27,7 +29,8 @@ func TestDeepGraphsStaySmall(t *testing.T) {
 	graph := &verbs.GraphResult{Nodes: []verbs.Node{node("a0"), node("b0")}}
 	for level := 1; level < 500; level++ {
 		above := []string{fmt.Sprint("a", level-1), fmt.Sprint("b", level-1)}
-		graph.Nodes = append(graph.Nodes, node(fmt.Sprint("a", level), above...), node(fmt.Sprint("b", level), above...))
+		graph.Nodes = append(graph.Nodes, node(fmt.Sprint("a", level), above...),
+			node(fmt.Sprint("b", level), above...))
 	}
 	got := rendered(t, pipe, "graph", graph)
 	if lines := strings.Count(got, "\n"); lines != len(graph.Nodes) || len(got) > 100*lines {

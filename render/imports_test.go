@@ -34,11 +34,13 @@ func TestEveryResultOfABoardHasAView(t *testing.T) {
 	seen := 0
 	for method := range reflect.TypeFor[*verbs.Board]().Methods() {
 		for out := range method.Type.Outs() {
-			if out.Kind() != reflect.Pointer || !out.Implements(reflect.TypeFor[verbs.Result]()) || slices.Contains(forPrograms, method.Name) {
+			if out.Kind() != reflect.Pointer || !out.Implements(reflect.TypeFor[verbs.Result]()) ||
+				slices.Contains(forPrograms, method.Name) {
 				continue
 			}
 			seen++
-			if err := New(io.Discard, nil).Result(method.Name, reflect.New(out.Elem()).Interface().(verbs.Result)); err != nil {
+			if err := New(io.Discard, nil).Result(method.Name,
+				reflect.New(out.Elem()).Interface().(verbs.Result)); err != nil {
 				t.Errorf("%s: %v", method.Name, err)
 			}
 		}

@@ -64,7 +64,8 @@ func (pg page) posted(r *verbs.PostResult) {
 }
 
 func (pg page) accepted(r *verbs.AcceptResult) {
-	pg.Done(ui.Plain("Accepted "), ui.Joined("; ", ui.Strong(r.WorkItem.ID), ui.Labelled("now ready:", ui.Strong(pg.Some(r.Released, ", ")))))
+	pg.Done(ui.Plain("Accepted "),
+		ui.Joined("; ", ui.Strong(r.WorkItem.ID), ui.Labelled("now ready:", ui.Strong(pg.Some(r.Released, ", ")))))
 	switch len(r.Released) {
 	case 0:
 	case 1:
@@ -79,7 +80,8 @@ func (pg page) superseded(verb string, r *verbs.SupersedeResult) {
 	if verb == "reject" {
 		action = "Rejected "
 	}
-	pg.Done(ui.Plain(action), ui.Strong(r.WorkItem.ID), ui.Plain("; "), ui.Strong(r.Successor.ID), ui.Plain(" takes over"),
+	pg.Done(ui.Plain(action), ui.Strong(r.WorkItem.ID), ui.Plain("; "), ui.Strong(r.Successor.ID),
+		ui.Plain(" takes over"),
 		ui.Faint(" ("), ui.StatusOf(r.Successor.Status), ui.Faint(")"))
 	pg.suggestFor(&r.Successor)
 }

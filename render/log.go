@@ -15,7 +15,8 @@ func (pg page) log(r *verbs.LogResult) {
 			commit = commit[:min(len(commit), shortHash)]
 		}
 		t.Add(ui.Faint(commit), ui.Faint(pg.When(event.At)),
-			ui.Joined(" ", ui.Toned(ui.ToneActive, event.Agent), ui.Labelled("via", ui.Plain(event.Relay))), ui.Plain(event.Subject))
+			ui.Joined(" ", ui.Toned(ui.ToneActive, event.Agent), ui.Labelled("via", ui.Plain(event.Relay))),
+			ui.Plain(event.Subject))
 	}
 	pg.Table(t)
 	if r.More {

@@ -23,7 +23,8 @@ func (pg page) notes(r *verbs.NotesResult) {
 	}
 	if next := r.Offset + len(r.Entries); next < r.Total {
 		pg.Gap()
-		pg.Say(ui.More(r.Total-next, ui.Command("notes", r.ID, "--offset", fmt.Sprint(next))), ui.Faint(", or all with "), ui.NoLimit())
+		pg.Say(ui.More(r.Total-next, ui.Command("notes", r.ID, "--offset", fmt.Sprint(next))),
+			ui.Faint(", or all with "), ui.NoLimit())
 	}
 	pg.currentRound(r.CurrentRound)
 }

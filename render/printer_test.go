@@ -83,7 +83,8 @@ func TestEnvironmentShapesATerminal(t *testing.T) {
 		t.Setenv("TERM", tc.term)
 		t.Setenv("COLUMNS", tc.columns)
 		p, out := printerOn(pipe)
-		if p.screen = ui.TerminalScreen(out, 100); p.screen.Width != tc.width {
+		p.screen = ui.TerminalScreen(out, 100)
+		if p.screen.Width != tc.width {
 			t.Errorf("%+v: width is %d", tc, p.screen.Width)
 		}
 		p.Progress("working")

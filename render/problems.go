@@ -13,7 +13,8 @@ func (p *Printer) Error(failure *lease.Error) {
 	pg := p.newPage()
 	message := strings.TrimSpace(failure.Message)
 	if expiry := failure.Details.ExpiresAt; pg.Terminal() && !expiry.IsZero() {
-		message = strings.Replace(message, "until "+ui.ExactTime(expiry), "for another "+ui.Roughly(expiry.Sub(pg.Now)), 1)
+		message = strings.Replace(message, "until "+ui.ExactTime(expiry), "for another "+ui.Roughly(expiry.Sub(pg.Now)),
+			1)
 	}
 	lead := ui.Toned(ui.ToneBad, "error: ")
 	first, rest, _ := strings.Cut(message, "\n")

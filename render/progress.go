@@ -24,7 +24,8 @@ func (p *Printer) Progress(line string) {
 	// Filling the last column would wrap on some terminals.
 	shown := ui.Faint(line).Cut(p.screen.Width - 1)
 	p.progressWidth = shown.Width()
-	if out += p.screen.Paint(shown); out != "" {
+	out += p.screen.Paint(shown)
+	if out != "" {
 		_, _ = io.WriteString(p.out, out)
 	}
 }

@@ -8,7 +8,8 @@ import (
 )
 
 func (pg page) verified(r *verbs.VerifyResult) {
-	pg.Done(ui.Plain(fmt.Sprintf("The history follows the protocol: %s checked, up to %.12s", ui.Counted(r.Commits, "commit"), r.Tip)))
+	pg.Done(ui.Plain(fmt.Sprintf("The history follows the protocol: %s checked, up to %.12s",
+		ui.Counted(r.Commits, "commit"), r.Tip)))
 	for _, finding := range r.Repaired {
 		pg.Bullet(ui.Faint("repaired since: "), ui.Plain(finding.Message))
 	}

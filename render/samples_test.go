@@ -32,7 +32,8 @@ func rendered(t *testing.T, width int, verb string, result verbs.Result) string 
 
 func wantText(t *testing.T, got, want string) {
 	t.Helper()
-	if want = strings.TrimPrefix(want, "\n"); got != want {
+	want = strings.TrimPrefix(want, "\n")
+	if got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }
@@ -61,9 +62,12 @@ func samples(id, words string) map[string]verbs.Result {
 		ended.Status = how
 		return ended
 	}
-	blockers := []lease.Blocker{{Code: lease.BlockerDecision, Severity: "low", Summary: words, SuggestedResolution: words}}
+	blockers := []lease.Blocker{
+		{Code: lease.BlockerDecision, Severity: "low", Summary: words, SuggestedResolution: words},
+	}
 	done := &lease.Completion{
-		Worker: id, At: noon, Summary: words, Evidence: []lease.Evidence{{RequirementID: id, Kind: lease.EvidenceAsserted}},
+		Worker: id, At: noon, Summary: words,
+		Evidence: []lease.Evidence{{RequirementID: id, Kind: lease.EvidenceAsserted}},
 	}
 	card := verbs.Card{
 		WorkItem: item, Blockers: blockers, Claim: &claim, Completion: done,
@@ -71,34 +75,48 @@ func samples(id, words string) map[string]verbs.Result {
 	}
 	cards := []verbs.Card{card}
 	entry := lease.Entry{
-		ID: id, WorkItemID: id, Kind: "risk", Author: id, CreatedAt: noon, Status: lease.EntryActive, Summary: words, Details: words,
+		ID: id, WorkItemID: id, Kind: "risk", Author: id, CreatedAt: noon, Status: lease.EntryActive, Summary: words,
+		Details: words,
 	}
 	changed := &verbs.ItemResult{WorkItem: item, Blockers: blockers, Changed: true}
 	return map[string]verbs.Result{
 		"status": &verbs.StatusResult{
 			Owner: words, Agent: id, Held: cards, Ready: cards, Review: cards, Attention: cards, Blocked: cards,
-			NeedsPerson: []verbs.Need{{Kind: verbs.NeedAnswer, ID: id, Title: words, Reason: words, Hint: "acop answer " + id}}, MoreNeeds: true,
+			NeedsPerson: []verbs.Need{
+				{Kind: verbs.NeedAnswer, ID: id, Title: words, Reason: words, Hint: "acop answer " + id},
+			}, MoreNeeds: true,
 			Since: &verbs.Period{
 				Returned: []verbs.Outcome{{ID: id, Title: words, Agent: id, Worker: id, Reason: words, Successor: id}},
 				ByAgent:  []verbs.TimeSpent{{Agent: id, Claims: 1, Working: 60}},
 			},
 		},
 		"list": &verbs.ListResult{
-			WorkItems: []lease.WorkItem{item}, Total: 60, Claims: []lease.Claim{claim}, Blockers: map[string][]lease.Blocker{id: blockers},
+			WorkItems: []lease.WorkItem{item}, Total: 60, Claims: []lease.Claim{claim},
+			Blockers: map[string][]lease.Blocker{id: blockers},
 		},
 		"show": &verbs.ShowResult{
 			Card: card, Requirements: []lease.Requirement{{ID: id, Summary: words}}, Reason: words,
-			Operations: []lease.Operation{{ID: id, Description: words}}, Artifacts: []lease.Artifact{{ID: id, Path: words}},
-			Entries: []lease.Entry{entry}, EntriesTotal: 12, Acceptance: &lease.Acceptance{Agent: id, At: noon, Notes: words},
+			Operations: []lease.Operation{{ID: id, Description: words}},
+			Artifacts:  []lease.Artifact{{ID: id, Path: words}},
+			Entries:    []lease.Entry{entry}, EntriesTotal: 12,
+			Acceptance: &lease.Acceptance{Agent: id, At: noon, Notes: words},
 		},
 		"notes": &verbs.NotesResult{ID: id, Entries: []lease.Entry{entry}, Offset: 2, Total: 9},
-		"log":   &verbs.LogResult{Events: []verbs.Event{{Commit: strings.Repeat("a", 40), At: noon, Agent: id, Subject: words}}, More: true},
+		"log": &verbs.LogResult{
+			Events: []verbs.Event{{Commit: strings.Repeat("a", 40), At: noon, Agent: id, Subject: words}}, More: true,
+		},
 		"graph": &verbs.GraphResult{Nodes: []verbs.Node{
-			{ID: id, Title: words, Status: lease.Ready}, {ID: "next", Title: words, Status: lease.Blocked, After: []string{id}},
+			{
+				ID: id, Title: words, Status: lease.Ready,
+			}, {ID: "next", Title: words, Status: lease.Blocked, After: []string{id}},
 		}},
-		"init":      &verbs.InitResult{Outcome: "created", Remote: id, URL: words, Ref: "refs/acop/state", Agent: id, SettingsFile: ".acop.yaml"},
-		"config":    &verbs.ConfigResult{Policy: lease.DefaultPolicy()},
-		"claim":     &verbs.ClaimResult{Claim: claim, WorkItem: &item, Requirements: []lease.Requirement{{ID: "tests"}}},
+		"init": &verbs.InitResult{
+			Outcome: "created", Remote: id, URL: words, Ref: "refs/acop/state", Agent: id, SettingsFile: ".acop.yaml",
+		},
+		"config": &verbs.ConfigResult{Policy: lease.DefaultPolicy()},
+		"claim": &verbs.ClaimResult{
+			Claim: claim, WorkItem: &item, Requirements: []lease.Requirement{{ID: "tests"}},
+		},
 		"renew":     &verbs.ClaimResult{Claim: claim},
 		"heartbeat": &verbs.ClaimResult{Claim: claim},
 		"release":   &verbs.ClaimResult{Claim: ended(lease.ClaimReleased), Status: lease.Ready},

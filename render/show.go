@@ -50,19 +50,22 @@ func (pg page) standing(r *verbs.ShowResult) []ui.Field {
 	if r.Claim != nil {
 		fields = append(fields,
 			ui.Named("Held by", pg.Holder(r.Claim)),
-			ui.Named("Claim", ui.Concat(ui.Plain(r.Claim.ID), ui.Faint(fmt.Sprintf(", fencing token %d", r.FencingToken)))),
+			ui.Named("Claim",
+				ui.Concat(ui.Plain(r.Claim.ID), ui.Faint(fmt.Sprintf(", fencing token %d", r.FencingToken)))),
 			ui.Named("Heartbeat", pg.Heartbeat(r.Heartbeat)),
 		)
 	}
 	fields = append(fields, ui.Named("Reviewer", pg.reviewer(r.Review)))
 	fields = append(fields, ui.Named("Landed in", ui.Plain(r.LandedIn)))
-	return append(fields, ui.Named("Supersedes", ui.Plain(r.Supersedes)), ui.Named("Superseded by", ui.Plain(r.SupersededBy)))
+	return append(fields, ui.Named("Supersedes", ui.Plain(r.Supersedes)),
+		ui.Named("Superseded by", ui.Plain(r.SupersededBy)))
 }
 
 func (pg page) scope(r *verbs.ShowResult) []ui.Field {
 	item := &r.WorkItem
 	return []ui.Field{
-		ui.Named("Priority", ui.Concat(ui.Plain(string(item.Priority)), ui.Faint(fmt.Sprintf(", actionability %g", item.Actionability)))),
+		ui.Named("Priority", ui.Concat(ui.Plain(string(item.Priority)),
+			ui.Faint(fmt.Sprintf(", actionability %g", item.Actionability)))),
 		ui.Named("Kind", ui.Plain(string(item.Kind))),
 		ui.Named("Lane", ui.Plain(r.Lane)),
 		ui.Named("Parent", ui.Plain(r.Parent)),
@@ -149,8 +152,9 @@ func (pg page) review(r *verbs.ShowResult) {
 			size = ui.Diffstat(stat.Files, stat.Added, stat.Removed)
 		}
 		fields = append(fields,
-			ui.Named("Change", ui.Joined(" on ", ui.Plain(ui.Counted(len(change.Files)+change.Omitted, "file")+fmt.Sprintf(" in %.12s",
-				change.Commit)), ui.Plain(change.Branch))),
+			ui.Named("Change",
+				ui.Joined(" on ", ui.Plain(ui.Counted(len(change.Files)+change.Omitted, "file")+fmt.Sprintf(" in %.12s",
+					change.Commit)), ui.Plain(change.Branch))),
 			ui.Named("Size", size),
 			ui.Named("See it", ui.Command("diff", r.WorkItem.ID)),
 			ui.Named("With git", ui.Toned(ui.ToneCommand, r.ReviewCommand)),
@@ -162,7 +166,8 @@ func (pg page) review(r *verbs.ShowResult) {
 		fields = append(fields, ui.Named("Accepted", ui.Joined(": ", pg.Signature(acceptance.Agent, acceptance.At),
 			ui.Plain(acceptance.Notes))))
 		if acceptance.Unseen {
-			fields = append(fields, ui.Named("Unseen", ui.Toned(ui.ToneWarning, "the acceptor could not get the commit")))
+			fields = append(fields,
+				ui.Named("Unseen", ui.Toned(ui.ToneWarning, "the acceptor could not get the commit")))
 		}
 	}
 	pg.Fields(fields...)

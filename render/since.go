@@ -19,7 +19,9 @@ func (pg page) needs(needs []verbs.Need, more bool) {
 	if len(needs) == 0 {
 		return
 	}
-	labels := map[verbs.NeedKind]string{verbs.NeedAnswer: "asks:", verbs.NeedDecision: "set aside:", verbs.NeedReview: "to review:"}
+	labels := map[verbs.NeedKind]string{
+		verbs.NeedAnswer: "asks:", verbs.NeedDecision: "set aside:", verbs.NeedReview: "to review:",
+	}
 	pg.Gap()
 	pg.Say(ui.Toned(ui.ToneWarning, "Needs a person"))
 	for _, need := range needs {
@@ -44,7 +46,8 @@ func (pg page) period(p *verbs.Period) {
 		outcomes   []verbs.Outcome
 	}{
 		{"Landed", "landed", p.Landed}, {"Accepted", "accepted", p.Accepted}, {"Returned", "returned", p.Returned},
-		{"Set aside", "set_aside", p.SetAside}, {"Leases that lapsed", "lapsed", p.Lapsed}, {"Given back", "given_back", p.GivenBack},
+		{"Set aside", "set_aside", p.SetAside}, {"Leases that lapsed", "lapsed", p.Lapsed},
+		{"Given back", "given_back", p.GivenBack},
 	} {
 		shown += len(section.outcomes)
 		pg.outcomes(section.title, section.outcomes, p.Omitted[section.key])
@@ -69,7 +72,8 @@ func (pg page) outcomes(title string, outcomes []verbs.Outcome, omitted int) {
 	for _, o := range outcomes {
 		pg.Hang(ui.Spaces(ui.Indent), ui.Joined("  ", ui.Strong(o.ID), ui.Plain(o.Title), ui.Joined(", ",
 			ui.Plain(o.Agent), ui.Faint(pg.When(o.At)), ui.Labelled("work of", ui.Plain(o.Worker)),
-			ui.Labelled("in", ui.Plain(o.LandedIn[:min(len(o.LandedIn), shortHash)])), ui.Labelled("now", ui.Plain(o.Successor)))))
+			ui.Labelled("in", ui.Plain(o.LandedIn[:min(len(o.LandedIn), shortHash)])), ui.Labelled("now",
+				ui.Plain(o.Successor)))))
 		if o.Reason != "" {
 			pg.Hang(ui.Spaces(2*ui.Indent), shortReason(o.Reason))
 		}
@@ -111,7 +115,8 @@ func spent(t verbs.TimeSpent) ui.Phrase {
 	}
 	var working ui.Phrase
 	if t.Claims > 0 {
-		working = ui.Concat(ui.Plain(ui.Roughly(ui.Seconds(t.Working))), ui.Faint(" working in "+ui.Counted(t.Claims, "claim")))
+		working = ui.Concat(ui.Plain(ui.Roughly(ui.Seconds(t.Working))),
+			ui.Faint(" working in "+ui.Counted(t.Claims, "claim")))
 	}
 	return ui.Joined(", ", working, part(t.Lapsed, "of it lapsed"), part(t.Reviewing, "reviewing"),
 		part(t.AwaitingReview, "awaiting review"), part(t.AwaitingLanding, "awaiting landing"))

@@ -67,7 +67,10 @@ func threadParts(r *verbs.ShowResult, clip func(string) string) []part {
 	return []part{
 		{title: "Earlier rounds, newest first", pieces: reasons, instructs: true, more: allNotes},
 		{title: "Answers", pieces: entries(r.Answers), instructs: true, more: allNotes},
-		{title: "Decisions of upstream work", pieces: entries(r.UpstreamDecisions), more: ui.Command("show", r.WorkItem.ID)},
+		{
+			title: "Decisions of upstream work", pieces: entries(r.UpstreamDecisions),
+			more: ui.Command("show", r.WorkItem.ID),
+		},
 		{title: "Notes", pieces: entries(notes), unread: r.EntriesTotal - len(r.Entries), more: allNotes},
 	}
 }

@@ -16,9 +16,13 @@ func TestStatusOnOneScreen(t *testing.T) {
 		return verbs.Card{WorkItem: lease.WorkItem{ID: id, Title: title, Priority: "medium"}}
 	}
 	held, blocked := card("api", "Build the API"), card("docs", "Write the manual")
-	held.Claim = &lease.Claim{Worker: "alice", GrantedAt: noon.Add(-12 * time.Minute), ExpiresAt: noon.Add(18 * time.Minute)}
+	held.Claim = &lease.Claim{
+		Worker: "alice", GrantedAt: noon.Add(-12 * time.Minute), ExpiresAt: noon.Add(18 * time.Minute),
+	}
 	held.Heartbeat = &lease.Heartbeat{ObservedAt: noon.Add(-2 * time.Minute), ProgressSummary: "writing tests"}
-	blocked.Blockers = []lease.Blocker{{Summary: "waits for api", DependsOn: "api"}, {Summary: "waits for ui", DependsOn: "ui"}}
+	blocked.Blockers = []lease.Blocker{
+		{Summary: "waits for api", DependsOn: "api"}, {Summary: "waits for ui", DependsOn: "ui"},
+	}
 	wantText(t, rendered(t, 80, "status", &verbs.StatusResult{
 		Owner: "origin", Agent: "bob",
 		Counts: map[lease.Status]int{lease.InProgress: 1, lease.Ready: 4, lease.Blocked: 1, lease.Accepted: 2},
@@ -62,7 +66,9 @@ func TestViewsSayWhatToDoNext(t *testing.T) {
 
 func TestErrorsAndWarnings(t *testing.T) {
 	failure := lease.Errorf(lease.CodeGateBlocked, "the gate is shut\nfor two reasons").Hint("acop status")
-	failure.Details.Reasons = []lease.Reason{{Message: "api awaits review", Hint: "acop accept api"}, {Message: "ui is blocked"}}
+	failure.Details.Reasons = []lease.Reason{
+		{Message: "api awaits review", Hint: "acop accept api"}, {Message: "ui is blocked"},
+	}
 	age := int64(300)
 	p, out := printerOn(pipe)
 	p.Warnings(&verbs.Reply{})

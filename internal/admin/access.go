@@ -11,8 +11,9 @@ import (
 	"acop/lease"
 )
 
-// Answer is what a lead makes of one request for access. The record of the request's key is the outcome: a live token is
-// an approval, and a revoked one a refusal. That record is made once, so no push that arrives late can undo a decision.
+// Answer is what a lead makes of one request for access. The record of the request's key is the outcome:
+// a live token is an approval, and a revoked one a refusal. That record is made once, so no push that
+// arrives late can undo a decision.
 type Answer struct {
 	Agent, SHA256 string
 	// Roles is empty for a refusal.
@@ -40,7 +41,8 @@ type outcomes struct {
 func AnswerRequests(ctx context.Context, b *engine.Board, answers []Answer) ([]Outcome, error) {
 	var names, newNames []string
 	for _, answer := range answers {
-		if names = append(names, answer.Agent); len(answer.Roles) > 0 && !answer.Replace {
+		names = append(names, answer.Agent)
+		if len(answer.Roles) > 0 && !answer.Replace {
 			newNames = append(newNames, answer.Agent)
 		}
 	}
@@ -85,7 +87,8 @@ func (a Answer) write(tx *engine.Tx, inUse bool) (outcome Outcome, err error) {
 		return Outcome{Token: &token.Token}, nil
 	}
 	if approves {
-		if err = a.takeName(tx, inUse); err == nil {
+		err = a.takeName(tx, inUse)
+		if err == nil {
 			token = newToken(tx, a.Agent, a.SHA256, a.Roles)
 			return Outcome{Token: &token.Token}, tx.PutToken(token)
 		}

@@ -45,7 +45,9 @@ func (r *DoctorResult) Failure() error {
 		if failure == nil {
 			failure = lease.Errorf(check.code, "the %s check failed", check.Name).Hint("%s", check.Fix)
 		}
-		failure.Details.Reasons = append(failure.Details.Reasons, lease.Reason{Code: check.Name, Message: check.Detail, Hint: check.Fix})
+		failure.Details.Reasons = append(failure.Details.Reasons, lease.Reason{
+			Code: check.Name, Message: check.Detail, Hint: check.Fix,
+		})
 	}
 	if failure == nil {
 		return nil
@@ -58,13 +60,16 @@ func (r *DoctorResult) passes(name, detail string, err error) bool {
 	check := Diagnosis{Name: name, Status: "ok", Detail: detail}
 	if err != nil {
 		cause := lease.AsError(engine.Explain(err))
-		check = Diagnosis{Name: name, Status: "failed", Detail: cause.Message, Fix: cause.Details.Hint, code: cause.Code}
+		check = Diagnosis{
+			Name: name, Status: "failed", Detail: cause.Message, Fix: cause.Details.Hint, code: cause.Code,
+		}
 		// The usual hints for these two point here.
 		switch cause.Code {
 		case lease.CodeUnavailable:
 			check.Fix = "check the network, and the URL in: git remote -v"
 		case lease.CodeUnauthenticated:
-			check.Fix = "set up a credential helper, or load your key with ssh-add, until git fetch works without a prompt"
+			check.Fix = "set up a credential helper, or load your key with ssh-add, " +
+				"until git fetch works without a prompt"
 		}
 	}
 	r.Checks = append(r.Checks, check)
@@ -103,7 +108,8 @@ func examineGuard(ctx context.Context, repo *git.Repo, r *DoctorResult) {
 	switch installed, missing, err := setup.MissingHooks(ctx, repo); {
 	case installed && len(missing) > 0:
 		r.Checks = append(r.Checks, Diagnosis{
-			Name: "guard", Status: "warning", Detail: "was installed, but is gone from " + strings.Join(missing, ", "), Fix: "acop setup hooks",
+			Name: "guard", Status: "warning", Detail: "was installed, but is gone from " + strings.Join(missing, ", "),
+			Fix: "acop setup hooks",
 		})
 	case installed || err != nil:
 		r.passes("guard", "runs in this worktree's hooks", err)
@@ -130,27 +136,34 @@ func examine(ctx context.Context, b *engine.Board, r *DoctorResult) {
 }
 
 func examineIdentity(b *engine.Board, v *engine.View, r *DoctorResult) {
-	switch r.Board = v.Kind(); {
+	r.Board = v.Kind()
+	switch {
 	case v.Members == nil:
 		r.passes("signing", "this is an open board: whoever can push may act under any name", nil)
 		r.passes("identity", b.Agent()+", "+settings.AgentSource(b.Here(), b.Options().Agent), nil)
 		return
 	case b.Location().Trust == "":
-		r.Checks = append(r.Checks, Diagnosis{Name: "signing", Status: "warning", Detail: engine.Unpinned, Fix: engine.PinHint})
+		r.Checks = append(r.Checks, Diagnosis{
+			Name: "signing", Status: "warning", Detail: engine.Unpinned, Fix: engine.PinHint,
+		})
 	default:
 		r.passes("signing", fmt.Sprintf("this is a signed board, proved from %.12s", b.Location().Trust), nil)
 	}
 	key, member, err := b.Signer(v.Members, false)
 	if lease.HasCode(err, lease.CodeUnauthenticated) {
 		refusal := lease.AsError(err)
-		r.Checks = append(r.Checks, Diagnosis{Name: "identity", Status: "warning", Detail: "you can only read: " + refusal.Message, Fix: refusal.Details.Hint})
+		r.Checks = append(r.Checks, Diagnosis{
+			Name: "identity", Status: "warning", Detail: "you can only read: " + refusal.Message,
+			Fix: refusal.Details.Hint,
+		})
 		return
 	}
 	if err != nil {
 		r.passes("identity", "", err)
 		return
 	}
-	r.passes("identity", fmt.Sprintf("%s %v, by the key %s", member.Name, member.Roles, signing.Fingerprint(key.Public)), nil)
+	r.passes("identity",
+		fmt.Sprintf("%s %v, by the key %s", member.Name, member.Roles, signing.Fingerprint(key.Public)), nil)
 }
 
 func firstDamage(v *engine.View) error {
@@ -189,12 +202,14 @@ func checkClock(b *engine.Board, tip gitstore.Hash, ownerTime time.Time) Diagnos
 	}
 	later, compared := board.Record{Agent: "this machine", At: now}, 0
 	for commit, err := range b.Store().History(tip) {
-		if compared++; err != nil || compared > commitsCompared {
+		compared++
+		if err != nil || compared > commitsCompared {
 			break
 		}
 		earlier := board.ParseRecord(commit)
 		if lead := earlier.At.Sub(later.At); lead > toleratedSkew {
-			return skewed("the clock of %s is at least %s ahead of that of %s", earlier.Agent, lead.Round(time.Second), later.Agent)
+			return skewed("the clock of %s is at least %s ahead of that of %s",
+				earlier.Agent, lead.Round(time.Second), later.Agent)
 		}
 		later = earlier
 	}

@@ -27,7 +27,8 @@ type InitRequest struct {
 type InitResult struct {
 	engine.Reply
 	// Outcome is "created", "adopted" for a board that was already there,
-	// "published" for one that this repository brought to a new place, or "switched" for one that is signed from now on.
+	// "published" for one that this repository brought to a new place, or "switched" for one that is
+	// signed from now on.
 	Outcome string `json:"outcome"`
 	// Remote and URL are empty when the local repository is the owner.
 	Remote string `json:"remote,omitempty"`
@@ -40,8 +41,11 @@ type InitResult struct {
 	SettingsFile string `json:"settings_file,omitempty"`
 }
 
-// Init creates a board, adopts the one that is there, moves this repository's to a new place, or follows one that has moved.
-func Init(ctx context.Context, options engine.Options, extensions engine.Extensions, req InitRequest) (*InitResult, error) {
+// Init creates a board, adopts the one that is there, moves this repository's to a new place, or follows
+// one that has moved.
+func Init(
+	ctx context.Context, options engine.Options, extensions engine.Extensions, req InitRequest,
+) (*InitResult, error) {
 	var move settings.Move
 	b, err := engine.OpenAt(ctx, options, extensions, func(repo *git.Repo) (_ settings.Location, err error) {
 		move, err = settings.Plan(ctx, repo, req.Remote, req.Ref, req.Local)
@@ -57,26 +61,32 @@ func Init(ctx context.Context, options engine.Options, extensions engine.Extensi
 		return nil, err
 	}
 	result := &InitResult{Reply: engine.Reply{ProtocolVersion: lease.Version}, Agent: b.Agent()}
-	if result.Outcome, err = arrive(ctx, b, move.From, req); err != nil {
+	result.Outcome, err = arrive(ctx, b, move.From, req)
+	if err != nil {
 		return nil, engine.Explain(err)
 	}
 	moved := result.Outcome != ""
 	if !moved {
-		if result.Outcome, err = establish(ctx, b, req); err != nil {
+		result.Outcome, err = establish(ctx, b, req)
+		if err != nil {
 			return nil, engine.Explain(err)
 		}
 	}
 	move.To = b.Location()
 	result.Remote, result.URL, result.Ref = move.To.Remote, b.Store().URL(), move.To.Ref
 	if req.Signed {
-		if move.To.Trust, err = requireSignatures(ctx, b, result); err != nil {
+		move.To.Trust, err = requireSignatures(ctx, b, result)
+		if err != nil {
 			return nil, engine.Explain(err)
 		}
 	}
 	result.Trust = move.To.Trust
 	if tree, _, err := b.Store().LastSeen(); err == nil {
 		// On a signed board, the caller's key may know it by another name.
-		_, _ = engine.AnswerAt(ctx, b, tree, func(v *engine.View) (*engine.Reply, error) { result.Agent = v.Agent; return &engine.Reply{}, nil })
+		_, _ = engine.AnswerAt(ctx, b, tree, func(v *engine.View) (*engine.Reply, error) {
+			result.Agent = v.Agent
+			return &engine.Reply{}, nil
+		})
 	}
 	if moved && move.From.Remote == "" && move.To.Remote != "" && strings.HasPrefix(move.From.Ref, "refs/acop/") {
 		// The ref is about to become a copy, and clones of this repository must not take that for the board.
@@ -84,7 +94,8 @@ func Init(ctx context.Context, options engine.Options, extensions engine.Extensi
 			return nil, engine.Explain(err)
 		}
 	}
-	if result.SettingsFile, err = move.Save(ctx, b.Repo()); err != nil {
+	result.SettingsFile, err = move.Save(ctx, b.Repo())
+	if err != nil {
 		return nil, engine.Explain(err)
 	}
 	if moved {
@@ -94,7 +105,10 @@ func Init(ctx context.Context, options engine.Options, extensions engine.Extensi
 }
 
 func establish(ctx context.Context, b *engine.Board, req InitRequest) (string, error) {
-	record := board.Record{Verb: "init", Subject: "init: start the board", Agent: b.Agent(), Operation: engine.NewOperationID(), At: b.Now()}
+	record := board.Record{
+		Verb: "init", Subject: "init: start the board", Agent: b.Agent(), Operation: engine.NewOperationID(),
+		At: b.Now(),
+	}
 	created, err := b.Store().Update(ctx, func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		if tree.Commit() != "" {
 			_, err := b.Files().At(tree)

@@ -33,7 +33,8 @@ func arrive(ctx context.Context, b *engine.Board, from settings.Location, req In
 			return "", err
 		}
 		defer func() { _ = old.Store().Close() }()
-		if outcome, err = takeOver(ctx, config, b, old); err != nil {
+		outcome, err = takeOver(ctx, config, b, old)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -60,11 +61,13 @@ func arrive(ctx context.Context, b *engine.Board, from settings.Location, req In
 		}
 		outcome, err = follow(ctx, next, b, tree)
 		_ = b.Store().Close()
-		if *b = *next; err != nil {
+		*b = *next
+		if err != nil {
 			return "", err
 		}
 	}
-	return "", lease.Errorf(lease.CodeDamaged, "the board's pointers lead in a circle, back to %s", b.Location()).Hint("acop init --ref REF")
+	return "", lease.Errorf(lease.CodeDamaged, "the board's pointers lead in a circle, back to %s", b.Location()).
+		Hint("acop init --ref REF")
 }
 
 // destination is the place that a pointer at b names, if this repository has a remote for it.
@@ -87,7 +90,8 @@ func takeOver(ctx context.Context, config gitconfig.Config, b, old *engine.Board
 		if !used {
 			return "", nil
 		}
-		return "", lease.Errorf(lease.CodeUsage, "this board is owned by %s; a local copy would be a second owner", old.Location()).
+		return "", lease.Errorf(lease.CodeUsage, "this board is owned by %s; a local copy would be a second owner",
+			old.Location()).
 			Hint("keep using the remote, or start a local board in another repository")
 	}
 	// Compare, since a place with no board yet is no fault here, even under a pinned root.
@@ -96,7 +100,8 @@ func takeOver(ctx context.Context, config gitconfig.Config, b, old *engine.Board
 		return "", err
 	}
 	if old.Files().Unchecked(tree).Move() == nil {
-		if tree, err = old.Store().Read(ctx); err != nil && !used && there.Theirs != "" {
+		tree, err = old.Store().Read(ctx)
+		if err != nil && !used && there.Theirs != "" {
 			return "", nil // Joining a board makes no second owner.
 		} else if err != nil || tree.Commit() == "" {
 			return "", err
@@ -143,7 +148,8 @@ func takeOver(ctx context.Context, config gitconfig.Config, b, old *engine.Board
 	if _, err := mark(ctx, old, pointer); err != nil {
 		return "", err
 	}
-	if tree, _, err = old.Store().LastSeen(); err != nil {
+	tree, _, err = old.Store().LastSeen()
+	if err != nil {
 		return "", err
 	}
 	_, err = follow(ctx, b, old, tree)
@@ -183,14 +189,17 @@ func isClosed(b *engine.Board, commit gitstore.Hash) bool {
 
 func occupied(b *engine.Board, old *engine.Board, there gitstore.Hash) error {
 	if isClosed(b, there) {
-		return lease.Errorf(lease.CodeUsage, "%s was closed by a move, and stays so; the board at %s is kept", b.Location(), old.Location()).
+		return lease.Errorf(lease.CodeUsage, "%s was closed by a move, and stays so; the board at %s is kept",
+			b.Location(), old.Location()).
 			Hint("choose another --ref")
 	}
 	if tree, err := b.Store().At(there); err == nil && !engine.IsBoard(tree) {
-		return lease.Errorf(lease.CodeUsage, "%s exists and is not a board; the board at %s is kept", b.Location(), old.Location()).
+		return lease.Errorf(lease.CodeUsage, "%s exists and is not a board; the board at %s is kept",
+			b.Location(), old.Location()).
 			Hint("choose another --ref, one that does not exist yet")
 	}
-	return lease.Errorf(lease.CodeUsage, "%s already has a different board, and the one at %s is kept", b.Location(), old.Location()).
+	return lease.Errorf(lease.CodeUsage, "%s already has a different board, and the one at %s is kept",
+		b.Location(), old.Location()).
 		Hint("carry the items over with acop export here and acop import in a fresh clone, or choose another --ref")
 }
 
@@ -221,8 +230,10 @@ func reserve(ctx context.Context, b *engine.Board, old *engine.Board, tree *gits
 			return refused(err)
 		} else if !pushed {
 			// Closing the old place would close this one with it.
-			return lease.Errorf(lease.CodeUsage, "%s already has what was just pushed to %s", b.Location(), old.Location()).
-				Hint("if somebody else is moving the board, repeat this; if that place is a mirror, choose another --ref")
+			return lease.Errorf(lease.CodeUsage, "%s already has what was just pushed to %s",
+				b.Location(), old.Location()).
+				Hint("if somebody else is moving the board, repeat this; " +
+					"if that place is a mirror, choose another --ref")
 		}
 	}
 	return nil
@@ -249,7 +260,9 @@ func mark(ctx context.Context, b *engine.Board, pointer board.Move) ([]gitstore.
 			return nil, err
 		}
 		commit := func(subject string) *gitstore.Commit {
-			record := board.Record{Verb: board.MoveVerb, Subject: subject, Agent: tx.Agent, Operation: engine.NewOperationID(), At: tx.Now}
+			record := board.Record{
+				Verb: board.MoveVerb, Subject: subject, Agent: tx.Agent, Operation: engine.NewOperationID(), At: tx.Now,
+			}
 			c := record.Commit()
 			c.Sign, c.SkipCI = tx.Sign, true
 			return c
@@ -268,7 +281,8 @@ func mark(ctx context.Context, b *engine.Board, pointer board.Move) ([]gitstore.
 		return resume, v.PutMove(nil)
 	})
 	return reservations[accepted], refusedMove(err, "the board cannot move, since its old place must be closed first",
-		"have an admin allow pushes to "+b.Location().String()+" for the moment, and update any acop hook there; then repeat this")
+		"have an admin allow pushes to "+b.Location().
+			String()+" for the moment, and update any acop hook there; then repeat this")
 }
 
 // follow opens b's place with all that old had when it was closed, unless somebody has.
@@ -286,7 +300,8 @@ func follow(ctx context.Context, b *engine.Board, old *engine.Board, closed *git
 	}
 	switch {
 	case lease.HasCode(engine.Explain(err), lease.CodeRewound):
-		return "", lease.Errorf(lease.CodeRewound, "%s is closed, and %s has a different history", old.Location(), b.Location()).
+		return "", lease.Errorf(lease.CodeRewound, "%s is closed, and %s has a different history",
+			old.Location(), b.Location()).
 			Hint("have an admin set that ref aside, then: acop init")
 	case err != nil:
 		unfinished := lease.AsError(engine.Explain(err))
@@ -301,7 +316,8 @@ func follow(ctx context.Context, b *engine.Board, old *engine.Board, closed *git
 // refusedMove gives a host's refusal of a step its consequence and its fix.
 func refusedMove(err error, consequence, fix string) error {
 	if refusal, ok := errors.AsType[*gitstore.Error](err); ok && refusal.Kind == gitstore.Refused {
-		return lease.Errorf(lease.CodeForbidden, "%s: %s", consequence, refusal.Message).Hint("%s", cmp.Or(refusal.Fix, fix))
+		return lease.Errorf(lease.CodeForbidden, "%s: %s", consequence, refusal.Message).
+			Hint("%s", cmp.Or(refusal.Fix, fix))
 	}
 	return err
 }

@@ -49,7 +49,9 @@ func recoverBoard(ctx context.Context, b *engine.Board, req RecoverRequest) (*Re
 			return nil, err
 		}
 	}
-	result := &RecoverResult{Reply: engine.Reply{ProtocolVersion: lease.Version}, Dropped: []engine.Event{}, Repaired: []string{}}
+	result := &RecoverResult{
+		Reply: engine.Reply{ProtocolVersion: lease.Version}, Dropped: []engine.Event{}, Repaired: []string{},
+	}
 	if err := restoreRef(ctx, b, req.Keep, result); err != nil {
 		return nil, engine.Explain(err)
 	}
@@ -74,7 +76,8 @@ func restoreRef(ctx context.Context, b *engine.Board, keep string, result *Recov
 	if tip == "" {
 		refusal := lease.Errorf(lease.CodeNoBoard, "there is no board at %s, and this clone has no copy", b.Location())
 		if d.Theirs != "" {
-			refusal = lease.Errorf(lease.CodeForged, "the board at %s is a substitute, and this clone has no copy of the true one", b.Location())
+			refusal = lease.Errorf(lease.CodeForged,
+				"the board at %s is a substitute, and this clone has no copy of the true one", b.Location())
 		}
 		return refusal.Hint("run acop recover in a clone that has used the board")
 	}
@@ -95,14 +98,16 @@ func restoreRef(ctx context.Context, b *engine.Board, keep string, result *Recov
 		}
 	}
 	restored, err := b.Store().Exclusive(ctx, tip, d.Theirs)
-	if result.Restored = len(restored); err == nil {
+	result.Restored = len(restored)
+	if err == nil {
 		result.Dropped, err = events(b, dropped)
 	}
 	if err == nil {
 		result.DroppedRef, err = b.Store().Reconcile(ctx, d, tip)
 	}
 	if refusal := engine.Explain(err); len(fromOwner) > 0 && lease.HasCode(refusal, lease.CodeForbidden) {
-		return lease.AsError(refusal).Hint("dropping commits takes a force push; allow one to %s for the moment", b.Location().Ref)
+		return lease.AsError(refusal).
+			Hint("dropping commits takes a force push; allow one to %s for the moment", b.Location().Ref)
 	}
 	return err
 }
@@ -126,8 +131,10 @@ func choose(ctx context.Context, b *engine.Board, ours, theirs gitstore.Hash, ke
 	case keep == "remote":
 		return "", lease.Errorf(lease.CodeUsage, "there is no board at %s to keep", b.Location()).Hint("acop recover")
 	case !whole:
-		return "", lease.Errorf(lease.CodeRewound, "this clone has only the newest part of the history, and %s has lost what came before it", b.Location()).
-			Hint("run acop recover in a clone that has the whole history, or give up the lost commits: acop recover --keep remote")
+		return "", lease.Errorf(lease.CodeRewound,
+			"this clone has only the newest part of the history, and %s has lost what came before it", b.Location()).
+			Hint("run acop recover in a clone that has the whole history, or give up the lost commits: " +
+				"acop recover --keep remote")
 	case keep == "" && len(onlyTheirs) > 0:
 		return "", diverged(b, onlyOurs, onlyTheirs)
 	}
@@ -169,7 +176,8 @@ func events(b *engine.Board, commits []gitstore.Hash) ([]engine.Event, error) {
 }
 
 func diverged(b *engine.Board, onlyOurs, onlyTheirs []gitstore.Hash) error {
-	refusal := lease.Errorf(lease.CodeRewound, "the histories have diverged, and one must be dropped: commits only here: %d; only at %s: %d",
+	refusal := lease.Errorf(lease.CodeRewound,
+		"the histories have diverged, and one must be dropped: commits only here: %d; only at %s: %d",
 		len(onlyOurs), b.Location(), len(onlyTheirs)).Hint("acop recover --keep local, or: acop recover --keep remote")
 	for _, side := range []struct {
 		keep    string
@@ -182,7 +190,8 @@ func diverged(b *engine.Board, onlyOurs, onlyTheirs []gitstore.Hash) error {
 		for _, event := range events {
 			refusal.Details.Reasons = append(refusal.Details.Reasons, lease.Reason{
 				Code: "dropped_by_keep_" + side.keep, Commit: event.Commit,
-				Message: fmt.Sprintf("--keep %s drops %.12s by %s: %s", side.keep, event.Commit, event.Agent, event.Subject),
+				Message: fmt.Sprintf("--keep %s drops %.12s by %s: %s",
+					side.keep, event.Commit, event.Agent, event.Subject),
 			})
 		}
 	}

@@ -37,7 +37,8 @@ func repairFiles(ctx context.Context, b *engine.Board, result *RecoverResult) er
 	}
 	result.Repaired = slices.Sorted(maps.Keys(report.Restore))
 	record := board.Record{
-		Verb: "recover", Subject: "recover: put back " + result.Repaired[0], Agent: b.Agent(), Operation: engine.NewOperationID(), At: b.Now(),
+		Verb: "recover", Subject: "recover: put back " + result.Repaired[0], Agent: b.Agent(),
+		Operation: engine.NewOperationID(), At: b.Now(),
 	}
 	ctx, cancel := deadline.After(ctx, b.Options().Timeout)
 	defer cancel()
@@ -62,7 +63,8 @@ func repairFiles(ctx context.Context, b *engine.Board, result *RecoverResult) er
 func putBack(tree, checked *gitstore.Tree, path string, good gitstore.Hash) error {
 	was, _ := checked.Lookup(path)
 	if is, _ := tree.Lookup(path); is != was {
-		return lease.Errorf(lease.CodeRateLimited, "%s changed while the history was being checked", path).Hint("acop recover")
+		return lease.Errorf(lease.CodeRateLimited, "%s changed while the history was being checked", path).
+			Hint("acop recover")
 	}
 	if good == "" {
 		return tree.Delete(path)

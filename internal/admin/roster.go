@@ -71,8 +71,10 @@ func addAgent(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterRe
 		} else if len(member.Keys) == 0 {
 			member.Roles = lease.Roles()[:1]
 		}
-		if member.Admit(req.Keys); len(member.Keys) == 0 {
-			return lease.Invalid("keys", "%s needs a key", req.Name).Hint("acop agents add %s --key FILE", text.ShellWord(req.Name))
+		member.Admit(req.Keys)
+		if len(member.Keys) == 0 {
+			return lease.Invalid("keys", "%s needs a key", req.Name).
+				Hint("acop agents add %s --key FILE", text.ShellWord(req.Name))
 		}
 		if len(req.Roles) == 0 {
 			return nil
@@ -91,7 +93,8 @@ var rotateKeyCommand = &engine.Command{
 // rotateKey replaces all of an agent's keys.
 func rotateKey(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterResult, error) {
 	if len(req.Keys) == 0 {
-		return nil, lease.Invalid("keys", "needs the new key").Hint("acop agents rotate %s --key FILE", text.ShellWord(req.Name))
+		return nil, lease.Invalid("keys", "needs the new key").
+			Hint("acop agents rotate %s --key FILE", text.ShellWord(req.Name))
 	}
 	return changeRoster(ctx, b, "rotate", &req, func(_ *engine.Tx, roster *lease.Roster) error {
 		member := roster.Named(req.Name)
@@ -120,7 +123,8 @@ func removeAgent(ctx context.Context, b *engine.Board, req AgentRequest) (*Roste
 		}
 		for _, key := range req.Keys {
 			if holder, _ := roster.Holder(key); holder != member {
-				return lease.Errorf(lease.CodeRecordNotFound, "%s has no key %s", req.Name, signing.Fingerprint(key)).Hint("acop agents list")
+				return lease.Errorf(lease.CodeRecordNotFound, "%s has no key %s", req.Name, signing.Fingerprint(key)).
+					Hint("acop agents list")
 			}
 		}
 		member.Retire(func(key string) bool { return len(req.Keys) == 0 || slices.Contains(req.Keys, key) })
@@ -132,13 +136,18 @@ func removeAgent(ctx context.Context, b *engine.Board, req AgentRequest) (*Roste
 }
 
 func noAgent(name string) error {
-	return lease.Errorf(lease.CodeRecordNotFound, "%s is not on the roster", name).Hint("acop agents list; an agent with only a token goes with acop token revoke")
+	return lease.Errorf(lease.CodeRecordNotFound, "%s is not on the roster", name).
+		Hint("acop agents list; an agent with only a token goes with acop token revoke")
 }
 
 // changeRoster first reduces the keys in req to the form that the roster stores.
-func changeRoster(ctx context.Context, b *engine.Board, action string, req *AgentRequest, change func(*engine.Tx, *lease.Roster) error) (_ *RosterResult, err error) {
+func changeRoster(
+	ctx context.Context, b *engine.Board, action string, req *AgentRequest,
+	change func(*engine.Tx, *lease.Roster) error,
+) (_ *RosterResult, err error) {
 	if len(req.Keys) > 0 {
-		if req.Keys, err = signing.ReadPublic("keys", strings.NewReader(strings.Join(req.Keys, "\n"))); err != nil {
+		req.Keys, err = signing.ReadPublic("keys", strings.NewReader(strings.Join(req.Keys, "\n")))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -18,7 +18,8 @@ func founder(b *engine.Board) (*lease.Roster, signing.Key, error) {
 		return nil, signing.Key{}, err
 	}
 	if len(keys) > 1 {
-		return nil, signing.Key{}, lease.Errorf(lease.CodeUsage, "ssh-agent holds %d keys, and one must be the lead's", len(keys)).
+		return nil, signing.Key{}, lease.Errorf(lease.CodeUsage, "ssh-agent holds %d keys, and one must be the lead's",
+			len(keys)).
 			Hint("set ACOP_KEY to that key's file; its .pub will do")
 	}
 	lead := lease.Member{Name: b.Agent(), Roles: []lease.Role{lease.RoleLead}, Keys: []string{keys[0].Public}}
@@ -45,12 +46,15 @@ func requireSignatures(ctx context.Context, b *engine.Board, result *InitResult)
 		if len(report.Restore) > 0 {
 			return "", broken(report.Problems)
 		}
-		switched, err := engine.Write(ctx, b, "init", nil, func(tx *engine.Tx) (*engine.Reply, error) { return startRoster(b, tx) })
+		switched, err := engine.Write(ctx, b, "init", nil, func(tx *engine.Tx) (*engine.Reply, error) {
+			return startRoster(b, tx)
+		})
 		if err != nil {
 			return "", err
 		}
 		result.Outcome, result.Warnings = "switched", switched.Warnings
-		if tree, _, err = b.Store().LastSeen(); err != nil {
+		tree, _, err = b.Store().LastSeen()
+		if err != nil {
 			return "", err
 		}
 	}
@@ -80,7 +84,8 @@ func startRoster(b *engine.Board, tx *engine.Tx) (*engine.Reply, error) {
 		return nil, err
 	}
 	if len(live) > 0 {
-		reply.Warnings = append(reply.Warnings, fmt.Sprintf("live claims (%d) stay under their holders' names; put those very names on the roster, or revoke the claims", len(live)))
+		reply.Warnings = append(reply.Warnings, fmt.Sprintf("live claims (%d) stay under their holders' names; "+
+			"put those very names on the roster, or revoke the claims", len(live)))
 	}
 	tx.Sign, tx.Record.Subject = key.Sign, "init: require signatures"
 	return reply, tx.PutRoster(roster)

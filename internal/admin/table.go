@@ -39,7 +39,9 @@ var (
 		Name: "agents", Summary: "Retire an agent's keys", Command: removeAgentCommand,
 		Roles: engine.LeadsOnly, May: audit.Effects{audit.ChangesRoster, audit.RevokesTokens},
 	})
-	Verify  = engine.Define(&Verbs, verify, engine.Row{Name: "verify", Command: verifyCommand, Summary: "Check every commit"})
+	Verify = engine.Define(&Verbs, verify, engine.Row{
+		Name: "verify", Command: verifyCommand, Summary: "Check every commit",
+	})
 	Upgrade = engine.Define(&Verbs, upgrade, engine.Row{
 		Name: "upgrade", Summary: "Move the board to the newest format", Command: upgradeCommand,
 		Roles: engine.LeadsOnly, May: audit.Effects{audit.Upgrades},

@@ -107,7 +107,8 @@ func tokenResult(token *board.TokenFile) *TokenResult {
 }
 
 func nameTaken(name string) error {
-	return lease.Errorf(lease.CodeNameTaken, "there is already an agent named %s", name).Hint("ask again under another name")
+	return lease.Errorf(lease.CodeNameTaken, "there is already an agent named %s", name).
+		Hint("ask again under another name")
 }
 
 // whoHasActed finds, among names, agents that need have no token, such as those who push by themselves.
@@ -145,7 +146,8 @@ func checkNameIsFree(v *engine.View, name string) error {
 }
 
 func isRegistered(v *engine.View, tokens []*board.TokenFile, name string) bool {
-	if v.Members != nil && slices.ContainsFunc(v.Members.Agents, func(m lease.Member) bool { return text.SameName(m.Name, name) }) {
+	if v.Members != nil &&
+		slices.ContainsFunc(v.Members.Agents, func(m lease.Member) bool { return text.SameName(m.Name, name) }) {
 		return true
 	}
 	return slices.ContainsFunc(tokens, func(t *board.TokenFile) bool { return text.SameName(t.Agent, name) })
@@ -191,7 +193,9 @@ var revokeTokenCommand = &engine.Command{
 // revokeToken ends tokens for good.
 func revokeToken(ctx context.Context, b *engine.Board, req RevokeTokenRequest) (*TokensResult, error) {
 	return engine.Write(ctx, b, "token", req, func(tx *engine.Tx) (*TokensResult, error) {
-		revoked, err := revokeTokens(tx, func(t *lease.Token) bool { return t.ID == req.Ref || text.SameName(t.Agent, req.Ref) })
+		revoked, err := revokeTokens(tx, func(t *lease.Token) bool {
+			return t.ID == req.Ref || text.SameName(t.Agent, req.Ref)
+		})
 		if err == nil && len(revoked) == 0 {
 			err = lease.Errorf(lease.CodeRecordNotFound, "no token has this ID or agent").Hint("acop token list")
 		}

@@ -61,7 +61,9 @@ func verify(ctx context.Context, b *engine.Board, req VerifyRequest) (*VerifyRes
 		if len(report.Problems) > 0 {
 			return nil, broken(report.Problems)
 		}
-		return &VerifyResult{Tip: string(v.Commit()), Commits: report.Commits, Repaired: engine.OrEmpty(report.Repaired)}, nil
+		return &VerifyResult{
+			Tip: string(v.Commit()), Commits: report.Commits, Repaired: engine.OrEmpty(report.Repaired),
+		}, nil
 	})
 }
 
@@ -77,7 +79,8 @@ func findCommit(b *engine.Board, tip gitstore.Hash, prefix string) (gitstore.Has
 			return commit.Hash, nil
 		}
 	}
-	return "", lease.Invalid("since", "%q is not the first seven or more digits of one of the board's commits", prefix).Hint("acop log")
+	return "", lease.Invalid("since", "%q is not the first seven or more digits of one of the board's commits", prefix).
+		Hint("acop log")
 }
 
 func broken(problems []lease.Reason) error {

@@ -37,10 +37,15 @@ type scene struct {
 func newScene(t *testing.T) *scene {
 	ctx, dir := t.Context(), fixtures.Repo(t)
 	must(verbs.Init(ctx, verbs.Options{Dir: dir}, verbs.InitRequest{}))
-	s := &scene{Board: must(verbs.Open(ctx, verbs.Options{Dir: dir, Agent: "ann", Now: fixtures.NewClock().Now})), t: t, dir: dir}
+	s := &scene{
+		Board: must(verbs.Open(ctx, verbs.Options{Dir: dir, Agent: "ann", Now: fixtures.NewClock().Now})), t: t,
+		dir: dir,
+	}
 	t.Cleanup(func() { _ = s.Close() })
 	draft := func(id, path string, after ...string) lease.Draft {
-		return lease.Draft{Document: lease.Document{WorkItem: lease.WorkItem{ID: id, Paths: []string{path}}}, After: after}
+		return lease.Draft{
+			Document: lease.Document{WorkItem: lease.WorkItem{ID: id, Paths: []string{path}}}, After: after,
+		}
 	}
 	must(s.Import(ctx, verbs.ImportRequest{Drafts: []lease.Draft{
 		draft("held", "src"), draft("done", "docs"), draft("free", "lib"), draft("waiting", "web", "done"),
@@ -93,11 +98,21 @@ func TestIllegalChangesAreNamedAndUndone(t *testing.T) {
 		"removed item":  {nil, func(s *scene) { s.remove(item("free")) }, "item was removed"},
 		"removed claim": {nil, func(s *scene) { s.remove(board.ActivePath(s.claim)) }, "removed, not ended"},
 		"malformed":     {nil, func(s *scene) { s.replace(item("free"), "{", "<") }, "is damaged"},
-		"ended claim":   {nil, func(s *scene) { s.replace(board.EndedPath(s.ended), `"completed"`, `"no"`) }, "ended claim was changed"},
-		"longer lease":  {nil, func(s *scene) { s.replace(board.ActivePath(s.claim), "12:30:00", "13:30:00") }, "only renew"},
-		"reopened":      {nil, func(s *scene) { s.replace(item("done"), `"status": "completed"`, `"status": "ready"`) }, "completed cannot become ready"},
-		"paths of held": {nil, func(s *scene) { s.replace(item("held"), `"src"`, `"."`) }, "after the item was claimed"},
-		"policy":        {nil, func(s *scene) { s.replace(board.PolicyFile, "false", "true") }, "only config"},
+		"ended claim": {
+			nil, func(s *scene) { s.replace(board.EndedPath(s.ended), `"completed"`, `"no"`) },
+			"ended claim was changed",
+		},
+		"longer lease": {
+			nil, func(s *scene) { s.replace(board.ActivePath(s.claim), "12:30:00", "13:30:00") }, "only renew",
+		},
+		"reopened": {
+			nil, func(s *scene) { s.replace(item("done"), `"status": "completed"`, `"status": "ready"`) },
+			"completed cannot become ready",
+		},
+		"paths of held": {
+			nil, func(s *scene) { s.replace(item("held"), `"src"`, `"."`) }, "after the item was claimed",
+		},
+		"policy": {nil, func(s *scene) { s.replace(board.PolicyFile, "false", "true") }, "only config"},
 		"dependency": {nil, func(s *scene) {
 			s.replace(item("waiting"), `"depends_on_work_item_id": "done"`, `"depends_on_work_item_id": "free"`)
 		}, "does not wait for done"},
@@ -132,14 +147,16 @@ func TestIllegalChangesAreNamedAndUndone(t *testing.T) {
 
 			_, err := s.Verify(t.Context(), verbs.VerifyRequest{})
 			named := func(r lease.Reason) bool { return strings.Contains(r.Message, c.says) && r.File != "" }
-			if !lease.HasCode(err, lease.CodeDamaged) || !slices.ContainsFunc(lease.AsError(err).Details.Reasons, named) {
+			if !lease.HasCode(err, lease.CodeDamaged) ||
+				!slices.ContainsFunc(lease.AsError(err).Details.Reasons, named) {
 				t.Fatalf("got %+v, want a finding that says %q", err, c.says)
 			}
 			must(s.Recover(t.Context(), verbs.RecoverRequest{}))
 			if got := fixtures.Git(t, s.dir, "rev-parse", "acop/state^{tree}"); got != good {
 				t.Errorf("recover left: %s", fixtures.Git(t, s.dir, "diff", good, got))
 			}
-			if repaired := must(s.Verify(t.Context(), verbs.VerifyRequest{})).Repaired; !slices.ContainsFunc(repaired, named) {
+			if repaired := must(s.Verify(t.Context(), verbs.VerifyRequest{})).Repaired; !slices.ContainsFunc(repaired,
+				named) {
 				t.Errorf("verify no longer mentions it: %+v", repaired)
 			}
 		})

@@ -22,18 +22,25 @@ var activeClaims = &Files[lease.Grant]{
 		}),
 		Check("claim-exclusive", exclusive),
 		Needs[lease.Grant]("claim-verb", "only claim grants a lease", Claims),
-		Never("claim-new", "an ended claim was made active again", func(c *claimChange) bool { return c.grant(c.Before, c.Is.Claim.ID) != nil }),
-		Never("claim-as-item", "the claim does not have the fencing token, paths and symbols of its item", func(c *claimChange) bool {
-			item := c.item(c.Is.Claim.WorkItemID)
-			return item == nil || c.Is.FencingToken != item.FencingToken ||
-				!slices.Equal(c.Is.Paths, item.WorkItem.Paths) || !slices.Equal(c.Is.Symbols, item.WorkItem.Symbols)
+		Never("claim-new", "an ended claim was made active again", func(c *claimChange) bool {
+			return c.grant(c.Before, c.Is.Claim.ID) != nil
 		}),
+		Never("claim-as-item", "the claim does not have the fencing token, paths and symbols of its item",
+			func(c *claimChange) bool {
+				item := c.item(c.Is.Claim.WorkItemID)
+				return item == nil || c.Is.FencingToken != item.FencingToken ||
+					!slices.Equal(c.Is.Paths, item.WorkItem.Paths) || !slices.Equal(c.Is.Symbols, item.WorkItem.Symbols)
+			}),
 	},
 	Changed: []Invariant[lease.Grant]{
-		Never("renewal-verb", "only renew moves a lease's end", func(c *claimChange) bool { return setsEnd(c) && !c.May(Renews) }),
+		Never("renewal-verb", "only renew moves a lease's end", func(c *claimChange) bool {
+			return setsEnd(c) && !c.May(Renews)
+		}),
 		Needs[lease.Grant]("progress-verb", "this verb does not change a claim", Renews, Reports),
 		Never("claim-live", "the lease had expired", func(c *claimChange) bool { return !c.Was.Live(c.At) }),
-		Never("claim-terms", "the terms of the claim were changed", func(c *claimChange) bool { return !sameGrant(c.Was, c.Is) }),
+		Never("claim-terms", "the terms of the claim were changed", func(c *claimChange) bool {
+			return !sameGrant(c.Was, c.Is)
+		}),
 	},
 	Present: []Invariant[lease.Grant]{
 		Check("claim-own", func(c *claimChange) error {
@@ -47,7 +54,9 @@ var activeClaims = &Files[lease.Grant]{
 		}),
 	},
 	Removed: []Invariant[lease.Grant]{
-		Never("claim-kept", "the claim was removed, not ended", func(c *claimChange) bool { return c.grant(c.After, c.Was.Claim.ID) == nil }),
+		Never("claim-kept", "the claim was removed, not ended", func(c *claimChange) bool {
+			return c.grant(c.After, c.Was.Claim.ID) == nil
+		}),
 	},
 }
 
@@ -62,10 +71,14 @@ var endedClaims = &Files[lease.Grant]{
 			item := c.item(c.Is.Claim.WorkItemID)
 			return c.has(c.After, board.ActivePath(c.Is.Claim.ID)) || item == nil || item.ClaimID == c.Is.Claim.ID
 		}),
-		Never("expiry-due", "the lease had not expired", func(c *claimChange) bool { return c.Is.Claim.Status == lease.ClaimExpired && wasLive(c) }),
-		Never("release-by-holder", "only its holder releases a claim, and only while it is live", func(c *claimChange) bool {
-			return c.Is.Claim.Status == lease.ClaimReleased && (c.Is.Claim.Worker != c.Agent || !wasLive(c) || !c.May(Releases))
+		Never("expiry-due", "the lease had not expired", func(c *claimChange) bool {
+			return c.Is.Claim.Status == lease.ClaimExpired && wasLive(c)
 		}),
+		Never("release-by-holder", "only its holder releases a claim, and only while it is live",
+			func(c *claimChange) bool {
+				return c.Is.Claim.Status == lease.ClaimReleased &&
+					(c.Is.Claim.Worker != c.Agent || !wasLive(c) || !c.May(Releases))
+			}),
 		Never("revocation-verb", "this verb revokes no claim", func(c *claimChange) bool {
 			return c.Is.Claim.Status == lease.ClaimRevoked && !c.May(Revokes)
 		}),

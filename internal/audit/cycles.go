@@ -81,7 +81,8 @@ func acyclic(c *itemChange) error {
 		return err
 	}
 	unlinked := len(c.Is.After)+len(c.Is.Children) == 0 && c.Is.Parent == ""
-	same := c.Was != nil && slices.Equal(c.Was.After, c.Is.After) && c.Was.Parent == c.Is.Parent && slices.Equal(c.Was.Children, c.Is.Children)
+	same := c.Was != nil && slices.Equal(c.Was.After, c.Is.After) && c.Was.Parent == c.Is.Parent &&
+		slices.Equal(c.Was.Children, c.Is.Children)
 	if unlinked || same {
 		return nil
 	}

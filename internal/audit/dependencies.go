@@ -21,13 +21,16 @@ var dependencies = []Invariant[lease.Item]{
 	Check("upstream-awaited", awaitsUpstream),
 	Never("awaited-upstream", "the item waits for work that is not upstream of it", func(c *itemChange) bool {
 		after := set.Of(c.Is.After)
-		return relinked(c) && slices.ContainsFunc(c.Is.Blockers, func(b lease.Blocker) bool { return b.DependsOn != "" && !after[b.DependsOn] })
+		return relinked(c) && slices.ContainsFunc(c.Is.Blockers, func(b lease.Blocker) bool {
+			return b.DependsOn != "" && !after[b.DependsOn]
+		})
 	}),
 }
 
 // relinked reports whether the change is to what open work waits for.
 func relinked(c *itemChange) bool {
-	return c.Is.Status().Open() && (c.Was == nil || !slices.Equal(c.Was.After, c.Is.After) || !slices.Equal(c.Was.Blockers, c.Is.Blockers))
+	return c.Is.Status().Open() &&
+		(c.Was == nil || !slices.Equal(c.Was.After, c.Is.After) || !slices.Equal(c.Was.Blockers, c.Is.Blockers))
 }
 
 func (s *Step) keepsUpstream(was, is *lease.Item) error {
@@ -37,7 +40,8 @@ func (s *Step) keepsUpstream(was, is *lease.Item) error {
 			continue
 		}
 		current, _, err := board.Current(s.ItemAfter, id)
-		if s.noteUnreadable(err); !after[current] && current != is.ID() {
+		s.noteUnreadable(err)
+		if !after[current] && current != is.ID() {
 			return fmt.Errorf("the dependency on %s was dropped", id)
 		}
 	}

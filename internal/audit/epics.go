@@ -17,7 +17,8 @@ var epics = []Invariant[lease.Item]{
 			return false
 		}
 		moved := c.Was.Parent != c.Is.Parent || !slices.Equal(c.Was.Children, c.Is.Children)
-		return (moved && !c.May(Supersedes)) || c.Was.FoundIn != c.Is.FoundIn || !slices.Equal(c.Was.Labels, c.Is.Labels)
+		return (moved && !c.May(Supersedes)) || c.Was.FoundIn != c.Is.FoundIn ||
+			!slices.Equal(c.Was.Labels, c.Is.Labels)
 	}),
 	Check("child-listed", listedByEpic),
 	Check("epic-holds", heldByEpic),
@@ -51,7 +52,8 @@ func listedByEpic(c *itemChange) error {
 	}
 	if c.Was == nil && c.Is.Supersedes != "" {
 		// The epic's list leads to a new round through the one before.
-		if earlier := c.item(c.Is.Supersedes); earlier != nil && earlier.SupersededBy == c.Is.ID() && earlier.Parent == c.Is.Parent {
+		if earlier := c.item(c.Is.Supersedes); earlier != nil && earlier.SupersededBy == c.Is.ID() &&
+			earlier.Parent == c.Is.Parent {
 			return nil
 		}
 	}
@@ -75,7 +77,8 @@ func heldByEpic(c *itemChange) error {
 			continue
 		}
 		epic, err := board.EpicOf(c.relative, item)
-		if c.noteUnreadable(err); item.HasBlocker(lease.BlockerEpic) != (epic != nil && epic.HoldsChildren()) {
+		c.noteUnreadable(err)
+		if item.HasBlocker(lease.BlockerEpic) != (epic != nil && epic.HoldsChildren()) {
 			return fmt.Errorf("%s must be held while its epic cannot start, and only then", item.ID())
 		}
 	}

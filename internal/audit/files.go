@@ -25,12 +25,16 @@ var entries = &Files[board.EntryFile]{
 	},
 	Added: []Invariant[board.EntryFile]{
 		Never("entry-appended", "the entry is not at the end of its item's blackboard", func(c *entryChange) bool {
-			at := slices.IndexFunc(blackboard(c, c.After), func(file gitstore.Entry) bool { return file.Name == c.Path })
+			at := slices.IndexFunc(blackboard(c, c.After), func(file gitstore.Entry) bool {
+				return file.Name == c.Path
+			})
 			return at < len(blackboard(c, c.Before)) || c.Path != board.EntryPath(&c.Is.Entry, at+1)
 		}),
 		Never("entry-unique", "the item already has an entry with this ID", func(c *entryChange) bool {
 			suffix := "." + board.FileName(c.Is.Entry.ID) + ".json"
-			isCopy := func(file gitstore.Entry) bool { return strings.HasSuffix(file.Name, suffix) && file.Name != c.Path }
+			isCopy := func(file gitstore.Entry) bool {
+				return strings.HasSuffix(file.Name, suffix) && file.Name != c.Path
+			}
 			return slices.ContainsFunc(blackboard(c, c.After), isCopy)
 		}),
 		Never("entry-item", "the entry's item does not exist", func(c *entryChange) bool {
@@ -39,7 +43,8 @@ var entries = &Files[board.EntryFile]{
 		Needs[board.EntryFile]("entry-verb", "this verb posts no entry", Posts),
 		Check("entry-author", func(c *entryChange) error {
 			copies := c.May(CopiesNotes) && c.byLead()
-			return ErrorIf(c.Is.Entry.Author != c.Agent && !copies, "the entry names %s as its author", c.Is.Entry.Author)
+			return ErrorIf(c.Is.Entry.Author != c.Agent && !copies, "the entry names %s as its author",
+				c.Is.Entry.Author)
 		}),
 	},
 	Changed: Forbidden[board.EntryFile]("entry-final", "a blackboard entry was changed"),
@@ -60,25 +65,32 @@ var receipts = &Files[struct{}]{
 		if err != nil {
 			return err
 		}
-		return ErrorIf(receipt.Agent != c.Agent || receipt.Verb != c.Verb || !receipt.At.Equal(c.At), "the receipt is for another write")
+		return ErrorIf(receipt.Agent != c.Agent || receipt.Verb != c.Verb || !receipt.At.Equal(c.At),
+			"the receipt is for another write")
 	})},
 	Changed: Forbidden[struct{}]("receipt-final", "a receipt was changed"),
-	Removed: []Invariant[struct{}]{Never("receipt-kept", "a receipt was removed before its time", func(c *fileChange) bool {
-		day, _, _ := strings.Cut(strings.TrimPrefix(c.Path, board.ReceiptsDir+"/"), "/")
-		return !board.ReceiptsExpired(day, c.At)
-	})},
+	Removed: []Invariant[struct{}]{
+		Never("receipt-kept", "a receipt was removed before its time", func(c *fileChange) bool {
+			day, _, _ := strings.Cut(strings.TrimPrefix(c.Path, board.ReceiptsDir+"/"), "/")
+			return !board.ReceiptsExpired(day, c.At)
+		}),
+	},
 }
 
 var tokens = &Files[board.TokenFile]{
 	Path: board.TokensDir, Code: "illegal_token_change", Decode: (*board.View).DecodeToken,
-	Added: []Invariant[board.TokenFile]{Never("token-verb", "only token create makes a token", func(c *tokenChange) bool {
-		return !c.May(IssuesTokens) || c.Is.CreatedBy != c.Agent
-	})},
-	Changed: []Invariant[board.TokenFile]{Never("token-final", "a token can only be revoked", func(c *tokenChange) bool {
-		revoked := *c.Was
-		revoked.RevokedAt = c.Is.RevokedAt
-		return !c.May(RevokesTokens) || !c.Was.RevokedAt.IsZero() || !reflect.DeepEqual(&revoked, c.Is)
-	})},
+	Added: []Invariant[board.TokenFile]{
+		Never("token-verb", "only token create makes a token", func(c *tokenChange) bool {
+			return !c.May(IssuesTokens) || c.Is.CreatedBy != c.Agent
+		}),
+	},
+	Changed: []Invariant[board.TokenFile]{
+		Never("token-final", "a token can only be revoked", func(c *tokenChange) bool {
+			revoked := *c.Was
+			revoked.RevokedAt = c.Is.RevokedAt
+			return !c.May(RevokesTokens) || !c.Was.RevokedAt.IsZero() || !reflect.DeepEqual(&revoked, c.Is)
+		}),
+	},
 	Removed: Forbidden[board.TokenFile]("token-kept", "a token was removed, not revoked"),
 }
 
@@ -130,7 +142,9 @@ func (s *Step) mayWriteUnknown() bool {
 }
 
 var knownFile = []Invariant[struct{}]{
-	Never("file-known", "no such file belongs on a signed board", func(c *fileChange) bool { return !c.mayWriteUnknown() }),
+	Never("file-known", "no such file belongs on a signed board", func(c *fileChange) bool {
+		return !c.mayWriteUnknown()
+	}),
 }
 
 // unknown is every file that acop does not read.

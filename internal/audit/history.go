@@ -40,7 +40,8 @@ func (t Trust) History(ctx context.Context, store *gitstore.Store, since, tip gi
 	report := &Report{Restore: map[string]gitstore.Hash{}}
 	var offences []offence
 	for _, id := range slices.Backward(commits) {
-		if report.Commits++; report.Commits%1000 == 0 {
+		report.Commits++
+		if report.Commits%1000 == 0 {
 			t.Progress(fmt.Sprintf("checking history: %d of %d commits", report.Commits, len(commits)))
 		}
 		s, err := t.load(ctx, store, t.files, id)
@@ -68,7 +69,10 @@ func (t Trust) History(ctx context.Context, store *gitstore.Store, since, tip gi
 			continue
 		}
 		hint := "it cannot be undone; to check only what came after: acop verify --since " + o.findings[0].Commit[:12]
-		if slices.ContainsFunc(slices.Collect(maps.Keys(o.left)), func(path string) bool { _, ok := report.Restore[path]; return ok }) {
+		if slices.ContainsFunc(slices.Collect(maps.Keys(o.left)), func(path string) bool {
+			_, ok := report.Restore[path]
+			return ok
+		}) {
 			hint = "acop recover"
 		}
 		for _, finding := range o.findings {

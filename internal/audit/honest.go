@@ -8,7 +8,9 @@ import (
 )
 
 // Honest returns the newest commit of each side that has no forgery below it, or "" for a side that has none.
-func (t Trust) Honest(ctx context.Context, store *gitstore.Store, d gitstore.Divergence) (ours, theirs gitstore.Hash, err error) {
+func (t Trust) Honest(
+	ctx context.Context, store *gitstore.Store, d gitstore.Divergence,
+) (ours, theirs gitstore.Hash, err error) {
 	proof, ours, err := t.prefix(ctx, gitstore.Arrival{Store: store, Known: d.Ours, Tip: d.Ours, Seal: d.Seal})
 	if err == nil && t.Pin == "" && signed(store, ours) {
 		t.Pin, err = Root(ctx, store, ours)
@@ -27,7 +29,8 @@ func (t Trust) Honest(ctx context.Context, store *gitstore.Store, d gitstore.Div
 		if err != nil {
 			return "", "", err
 		}
-		if tips = append(tips, hidden...); goesFurther {
+		tips = append(tips, hidden...)
+		if goesFurther {
 			theirs = honest
 		}
 	}
@@ -35,13 +38,16 @@ func (t Trust) Honest(ctx context.Context, store *gitstore.Store, d gitstore.Div
 }
 
 // behind returns a tip's newest honest commit, and the further parents of the forged ones above it.
-func (t Trust) behind(ctx context.Context, a gitstore.Arrival) (honest gitstore.Hash, hidden []gitstore.Hash, err error) {
+func (t Trust) behind(
+	ctx context.Context, a gitstore.Arrival,
+) (honest gitstore.Hash, hidden []gitstore.Hash, err error) {
 	if _, continues, err := a.Store.Between(ctx, a.Known, a.Tip); err != nil {
 		return "", nil, err
 	} else if !continues {
 		a.Known, a.Seal = "", ""
 	}
-	if _, honest, err = t.prefix(ctx, a); err != nil {
+	_, honest, err = t.prefix(ctx, a)
+	if err != nil {
 		return "", nil, err
 	}
 	for commit, err := range a.Store.History(a.Tip) {

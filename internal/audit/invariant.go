@@ -99,8 +99,11 @@ func (f *Files[T]) judge(s *Step, change gitstore.Change) *finding {
 	var err error
 	if change.Irregular {
 		err = board.Damaged(change.Path, errors.New("it is not a plain file"))
-	} else if c.Is, err = decode(s, f.Decode, change, change.New); err == nil {
-		c.Was, err = decode(s, f.Decode, change, change.Old)
+	} else {
+		c.Is, err = decode(s, f.Decode, change, change.New)
+		if err == nil {
+			c.Was, err = decode(s, f.Decode, change, change.Old)
+		}
 	}
 	switch {
 	case err != nil:
@@ -114,7 +117,9 @@ func (f *Files[T]) judge(s *Step, change gitstore.Change) *finding {
 }
 
 // decode reads one side of a change.
-func decode[T any](s *Step, parse func(*board.View, string, []byte) (*T, error), change gitstore.Change, id gitstore.Hash) (*T, error) {
+func decode[T any](
+	s *Step, parse func(*board.View, string, []byte) (*T, error), change gitstore.Change, id gitstore.Hash,
+) (*T, error) {
 	if id == "" || parse == nil {
 		return nil, nil
 	}

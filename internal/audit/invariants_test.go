@@ -21,7 +21,8 @@ import (
 )
 
 // mutation changes the last real commit of a verb: the verb that it names, or a file that it or the board has.
-// An empty pattern removes the file. A path that ends in a slash stands for a file below it, a changed one if there is any.
+// An empty pattern removes the file.
+// A path that ends in a slash stands for a file below it, a changed one if there is any.
 type mutation struct{ of, verb, path, pattern, with string }
 
 func mutations() map[string]mutation {
@@ -56,29 +57,39 @@ func mutations() map[string]mutation {
 		"past-claims":          fact("post", `"past_claims": [{}]`),
 		"status-table":         {"post", "", item("done"), `"status": "completed"`, `"status": "ready"`},
 		"completion-by-holder": {"complete", "", item("done"), `"ann"`, `"eve"`},
-		"completion-ref":       {"complete", "", item("done"), `"completion": \{`, `"completion": {"ref": "refs/heads/main",`},
-		"completion-due":       {"complete", "", item("done"), `"acop": \{`, `"validation_requirements": [{"requirement_id": "r"}], "acop": {`},
-		"completion-final":     {"post", "", item("done"), `"completed_at_utc": "2026`, `"completed_at_utc": "2025`},
-		"acceptance-allowed":   {"accept", "", item("done"), `"bob"`, `"ann"`},
-		"gates-kept":           {"accept", "", item("done"), `"bob"`, `"ANN"`},
-		"acceptance-own":       {"accept", "", item("done"), `"bob"`, `"eve"`},
-		"landing-by-consume":   fact("post", `"landed_in": "`+strings.Repeat("a", 40)+`"`),
-		"acceptance-final":     {"config", "", item("done"), `"bob"`, `"eve"`},
-		"edit-verb":            {"post", "", item("free"), `"medium"`, `"low"`},
-		"terms-fixed":          {"post", "edit", item("held"), `"src"`, `"."`},
-		"block-open":           {"post", "edit", item("done"), `"acop": \{`, blocker},
-		"review-not-deferred":  fact("post", `"review_at_acceptance": true`),
-		"origin-fixed":         fact("post", `"supersedes": "free"`),
-		"successor-status":     fact("post", `"superseded_by": "free"`),
-		"place-verb":           fact("post", `"labels": ["x"]`),
-		"child-listed":         {"post", "edit", item("waiting"), `"acop": \{`, `"acop": {"parent": "free",`},
-		"epic-holds":           {"post", "edit", item("waiting"), `"blockers": \[`, `"blockers": [{"blocker_code": "x.acop.epic_blocked", "severity": "low", "summary": "s"},`},
-		"epic-not-offered":     {"post", "edit", item("waiting"), `"acop": \{`, `"acop": {"children": ["missing"],`},
-		"epic-finished":        {"post", "edit", item("waiting"), `"acop": \{`, `"acop": {"children": ["missing"], "completion": {},`},
-		"upstream-kept":        {"post", "", item("waiting"), `"done"`, `"free"`},
-		"no-cycle":             {"post", "edit", item("waiting"), `"done"`, `"waiting"`},
-		"upstream-awaited":     {"post", "", item("waiting"), `_id": "done"`, `_id": "free"`},
-		"awaited-upstream":     {"post", "edit", item("waiting"), `"after": \[[^\]]*\]`, `"after": []`},
+		"completion-ref": {
+			"complete", "", item("done"), `"completion": \{`, `"completion": {"ref": "refs/heads/main",`,
+		},
+		"completion-due": {
+			"complete", "", item("done"), `"acop": \{`,
+			`"validation_requirements": [{"requirement_id": "r"}], "acop": {`,
+		},
+		"completion-final":    {"post", "", item("done"), `"completed_at_utc": "2026`, `"completed_at_utc": "2025`},
+		"acceptance-allowed":  {"accept", "", item("done"), `"bob"`, `"ann"`},
+		"gates-kept":          {"accept", "", item("done"), `"bob"`, `"ANN"`},
+		"acceptance-own":      {"accept", "", item("done"), `"bob"`, `"eve"`},
+		"landing-by-consume":  fact("post", `"landed_in": "`+strings.Repeat("a", 40)+`"`),
+		"acceptance-final":    {"config", "", item("done"), `"bob"`, `"eve"`},
+		"edit-verb":           {"post", "", item("free"), `"medium"`, `"low"`},
+		"terms-fixed":         {"post", "edit", item("held"), `"src"`, `"."`},
+		"block-open":          {"post", "edit", item("done"), `"acop": \{`, blocker},
+		"review-not-deferred": fact("post", `"review_at_acceptance": true`),
+		"origin-fixed":        fact("post", `"supersedes": "free"`),
+		"successor-status":    fact("post", `"superseded_by": "free"`),
+		"place-verb":          fact("post", `"labels": ["x"]`),
+		"child-listed":        {"post", "edit", item("waiting"), `"acop": \{`, `"acop": {"parent": "free",`},
+		"epic-holds": {
+			"post", "edit", item("waiting"), `"blockers": \[`,
+			`"blockers": [{"blocker_code": "x.acop.epic_blocked", "severity": "low", "summary": "s"},`,
+		},
+		"epic-not-offered": {"post", "edit", item("waiting"), `"acop": \{`, `"acop": {"children": ["missing"],`},
+		"epic-finished": {
+			"post", "edit", item("waiting"), `"acop": \{`, `"acop": {"children": ["missing"], "completion": {},`,
+		},
+		"upstream-kept":    {"post", "", item("waiting"), `"done"`, `"free"`},
+		"no-cycle":         {"post", "edit", item("waiting"), `"done"`, `"waiting"`},
+		"upstream-awaited": {"post", "", item("waiting"), `_id": "done"`, `_id": "free"`},
+		"awaited-upstream": {"post", "edit", item("waiting"), `"after": \[[^\]]*\]`, `"after": []`},
 
 		"claim-sole":      {"claim", "", active, `"done"`, `"held"`},
 		"claim-exclusive": {"claim", "", active, `"docs"`, `"src/x"`},
@@ -126,9 +137,14 @@ func mutations() map[string]mutation {
 		"claimed-ready": {of: "claim"}, "claim-new": {of: "claim"}, "claim-live": {of: "renew"},
 		"entry-unique": {of: "post"}, "entry-item": {of: "post"}, "file-known": {of: "post"},
 		"roster-own-key": {of: "agents"}, "policy-gates": {of: "accept"},
-		"completion-trespass": {"complete", "", item("done"), `"completion": \{`, `"completion": {"change": {"commit": "` + strings.Repeat("a", 40) + `", "files": [{"path": "src/x"}]},`},
-		"format-verb":         {"post", "", board.FormatFile, `^\{`, `{ `},
-		"requirements-kept":   {"evidence", "edit", item("waiting"), `"work_kind": "implement"`, `"work_kind": "review"`},
+		"completion-trespass": {
+			"complete", "", item("done"), `"completion": \{`,
+			`"completion": {"change": {"commit": "` + strings.Repeat("a", 40) + `", "files": [{"path": "src/x"}]},`,
+		},
+		"format-verb": {"post", "", board.FormatFile, `^\{`, `{ `},
+		"requirements-kept": {
+			"evidence", "edit", item("waiting"), `"work_kind": "implement"`, `"work_kind": "review"`,
+		},
 	}
 }
 
@@ -186,9 +202,13 @@ func (s *scene) extend() {
 		Stages: []flow.Stage{{ID: "build", Title: "Build", Kind: "custom"}},
 	}))
 	must(s.LoadCompliance(ctx, verbs.LoadComplianceRequest{ComplianceContent: compliance.Content{
-		Profile:      compliance.Profile,
-		Requirements: []compliance.Requirement{{ID: "scanned", WorkKinds: []lease.Kind{"implement"}, EvidenceKinds: []string{"scan"}}},
-		Gates:        []compliance.Gate{{ID: "fit", Transition: "completed -> accepted", Requirements: []string{"scanned"}}},
+		Profile: compliance.Profile,
+		Requirements: []compliance.Requirement{
+			{ID: "scanned", WorkKinds: []lease.Kind{"implement"}, EvidenceKinds: []string{"scan"}},
+		},
+		Gates: []compliance.Gate{
+			{ID: "fit", Transition: "completed -> accepted", Requirements: []string{"scanned"}},
+		},
 	}}))
 	must(s.RecordEvidence(ctx, verbs.EvidenceRequest{ID: "held", Kind: "scan", Summary: "Clean"}))
 	options := verbs.Options{Dir: s.dir, Agent: "ann", KeyFile: keyFile(s.t), Now: fixtures.NewClock().Now}
@@ -209,7 +229,9 @@ func TestInvariantsFire(t *testing.T) {
 	must(s.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
 	must(s.Unblock(ctx, verbs.UnblockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
 	must(s.Cancel(ctx, verbs.ItemRequest{ID: "free"}))
-	must(s.As(verbs.Caller{Agent: "ann", IdempotencyKey: "k"}).CreateToken(ctx, verbs.TokenRequest{Agent: "eve", SHA256: strings.Repeat("a", 64)}))
+	must(s.As(verbs.Caller{Agent: "ann", IdempotencyKey: "k"}).CreateToken(ctx, verbs.TokenRequest{
+		Agent: "eve", SHA256: strings.Repeat("a", 64),
+	}))
 	must(s.Config(ctx, verbs.ConfigRequest{DefaultTTLSeconds: new(int64(90))}))
 	s.extend()
 	store := gitstore.Objects(must(git.Discover(ctx, s.dir)))
@@ -239,7 +261,8 @@ func TestInvariantsFire(t *testing.T) {
 func (m mutation) apply(store *gitstore.Store, commit *gitstore.Commit, circumstance func(*audit.Step)) []string {
 	files, tree := board.New("", nil), must(store.At(commit.Hash))
 	step := &audit.Step{Record: board.ParseRecord(commit)}
-	step.Before, step.After = files.Unchecked(must(store.At(commit.Parent))), files.Unchecked(must(store.At(commit.Parent)))
+	step.Before, step.After = files.Unchecked(must(store.At(commit.Parent))), files.Unchecked(
+		must(store.At(commit.Parent)))
 	step.Verb = cmp.Or(m.verb, step.Verb)
 	path := m.path
 	if dir, ok := strings.CutSuffix(path, "/"); ok {

@@ -25,8 +25,10 @@ func TestRandomWritesVerifyAndMutatedOnesDoNot(t *testing.T) {
 	for turn := range 600 {
 		clock.Advance(time.Duration(r.IntN(90)) * time.Second)
 		pick := func() string { return fmt.Sprint("w", turn/40+r.IntN(3), []string{"", "", "", "", "-r2"}[r.IntN(5)]) }
-		b, id, other, paths := opened.As(verbs.Caller{Agent: "ann"}), pick(), pick(), []string{fmt.Sprint("dir", r.IntN(4))}
-		item, claim, rival := verbs.ItemRequest{ID: id, Reason: "why"}, verbs.ClaimRef{Ref: id}, opened.As(verbs.Caller{Agent: "bob"})
+		b, id, other, paths := opened.As(verbs.Caller{Agent: "ann"}), pick(), pick(), []string{fmt.Sprint("dir",
+			r.IntN(4))}
+		item, claim, rival := verbs.ItemRequest{ID: id, Reason: "why"}, verbs.ClaimRef{Ref: id}, opened.As(
+			verbs.Caller{Agent: "bob"})
 		draft := lease.Draft{Document: lease.Document{WorkItem: lease.WorkItem{ID: id, Paths: paths}}}
 		everyday := []func() error{
 			func() error { return errorOf(b.Create(ctx, draft)) },
@@ -55,7 +57,8 @@ func TestRandomWritesVerifyAndMutatedOnesDoNot(t *testing.T) {
 			func() error { return errorOf(b.Supersede(ctx, verbs.SupersedeRequest{ItemRequest: item, By: other})) },
 		}
 		choices := [][]func() error{everyday, rare}[r.IntN(2)]
-		if err := choices[r.IntN(len(choices))](); lease.HasCode(err, lease.CodeInternal) || lease.HasCode(err, lease.CodeDamaged) {
+		if err := choices[r.IntN(len(choices))](); lease.HasCode(err, lease.CodeInternal) ||
+			lease.HasCode(err, lease.CodeDamaged) {
 			t.Errorf("turn %d: a verb and an invariant disagree: %v", turn, err)
 		}
 	}
@@ -71,7 +74,9 @@ func TestRandomWritesVerifyAndMutatedOnesDoNot(t *testing.T) {
 			continue
 		}
 		path := board.ItemPath(record.MainItem())
-		for _, m := range []mutation{{verb: "config"}, {path: path, pattern: `"work_item_id": "`, with: `"work_item_id": "x`}} {
+		for _, m := range []mutation{
+			{verb: "config"}, {path: path, pattern: `"work_item_id": "`, with: `"work_item_id": "x`},
+		} {
 			if len(m.apply(store, commit, nil)) == 0 {
 				t.Errorf("%q passes with the mutation %+v", record.Subject, m)
 			}

@@ -17,7 +17,8 @@ func (t Trust) Receive(ctx context.Context, store *gitstore.Store, old, tip gits
 	pushed, descends, err := store.Between(ctx, old, tip)
 	if err == nil && !descends {
 		// A recovery drops what was forged before this hook was there, and nothing else.
-		if _, old, err = t.Honest(ctx, store, gitstore.Divergence{Theirs: old}); err == nil {
+		_, old, err = t.Honest(ctx, store, gitstore.Divergence{Theirs: old})
+		if err == nil {
 			pushed, descends, err = store.Between(ctx, old, tip)
 		}
 	}
@@ -25,7 +26,8 @@ func (t Trust) Receive(ctx context.Context, store *gitstore.Store, old, tip gits
 	case err != nil:
 		return err
 	case !descends:
-		return lease.Errorf(lease.CodeRewound, "the board may not be rewound or rewritten: %.12s does not follow %.12s", tip, old).
+		return lease.Errorf(lease.CodeRewound, "the board may not be rewound or rewritten: %.12s does not follow %.12s",
+			tip, old).
 			Hint("acop recover --keep remote")
 	}
 	// What the ref already has counts as proved.
@@ -33,14 +35,17 @@ func (t Trust) Receive(ctx context.Context, store *gitstore.Store, old, tip gits
 	if t.Pin != "" {
 		proof = string(t.Pin)
 	}
-	if _, err := t.Inspect(ctx, gitstore.Arrival{Store: store, Known: old, Tip: tip, Seal: proof}); err != nil || signed(store, old) {
+	if _, err := t.Inspect(ctx, gitstore.Arrival{Store: store, Known: old, Tip: tip, Seal: proof}); err != nil ||
+		signed(store, old) {
 		return err
 	}
 	return t.receiveOpen(ctx, store, old, pushed)
 }
 
 // receiveOpen refuses what the protocol forbids to anybody.
-func (t Trust) receiveOpen(ctx context.Context, store *gitstore.Store, old gitstore.Hash, pushed []gitstore.Hash) error {
+func (t Trust) receiveOpen(
+	ctx context.Context, store *gitstore.Store, old gitstore.Hash, pushed []gitstore.Hash,
+) error {
 	if len(pushed) == 0 {
 		return nil
 	}
@@ -50,12 +55,15 @@ func (t Trust) receiveOpen(ctx context.Context, store *gitstore.Store, old gitst
 		if err != nil {
 			return err
 		}
-		at := slices.IndexFunc(report.Problems, func(p lease.Reason) bool { return slices.Contains(pushed, gitstore.Hash(p.Commit)) })
+		at := slices.IndexFunc(report.Problems, func(p lease.Reason) bool {
+			return slices.Contains(pushed, gitstore.Hash(p.Commit))
+		})
 		if at < 0 {
 			break
 		}
 		if since == "" {
-			return lease.Errorf(lease.CodeDamaged, "the push breaks the protocol: %s", report.Problems[at].Message).Hint("make the change with acop")
+			return lease.Errorf(lease.CodeDamaged, "the push breaks the protocol: %s", report.Problems[at].Message).
+				Hint("make the change with acop")
 		}
 	}
 	return nil

@@ -42,7 +42,8 @@ func (s *Step) authenticate() error {
 	case !signer.Has(lease.RoleRelay):
 		return fmt.Errorf("%s is not a relay", signer.Name)
 	default:
-		if s.Roles, err = s.tokenRoles(); err != nil {
+		s.Roles, err = s.tokenRoles()
+		if err != nil {
 			return err
 		}
 	}

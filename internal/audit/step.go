@@ -48,7 +48,10 @@ func (t Trust) newStep(store *gitstore.Store, files *board.Files, commit *gitsto
 	if err != nil {
 		return nil, err
 	}
-	s := &Step{Record: board.ParseRecord(commit), commit: commit, rules: t.rules, Before: files.Unchecked(parent), After: files.Unchecked(tree)}
+	s := &Step{
+		Record: board.ParseRecord(commit), commit: commit, rules: t.rules, Before: files.Unchecked(parent),
+		After: files.Unchecked(tree),
+	}
 	s.verb = t.VerbNamed(cmp.Or(s.Verb, "edit")) // A commit made by hand may do what edit may.
 	s.Before.Lenient = s.Before.Format() < 2
 	s.After.Lenient = s.Before.Lenient
@@ -114,7 +117,9 @@ func (s *Step) check() (findings []*finding) {
 }
 
 var linear = []Invariant[gitstore.Commit]{
-	Never("history-linear", "it is a merge, and the history must be linear", func(c *Change[gitstore.Commit]) bool { return len(c.Is.Merged) > 0 }),
+	Never("history-linear", "it is a merge, and the history must be linear", func(c *Change[gitstore.Commit]) bool {
+		return len(c.Is.Merged) > 0
+	}),
 }
 
 // ItemAfter returns an item as the commit leaves it, or nil. It must not be modified.

@@ -46,7 +46,8 @@ func (t Trust) check(ctx context.Context, store *gitstore.Store, commits []gitst
 			todo = append(todo, i)
 		}
 	}
-	// Checkers take the oldest stretch that is left, so all those before a failure get finished, and the first failure is found.
+	// Checkers take the oldest stretch that is left, so all those before a failure get finished, and the
+	// first failure is found.
 	var taken atomic.Int64
 	var failed atomic.Bool
 	checkStretches := func(store *gitstore.Store, files *board.Files) {
@@ -60,7 +61,8 @@ func (t Trust) check(ctx context.Context, store *gitstore.Store, commits []gitst
 				store.ReadAhead(stretch)
 			}
 			for ; o.passed < len(stretch); o.passed++ {
-				if o.err = t.judge(ctx, store, files, stretch[o.passed]); o.err != nil {
+				o.err = t.judge(ctx, store, files, stretch[o.passed])
+				if o.err != nil {
 					failed.Store(true)
 					return
 				}
@@ -85,8 +87,10 @@ func (t Trust) check(ctx context.Context, store *gitstore.Store, commits []gitst
 		checkStretches(store, t.files)
 	}
 	for _, o := range outcomes {
-		if passed += o.passed; ctx.Err() != nil && errors.Is(o.err, ctx.Err()) && isLong {
-			return passed, lease.Errorf(lease.CodeUnavailable, "time ran out while checking the signed board, after %d of %d commits", done.Load(), len(commits)).
+		passed += o.passed
+		if ctx.Err() != nil && errors.Is(o.err, ctx.Err()) && isLong {
+			return passed, lease.Errorf(lease.CodeUnavailable,
+				"time ran out while checking the signed board, after %d of %d commits", done.Load(), len(commits)).
 				Hint("run the command again to carry on from there, or allow a longer --timeout")
 		} else if o.err != nil {
 			return passed, o.err

@@ -36,7 +36,9 @@ func signedHistory(t *testing.T, commits int) string {
 	b := must(verbs.Open(t.Context(), options))
 	defer func() { _ = b.Close() }()
 	for i := range commits - 1 {
-		must(b.Create(t.Context(), lease.Draft{Document: lease.Document{WorkItem: lease.WorkItem{Title: fmt.Sprint("Item ", i)}}}))
+		must(b.Create(t.Context(), lease.Draft{
+			Document: lease.Document{WorkItem: lease.WorkItem{Title: fmt.Sprint("Item ", i)}},
+		}))
 	}
 	return options.Dir
 }

@@ -27,7 +27,9 @@ func TestDemotionRevokesOnlyTheAgentsHigherTokens(t *testing.T) {
 	lead, worker := []lease.Role{lease.RoleLead}, []lease.Role{lease.RoleWorker}
 	hub := verbs.Options{Dir: options.Dir, Agent: "hub", KeyFile: keyFile(t)}
 	must(b.AddAgent(ctx, verbs.AgentRequest{Name: "ada", Keys: publicKeys(keyFile(t)), Roles: lead}))
-	must(b.AddAgent(ctx, verbs.AgentRequest{Name: "hub", Keys: publicKeys(hub.KeyFile), Roles: []lease.Role{lease.RoleRelay}}))
+	must(b.AddAgent(ctx, verbs.AgentRequest{
+		Name: "hub", Keys: publicKeys(hub.KeyFile), Roles: []lease.Role{lease.RoleRelay},
+	}))
 	relay := must(verbs.Open(ctx, hub))
 	defer func() { _ = relay.Close() }()
 	token := func(agent, digit string, roles []lease.Role) string {
@@ -37,7 +39,8 @@ func TestDemotionRevokesOnlyTheAgentsHigherTokens(t *testing.T) {
 	}
 	higher, lower, others := token("ada", "a", lead), token("ada", "b", worker), token("bob", "c", lead)
 	configure := func() error {
-		_, err := relay.As(verbs.Caller{Agent: "ada", TokenHash: higher}).Config(ctx, verbs.ConfigRequest{DefaultTTLSeconds: new(int64(600))})
+		_, err := relay.As(verbs.Caller{Agent: "ada", TokenHash: higher}).Config(ctx,
+			verbs.ConfigRequest{DefaultTTLSeconds: new(int64(600))})
 		return err
 	}
 	must(0, configure())

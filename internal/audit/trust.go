@@ -22,7 +22,8 @@ type Trust struct {
 	files         *board.Files
 	stretchLength int
 	rules         *rules
-	// passed holds the operations of the signed writes that have met the invariants, until their signatures are checked.
+	// passed holds the operations of the signed writes that have met the invariants, until their
+	// signatures are checked.
 	passed *sync.Map
 	// own is set while a commit of this process is inspected.
 	own bool
@@ -31,8 +32,9 @@ type Trust struct {
 // NewTrust returns the inspector of a board.
 func NewTrust(pin string, progress func(line string), verbs []Verb, extensions []Extension) Trust {
 	return Trust{
-		Pin: gitstore.Hash(pin), Progress: progress, files: board.New("", nil), stretchLength: stretchLength, passed: &sync.Map{},
-		rules: newRules(verbs, extensions),
+		Pin: gitstore.Hash(pin), Progress: progress, files: board.New("", nil), stretchLength: stretchLength,
+		passed: &sync.Map{},
+		rules:  newRules(verbs, extensions),
 	}
 }
 
@@ -63,9 +65,11 @@ func (t Trust) prove(ctx context.Context, a gitstore.Arrival) (proof string, hon
 		return openProof, a.Tip, nil
 	case a.Tip == "":
 		return "", "", lease.Errorf(lease.CodeRewound, "the signed board that starts at %.12s is gone", t.Pin).
-			Hint("run acop recover in a clone that has used it; to start anew, remove trust from .acop.yaml and git config acop.trust")
+			Hint("run acop recover in a clone that has used it; " +
+				"to start anew, remove trust from .acop.yaml and git config acop.trust")
 	case !wasSigned || !t.Honours(proof):
-		if from, proof, err = t.origin(ctx, a, wasSigned); err != nil {
+		from, proof, err = t.origin(ctx, a, wasSigned)
+		if err != nil {
 			return "", "", err
 		}
 	}
@@ -85,7 +89,9 @@ func (t Trust) prove(ctx context.Context, a gitstore.Arrival) (proof string, hon
 }
 
 // origin returns the commit after which every one must be proved, and the proof for that.
-func (t Trust) origin(ctx context.Context, a gitstore.Arrival, wasSigned bool) (from gitstore.Hash, proof string, err error) {
+func (t Trust) origin(
+	ctx context.Context, a gitstore.Arrival, wasSigned bool,
+) (from gitstore.Hash, proof string, err error) {
 	if a.Deepen != nil {
 		if err := a.Deepen(); err != nil {
 			return "", "", err
@@ -135,7 +141,8 @@ func signed(store *gitstore.Store, commit gitstore.Hash) bool {
 }
 
 func (t Trust) substitute(tip gitstore.Hash) error {
-	err := lease.Errorf(lease.CodeForged, "the board's tip %.12s does not come from its root of trust %.12s: the history was replaced", tip, t.Pin)
+	err := lease.Errorf(lease.CodeForged,
+		"the board's tip %.12s does not come from its root of trust %.12s: the history was replaced", tip, t.Pin)
 	err.Details.Commit = string(tip)
 	return err.Hint("have a lead run, in a clone that has used the board: acop recover")
 }
@@ -143,7 +150,9 @@ func (t Trust) substitute(tip gitstore.Hash) error {
 func (t Trust) judge(ctx context.Context, store *gitstore.Store, files *board.Files, id gitstore.Hash) error {
 	s, err := t.load(ctx, store, files, id)
 	if failure, ok := errors.AsType[*gitstore.Error](err); ok && failure.Kind == gitstore.Damaged {
-		return forged(lease.Reason{Code: "damaged_file", Commit: string(id), Message: fmt.Sprintf("commit %.12s: %v", id, err)})
+		return forged(lease.Reason{
+			Code: "damaged_file", Commit: string(id), Message: fmt.Sprintf("commit %.12s: %v", id, err),
+		})
 	}
 	if err != nil {
 		return err
@@ -157,7 +166,8 @@ func (t Trust) judge(ctx context.Context, store *gitstore.Store, files *board.Fi
 	if len(findings) == 0 {
 		return nil
 	}
-	if err := s.After.CheckFormat(); slices.Contains(s.Roles, lease.RoleLead) && lease.HasCode(err, lease.CodeNewerFormat) {
+	if err := s.After.CheckFormat(); slices.Contains(s.Roles, lease.RoleLead) &&
+		lease.HasCode(err, lease.CodeNewerFormat) {
 		return err
 	}
 	// A member's commit that breaks a rule may follow those of a feature that a lead has listed.

@@ -32,7 +32,8 @@ func (t Trust) Write(s *Step, stored []*lease.Item) error {
 }
 
 func (s *Step) checkWrite(stored []*lease.Item) (_ []*finding, err error) {
-	if s.Changes, err = s.After.ChangesFrom(s.Before); err != nil {
+	s.Changes, err = s.After.ChangesFrom(s.Before)
+	if err != nil {
 		return nil, err
 	}
 	// On a signed board, one commit that others read differently would stop them all, so its very bytes are judged.
@@ -48,5 +49,6 @@ func (s *Step) checkWrite(stored []*lease.Item) (_ []*finding, err error) {
 }
 
 func notWritten(why string) error {
-	return lease.Errorf(lease.CodeInternal, "nothing was written, because other clones would refuse it: %s", why).Hint("acop verify")
+	return lease.Errorf(lease.CodeInternal, "nothing was written, because other clones would refuse it: %s", why).
+		Hint("acop verify")
 }

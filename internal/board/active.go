@@ -48,7 +48,8 @@ func (v *View) ActiveGrants() ([]*lease.Grant, error) {
 		}
 		// A changed directory does not have its new hash yet.
 		if changed := v.ChangedIn(ActiveDir + "/" + shard.Name); changed || known.Hash != shard.Hash {
-			if known, err = v.readShard(shard, known, &parsed); err != nil {
+			known, err = v.readShard(shard, known, &parsed)
+			if err != nil {
 				return nil, err
 			}
 			if !changed {
@@ -89,7 +90,8 @@ func (v *View) readShard(shard gitstore.Entry, earlier activeShard, parsed *int)
 	return next, err
 }
 
-// activeChecksum also covers the board's format and a claim's fields, so that what was parsed by other rules counts as torn.
+// activeChecksum also covers the board's format and a claim's fields, so that what was parsed by other
+// rules counts as torn.
 func (f *Files) activeChecksum(body []byte) []byte {
 	rules := fmt.Appendf(nil, "%d %+v %+v", f.activeFormat, lease.Grant{}, lease.Heartbeat{})
 	return binary.BigEndian.AppendUint32(nil, crc32.Update(crc32.ChecksumIEEE(rules), crc32.IEEETable, body))

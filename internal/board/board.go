@@ -168,7 +168,8 @@ func (v *View) decodeAnySize(path string, data []byte, record Validator) error {
 func (v *View) Store(path string, record any) (err error) {
 	var stored []byte
 	if v.files.sawUnknown.Load() || path == FormatFile {
-		if stored, err = v.storedVersion(path); err != nil {
+		stored, err = v.storedVersion(path)
+		if err != nil {
 			return err
 		}
 	}
@@ -177,7 +178,8 @@ func (v *View) Store(path string, record any) (err error) {
 		return lease.Errorf(lease.CodeSchemaViolation, "%s cannot be stored: %v", path, err)
 	}
 	if len(data) > plannedBytes {
-		if data, err = v.fit(path, record, func() ([]byte, error) { return encodeOver(record, stored) }); err != nil {
+		data, err = v.fit(path, record, func() ([]byte, error) { return encodeOver(record, stored) })
+		if err != nil {
 			return err
 		}
 	}

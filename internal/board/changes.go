@@ -12,7 +12,8 @@ func (v *View) Delete(path string) error {
 	return v.Tree.Delete(path)
 }
 
-// ChangesFrom returns what has been put or deleted through the view and differs from before. A deleted directory is one change.
+// ChangesFrom returns what has been put or deleted through the view and differs from before.
+// A deleted directory is one change.
 func (v *View) ChangesFrom(before *View) ([]gitstore.Change, error) {
 	slices.Sort(v.written)
 	v.written = slices.Compact(v.written)

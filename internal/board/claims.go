@@ -21,7 +21,8 @@ func (v *View) DecodeGrant(path string, data []byte) (*lease.Grant, error) {
 		return nil, err
 	}
 	if GrantPath(grant) != path {
-		return nil, Damaged(path, fmt.Errorf("it holds the %s claim %s, which belongs in another file", grant.Claim.Status, grant.Claim.ID))
+		return nil, Damaged(path,
+			fmt.Errorf("it holds the %s claim %s, which belongs in another file", grant.Claim.Status, grant.Claim.ID))
 	}
 	return grant, nil
 }
@@ -47,7 +48,8 @@ func (v *View) GrantOf(item *lease.Item) (*lease.Grant, error) {
 	}
 	grant, err := v.Grant(item.ClaimID)
 	if err == nil && (grant == nil || grant.Claim.Status != lease.ClaimActive || grant.Claim.WorkItemID != item.ID()) {
-		return nil, Damaged(ActivePath(item.ClaimID), fmt.Errorf("%s is held under this claim, which is missing or not its own", item.ID()))
+		return nil, Damaged(ActivePath(item.ClaimID),
+			fmt.Errorf("%s is held under this claim, which is missing or not its own", item.ID()))
 	}
 	return grant, err
 }

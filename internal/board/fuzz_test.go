@@ -17,7 +17,9 @@ var (
 )
 
 func FuzzFileName(f *testing.F) {
-	for _, seed := range [][2]string{{"a", "A"}, {"../x", "x"}, {"con", "CON"}, {"-a", "a-"}, {"a b", "a-b"}, {"é", "e\u0301"}} {
+	for _, seed := range [][2]string{
+		{"a", "A"}, {"../x", "x"}, {"con", "CON"}, {"-a", "a-"}, {"a b", "a-b"}, {"é", "e\u0301"},
+	} {
 		f.Add(seed[0], seed[1])
 	}
 	f.Fuzz(func(t *testing.T, a, b string) {
@@ -40,8 +42,11 @@ func FuzzRecord(f *testing.F) {
 		if lease.CheckAgent(agent) != nil || lease.CheckID("id", item) != nil {
 			t.Skip()
 		}
-		written := board.Record{Subject: subject, Verb: "claim", Agent: agent, Operation: "op", At: time.Unix(1, 0), Items: []string{item}}
-		if read := board.ParseRecord(written.Commit()); read.Verb != "claim" || read.Agent != agent || !slices.Equal(read.Items, written.Items) {
+		written := board.Record{
+			Subject: subject, Verb: "claim", Agent: agent, Operation: "op", At: time.Unix(1, 0), Items: []string{item},
+		}
+		if read := board.ParseRecord(written.Commit()); read.Verb != "claim" || read.Agent != agent ||
+			!slices.Equal(read.Items, written.Items) {
 			t.Errorf("%+v was read as %+v", written, read)
 		}
 	})

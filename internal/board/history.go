@@ -113,7 +113,9 @@ const (
 )
 
 // commits yields the commits that find numbers. It must return the newest ones, up to the limit.
-func (h *History) commits(ctx context.Context, find func(x *historyIndex, limit int) ([]uint32, error)) iter.Seq2[*gitstore.Commit, error] {
+func (h *History) commits(
+	ctx context.Context, find func(x *historyIndex, limit int) ([]uint32, error),
+) iter.Seq2[*gitstore.Commit, error] {
 	return func(yield func(*gitstore.Commit, error) bool) {
 		for done, limit := 0, firstLimit; ; done, limit = limit, limit*16 {
 			var ids []gitstore.Hash

@@ -59,8 +59,9 @@ func (p *past) grow(dir, from string, commits int) gitstore.Hash {
 	for range commits {
 		p.made++
 		record := board.Record{
-			Subject: "step", Verb: []string{"claim", "complete"}[p.random.IntN(2)], Agent: "a", Operation: fmt.Sprint("op-", p.made),
-			At: historyStart.Add(time.Duration(p.made*1000-p.random.IntN(20_000)) * time.Millisecond),
+			Subject: "step", Verb: []string{"claim", "complete"}[p.random.IntN(2)], Agent: "a",
+			Operation: fmt.Sprint("op-", p.made),
+			At:        historyStart.Add(time.Duration(p.made*1000-p.random.IntN(20_000)) * time.Millisecond),
 		}
 		for _, n := range p.random.Perm(historyItems)[:[]int{0, 1, 1, 2, 25}[p.random.IntN(5)]] {
 			record.Items = append(record.Items, fmt.Sprint("item-", n))
@@ -69,7 +70,8 @@ func (p *past) grow(dir, from string, commits int) gitstore.Hash {
 		if p.random.IntN(8) == 0 {
 			message = "by hand\n"
 		}
-		fmt.Fprintf(&stream, "commit refs/heads/past\ncommitter a <a@acop.invalid> %d +0000\ndata %d\n%s", record.At.Unix(), len(message), message)
+		fmt.Fprintf(&stream, "commit refs/heads/past\ncommitter a <a@acop.invalid> %d +0000\ndata %d\n%s",
+			record.At.Unix(), len(message), message)
 		for _, id := range record.Items {
 			if p.random.IntN(10) == 0 {
 				fmt.Fprintf(&stream, "D %s\n", board.ItemPath(id))
@@ -110,18 +112,23 @@ func (p *past) agrees(when string, tip gitstore.Hash) {
 	history := p.board.Files().History(store, tip)
 	for _, ids := range [][]string{{"item-1"}, {"item-10", "item-2", "item-29"}, {"absent"}} {
 		want := hashes(store.History(tip), func(commit *gitstore.Commit) bool {
-			record, before, after := board.ParseRecord(commit), must(store.At(commit.Parent)), must(store.At(commit.Hash))
+			record, before, after := board.ParseRecord(commit), must(store.At(commit.Parent)), must(
+				store.At(commit.Hash))
 			return slices.ContainsFunc(ids, func(id string) bool {
 				return slices.Contains(record.Items, id) ||
-					(!record.NamesAllItems() && must(board.ItemVersion(before, id)) != must(board.ItemVersion(after, id)))
+					(!record.NamesAllItems() &&
+						must(board.ItemVersion(before, id)) != must(board.ItemVersion(after, id)))
 			})
 		})
 		if got := hashes(history.About(ctx, ids...), nil); !slices.Equal(got, want) {
-			p.t.Errorf("%s: about %v: got %d commits, want %d\n%v", when, ids, len(got), len(want), got[max(0, len(got)-1):])
+			p.t.Errorf("%s: about %v: got %d commits, want %d\n%v",
+				when, ids, len(got), len(want), got[max(0, len(got)-1):])
 		}
 	}
 	for _, then := range []time.Time{{}, historyStart.Add(time.Duration(p.made)*time.Second - 30500*time.Millisecond)} {
-		want := hashes(store.History(tip), func(commit *gitstore.Commit) bool { return !board.ParseRecord(commit).At.Before(then) })
+		want := hashes(store.History(tip), func(commit *gitstore.Commit) bool {
+			return !board.ParseRecord(commit).At.Before(then)
+		})
 		if got := hashes(history.Since(ctx, then), nil); !slices.Equal(got, want) {
 			p.t.Errorf("%s: since %s: got %d commits, want %d", when, then, len(got), len(want))
 		}
@@ -129,7 +136,9 @@ func (p *past) agrees(when string, tip gitstore.Hash) {
 	oldest, marks := map[board.Mark]gitstore.Hash{}, []board.Mark{{Verb: "claim", Operation: "absent"}}
 	for commit, err := range store.History(tip) {
 		if record := board.ParseRecord(must(commit, err)); record.Verb != "" && record.MainItem() != "" {
-			for _, mark := range []board.Mark{{Verb: record.Verb, Operation: record.Operation}, {Verb: record.Verb, Item: record.MainItem()}} {
+			for _, mark := range []board.Mark{
+				{Verb: record.Verb, Operation: record.Operation}, {Verb: record.Verb, Item: record.MainItem()},
+			} {
 				oldest[mark], marks = commit.Hash, append(marks, mark)
 			}
 		}
@@ -179,7 +188,9 @@ func TestDamagedHistoryIndexIsRebuilt(t *testing.T) {
 	p.agrees("when new", tip)
 	path := p.indexFiles()[0]
 	sound := must(os.ReadFile(path))
-	damages := map[string][]byte{"empty": {}, "cut short": sound[:len(sound)/3], "text": []byte(strings.Repeat("no index\n", 2000))}
+	damages := map[string][]byte{
+		"empty": {}, "cut short": sound[:len(sound)/3], "text": []byte(strings.Repeat("no index\n", 2000)),
+	}
 	for page := 2; page*4096 < len(sound); page++ {
 		damaged := bytes.Clone(sound)
 		for range 40 {

@@ -68,7 +68,8 @@ func newHashes(changes []gitstore.Change) []gitstore.Hash {
 
 // CompareAge orders items oldest first, and those of one import as they were written.
 func CompareAge(a, b *lease.Item) int {
-	return cmp.Or(a.WorkItem.CreatedAt.Compare(b.WorkItem.CreatedAt), cmp.Compare(a.Position, b.Position), cmp.Compare(a.ID(), b.ID()))
+	return cmp.Or(a.WorkItem.CreatedAt.Compare(b.WorkItem.CreatedAt), cmp.Compare(a.Position, b.Position),
+		cmp.Compare(a.ID(), b.ID()))
 }
 
 // Current follows supersession to the item that now stands for id. That item is

@@ -31,7 +31,8 @@ func (m *Move) Refusal() *lease.Error {
 		return lease.Errorf(lease.CodeNewerFormat, "the board has moved to %s", text.Line(m.Ref)).Hint("acop init")
 	}
 	return lease.Errorf(lease.CodeNewerFormat, "the board has moved to %s at %s", text.Line(m.Ref), text.Line(m.URL)).
-		Hint("acop init; if no remote has that URL, first: git remote add -- %s %s", text.ShellWord(m.Remote), text.ShellWord(m.URL))
+		Hint("acop init; if no remote has that URL, first: git remote add -- %s %s",
+			text.ShellWord(m.Remote), text.ShellWord(m.URL))
 }
 
 // Move returns the pointer that closes this place, or nil.

@@ -26,7 +26,9 @@ const longestPlainName = 48
 // has the plus sign that every other name has.
 func FileName(id string) string {
 	plain := id != "" && len(id) <= longestPlainName && id[0] != '-' && !reservedOnWindows(id) &&
-		!strings.ContainsFunc(id, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '_' })
+		!strings.ContainsFunc(id, func(r rune) bool {
+			return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '-' && r != '_'
+		})
 	if plain {
 		return id
 	}

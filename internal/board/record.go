@@ -68,7 +68,8 @@ func ParseRecord(commit *gitstore.Commit) Record {
 	r := Record{Subject: subject, Agent: commit.Author, At: commit.Time}
 	for line := range strings.SplitSeq(body, "\n") {
 		key, value, _ := strings.Cut(line, ": ")
-		switch value = text.Unquote(value); key {
+		value = text.Unquote(value)
+		switch key {
 		case "Acop-Verb":
 			r.Verb = value
 		case "Acop-Item":

@@ -12,7 +12,8 @@ import (
 // Rounds returns an item and those that it replaced, newest first.
 func Rounds(find func(id string) (*lease.Item, error), item *lease.Item) (rounds []*lease.Item, err error) {
 	for seen := (set.Set[string]{}); item != nil && seen.Add(item.ID()); {
-		if rounds = append(rounds, item); item.Supersedes != "" {
+		rounds = append(rounds, item)
+		if item.Supersedes != "" {
 			item, err = find(item.Supersedes)
 		}
 	}
@@ -44,7 +45,8 @@ func (v *View) CheckAcceptor(agent string, item *lease.Item) error {
 	case !own:
 		return nil
 	}
-	return lease.Errorf(lease.CodeForbidden, "%s completed %s or an earlier round of it, so somebody else must accept it", agent, item.ID()).
+	return lease.Errorf(lease.CodeForbidden,
+		"%s completed %s or an earlier round of it, so somebody else must accept it", agent, item.ID()).
 		Hint("have a reviewer run: acop accept %s", text.ShellWord(item.ID())).About(item.ID())
 }
 
@@ -67,8 +69,10 @@ func (v *View) CheckIncluded(agent string, item *lease.Item, included []string) 
 			return err
 		}
 		for _, round := range append(rounds, named) {
-			if done := round.Completion; done != nil && len(done.Change.Paths()) > 0 && text.SameName(done.Worker, agent) {
-				return lease.Errorf(lease.CodeForbidden, "the change of %s holds %s's work on %s, so somebody else must accept it", item.ID(), agent, round.ID()).
+			if done := round.Completion; done != nil && len(done.Change.Paths()) > 0 &&
+				text.SameName(done.Worker, agent) {
+				return lease.Errorf(lease.CodeForbidden, "the change of %s holds %s's work on %s, "+
+					"so somebody else must accept it", item.ID(), agent, round.ID()).
 					Hint("have a reviewer run: acop accept %s", text.ShellWord(item.ID())).About(item.ID())
 			}
 		}

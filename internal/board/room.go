@@ -64,7 +64,8 @@ func (v *View) CheckRoom(path string, record any, size int) error {
 	}
 	steps, _, err := v.growth(path, record)
 	if limit := lease.MaxRecordBytes - steps*reserveStep; err == nil && size > limit {
-		return lease.Errorf(lease.CodeLimit, "%s would be %d bytes; a record may be 1 MiB at most, and after this change %d KiB", path, size, limit>>10).
+		return lease.Errorf(lease.CodeLimit,
+			"%s would be %d bytes; a record may be 1 MiB at most, and after this change %d KiB", path, size, limit>>10).
 			Hint("shorten the text, or keep it in a file and name that")
 	}
 	return err
@@ -80,7 +81,8 @@ func (v *View) growth(path string, record any) (steps int, remarks []*string, er
 		steps, remarks = itemGrowth(was, is)
 		return steps, remarks, err
 	case *lease.Grant:
-		if remarks = []*string{&is.EndReason, &is.Intent.Scope, &is.Intent.ID}; is.Heartbeat != nil {
+		remarks = []*string{&is.EndReason, &is.Intent.Scope, &is.Intent.ID}
+		if is.Heartbeat != nil {
 			remarks = append(remarks, &is.Heartbeat.ProgressStatus, &is.Heartbeat.ProgressSummary)
 		}
 	case Growing:

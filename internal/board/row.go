@@ -76,7 +76,8 @@ func (r *Row) lists() [5]*[]string {
 	return [...]*[]string{&r.Agents, &r.BlockerCodes, &r.Paths, &r.Symbols, &r.Labels}
 }
 
-// encode puts its length before each text and list. A search may decode every ready row, and JSON would be most of its time.
+// encode puts its length before each text and list.
+// A search may decode every ready row, and JSON would be most of its time.
 func (r *Row) encode() []byte {
 	var data []byte
 	add := func(s string) { data = append(binary.AppendUvarint(data, uint64(len(s))), s...) }

@@ -16,10 +16,12 @@ func fold(s string) []byte { return []byte(strings.ToLower(norm.NFC.String(s))) 
 
 // searchText is kept apart from an item's row, so that long summaries slow nothing but a search.
 func searchText(item *lease.Item) []byte {
-	return fold(strings.Join(append([]string{item.ID(), item.WorkItem.Title, item.WorkItem.Summary}, item.Labels...), "\n"))
+	return fold(strings.Join(append([]string{item.ID(), item.WorkItem.Title, item.WorkItem.Summary}, item.Labels...),
+		"\n"))
 }
 
-// Search returns the IDs of the items that have every word of the query somewhere in their ID, title, summary or labels.
+// Search returns the IDs of the items that have every word of the query somewhere in their ID, title,
+// summary or labels.
 func (v *View) Search(query string) (set.Set[string], error) {
 	words, found := bytes.Fields(fold(query)), set.Set[string]{}
 	slices.SortFunc(words, bytes.Compare)

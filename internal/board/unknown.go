@@ -23,7 +23,8 @@ func withUnknown(record any, stored []byte) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if values[i], err = hujson.Parse(data); err != nil {
+		values[i], err = hujson.Parse(data)
+		if err != nil {
 			return nil, err
 		}
 		values[i].Minimize()
@@ -50,14 +51,16 @@ func carry(next, stored, understood hujson.Value) {
 		case name == folded("acop"):
 			// This object is left out when it has no known fact, which does not end the others.
 			rest := hujson.Value{Value: &hujson.Object{}}
-			if carry(rest, member.Value, was); len(members(rest)) > 0 {
+			carry(rest, member.Value, was)
+			if len(members(rest)) > 0 {
 				object.Members = append(object.Members, hujson.ObjectMember{Name: member.Name, Value: rest})
 			}
 		}
 	}
 }
 
-// carryElements pairs the elements that are unchanged, and then those with the same first field, which is a record's ID.
+// carryElements pairs the elements that are unchanged, and then those with the same first field, which is
+// a record's ID.
 func carryElements(next, stored, understood []hujson.Value) {
 	id := func(element hujson.Value) string {
 		if fields := members(element); len(fields) > 0 {
@@ -86,16 +89,19 @@ func carryElements(next, stored, understood []hujson.Value) {
 	}
 }
 
-// storedVersion returns the content that a write to path succeeds: the file's own or, for a claim that ends, the active one's.
+// storedVersion returns the content that a write to path succeeds: the file's own or, for a claim that
+// ends, the active one's.
 func (v *View) storedVersion(path string) ([]byte, error) {
 	data, err := v.Read(path)
-	if rest, ends := strings.CutPrefix(path, EndedDir+"/"); ends && data == nil && err == nil && len(rest) > len("x/y/") {
+	if rest, ends := strings.CutPrefix(path, EndedDir+"/"); ends && data == nil && err == nil &&
+		len(rest) > len("x/y/") {
 		return v.Read(ActiveDir + "/" + rest[:len("x/")] + rest[len("x/y/"):])
 	}
 	return data, err
 }
 
-// CheckCarried refuses a record, just decoded from path, whose unknown fields are not those that it had in an earlier view.
+// CheckCarried refuses a record, just decoded from path, whose unknown fields are not those that it had
+// in an earlier view.
 func (v *View) CheckCarried(earlier *View, path string, record any) error {
 	if v.Format() < 2 || !v.files.sawUnknown.Load() && !strings.HasPrefix(path, EndedDir) {
 		return nil
@@ -109,7 +115,8 @@ func (v *View) CheckCarried(earlier *View, path string, record any) error {
 		if stored != nil && decodeStrictly(stored, reflect.New(reflect.TypeOf(record)).Interface()) == nil {
 			stored = nil
 		}
-		if encoded[i], err = encodeOver(record, stored); err != nil {
+		encoded[i], err = encodeOver(record, stored)
+		if err != nil {
 			return Damaged(path, err)
 		}
 	}

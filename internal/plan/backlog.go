@@ -53,7 +53,9 @@ func backlogRoot(folder fs.FS) string {
 	for _, root := range []string{"backlog", ".backlog", "."} {
 		for _, place := range []string{"tasks", "completed", "drafts"} {
 			entries, _ := fs.ReadDir(folder, path.Join(root, place))
-			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return backlogFileName().MatchString(e.Name()) }) {
+			if slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+				return backlogFileName().MatchString(e.Name())
+			}) {
 				return root
 			}
 		}
@@ -81,7 +83,8 @@ func readBacklog(in *input) (File, error) {
 	}
 	// Without a readable configuration, a status that is not a usual one blocks its task.
 	if data, err := r.readFile(path.Join(root, "config.yml")); err == nil && yaml.Unmarshal(data, &config) == nil {
-		if r.prefix = strings.ToLower(config.Prefix); len(config.Statuses) > 0 {
+		r.prefix = strings.ToLower(config.Prefix)
+		if len(config.Statuses) > 0 {
 			r.lastStatus = config.Statuses[len(config.Statuses)-1]
 		}
 	}
@@ -94,7 +97,8 @@ func readBacklog(in *input) (File, error) {
 		}
 	}
 	if len(r.tickets) == 0 {
-		return File{}, strict.Invalid(0, "", "has no tasks of Backlog.md").Hint("name the folder that holds tasks/ and config.yml")
+		return File{}, strict.Invalid(0, "", "has no tasks of Backlog.md").
+			Hint("name the folder that holds tasks/ and config.yml")
 	}
 	r.followNewPrefix()
 	slices.SortStableFunc(r.tickets, func(a, b ticket) int {
@@ -129,7 +133,8 @@ func (r *backlogReader) readFile(name string) ([]byte, error) {
 	}
 	defer file.Close()
 	data, err := readText(file)
-	if r.bytes += len(data); r.bytes > lease.MaxImportBytes {
+	r.bytes += len(data)
+	if r.bytes > lease.MaxImportBytes {
 		return nil, tooManyBytes(0)
 	}
 	return data, err
@@ -155,8 +160,10 @@ func (r *backlogReader) readTask(place, file string) error {
 	if err := strict.CheckPiece([]byte(match[1]), 2); err != nil {
 		return err
 	}
-	if err := yaml.Unmarshal([]byte("\n"+bareMention().ReplaceAllStringFunc(match[1], withoutMention)), &task); err != nil {
-		return strict.Invalid(0, "", "the front matter is not valid: %v", err).Hint("put quotes around a title that has a colon")
+	if err := yaml.Unmarshal([]byte("\n"+bareMention().ReplaceAllStringFunc(match[1], withoutMention)),
+		&task); err != nil {
+		return strict.Invalid(0, "", "the front matter is not valid: %v", err).
+			Hint("put quotes around a title that has a colon")
 	}
 	fromName, _, _ := strings.Cut(strings.TrimSuffix(path.Base(file), ".md"), " - ")
 	id := backlogID(cmp.Or(task.ID, fromName), fromName)
@@ -176,7 +183,8 @@ func (r *backlogReader) readTask(place, file string) error {
 	case place == "completed", known == stageUnknown && strings.EqualFold(t.status, r.lastStatus):
 		t.stage = stageDone
 	}
-	if r.ordinals[t.file] = math.Inf(1); task.Ordinal != nil {
+	r.ordinals[t.file] = math.Inf(1)
+	if task.Ordinal != nil {
 		r.ordinals[t.file] = *task.Ordinal
 	}
 	r.tickets = append(r.tickets, t)
@@ -195,7 +203,8 @@ func withoutMention(line string) string {
 // backlogID spells alike what Backlog.md takes for one ID: TASK-007, task-7, and 7 beside another task.
 func backlogID(given, neighbour string) string {
 	id := paddedNumber().ReplaceAllString(strings.ToLower(strings.TrimSpace(given)), "$1")
-	if prefix, _, found := strings.Cut(strings.ToLower(neighbour), "-"); found && id != "" && strings.Trim(id, "0123456789.") == "" {
+	if prefix, _, found := strings.Cut(strings.ToLower(neighbour), "-"); found && id != "" &&
+		strings.Trim(id, "0123456789.") == "" {
 		return prefix + "-" + id
 	}
 	return id

@@ -141,7 +141,9 @@ func readBeads(data []byte, now time.Time) (File, error) {
 		in.place(&draft, i, after)
 		drafts = append(drafts, draft)
 	}
-	return File{Drafts: drafts, Report: &Report{Format: Beads, Mapped: in.mapped.sorted(), LeftOut: in.leftOut.sorted()}}, nil
+	return File{
+		Drafts: drafts, Report: &Report{Format: Beads, Mapped: in.mapped.sorted(), LeftOut: in.leftOut.sorted()},
+	}, nil
 }
 
 // add takes one record. The report goes by its number, which blank lines do not shift.
@@ -205,7 +207,8 @@ func parseTime(field, value string, into *time.Time) error {
 	}
 	at, err := time.Parse(time.RFC3339, value)
 	// An offset can carry a time out of the years that JSON can hold.
-	if *into = at.UTC(); err != nil || into.Year() < 0 || into.Year() > 9999 {
+	*into = at.UTC()
+	if err != nil || into.Year() < 0 || into.Year() > 9999 {
 		return lease.Invalid(field, "%s is not a time such as 2026-01-31T09:00:00Z", quoted(value))
 	}
 	return nil

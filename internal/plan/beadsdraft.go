@@ -165,7 +165,8 @@ func (b *bead) note(kind lease.EntryKind, by, body string, at time.Time) lease.E
 		CreatedAt: cmp.Or(at, b.created, time.Unix(0, 0).UTC()),
 	}
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
-	if entry.Summary = text.Shorten(strings.TrimSpace(firstLine), noteSummaryRoom); entry.Summary != strings.TrimSpace(body) {
+	entry.Summary = text.Shorten(strings.TrimSpace(firstLine), noteSummaryRoom)
+	if entry.Summary != strings.TrimSpace(body) {
 		entry.Details = body
 	}
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %d %q", b.ID, kind, by, entry.CreatedAt.Unix(), body))

@@ -6,15 +6,17 @@ import (
 	"acop/lease"
 )
 
-// findEpics marks the issues that become epics on the board. An epic that cannot start holds its children and one that can
-// ends with them, so an issue for which either would differ from Beads is set aside instead.
+// findEpics marks the issues that become epics on the board. An epic that cannot start holds its children and one that
+// can ends with them, so an issue for which either would differ from Beads is set aside instead.
 func (in *beadsImport) findEpics(after [][]int) {
 	in.epic = make([]bool, len(in.issues))
 	tangled := in.reachesCycle(after)
 	for i, b := range in.issues {
 		open := in.openChildren(i)
-		in.epic[i] = len(open) > 0 && !tangled[i] && !in.held[i] && b.Status != "blocked" && !b.isClosed() && b.skipped() == "" &&
-			in.setAside(i) == "" && !slices.ContainsFunc(open, func(child int) bool { return in.parents[child][0] != i })
+		in.epic[i] = len(open) > 0 && !tangled[i] && !in.held[i] && b.Status != "blocked" && !b.isClosed() &&
+			b.skipped() == "" &&
+			in.setAside(i) == "" &&
+			!slices.ContainsFunc(open, func(child int) bool { return in.parents[child][0] != i })
 	}
 }
 
@@ -54,5 +56,7 @@ func (in *beadsImport) place(d *lease.Draft, i int, after [][]int) {
 			in.leftOut.add("dependency_type", `"parent-child" dependency`, b.ID+" -> "+in.issues[parent].ID)
 		}
 	}
-	d.Labels = slices.DeleteFunc(slices.Clone(b.Labels), func(label string) bool { return lease.CheckLabel("labels", label) != nil })
+	d.Labels = slices.DeleteFunc(slices.Clone(b.Labels), func(label string) bool {
+		return lease.CheckLabel("labels", label) != nil
+	})
 }

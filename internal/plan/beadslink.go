@@ -16,7 +16,8 @@ func (in *beadsImport) dependencies(limit int) ([][]int, error) {
 	own := make([][]int, len(in.issues))
 	for i, b := range in.issues {
 		own[i] = in.upstream(b)
-		if limit -= len(own[i]); limit < 0 {
+		limit -= len(own[i])
+		if limit < 0 {
 			return nil, tooManyEntries(b.line, maxEntries(0))
 		}
 	}
@@ -103,7 +104,8 @@ func (in *beadsImport) awaitedChildren(spawner int, dependency beadDependency, e
 	_ = json.Unmarshal(dependency.Metadata, &encoded)
 	_ = json.Unmarshal([]byte(encoded), &metadata)
 	children := in.children[spawner]
-	if metadata.Gate == "any-children" && slices.ContainsFunc(children, func(i int) bool { return in.issues[i].isClosed() }) {
+	if metadata.Gate == "any-children" &&
+		slices.ContainsFunc(children, func(i int) bool { return in.issues[i].isClosed() }) {
 		in.leftOut.add("met_dependency", `"waits-for" dependency on any child, of which one is closed`, edge)
 		return nil
 	}
@@ -119,7 +121,8 @@ func (in *beadsImport) keeps(i, on int) bool {
 	case on == i:
 		in.leftOut.add("self_dependency", "dependency of an issue on itself", edge)
 		// Beads refuses such a dependency, but an epic that waits for its child holds that child back.
-		in.held[i] = in.held[i] || !slices.ContainsFunc(b.Dependencies, func(d beadDependency) bool { return d.On == b.ID })
+		in.held[i] = in.held[i] ||
+			!slices.ContainsFunc(b.Dependencies, func(d beadDependency) bool { return d.On == b.ID })
 	case upstream.skipped() != "":
 		in.leftOut.add("skipped_dependency", "dependency on an issue that was left out", edge)
 		in.held[i] = in.held[i] || upstream.blocks()

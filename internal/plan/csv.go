@@ -14,14 +14,23 @@ import (
 )
 
 var csvImporter = importer{
-	format: "csv", about: "a Jira or Linear export, or a spreadsheet with a title column", windows1252: true, holds: holdsCSV, read: readCSV,
+	format: "csv", about: "a Jira or Linear export, or a spreadsheet with a title column", windows1252: true,
+	holds: holdsCSV, read: readCSV,
 }
 
 // columnNames has the headings of each kind of column. Where a row can have only one value, the first heading wins.
 var columnNames = map[string][]string{
-	"title":      {"title", "summary", "task name", "task title", "task", "subject", "issue title", "name", "item", "todo", "titel", "titre"},
-	"key":        {"issue key", "work item key", "key", "id", "task id", "identifier", "issue id", "work item id", "number", "no", "#"},
-	"text":       {"description", "details", "body", "notes", "acceptance criteria", "custom field acceptance criteria"},
+	"title": {
+		"title", "summary", "task name", "task title", "task", "subject", "issue title", "name", "item", "todo",
+		"titel", "titre",
+	},
+	"key": {
+		"issue key", "work item key", "key", "id", "task id", "identifier", "issue id", "work item id", "number", "no",
+		"#",
+	},
+	"text": {
+		"description", "details", "body", "notes", "acceptance criteria", "custom field acceptance criteria",
+	},
 	"status":     {"status", "state"},
 	"category":   {"status category"},
 	"resolution": {"resolution"},
@@ -31,9 +40,12 @@ var columnNames = map[string][]string{
 	"priority":   {"priority"},
 	"kind":       {"issue type", "work type", "work item type", "type"},
 	"labels":     {"labels", "label", "tags"},
-	"parent":     {"parent key", "parent", "parent id", "parent issue", "parent task", "custom field epic link", "epic link"},
+	"parent": {
+		"parent key", "parent", "parent id", "parent issue", "parent task", "custom field epic link", "epic link",
+	},
 	"after": {
-		"blocked by", "depends on", "dependencies", "dependency", "after", "predecessors", "blocked by dependencies", "inward issue link blocks",
+		"blocked by", "depends on", "dependencies", "dependency", "after", "predecessors", "blocked by dependencies",
+		"inward issue link blocks",
 	},
 	"blocks": {"blocks", "blocking", "blocking dependencies", "outward issue link blocks"},
 }
@@ -99,11 +111,13 @@ func readCSV(in *input) (File, error) {
 		switch {
 		case err != nil:
 			return File{}, err
-		case cmp.Or(row.cells...) == "" || slices.Equal(row.cells, s.header.cells) || strings.HasPrefix(row.cells[0], "sep="):
+		case cmp.Or(row.cells...) == "" || slices.Equal(row.cells, s.header.cells) ||
+			strings.HasPrefix(row.cells[0], "sep="):
 		case row.line < s.header.line || row.first("title") == "":
 			l.leftOut.add("row", "row above the header or with no title", fmt.Sprintf("line %d", row.line))
 		case len(row.cells) > len(filled) && cmp.Or(row.cells[len(filled):]...) != "":
-			return File{}, strict.Invalid(row.line, "", "has %d cells, and the header has %d", len(row.cells), len(filled)).
+			return File{}, strict.Invalid(row.line, "", "has %d cells, and the header has %d",
+				len(row.cells), len(filled)).
 				Hint("put quotes around a cell that holds %s", quoted(string(s.separator)))
 		case len(rows) == lease.MaxImportItems:
 			return File{}, tooManyItems(row.line)

@@ -27,7 +27,8 @@ func (r csvRow) first(kind string) string { return cmp.Or(r.all(kind)...) }
 // isSet reads a tick, a yes or a date.
 func (r csvRow) isSet(kind string) bool {
 	return slices.ContainsFunc(r.all(kind), func(cell string) bool {
-		ticked := slices.Contains([]string{"x", "y", "yes", "true", "1", "100%", "done", "✓", "✔", "✅", "☑"}, strings.ToLower(cell))
+		ticked := slices.Contains([]string{"x", "y", "yes", "true", "1", "100%", "done", "✓", "✔", "✅", "☑"},
+			strings.ToLower(cell))
 		isDate := len(cell) >= len("1/2/26") && strings.ContainsAny(cell, "0123456789") && !strings.Contains(cell, "%")
 		return ticked || isDate
 	})
@@ -35,7 +36,8 @@ func (r csvRow) isSet(kind string) bool {
 
 // saysNothing reports whether a cell only stands in for an empty one.
 func saysNothing(cell string) bool {
-	return slices.Contains([]string{"", "-", "–", "—", "☐", "none", "n/a", "null", "no", "n", "false", "0"}, strings.ToLower(cell))
+	return slices.Contains([]string{"", "-", "–", "—", "☐", "none", "n/a", "null", "no", "n", "false", "0"},
+		strings.ToLower(cell))
 }
 
 func splitCell(cell string) []string {
@@ -49,12 +51,14 @@ func splitCell(cell string) []string {
 func (r csvRow) ticket() ticket {
 	title := singleSpaced(r.first("title"))
 	t := ticket{
-		id: cmp.Or(r.first("key"), stableID(title)), title: title, summary: strings.Join(r.all("text"), "\n\n"), line: r.line,
+		id: cmp.Or(r.first("key"), stableID(title)), title: title, summary: strings.Join(r.all("text"), "\n\n"),
+		line:   r.line,
 		status: r.first("status"), priority: r.first("priority"), kind: r.first("kind"),
 		labels: splitCell(strings.Join(r.all("labels"), ",")),
 	}
 	category := r.first("category")
-	switch t.stage = stageOf(t.status); {
+	t.stage = stageOf(t.status)
+	switch {
 	case t.stage == stageCancelled || stageOf(r.first("resolution")) == stageCancelled || r.isSet("cancelled"):
 		t.stage = stageCancelled
 	case stageOf(category) == stageDone, (t.status == "" || t.stage == stageUnknown) && r.isSet("done"):

@@ -2,7 +2,8 @@ package plan
 
 import "slices"
 
-// breakCycles walks the tasks in file order, and drops and reports each dependency that leads back onto the walk's path.
+// breakCycles walks the tasks in file order, and drops and reports each dependency that leads back onto
+// the walk's path.
 func breakCycles(after [][]int, dropped func(task, on int)) {
 	visited, onPath := make([]bool, len(after)), make([]bool, len(after))
 	var visit func(i int)

@@ -25,14 +25,16 @@ func TestDocumentContainers(t *testing.T) {
 		"\n" + a:                       {2},
 		"[" + a + ",\n" + b + "]":      {1, 4},
 		oneLine(a) + "\n" + oneLine(b): {1, 3},
-		`{"protocol_version":"acop/1.0","stale":true,"warnings":["["],` + "\n\"documents\":[\n" + a + "," + b + "]}": {3, 5},
-		`{"protocol_version":"acop/1.0","documents":[]}`:                                                             nil,
+		`{"protocol_version":"acop/1.0","stale":true,"warnings":["["],` + "\n\"documents\":[\n" + a + "," + b +
+			"]}": {3, 5},
+		`{"protocol_version":"acop/1.0","documents":[]}`: nil,
 		"[]": nil,
 	} {
 		var lines []int
 		for _, d := range mustRead(t, content) {
 			lines = append(lines, d.Line)
-			if !d.HasScore || d.File != "plan" || d.WorkItem.Symbols == nil || d.WorkItem.Participants != nil || d.WorkItem.Priority != "low" {
+			if !d.HasScore || d.File != "plan" || d.WorkItem.Symbols == nil || d.WorkItem.Participants != nil ||
+				d.WorkItem.Priority != "low" {
 				t.Errorf("%q: got %+v", content, d)
 			}
 		}
@@ -58,24 +60,33 @@ func TestDocumentRefusals(t *testing.T) {
 		{second(`:0,`, `:2,`), 6, "work_item.actionability_score", "between"},
 		{second(`"api/"`, "\"api/\",\n\"/etc\""), 7, "work_item.owned_paths[1]", "relative"},
 		{second(`"title"`, `"titel"`), 6, "work_item.titel", `"title"`},
-		{second(`}}`, `},"blackboard_entries":[{"entry_id":"e","work_item_id":"b","author_agent_uid":"ada","status":"active",
-			"entry_kind":"joke","created_at_utc":"2026-01-02T03:04:05Z"}]}`), 7, "blackboard_entries[0].entry_kind", "not one of"},
+		{
+			second(`}}`,
+				`},"blackboard_entries":[{"entry_id":"e","work_item_id":"b","author_agent_uid":"ada","status":"active",
+			"entry_kind":"joke","created_at_utc":"2026-01-02T03:04:05Z"}]}`), 7, "blackboard_entries[0].entry_kind",
+			"not one of",
+		},
 		{oneLine(document("a")) + `{"protocol_version":`, 2, "", "ends too soon"},
 		{`{"protocol_version":"acop/1.0","documents":null}`, 1, "documents", "list"},
 	})
 	checkRefusals(t, lease.CodeUnsupportedVersion, []refusal{
 		{`{"new":1,"protocol_version":"acop/2.0"}`, 1, "protocol_version", "acop/1.0"},
 		{`{"new":1,"protocol_version":"acop/2.0","documents":[]}`, 1, "protocol_version", "acop/1.0"},
-		{"{\"work_item\":1}\n{\"work_item\":{\n\"protocol_version\":\"acop/2.0\"}}", 3, "work_item.protocol_version", "acop/1.0"},
+		{
+			"{\"work_item\":1}\n{\"work_item\":{\n\"protocol_version\":\"acop/2.0\"}}", 3, "work_item.protocol_version",
+			"acop/1.0",
+		},
 	})
 }
 
 func TestReadOne(t *testing.T) {
-	if got, err := plan.ReadOne("one", strings.NewReader(document("a"))); err != nil || got.WorkItem.ID != "a" || got.File != "one" {
+	if got, err := plan.ReadOne("one", strings.NewReader(document("a"))); err != nil || got.WorkItem.ID != "a" ||
+		got.File != "one" {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for _, content := range []string{"- a", `{"title":"a"}`, "[]", document("a") + document("b")} {
-		if _, err := plan.ReadOne("one", strings.NewReader(content)); !strings.Contains(lease.AsError(err).Details.Hint, "acop import") {
+		if _, err := plan.ReadOne("one", strings.NewReader(content)); !strings.Contains(lease.AsError(err).Details.Hint,
+			"acop import") {
 			t.Errorf("%q: got %v", content, err)
 		}
 	}

@@ -21,9 +21,13 @@ var roundSuffix = lazy.Regexp(`-r\d+$`)
 // put in above others would take over the next one's item, and with it that item's status.
 // It reports the open items that no task names any more.
 func (f *File) Follow(board []lease.WorkItem) {
-	board = slices.DeleteFunc(slices.Clone(board), func(w lease.WorkItem) bool { return !strings.HasPrefix(w.ID, f.Prefix) })
+	board = slices.DeleteFunc(slices.Clone(board), func(w lease.WorkItem) bool {
+		return !strings.HasPrefix(w.ID, f.Prefix)
+	})
 	// A first round comes before its rework, which has the same title.
-	slices.SortStableFunc(board, func(a, b lease.WorkItem) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), len(a.ID)-len(b.ID)) })
+	slices.SortStableFunc(board, func(a, b lease.WorkItem) int {
+		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), len(a.ID)-len(b.ID))
+	})
 	titleOf, byTitle := make(map[string]string, len(board)), map[string][]string{}
 	for _, w := range board {
 		title := norm.NFC.String(w.Title)
@@ -56,7 +60,8 @@ func (f *File) Follow(board []lease.WorkItem) {
 		},
 		func(id, title string) string {
 			// Work that has begun cannot turn into other work: nobody would do that.
-			if status := statusOf[id]; open[id] && status != "" && !status.Waiting() && !isRewording(titleOf[id], title) {
+			if status := statusOf[id]; open[id] && status != "" && !status.Waiting() &&
+				!isRewording(titleOf[id], title) {
 				return ""
 			}
 			return id
@@ -81,7 +86,9 @@ func (f *File) Follow(board []lease.WorkItem) {
 	}
 	if len(gone) > 0 {
 		f.Report.Warnings = append(f.Report.Warnings, Remark{
-			Code: "left_the_file", Message: "open item that the file no longer has; it will be worked on unless you run acop cancel ID", Subjects: gone,
+			Code:     "left_the_file",
+			Message:  "open item that the file no longer has; it will be worked on unless you run acop cancel ID",
+			Subjects: gone,
 		})
 	}
 }
@@ -127,6 +134,8 @@ func (f *File) rename(ids map[string]string) {
 		}
 	}
 	if len(moved) > 0 {
-		f.Report.Mapped = append(f.Report.Mapped, Remark{Code: "renumbered", Message: "task whose number has another ID", Subjects: moved})
+		f.Report.Mapped = append(f.Report.Mapped, Remark{
+			Code: "renumbered", Message: "task whose number has another ID", Subjects: moved,
+		})
 	}
 }

@@ -52,7 +52,9 @@ func TestAWrittenDependencyStartsItsSentence(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		reported := slices.ContainsFunc(file.Report.Mapped, func(r plan.Remark) bool { return r.Code == "written_dependency" })
+		reported := slices.ContainsFunc(file.Report.Mapped, func(r plan.Remark) bool {
+			return r.Code == "written_dependency"
+		})
 		if waits := len(file.Drafts[0].After) == 1; waits != want || reported != want {
 			t.Errorf("%q: waits %v, reported %v", body, waits, reported)
 		}

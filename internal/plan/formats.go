@@ -133,10 +133,13 @@ func mayBeAnotherFormat(data []byte, err error) bool {
 		return true
 	}
 	for line := range strings.Lines(string(data[:min(len(data), pieceBytes)])) {
-		if line = strings.TrimSpace(line); line == "" || line == "---" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line == "---" || line[0] == '#' {
 			continue
 		}
-		return !slices.ContainsFunc([]string{"-", "items:", "tasks:", "defaults:", "title:", "id:", "x-", "%", "```"}, func(start string) bool {
+		return !slices.ContainsFunc([]string{
+			"-", "items:", "tasks:", "defaults:", "title:", "id:", "x-", "%", "```",
+		}, func(start string) bool {
 			return strings.HasPrefix(line, start)
 		})
 	}

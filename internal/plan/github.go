@@ -12,7 +12,9 @@ import (
 	"acop/internal/strict"
 )
 
-var githubImporter = importer{format: "github", about: "the output of gh issue list --json", holds: holdsGitHub, read: readGitHub}
+var githubImporter = importer{
+	format: "github", about: "the output of gh issue list --json", holds: holdsGitHub, read: readGitHub,
+}
 
 // githubIssue has the fields that gh prints only when they are asked for, so any may be missing.
 type githubIssue struct {
@@ -80,12 +82,15 @@ func readGitHub(in *input) (File, error) {
 		if err := json.Unmarshal(r.json, issue); err != nil {
 			return File{}, r.locate(wrongType(err))
 		}
-		if issue.line = r.line; issue.Number <= 0 || issue.Title == "" {
+		issue.line = r.line
+		if issue.Number <= 0 || issue.Title == "" {
 			return File{}, strict.Invalid(r.line, "", "an issue needs its number and title").
-				Hint("use: gh issue list --state all --limit 1000 --json number,title,body,state,stateReason,labels,url")
+				Hint("use: gh issue list --state all --limit 1000 --json " +
+					"number,title,body,state,stateReason,labels,url")
 		}
 		if issue.repository() != issues[0].repository() {
-			return File{}, strict.Invalid(r.line, "url", "is in another repository than the first issue").Hint("list one repository's issues")
+			return File{}, strict.Invalid(r.line, "url", "is in another repository than the first issue").
+				Hint("list one repository's issues")
 		}
 	}
 	// gh lists the newest first.
@@ -118,11 +123,13 @@ func (issue *githubIssue) idOf(other *githubIssue) string {
 func (issue *githubIssue) ticket(l *taskList) ticket {
 	t := ticket{
 		id: issue.idOf(issue), title: issue.Title, status: issue.State, kind: issue.IssueType.Name, line: issue.line,
-		summary: paragraphs([2]string{"", issue.Body}, [2]string{"Milestone: ", issue.Milestone.Title}, [2]string{"Reference: ", issue.URL}),
+		summary: paragraphs([2]string{"", issue.Body}, [2]string{"Milestone: ", issue.Milestone.Title},
+			[2]string{"Reference: ", issue.URL}),
 	}
 	switch {
 	case stageOf(issue.State) == stageDone || issue.Closed != nil && *issue.Closed:
-		if t.stage = stageDone; stageOf(issue.StateReason) == stageCancelled {
+		t.stage = stageDone
+		if stageOf(issue.StateReason) == stageCancelled {
 			t.stage = stageCancelled
 		}
 	case issue.State == "" && issue.Closed == nil:
@@ -154,7 +161,8 @@ func (issue *githubIssue) link(l *taskList, t *ticket, find func(id string) *tic
 	closed := map[string]bool{}
 	for _, on := range issue.BlockedBy.Nodes {
 		id := issue.idOf(&on)
-		if closed[id] = stageOf(on.State) == stageDone; !closed[id] || find(id) != nil {
+		closed[id] = stageOf(on.State) == stageDone
+		if !closed[id] || find(id) != nil {
 			t.after = append(t.after, id)
 		}
 	}

@@ -37,14 +37,16 @@ func fieldBit(key string) uint32 { return 1 << slices.Index(itemFields(), canoni
 
 func itemFields() []string {
 	return []string{
-		"title", "id", "summary", "kind", "priority", "score", "paths", "symbols", "after", "requires", "for", "branch", "repo", "lane",
+		"title", "id", "summary", "kind", "priority", "score", "paths", "symbols", "after", "requires", "for", "branch",
+		"repo", "lane",
 		"parent", "labels", "found_in",
 	}
 }
 
 // canonical returns the field that a key, or its alias, stands for.
 func canonical(key string) string {
-	switch key = plainKey(key); key {
+	key = plainKey(key)
+	switch key {
 	case "path", "symbol", "require", "label":
 		return key + "s"
 	case "name", "task":
@@ -73,16 +75,19 @@ func canonical(key string) string {
 
 func (it *item) read(node *yaml.Node) (err error) {
 	it.Line = node.Line
-	switch node = strict.Resolve(node); node.Kind {
+	node = strict.Resolve(node)
+	switch node.Kind {
 	case yaml.ScalarNode:
 		err = it.set("title", node)
 	case yaml.MappingNode:
 		err = it.readFields(node)
 	default:
-		err = strict.Invalid(it.Line, "title", "an item is a title or a map, not a list").Hint("put quotes around a title that starts with [")
+		err = strict.Invalid(it.Line, "title", "an item is a title or a map, not a list").
+			Hint("put quotes around a title that starts with [")
 	}
 	if err == nil && it.WorkItem.Title == "" && it.WorkItem.ID == "" {
-		return strict.Invalid(it.Line, "title", "an item needs a title or an id").Hint("put quotes around a title that starts with #")
+		return strict.Invalid(it.Line, "title", "an item needs a title or an id").
+			Hint("put quotes around a title that starts with #")
 	}
 	return err
 }
@@ -136,7 +141,8 @@ func (it *item) readFields(mapping *yaml.Node) error {
 		case at < 0:
 			return unknownField(pair, i == 0)
 		case given[at] != nil && !pair.Merged:
-			return strict.Invalid(pair.Line, pair.Key, "is already given at line %d, as %s", given[at].Line, given[at].Key)
+			return strict.Invalid(pair.Line, pair.Key, "is already given at line %d, as %s",
+				given[at].Line, given[at].Key)
 		case given[at] == nil:
 			given[at] = pair
 			if err := it.set(pair.Key, pair.Value); err != nil {
@@ -150,7 +156,8 @@ func (it *item) readFields(mapping *yaml.Node) error {
 func unknownField(pair *strict.Pair, first bool) error {
 	err := strict.Invalid(pair.Line, pair.Key, "%s", strict.Unknown(pair.Key, itemFields()))
 	if first && pair.Value.Kind == yaml.ScalarNode {
-		return err.Hint("if this is a title with a colon, put it in quotes: - %q", text.Shorten(pair.Key+": "+pair.Value.Value, 100))
+		return err.Hint("if this is a title with a colon, put it in quotes: - %q",
+			text.Shorten(pair.Key+": "+pair.Value.Value, 100))
 	}
 	if first {
 		return err.Hint("if this is a title, write it as a field: - title: %q", text.Shorten(pair.Key, 100))
@@ -193,7 +200,9 @@ func (it *item) set(field string, node *yaml.Node) (err error) {
 		}
 		it.After, err = readEach(field, elements(node), upstreamName)
 	case "requires":
-		it.bareRequires = !slices.ContainsFunc(elements(node), func(n *yaml.Node) bool { return strict.Resolve(n).Kind == yaml.MappingNode })
+		it.bareRequires = !slices.ContainsFunc(elements(node), func(n *yaml.Node) bool {
+			return strict.Resolve(n).Kind == yaml.MappingNode
+		})
 		it.Requirements, err = list(field, node, requirement)
 	case "for":
 		w.TargetAgent, err = checked(field, node, checkAgent)

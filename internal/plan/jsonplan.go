@@ -21,7 +21,10 @@ func readJSONPlan(data []byte) ([]lease.Draft, error) {
 	} else if err != nil {
 		return readFlowPlan(data, err)
 	}
-	tree := jsonTree{tokens: strict.Tokens(data), lines: lineCounter{data: data}, reader: reader{linker: newLinker(count, len(data))}}
+	tree := jsonTree{
+		tokens: strict.Tokens(data), lines: lineCounter{data: data},
+		reader: reader{linker: newLinker(count, len(data))},
+	}
 	for {
 		root, err := tree.node(0, true)
 		if errors.Is(err, io.EOF) {
@@ -46,7 +49,8 @@ func readFlowPlan(data []byte, notJSON error) ([]lease.Draft, error) {
 	if _, notYAML := errors.AsType[unparsed](err); !notYAML {
 		return drafts, err
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](notJSON); !ok || bytes.ContainsRune(data[:syntax.ByteOffset], '"') {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](notJSON); !ok ||
+		bytes.ContainsRune(data[:syntax.ByteOffset], '"') {
 		return nil, strict.SyntaxError(data, notJSON)
 	}
 	return nil, err
@@ -84,7 +88,8 @@ func (t *jsonTree) node(depth int, holdsItems bool) (*yaml.Node, error) {
 func (t *jsonTree) fill(parent *yaml.Node, depth int, closer jsontext.Kind, holdsItems bool) error {
 	for t.tokens.PeekKind() != closer {
 		count := len(parent.Content)
-		child, err := t.node(depth+1, depth == 0 && closer == '}' && count%2 == 1 && namesItems(parent.Content[count-1].Value))
+		child, err := t.node(depth+1,
+			depth == 0 && closer == '}' && count%2 == 1 && namesItems(parent.Content[count-1].Value))
 		if err != nil {
 			return err
 		}

@@ -11,11 +11,13 @@ import (
 )
 
 func tooManyBytes(line int) error {
-	return atLine(line, lease.Errorf(lease.CodeLimit, "an import takes at most %d MiB", lease.MaxImportBytes>>20).Hint("split the file"))
+	return atLine(line, lease.Errorf(lease.CodeLimit, "an import takes at most %d MiB", lease.MaxImportBytes>>20).
+		Hint("split the file"))
 }
 
 func tooManyItems(line int) error {
-	return atLine(line, lease.Errorf(lease.CodeLimit, "an import takes at most %d items", lease.MaxImportItems).Hint("split the file"))
+	return atLine(line,
+		lease.Errorf(lease.CodeLimit, "an import takes at most %d items", lease.MaxImportItems).Hint("split the file"))
 }
 
 func recordTooBig(line int, field string) error {
@@ -53,19 +55,21 @@ func textBytes(d *lease.Draft) int {
 	return size
 }
 
-// maxEntries bounds the entries of all of a file's lists. Each costs far more to hold than the two bytes that it may take to write.
+// maxEntries bounds the entries of all of a file's lists.
+// Each costs far more to hold than the two bytes that it may take to write.
 func maxEntries(fileBytes int) int { return max(1_000_000, fileBytes/32) }
 
 func tooManyEntries(line, limit int) error {
-	return strict.TooLarge(line, "the lists of a file of this size take at most %d entries in all", limit).Hint("split the file")
+	return strict.TooLarge(line, "the lists of a file of this size take at most %d entries in all", limit).
+		Hint("split the file")
 }
 
 func listEntries(d *lease.Draft) int {
 	return len(d.WorkItem.Paths) + len(d.WorkItem.Symbols) + len(d.After) + len(d.Labels) + len(d.Requirements)
 }
 
-// countJSON returns the number of items in JSON text, where each is a value at the top, in a list there, or in the list under listKey.
-// It applies the limits before anything is decoded. Any other error is the tokenizer's.
+// countJSON returns the number of items in JSON text, where each is a value at the top, in a list there, or in the list
+// under listKey. It applies the limits before anything is decoded. Any other error is the tokenizer's.
 func countJSON(data []byte, listKey string) (items int, err error) {
 	var (
 		entries, limit         = 0, maxEntries(len(data))
@@ -88,13 +92,15 @@ func countJSON(data []byte, listKey string) (items int, err error) {
 		case kind == ']' || kind == '}':
 			continue
 		case depth == 0:
-			if rootValues, itemDepth = 0, 0; kind == '[' {
+			rootValues, itemDepth = 0, 0
+			if kind == '[' {
 				itemDepth = 1
 			} else {
 				items++
 			}
 		case parent == '{' && depth == 1 && position%2 == 0:
-			if itemDepth = 0; token.String() == listKey {
+			itemDepth = 0
+			if token.String() == listKey {
 				// The object is no item after all.
 				items, itemDepth = max(0, items-1), 2
 			}
@@ -114,7 +120,8 @@ func countJSON(data []byte, listKey string) (items int, err error) {
 		case entries > limit:
 			return 0, tooManyEntries(line(), limit)
 		case max(rootValues, itemValues) > strict.MaxValues:
-			return 0, strict.TooLarge(line(), "one item takes at most %d values", strict.MaxValues).Hint("split the item")
+			return 0, strict.TooLarge(line(), "one item takes at most %d values", strict.MaxValues).
+				Hint("split the item")
 		}
 	}
 }

@@ -25,9 +25,18 @@ func TestLimits(t *testing.T) {
 		{"[" + strings.Repeat("a,", 500_000) + "a]", 1, "", "500000 lines and punctuation marks"},
 		{`{"items":[{` + strings.Repeat(`"a":1,`, 250_000) + `"a":1}]}`, 1, "", "500000 values"},
 		{strings.Repeat("- after: ["+strings.Repeat("a,", 1000)+"a]\n", 1001), 1001, "", "1000000 entries"},
-		{"defaults: {symbols: [" + strings.Repeat("a,", 999) + "a]}\nitems:\n" + numbered(1001, "- t%d\n"), 1003, "", "1000000 entries"},
-		{strings.Repeat(`{"id":"a","issue_type":"task","comments":[`+strings.Repeat("{},", 400_000)+"{}]}\n", 3), 3, "", "1000000 entries"},
-		{numbered(501, "- &a%d {id: a%[1]d, symbols: ["+strings.Repeat("a,", 994)+"a]}\n"), 501, "", "anchors hold at most"},
+		{
+			"defaults: {symbols: [" + strings.Repeat("a,", 999) + "a]}\nitems:\n" + numbered(1001, "- t%d\n"), 1003, "",
+			"1000000 entries",
+		},
+		{
+			strings.Repeat(`{"id":"a","issue_type":"task","comments":[`+strings.Repeat("{},", 400_000)+"{}]}\n", 3), 3,
+			"", "1000000 entries",
+		},
+		{
+			numbered(501, "- &a%d {id: a%[1]d, symbols: ["+strings.Repeat("a,", 994)+"a]}\n"), 501, "",
+			"anchors hold at most",
+		},
 		{"- id: a\n  summary: " + big, 2, "summary", "1 MiB"},
 		{second("documents", big), 4, "work_item", "1 MiB"},
 	})
@@ -57,7 +66,8 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		drafts, err := plan.Read("plan", bytes.NewReader(data))
-		if got := lease.AsError(err); err != nil && (got.Code.ExitStatus() != 2 || got.Details.Line < 1 || got.Details.File != "plan") {
+		if got := lease.AsError(err); err != nil &&
+			(got.Code.ExitStatus() != 2 || got.Details.Line < 1 || got.Details.File != "plan") {
 			t.Errorf("not a located refusal: %+v", *got)
 		}
 		for i := range drafts {

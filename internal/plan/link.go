@@ -58,7 +58,8 @@ func (l *linker) add(it *item) error {
 	if first, taken := l.byID[w.ID]; taken && named {
 		return strict.Invalid(it.idLine, "id", "%q is already defined at line %d", w.ID, l.drafts[first].Line)
 	} else if taken {
-		return strict.Invalid(it.Line, "title", "%q gives the same ID as the item at line %d", text.Shorten(w.Title, 100), l.drafts[first].Line).
+		return strict.Invalid(it.Line, "title", "%q gives the same ID as the item at line %d",
+			text.Shorten(w.Title, 100), l.drafts[first].Line).
 			Hint("give one of them an id, or another title")
 	}
 	l.byID[w.ID] = at
@@ -72,7 +73,8 @@ func (l *linker) add(it *item) error {
 	return l.put(at, it)
 }
 
-// put replaces a draft, and holds the plan to its limits. Defaults count once for each item, since that is how they are stored.
+// put replaces a draft, and holds the plan to its limits.
+// Defaults count once for each item, since that is how they are stored.
 func (l *linker) put(at int, it *item) error {
 	size, old := textBytes(&it.Draft), &l.drafts[at]
 	l.bytes += size - textBytes(old)
@@ -134,7 +136,8 @@ func (l *linker) defines(name string) bool {
 // place turns the titles in parent and found_in into IDs.
 func (l *linker) place(draft *lease.Draft, source source) (err error) {
 	if draft.Parent != "" {
-		if draft.Parent, err = l.resolve("parent", draft.Parent); err != nil {
+		draft.Parent, err = l.resolve("parent", draft.Parent)
+		if err != nil {
 			return err
 		}
 	}
@@ -158,7 +161,8 @@ func (l *linker) resolve(field, name string) (string, error) {
 	}
 	if second, repeats := l.secondByTitle[title]; repeats {
 		a, b := &l.drafts[first], &l.drafts[second]
-		return "", lease.Invalid(field, "%q is the title of the items at lines %d and %d", text.Shorten(name, 100), a.Line, b.Line).
+		return "", lease.Invalid(field, "%q is the title of the items at lines %d and %d",
+			text.Shorten(name, 100), a.Line, b.Line).
 			Hint("name the item by its ID: %s or %s", a.WorkItem.ID, b.WorkItem.ID)
 	}
 	return l.drafts[first].WorkItem.ID, nil

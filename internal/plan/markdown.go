@@ -22,8 +22,9 @@ const markdownFormat Format = "markdown"
 const titleRoom = 200
 
 var markdownImporter = importer{
-	format: markdownFormat, about: "a checklist, or tasks.md of Kiro, OpenSpec or spec-kit", usualFiles: []string{"tasks.md"},
-	holds: holdsChecklist, read: readMarkdown,
+	format: markdownFormat, about: "a checklist, or tasks.md of Kiro, OpenSpec or spec-kit",
+	usualFiles: []string{"tasks.md"},
+	holds:      holdsChecklist, read: readMarkdown,
 }
 
 var (
@@ -53,18 +54,21 @@ func readMarkdown(in *input) (File, error) {
 		return File{}, err
 	}
 	if len(doc.tasks) == 0 {
-		return File{}, strict.Invalid(0, "", "has no tasks").Hint(`start each task with a box, as in "- [ ] Fix the parser"`)
+		return File{}, strict.Invalid(0, "", "has no tasks").
+			Hint(`start each task with a box, as in "- [ ] Fix the parser"`)
 	}
 	source, prefix := doc.origin(in.path)
 	if in.path == "" {
-		list.warnings.add("no_path", "read from a pipe, so the IDs depend on the first task; name the file to keep them stable", prefix+"*")
+		list.warnings.add("no_path",
+			"read from a pipe, so the IDs depend on the first task; name the file to keep them stable", prefix+"*")
 	}
 	for _, t := range doc.tasks {
 		key := t.number
 		if key == "" {
 			key = stableID(norm.NFC.String(t.title))
 		}
-		if t.id, err = list.add(t.draft(prefix+key, source, list)); err != nil {
+		t.id, err = list.add(t.draft(prefix+key, source, list))
+		if err != nil {
 			return File{}, err
 		}
 	}
@@ -114,7 +118,9 @@ func inRepository(file string) string {
 
 func (t *task) draft(id, source string, list *taskList) lease.Draft {
 	d := lease.Draft{Line: t.line, Labels: t.labels}
-	d.WorkItem = lease.WorkItem{ID: id, Title: text.Shorten(t.title, titleRoom), Summary: t.summary(source), Status: lease.Ready}
+	d.WorkItem = lease.WorkItem{
+		ID: id, Title: text.Shorten(t.title, titleRoom), Summary: t.summary(source), Status: lease.Ready,
+	}
 	if !t.isEpic() {
 		d.WorkItem.Paths = pathsIn(t.title)
 	}

@@ -81,20 +81,31 @@ func graphOf(file plan.File) string {
 
 func TestMarkdownOrder(t *testing.T) {
 	for name, c := range map[string]struct{ content, graph, warnings string }{
-		"spec-kit": {specKitTasks, "T001! T002<T001 T003<T001 T004<T002,T003 T005<T002,T003,T004 T006<T002,T003,T004 T007! " +
-			"T008<T007,T004,T005,T006", "dangling_dependency"},
-		"Kiro": {"- [ ] 1. Store\n  - [x] 1.1 Schema\n  - [ ]* 1.2 Test\n  - [-] 1.3 Queries\n    - _Requirements: 1.2_\n" +
-			"- [ ] 2. API\n- [ ] 2.1 Routes\n- [ ] 3. Jobs\n  - Write the runner\n  - [ ] 3.1 Retry\n",
-			"1 1.1!^1 1.2^1<1.1 1.3^1<1.1 2 2.1^2<1.3 3<2.1 3.1<3", ""},
+		"spec-kit": {
+			specKitTasks, "T001! T002<T001 T003<T001 T004<T002,T003 T005<T002,T003,T004 T006<T002,T003,T004 T007! " +
+				"T008<T007,T004,T005,T006", "dangling_dependency",
+		},
+		"Kiro": {
+			"- [ ] 1. Store\n  - [x] 1.1 Schema\n  - [ ]* 1.2 Test\n  - [-] 1.3 Queries\n    - _Requirements: 1.2_\n" +
+				"- [ ] 2. API\n- [ ] 2.1 Routes\n- [ ] 3. Jobs\n  - Write the runner\n  - [ ] 3.1 Retry\n",
+			"1 1.1!^1 1.2^1<1.1 1.3^1<1.1 2 2.1^2<1.3 3<2.1 3.1<3", "",
+		},
 		"waves": {"- [ ] 1.1 A\n- [ ] 1.2 B\n- [ ] 2. Check\n- [ ] 3.1 C\n## Task Dependency Graph\n" +
-			"```json\n{\"waves\": [{\"tasks\": [\"1.1\", \"3.1\"]}, {\"tasks\": [\"1.2\"]}]}\n```\n", "1.1 1.2<1.1,3.1 2<1.2 3.1", ""},
-		"OpenSpec":           {"## 1. Code\n- [ ] 1.1 A\n-[ ] 1.2 B\n## 2. Docs\n* [] 2.1 C\n```\n- [ ] 9.9 D\n```\n", "1.1 1.2<1.1 2.1<1.2", ""},
+			"```json\n{\"waves\": [{\"tasks\": [\"1.1\", \"3.1\"]}, {\"tasks\": [\"1.2\"]}]}\n```\n",
+			"1.1 1.2<1.1,3.1 2<1.2 3.1", ""},
+		"OpenSpec": {
+			"## 1. Code\n- [ ] 1.1 A\n-[ ] 1.2 B\n## 2. Docs\n* [] 2.1 C\n```\n- [ ] 9.9 D\n```\n",
+			"1.1 1.2<1.1 2.1<1.2", "",
+		},
 		"forward dependency": {"- [ ] 1. A\n  - _Depends on: 3_\n- [ ] 2. B\n- [ ] 3. C\n", "1<3 2<1 3", ""},
-		"range":              {"- [ ] T1 [P] A\n- [ ] T2 [P] B\n- [ ] T3 [P] C\n- [ ] T4 [P] D (after T1-T3)\n", "T1 T2 T3 T4<T1,T2,T3", ""},
-		"repeated number":    {"- [ ] T1 A\n- [ ] T1 B\n- [ ] T1 C\n", "T1 T1_2<T1 T1_3<T1_2", "repeated_id"},
-		"finished cycle":     {"- [x] T1 A (depends on T2)\n- [x] T2 B (depends on T1)\n", "T1!<T2 T2!", "cycle"},
-		"open cycle":         {"- [ ] T1 A (depends on T2)\n- [ ] T2 B (depends on T1)\n", "T1<T2 T2", "open_cycle"},
-		"fenced":             {"```markdown\n- [ ] T1 A\n- [ ] T2 ~~B~~\n```\n", "T1", ""},
+		"range": {
+			"- [ ] T1 [P] A\n- [ ] T2 [P] B\n- [ ] T3 [P] C\n- [ ] T4 [P] D (after T1-T3)\n", "T1 T2 T3 T4<T1,T2,T3",
+			"",
+		},
+		"repeated number": {"- [ ] T1 A\n- [ ] T1 B\n- [ ] T1 C\n", "T1 T1_2<T1 T1_3<T1_2", "repeated_id"},
+		"finished cycle":  {"- [x] T1 A (depends on T2)\n- [x] T2 B (depends on T1)\n", "T1!<T2 T2!", "cycle"},
+		"open cycle":      {"- [ ] T1 A (depends on T2)\n- [ ] T2 B (depends on T1)\n", "T1<T2 T2", "open_cycle"},
+		"fenced":          {"```markdown\n- [ ] T1 A\n- [ ] T2 ~~B~~\n```\n", "T1", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := readTasks(t, "specs/x/tasks.md", c.content)
@@ -115,12 +126,14 @@ func TestMarkdownOrder(t *testing.T) {
 func TestMarkdownDetails(t *testing.T) {
 	file := readTasks(t, "specs/x/tasks.md", specKitTasks)
 	d := file.Drafts[1]
-	want := "- [ ] Has a due date\n\nSection: Tasks: Lending > Phase 1: Setup\n**Goal**: A project that builds\n\nFrom specs/x/tasks.md."
+	want := "- [ ] Has a due date\n\nSection: Tasks: Lending > Phase 1: Setup\n**Goal**: A project that builds\n\n" +
+		"From specs/x/tasks.md."
 	if !strings.HasPrefix(d.WorkItem.Summary, want) || !slices.Equal(d.Labels, []string{"US1"}) ||
 		!slices.Equal(d.WorkItem.Paths, []string{"src/loan.go", "app/?id?/page.tsx"}) {
 		t.Errorf("got %+v", d)
 	}
-	if got := fmt.Sprint(file.Report.LeftOut); !strings.Contains(got, "[line 7]") || !strings.Contains(got, "[line 25]") {
+	if got := fmt.Sprint(file.Report.LeftOut); !strings.Contains(got, "[line 7]") ||
+		!strings.Contains(got, "[line 25]") {
 		t.Errorf("left out %s", got)
 	}
 	saved := readTasks(t, "specs/x/tasks.md", "\ufeff"+strings.ReplaceAll(specKitTasks, "\n", " \r\n"))

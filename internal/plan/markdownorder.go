@@ -18,8 +18,9 @@ const (
 var (
 	numberRange = lazy.Regexp(`(?i)` + rangePattern)
 	// waitsFor finds "depends on T012, T013" and "_Dependencies: 1.1_".
-	waitsFor = lazy.Regexp(`(?i)(?:^|[^\pL])(depends(?: on)?|depend on|dependenc(?:y|ies)|deps|blocked by|prerequisites?|after|requires)` +
-		`([\s:*]+)` + listPattern)
+	waitsFor = lazy.Regexp(
+		`(?i)(?:^|[^\pL])(depends(?: on)?|depend on|dependenc(?:y|ies)|deps|blocked by|prerequisites?|after|requires)` +
+			`([\s:*]+)` + listPattern)
 	// relation splits "T008 blocks T009" and "Tests (T004-T007) before implementation (T008-T014)".
 	relation = lazy.Regexp(`(?i)\b(?:(blocks?|before)|depends? on|blocked by|requires?|after)\b|(→|->)`)
 	aside    = lazy.Regexp(`\(\pL[^()]*\)`)
@@ -38,7 +39,8 @@ type ordering struct {
 	entries  int
 }
 
-// order fills in each task's after. Only work waits and is waited for, so the order holds on a board that has no epics too.
+// order fills in each task's after.
+// Only work waits and is waited for, so the order holds on a board that has no epics too.
 func (c *checklist) order(prefix string) error {
 	o := ordering{checklist: c, prefix: prefix, numbered: map[string][]int{}, stated: map[*task][]*task{}}
 	for i, t := range c.tasks {
@@ -97,7 +99,8 @@ func (o *ordering) readOwnText(t *task) {
 			if strings.HasSuffix(strings.TrimSpace(line[:at[2]]), "not") {
 				continue
 			}
-			plain := verb != "after" && verb != "requires" || strings.Contains(gap, ":") || strings.HasPrefix(strings.ToLower(list), "task")
+			plain := verb != "after" && verb != "requires" || strings.Contains(gap, ":") ||
+				strings.HasPrefix(strings.ToLower(list), "task")
 			on, unknown := o.named(list, plain)
 			o.wait([]*task{t}, on)
 			for _, number := range unknown {
@@ -136,7 +139,8 @@ func (o *ordering) readStatement(clause string) {
 func (o *ordering) wait(tasks, on []*task) {
 	on = o.work(on)
 	for _, t := range o.work(tasks) {
-		if o.entries += len(on); o.full() {
+		o.entries += len(on)
+		if o.full() {
 			return
 		}
 		for _, other := range on {
@@ -153,8 +157,12 @@ func (o *ordering) work(tasks []*task) []*task {
 	for _, t := range tasks {
 		if !t.isEpic() {
 			work = append(work, t)
-		} else if o.entries += len(t.children); !o.full() {
-			work = append(work, o.work(slices.DeleteFunc(slices.Clone(t.children), func(c *task) bool { return c.optional }))...)
+		} else {
+			o.entries += len(t.children)
+			if !o.full() {
+				work = append(work,
+					o.work(slices.DeleteFunc(slices.Clone(t.children), func(c *task) bool { return c.optional }))...)
+			}
 		}
 	}
 	return work
@@ -182,13 +190,15 @@ func (o *ordering) waves() map[*task]int {
 	return waves
 }
 
-// sequence returns the work in the order of the waves, or else of the file, with each task after those that it is said to wait for.
+// sequence returns the work in the order of the waves, or else of the file, with each task after those
+// that it is said to wait for.
 func (o *ordering) sequence(waves map[*task]int) []*task {
 	work := slices.DeleteFunc(slices.Clone(o.tasks), (*task).isEpic)
 	rank, latest := make(map[*task]int, len(work)), 0
 	for _, t := range work {
 		// A task that is in no wave, such as a checkpoint, follows all that is above it.
-		if rank[t] = 2*latest + 1; waves[t] > 0 {
+		rank[t] = 2*latest + 1
+		if waves[t] > 0 {
 			rank[t], latest = 2*waves[t], max(latest, waves[t])
 		}
 	}
@@ -199,7 +209,8 @@ func (o *ordering) sequence(waves map[*task]int) []*task {
 		if seen[t] {
 			return
 		}
-		if seen[t] = true; t.parent != nil && !t.parent.isEpic() {
+		seen[t] = true
+		if t.parent != nil && !t.parent.isEpic() {
 			visit(t.parent)
 		}
 		for _, on := range o.stated[t] {
@@ -240,7 +251,8 @@ func (o *ordering) chain() {
 			}
 			before, group = group, nil
 		}
-		if o.entries += len(before); o.full() {
+		o.entries += len(before)
+		if o.full() {
 			return
 		}
 		for _, on := range before {
@@ -254,7 +266,8 @@ func (o *ordering) chain() {
 		if p := t.parent; p != nil && !p.isEpic() && (p.done() || !t.done()) && !slices.Contains(o.stated[p], t) {
 			t.after = append(t.after, p.id)
 		}
-		if previous = t; !t.optional {
+		previous = t
+		if !t.optional {
 			group = append(group, t)
 		}
 	}

@@ -18,7 +18,8 @@ import (
 
 const (
 	maxMarkdownBytes = 16 << 20
-	// maxMarkdownDepth bounds the spaces and quote marks before a line's text. The parser's time grows with their square.
+	// maxMarkdownDepth bounds the spaces and quote marks before a line's text.
+	// The parser's time grows with their square.
 	maxMarkdownDepth = 200
 	// contextRoom is how much of a section's or a parent's text each task repeats.
 	contextRoom = 600
@@ -26,10 +27,12 @@ const (
 
 var (
 	// box is wider than GitHub's, as the tools' own patterns are: any indentation, and Kiro's [-] and star.
-	box = lazy.Regexp(`^([ \t>]*)(#{1,6} +(?:- )?|[-*+]|\d+[.)])[ \t]*\[\s*([xX]|[^\pL\pN\s\]]\x{FE0F}?|)\s*\](\\?\*(?:\s|$))?(.*)`)
+	box = lazy.Regexp(
+		`^([ \t>]*)(#{1,6} +(?:- )?|[-*+]|\d+[.)])[ \t]*\[\s*([xX]|[^\pL\pN\s\]]\x{FE0F}?|)\s*\](\\?\*(?:\s|$))?(.*)`)
 	// taskNumber is T001, 2.1 or "2.". A bare number is none, since a title may start with one.
-	taskNumber = lazy.Regexp(`^(\*\*|\[|)(?:Task )?(T-?\d+[a-zA-Z]?(?:[.-]\d+)*|TXXX|\d+[a-z]?(?:\.\d+[a-z]?)+|\d+[a-z]?[.:)])` +
-		`[.:]?(\*\*|\]|)[.:]?(\*?)(?:\s+(?:[-–—]\s+)?|$)`)
+	taskNumber = lazy.Regexp(
+		`^(\*\*|\[|)(?:Task )?(T-?\d+[a-zA-Z]?(?:[.-]\d+)*|TXXX|\d+[a-z]?(?:\.\d+[a-z]?)+|\d+[a-z]?[.:)])` +
+			`[.:]?(\*\*|\]|)[.:]?(\*?)(?:\s+(?:[-–—]\s+)?|$)`)
 	taskTag      = lazy.Regexp("^[*`]*" + `\[(P|US\d+)\]` + "(?:\\*\\*|`)?" + `\s*`)
 	phaseHeading = lazy.Regexp(`(?i)^\PL*(phase|step|stage|milestone|wave|sprint)\s+\w`)
 	// reviewHeading starts the checks with which spec-kit reviews the list itself.
@@ -109,12 +112,15 @@ func markdownLines(data []byte) []string {
 		lines[i] = strings.TrimRight(line, " \t\x1a")
 	}
 	first := max(0, slices.IndexFunc(lines, func(line string) bool { return line != "" }))
-	if language := strings.TrimLeft(lines[first], "`"); language != lines[first] && (language == "markdown" || language == "md") {
+	if language := strings.TrimLeft(lines[first], "`"); language != lines[first] &&
+		(language == "markdown" || language == "md") {
 		lines[first] = ""
 		first = min(first+1, len(lines)-1)
 	}
 	if end := slices.Index(lines[first+1:], "---"); lines[first] == "---" && end > 0 {
-		if matter := lines[first : first+end+2]; !slices.ContainsFunc(matter, func(line string) bool { return boxOf(line) != nil }) {
+		if matter := lines[first : first+end+2]; !slices.ContainsFunc(matter, func(line string) bool {
+			return boxOf(line) != nil
+		}) {
 			clear(matter)
 		}
 	}
@@ -134,7 +140,8 @@ func classify(lines []string) (kinds []lineKind, blocks []string, err error) {
 	for i, line := range lines {
 		margin := line[:len(line)-len(strings.TrimLeft(line, " \t>-*+.)0123456789"))]
 		if strings.Count(margin, " ")+strings.Count(margin, "\t")+strings.Count(margin, ">") > maxMarkdownDepth {
-			return nil, nil, strict.TooLarge(i+1, "a line of Markdown is indented by at most %d characters", maxMarkdownDepth)
+			return nil, nil, strict.TooLarge(i+1, "a line of Markdown is indented by at most %d characters",
+				maxMarkdownDepth)
 		}
 	}
 	source := []byte(strings.Join(lines, "\n") + "\n")
@@ -152,7 +159,8 @@ func classify(lines []string) (kinds []lineKind, blocks []string, err error) {
 		case *ast.FencedCodeBlock:
 			kind.code, blocks = true, append(blocks, string(segments.Value(source)))
 		case *ast.HTMLBlock:
-			if kind.comment = node.HTMLBlockType == ast.HTMLBlockType2; node.HasClosure() {
+			kind.comment = node.HTMLBlockType == ast.HTMLBlockType2
+			if node.HasClosure() {
 				segments.Append(node.ClosureLine)
 			}
 		}
@@ -171,14 +179,16 @@ func boxOf(line string) *task {
 		return nil
 	}
 	t := &task{indent: indentOf(m[1]), mark: m[3], optional: m[4] != "", title: strings.TrimSpace(m[5])}
-	if t.listed = m[2][0] >= '0'; m[2][0] == '#' {
+	t.listed = m[2][0] >= '0'
+	if m[2][0] == '#' {
 		// All that follows a heading belongs to it.
 		t.indent = strings.Count(m[2], "#") - 7
 	}
 	t.takeTags()
 	if n := taskNumber().FindStringSubmatch(t.title); n != nil && len(n[2]) < 40 {
 		t.number, t.title, t.optional = strings.TrimRight(n[2], ".:)"), t.title[len(n[0]):], t.optional || n[4] != ""
-		if t.takeTags(); n[1] == "**" && n[3] == "" {
+		t.takeTags()
+		if n[1] == "**" && n[3] == "" {
 			t.title = strings.Replace(t.title, "**", "", 1)
 		}
 	}
@@ -187,7 +197,8 @@ func boxOf(line string) *task {
 
 func (t *task) takeTags() {
 	for m := taskTag().FindStringSubmatch(t.title); m != nil; m = taskTag().FindStringSubmatch(t.title) {
-		if t.title = t.title[len(m[0]):]; m[1] == "P" {
+		t.title = t.title[len(m[0]):]
+		if m[1] == "P" {
 			t.parallel = true
 		} else {
 			t.labels = append(t.labels, m[1])
@@ -213,17 +224,21 @@ type checklistParser struct {
 
 func parseChecklist(data []byte, list *taskList) (*checklist, error) {
 	if len(data) > maxMarkdownBytes {
-		return nil, strict.TooLarge(0, "a Markdown file takes at most %d MiB", maxMarkdownBytes>>20).Hint("split the file")
+		return nil, strict.TooLarge(0, "a Markdown file takes at most %d MiB", maxMarkdownBytes>>20).
+			Hint("split the file")
 	}
 	lines := markdownLines(data)
 	if len(lines) > strict.MaxValues {
-		return nil, strict.TooLarge(0, "a Markdown file takes at most %d lines", strict.MaxValues).Hint("split the file")
+		return nil, strict.TooLarge(0, "a Markdown file takes at most %d lines", strict.MaxValues).
+			Hint("split the file")
 	}
 	kinds, blocks, err := classify(lines)
 	if err != nil {
 		return nil, err
 	}
-	p := checklistParser{checklist: checklist{graphs: blocks}, list: list, section: &heading{}, byNumber: map[string]*task{}}
+	p := checklistParser{
+		checklist: checklist{graphs: blocks}, list: list, section: &heading{}, byNumber: map[string]*task{},
+	}
 	for i, line := range lines {
 		kind, t := kinds[i], boxOf(line)
 		if t != nil && (kind.code || kind.comment) {
@@ -284,7 +299,8 @@ func (p *checklistParser) addTask(t *task, line string) {
 	case t.title == "":
 		p.list.leftOut.add("empty", "box with no text", place)
 		return
-	case !t.done() && strings.HasPrefix(t.title, "~~") && strings.Count(t.title, "~~") == 2, t.parent != nil && t.parent.struck:
+	case !t.done() && strings.HasPrefix(t.title, "~~") && strings.Count(t.title, "~~") == 2,
+		t.parent != nil && t.parent.struck:
 		p.list.leftOut.add("struck_out", "task that is struck out", place)
 		t.struck, p.open = true, append(p.open, t)
 		return
@@ -310,7 +326,8 @@ func (p *checklistParser) addText(line string, followsText, code bool) {
 	content := strings.TrimSpace(line)
 	rule := !code && len(content) > 2 && strings.Trim(content, "-=*_") == ""
 	// A line that follows directly continues a task, however it is indented, unless it starts another entry.
-	continues := content == "" || code || followsText && !rule && !startsWith([]byte(content), "-") && !startsWith([]byte(content), "*")
+	continues := content == "" || code ||
+		followsText && !rule && !startsWith([]byte(content), "-") && !startsWith([]byte(content), "*")
 	if !continues {
 		p.enclosing(indentOf(line))
 	}

@@ -26,17 +26,20 @@ func TestLongPlans(t *testing.T) {
 		defaults = "defaults: {priority: high}\n"
 	)
 	indented := "  " + strings.ReplaceAll(strings.TrimSuffix(item, "\n"), "\n", "\n  ") + "\n"
-	want := mustRead(t, numbered(count, `{"title":"Port module %d","summary":"a - b","after":"Port module 0","priority":"high"}`))
+	want := mustRead(t,
+		numbered(count, `{"title":"Port module %d","summary":"a - b","after":"Port module 0","priority":"high"}`))
 	for name, content := range map[string]string{
-		"a list":                 numbered(count, full),
-		"CRLF":                   strings.ReplaceAll(numbered(count, full), "\n", "\r\n"),
-		"defaults first":         defaults + "items: # all\n" + numbered(count, indented),
-		"defaults last":          "items:\n" + numbered(count, item) + defaults,
-		"JSON, defaults last":    `{"items":[` + numbered(count, `{"title":"Port module %d","summary":"a - b","after":"Port module 0"},`) + `"x"],"defaults":{"priority":"high"}}`,
-		"an indented root":       "  " + defaults + "  \"items\":\n" + numbered(count, indented),
-		"a directive":            "%YAML 1.1\n---\n" + numbered(count, full),
-		"a document each":        numbered(count, "---\n"+full),
-		"other lists":            "x-before:\n" + numbered(count, item) + "items:\n" + numbered(count, full) + "x-after:\n" + numbered(count, item),
+		"a list":         numbered(count, full),
+		"CRLF":           strings.ReplaceAll(numbered(count, full), "\n", "\r\n"),
+		"defaults first": defaults + "items: # all\n" + numbered(count, indented),
+		"defaults last":  "items:\n" + numbered(count, item) + defaults,
+		"JSON, defaults last": `{"items":[` + numbered(count,
+			`{"title":"Port module %d","summary":"a - b","after":"Port module 0"},`) + `"x"],"defaults":{"priority":"high"}}`,
+		"an indented root": "  " + defaults + "  \"items\":\n" + numbered(count, indented),
+		"a directive":      "%YAML 1.1\n---\n" + numbered(count, full),
+		"a document each":  numbered(count, "---\n"+full),
+		"other lists": "x-before:\n" + numbered(count, item) + "items:\n" + numbered(count,
+			full) + "x-after:\n" + numbered(count, item),
 		"a merge key":            "x-base: &base {priority: high}\nitems:\n" + numbered(count, item+"  <<: *base\n"),
 		"an anchor set again":    "x-a: [&p low, &p high]\nitems:\n" + numbered(count, item+"  priority: *p\n"),
 		"an anchor on the list":  "items: &all\n" + numbered(count, full),
@@ -52,7 +55,8 @@ func TestLongPlans(t *testing.T) {
 				t.Fatalf("read %d items", len(got))
 			}
 			for i := range got {
-				if got[i].Line = want[i].Line; !reflect.DeepEqual(got[i], want[i]) {
+				got[i].Line = want[i].Line
+				if !reflect.DeepEqual(got[i], want[i]) {
 					t.Fatalf("item %d is %+v, want %+v", i, got[i], want[i])
 				}
 			}
@@ -66,7 +70,10 @@ func TestErrorsLateInALongPlan(t *testing.T) {
 	checkRefusals(t, lease.CodeSchemaViolation, []refusal{
 		{items + "- id: a\n  priority: soon\n", count + 2, "priority", "soon"},
 		{"items:\n" + items + "- title: a: b\n", count + 2, "title", "not valid YAML"},
-		{"x-p: &p high\nitems:\n" + items + "- {id: a, priority: *p}\n- {id: b, priority: *q}\n", count + 4, "", "unknown anchor"},
+		{
+			"x-p: &p high\nitems:\n" + items + "- {id: a, priority: *p}\n- {id: b, priority: *q}\n", count + 4, "",
+			"unknown anchor",
+		},
 		{"defaults:\nitems:\n" + items + "defaults:\n", count + 3, "defaults", "given twice"},
 		{"items:\n" + items + "items:\n" + items, count + 2, "items", "given twice"},
 		{items + "- Port module 0\n", count + 1, "title", "at line 1"},
@@ -74,7 +81,8 @@ func TestErrorsLateInALongPlan(t *testing.T) {
 }
 
 func TestDefaultsEndWithTheirDocument(t *testing.T) {
-	drafts := mustRead(t, "defaults: {kind: review}\nitems:\n"+numbered(10_000, "- First %d\n")+"---\nitems:\n"+numbered(10_000, "- Second %d\n"))
+	drafts := mustRead(t, "defaults: {kind: review}\nitems:\n"+numbered(10_000,
+		"- First %d\n")+"---\nitems:\n"+numbered(10_000, "- Second %d\n"))
 	for _, d := range drafts {
 		if (d.WorkItem.Kind == "review") != strings.HasPrefix(d.WorkItem.Title, "First") {
 			t.Fatalf("%s has kind %q", d.WorkItem.Title, d.WorkItem.Kind)

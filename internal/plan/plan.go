@@ -60,10 +60,12 @@ func (r *reader) endSection() error {
 
 func (r *reader) finish() ([]lease.Draft, error) {
 	if !r.hasRoot {
-		return nil, strict.Invalid(1, "", "there is nothing to import").Hint(`write one item on each line, as in "- Fix the parser"`)
+		return nil, strict.Invalid(1, "", "there is nothing to import").
+			Hint(`write one item on each line, as in "- Fix the parser"`)
 	}
 	if r.manifestLine > 0 && len(r.drafts) == 1 {
-		return nil, strict.Invalid(r.manifestLine, "items", "is required").Hint("list the work under items, or give a single item a title")
+		return nil, strict.Invalid(r.manifestLine, "items", "is required").
+			Hint("list the work under items, or give a single item a title")
 	}
 	if err := r.endSection(); err != nil {
 		return nil, err
@@ -74,7 +76,8 @@ func (r *reader) finish() ([]lease.Draft, error) {
 // readRoot takes a section, or a further part of it.
 func (r *reader) readRoot(root *yaml.Node) error {
 	r.hasRoot = true
-	switch root = strict.Resolve(root); root.Kind {
+	root = strict.Resolve(root)
+	switch root.Kind {
 	case yaml.SequenceNode:
 		return r.readItems(root.Content...)
 	case yaml.MappingNode:
@@ -90,7 +93,9 @@ func (r *reader) readRoot(root *yaml.Node) error {
 		case has("workitem"):
 			return strict.Invalid(root.Line, "work_item", "an ACOP document must be JSON, in a file of documents only")
 		case has("title") || has("id"):
-			if !slices.ContainsFunc(pairs, func(p strict.Pair) bool { return plainKey(p.Key) == "title" || !describesPlan(p) }) {
+			if !slices.ContainsFunc(pairs, func(p strict.Pair) bool {
+				return plainKey(p.Key) == "title" || !describesPlan(p)
+			}) {
 				r.manifestLine = max(root.Line, 1)
 			}
 			return r.readItems(root)

@@ -55,13 +55,19 @@ func TestPlanFields(t *testing.T) {
 	got := mustRead(t, fullPlan)
 	setup, docs := got[0].WorkItem.ID, got[2].WorkItem.ID
 	want := []lease.Draft{
-		{Line: 8, After: []string{}, Document: lease.Document{WorkItem: lease.WorkItem{ID: setup, Title: "Set up", Priority: "high"}}},
+		{
+			Line: 8, After: []string{},
+			Document: lease.Document{WorkItem: lease.WorkItem{ID: setup, Title: "Set up", Priority: "high"}},
+		},
 		{Line: 9, After: []string{docs, "007"}, HasScore: true, Document: lease.Document{
 			WorkItem: lease.WorkItem{
-				ID: "1.10", Title: "2026-01-02", Summary: "Why it matters", Priority: "high", Paths: []string{"**/*.go"},
+				ID: "1.10", Title: "2026-01-02", Summary: "Why it matters", Priority: "high",
+				Paths:   []string{"**/*.go"},
 				Symbols: []string{"Parser.Read"}, TargetAgent: "ada", Branch: "main", Repo: "acop",
 			},
-			Requirements: []lease.Requirement{lease.NewRequirement("unit"), {ID: "lint", Kind: "check", Summary: "No findings"}},
+			Requirements: []lease.Requirement{
+				lease.NewRequirement("unit"), {ID: "lint", Kind: "check", Summary: "No findings"},
+			},
 		}},
 		{Line: 20, After: []string{setup}, Document: lease.Document{
 			WorkItem: lease.WorkItem{ID: docs, Title: "Docs", Kind: "review", Priority: "high", Paths: []string{}},
@@ -69,7 +75,8 @@ func TestPlanFields(t *testing.T) {
 		{Line: 25, After: []string{"1.10"}, Document: lease.Document{WorkItem: lease.WorkItem{ID: "last"}}},
 	}
 	for i := range want {
-		if want[i].File = "plan"; !reflect.DeepEqual(got[i], want[i]) {
+		want[i].File = "plan"
+		if !reflect.DeepEqual(got[i], want[i]) {
 			t.Errorf("item %d:\n got %+v\nwant %+v", i, got[i], want[i])
 		}
 	}
@@ -128,7 +135,8 @@ func checkRefusals(t *testing.T, code lease.Code, refusals []refusal) {
 	for _, want := range refusals {
 		_, err := plan.Read("plan", strings.NewReader(want.input))
 		got := lease.AsError(err)
-		if got.Code != code || got.Details.File != "plan" || got.Details.Line != want.line || got.Details.Field != want.field ||
+		if got.Code != code || got.Details.File != "plan" || got.Details.Line != want.line ||
+			got.Details.Field != want.field ||
 			!strings.HasPrefix(got.Message, fmt.Sprintf("plan:%d: %s", want.line, want.field)) ||
 			!strings.Contains(got.Message+got.Details.Hint, want.says) {
 			t.Errorf("%.80q: got %s %q (%s); want line %d, %q, %q",

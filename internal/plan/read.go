@@ -41,7 +41,8 @@ func (f Format) Read(name string, r io.Reader) (File, error) {
 	}
 	in := &input{name: name, path: pathOf(r)}
 	var notUTF8 error
-	if in.data, notUTF8 = strict.Text(raw); notUTF8 != nil {
+	in.data, notUTF8 = strict.Text(raw)
+	if notUTF8 != nil {
 		// Every byte has a meaning in this code page, so decoding cannot fail.
 		in.data, _ = charmap.Windows1252.NewDecoder().Bytes(raw)
 	}
@@ -78,10 +79,12 @@ func (f Format) ReadFolder(name, path string) (File, error) {
 		}
 	}
 	if len(files) == 0 {
-		refusal := lease.Errorf(lease.CodeUsage, "it is a directory with nothing to import").Hint("name a file, or - for standard input")
+		refusal := lease.Errorf(lease.CodeUsage, "it is a directory with nothing to import").
+			Hint("name a file, or - for standard input")
 		return File{}, strict.InFile(name, withKnownFormats(refusal))
 	} else if len(files) > 1 {
-		return File{}, strict.InFile(name, lease.Errorf(lease.CodeUsage, "holds %s", strings.Join(files, " and ")).Hint("name one of them"))
+		return File{}, strict.InFile(name,
+			lease.Errorf(lease.CodeUsage, "holds %s", strings.Join(files, " and ")).Hint("name one of them"))
 	}
 	name = filepath.Join(name, files[0])
 	file, err := os.Open(filepath.Join(path, files[0]))

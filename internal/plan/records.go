@@ -71,7 +71,8 @@ func firstKeys(data []byte) iter.Seq2[string, int] {
 			return
 		}
 		// No item has more tokens, so a huge one is not read to its end only to be refused.
-		for depth, count := tokens.StackDepth(), 0; count < 2*strict.MaxValues && tokens.StackDepth() >= depth; count++ {
+		for depth, count := tokens.StackDepth(), 0; count < 2*strict.MaxValues &&
+			tokens.StackDepth() >= depth; count++ {
 			_, position := tokens.StackIndex(depth)
 			isKey := tokens.StackDepth() == depth && position%2 == 0
 			token, err := tokens.ReadToken()

@@ -47,7 +47,8 @@ func findSheet(data []byte) (best sheet, found bool) {
 	for _, separator := range separators {
 		tried := 0
 		for row, err := range sheetRows(head, separator) {
-			if tried++; err != nil || tried > headerRows {
+			tried++
+			if err != nil || tried > headerRows {
 				break
 			}
 			if known := knownColumns(row.cells); known > best.known {
@@ -76,7 +77,8 @@ func sheetRows(data []byte, separator rune) iter.Seq2[sheetRow, error] {
 			line := lines.at(len(data) - len(bytes.TrimLeft(data[start:], "\r\n")))
 			cells, err := r.Read()
 			if errors.Is(err, csv.ErrBareQuote) {
-				// A quote inside a cell, as in 5" disk, is text. Only this row is read so, or an unclosed quote would swallow the rest.
+				// A quote inside a cell, as in 5" disk, is text.
+				// Only this row is read so, or an unclosed quote would swallow the rest.
 				lazy := open(start, true)
 				cells, err = lazy.Read()
 				base = start + int(lazy.InputOffset())
@@ -85,7 +87,8 @@ func sheetRows(data []byte, separator rune) iter.Seq2[sheetRow, error] {
 			if errors.Is(err, io.EOF) {
 				return
 			} else if err != nil {
-				yield(sheetRow{}, strict.Invalid(line, "", "a cell's quotes do not match").Hint(`close the quote, and write "" for one inside it`))
+				yield(sheetRow{}, strict.Invalid(line, "", "a cell's quotes do not match").
+					Hint(`close the quote, and write "" for one inside it`))
 				return
 			}
 			for i, cell := range cells {
@@ -100,7 +103,8 @@ func sheetRows(data []byte, separator rune) iter.Seq2[sheetRow, error] {
 
 // cellText drops the apostrophe with which an export keeps text from being taken for a formula.
 func cellText(cell string) string {
-	if cell = strings.TrimSpace(cell); len(cell) > 1 && cell[0] == '\'' && strings.ContainsRune("=+-@>", rune(cell[1])) {
+	cell = strings.TrimSpace(cell)
+	if len(cell) > 1 && cell[0] == '\'' && strings.ContainsRune("=+-@>", rune(cell[1])) {
 		return cell[1:]
 	}
 	return cell

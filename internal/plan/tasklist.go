@@ -6,7 +6,8 @@ import (
 	"acop/lease"
 )
 
-// taskList gathers the tasks of another tool, and mends what real files get wrong: repeated IDs, dangling dependencies and cycles.
+// taskList gathers the tasks of another tool, and mends what real files get wrong: repeated IDs, dangling
+// dependencies and cycles.
 type taskList struct {
 	format Format
 	drafts []lease.Draft
@@ -18,7 +19,9 @@ type taskList struct {
 }
 
 func newTaskList(format Format) *taskList {
-	return &taskList{format: format, copies: map[string][]int{}, mapped: remarks{}, leftOut: remarks{}, warnings: remarks{}}
+	return &taskList{
+		format: format, copies: map[string][]int{}, mapped: remarks{}, leftOut: remarks{}, warnings: remarks{},
+	}
 }
 
 // add takes the next task, and returns its ID on the board, which differs if the ID is repeated.
@@ -60,7 +63,9 @@ func (l *taskList) file() (File, error) {
 			l.drafts[i].After[j] = l.id(on)
 		}
 	}
-	report := &Report{Format: l.format, Mapped: l.mapped.sorted(), LeftOut: l.leftOut.sorted(), Warnings: l.warnings.sorted()}
+	report := &Report{
+		Format: l.format, Mapped: l.mapped.sorted(), LeftOut: l.leftOut.sorted(), Warnings: l.warnings.sorted(),
+	}
 	return File{Drafts: l.drafts, Report: report}, nil
 }
 
@@ -68,7 +73,8 @@ func (l *taskList) id(i int) string { return l.drafts[i].WorkItem.ID }
 
 func (l *taskList) finished(i int) bool { return l.drafts[i].WorkItem.Status.Finished() }
 
-// dependencies returns, for each task, the positions of those it waits for. To wait for a repeated ID is to wait for every copy.
+// dependencies returns, for each task, the positions of those it waits for.
+// To wait for a repeated ID is to wait for every copy.
 func (l *taskList) dependencies(related func(a, b int) bool) ([][]int, error) {
 	after := make([][]int, len(l.drafts))
 	// lastDependent finds a repeated dependency without a search. It holds positions plus one.
@@ -83,7 +89,8 @@ func (l *taskList) dependencies(related func(a, b int) bool) ([][]int, error) {
 			} else if l.resolved {
 				copies = copies[:1]
 			}
-			if entries += len(copies); entries > limit {
+			entries += len(copies)
+			if entries > limit {
 				return nil, tooManyEntries(l.drafts[i].Line, limit)
 			}
 			for _, on := range copies {
@@ -91,7 +98,8 @@ func (l *taskList) dependencies(related func(a, b int) bool) ([][]int, error) {
 				case on == i:
 					l.warnings.add("self_dependency", "dropped a dependency of a task on itself", edge)
 				case related(i, on):
-					l.warnings.add("parent_dependency", "dropped a dependency between a task and one that contains it", edge)
+					l.warnings.add("parent_dependency", "dropped a dependency between a task and one that contains it",
+						edge)
 				case l.finished(i) && !l.finished(on):
 					// Without these, a cycle through finished work never costs open work a real dependency.
 					l.leftOut.add("moot_dependency", "dependency of finished work on open work", edge)
@@ -112,13 +120,15 @@ func (l *taskList) closesCycle(i, on int) {
 		l.warnings.add("cycle", "dropped a dependency that closes a cycle of finished tasks", edge)
 		return
 	}
-	l.warnings.add("open_cycle", "dropped a dependency that closes a cycle, and blocked the task until acop unblock", edge)
+	l.warnings.add("open_cycle", "dropped a dependency that closes a cycle, and blocked the task until acop unblock",
+		edge)
 	l.drafts[i].Blockers = append(l.drafts[i].Blockers, lease.Blocker{
 		Code: lease.BlockerDecision, Severity: "medium", Summary: "was in a cycle of dependencies with " + l.id(on),
 	})
 }
 
-// parents drops those that are not in the file or that form a cycle. Its result tells whether one of two tasks contains the other.
+// parents drops those that are not in the file or that form a cycle.
+// Its result tells whether one of two tasks contains the other.
 func (l *taskList) parents() (related func(a, b int) bool) {
 	children := make([][]int, len(l.drafts))
 	for i := range l.drafts {
@@ -149,7 +159,8 @@ func (l *taskList) parents() (related func(a, b int) bool) {
 	}
 	for i := range l.drafts {
 		if d := &l.drafts[i]; entered[i] == 0 {
-			l.warnings.add("parent_cycle", "dropped a parent that leads into a cycle of parents", l.id(i)+" -> "+d.Parent)
+			l.warnings.add("parent_cycle", "dropped a parent that leads into a cycle of parents",
+				l.id(i)+" -> "+d.Parent)
 			d.Parent = ""
 			walk(i)
 		}

@@ -35,7 +35,8 @@ func (l *taskList) addTickets(tickets []ticket) (File, error) {
 		t := &tickets[i]
 		d := lease.Draft{File: t.file, Line: t.line, After: t.after, Parent: t.parent, Labels: cleanLabels(t.labels)}
 		d.WorkItem = lease.WorkItem{
-			ID: t.id, Title: cmp.Or(singleSpaced(t.title), t.id), Summary: strings.TrimSpace(strings.ReplaceAll(t.summary, "\r\n", "\n")),
+			ID: t.id, Title: cmp.Or(singleSpaced(t.title), t.id),
+			Summary:  strings.TrimSpace(strings.ReplaceAll(t.summary, "\r\n", "\n")),
 			Priority: l.ticketPriority(t), Status: lease.Ready,
 		}
 		if kind := plainWords(t.kind); kind == "bug" || kind == "defect" {
@@ -48,12 +49,16 @@ func (l *taskList) addTickets(tickets []ticket) (File, error) {
 		case stageCancelled:
 			d.WorkItem.Status = lease.Cancelled
 			// A repeat changes no status, so this is what stops work that was cancelled since the last import.
-			d.Blockers = []lease.Blocker{{Code: lease.BlockerDecision, Severity: "medium", Summary: "cancelled in the imported file"}}
+			d.Blockers = []lease.Blocker{
+				{Code: lease.BlockerDecision, Severity: "medium", Summary: "cancelled in the imported file"},
+			}
 			l.mapped.add("cancelled", "work that will not be done as "+string(lease.Cancelled), t.id)
 		default:
 			for _, reason := range t.holds(byID, hasChildren[t.id]) {
 				l.mapped.add("blocked", reason+", so blocked until acop unblock", t.id)
-				d.Blockers = append(d.Blockers, lease.Blocker{Code: lease.BlockerDecision, Severity: "medium", Summary: "when imported, " + reason})
+				d.Blockers = append(d.Blockers, lease.Blocker{
+					Code: lease.BlockerDecision, Severity: "medium", Summary: "when imported, " + reason,
+				})
 			}
 			if t.stage == stageStarted && len(d.Blockers) == 0 {
 				l.mapped.add("status", "status "+quoted(t.status)+" as not yet claimed", t.id)
@@ -66,7 +71,8 @@ func (l *taskList) addTickets(tickets []ticket) (File, error) {
 	return l.file()
 }
 
-// holds returns the reasons why open work must wait for a person. They become blockers, which a repeat can add, as it cannot a status.
+// holds returns the reasons why open work must wait for a person.
+// They become blockers, which a repeat can add, as it cannot a status.
 func (t *ticket) holds(byID map[string]*ticket, hasChildren bool) []string {
 	var reasons []string
 	waits, missing := false, ""

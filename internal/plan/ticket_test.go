@@ -18,7 +18,9 @@ func wantTickets(t *testing.T, file File, format Format, want ...string) {
 	var got []string
 	for _, d := range file.Drafts {
 		line := fmt.Sprintf("%s %s %s", d.WorkItem.ID, d.WorkItem.Status, d.WorkItem.Priority)
-		for _, part := range [][2]string{{" ^", d.Parent}, {" <", strings.Join(d.After, ",")}, {" #", strings.Join(d.Labels, ",")}} {
+		for _, part := range [][2]string{
+			{" ^", d.Parent}, {" <", strings.Join(d.After, ",")}, {" #", strings.Join(d.Labels, ",")},
+		} {
 			if part[1] != "" {
 				line += part[0] + part[1]
 			}
@@ -26,7 +28,8 @@ func wantTickets(t *testing.T, file File, format Format, want ...string) {
 		got = append(got, singleSpaced(line+" "+strings.Repeat("!", len(d.Blockers))))
 	}
 	if file.Report == nil || file.Report.Format != format || !slices.Equal(got, want) {
-		t.Errorf("got\n%s\nwant, as %s,\n%s\nreport: %+v", strings.Join(got, "\n"), format, strings.Join(want, "\n"), file.Report)
+		t.Errorf("got\n%s\nwant, as %s,\n%s\nreport: %+v",
+			strings.Join(got, "\n"), format, strings.Join(want, "\n"), file.Report)
 	}
 }
 
@@ -50,7 +53,8 @@ func TestTaskmaster(t *testing.T) {
 		{"id": 3, "title": "Later", "status": "deferred"},
 		{"id": 4, "title": "Never", "status": "cancelled"},
 		{"id": 5, "title": "Waits", "status": "blocked", "dependencies": [2.10]}]}}`)
-	wantTickets(t, file, "taskmaster", "tm-1 accepted", "tm-1.1 ready ^tm-1 !", "tm-2 ready high", "tm-2.1 ready high ^tm-2",
+	wantTickets(t, file, "taskmaster", "tm-1 accepted", "tm-1.1 ready ^tm-1 !", "tm-2 ready high",
+		"tm-2.1 ready high ^tm-2",
 		"tm-2.2 ready high ^tm-2 <tm-2.1", "tm-2.10 ready high ^tm-2 <tm-2.2,tm-3", "tm-3 ready !", "tm-4 cancelled !",
 		"tm-5 ready <tm-2.10", "tm-auth-1 ready #auth !")
 	if got := file.Drafts[2].WorkItem.Summary; got != "Details:\na\nb" {
@@ -72,20 +76,24 @@ func TestGitHub(t *testing.T) {
 	{"number": 3, "title": "c", "state": "OPEN", "url": "`+url+`3", "parent": null, "milestone": null},
 	{"number": 2, "title": "b", "state": "CLOSED", "url": "`+url+`2", "stateReason": "NOT_PLANNED"},
 	{"number": 1, "title": "a", "state": "CLOSED", "url": "`+url+`1", "stateReason": "COMPLETED"}]`)
-	wantTickets(t, file, "github", "gh-1 accepted", "gh-2 cancelled !", "gh-3 ready", "gh-4 ready high ^gh-3 #priority/high",
+	wantTickets(t, file, "github", "gh-1 accepted", "gh-2 cancelled !", "gh-3 ready",
+		"gh-4 ready high ^gh-3 #priority/high",
 		"gh-5 ready <gh-1,gh-4", "gh-6 ready !", "gh-7 ready #status: on-hold !")
 }
 
 func TestBacklog(t *testing.T) {
 	project := t.TempDir()
 	for name, content := range map[string]string{
-		"config.yml":                      "statuses: [To Do, Live]\ntask_prefix: app\n",
-		"tasks/app-30 - Renamed.md":       "---\nid: APP-30\ntitle: Renamed\n---\n",
-		"tasks/app-31 - Next.md":          "---\nid: APP-31\ntitle: Next\ndependencies: [task-30]\n---\n",
-		"tasks/readme.md":                 "Tasks live here.",
-		"tasks/task-10 - Ten.md":          "---\nid: TASK-010\ntitle: Ten\nstatus: To Do\nassignee: @me\ndependencies: [2, task-01]\n---\n",
-		"tasks/task-2 - Two.md":           "\ufeff---\r\nid: task-2\r\ntitle: Two\r\nlabels: ui\r\nassignee:\r\n  - @me\r\n---\r\nText\r\n",
-		"tasks/task-2.1 - Part.md":        "---\nid: task-2.1\ntitle: Part\nparent_task_id: task-2\npriority: low\n---\n",
+		"config.yml":                "statuses: [To Do, Live]\ntask_prefix: app\n",
+		"tasks/app-30 - Renamed.md": "---\nid: APP-30\ntitle: Renamed\n---\n",
+		"tasks/app-31 - Next.md":    "---\nid: APP-31\ntitle: Next\ndependencies: [task-30]\n---\n",
+		"tasks/readme.md":           "Tasks live here.",
+		"tasks/task-10 - Ten.md": "---\nid: TASK-010\ntitle: Ten\nstatus: To Do\nassignee: @me\n" +
+			"dependencies: [2, task-01]\n---\n",
+		"tasks/task-2 - Two.md": "\ufeff---\r\nid: task-2\r\ntitle: Two\r\nlabels: ui\r\nassignee:\r\n" +
+			"  - @me\r\n---\r\nText\r\n",
+		"tasks/task-2.1 - Part.md": "---\nid: task-2.1\ntitle: Part\nparent_task_id: task-2\n" +
+			"priority: low\n---\n",
 		"tasks/task-11 - First.md":        "---\nid: task-11\ntitle: First\nstatus: Live\nordinal: 1000\n---\n",
 		"completed/task-1 - One.md":       "---\nid: task-1\ntitle: One\nstatus: Done\n---\n",
 		"drafts/draft-100 - Idea.md":      "---\nid: draft-100\ntitle: Idea\nstatus: To Do\n---\n",
@@ -120,9 +128,12 @@ Fax,S-4,104,Task,Done,Won't Do,,,,,,
 Odd,S-5,105,Task,With legal,,,,,,,
 Empty,S-6,106,Epic,To Do,,,,,,,
 `)
-	wantTickets(t, jira, "csv", "S-1 ready medium", "S-2 ready urgent ^S-1 #web,pay", "S-3 ready low ^S-1 <S-2", "S-4 cancelled !",
+	wantTickets(t, jira, "csv", "S-1 ready medium", "S-2 ready urgent ^S-1 #web,pay", "S-3 ready low ^S-1 <S-2",
+		"S-4 cancelled !",
 		"S-5 ready !", "S-6 ready !")
-	if !slices.ContainsFunc(jira.Report.LeftOut, func(r Remark) bool { return slices.Equal(r.Subjects, []string{"Votes"}) }) {
+	if !slices.ContainsFunc(jira.Report.LeftOut, func(r Remark) bool {
+		return slices.Equal(r.Subjects, []string{"Votes"})
+	}) {
 		t.Errorf("the unread column is not reported: %+v", jira.Report.LeftOut)
 	}
 	wantTickets(t, readTickets(t, `ID,Title,Status,Priority,Labels,Completed,Archived,Blocked by
@@ -134,7 +145,8 @@ E-3,Three,Backlog,,,,2026-01-05T10:00:00Z,
 
 func TestSpreadsheetsAsTheyAreSaved(t *testing.T) {
 	const clean = "ID,Task,Notes,Done,Depends on\na,Café,\"one\n- [ ] two\",x,\nb,5\" disk,,,Café\n"
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().
+		String(strings.ReplaceAll(clean, ",", "\t"))
 	ansi, _ := charmap.Windows1252.NewEncoder().String(clean)
 	for name, content := range map[string]string{
 		"clean": clean, "UTF-16 with tabs": utf16, "Windows-1252": ansi,
@@ -174,7 +186,8 @@ func TestTrackerRefusals(t *testing.T) {
 		{"taskmaster", `{"master": {"tasks": [`, "ends too soon"},
 		{"taskmaster", `{}`, "is required"},
 	} {
-		if _, err := c.format.Read("f", strings.NewReader(c.content)); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := c.format.Read("f", strings.NewReader(c.content)); err == nil ||
+			!strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got %v, want %q", c.content, err, c.want)
 		}
 	}
@@ -182,7 +195,8 @@ func TestTrackerRefusals(t *testing.T) {
 
 func TestChecklistsAndPlansAreNotTakenForExports(t *testing.T) {
 	for _, content := range []string{
-		"# TODO\n\n* [ ] One\n", "Fields: id, name, status\n\n- [ ] One\n", `{"tasks": [{"title": "One", "after": []}]}`,
+		"# TODO\n\n* [ ] One\n", "Fields: id, name, status\n\n- [ ] One\n",
+		`{"tasks": [{"title": "One", "after": []}]}`,
 	} {
 		if in := (&input{data: []byte(content)}); holdsCSV(in) || holdsTaskmaster(in) {
 			t.Errorf("%q is taken for an export", content)

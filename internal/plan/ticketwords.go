@@ -24,13 +24,15 @@ const (
 )
 
 var stageWords = byWord(map[stage]string{
-	stageOpen:    ",open,new,todo,to do,pending,backlog,ready,not started,unstarted,planned,reopened,selected for development,next,not done",
+	stageOpen: ",open,new,todo,to do,pending,backlog,ready,not started,unstarted,planned,reopened,selected for " +
+		"development,next,not done",
 	stageStarted: "in progress,inprogress,doing,started,active,wip,in development,ongoing",
 	stageBlocked: "blocked",
 	stageHeld: "deferred,on hold,hold,paused,postponed,parked,icebox,someday,later,waiting,draft,triage,needs info," +
 		"review,in review,code review,testing,qa",
 	stageDone: "done,closed,complete,completed,finished,resolved,fixed,shipped,released,merged",
-	stageCancelled: "cancelled,canceled,wont do,wont fix,wontfix,not planned,duplicate,rejected,declined,invalid,obsolete,abandoned," +
+	stageCancelled: "cancelled,canceled,wont do,wont fix,wontfix,not " +
+		"planned,duplicate,rejected,declined,invalid,obsolete,abandoned," +
 		"dropped,cannot reproduce,not a bug",
 })
 
@@ -55,7 +57,8 @@ func byWord[T comparable](lists map[T]string) map[string]T {
 // plainWords drops case, punctuation and emoji, so that "Won't Do" and "WONT_DO" are alike.
 func plainWords(s string) string {
 	s = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(norm.NFKC.String(s)), "'", ""), "’", "")
-	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
+	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }),
+		" ")
 }
 
 func stageOf(status string) stage {
@@ -70,16 +73,20 @@ func stageOf(status string) stage {
 // stageOfLabel knows fewer words than stageOf, since a label such as "testing" names a subject.
 func stageOfLabel(label string) stage {
 	words := strings.TrimPrefix(strings.TrimPrefix(plainWords(label), "status "), "state ")
-	if slices.Contains([]string{"blocked", "deferred", "on hold", "postponed", "icebox", "wontfix", "wont fix", "duplicate"}, words) {
+	if slices.Contains([]string{
+		"blocked", "deferred", "on hold", "postponed", "icebox", "wontfix", "wont fix", "duplicate",
+	}, words) {
 		return stageWords[words]
 	}
 	return stageOpen
 }
 
-// priorityOf reads "High", "P1", "priority: high" and "2 - High". A bare number is unknown, since trackers count both ways.
+// priorityOf reads "High", "P1", "priority: high" and "2 - High".
+// A bare number is unknown, since trackers count both ways.
 func priorityOf(given string) (priority lease.Priority, known bool) {
 	words := plainWords(given)
-	if priority, known = priorityWords[words]; known {
+	priority, known = priorityWords[words]
+	if known {
 		return priority, true
 	}
 	rest := slices.DeleteFunc(strings.Fields(words), func(word string) bool {

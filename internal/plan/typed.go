@@ -60,7 +60,8 @@ func namesItems(key string) bool {
 // describesPlan reports whether a key at the top of a plan is about the plan as a whole, and so changes no item.
 func describesPlan(pair strict.Pair) bool {
 	return pair.Value.Kind == yaml.ScalarNode &&
-		slices.Contains([]string{"name", "title", "description", "summary", "goal", "project", "version"}, plainKey(pair.Key))
+		slices.Contains([]string{"name", "title", "description", "summary", "goal", "project", "version"},
+			plainKey(pair.Key))
 }
 
 // priority also reads the levels of other trackers, where 0 is the most pressing.
@@ -92,7 +93,8 @@ func kind(field string, node *yaml.Node) (lease.Kind, error) {
 // checkUncut refuses a value of which YAML took a part for a comment. People put a space after the # of a real one.
 func checkUncut(field string, node *yaml.Node) error {
 	comment := node.LineComment
-	if node.Kind != yaml.ScalarNode || node.Style != 0 || len(comment) < 2 || strings.ContainsAny(comment[1:2], " \t#") {
+	if node.Kind != yaml.ScalarNode || node.Style != 0 || len(comment) < 2 ||
+		strings.ContainsAny(comment[1:2], " \t#") {
 		return nil
 	}
 	return strict.Invalid(node.Line, field, "YAML reads %q as a comment", text.Shorten(comment, 100)).
@@ -104,8 +106,10 @@ func title(field string, node *yaml.Node) (string, error) {
 	for _, line := range strict.Lines(node) {
 		marker, _, _ := strings.Cut(line.Value, " ")
 		number := strings.TrimLeft(marker, "0123456789")
-		if line.Line > node.Line && (marker == "-" || marker == "*" || marker == "+" || (number != marker && (number == "." || number == ")"))) {
-			return "", strict.Invalid(line.Line, field, "YAML joins %q to the title above it", text.Shorten(line.Value, 100)).
+		if line.Line > node.Line && (marker == "-" || marker == "*" || marker == "+" ||
+			(number != marker && (number == "." || number == ")"))) {
+			return "", strict.Invalid(line.Line, field, "YAML joins %q to the title above it",
+				text.Shorten(line.Value, 100)).
 				Hint("indent it like the other items, or put the steps in a summary that starts with |")
 		}
 	}
@@ -119,7 +123,8 @@ func prose(field string, node *yaml.Node) (string, error) {
 	return scalar(field, node)
 }
 
-// upstreamName keeps the line breaks of a name in after, since only the whole plan shows whether it is one name or several.
+// upstreamName keeps the line breaks of a name in after, since only the whole plan shows whether it is
+// one name or several.
 func upstreamName(field string, node *yaml.Node) (string, error) {
 	if err := checkUncut(field, node); err != nil {
 		return "", err
@@ -143,9 +148,10 @@ func (l *linker) names(entry string, listed bool) []string {
 		return nil
 	}
 	unknown := func(name string) bool { return !l.defines(name) }
-	words := slices.DeleteFunc(strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(entry)), func(word string) bool {
-		return unknown(word) && slices.Contains([]string{"and", "&", "+", "-"}, word)
-	})
+	words := slices.DeleteFunc(strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(entry)),
+		func(word string) bool {
+			return unknown(word) && slices.Contains([]string{"and", "&", "+", "-"}, word)
+		})
 	if len(words) > 0 && !slices.ContainsFunc(words, unknown) {
 		return words
 	}
@@ -161,8 +167,10 @@ func (l *linker) checkRequirements(draft *lease.Draft) error {
 		if !l.defines(r.ID) {
 			continue
 		}
-		if id, err := l.resolve("requires", r.ID); err != nil || (id != draft.WorkItem.ID && !slices.Contains(draft.After, id)) {
-			return strict.Invalid(draft.Line, "requires", "%q is an item of this plan, but requires names evidence", text.Shorten(r.ID, 100)).
+		if id, err := l.resolve("requires", r.ID); err != nil ||
+			(id != draft.WorkItem.ID && !slices.Contains(draft.After, id)) {
+			return strict.Invalid(draft.Line, "requires", "%q is an item of this plan, but requires names evidence",
+				text.Shorten(r.ID, 100)).
 				Hint("to wait for the item, use after; for a check of that name, write requires: [{id: %q}]", r.ID)
 		}
 	}

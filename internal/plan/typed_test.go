@@ -99,7 +99,8 @@ func TestBeadsReadySet(t *testing.T) {
 	} {
 		dependency := ""
 		if words := append(strings.Fields(issue.dependency), ""); len(words) > 1 {
-			dependency = fmt.Sprintf(`{"type":%q,"depends_on_id":%q,"metadata":"{\"gate\":\"%s\"}"}`, words[0], words[1], words[2])
+			dependency = fmt.Sprintf(`{"type":%q,"depends_on_id":%q,"metadata":"{\"gate\":\"%s\"}"}`,
+				words[0], words[1], words[2])
 		}
 		fmt.Fprintf(&export, `{"_type":"issue","id":%q,%s"dependencies":[%s]}`+"\n", issue.id, issue.fields, dependency)
 		if issue.ready {

@@ -64,7 +64,8 @@ func score(field string, node *yaml.Node) (float64, error) {
 	if number, err := strconv.ParseFloat(value, 64); err == nil && number >= 0 && number <= 1 {
 		return number, nil
 	}
-	return 0, strict.Invalid(node.Line, field, "%q is not a number between 0 and 1, such as 0.8", text.Shorten(value, 100))
+	return 0, strict.Invalid(node.Line, field, "%q is not a number between 0 and 1, such as 0.8",
+		text.Shorten(value, 100))
 }
 
 func ownedPath(field string, node *yaml.Node) (string, error) {
@@ -126,11 +127,14 @@ func list[T any](field string, node *yaml.Node, read func(field string, node *ya
 	return readEach(field, strict.Entries(node), read)
 }
 
-func readEach[T any](field string, nodes []*yaml.Node, read func(field string, node *yaml.Node) (T, error)) ([]T, error) {
+func readEach[T any](
+	field string, nodes []*yaml.Node, read func(field string, node *yaml.Node) (T, error),
+) ([]T, error) {
 	values := make([]T, len(nodes))
 	for i, element := range nodes {
 		var err error
-		if values[i], err = read(field, strict.Resolve(element)); err != nil {
+		values[i], err = read(field, strict.Resolve(element))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -78,7 +78,8 @@ func cutYAML(data []byte) (pieces []piece, count int, err error) {
 		number++
 		content := bytes.TrimLeft(line, " ")
 		indent, mayCut := len(line)-len(content), false
-		switch content = bytes.TrimSpace(content); {
+		content = bytes.TrimSpace(content)
+		switch {
 		case len(content) == 0 || content[0] == '#':
 		case line[0] == '%':
 			afterDirectives = true
@@ -86,7 +87,8 @@ func cutYAML(data []byte) (pieces []piece, count int, err error) {
 			at, mayCut, afterDirectives = outline{}, !afterDirectives, false
 			documents++
 		case at.startsItem(content, indent):
-			if count++; count > lease.MaxImportItems {
+			count++
+			if count > lease.MaxImportItems {
 				return nil, 0, tooManyItems(number)
 			}
 			// The first item stays with the key or the anchor before it.
@@ -101,7 +103,8 @@ func cutYAML(data []byte) (pieces []piece, count int, err error) {
 		if mayCut && next.end-next.start >= pieceBytes {
 			pieces, next = append(pieces, next), piece{start: next.end, end: next.end, line: number, header: at.header}
 		}
-		if next.end += len(line); number-next.line > strict.MaxValues {
+		next.end += len(line)
+		if number-next.line > strict.MaxValues {
 			// CheckPiece will refuse it.
 			break
 		}
@@ -137,7 +140,8 @@ type outline struct {
 func (o *outline) startsItem(content []byte, indent int) bool {
 	isEntry := startsWith(content, "-")
 	if !o.started {
-		if o.started, o.rootIndent = true, indent; isEntry {
+		o.started, o.rootIndent = true, indent
+		if isEntry {
 			o.header = "---\n"
 		}
 	}
@@ -145,7 +149,8 @@ func (o *outline) startsItem(content []byte, indent int) bool {
 	case !isEntry && indent <= o.rootIndent:
 		o.header, o.items = "", 0
 		key, rest, _ := bytes.Cut(content, []byte(":"))
-		if rest = bytes.TrimSpace(rest); namesItems(string(bytes.Trim(key, `"' `))) && (len(rest) == 0 || rest[0] == '#') {
+		rest = bytes.TrimSpace(rest)
+		if namesItems(string(bytes.Trim(key, `"' `))) && (len(rest) == 0 || rest[0] == '#') {
 			o.header = "---\n" + strings.Repeat(" ", indent) + "items:\n"
 		}
 	case o.header == "":

@@ -20,8 +20,8 @@ type Lease struct {
 	Took time.Duration
 }
 
-// Reserve is how much of the lease is left when a renewal starts: half, and on a slow link the time of three writes more.
-// A quarter passes in any case, since renewals that came sooner would only add to the crowd that slows them.
+// Reserve is how much of the lease is left when a renewal starts: half, and on a slow link the time of three writes
+// more. A quarter passes in any case, since renewals that came sooner would only add to the crowd that slows them.
 func (l Lease) Reserve() time.Duration { return l.TTL/2 + min(3*l.Took, l.TTL/4) }
 
 // Advice tells an agent that renews by itself when to do so, if half the lease would be clearly too late.
@@ -69,12 +69,15 @@ func KeepAlive(ctx context.Context, board engine.Service, grant *lease.Grant) (c
 	return KeepAliveFrom(ctx, board, grant, 0, 0)
 }
 
-// KeepAliveFrom is [KeepAlive] for a lease that is known to have some time left, on a link where a write took that long.
-// The first renewal waits until it is due.
+// KeepAliveFrom is [KeepAlive] for a lease that is known to have some time left, on a link where a write took that
+// long. The first renewal waits until it is due.
 func KeepAliveFrom(
 	ctx context.Context, board engine.Service, grant *lease.Grant, left, took time.Duration,
 ) (context.Context, func(), error) {
-	l := Lease{Board: board, ClaimID: grant.Claim.ID, TTL: time.Duration(grant.Intent.TTLSeconds) * time.Second, Now: time.Now, Took: took}
+	l := Lease{
+		Board: board, ClaimID: grant.Claim.ID, TTL: time.Duration(grant.Intent.TTLSeconds) * time.Second, Now: time.Now,
+		Took: took,
+	}
 	if left <= l.Reserve() {
 		asked := time.Now()
 		result, err := engine.Renew.Call(ctx, board, engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: l.ClaimID}})

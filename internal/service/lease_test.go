@@ -24,7 +24,8 @@ type renewals struct {
 
 func (r *renewals) Do(context.Context, *engine.Row, any) (engine.Result, error) {
 	code := r.codes[len(r.at)]
-	if r.at = append(r.at, time.Since(r.began)); len(r.at) <= len(r.takes) {
+	r.at = append(r.at, time.Since(r.began))
+	if len(r.at) <= len(r.takes) {
 		time.Sleep(r.takes[len(r.at)-1])
 	}
 	if code != "" {
@@ -35,9 +36,12 @@ func (r *renewals) Do(context.Context, *engine.Row, any) (engine.Result, error) 
 
 func TestKeepRenewsAtHalfTheTTLUntilTheLeaseIsGone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		board := &renewals{began: time.Now(), codes: []lease.Code{"", lease.CodeUnavailable, "", lease.CodeClaimRevoked}}
+		board := &renewals{
+			began: time.Now(), codes: []lease.Code{"", lease.CodeUnavailable, "", lease.CodeClaimRevoked},
+		}
 		granted := 0
-		err := service.Lease{Board: board, TTL: time.Minute, Now: time.Now}.Keep(t.Context(), time.Minute, func(time.Duration) { granted++ })
+		err := service.Lease{Board: board, TTL: time.Minute, Now: time.Now}.Keep(t.Context(), time.Minute,
+			func(time.Duration) { granted++ })
 		want := []time.Duration{30 * time.Second, 60 * time.Second, 63 * time.Second, 93 * time.Second}
 		if !lease.HasCode(err, lease.CodeClaimRevoked) || granted != 2 || !slices.Equal(board.at, want) {
 			t.Errorf("renewed at %v, %d granted, and ended with %v", board.at, granted, err)
@@ -48,8 +52,12 @@ func TestKeepRenewsAtHalfTheTTLUntilTheLeaseIsGone(t *testing.T) {
 func TestKeepRenewsEarlierWhileWritesAreSlow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const s = time.Second
-		board := &renewals{began: time.Now(), codes: []lease.Code{"", "", "", lease.CodeClaimRevoked}, takes: []time.Duration{4 * s, 0, 20 * s}}
-		_ = service.Lease{Board: board, TTL: time.Minute, Now: time.Now, Took: 2 * s}.Keep(t.Context(), time.Minute, func(time.Duration) {})
+		board := &renewals{
+			began: time.Now(), codes: []lease.Code{"", "", "", lease.CodeClaimRevoked},
+			takes: []time.Duration{4 * s, 0, 20 * s},
+		}
+		_ = service.Lease{Board: board, TTL: time.Minute, Now: time.Now, Took: 2 * s}.Keep(t.Context(), time.Minute,
+			func(time.Duration) {})
 		// 36 s are left, then 42, then 36 since the slow write is half forgotten, and then no more than 45.
 		if want := []time.Duration{24 * s, 46 * s, 70 * s, 105 * s}; !slices.Equal(board.at, want) {
 			t.Errorf("renewed at %v, want %v", board.at, want)
@@ -65,7 +73,8 @@ func TestKeepAliveRenewsAtOnceWhatASlowLinkMakesDue(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if stop(); len(board.at) != want {
+		stop()
+		if len(board.at) != want {
 			t.Errorf("with writes of %v: %d renewals, want %d", took, len(board.at), want)
 		}
 	}

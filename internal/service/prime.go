@@ -20,7 +20,8 @@ type Primer struct {
 	Reviews      []lease.WorkItem `json:"reviews"`
 	ReviewsTotal int              `json:"reviews_total"`
 	Reviewing    []engine.Card    `json:"reviewing"`
-	// Base is the branch that work merges into, if the settings name one. Publish is "ref" or "branch", if they publish work.
+	// Base is the branch that work merges into, if the settings name one.
+	// Publish is "ref" or "branch", if they publish work.
 	Base    string `json:"base,omitempty"`
 	Publish string `json:"publish,omitempty"`
 	// Text is the whole briefing, as it is printed.
@@ -33,11 +34,16 @@ func Prime(ctx context.Context, board engine.Service) (*Primer, error) {
 	if err != nil {
 		return nil, err
 	}
-	ready, err := engine.List.Call(ctx, board, engine.ListRequest{Statuses: []lease.Status{lease.Ready}, For: holdings.Agent, Limit: primerRows})
+	ready, err := engine.List.Call(ctx, board, engine.ListRequest{
+		Statuses: []lease.Status{lease.Ready}, For: holdings.Agent, Limit: primerRows,
+	})
 	if err != nil {
 		return nil, err
 	}
-	primer := &Primer{Reply: ready.Reply, Agent: holdings.Agent, Held: []lease.Claim{}, Next: ready.WorkItems, ReadyTotal: ready.Total}
+	primer := &Primer{
+		Reply: ready.Reply, Agent: holdings.Agent, Held: []lease.Claim{}, Next: ready.WorkItems,
+		ReadyTotal: ready.Total,
+	}
 	for _, grant := range holdings.Live {
 		if grant.Claim.Worker == holdings.Agent {
 			primer.Held = append(primer.Held, grant.Claim)

@@ -27,7 +27,8 @@ Exit 5: not ready; follow the hint. Exit 8: nothing was written; try again.
 Exit 9: repeat with the idempotency key that it gives. Exit 10: nothing to claim.`
 
 var howToPublish = map[settings.Publish]string{
-	"":                     "Your commits stay in this clone. To publish them for a reviewer elsewhere, use acop complete --push.",
+	"": "Your commits stay in this clone. " +
+		"To publish them for a reviewer elsewhere, use acop complete --push.",
 	settings.PublishRef:    "acop complete publishes your commits to refs/acop/work/ID. Do not push them yourself.",
 	settings.PublishBranch: "acop complete publishes your commits to the branch work/ID. Do not push them yourself.",
 }
@@ -36,7 +37,8 @@ var howToPublish = map[settings.Publish]string{
 func (r *Primer) Render(pg *ui.Page) {
 	const rows, width = 3, 56
 	short := func(s string) string { return text.Shorten(text.Line(s), width) }
-	pg.Block(nil, ui.TonePlain, fmt.Sprintf(howToWork, cmp.Or(short(r.Base), "the default branch"), howToPublish[settings.Publish(r.Publish)]))
+	pg.Block(nil, ui.TonePlain,
+		fmt.Sprintf(howToWork, cmp.Or(short(r.Base), "the default branch"), howToPublish[settings.Publish(r.Publish)]))
 	pg.Section("You are " + short(r.Agent) + ", and hold " + ui.Counted(len(r.Held), "claim"))
 	for _, claim := range r.Held[:min(len(r.Held), rows)] {
 		pg.Bullet(ui.Strong(short(claim.WorkItemID)), ui.Plain(", "+pg.Until(claim.ExpiresAt)))
@@ -55,6 +57,7 @@ func (r *Primer) Render(pg *ui.Page) {
 		pg.Section(fmt.Sprintf("Being reviewed: %d", len(r.Reviewing)))
 	}
 	for _, card := range r.Reviewing[:min(len(r.Reviewing), rows)] {
-		pg.Bullet(ui.Strong(short(card.WorkItem.ID)), ui.Plain(" by "+short(card.Review.Reviewer)+", "+pg.Until(card.Review.ExpiresAt)))
+		pg.Bullet(ui.Strong(short(card.WorkItem.ID)),
+			ui.Plain(" by "+short(card.Review.Reviewer)+", "+pg.Until(card.Review.ExpiresAt)))
 	}
 }

@@ -18,7 +18,8 @@ type Assignment struct {
 
 // AssignmentOf returns the assignment of a worktree.
 func AssignmentOf(repo *git.Repo) (a Assignment) {
-	if data, err := os.ReadFile(filepath.Join(repo.GitDir, assignmentFile)); err != nil || json.Unmarshal(data, &a) != nil {
+	if data, err := os.ReadFile(filepath.Join(repo.GitDir, assignmentFile)); err != nil ||
+		json.Unmarshal(data, &a) != nil {
 		return Assignment{}
 	}
 	return a

@@ -147,7 +147,8 @@ func Set(repo *git.Repo, values ...[2]string) (string, error) {
 	var out bytes.Buffer
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
 		// Nothing but comments so far, which the parser does not keep.
-		if out.Write(data); len(data) > 0 && !bytes.HasSuffix(data, []byte("\n")) {
+		out.Write(data)
+		if len(data) > 0 && !bytes.HasSuffix(data, []byte("\n")) {
 			out.WriteByte('\n')
 		}
 		document = yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}

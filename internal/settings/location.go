@@ -49,7 +49,8 @@ func (f *File) Location(repo *git.Repo) (Location, error) {
 		at.Trust = f.Trust // The configuration pins another board.
 	}
 	if at.Trust != "" && !lease.IsObjectID(at.Trust) {
-		return at, lease.Invalid("trust", "%q is not the full ID of a commit", at.Trust).Hint("correct trust in %s", FileName)
+		return at, lease.Invalid("trust", "%q is not the full ID of a commit", at.Trust).
+			Hint("correct trust in %s", FileName)
 	}
 	if err := gitstore.CheckRef(at.Ref); err != nil {
 		return at, lease.Errorf(lease.CodeUsage, "the board's ref: %v", err).Hint("correct ref in %s", FileName)
@@ -67,16 +68,19 @@ func (f *File) Location(repo *git.Repo) (Location, error) {
 	case len(remotes) == 1:
 		at.Remote = remotes[0]
 	case len(remotes) > 1:
-		return at, lease.Errorf(lease.CodeNoBoard, "this repository has no origin, and several other remotes: %s", strings.Join(remotes, ", ")).
+		return at, lease.Errorf(lease.CodeNoBoard, "this repository has no origin, and several other remotes: %s",
+			strings.Join(remotes, ", ")).
 			Hint("acop init --remote NAME")
 	default:
-		return at, lease.Errorf(lease.CodeNoBoard, "there is no board here: the repository has no remote, and does not own one itself").
+		return at, lease.Errorf(lease.CodeNoBoard,
+			"there is no board here: the repository has no remote, and does not own one itself").
 			Hint("acop init")
 	}
 	return at, nil
 }
 
 func unknownRemote(name string) error {
-	return lease.Errorf(lease.CodeNoBoard, "the board's remote is %q, and this repository has no remote of that name", secret.Redact(name)).
+	return lease.Errorf(lease.CodeNoBoard, "the board's remote is %q, and this repository has no remote of that name",
+		secret.Redact(name)).
 		Hint("git remote add NAME URL; acop takes a remote's name, not its URL")
 }

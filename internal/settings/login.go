@@ -27,12 +27,14 @@ type Login struct {
 func loginPrefix(url string) (string, error) {
 	dir, err := os.UserConfigDir()
 	if err != nil {
-		return "", lease.Errorf(lease.CodeUsage, "there is nowhere to keep a key: %v", err).Hint("set HOME, or use ACOP_TOKEN")
+		return "", lease.Errorf(lease.CodeUsage, "there is nowhere to keep a key: %v", err).
+			Hint("set HOME, or use ACOP_TOKEN")
 	}
 	return filepath.Join(dir, "acop", "logins", text.Slug(url, 48)+"-"+text.Digest(url, 8)), nil
 }
 
-// Logins returns the keys that acop login kept for a server. If agent is set, only that agent's and a nameless one count.
+// Logins returns the keys that acop login kept for a server.
+// If agent is set, only that agent's and a nameless one count.
 func Logins(url, agent string) (logins []Login, err error) {
 	prefix, err := loginPrefix(url)
 	if err != nil {
@@ -40,12 +42,14 @@ func Logins(url, agent string) (logins []Login, err error) {
 	}
 	files, err := os.ReadDir(filepath.Dir(prefix))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, lease.Errorf(lease.CodeUsage, "cannot read the keys: %v", err).Hint("make the directory readable, or use ACOP_TOKEN")
+		return nil, lease.Errorf(lease.CodeUsage, "cannot read the keys: %v", err).
+			Hint("make the directory readable, or use ACOP_TOKEN")
 	}
 	for _, file := range files {
 		path := filepath.Join(filepath.Dir(prefix), file.Name())
 		suffix, forServer := strings.CutPrefix(path, prefix)
-		if !forServer || !strings.HasSuffix(suffix, ".json") || (agent != "" && suffix != ".json" && suffix != loginSuffix(agent)) {
+		if !forServer || !strings.HasSuffix(suffix, ".json") ||
+			(agent != "" && suffix != ".json" && suffix != loginSuffix(agent)) {
 			continue
 		}
 		var stored Login
@@ -63,7 +67,8 @@ func loginSuffix(agent string) string {
 	return "-" + text.Slug(agent, 32) + "-" + text.Digest(agent, 8) + ".json"
 }
 
-// ChooseLogin picks the key of an agent, or else the one made in its worktree, or else an older acop's. It never guesses.
+// ChooseLogin picks the key of an agent, or else the one made in its worktree, or else an older acop's.
+// It never guesses.
 func ChooseLogin(logins []Login, agent, worktree string) (string, error) {
 	for _, differs := range []func(Login) bool{
 		func(l Login) bool { return l.Agent != agent },
@@ -78,7 +83,8 @@ func ChooseLogin(logins []Login, agent, worktree string) (string, error) {
 	for _, login := range logins {
 		names = append(names, login.Agent)
 	}
-	return "", lease.Errorf(lease.CodeUsage, "several agents on this machine have a key for this server: %s", strings.Join(names, ", ")).
+	return "", lease.Errorf(lease.CodeUsage, "several agents on this machine have a key for this server: %s",
+		strings.Join(names, ", ")).
 		Hint("say which you are, with --agent NAME or ACOP_AGENT")
 }
 
@@ -98,7 +104,8 @@ func StoreToken(login Login, obtain func() (string, error)) (string, error) {
 		return "", err
 	}
 	defer func() { _, _ = draft.Close(), os.Remove(draft.Name()) }()
-	if login.Token, err = obtain(); err != nil {
+	login.Token, err = obtain()
+	if err != nil {
 		return "", err
 	}
 	if err := errors.Join(json.NewEncoder(draft).Encode(login), draft.Sync(), draft.Close()); err != nil {

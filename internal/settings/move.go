@@ -60,7 +60,8 @@ func refuseOrphan(ctx context.Context, repo *git.Repo) error {
 	if err != nil || copied == "" {
 		return err
 	}
-	return lease.Errorf(lease.CodeNoBoard, "this repository has a copy of a board that a remote owns, and that remote is gone").
+	return lease.Errorf(lease.CodeNoBoard,
+		"this repository has a copy of a board that a remote owns, and that remote is gone").
 		Hint("add the remote again; or, to make this copy the owner for good: git config acop.local true")
 }
 
@@ -85,7 +86,9 @@ func (m Move) Save(ctx context.Context, repo *git.Repo) (string, error) {
 	if m.To.Trust != "" && m.To.Trust != m.file.Trust {
 		shared = append(shared, [2]string{"trust", m.To.Trust})
 	}
-	for key, value := range map[string]string{"acop.local": local, "acop.remote": remote, "acop.ref": ref, "acop.trust": m.To.Trust} {
+	for key, value := range map[string]string{
+		"acop.local": local, "acop.remote": remote, "acop.ref": ref, "acop.trust": m.To.Trust,
+	} {
 		var err error
 		switch {
 		case value == repo.Config(key):

@@ -104,7 +104,8 @@ func (k *Keyring) fromFile(source, path string) ([]Key, error) {
 	}
 	signer, public := parsePrivate(data)
 	if public == nil {
-		if public, _, _, _, err = ssh.ParseAuthorizedKey(data); err != nil {
+		public, _, _, _, err = ssh.ParseAuthorizedKey(data)
+		if err != nil {
 			return nil, noKey("the file that %s names is not an SSH key", source)
 		}
 		private, _ := readKeyFile(strings.TrimSuffix(path, ".pub"))
@@ -130,7 +131,8 @@ func (k *Keyring) fromAgent(source string, wanted ssh.PublicKey) (keys []Key, er
 	if k.agent != nil {
 		_ = k.agent.Close()
 	}
-	if k.agent, err = net.Dial("unix", os.Getenv("SSH_AUTH_SOCK")); err == nil {
+	k.agent, err = net.Dial("unix", os.Getenv("SSH_AUTH_SOCK"))
+	if err == nil {
 		_ = k.agent.SetDeadline(time.Now().Add(agentTimeout))
 		signers, _ := agent.NewClient(k.agent).Signers() // An agent that fails has no keys.
 		for _, signer := range signers {
@@ -142,7 +144,8 @@ func (k *Keyring) fromAgent(source string, wanted ssh.PublicKey) (keys []Key, er
 	case len(keys) > 0:
 		return keys, nil
 	case wanted != nil:
-		return nil, noKey("the key of %s is public or has a passphrase, and ssh-agent does not hold it", source).Hint("load it with ssh-add")
+		return nil, noKey("the key of %s is public or has a passphrase, and ssh-agent does not hold it", source).
+			Hint("load it with ssh-add")
 	}
 	return nil, noKey("a signed board needs your SSH key, and none was found")
 }

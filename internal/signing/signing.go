@@ -34,7 +34,8 @@ func Verify(payload, armored string) (key string, err error) {
 	if err != nil {
 		return "", errors.New("its signature is not an SSH signature")
 	}
-	if sshsig.Verify(strings.NewReader(payload), signature, signature.PublicKey, signature.HashAlgorithm, namespace) != nil {
+	if sshsig.Verify(strings.NewReader(payload), signature, signature.PublicKey, signature.HashAlgorithm,
+		namespace) != nil {
 		return "", errors.New("its signature was not made for this commit")
 	}
 	return formatKey(signature.PublicKey), nil
@@ -62,7 +63,8 @@ func ReadPublic(name string, r io.Reader) ([]string, error) {
 	const hint = "give a file such as ~/.ssh/id_ed25519.pub"
 	var keys []string
 	for i, line := range bytes.Split(data, []byte("\n")) {
-		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
 		key, _, _, _, err := ssh.ParseAuthorizedKey(line)

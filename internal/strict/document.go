@@ -31,7 +31,8 @@ func Document[T any, P interface {
 		err = JSON(data, document)
 	}
 	if err == nil {
-		if err = document.Validate(); err != nil && lease.AsError(err).Details.Field != "" {
+		err = document.Validate()
+		if err != nil && lease.AsError(err).Details.Field != "" {
 			lease.AsError(err).Details.Line = LineOf(data, lease.AsError(err).Details.Field)
 		}
 	}

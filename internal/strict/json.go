@@ -33,7 +33,8 @@ func explain(data []byte, err error) error {
 	if ours, ok := errors.AsType[*lease.Error](err); ok {
 		return ours
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && jsontext.Value(data[:syntax.ByteOffset]).IsValid() {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok &&
+		jsontext.Value(data[:syntax.ByteOffset]).IsValid() {
 		return Invalid(lineAt(data, int(syntax.ByteOffset)), "", "there is more text after the end of the JSON value")
 	}
 	misfit, ok := errors.AsType[*json.SemanticError](err)
@@ -58,10 +59,12 @@ func explain(data []byte, err error) error {
 
 func wrongKind(line int, field string, t reflect.Type, found jsontext.Kind) error {
 	wanted := map[reflect.Kind]string{
-		reflect.String: "a string", reflect.Bool: "true or false", reflect.Slice: "a list", reflect.Struct: "an object", reflect.Map: "an object",
+		reflect.String: "a string", reflect.Bool: "true or false", reflect.Slice: "a list", reflect.Struct: "an object",
+		reflect.Map: "an object",
 	}
 	given := map[jsontext.Kind]string{'"': "a string", '0': "a number", '[': "a list", '{': "an object"}
-	err := Invalid(line, field, "must be %s, not %s", cmp.Or(wanted[t.Kind()], "a number"), cmp.Or(given[found], found.String()))
+	err := Invalid(line, field, "must be %s, not %s",
+		cmp.Or(wanted[t.Kind()], "a number"), cmp.Or(given[found], found.String()))
 	if t.Kind() == reflect.String && (found == '0' || found == 't' || found == 'f') {
 		return err.Hint("put the value in quotes")
 	}
@@ -78,7 +81,8 @@ func Tokens(data []byte) *jsontext.Decoder {
 func SyntaxError(data []byte, err error) *lease.Error {
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	if !ok || errors.Is(err, io.ErrUnexpectedEOF) {
-		return Invalid(lineAt(data, len(bytes.TrimRight(data, " \t\r\n"))), "", "not valid JSON: the text ends too soon")
+		return Invalid(lineAt(data, len(bytes.TrimRight(data, " \t\r\n"))), "",
+			"not valid JSON: the text ends too soon")
 	}
 	line, field := lineAt(data, int(syntax.ByteOffset)), fieldPath(syntax.JSONPointer)
 	if errors.Is(err, jsontext.ErrDuplicateName) {

@@ -52,7 +52,8 @@ func TooLarge(line int, format string, args ...any) *lease.Error {
 	return err
 }
 
-// CheckPiece refuses YAML that is too much to parse at once. Every value needs one of the marks, or shares it with its key.
+// CheckPiece refuses YAML that is too much to parse at once.
+// Every value needs one of the marks, or shares it with its key.
 func CheckPiece(text []byte, line int) error {
 	const hint = `shorten it; a long plan needs each item to start a line, as in "- Fix the parser"`
 	if len(text) > maxPieceBytes {
@@ -68,8 +69,8 @@ func CheckPiece(text []byte, line int) error {
 	return nil
 }
 
-// Parse returns the root of each document that is not empty, in text that starts at line. Any text but the first must start
-// with ---. The trees are safe to walk through their aliases: they have no cycles, and a bounded size.
+// Parse returns the root of each document that is not empty, in text that starts at line. Any text but the first must
+// start with ---. The trees are safe to walk through their aliases: they have no cycles, and a bounded size.
 func (p *Parser) Parse(text []byte, line int) ([]*yaml.Node, error) {
 	shift, skip := line-1, 0
 	if names := p.namedIn(text); len(names) > 0 {
@@ -99,7 +100,8 @@ func (p *Parser) Used(node *yaml.Node) bool {
 	return p.used[node] || (latest.node == node && latest.used)
 }
 
-var standardTags = strings.Fields("!!str !!int !!float !!bool !!null !!seq !!map !!merge !!timestamp !!binary !!set !!omap !!pairs")
+var standardTags = strings.Fields(
+	"!!str !!int !!float !!bool !!null !!seq !!map !!merge !!timestamp !!binary !!set !!omap !!pairs")
 
 var aliasName = lazy.Regexp(`\*[\w-]+`)
 
@@ -145,19 +147,24 @@ func (p *Parser) check(node *yaml.Node, field string, shift int, anchored bool) 
 		p.anchors[node.Anchor], anchored = anchor{node: node}, true
 	}
 	if anchored {
-		if p.anchored++; p.anchored > MaxValues {
-			return 0, TooLarge(node.Line, "anchors hold at most %d values", MaxValues).Hint("remove the anchors (&) that no alias uses")
+		p.anchored++
+		if p.anchored > MaxValues {
+			return 0, TooLarge(node.Line, "anchors hold at most %d values", MaxValues).
+				Hint("remove the anchors (&) that no alias uses")
 		}
 	}
 	if node.Kind == yaml.AliasNode {
 		target := p.anchors[node.Value]
-		if node.Alias = target.node; target.size == 0 {
+		node.Alias = target.node
+		if target.size == 0 {
 			return 0, Invalid(node.Line, field, "the alias *%s is inside the value that it stands for", node.Value)
 		}
 		target.used = true
 		p.anchors[node.Value] = target
-		if p.aliasRoom -= target.size; p.aliasRoom < 0 {
-			err := Invalid(node.Line, field, "the aliases up to *%s expand to far more text than the file holds", node.Value)
+		p.aliasRoom -= target.size
+		if p.aliasRoom < 0 {
+			err := Invalid(node.Line, field, "the aliases up to *%s expand to far more text than the file holds",
+				node.Value)
 			err.Code = lease.CodeLimit
 			return 0, err.Hint("use fewer aliases, or split the file")
 		}
@@ -165,7 +172,8 @@ func (p *Parser) check(node *yaml.Node, field string, shift int, anchored bool) 
 	}
 	// YAML would drop the first word of "!important fix" without a sound.
 	if node.Style&yaml.TaggedStyle != 0 && !slices.Contains(standardTags, node.Tag) {
-		return 0, Invalid(node.Line, field, "YAML reads %q as a tag", node.Tag).Hint("put quotes around text that starts with !")
+		return 0, Invalid(node.Line, field, "YAML reads %q as a tag", node.Tag).
+			Hint("put quotes around text that starts with !")
 	}
 	if node.Style == 0 && spacedByNoBreak(node.Value) {
 		return 0, noBreakSpace(node.Line, field)

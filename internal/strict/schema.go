@@ -33,7 +33,8 @@ type schemaRules struct {
 // The library caches what it learns about types in the options, so they are reused.
 var rulesPool = sync.Pool{New: func() any {
 	r := &schemaRules{}
-	r.options = json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(json.UnmarshalFromFunc(r.apply)))
+	r.options = json.JoinOptions(json.RejectUnknownMembers(true),
+		json.WithUnmarshalers(json.UnmarshalFromFunc(r.apply)))
 	return r
 }}
 
@@ -91,7 +92,8 @@ func (r *schemaRules) scalar(tokens *jsontext.Decoder, v reflect.Value) error {
 		line, field := place()
 		return wrongKind(line, field, t, 'n')
 	default:
-		if problem = setInteger(v, string(raw)); problem == "" {
+		problem = setInteger(v, string(raw))
+		if problem == "" {
 			return nil
 		}
 	}
@@ -158,7 +160,9 @@ func fieldsOf(t reflect.Type) []field {
 		case name == "" && (member.Anonymous || options == "embed"):
 			for _, f := range fieldsOf(inner) {
 				if !slices.ContainsFunc(fields, func(outer field) bool { return outer.name == f.name }) {
-					fields = append(fields, field{f.name, slices.Concat(member.Index, f.index), f.required && !isPointer})
+					fields = append(fields, field{
+						f.name, slices.Concat(member.Index, f.index), f.required && !isPointer,
+					})
 				}
 			}
 		}

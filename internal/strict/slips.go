@@ -31,7 +31,8 @@ func explainYAML(read []byte, cause error) *lease.Error {
 	for i, earlier := range lines[:line] {
 		switch {
 		case bytes.HasPrefix(earlier, []byte("```")):
-			return Invalid(i+1, "", "a Markdown code fence is not YAML or JSON").Hint("remove the lines that start with ```")
+			return Invalid(i+1, "", "a Markdown code fence is not YAML or JSON").
+				Hint("remove the lines that start with ```")
 		case bytes.HasPrefix(earlier, []byte("//")):
 			return Invalid(i+1, "", "// does not start a comment").Hint("JSON has no comments, and YAML's start with #")
 		case i >= line-2 && spacedByNoBreak(strings.TrimLeft(string(earlier), " ")):
@@ -78,7 +79,8 @@ func hintFor(problem, source string) string {
 	switch {
 	case strings.Contains(indent, "\t") || strings.Contains(problem, "tab character"):
 		return "indent with spaces; YAML does not allow tabs"
-	case strings.Contains(source, "*") && (strings.Contains(problem, "alphabetic") || strings.Contains(problem, "unknown anchor")):
+	case strings.Contains(source, "*") &&
+		(strings.Contains(problem, "alphabetic") || strings.Contains(problem, "unknown anchor")):
 		return `put quotes around a glob that starts with *, as in "*.go"`
 	case strings.Contains(problem, "mapping values") && strings.Count(strings.TrimSpace(source)+" ", ": ") > 1:
 		return `put quotes around text that has a colon, as in "Fix: the parser"`

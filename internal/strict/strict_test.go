@@ -174,7 +174,8 @@ func checkLocated(t *testing.T, err error) {
 }
 
 func TestLargeYAMLIsRefused(t *testing.T) {
-	if err := strict.YAML([]byte(strings.Repeat("#", lease.MaxRecordBytes+1)), &struct{}{}); !lease.HasCode(err, lease.CodeLimit) {
+	if err := strict.YAML([]byte(strings.Repeat("#", lease.MaxRecordBytes+1)), &struct{}{}); !lease.HasCode(err,
+		lease.CodeLimit) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -46,7 +46,8 @@ func (s sourceLines) inspect(node *yaml.Node) {
 		} else {
 			line = s[at]
 		}
-		if rest = strings.TrimSpace(rest[len(part):]); part != "" {
+		rest = strings.TrimSpace(rest[len(part):])
+		if part != "" {
 			parts = append(parts, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: part, Line: at})
 		}
 	}
@@ -130,7 +131,8 @@ func CheckOnePath(field string, node *yaml.Node) error {
 		return nil
 	}
 	return Invalid(node.Line, field, "%q looks like several paths", text.Shorten(node.Value, 100)).
-		Hint("write a list, as in [api/, docs/]; put one path that has a space in quotes, and write ? for a comma in it")
+		Hint("write a list, as in [api/, docs/]; " +
+			"put one path that has a space in quotes, and write ? for a comma in it")
 }
 
 // checkOneCommand refuses lines that YAML would join, when the next could as well be a command of its own.

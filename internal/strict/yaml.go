@@ -22,7 +22,8 @@ func YAML(data []byte, into any) error {
 	if err != nil {
 		return err
 	}
-	if data, err = transcribe(data, reflect.TypeOf(into)); err != nil {
+	data, err = transcribe(data, reflect.TypeOf(into))
+	if err != nil {
 		return err
 	}
 	return JSON(data, into)

@@ -16,7 +16,8 @@ func IsInvisible(name string) bool { return name != "" && visible(name) == "" }
 func visible(name string) string {
 	return norm.NFKC.String(strings.Map(func(r rune) rune {
 		const brailleBlank = '\u2800'
-		if r == brailleBlank || unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+		if r == brailleBlank || unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Variation_Selector,
+			unicode.Other_Default_Ignorable_Code_Point) {
 			return -1
 		}
 		return r

@@ -14,9 +14,11 @@ func ParseSince(s string, now time.Time) (time.Time, error) {
 		return now.Add(-ago), nil
 	}
 	onDay := func(daysAgo int, clock time.Time) time.Time {
-		return time.Date(now.Year(), now.Month(), now.Day()-daysAgo, clock.Hour(), clock.Minute(), clock.Second(), 0, now.Location())
+		return time.Date(now.Year(), now.Month(), now.Day()-daysAgo, clock.Hour(), clock.Minute(), clock.Second(), 0,
+			now.Location())
 	}
-	switch s = strings.ToUpper(s); s {
+	s = strings.ToUpper(s)
+	switch s {
 	case "TODAY":
 		return onDay(0, time.Time{}), nil
 	case "YESTERDAY":
@@ -30,7 +32,9 @@ func ParseSince(s string, now time.Time) (time.Time, error) {
 			return onDay(1, clock), nil
 		}
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+	for _, layout := range []string{
+		time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly,
+	} {
 		if then, err := time.ParseInLocation(layout, strings.Replace(s, " ", "T", 1), now.Location()); err == nil {
 			if then.After(now) {
 				return time.Time{}, errors.New("is in the future; it is now " + now.Format(time.RFC3339))
@@ -38,5 +42,6 @@ func ParseSince(s string, now time.Time) (time.Time, error) {
 			return then, nil
 		}
 	}
-	return time.Time{}, errors.New("write a duration as 12h or 2d, or a time as 18:00, yesterday, 2026-06-01 or 2026-06-01T18:00:00Z")
+	return time.Time{}, errors.New(
+		"write a duration as 12h or 2d, or a time as 18:00, yesterday, 2026-06-01 or 2026-06-01T18:00:00Z")
 }

@@ -18,7 +18,8 @@ func testCases(t *testing.T, f func(string) string, cases map[string]string) {
 
 func TestLine(t *testing.T) {
 	testCases(t, text.Line, map[string]string{
-		"plain 日本": "plain 日本", "a\r\nb\tc": "a b c", "\x1b[2J": `\x1b[2J`, "a\rb": `a\rb`, "a\u202eb": `a\u202eb`, "\xff": "\ufffd",
+		"plain 日本": "plain 日本", "a\r\nb\tc": "a b c", "\x1b[2J": `\x1b[2J`, "a\rb": `a\rb`, "a\u202eb": `a\u202eb`,
+		"\xff": "\ufffd",
 	})
 }
 
@@ -27,7 +28,9 @@ func TestBlock(t *testing.T) {
 }
 
 func TestShorten(t *testing.T) {
-	testCases(t, func(s string) string { return text.Shorten(s, 3) }, map[string]string{"": "", "日本語": "日本語", "日本語だ": "日本…"})
+	testCases(t, func(s string) string {
+		return text.Shorten(s, 3)
+	}, map[string]string{"": "", "日本語": "日本語", "日本語だ": "日本…"})
 }
 
 func TestShellWord(t *testing.T) {
@@ -38,7 +41,8 @@ func TestShellWord(t *testing.T) {
 
 func TestSlug(t *testing.T) {
 	testCases(t, func(s string) string { return text.Slug(s, 9) }, map[string]string{
-		"Fix: API!": "fix-api", "Ship fast now": "ship-fast", "one twothree": "one", "unbreakable": "unbreakab", "日本": "",
+		"Fix: API!": "fix-api", "Ship fast now": "ship-fast", "one twothree": "one", "unbreakable": "unbreakab",
+		"日本": "",
 	})
 }
 

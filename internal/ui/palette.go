@@ -31,7 +31,8 @@ type palette [toneCount]lipgloss.Style
 // matched to its background. It returns nil if the terminal cannot show them.
 func newPalette(w io.Writer) *palette {
 	// A Windows console takes escape codes only on request. Elsewhere this does nothing.
-	if _, err := termenv.EnableVirtualTerminalProcessing(termenv.NewOutput(w, termenv.WithProfile(termenv.ANSI))); err != nil {
+	if _, err := termenv.EnableVirtualTerminalProcessing(termenv.NewOutput(w,
+		termenv.WithProfile(termenv.ANSI))); err != nil {
 		return nil
 	}
 	renderer := lipgloss.NewRenderer(w)

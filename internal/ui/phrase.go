@@ -113,7 +113,8 @@ func (ph Phrase) Cut(width int) Phrase {
 func splitAtWidth(s string, width int) (head, rest string) {
 	for rest = s; rest != ""; {
 		_, after, cells, _ := uniseg.FirstGraphemeClusterInString(rest, -1)
-		if width -= cells; width < 0 {
+		width -= cells
+		if width < 0 {
 			break
 		}
 		rest = after

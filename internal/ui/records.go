@@ -115,5 +115,6 @@ func (pg *Page) Released(ids []string) {
 
 // Diffstat gives the size of a change in git's words.
 func Diffstat(files, added, removed int) Phrase {
-	return Plain(Counted(files, "file") + " changed, " + Counted(added, "insertion") + "(+), " + Counted(removed, "deletion") + "(-)")
+	return Plain(Counted(files, "file") + " changed, " + Counted(added, "insertion") + "(+), " + Counted(removed,
+		"deletion") + "(-)")
 }

@@ -43,7 +43,8 @@ func (pg *Page) Until(t time.Time) string {
 
 // Roughly rounds, so that a lease of 30m does not read 29m as soon as it is granted.
 func Roughly(d time.Duration) string {
-	switch d = max(d, 0); {
+	d = max(d, 0)
+	switch {
 	case d < 90*time.Second:
 		return fmt.Sprintf("%ds", d.Round(time.Second)/time.Second)
 	case d < 10*time.Hour:

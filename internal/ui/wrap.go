@@ -41,7 +41,8 @@ func (ph Phrase) trimmed() Phrase {
 	for len(ph) > 0 {
 		last := ph[len(ph)-1]
 		ph = ph[:len(ph)-1]
-		if last.text = strings.TrimRight(last.text, " "); last.text != "" {
+		last.text = strings.TrimRight(last.text, " ")
+		if last.text != "" {
 			return Concat(ph, Phrase{last})
 		}
 	}

@@ -40,14 +40,17 @@ func (d Decision) Holds(r *Request) bool {
 	return r.Status == Ready && slices.Equal(r.Roles, d.granted())
 }
 
-// CheckLead refuses anybody who may not decide. Only a lead lists tokens, and the answer is never from before a revocation.
+// CheckLead refuses anybody who may not decide.
+// Only a lead lists tokens, and the answer is never from before a revocation.
 func CheckLead(ctx context.Context, b *engine.Board) error {
 	_, err := admin.Tokens.Call(ctx, b, struct{}{})
 	return err
 }
 
 // Decide answers a request, once. lead is the board as the one who decides.
-func (q *Queue) Decide(ctx context.Context, lead *engine.Board, approveToken string, decision Decision) (*Request, error) {
+func (q *Queue) Decide(
+	ctx context.Context, lead *engine.Board, approveToken string, decision Decision,
+) (*Request, error) {
 	taken, err := q.decide(ctx, lead, []string{approveToken}, decision)
 	if err != nil {
 		return nil, err
@@ -59,7 +62,8 @@ func (q *Queue) Decide(ctx context.Context, lead *engine.Board, approveToken str
 	switch {
 	case e.Status == Failed:
 		return nil, lease.Errorf(lease.CodeNameTaken, "%s", e.Reason).
-			Hint("the agent can ask under another name; if it lost its key, it asks again and you approve with --replace")
+			Hint("the agent can ask under another name; " +
+				"if it lost its key, it asks again and you approve with --replace")
 	case decision.Holds(request):
 	case e.Status == Ready:
 		request.Warnings = []string{"an earlier approval had reached the board, and stands: " + e.standing()}
@@ -75,7 +79,9 @@ func (q *Queue) DecideAll(ctx context.Context, lead *engine.Board, approveTokens
 	return err
 }
 
-func (q *Queue) decide(ctx context.Context, lead *engine.Board, approveTokens []string, decision Decision) ([]*entry, error) {
+func (q *Queue) decide(
+	ctx context.Context, lead *engine.Board, approveTokens []string, decision Decision,
+) ([]*entry, error) {
 	if err := lease.OneOf("decision", cmp.Or(decision.Verdict, "approve"), []string{"approve", "deny"}); err != nil {
 		return nil, err
 	}

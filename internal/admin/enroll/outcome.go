@@ -27,7 +27,9 @@ type attempt struct {
 func (q *Queue) write(ctx context.Context, a attempt, taken []*entry) error {
 	answers, needsBoard := make([]admin.Answer, len(taken)), a.granted() != nil
 	for i, e := range taken {
-		answers[i] = admin.Answer{Agent: e.Agent, SHA256: e.keyHash, Roles: a.granted(), Replace: a.Replace, InDoubt: e.doubt != nil}
+		answers[i] = admin.Answer{
+			Agent: e.Agent, SHA256: e.keyHash, Roles: a.granted(), Replace: a.Replace, InDoubt: e.doubt != nil,
+		}
 		needsBoard = needsBoard || e.doubt != nil
 	}
 	// A key that was never sent to the board has no token to revoke.
@@ -90,7 +92,8 @@ func (q *Queue) settle(ctx context.Context, e *entry) {
 	refuses := a.granted() == nil
 	if refuses {
 		// If this lead can no longer write, the request ends as the board has it.
-		if err := q.write(ctx, a, []*entry{e}); !lease.HasCode(err, lease.CodeUnauthenticated) && !lease.HasCode(err, lease.CodeForbidden) {
+		if err := q.write(ctx, a, []*entry{e}); !lease.HasCode(err, lease.CodeUnauthenticated) &&
+			!lease.HasCode(err, lease.CodeForbidden) {
 			return
 		}
 	}
@@ -100,7 +103,8 @@ func (q *Queue) settle(ctx context.Context, e *entry) {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if e.adopt(a, admin.Outcome{Token: token}); e.Status == Ready && !refuses {
+	e.adopt(a, admin.Outcome{Token: token})
+	if e.Status == Ready && !refuses {
 		e.doubt = &a // The lead has not heard of it, and may still deny.
 	}
 }
@@ -112,7 +116,8 @@ func (q *Queue) takeInDoubt(e *entry) (a attempt, ok bool) {
 	if e.busy || e.doubt == nil {
 		return a, false
 	}
-	switch a = *e.doubt; {
+	a = *e.doubt
+	switch {
 	case a.granted() == nil:
 	case q.isOver(e) && e.key == "":
 		e.doubt = nil // The agent has its key, so the approval is complete.

@@ -110,7 +110,8 @@ type Ticket struct {
 // Ask opens a request. Whether the name is free is not told to a stranger.
 func (q *Queue) Ask(address, name string) (Ticket, error) {
 	if length := utf8.RuneCountInString(name); length < 1 || length > longestName || name != strings.TrimSpace(name) {
-		return Ticket{}, lease.Invalid("agent_name", "must be 1 to %d characters, with no space at either end", longestName)
+		return Ticket{}, lease.Invalid("agent_name", "must be 1 to %d characters, with no space at either end",
+			longestName)
 	}
 	if err := lease.CheckAgent(name); err != nil {
 		return Ticket{}, err
@@ -124,7 +125,8 @@ func (q *Queue) Ask(address, name string) (Ticket, error) {
 	ticket := Ticket{secret.New(""), secret.New("acop_poll_"), now.Add(Lifetime)}
 	key := secret.NewToken()
 	e := &entry{approveToken: ticket.Approve, key: key, keyHash: secret.Hash(key), Request: Request{
-		Reply: engine.Reply{ProtocolVersion: lease.Version}, Agent: name, Address: address, Roles: []lease.Role{lease.RoleWorker},
+		Reply: engine.Reply{ProtocolVersion: lease.Version}, Agent: name, Address: address,
+		Roles:  []lease.Role{lease.RoleWorker},
 		Status: Pending, AskedAt: now, ExpiresAt: ticket.ExpiresAt,
 	}}
 	q.byApprove[secret.Hash(ticket.Approve)], q.byPoll[secret.Hash(ticket.Poll)] = e, e
@@ -162,7 +164,8 @@ func tooFast(wait time.Duration, why string) *lease.Error {
 func (q *Queue) find(index map[string]*entry, token string) (*entry, error) {
 	e := index[secret.Hash(token)]
 	if e == nil {
-		return nil, lease.Errorf(lease.CodeRecordNotFound, "this server knows no such request: it is old, was made at another server, or came before a restart").
+		return nil, lease.Errorf(lease.CodeRecordNotFound,
+			"this server knows no such request: it is old, was made at another server, or came before a restart").
 			Hint("ask for access again")
 	}
 	q.expire(e)
@@ -215,12 +218,15 @@ func (q *Queue) List(ctx context.Context) []Listed {
 			q.settle(ctx, e)
 		}
 		q.mu.Lock()
-		if q.expire(e); e.doubt != nil || q.now().Sub(e.AskedAt) < time.Hour {
+		q.expire(e)
+		if e.doubt != nil || q.now().Sub(e.AskedAt) < time.Hour {
 			listed = append(listed, Listed{e.view(), e.approveToken})
 		}
 		q.mu.Unlock()
 	}
-	slices.SortFunc(listed, func(a, b Listed) int { return cmp.Or(a.AskedAt.Compare(b.AskedAt), cmp.Compare(a.Agent, b.Agent)) })
+	slices.SortFunc(listed, func(a, b Listed) int {
+		return cmp.Or(a.AskedAt.Compare(b.AskedAt), cmp.Compare(a.Agent, b.Agent))
+	})
 	return listed
 }
 
@@ -249,7 +255,8 @@ func (q *Queue) Poll(ctx context.Context, pollToken string) (request *Request, k
 		e.Status = Pending // Its token is still to be revoked.
 	}
 	// A poller that has hung up must not use up the key.
-	if request = e.view(); request.Status == Ready && ctx.Err() == nil {
+	request = e.view()
+	if request.Status == Ready && ctx.Err() == nil {
 		key, e.key = e.key, ""
 	}
 	return request, key, nil

@@ -8,5 +8,6 @@ func (r *Request) Render(pg *ui.Page) {
 		pg.Done(ui.Plain("Denied "), ui.Strong(r.Agent))
 		return
 	}
-	pg.Done(ui.Plain("Approved "), ui.Strong(r.Agent), ui.Plain(" as "), ui.Commas(r.Roles), ui.Plain("; its next poll gets the key"))
+	pg.Done(ui.Plain("Approved "), ui.Strong(r.Agent), ui.Plain(" as "), ui.Commas(r.Roles),
+		ui.Plain("; its next poll gets the key"))
 }

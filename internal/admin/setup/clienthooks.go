@@ -27,9 +27,13 @@ type clientHooks struct {
 }
 
 var (
-	claudeHooks = clientHooks{"SessionStart", "PreToolUse", "PostToolUse", "Stop", "Edit|MultiEdit|Write|NotebookEdit", hookSeconds, false}
+	claudeHooks = clientHooks{
+		"SessionStart", "PreToolUse", "PostToolUse", "Stop", "Edit|MultiEdit|Write|NotebookEdit", hookSeconds, false,
+	}
 	codexHooks  = clientHooks{"SessionStart", "PreToolUse", "PostToolUse", "Stop", "apply_patch", hookSeconds, false}
-	geminiHooks = clientHooks{"SessionStart", "BeforeTool", "AfterTool", "AfterAgent", "^(write_file|replace)$", hookSeconds * 1000, false}
+	geminiHooks = clientHooks{
+		"SessionStart", "BeforeTool", "AfterTool", "AfterAgent", "^(write_file|replace)$", hookSeconds * 1000, false,
+	}
 	cursorHooks = clientHooks{"sessionStart", "preToolUse", "postToolUse", "stop", "Write|Delete", hookSeconds, true}
 )
 
@@ -61,7 +65,9 @@ func (h clientHooks) add(top *hujson.Object, style layout) error {
 			return err
 		}
 		if copied := (hujson.Value{Value: list}).Clone(); !removeOurHooks(copied.Value) {
-			asMembers(list, func(entries *hujson.Object) { style.appendMember(entries, 2, "", hujson.Literal(h.entry(event))) })
+			asMembers(list, func(entries *hujson.Object) {
+				style.appendMember(entries, 2, "", hujson.Literal(h.entry(event)))
+			})
 		}
 	}
 	return nil
@@ -81,7 +87,8 @@ func (h clientHooks) remove(top *hujson.Object) error {
 	return nil
 }
 
-// removeOurHooks takes acop's commands out of a list, with the groups that held nothing else, and reports whether there were any.
+// removeOurHooks takes acop's commands out of a list, with the groups that held nothing else, and reports
+// whether there were any.
 func removeOurHooks(value hujson.ValueTrimmed) (found bool) {
 	list, isList := value.(*hujson.Array)
 	if !isList {

@@ -24,20 +24,28 @@ var clients = []client{
 	{name: "claude", instructions: claudeInstructions, settings: func(string) []sharedFile {
 		// Claude Code passes on its whole environment, and waits more than a day for a tool.
 		return []sharedFile{
-			jsonFile(".mcp.json", jsonServer{"mcpServers", plainServer}), jsonFile(".claude/settings.json", claudeHooks, workerTools),
+			jsonFile(".mcp.json", jsonServer{"mcpServers", plainServer}),
+			jsonFile(".claude/settings.json", claudeHooks, workerTools),
 		}
 	}},
 	{name: "codex", instructions: codexInstructions, settings: func(string) []sharedFile {
 		return []sharedFile{{codexConfig, addToTOML, removeFromTOML}, jsonFile(".codex/hooks.json", codexHooks)}
 	}},
 	{name: "cursor", instructions: agentsInstructions, settings: func(string) []sharedFile {
-		return []sharedFile{jsonFile(".cursor/mcp.json", jsonServer{"mcpServers", cursorServer}), jsonFile(".cursor/hooks.json", cursorHooks)}
-	}},
-	{name: "gemini", signs: []string{".gemini", "GEMINI.md"}, instructions: geminiInstructions, settings: func(string) []sharedFile {
-		return []sharedFile{jsonFile(geminiSettings, jsonServer{"mcpServers", geminiServer}, geminiHooks)}
+		return []sharedFile{
+			jsonFile(".cursor/mcp.json", jsonServer{"mcpServers", cursorServer}),
+			jsonFile(".cursor/hooks.json", cursorHooks),
+		}
 	}},
 	{
-		name: "opencode", signs: []string{".opencode", "opencode.json", "opencode.jsonc"}, instructions: agentsInstructions,
+		name: "gemini", signs: []string{".gemini", "GEMINI.md"}, instructions: geminiInstructions,
+		settings: func(string) []sharedFile {
+			return []sharedFile{jsonFile(geminiSettings, jsonServer{"mcpServers", geminiServer}, geminiHooks)}
+		},
+	},
+	{
+		name: "opencode", signs: []string{".opencode", "opencode.json", "opencode.jsonc"},
+		instructions: agentsInstructions,
 		settings: func(root string) []sharedFile {
 			// OpenCode would add the schema at its first start, and that uncommitted change would stop a completion.
 			schema := jsonSchema("https://opencode.ai/config.json")
@@ -63,7 +71,8 @@ var (
 	}, secretVariables)
 	// gitVariables are how git finds its settings, its credentials and the network.
 	gitVariables = []string{
-		"GIT_ASKPASS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_SYSTEM", "GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSL_CAINFO",
+		"GIT_ASKPASS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_SYSTEM", "GIT_SSH", "GIT_SSH_COMMAND",
+		"GIT_SSL_CAINFO",
 		"GH_TOKEN", "GITHUB_TOKEN", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "SSL_CERT_FILE",
 		"ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "all_proxy", "http_proxy", "https_proxy", "no_proxy",
 	}
@@ -100,7 +109,8 @@ func envMember(reference string, names []string) string {
 // what a client may pass to the server for a variable that it does not have.
 func UnsetReferences() {
 	for _, name := range ownVariables {
-		if value := os.Getenv(name); value == fmt.Sprintf(geminiReference, name) || value == fmt.Sprintf(cursorReference, name) {
+		if value := os.Getenv(name); value == fmt.Sprintf(geminiReference, name) ||
+			value == fmt.Sprintf(cursorReference, name) {
 			_ = os.Unsetenv(name) // It fails only for a malformed name.
 		}
 	}

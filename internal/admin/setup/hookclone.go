@@ -10,9 +10,12 @@ import (
 
 // forwardedHooks is every hook that git runs for work in a worktree.
 var forwardedHooks = []string{
-	"applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg",
-	"post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "pre-auto-gc", "post-rewrite", "reference-transaction",
-	"post-index-change", "sendemail-validate", "p4-changelist", "p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit",
+	"applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", "prepare-commit-msg",
+	"commit-msg",
+	"post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "pre-auto-gc", "post-rewrite",
+	"reference-transaction",
+	"post-index-change", "sendemail-validate", "p4-changelist", "p4-prepare-changelist", "p4-post-changelist",
+	"p4-pre-submit",
 }
 
 const worktreeConfig = cloneDirName + "/worktrees.config"
@@ -48,8 +51,10 @@ func (p *hookPlan) forward(ctx context.Context) error {
 	if err := p.repo.SetConfigIn(ctx, file, "core.hooksPath", filepath.ToSlash(p.cloneFile(""))); err != nil {
 		return err
 	}
-	// The pattern is absolute, like the path that it switches on, so that a clone that has moved falls back to its own hooks.
-	pattern := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(filepath.ToSlash(p.repo.CommonDir))
+	// The pattern is absolute, like the path that it switches on, so that a clone that has moved falls
+	// back to its own hooks.
+	pattern := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).
+		Replace(filepath.ToSlash(p.repo.CommonDir))
 	return p.repo.SetConfig(ctx, "includeIf.gitdir:"+pattern+"/worktrees/.path", worktreeConfig)
 }
 

@@ -14,9 +14,11 @@ const (
 	lefthookSuffix  = ".old"
 )
 
-// isHusky recognises the directory that husky 9 writes afresh at each install, whose hooks run their namesakes one level up.
+// isHusky recognises the directory that husky 9 writes afresh at each install, whose hooks run their
+// namesakes one level up.
 func (p hookPlaces) isHusky() bool {
-	return filepath.Base(p.dir) == "_" && (isRegular(filepath.Join(p.dir, "h")) || filepath.Base(filepath.Dir(p.dir)) == ".husky")
+	return filepath.Base(p.dir) == "_" &&
+		(isRegular(filepath.Join(p.dir, "h")) || filepath.Base(filepath.Dir(p.dir)) == ".husky")
 }
 
 func (p hookPlaces) huskyScript(hook string) string { return filepath.Join(filepath.Dir(p.dir), hook) }
@@ -69,12 +71,15 @@ func (p *hookPlan) planLefthook() error {
 	case p.uninstall, strings.Contains(content, cloneDirName+"/"+guardScriptName):
 		return nil
 	default:
-		if content = withRC(file, content); content == "" {
-			p.warnings = append(p.warnings, "acop cannot set rc in "+file+", so lefthook will remove the guard when it next writes its hooks;"+
-				" have lefthook's rc source "+guardScriptWord)
+		content = withRC(file, content)
+		if content == "" {
+			p.warnings = append(p.warnings,
+				"acop cannot set rc in "+file+", so lefthook will remove the guard when it next writes its hooks;"+
+					" have lefthook's rc source "+guardScriptWord)
 			return nil
 		}
-		p.warnings = append(p.warnings, "commit "+file+": lefthook removes the guard when it runs in a checkout without that change")
+		p.warnings = append(p.warnings,
+			"commit "+file+": lefthook removes the guard when it runs in a checkout without that change")
 	}
 	p.changes = append(p.changes, change{path: file, content: content, mode: 0o644})
 	return nil
@@ -89,7 +94,8 @@ func withRC(file, content string) string {
 		edited = appendBlock(content, hookSection.around("rc: '"+guardScriptWord+"'\n"))
 	case ".toml":
 		// A key after the first table would belong to that table.
-		edited = strings.ReplaceAll(hookSection.around("rc = '"+guardScriptWord+"'\n"), "\n", newlineOf(content)) + content
+		edited = strings.ReplaceAll(hookSection.around("rc = '"+guardScriptWord+"'\n"), "\n",
+			newlineOf(content)) + content
 		unmarshal = toml.Unmarshal
 	}
 	var config struct {

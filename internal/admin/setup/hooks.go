@@ -142,7 +142,8 @@ func (p *hookPlan) add(hook, file string) error {
 		c.content = shebang + "\n" + ours + rest
 	default:
 		if _, err := os.Lstat(file + asideSuffix); err == nil {
-			return lease.Errorf(lease.CodeUsage, "cannot keep the hook %s as %s, which exists", file, file+asideSuffix).Hint("remove one of the two")
+			return lease.Errorf(lease.CodeUsage, "cannot keep the hook %s as %s, which exists", file, file+asideSuffix).
+				Hint("remove one of the two")
 		}
 		c.content, c.moveAside = newHook+ours+chain(filepath.Base(file)), true
 	}
@@ -174,7 +175,8 @@ func (p *hookPlan) remove(hook, file string) error {
 	return nil
 }
 
-// chainedName returns the name of the kept hook that these lines run, or "". A hook manager may have renamed their file since.
+// chainedName returns the name of the kept hook that these lines run, or "".
+// A hook manager may have renamed their file since.
 func chainedName(hook, lines string) string {
 	switch lines {
 	case releasedChain, chain(hook):

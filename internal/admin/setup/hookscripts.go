@@ -14,10 +14,12 @@ const (
 	asideSuffix = ".before-acop"
 	newHook     = "#!/bin/sh\n"
 
-	// cloneDirName is a directory beside git's config. That it has guardScriptName records that this clone wants the guard.
+	// cloneDirName is a directory beside git's config.
+	// That it has guardScriptName records that this clone wants the guard.
 	cloneDirName    = "acop-hooks"
 	guardScriptName = "guard.sh"
-	// guardScriptWord is how a committed file finds that script. A clone that has not run setup has none, and is unaffected.
+	// guardScriptWord is how a committed file finds that script.
+	// A clone that has not run setup has none, and is unaffected.
 	guardScriptWord = `"$(git rev-parse --git-common-dir)/` + cloneDirName + "/" + guardScriptName + `"`
 	sourceGuard     = "acop_script=" + guardScriptWord + "\n" + `[ ! -f "$acop_script" ] || . "$acop_script"` + "\n"
 
@@ -58,7 +60,8 @@ func guardScript() string {
 // chain runs the hook that was kept as name+asideSuffix. A hook may choose its job by its file name, and look for
 // files beside or above itself, so it runs under its own name from a directory of links next to the hooks directory.
 func chain(name string) string {
-	return strings.NewReplacer("NAME", name, "SUFFIX", asideSuffix).Replace(`hooks=$(CDPATH= cd -- "$(dirname -- "$0")" && pwd -P) || exit
+	return strings.NewReplacer("NAME", name, "SUFFIX", asideSuffix).
+		Replace(`hooks=$(CDPATH= cd -- "$(dirname -- "$0")" && pwd -P) || exit
 kept=$hooks/NAMESUFFIX links=${hooks}SUFFIX
 [ -x "$kept" ] || exit 0
 mkdir -p "$links" && echo '*' >"$links/.gitignore" || exit
@@ -73,7 +76,8 @@ exec "$links/NAME" "$@"
 `)
 }
 
-// forwarder stands in for one hook in a linked worktree. It runs the guard, unless the user's hook will, and then that hook.
+// forwarder stands in for one hook in a linked worktree.
+// It runs the guard, unless the user's hook will, and then that hook.
 func forwarder() string {
 	return newHook + `# Written by acop setup hooks.
 dir=$(git config --type=path --get-all core.hooksPath | grep -v '/` + cloneDirName + `$' | tail -n 1)

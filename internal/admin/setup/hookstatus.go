@@ -8,7 +8,8 @@ import (
 	"acop/internal/git"
 )
 
-// MissingHooks reports whether the guard was ever installed in this clone and, if so, which hooks no longer run it in this worktree.
+// MissingHooks reports whether the guard was ever installed in this clone and, if so, which hooks no longer run it in
+// this worktree.
 func MissingHooks(ctx context.Context, repo *git.Repo) (installed bool, missing []string, _ error) {
 	p, err := findHooks(ctx, repo)
 	if err != nil {

@@ -46,7 +46,8 @@ func geminiInstructions(root string) string {
 		if err != nil || tree.Find(pointer) == nil {
 			continue
 		}
-		if name, _ := tree.Find(pointer).Value.(hujson.Literal); name.Kind() == '"' && name.String() == filepath.Base(name.String()) &&
+		if name, _ := tree.Find(pointer).Value.(hujson.Literal); name.Kind() == '"' &&
+			name.String() == filepath.Base(name.String()) &&
 			filepath.IsLocal(name.String()) {
 			return name.String()
 		}

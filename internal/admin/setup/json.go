@@ -107,7 +107,9 @@ func (s jsonServer) add(top *hujson.Object, style layout) error {
 	case s.entry != plainServer && squeezed(hujson.Value{Value: server}.String()) == squeezed(plainServer):
 		// An earlier acop wrote this entry, and nobody has changed it.
 		servers.Members[slices.IndexFunc(servers.Members, named(serverName))].Value.Value = entry
-	case !slices.ContainsFunc([]string{"command", "url", "httpUrl", "enabled"}, func(key string) bool { return memberOf(server, key) != nil }):
+	case !slices.ContainsFunc([]string{"command", "url", "httpUrl", "enabled"}, func(key string) bool {
+		return memberOf(server, key) != nil
+	}):
 		return errNoCommand
 	}
 	return nil

@@ -109,7 +109,9 @@ func removeIfEmpty(parent *hujson.Object, name string, child *hujson.Object) {
 func asMembers(list *hujson.Array, edit func(*hujson.Object)) {
 	object := &hujson.Object{AfterExtra: list.AfterExtra}
 	for _, element := range list.Elements {
-		object.Members = append(object.Members, hujson.ObjectMember{Name: hujson.Value{BeforeExtra: element.BeforeExtra}, Value: element})
+		object.Members = append(object.Members, hujson.ObjectMember{
+			Name: hujson.Value{BeforeExtra: element.BeforeExtra}, Value: element,
+		})
 	}
 	edit(object)
 	list.Elements, list.AfterExtra = nil, object.AfterExtra

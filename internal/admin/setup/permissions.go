@@ -13,7 +13,8 @@ type allowedTools []string
 
 var workerTools = allowedTools{
 	"mcp__acop__acop_list_work_items", "mcp__acop__acop_get_work_item", "mcp__acop__acop_read_blackboard",
-	"mcp__acop__acop_claim_work_item", "mcp__acop__acop_update_claim", "mcp__acop__acop_post_blackboard", "mcp__acop__acop_ask",
+	"mcp__acop__acop_claim_work_item", "mcp__acop__acop_update_claim", "mcp__acop__acop_post_blackboard",
+	"mcp__acop__acop_ask",
 }
 
 func (tools allowedTools) add(top *hujson.Object, style layout) error {

@@ -8,7 +8,8 @@ import (
 //go:embed opencode.js
 var pluginText string
 
-// openCodePlugin stands in for hooks, which OpenCode has only for plugins. A file without acop's first line is the user's.
+// openCodePlugin stands in for hooks, which OpenCode has only for plugins.
+// A file without acop's first line is the user's.
 var openCodePlugin = sharedFile{
 	path: ".opencode/plugins/acop.js",
 	add: func(content string) (string, error) {

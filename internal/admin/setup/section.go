@@ -14,7 +14,8 @@ func (s section) split(path, content string) (before, after string, found bool, 
 	before, rest, found := strings.Cut(content, s.begin)
 	_, after, closed := strings.Cut(rest, s.end)
 	if found != closed || strings.Contains(after, s.begin) || strings.Contains(before, s.end) {
-		return "", "", false, lease.Errorf(lease.CodeUsage, "%s must have the lines %q and %q once each, in that order, or neither", path, s.begin, s.end).
+		return "", "", false, lease.Errorf(lease.CodeUsage,
+			"%s must have the lines %q and %q once each, in that order, or neither", path, s.begin, s.end).
 			Hint("repair or delete acop's section there, and run the command again")
 	}
 	return before, strings.TrimPrefix(strings.TrimPrefix(after, "\r"), "\n"), found, nil

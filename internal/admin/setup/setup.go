@@ -41,7 +41,8 @@ func Run(ctx context.Context, repo *git.Repo, targets []string, uninstall bool) 
 	}
 	var hooks *hookPlan
 	if slices.Contains(targets, hooksTarget) {
-		if hooks, err = planHooks(ctx, repo, uninstall); err != nil {
+		hooks, err = planHooks(ctx, repo, uninstall)
+		if err != nil {
 			return nil, err
 		}
 		changes = append(changes, hooks.changes...)

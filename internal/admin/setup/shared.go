@@ -27,7 +27,8 @@ func sharedFiles(root string, targets []string, uninstall bool) []sharedFile {
 	for _, c := range clients {
 		switch {
 		case slices.Contains(targets, c.name) || (len(targets) == 0 && c.usedIn(root)):
-			told, settings = append(told, instructionFile(root, c.instructions(root))), append(settings, c.settings(root)...)
+			told, settings = append(told, instructionFile(root, c.instructions(root))), append(settings,
+				c.settings(root)...)
 		case uninstall && c.installedIn(root):
 			target, _ := resolve(root, c.instructions(root))
 			stillRead = append(stillRead, target)
@@ -46,7 +47,8 @@ func sharedFiles(root string, targets []string, uninstall bool) []sharedFile {
 
 func planShared(root string, files []sharedFile, uninstall bool) (changes []change, _ error) {
 	if root == "" && len(files) > 0 {
-		return nil, lease.Errorf(lease.CodeUsage, "this command needs a working tree").Hint("run it inside one, or name one with -C DIR")
+		return nil, lease.Errorf(lease.CodeUsage, "this command needs a working tree").
+			Hint("run it inside one, or name one with -C DIR")
 	}
 	var seen []string
 	for _, file := range files {
@@ -74,7 +76,8 @@ func planShared(root string, files []sharedFile, uninstall bool) (changes []chan
 }
 
 func refusal(path string, cause error) error {
-	return lease.Errorf(lease.CodeUsage, "cannot edit %s: %v", path, cause).Hint("nothing was written; repair the file, and run the command again")
+	return lease.Errorf(lease.CodeUsage, "cannot edit %s: %v", path, cause).
+		Hint("nothing was written; repair the file, and run the command again")
 }
 
 // resolve follows symbolic links, but not out of the working tree: they come
@@ -99,14 +102,16 @@ func resolve(root, name string) (string, error) {
 
 // edited hides a byte order mark from edit, and puts it back.
 func edited(path string, edit func(string) (string, error)) (was, content string, err error) {
-	if was, err = readIfThere(path); err != nil {
+	was, err = readIfThere(path)
+	if err != nil {
 		return "", "", err
 	}
 	if strings.Contains(was, "\x00") {
 		return "", "", errors.New("it is UTF-16 or binary; save it as UTF-8")
 	}
 	body, marked := strings.CutPrefix(was, byteOrderMark)
-	if content, err = edit(body); marked {
+	content, err = edit(body)
+	if marked {
 		content = byteOrderMark + content
 	}
 	return was, content, err

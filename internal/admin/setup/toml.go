@@ -40,10 +40,12 @@ func codexWarnings(root string, changes []change) (warnings []string) {
 		return nil
 	}
 	if server.Command != "" && (server.EnvVars == nil || server.Timeout == nil) {
-		warnings = append(warnings, "your own entry in "+codexConfig+" lacks env_vars or tool_timeout_sec, so ACOP_AGENT may not reach acop, "+
-			"or a check may time out; add them, or delete the entry and run this again")
+		warnings = append(warnings,
+			"your own entry in "+codexConfig+" lacks env_vars or tool_timeout_sec, so ACOP_AGENT may not reach acop, "+
+				"or a check may time out; add them, or delete the entry and run this again")
 	}
-	if name := codexInstructions(root); strings.Index(planned[filepath.Join(root, name)], instructionSection.end) > codexReads {
+	if name := codexInstructions(root); strings.Index(planned[filepath.Join(root, name)],
+		instructionSection.end) > codexReads {
 		warnings = append(warnings, "by default Codex reads only the first 32 KiB of "+name+"; move acop's section up")
 	}
 	return warnings
@@ -78,8 +80,10 @@ func addToTOML(content string) (string, error) {
 	case server != nil && server.Command == "" && server.URL == "":
 		return "", errNoCommand
 	case server != nil:
-		if at := serverLines(content); len(at) == 1 && squeezed(content[at[0].start:at[0].end]) == squeezed(plainTOMLServer) {
-			return content[:at[0].start] + strings.ReplaceAll(tomlServer(), "\n", newlineOf(content)) + content[at[0].end:], nil
+		if at := serverLines(content); len(at) == 1 &&
+			squeezed(content[at[0].start:at[0].end]) == squeezed(plainTOMLServer) {
+			return content[:at[0].start] + strings.ReplaceAll(tomlServer(), "\n",
+				newlineOf(content)) + content[at[0].end:], nil
 		}
 		return content, nil
 	}

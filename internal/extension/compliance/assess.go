@@ -63,7 +63,8 @@ type assessment struct {
 // Passes reports whether the evidence speaks for the work. A result that is not known to be a pass does not.
 func (e *Evidence) Passes() bool {
 	passes := func(result string) bool {
-		return slices.Contains([]string{"", "pass", "passed", "ok", "success", "accepted", "approved"}, strings.ToLower(result))
+		return slices.Contains([]string{"", "pass", "passed", "ok", "success", "accepted", "approved"},
+			strings.ToLower(result))
 	}
 	return passes(e.ValidationResult) && passes(e.ReviewResult)
 }
@@ -84,17 +85,25 @@ func (c *Case) evidence() []Filed {
 	if done := c.Item.Completion; done != nil {
 		for _, e := range done.Evidence {
 			if check := done.Checked(e.RequirementID); check != nil {
-				all = append(all, Filed{Stamp: Stamp{By: done.Worker, At: done.At}, Follows: completion, alsoKinds: []string{e.RequirementID}, Record: Evidence{
-					ID: "check:" + id + ":" + e.RequirementID, Kind: KindTestRun, Summary: "the check " + e.RequirementID + " passed: " + check.Command,
-					CreatedAt: done.At, Producer: done.Worker, ValidationResult: "passed",
-				}})
+				all = append(all, Filed{
+					Stamp: Stamp{By: done.Worker, At: done.At}, Follows: completion,
+					alsoKinds: []string{e.RequirementID}, Record: Evidence{
+						ID: "check:" + id + ":" + e.RequirementID, Kind: KindTestRun,
+						Summary:   "the check " + e.RequirementID + " passed: " + check.Command,
+						CreatedAt: done.At, Producer: done.Worker, ValidationResult: "passed",
+					},
+				})
 			}
 		}
 	}
 	if a := c.Item.Acceptance; a != nil {
-		all = append(all, Filed{Stamp: Stamp{By: a.Agent, At: a.At}, Follows: acceptance, Role: "reviewer", alsoKinds: []string{"acceptance"}, Record: Evidence{
-			ID: "acceptance:" + id, Kind: KindReview, Summary: cmp.Or(a.Notes, "accepted"), CreatedAt: a.At, Producer: a.Agent, ReviewResult: "accepted",
-		}})
+		all = append(all, Filed{
+			Stamp: Stamp{By: a.Agent, At: a.At}, Follows: acceptance, Role: "reviewer",
+			alsoKinds: []string{"acceptance"}, Record: Evidence{
+				ID: "acceptance:" + id, Kind: KindReview, Summary: cmp.Or(a.Notes,
+					"accepted"), CreatedAt: a.At, Producer: a.Agent, ReviewResult: "accepted",
+			},
+		})
 	}
 	if c.Lenient {
 		slices.SortStableFunc(all, func(a, b Filed) int { return a.At.Compare(b.At) })
@@ -106,7 +115,8 @@ func (c *Case) evidence() []Filed {
 	return slices.DeleteFunc(all, func(f Filed) bool { return IsJudgement(f.Record.Kind) && c.vouches(&f) })
 }
 
-// deciding returns the latest evidence of a kind for a requirement, or the finding that only workers have answered since.
+// deciding returns the latest evidence of a kind for a requirement, or the finding that only workers have
+// answered since.
 func (c *Case) deciding(evidence []Filed, r *Requirement, kind string) (latest *Filed) {
 	for i := range evidence {
 		switch f := &evidence[i]; {
@@ -134,7 +144,8 @@ func (c *Case) shed(next *lease.Item) []*Requirement {
 }
 
 // answers reports whether the evidence is what a requirement asks for under a kind. An empty kind is any.
-// A failure is never lost to its spelling: case is ignored, and one that names the requirement under a foreign kind is of every kind.
+// A failure is never lost to its spelling: case is ignored, and one that names the requirement under a foreign kind is
+// of every kind.
 func (c *Case) answers(f *Filed, r *Requirement, kind string) bool {
 	named, failure := slices.Contains(f.Requirements, r.ID), !c.Lenient && !f.Record.Passes()
 	alike := func(kind string) bool { return text.SameName(kind, f.Record.Kind) }
@@ -170,7 +181,8 @@ func (c *Case) assess(r *Requirement) assessment {
 	}
 	a, kinds := assessment{status: NotStarted}, r.kindsNeeded()
 	a.evidence = slices.DeleteFunc(c.evidence(), func(f Filed) bool {
-		return !slices.Contains(f.Requirements, r.ID) && !slices.ContainsFunc(kinds, func(kind string) bool { return c.answers(&f, r, kind) })
+		return !slices.Contains(f.Requirements, r.ID) &&
+			!slices.ContainsFunc(kinds, func(kind string) bool { return c.answers(&f, r, kind) })
 	})
 	lack := func(code, reason string) {
 		a.codes, a.reasons = slices.Compact(append(a.codes, "compliance."+code)), append(a.reasons, reason)
@@ -263,17 +275,22 @@ func (c *Case) against(gate *Gate) (reasons []lease.Reason) {
 		if a := c.assess(r); !a.status.met() {
 			reasons = append(reasons, lease.Reason{
 				Code: a.codes[len(a.codes)-1], WorkItemID: id,
-				Message: fmt.Sprintf("the policy gate %s needs %s on %s: %s", gate.ID, r.ID, id, strings.Join(a.reasons, ", and ")),
-				Hint:    "record evidence or have an exception granted; see: acop compliance report " + text.ShellWord(id),
+				Message: fmt.Sprintf("the policy gate %s needs %s on %s: %s",
+					gate.ID, r.ID, id, strings.Join(a.reasons, ", and ")),
+				Hint: "record evidence or have an exception granted; see: acop compliance report " +
+					text.ShellWord(id),
 			})
 		}
 	}
 	for _, role := range gate.Roles {
-		approval := last(c.evidence(), func(f Filed) bool { return f.Role == role || (f.Role == "reviewer" && role == "review_agent") })
+		approval := last(c.evidence(), func(f Filed) bool {
+			return f.Role == role || (f.Role == "reviewer" && role == "review_agent")
+		})
 		if approval == nil || !approval.Record.Passes() {
 			reasons = append(reasons, lease.Reason{
-				Code: "compliance.approval_missing", WorkItemID: id, Message: fmt.Sprintf("the policy gate %s needs the approval of %s on %s", gate.ID, role, id),
-				Hint: "acop compliance approve " + text.ShellWord(id) + " --role " + text.ShellWord(role),
+				Code: "compliance.approval_missing", WorkItemID: id,
+				Message: fmt.Sprintf("the policy gate %s needs the approval of %s on %s", gate.ID, role, id),
+				Hint:    "acop compliance approve " + text.ShellWord(id) + " --role " + text.ShellWord(role),
 			})
 		}
 	}

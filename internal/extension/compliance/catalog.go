@@ -23,7 +23,8 @@ func (c *Catalog) Validate() error {
 	}
 	for _, gate := range c.Gates {
 		if ids := c.Lacking(gate.Requirements); len(ids) > 0 {
-			return lease.Invalid("blocking_requirement_ids", "the policy gate %s names %s, which is not a requirement", gate.ID, ids[0]).
+			return lease.Invalid("blocking_requirement_ids", "the policy gate %s names %s, which is not a requirement",
+				gate.ID, ids[0]).
 				Hint("add it under requirements")
 		}
 	}
@@ -75,7 +76,9 @@ func (r *Requirement) appliesTo(item *lease.Item) bool {
 
 // step is a status's place on an item's way, or -1.
 func step(status lease.Status) int {
-	return slices.Index([]lease.Status{lease.Ready, lease.Claimed, lease.InProgress, lease.Completed, lease.Accepted, lease.Consumed}, status)
+	return slices.Index([]lease.Status{
+		lease.Ready, lease.Claimed, lease.InProgress, lease.Completed, lease.Accepted, lease.Consumed,
+	}, status)
 }
 
 func (g *Gate) stretch() (first, last int, ok bool) {

@@ -138,7 +138,8 @@ func (c *Content) Validate() error {
 		}
 	}
 	identify := func(list string, i int, field, id string) {
-		if check(lease.CheckID(at(list, i, field), id)); seen[list+id] {
+		check(lease.CheckID(at(list, i, field), id))
+		if seen[list+id] {
 			check(lease.Invalid(at(list, i, field), "%s is defined twice", id))
 		}
 		seen[list+id] = true
@@ -159,9 +160,12 @@ func (c *Content) Validate() error {
 		identify("policy_gates", i, "policy_gate_id", g.ID)
 		if _, _, ok := g.stretch(); !ok {
 			check(lease.Invalid(at("policy_gates", i, "applies_to_transition"),
-				"%q must be FROM -> TO, along ready, claimed, in_progress, completed, accepted, consumed", g.Transition))
+				"%q must be FROM -> TO, along ready, claimed, in_progress, completed, accepted, consumed",
+				g.Transition))
 		}
-		check(lease.OneOf(at("policy_gates", i, "gate_status"), cmp.Or(g.Status, "pending"), []string{"pending", "passed", "failed", "waived", "blocked"}))
+		check(lease.OneOf(at("policy_gates", i, "gate_status"), cmp.Or(g.Status, "pending"), []string{
+			"pending", "passed", "failed", "waived", "blocked",
+		}))
 	}
 	for i, e := range c.Evidence {
 		identify("evidence_records", i, "evidence_id", e.ID)
@@ -170,7 +174,9 @@ func (c *Content) Validate() error {
 		identify("exception_justifications", i, "exception_id", e.ID)
 	}
 	for i, e := range c.Matrix {
-		check(lease.OneOf(at("matrix_entries", i, "completeness_status"), e.Status, []Status{NotStarted, Partial, Satisfied, Blocked, Excepted, NotApplicable}))
+		check(lease.OneOf(at("matrix_entries", i, "completeness_status"), e.Status, []Status{
+			NotStarted, Partial, Satisfied, Blocked, Excepted, NotApplicable,
+		}))
 	}
 	if len(c.Evidence)+len(c.Exceptions) > 0 && cmp.Or(c.WorkItemID, Everything) == Everything {
 		check(lease.Invalid("work_item_id", "must name the item that the evidence and the exceptions are about"))

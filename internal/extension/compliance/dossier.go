@@ -53,7 +53,8 @@ func (f *Filed) rank() int {
 	return slices.Index([]string{creation, completion, acceptance, ""}, f.Follows)
 }
 
-// belowReviewer reports whether a judgement was given as a worker or a producer. It serves only a gate that asks for that role.
+// belowReviewer reports whether a judgement was given as a worker or a producer.
+// It serves only a gate that asks for that role.
 func (f *Filed) belowReviewer() bool {
 	return lease.CheckStandsFor(f.By, []lease.Role{lease.RoleWorker, lease.RoleProducer}, f.Role) == nil
 }
@@ -86,7 +87,8 @@ func (d *Dossier) Validate() error {
 
 func (c *Case) checkKnown(requirementID string) error {
 	if c.Catalog.Requirement(requirementID) == nil {
-		return lease.Errorf(lease.CodeRecordNotFound, "there is no requirement %s", requirementID).Hint("load it first: acop compliance load FILE")
+		return lease.Errorf(lease.CodeRecordNotFound, "there is no requirement %s", requirementID).
+			Hint("load it first: acop compliance load FILE")
 	}
 	return nil
 }
@@ -116,7 +118,8 @@ func (c *Case) checkFiled(f *Filed, roles []lease.Role) error {
 	if err := c.checkOutsider("review or approve it", f.By); err != nil {
 		return err
 	}
-	if err := lease.CheckStandsFor(f.By, roles, cmp.Or(f.Role, "reviewer")); err != nil || e.Kind == KindApproval || c.Lenient {
+	if err := lease.CheckStandsFor(f.By, roles, cmp.Or(f.Role, "reviewer")); err != nil || e.Kind == KindApproval ||
+		c.Lenient {
 		return err
 	}
 	return lease.CheckStandsFor(f.By, roles, "reviewer")
@@ -161,7 +164,8 @@ func (c *Case) checkOverrules(f *Filed) error {
 	for _, r := range c.applying(nil) {
 		for _, kind := range r.kindsNeeded() {
 			if found := c.deciding(evidence, r, kind); c.answers(f, r, kind) && c.isFinding(found) {
-				return lease.Errorf(lease.CodeForbidden, "%s recorded the failure %s, which a worker of %s cannot overrule", found.By, found.Record.ID, c.Item.ID()).
+				return lease.Errorf(lease.CodeForbidden, "%s recorded the failure %s, "+
+					"which a worker of %s cannot overrule", found.By, found.Record.ID, c.Item.ID()).
 					Hint("have somebody else record the new result").About(c.Item.ID())
 			}
 		}
@@ -183,7 +187,8 @@ func (d *Dossier) Growth(stored []byte) (steps int, remarks []*string) {
 		f := &d.Evidence[i]
 		encoded, _ := json.Marshal([]any{f.Record.Kind, f.Record.ArtifactIDs, f.Requirements, f.Role})
 		switch large := share[f.By] > largeShare; {
-		case len(encoded) > 4<<10 || len(d.Evidence) > len(was.Evidence)+16 || (f.Record.Passes() && (large || stored == nil)):
+		case len(encoded) > 4<<10 || len(d.Evidence) > len(was.Evidence)+16 ||
+			(f.Record.Passes() && (large || stored == nil)):
 			return 4, nil
 		case f.Record.Passes():
 			steps = max(steps, 3)
@@ -193,7 +198,8 @@ func (d *Dossier) Growth(stored []byte) (steps int, remarks []*string) {
 		remarks = append(remarks, &f.Record.Summary, &f.Record.ResourceURI)
 	}
 	for i := len(was.Exceptions); i < len(d.Exceptions); i++ {
-		steps, remarks = max(steps, 1), append(remarks, &d.Exceptions[i].Record.Justification, &d.Exceptions[i].Record.Risk)
+		steps, remarks = max(steps, 1), append(remarks, &d.Exceptions[i].Record.Justification,
+			&d.Exceptions[i].Record.Risk)
 	}
 	return steps, remarks
 }
@@ -201,9 +207,12 @@ func (d *Dossier) Growth(stored []byte) (steps int, remarks []*string) {
 // Grant adds an exception, unless the dossier has it.
 func (c *Case) Grant(g Granted, roles []lease.Role) error {
 	e := &g.Record
-	if at := slices.IndexFunc(c.Dossier.Exceptions, func(other Granted) bool { return other.Record.ID == e.ID }); at >= 0 {
+	if at := slices.IndexFunc(c.Dossier.Exceptions, func(other Granted) bool {
+		return other.Record.ID == e.ID
+	}); at >= 0 {
 		stored := c.Dossier.Exceptions[at].Record
-		return unchanged(e.ID, stored.RequirementID == e.RequirementID && stored.Justification == e.Justification && stored.ExpiresAt.Equal(e.ExpiresAt))
+		return unchanged(e.ID, stored.RequirementID == e.RequirementID && stored.Justification == e.Justification &&
+			stored.ExpiresAt.Equal(e.ExpiresAt))
 	}
 	if err := lease.CheckID("exception_id", e.ID); err != nil {
 		return err
@@ -228,7 +237,9 @@ func (c *Case) Grant(g Granted, roles []lease.Role) error {
 			return err
 		}
 	}
-	for _, role := range []string{"reviewer", e.Role, cmp.Or(c.Catalog.Requirement(e.RequirementID).Owner, "reviewer")} {
+	for _, role := range []string{
+		"reviewer", e.Role, cmp.Or(c.Catalog.Requirement(e.RequirementID).Owner, "reviewer"),
+	} {
 		if err := lease.CheckStandsFor(g.By, roles, role); err != nil {
 			return err
 		}
@@ -239,7 +250,8 @@ func (c *Case) Grant(g Granted, roles []lease.Role) error {
 
 func (c *Case) checkOutsider(action, agent string) error {
 	if c.IsWorker(agent) {
-		return lease.Errorf(lease.CodeForbidden, "%s is the worker of %s, so somebody else must %s", agent, c.Item.ID(), action).About(c.Item.ID())
+		return lease.Errorf(lease.CodeForbidden, "%s is the worker of %s, so somebody else must %s",
+			agent, c.Item.ID(), action).About(c.Item.ID())
 	}
 	return nil
 }
@@ -247,7 +259,8 @@ func (c *Case) checkOutsider(action, agent string) error {
 // checkYear refuses a time that its offset takes out of the years that RFC 3339 can write in UTC.
 func checkYear(field string, at time.Time) error {
 	if year := at.UTC().Year(); year < 0 || year > 9999 {
-		return lease.Invalid(field, "is in the year %d in UTC; it must be from 0000-01-01T00:00:00Z to 9999-12-31T23:59:59Z", year)
+		return lease.Invalid(field,
+			"is in the year %d in UTC; it must be from 0000-01-01T00:00:00Z to 9999-12-31T23:59:59Z", year)
 	}
 	return nil
 }
@@ -263,5 +276,6 @@ func unchanged(id string, same bool) error {
 	if same {
 		return nil
 	}
-	return lease.Errorf(lease.CodeSchemaViolation, "%s is already recorded, and records never change", id).Hint("record it anew under another ID; the latest counts")
+	return lease.Errorf(lease.CodeSchemaViolation, "%s is already recorded, and records never change", id).
+		Hint("record it anew under another ID; the latest counts")
 }

@@ -33,8 +33,9 @@ var Verbs engine.Table
 // The verbs.
 var (
 	LoadCompliance = engine.Define(&Verbs, loadCompliance, engine.Row{
-		Name: "compliance-load", Summary: "Load a compliance document", Route: "POST compliance", Command: loadComplianceCommand,
-		Roles: engine.LeadsOnly, May: audit.Effects{LoadsCompliance},
+		Name: "compliance-load", Summary: "Load a compliance document", Route: "POST compliance",
+		Command: loadComplianceCommand,
+		Roles:   engine.LeadsOnly, May: audit.Effects{LoadsCompliance},
 	})
 	RecordEvidence = engine.Define(&Verbs, recordEvidence, engine.Row{
 		Name: "evidence", Summary: "Record evidence or an approval",
@@ -42,11 +43,13 @@ var (
 		Roles: engine.Everybody, May: audit.Effects{RecordsEvidence},
 	})
 	GrantException = engine.Define(&Verbs, grantException, engine.Row{
-		Name: "exception", Summary: "Grant an exception", Route: "POST work-items/{id}/exceptions", Command: grantExceptionCommand,
-		Roles: engine.Reviewers, May: audit.Effects{GrantsExceptions},
+		Name: "exception", Summary: "Grant an exception", Route: "POST work-items/{id}/exceptions",
+		Command: grantExceptionCommand,
+		Roles:   engine.Reviewers, May: audit.Effects{GrantsExceptions},
 	})
 	Matrix = engine.Define(&Verbs, deriveMatrix, engine.Row{
-		Name: "matrix", Summary: "The compliance matrix, with its evidence", Route: "GET compliance", Command: matrixCommand,
+		Name: "matrix", Summary: "The compliance matrix, with its evidence", Route: "GET compliance",
+		Command: matrixCommand,
 	})
 )
 

@@ -30,7 +30,11 @@ var catalogFiles = &audit.Files[struct{}]{
 
 var dossiers = &audit.Files[Dossier]{
 	Path: dossiersDir, Code: "illegal_compliance_change", Decode: decodeDossier,
-	Present: []audit.Invariant[Dossier]{audit.Check("dossier-change", func(c *audit.Change[Dossier]) error { return checkDossier(c.Step, c.Was, c.Is) })},
+	Present: []audit.Invariant[Dossier]{
+		audit.Check("dossier-change", func(c *audit.Change[Dossier]) error {
+			return checkDossier(c.Step, c.Was, c.Is)
+		}),
+	},
 	Removed: audit.Forbidden[Dossier]("dossier-kept", "evidence was removed"),
 }
 
@@ -47,7 +51,9 @@ func checkDossier(s *audit.Step, was, is *Dossier) error {
 	if err != nil {
 		return err
 	}
-	c.Dossier = cmp.Or(was, &Dossier{ProtocolVersion: is.ProtocolVersion, Profile: is.Profile, WorkItemID: is.WorkItemID})
+	c.Dossier = cmp.Or(was, &Dossier{
+		ProtocolVersion: is.ProtocolVersion, Profile: is.Profile, WorkItemID: is.WorkItemID,
+	})
 	stamp, loads := Stamp{By: s.Agent, At: s.At, Operation: s.Operation}, s.May(LoadsCompliance)
 	for _, filed := range is.Evidence[min(len(c.Dossier.Evidence), len(is.Evidence)):] {
 		filed.Stamp = stamp
@@ -68,7 +74,8 @@ func checkDossier(s *audit.Step, was, is *Dossier) error {
 			return err
 		}
 	}
-	return audit.ErrorIf(!reflect.DeepEqual(c.Dossier, is), "a record was changed or removed, or is not stamped as its commit is")
+	return audit.ErrorIf(!reflect.DeepEqual(c.Dossier, is),
+		"a record was changed or removed, or is not stamped as its commit is")
 }
 
 // checkReplan refuses a change of plan that would rid work of a finding or a requirement.
@@ -88,7 +95,8 @@ func checkReplan(c *audit.Change[lease.Item]) error {
 	}
 	switch {
 	case was.contested(escaped) && (was.IsWorker(c.Agent) || lease.CheckStandsFor(c.Agent, c.Roles, "reviewer") != nil):
-		return board.Only("a reviewer who has not worked on it", action+c.Was.ID()+" while somebody's failed evidence stands against it")
+		return board.Only("a reviewer who has not worked on it",
+			action+c.Was.ID()+" while somebody's failed evidence stands against it")
 	case next != nil && len(was.shed(next)) > 0 && lease.CheckStandsFor(c.Agent, c.Roles, "lead") != nil:
 		return board.Only("a lead", "free the work of "+c.Was.ID()+" from a compliance requirement")
 	}

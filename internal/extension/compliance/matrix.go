@@ -43,7 +43,8 @@ func deriveMatrix(ctx context.Context, b *engine.Board, req MatrixRequest) (*Mat
 		if len(ids) == 1 {
 			subject = ids[0]
 		} else if len(ids) == 0 && len(catalog.Requirements)+len(catalog.Gates) > 0 {
-			if ids, err = countingWork(v); err != nil {
+			ids, err = countingWork(v)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -53,7 +54,8 @@ func deriveMatrix(ctx context.Context, b *engine.Board, req MatrixRequest) (*Mat
 			if err != nil {
 				return nil, err
 			}
-			if cases[i], err = CaseOf(v.Stored(), item, v.Now); err != nil {
+			cases[i], err = CaseOf(v.Stored(), item, v.Now)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -107,6 +109,7 @@ func marks(operation, verb, itemID string) []board.Mark {
 		return []board.Mark{{Verb: verb, Item: itemID}}
 	}
 	return []board.Mark{
-		{Verb: "evidence", Operation: operation}, {Verb: "exception", Operation: operation}, {Verb: "compliance-load", Operation: operation},
+		{Verb: "evidence", Operation: operation}, {Verb: "exception", Operation: operation},
+		{Verb: "compliance-load", Operation: operation},
 	}
 }

@@ -48,11 +48,14 @@ func matrixRows(r *MatrixResult) []matrixRow {
 		lines[e.ID] = evidenceLine(&e)
 	}
 	for _, e := range r.Exceptions {
-		exceptions[e.ID] = fmt.Sprintf("%s by %s as %s, until %s: %s", e.ID, e.Approver, e.Role, ui.ExactTime(e.ExpiresAt), e.Justification)
+		exceptions[e.ID] = fmt.Sprintf("%s by %s as %s, until %s: %s",
+			e.ID, e.Approver, e.Role, ui.ExactTime(e.ExpiresAt), e.Justification)
 	}
 	rows := make([]matrixRow, len(r.Matrix))
 	for i, entry := range r.Matrix {
-		rows[i] = matrixRow{Entry: entry, requirement: requirements[entry.RequirementID], exception: exceptions[entry.ExceptionID]}
+		rows[i] = matrixRow{
+			Entry: entry, requirement: requirements[entry.RequirementID], exception: exceptions[entry.ExceptionID],
+		}
 		for _, id := range entry.EvidenceIDs {
 			rows[i].chain = append(rows[i].chain, lines[id])
 		}
@@ -141,7 +144,8 @@ func (r *MatrixResult) WriteMarkdown(w io.Writer) error {
 	var out strings.Builder
 	section := func(title string, rows [][]string, columns ...string) {
 		if len(rows) > 0 {
-			out.WriteString("\n## " + title + "\n\n" + ui.MarkdownRow(columns...) + strings.Repeat("| --- ", len(columns)) + "|\n")
+			out.WriteString("\n## " + title + "\n\n" + ui.MarkdownRow(columns...) + strings.Repeat("| --- ",
+				len(columns)) + "|\n")
 		}
 		for _, row := range rows {
 			out.WriteString(ui.MarkdownRow(row...))
@@ -157,18 +161,23 @@ func (r *MatrixResult) WriteMarkdown(w io.Writer) error {
 
 // WriteCSV writes the matrix with the specification's columns, and then its chain of evidence.
 func (r *MatrixResult) WriteCSV(w io.Writer) error {
-	records := [][]string{strings.Fields("work_item_id requirement_id requirement_name category completeness_status evidence_count " +
-		"exception_id blocker_codes last_assessed_at_utc evidence exception approvals notes")}
+	records := [][]string{
+		strings.Fields("work_item_id requirement_id requirement_name category completeness_status evidence_count " +
+			"exception_id blocker_codes last_assessed_at_utc evidence exception approvals notes"),
+	}
 	approved := map[string][]string{}
 	for _, approval := range approvals(r) {
 		approved[approval[0]] = append(approved[approval[0]], approval[1])
 	}
 	for _, row := range matrixRows(r) {
 		records = append(records, []string{
-			asText(row.WorkItemID), asText(row.RequirementID), asText(row.requirement.Name), asText(row.requirement.Category),
+			asText(row.WorkItemID), asText(row.RequirementID), asText(row.requirement.Name),
+			asText(row.requirement.Category),
 			string(row.Status),
-			strconv.Itoa(len(row.chain)), asText(row.ExceptionID), strings.Join(row.BlockerCodes, " "), ui.ExactTime(row.AssessedAt),
-			asText(strings.Join(row.chain, " | ")), asText(row.exception), asText(strings.Join(approved[row.WorkItemID], " | ")),
+			strconv.Itoa(len(row.chain)), asText(row.ExceptionID), strings.Join(row.BlockerCodes, " "),
+			ui.ExactTime(row.AssessedAt),
+			asText(strings.Join(row.chain, " | ")), asText(row.exception),
+			asText(strings.Join(approved[row.WorkItemID], " | ")),
 			asText(row.Notes),
 		})
 	}

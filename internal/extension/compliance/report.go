@@ -49,7 +49,8 @@ func (r *Report) Add(c *Case) {
 			continue
 		}
 		entry := Entry{
-			ID: "matrix:" + id + ":" + requirement.ID, WorkItemID: id, RequirementID: requirement.ID, Status: a.status, AssessedAt: c.Now,
+			ID: "matrix:" + id + ":" + requirement.ID, WorkItemID: id, RequirementID: requirement.ID, Status: a.status,
+			AssessedAt:  c.Now,
 			EvidenceIDs: []string{}, BlockerCodes: append([]string{}, a.codes...), Notes: strings.Join(a.reasons, "; "),
 		}
 		for _, f := range a.evidence {
@@ -71,7 +72,8 @@ func (r *Report) Add(c *Case) {
 		if gate := &r.Gates[i]; len(c.against(gate)) > 0 {
 			r.failing[gate.ID], gate.Status = append(r.failing[gate.ID], id), "blocked"
 			held := r.failing[gate.ID]
-			if gate.Failure = "holds up " + strings.Join(held[:min(len(held), 5)], ", "); len(held) > 5 {
+			gate.Failure = "holds up " + strings.Join(held[:min(len(held), 5)], ", ")
+			if len(held) > 5 {
 				gate.Failure += fmt.Sprintf(" and %d more", len(held)-5)
 			}
 		}
@@ -92,7 +94,8 @@ func (r *Report) unique(list, id, itemID string) (string, bool) {
 
 func (r *Report) addEvidence(c *Case, f Filed) string {
 	e, isNew := f.Record, false
-	if e.ID, isNew = r.unique("evidence", e.ID, c.Item.ID()); !isNew {
+	e.ID, isNew = r.unique("evidence", e.ID, c.Item.ID())
+	if !isNew {
 		return e.ID
 	}
 	if e.Producer != "" && e.Producer != f.By {
@@ -106,7 +109,8 @@ func (r *Report) addEvidence(c *Case, f Filed) string {
 	if e.Kind == KindReview {
 		verb = "accept"
 	}
-	if done := c.Item.Completion; done != nil && done.Change != nil && f.Follows != creation && (f.Follows != "" || !f.At.Before(done.At)) {
+	if done := c.Item.Completion; done != nil && done.Change != nil && f.Follows != creation &&
+		(f.Follows != "" || !f.At.Before(done.At)) {
 		e.ArtifactIDs = append(e.ArtifactIDs, codeCommit+done.Change.Commit)
 	}
 	if commit := r.recorder(f.Operation, verb, c.Item.ID()); commit != "" {
@@ -125,7 +129,8 @@ func (r *Report) addException(entry *Entry, g *Granted, decides bool) {
 	if decides {
 		entry.ExceptionID = e.ID
 	} else {
-		note = fmt.Sprintf("earlier %s by %s until %s (%s)", note, e.Approver, e.ExpiresAt.Format(time.RFC3339), e.Justification)
+		note = fmt.Sprintf("earlier %s by %s until %s (%s)",
+			note, e.Approver, e.ExpiresAt.Format(time.RFC3339), e.Justification)
 	}
 	note += " recorded by " + g.By
 	if commit := r.recorder(g.Operation, "", ""); commit != "" {

@@ -60,7 +60,9 @@ func loadCompliance(ctx context.Context, b *engine.Board, req LoadComplianceRequ
 			err = amend(tx, content.WorkItemID, func(c *Case) error { return fileAll(tx, c, content) })
 		}
 		if len(content.Matrix) > 0 {
-			result.Warnings = []string{"the statuses in matrix_entries are not taken over: acop derives them from evidence and exceptions"}
+			result.Warnings = []string{
+				"the statuses in matrix_entries are not taken over: acop derives them from evidence and exceptions",
+			}
 		}
 		tx.Record.Subject = "compliance: load requirements and records"
 		return conclude(tx, result, err)
@@ -82,7 +84,8 @@ func fileAll(tx *engine.Tx, c *Case, content *Content) error {
 		}
 	}
 	for _, record := range content.Exceptions {
-		record.Approver, record.ApprovedAt, record.ExpiresAt = cmp.Or(record.Approver, tx.Agent), cmp.Or(record.ApprovedAt.UTC(), tx.Now), record.ExpiresAt.UTC()
+		record.Approver, record.ApprovedAt, record.ExpiresAt = cmp.Or(record.Approver,
+			tx.Agent), cmp.Or(record.ApprovedAt.UTC(), tx.Now), record.ExpiresAt.UTC()
 		if err := c.Grant(Granted{Record: record, Stamp: stamp(tx)}, tx.Roles); err != nil {
 			return err
 		}
@@ -115,7 +118,8 @@ func amend(tx *engine.Tx, id string, add func(*Case) error) error {
 }
 
 func conclude(tx *engine.Tx, result *ComplianceResult, err error) (*ComplianceResult, error) {
-	if result.Changed = tx.Changed(); err == nil && result.Changed {
+	result.Changed = tx.Changed()
+	if err == nil && result.Changed {
 		result.Released, err = tx.FollowUp()
 	}
 	result.Released = engine.OrEmpty(result.Released)
@@ -148,20 +152,24 @@ var recordEvidenceCommand = &engine.Command{
 func recordEvidence(ctx context.Context, b *engine.Board, req EvidenceRequest) (*ComplianceResult, error) {
 	return engine.Write(ctx, b, "evidence", req, func(tx *engine.Tx) (*ComplianceResult, error) {
 		record := Evidence{
-			ID: tx.NewID("e-", 10), Kind: req.Kind, Summary: req.Summary, CreatedAt: tx.Now, ArtifactIDs: req.ArtifactIDs,
+			ID: tx.NewID("e-", 10), Kind: req.Kind, Summary: req.Summary, CreatedAt: tx.Now,
+			ArtifactIDs: req.ArtifactIDs,
 			ResourceURI: req.ResourceURI, Producer: tx.Agent, WorkItemID: req.ID,
 		}
 		outcome := &record.ValidationResult
 		if IsJudgement(req.Kind) {
 			outcome = &record.ReviewResult
 		}
-		if *outcome = "passed"; req.Failed {
+		*outcome = "passed"
+		if req.Failed {
 			*outcome = "failed"
 		}
 		tx.Record.Subject = "evidence " + req.ID + ": " + req.Summary
-		return conclude(tx, &ComplianceResult{WorkItemID: req.ID, EvidenceID: record.ID}, amend(tx, req.ID, func(c *Case) error {
-			return c.File(Filed{Record: record, Requirements: req.Requirements, Role: req.Role, Stamp: stamp(tx)}, tx.Roles)
-		}))
+		return conclude(tx, &ComplianceResult{WorkItemID: req.ID, EvidenceID: record.ID},
+			amend(tx, req.ID, func(c *Case) error {
+				return c.File(Filed{Record: record, Requirements: req.Requirements, Role: req.Role, Stamp: stamp(tx)},
+					tx.Roles)
+			}))
 	})
 }
 
@@ -183,9 +191,11 @@ type ExceptionRequest struct {
 const longestException = 100 * 366 * 24 * 60 * 60
 
 var grantExceptionCommand = &engine.Command{
-	Usage: "compliance except ID REQ --justification TEXT --expires WHEN", Items: engine.AnyItem, Aliases: []string{"exception"},
+	Usage: "compliance except ID REQ --justification TEXT --expires WHEN", Items: engine.AnyItem,
+	Aliases: []string{"exception"},
 	Short:   "Let an item pass without meeting a requirement, for a time",
-	Help:    "Grant an exception. You are its approver, so you cannot be the item's worker. When it lapses, the requirement blocks again.",
+	Help: "Grant an exception. You are its approver, so you cannot be the item's worker. " +
+		"When it lapses, the requirement blocks again.",
 	Example: `  acop compliance except api scan --justification "The scanner is down" --expires 2d`,
 }
 
@@ -195,17 +205,20 @@ func grantException(ctx context.Context, b *engine.Board, req ExceptionRequest) 
 		record := Exception{
 			ID: tx.NewID("x-", 10), RequirementID: req.RequirementID, Scope: req.ID, Justification: req.Justification,
 			Role: req.Role, Approver: tx.Agent, ApprovedAt: tx.Now, Risk: req.Risk, Mitigations: req.Mitigations,
-			ExpiresAt: cmp.Or(req.ExpiresAt.UTC(), tx.Now.Add(time.Duration(min(req.TTLSeconds, longestException))*time.Second)),
+			ExpiresAt: cmp.Or(req.ExpiresAt.UTC(),
+				tx.Now.Add(time.Duration(min(req.TTLSeconds, longestException))*time.Second)),
 		}
 		if !record.ExpiresAt.After(tx.Now) {
-			return nil, lease.Invalid("expires_at_utc", "an exception needs an expiry in the future").Hint("give one, as in --expires 7d")
+			return nil, lease.Invalid("expires_at_utc", "an exception needs an expiry in the future").
+				Hint("give one, as in --expires 7d")
 		}
 		tx.Record.Subject = "exception " + req.ID + ": " + req.RequirementID
-		return conclude(tx, &ComplianceResult{WorkItemID: req.ID, ExceptionID: record.ID}, amend(tx, req.ID, func(c *Case) error {
-			if requirement := c.Catalog.Requirement(req.RequirementID); requirement != nil {
-				record.Role = cmp.Or(record.Role, requirement.Owner, string(lease.RoleReviewer))
-			}
-			return c.Grant(Granted{Record: record, Stamp: stamp(tx)}, tx.Roles)
-		}))
+		return conclude(tx, &ComplianceResult{WorkItemID: req.ID, ExceptionID: record.ID},
+			amend(tx, req.ID, func(c *Case) error {
+				if requirement := c.Catalog.Requirement(req.RequirementID); requirement != nil {
+					record.Role = cmp.Or(record.Role, requirement.Owner, string(lease.RoleReviewer))
+				}
+				return c.Grant(Granted{Record: record, Stamp: stamp(tx)}, tx.Roles)
+			}))
 	})
 }

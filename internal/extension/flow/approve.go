@@ -23,7 +23,8 @@ type Approver struct {
 func (e *Evaluation) Approve(by Approver) ([]Approval, error) {
 	u := cmp.Or(e.graph.byID[by.ID], e.graph.targets[by.ID])
 	if by.As != "" && by.As != u.owner {
-		return nil, lease.Errorf(lease.CodeForbidden, "%s is owned by %s, not by %s", u.id, u.owner, by.As).Hint("ask its owner to approve it")
+		return nil, lease.Errorf(lease.CodeForbidden, "%s is owned by %s, not by %s", u.id, u.owner, by.As).
+			Hint("ask its owner to approve it")
 	}
 	if err := lease.CheckStandsFor(by.Agent, by.Roles, u.owner); err != nil {
 		return nil, err
@@ -41,13 +42,16 @@ func (e *Evaluation) Approve(by Approver) ([]Approval, error) {
 			others = append(others, w.String())
 		case by.ID != u.id && by.ID != w.approval:
 		case !by.OwnWork && e.wroteAny(by.Agent, w.work):
-			return nil, lease.Errorf(lease.CodeForbidden, "%s did some of the work behind %s, so somebody else must approve it", by.Agent, u.id)
+			return nil, lease.Errorf(lease.CodeForbidden,
+				"%s did some of the work behind %s, so somebody else must approve it", by.Agent, u.id)
 		default:
 			given = append(given, Approval{w.approval, by.Agent, by.At, by.Notes, digestOf(u, w.work)})
 		}
 	}
 	// A lane or stage that was approved and is now at work has nothing more to be approved.
-	approved := slices.ContainsFunc(e.Approvals, func(a Approval) bool { return a.ID == u.id+releaseSuffix || e.graph.targets[a.ID] == u })
+	approved := slices.ContainsFunc(e.Approvals, func(a Approval) bool {
+		return a.ID == u.id+releaseSuffix || e.graph.targets[a.ID] == u
+	})
 	if len(given) == 0 && len(others) > 0 && (!approved || len(e.before(moment{u, false})) > 0) {
 		if e.err != nil {
 			return nil, e.err

@@ -126,12 +126,15 @@ const (
 )
 
 func checkPolicy(field string, policy Policy) error {
-	return lease.OneOf(field, policy, []Policy{upstreamAccepted, artifactsPresent, validationPassed, complianceSatisfied, ownerApproval, customPolicy})
+	return lease.OneOf(field, policy, []Policy{
+		upstreamAccepted, artifactsPresent, validationPassed, complianceSatisfied, ownerApproval, customPolicy,
+	})
 }
 
 // OwnerRoles lists the roles that can own a part of a flow. The first is the default.
 func OwnerRoles() []string {
-	return strings.Fields("lead_agent worker_agent review_agent integration_agent compliance_agent human_reviewer custom")
+	return strings.Fields(
+		"lead_agent worker_agent review_agent integration_agent compliance_agent human_reviewer custom")
 }
 
 // Validate checks the document against the schema, and refuses dangling references and cycles.
@@ -176,14 +179,16 @@ func (d *Definition) checkFields() error {
 		problems = append(problems, lease.OneOf(at(list, i, "owner_role"), cmp.Or(role, OwnerRoles()[0]), OwnerRoles()))
 	}
 	for i, s := range d.Stages {
-		oneOf(at("stages", i, "stage_kind"), s.Kind, "foundation schema backend frontend integration review compliance release custom")
+		oneOf(at("stages", i, "stage_kind"), s.Kind,
+			"foundation schema backend frontend integration review compliance release custom")
 		owner("stages", i, s.Owner)
 	}
 	for i, l := range d.Lanes {
 		owner("lanes", i, l.Owner)
 	}
 	for i, g := range d.Gates {
-		oneOf(at("gates", i, "gate_kind"), g.Kind, "integration_gate review_gate schema_gate compliance_gate release_gate custom")
+		oneOf(at("gates", i, "gate_kind"), g.Kind,
+			"integration_gate review_gate schema_gate compliance_gate release_gate custom")
 		owner("gates", i, g.Owner)
 		problems = append(problems, checkPolicy(at("gates", i, "release_policy"), g.Policy))
 	}
@@ -194,8 +199,10 @@ func (d *Definition) checkFields() error {
 		oneOf(at("flow_edges", i, "edge_kind"), e.Kind, "flows_to feeds_gate releases blocks")
 	}
 	for i, r := range d.Records {
-		oneOf(at("acceptance_records", i, "acceptance_status"), r.Status, "pending completed_not_accepted reviewed accepted rejected released superseded")
-		oneOf(at("acceptance_records", i, "target_kind"), cmp.Or(r.TargetKind, "lane"), "flow stage lane gate release_condition work_item custom")
+		oneOf(at("acceptance_records", i, "acceptance_status"), r.Status,
+			"pending completed_not_accepted reviewed accepted rejected released superseded")
+		oneOf(at("acceptance_records", i, "target_kind"), cmp.Or(r.TargetKind, "lane"),
+			"flow stage lane gate release_condition work_item custom")
 	}
 	for _, err := range problems {
 		if err != nil {

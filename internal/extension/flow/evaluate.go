@@ -115,7 +115,8 @@ func (e *Evaluation) before(m moment) (waits []wait) {
 	}
 	defer func() { e.waits[m] = waits }()
 	if m.end {
-		if waits = e.before(moment{m.unit, false}); len(waits) > 0 || m.kind == KindGate {
+		waits = e.before(moment{m.unit, false})
+		if len(waits) > 0 || m.kind == KindGate {
 			return waits
 		}
 		return e.unfinished(m.unit)
@@ -123,7 +124,8 @@ func (e *Evaluation) before(m moment) (waits []wait) {
 	if m.inside {
 		waits = slices.Clone(e.before(moment{m.stage, false}))
 	}
-	if waits = append(waits, e.unended(m.upstream)...); len(waits) > 0 {
+	waits = append(waits, e.unended(m.upstream)...)
+	if len(waits) > 0 {
 		return waits
 	}
 	for _, c := range m.checks {
@@ -165,9 +167,11 @@ func (e *Evaluation) item(id string) *lease.Item {
 	item, known := e.items[id]
 	if !known {
 		var err error
-		if item, err = e.world.Item(id); item == nil {
+		item, err = e.world.Item(id)
+		if item == nil {
 			e.fail(err)
-			e.fail(lease.Errorf(lease.CodeDamaged, "the flow %s lists %s, which is not on the board", e.ID(), id).Hint("acop recover"))
+			e.fail(lease.Errorf(lease.CodeDamaged, "the flow %s lists %s, which is not on the board", e.ID(), id).
+				Hint("acop recover"))
 		} else if item.Status() == lease.Cancelled || item.Status() == lease.Superseded {
 			item = nil
 		}

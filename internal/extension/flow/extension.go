@@ -43,6 +43,7 @@ var (
 		Name: "flows", Summary: "Where each stage, lane and gate stands", Route: "GET flows", Command: flowsCommand,
 	})
 	QueryFlows = engine.Define(&Verbs, queryFlows, engine.Row{
-		Name: "flow-query", Summary: "One of the six orchestration queries, by its query_kind", Route: "GET flows/queries/{id}",
+		Name: "flow-query", Summary: "One of the six orchestration queries, by its query_kind",
+		Route: "GET flows/queries/{id}",
 	})
 )

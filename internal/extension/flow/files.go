@@ -55,14 +55,17 @@ func worldOf(v *board.View, find func(id string) (*lease.Item, error), now time.
 		}
 		return catalog.Lacking(requirements), nil
 	}
-	return World{Item: find, Lacking: lacking, Wrote: v.Wrote, Unmet: func(item *lease.Item, requirements []string) ([]string, time.Time, error) {
-		c, err := compliance.CaseOf(v, item, now)
-		if err != nil {
-			return nil, time.Time{}, err
-		}
-		// The outcomes that a board of format 1 holds were computed by the lenient rules.
-		c.Lenient = !c.Ordered
-		unmet, until := c.Unmet(requirements)
-		return unmet, until, nil
-	}}
+	return World{
+		Item: find, Lacking: lacking, Wrote: v.Wrote,
+		Unmet: func(item *lease.Item, requirements []string) ([]string, time.Time, error) {
+			c, err := compliance.CaseOf(v, item, now)
+			if err != nil {
+				return nil, time.Time{}, err
+			}
+			// The outcomes that a board of format 1 holds were computed by the lenient rules.
+			c.Lenient = !c.Ordered
+			unmet, until := c.Unmet(requirements)
+			return unmet, until, nil
+		},
+	}
 }

@@ -60,7 +60,8 @@ func (f *Flow) ID() string { return f.Header.ID }
 
 // Validate checks the flow, and must have passed before its other methods are used.
 func (f *Flow) Validate() (err error) {
-	if f.graph, err = f.compiled(); err != nil {
+	f.graph, err = f.compiled()
+	if err != nil {
 		return err
 	}
 	for lane, ids := range f.Work {
@@ -76,10 +77,12 @@ func (f *Flow) Defines(id string) bool { return f.graph.byID[id] != nil || f.gra
 
 // CheckDisjoint refuses a flow that shares an ID with another, since commands name a lane or a gate alone.
 func (f *Flow) CheckDisjoint(others []*Flow) error {
-	for _, id := range slices.Concat(slices.Sorted(maps.Keys(f.graph.byID)), slices.Sorted(maps.Keys(f.graph.targets))) {
+	for _, id := range slices.Concat(slices.Sorted(maps.Keys(f.graph.byID)),
+		slices.Sorted(maps.Keys(f.graph.targets))) {
 		for _, other := range others {
 			if other.ID() != f.ID() && other.Defines(id) {
-				return lease.Errorf(lease.CodeSchemaViolation, "%s is already a part of the flow %s", id, other.ID()).Hint("give it an ID of its own")
+				return lease.Errorf(lease.CodeSchemaViolation, "%s is already a part of the flow %s", id, other.ID()).
+					Hint("give it an ID of its own")
 			}
 		}
 	}

@@ -55,7 +55,8 @@ func compile(d *Definition) (*graph, error) {
 	g := &graph{byID: map[string]*unit{}, targets: map[string]*unit{}}
 	g.addUnits(d)
 	g.addEdges(d)
-	if g.addRecords(d); g.problem != nil {
+	g.addRecords(d)
+	if g.problem != nil {
 		return nil, g.problem
 	}
 	g.placeGates()
@@ -70,7 +71,8 @@ func (g *graph) claimID(field, id string) {
 		g.problem = lease.CheckID(field, id)
 	}
 	if g.problem == nil && (g.byID[id] != nil || g.targets[id] != nil) {
-		g.problem = lease.Invalid(field, "%s is defined twice; stages, lanes, gates and conditions share one set of IDs", id)
+		g.problem = lease.Invalid(field,
+			"%s is defined twice; stages, lanes, gates and conditions share one set of IDs", id)
 	}
 }
 
@@ -103,7 +105,8 @@ func (g *graph) addUnits(d *Definition) {
 		add("lanes", i, &unit{id: l.ID, kind: KindLane, title: l.Title, owner: l.Owner, inside: true}, l.StageID)
 	}
 	for i, gate := range d.Gates {
-		add("gates", i, &unit{id: gate.ID, kind: KindGate, title: gate.Title, owner: gate.Owner, gate: &gate}, gate.StageID)
+		add("gates", i, &unit{id: gate.ID, kind: KindGate, title: gate.Title, owner: gate.Owner, gate: &gate},
+			gate.StageID)
 	}
 }
 
@@ -156,7 +159,8 @@ func (u *unit) lanes() []*unit {
 func (g *graph) addRecords(d *Definition) {
 	for i, r := range d.Records {
 		switch field := at("acceptance_records", i, "target_id"); {
-		case r.TargetKind == "work_item" || r.TargetKind == "custom" || r.TargetID == d.Header.ID || g.targets[r.TargetID] != nil:
+		case r.TargetKind == "work_item" || r.TargetKind == "custom" || r.TargetID == d.Header.ID ||
+			g.targets[r.TargetID] != nil:
 		default:
 			if u := g.find(field, r.TargetID, r.TargetKind); !r.At.Before(u.recorded.At) {
 				u.recorded = r
@@ -168,14 +172,18 @@ func (g *graph) addRecords(d *Definition) {
 // placeGates works out what a gate's stage means for it. One that no edge feeds
 // checks the stage's lanes or, failing those, whatever led to the stage.
 func (g *graph) placeGates() {
-	gates := slices.DeleteFunc(slices.Clone(g.units), func(u *unit) bool { return u.kind != KindGate || u.stage == nil })
+	gates := slices.DeleteFunc(slices.Clone(g.units), func(u *unit) bool {
+		return u.kind != KindGate || u.stage == nil
+	})
 	for _, gate := range gates {
 		gate.inside = !(moment{gate.stage, false}).follows(moment{gate, true})
 	}
 	for _, gate := range gates {
 		for _, candidates := range [][]*unit{gate.stage.lanes(), slices.Clone(gate.stage.upstream)} {
 			if len(gate.upstream) == 0 {
-				gate.upstream = slices.DeleteFunc(candidates, func(u *unit) bool { return moment{u, true}.follows(moment{gate, true}) })
+				gate.upstream = slices.DeleteFunc(candidates, func(u *unit) bool {
+					return moment{u, true}.follows(moment{gate, true})
+				})
 			}
 		}
 	}
@@ -266,10 +274,12 @@ func cycle(trail []moment) error {
 	for _, m := range slices.Backward(trail) {
 		ids = append(ids, m.id)
 	}
-	if ids = slices.Compact(ids); len(ids) == 1 {
+	ids = slices.Compact(ids)
+	if len(ids) == 1 {
 		ids = append(ids, ids[0])
 	}
-	err := lease.Errorf(lease.CodeCycle, "these parts of the flow would wait for each other: %s", text.Shorten(strings.Join(ids, " -> "), 1000))
+	err := lease.Errorf(lease.CodeCycle, "these parts of the flow would wait for each other: %s",
+		text.Shorten(strings.Join(ids, " -> "), 1000))
 	err.Details.Field = "flow_edges"
 	return err.Hint("remove one of their edges or conditions")
 }

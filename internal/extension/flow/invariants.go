@@ -23,11 +23,15 @@ const (
 
 var flowFiles = &audit.Files[Flow]{
 	Path: dir, Code: "illegal_flow_change", Decode: decodeFlow,
-	Present: []audit.Invariant[Flow]{audit.Check("flow-change", func(c *audit.Change[Flow]) error { return checkFile(c.Step, c.Was, c.Is) })},
+	Present: []audit.Invariant[Flow]{
+		audit.Check("flow-change", func(c *audit.Change[Flow]) error { return checkFile(c.Step, c.Was, c.Is) }),
+	},
 	Removed: audit.Forbidden[Flow]("flow-kept", "a flow was removed"),
 }
 
-var flowsEvaluated = []audit.Invariant[gitstore.Commit]{audit.Check("flow-outcome", func(c *audit.Change[gitstore.Commit]) error { return checkOutcomes(c.Step) })}
+var flowsEvaluated = []audit.Invariant[gitstore.Commit]{
+	audit.Check("flow-outcome", func(c *audit.Change[gitstore.Commit]) error { return checkOutcomes(c.Step) }),
+}
 
 func checkFile(s *audit.Step, was, is *Flow) error {
 	notesOf(s).mayRelease = true
@@ -50,7 +54,8 @@ func checkFile(s *audit.Step, was, is *Flow) error {
 	if err := checkBlockers(s, was, is); err != nil {
 		return err
 	}
-	return audit.ErrorIf(!reflect.DeepEqual(was.Document, is.Document) && !s.May(LoadsFlows), "only flow load changes a flow's definition")
+	return audit.ErrorIf(!reflect.DeepEqual(was.Document, is.Document) && !s.May(LoadsFlows),
+		"only flow load changes a flow's definition")
 }
 
 // checkApprovals checks each new approval by asking for it again on the board as it was.
@@ -67,7 +72,9 @@ func checkApprovals(s *audit.Step, was, is *Flow) error {
 			return errors.New("only flow approve approves, and only a part of the flow")
 		}
 		asked := Approval{ID: was.Subject(approval), Agent: s.Agent, At: s.At, Notes: approval.Notes}
-		due, err := was.Evaluate(worldOf(s.Before, s.Before.Item, s.At)).Approve(Approver{Approval: asked, Roles: s.Roles, OwnWork: policy.SelfAcceptance})
+		due, err := was.Evaluate(worldOf(s.Before, s.Before.Item, s.At)).Approve(Approver{
+			Approval: asked, Roles: s.Roles, OwnWork: policy.SelfAcceptance,
+		})
 		if err != nil {
 			return err
 		}
@@ -149,7 +156,8 @@ func checkItem(s *audit.Step, was, is *lease.Item) error {
 	if f == nil || !f.Holds(is.Lane, is.ID()) || is.Imported {
 		return fmt.Errorf("the lane %s does not hold the item", is.Lane)
 	}
-	advances := (is.ClaimID != "" && is.ClaimID != earlier.ClaimID) || (is.Completion != nil && earlier.Completion == nil)
+	advances := (is.ClaimID != "" && is.ClaimID != earlier.ClaimID) ||
+		(is.Completion != nil && earlier.Completion == nil)
 	switch {
 	case f.Lapsed(s.At):
 		return errors.New("the flow rests on an exception that has lapsed")

@@ -33,7 +33,8 @@ func currentFlows(v *engine.View) (*flows, error) {
 	for _, f := range all {
 		if f.Lapsed(v.Now) {
 			loaded.stored[f.ID()] = f.Outcome
-			if f.Outcome, err = evaluate(v, f).Decide(); err != nil {
+			f.Outcome, err = evaluate(v, f).Decide()
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -121,7 +122,8 @@ func emit(v *engine.View, item *lease.Item, draft *lease.Draft) error {
 	item.WorkItem.Kind = cmp.Or(lease.Kind(f.Lane(draft.Lane).WorkKind), item.WorkItem.Kind)
 	// Requirements apply by kind, so falling back to the default would shed them.
 	if !slices.Contains(lease.Kinds(), item.WorkItem.Kind) {
-		return lease.Invalid("kind", "the lane %s emits %q, which is not a kind of work", draft.Lane, item.WorkItem.Kind).
+		return lease.Invalid("kind", "the lane %s emits %q, which is not a kind of work",
+			draft.Lane, item.WorkItem.Kind).
 			Hint("give the item a kind, or correct emits_work_kind and load the flow again")
 	}
 	return nil
@@ -148,8 +150,10 @@ func updateFlows(tx *engine.Tx) (released []string, err error) {
 		}
 		stored, lapsed := flows.stored[f.ID()]
 		for _, lane := range slices.Sorted(maps.Keys(f.Work)) {
-			if closed := outcome.Closed[lane]; !slices.Equal(closed, f.Closed[lane]) || (lapsed && !slices.Equal(closed, stored.Closed[lane])) {
-				if released, err = reblock(tx, f.Work[lane], closed, released); err != nil {
+			if closed := outcome.Closed[lane]; !slices.Equal(closed, f.Closed[lane]) ||
+				(lapsed && !slices.Equal(closed, stored.Closed[lane])) {
+				released, err = reblock(tx, f.Work[lane], closed, released)
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -182,7 +186,8 @@ func reblock(tx *engine.Tx, ids []string, blockers []lease.Blocker, released []s
 		}
 		if before := item.Status(); before.Open() {
 			item.Await(blockers)
-			if tx.Save(item); before != lease.Ready && item.Status() == lease.Ready {
+			tx.Save(item)
+			if before != lease.Ready && item.Status() == lease.Ready {
 				released = append(released, id)
 			}
 		}

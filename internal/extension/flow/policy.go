@@ -16,12 +16,15 @@ func (e *Evaluation) unsatisfied(u *unit, c *check) (waits []wait) {
 		required = *u.gate
 	}
 	needsApproval := c.policy == ownerApproval || c.policy == customPolicy || len(c.upstream) == 0
-	if c.policy == upstreamAccepted && !needsApproval && len(required.Artifacts)+len(required.Validations)+len(required.Requirements) == 0 {
+	if c.policy == upstreamAccepted && !needsApproval &&
+		len(required.Artifacts)+len(required.Validations)+len(required.Requirements) == 0 {
 		return nil
 	}
 	work := e.workOf(c.upstream...)
 	lacks := func(what, id string, has func(*lease.Completion) bool) {
-		if !slices.ContainsFunc(work, func(item *lease.Item) bool { return item.Completion != nil && has(item.Completion) }) {
+		if !slices.ContainsFunc(work, func(item *lease.Item) bool {
+			return item.Completion != nil && has(item.Completion)
+		}) {
 			waits = append(waits, wait{missing: what + " " + id})
 		}
 	}
@@ -33,7 +36,9 @@ func (e *Evaluation) unsatisfied(u *unit, c *check) (waits []wait) {
 	}
 	for _, id := range required.Validations {
 		lacks("validation", id, func(done *lease.Completion) bool {
-			return slices.ContainsFunc(done.Evidence, func(evidence lease.Evidence) bool { return evidence.RequirementID == id })
+			return slices.ContainsFunc(done.Evidence, func(evidence lease.Evidence) bool {
+				return evidence.RequirementID == id
+			})
 		})
 	}
 	if c.policy == complianceSatisfied || len(required.Requirements) > 0 {
@@ -81,7 +86,9 @@ func (e *Evaluation) unapproved(u *unit, id string, work []*lease.Item, why stri
 	if slices.ContainsFunc(e.Approvals, func(a Approval) bool { return a.ID == id && a.Work == digest }) {
 		return nil
 	}
-	return []wait{{missing: fmt.Sprintf("the approval of %s %s by %s%s", u.kind, u.id, u.owner, why), approval: id, work: work}}
+	return []wait{
+		{missing: fmt.Sprintf("the approval of %s %s by %s%s", u.kind, u.id, u.owner, why), approval: id, work: work},
+	}
 }
 
 func digestOf(u *unit, work []*lease.Item) string {

@@ -79,7 +79,9 @@ type FlowRow struct {
 
 // queryFlows answers one of the six queries.
 func queryFlows(ctx context.Context, b *engine.Board, q FlowQuery) (*FlowQueryResult, error) {
-	kinds := []FlowQueryKind{FlowSummary, PendingGates, ReleaseReadyGates, UnreleasedStages, LaneAcceptanceGaps, BlockedWork}
+	kinds := []FlowQueryKind{
+		FlowSummary, PendingGates, ReleaseReadyGates, UnreleasedStages, LaneAcceptanceGaps, BlockedWork,
+	}
 	if err := lease.OneOf("query_kind", q.Kind, kinds); err != nil {
 		return nil, err
 	}
@@ -126,11 +128,13 @@ func flowRows(v *engine.View, s *FlowState, q *FlowQuery) (rows []FlowRow, err e
 				if work.Status.Delivered() {
 					state = Accepted
 				}
-				row.WorkItemIDs, row.AcceptanceStates = append(row.WorkItemIDs, work.ID), append(row.AcceptanceStates, state)
+				row.WorkItemIDs, row.AcceptanceStates = append(row.WorkItemIDs, work.ID), append(row.AcceptanceStates,
+					state)
 			}
 			rows = append(rows, row)
 		case q.Kind == BlockedWork:
-			if rows, err = blockedRows(v, rows, &u, q.TargetAgent); err != nil {
+			rows, err = blockedRows(v, rows, &u, q.TargetAgent)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -153,7 +157,10 @@ func (s *FlowState) unit(id string) *Unit {
 }
 
 func (s *FlowState) gateRow(u *Unit) FlowRow {
-	row := FlowRow{GateID: u.ID, GateTitle: u.Title, GateKind: u.GateKind, OwnerRole: u.Owner, WaitsFor: u.WaitsFor, AcceptanceStates: []string{}}
+	row := FlowRow{
+		GateID: u.ID, GateTitle: u.Title, GateKind: u.GateKind, OwnerRole: u.Owner, WaitsFor: u.WaitsFor,
+		AcceptanceStates: []string{},
+	}
 	for _, id := range u.After {
 		state := s.unit(id).Status
 		if state != Accepted && state != Completed {

@@ -65,7 +65,8 @@ func (r *FlowsResult) Render(pg *ui.Page) {
 	}
 }
 
-// topUnits returns the stages in the document's order, with each gate that has no stage before the first one that waits for it.
+// topUnits returns the stages in the document's order, with each gate that has no stage before the first
+// one that waits for it.
 func topUnits(units []Unit) (top []Unit) {
 	for _, u := range units {
 		if u.StageID != "" {
@@ -92,7 +93,8 @@ func addUnit(pg *ui.Page, t *ui.Table, u *Unit, lead, margin string) {
 		note = ui.Faint("waits for " + pg.Some(u.WaitsFor, "; "))
 	}
 	t.Rows = append(t.Rows, ui.Row{Margin: ui.Faint(margin), Cells: []ui.Phrase{
-		ui.Concat(ui.Faint(lead+u.Kind+" "), ui.Strong(u.ID)), ui.Toned(unitTone(u.Status), u.Status), ui.Plain(u.Title), note,
+		ui.Concat(ui.Faint(lead+u.Kind+" "), ui.Strong(u.ID)), ui.Toned(unitTone(u.Status),
+			u.Status), ui.Plain(u.Title), note,
 	}})
 }
 
@@ -126,9 +128,11 @@ func (r *FlowQueryResult) Render(pg *ui.Page) {
 					waiting = append(waiting, id)
 				}
 			}
-			t.Add(ui.Strong(row.LaneID), ui.Plain(row.LaneTitle), ui.Labelled("to accept:", ui.Plain(pg.Some(waiting, ", "))))
+			t.Add(ui.Strong(row.LaneID), ui.Plain(row.LaneTitle),
+				ui.Labelled("to accept:", ui.Plain(pg.Some(waiting, ", "))))
 		case BlockedWork:
-			t.Add(ui.Strong(row.WorkItemID), ui.Plain(row.Title), ui.Concat(ui.Plain(row.Summary), ui.Faint(" ("+row.BlockerCode+")")))
+			t.Add(ui.Strong(row.WorkItemID), ui.Plain(row.Title),
+				ui.Concat(ui.Plain(row.Summary), ui.Faint(" ("+row.BlockerCode+")")))
 		}
 	}
 	pg.Table(t)
@@ -154,7 +158,8 @@ func (r *FlowsResult) WriteMermaid(w io.Writer) error {
 				node(top, "  ")
 				continue
 			}
-			ui.Printf(out, "  subgraph %s[\"%s\"]\n", names[top.ID], ui.MermaidText(top.Title+" ("+unitWords(top.Status)+")"))
+			ui.Printf(out, "  subgraph %s[\"%s\"]\n",
+				names[top.ID], ui.MermaidText(top.Title+" ("+unitWords(top.Status)+")"))
 			for _, part := range f.Units {
 				if part.StageID == top.ID {
 					node(part, "    ")

@@ -50,7 +50,10 @@ func (e *Evaluation) Units() ([]Unit, error) {
 }
 
 func (e *Evaluation) describe(u *unit) Unit {
-	d := Unit{ID: u.id, Kind: u.kind, Title: u.title, Owner: u.owner, After: []string{}, WaitsFor: []string{}, Gates: []string{}, Work: []Work{}}
+	d := Unit{
+		ID: u.id, Kind: u.kind, Title: u.title, Owner: u.owner, After: []string{}, WaitsFor: []string{},
+		Gates: []string{}, Work: []Work{},
+	}
 	if u.stage != nil {
 		d.StageID = u.stage.id
 	}
@@ -86,7 +89,8 @@ func (e *Evaluation) describe(u *unit) Unit {
 		d.Status = Unreleased
 	case onlyApproval:
 		d.Status = AwaitingApproval
-	case len(d.Work) > 0 && !slices.ContainsFunc(d.Work, func(w Work) bool { return w.Status != lease.Completed && !w.Status.Delivered() }):
+	case len(d.Work) > 0 &&
+		!slices.ContainsFunc(d.Work, func(w Work) bool { return w.Status != lease.Completed && !w.Status.Delivered() }):
 		d.Status = Completed
 	default:
 		d.Status = Released

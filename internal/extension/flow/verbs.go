@@ -22,9 +22,10 @@ type FlowResult struct {
 }
 
 var loadFlowCommand = &engine.Command{
-	Usage:   "flow load FILE",
-	Short:   "Add a flow, or replace the one with its ID",
-	Help:    "Load an orchestration document, JSON or YAML. Items then join its lanes with create --lane, or with lane in a plan.",
+	Usage: "flow load FILE",
+	Short: "Add a flow, or replace the one with its ID",
+	Help: "Load an orchestration document, JSON or YAML. " +
+		"Items then join its lanes with create --lane, or with lane in a plan.",
 	Example: `  acop flow load release.yaml`,
 }
 
@@ -79,7 +80,8 @@ func inherit(tx *engine.Tx, loaded, earlier *Flow) error {
 			if item, err := tx.Get(id); err != nil {
 				return err
 			} else if !item.Status().Terminal() {
-				return lease.Invalid("lanes", "%s is gone, but %s is still in it", lane.ID, id).Hint("keep the lane, or first move, cancel or consume its items")
+				return lease.Invalid("lanes", "%s is gone, but %s is still in it", lane.ID, id).
+					Hint("keep the lane, or first move, cancel or consume its items")
 			}
 		}
 		delete(earlier.Work, lane.ID)
@@ -96,11 +98,13 @@ func doubts(v *engine.View, f *Flow) (warnings []string, err error) {
 	}
 	for _, gate := range f.Gates {
 		for _, id := range catalog.Lacking(gate.Requirements) {
-			warnings = append(warnings, "gate "+gate.ID+" stays closed until the requirement "+id+" is loaded with acop compliance load")
+			warnings = append(warnings,
+				"gate "+gate.ID+" stays closed until the requirement "+id+" is loaded with acop compliance load")
 		}
 	}
 	for _, lane := range f.Lanes {
-		if err := lease.OneOf("emits_work_kind", lease.Kind(lane.WorkKind), lease.Kinds()); err != nil && lane.WorkKind != "" {
+		if err := lease.OneOf("emits_work_kind", lease.Kind(lane.WorkKind), lease.Kinds()); err != nil &&
+			lane.WorkKind != "" {
 			warnings = append(warnings, "the items of lane "+lane.ID+" must give their own kind: "+err.Error())
 		}
 	}
@@ -135,18 +139,23 @@ func approveFlow(ctx context.Context, b *engine.Board, req ApproveRequest) (*Flo
 		}
 		at := slices.IndexFunc(flows.all, func(f *Flow) bool { return f.Defines(req.ID) })
 		if at < 0 {
-			return nil, lease.Errorf(lease.CodeRecordNotFound, "no flow has a gate, lane, stage or condition %s", req.ID).Hint("acop flow show")
+			return nil, lease.Errorf(lease.CodeRecordNotFound, "no flow has a gate, lane, stage or condition %s",
+				req.ID).Hint("acop flow show")
 		}
 		f := flows.all[at]
 		given, err := evaluate(tx.View, f).Approve(Approver{
-			Approval: Approval{ID: req.ID, Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, Roles: tx.Roles, As: req.Role, OwnWork: policy.SelfAcceptance,
+			Approval: Approval{
+				ID: req.ID, Agent: tx.Agent, At: tx.Now, Notes: req.Notes,
+			}, Roles: tx.Roles, As: req.Role, OwnWork: policy.SelfAcceptance,
 		})
 		var released []string
 		if len(given) > 0 && err == nil {
 			f.Approvals, tx.Record.Subject = append(f.Approvals, given...), "flow: approve "+req.ID
 			released, err = updateFlows(tx)
 		}
-		return &FlowResult{FlowID: f.ID(), TargetID: req.ID, Changed: len(given) > 0, Released: engine.OrEmpty(released)}, err
+		return &FlowResult{
+			FlowID: f.ID(), TargetID: req.ID, Changed: len(given) > 0, Released: engine.OrEmpty(released),
+		}, err
 	})
 }
 

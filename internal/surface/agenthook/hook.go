@@ -90,7 +90,8 @@ func (h *Hook) start(ctx context.Context) (string, error) {
 		if h.Brief == "" {
 			return "", nil
 		}
-		return "acop started you on one item, and keeps its lease. Claim nothing else. Your task is in the file " + h.Brief, nil
+		return "acop started you on one item, and keeps its lease. Claim nothing else. Your task is in the file " +
+			h.Brief, nil
 	}
 	board, err := h.Open(ctx, h.paused())
 	if err != nil {
@@ -112,7 +113,8 @@ func (h *Hook) edit(ctx context.Context, e Event) (string, error) {
 		}
 		if holdings == nil {
 			var err error
-			if holdings, err = h.holdings(ctx, true); err != nil {
+			holdings, err = h.holdings(ctx, true)
+			if err != nil {
 				return "", err
 			}
 		}
@@ -121,7 +123,8 @@ func (h *Hook) edit(ctx context.Context, e Event) (string, error) {
 			worker := grant.Claim.Worker
 			own := worker == holdings.Agent || (tree.GitDir != h.Repo.GitDir && worker == settings.Agent(tree, ""))
 			if !own && grant.Touched([]string{path}) >= 0 {
-				return fmt.Sprintf("acop: %s. You are %s. Leave this file alone, or write to its holder: acop post %s TEXT",
+				return fmt.Sprintf(
+					"acop: %s. You are %s. Leave this file alone, or write to its holder: acop post %s TEXT",
 					text.Line(grant.Conflict("this edit", path, holdings.Now).Message), text.Line(holdings.Agent),
 					text.ShellWord(grant.Claim.WorkItemID)), nil
 			}
@@ -144,7 +147,8 @@ func (h *Hook) locate(ctx context.Context, file string) (*git.Repo, string) {
 		if dir == withoutLinks(h.Repo.Root) {
 			return h.Repo, filepath.ToSlash(path)
 		}
-		if tree, err := git.Discover(ctx, dir); err == nil && withoutLinks(tree.CloneDir()) == withoutLinks(h.Repo.CloneDir()) {
+		if tree, err := git.Discover(ctx, dir); err == nil &&
+			withoutLinks(tree.CloneDir()) == withoutLinks(h.Repo.CloneDir()) {
 			return tree, filepath.ToSlash(path)
 		}
 	}
@@ -178,7 +182,8 @@ func (h *Hook) renew(ctx context.Context) (string, error) {
 	lost := func(grant *lease.Grant) {
 		if h.firstTime("lost " + grant.Claim.ID) {
 			item := text.ShellWord(grant.Claim.WorkItemID)
-			news = append(news, fmt.Sprintf("acop: your lease on %s is gone. Stop editing, unless acop claim %[1]s succeeds.", item))
+			news = append(news,
+				fmt.Sprintf("acop: your lease on %s is gone. Stop editing, unless acop claim %[1]s succeeds.", item))
 		}
 	}
 	for _, grant := range holdings.Lost {
@@ -230,6 +235,8 @@ func (h *Hook) remind(ctx context.Context, e Event) (string, error) {
 	if len(items) == 0 {
 		return "", nil
 	}
-	return "acop: you still hold " + strings.Join(items, ", ") + `. If the work is done, commit it and run acop complete. ` +
-		`If you give it up, run acop release --reason "why". If you are only waiting for the user, say so and stop.`, nil
+	return "acop: you still hold " + strings.Join(items,
+			", ") + `. If the work is done, commit it and run acop complete. ` +
+			`If you give it up, run acop release --reason "why". If you are only waiting for the user, say so and stop.`,
+		nil
 }

@@ -37,7 +37,8 @@ func (a *app) answerHook(ctx context.Context) (none agenthook.Reply, err error) 
 	if err := json.NewDecoder(a.env.Stdin).Decode(&event); err != nil {
 		return none, fmt.Errorf("standard input must be a hook's event, as a JSON object: %w", err)
 	}
-	if event.Dir, err = filepath.Abs(cmp.Or(a.dir, event.Dir)); err != nil {
+	event.Dir, err = filepath.Abs(cmp.Or(a.dir, event.Dir))
+	if err != nil {
 		return none, err
 	}
 	a.dir, a.timeout = event.Dir, cmp.Or(a.timeout, agenthook.Timeout)

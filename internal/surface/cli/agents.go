@@ -63,43 +63,49 @@ func (a *app) mcpCommand() *cobra.Command {
 }
 
 // checkoutBoard is a board whose claims and completions know the code, as those of the commands do.
-func (a *app) checkoutBoard(ctx context.Context, completions *checkout.Background, agent, key string) (engine.Service, error) {
+func (a *app) checkoutBoard(
+	ctx context.Context, completions *checkout.Background, agent, key string,
+) (engine.Service, error) {
 	w, err := a.workspace(ctx, agent, key)
 	inherited := a.env.Getenv("ACOP_CLAIM")
-	board := engine.Override(w.Board, engine.Claim, func(ctx context.Context, req engine.ClaimRequest) (*engine.ClaimResult, error) {
-		directory, roots := mcpserver.Place(ctx)
-		repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
-		if err != nil && directory != "" {
-			return nil, err
-		}
-		// Unclear roots stop no claim: its start counts only for work that descends from it.
-		if repo = cmp.Or(repo, w.Repo); repo != nil {
-			req.StartCommit, err = repo.Resolve(ctx, "HEAD")
+	board := engine.Override(w.Board, engine.Claim,
+		func(ctx context.Context, req engine.ClaimRequest) (*engine.ClaimResult, error) {
+			directory, roots := mcpserver.Place(ctx)
+			repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
+			if err != nil && directory != "" {
+				return nil, err
+			}
+			// Unclear roots stop no claim: its start counts only for work that descends from it.
+			repo = cmp.Or(repo, w.Repo)
+			if repo != nil {
+				req.StartCommit, err = repo.Resolve(ctx, "HEAD")
+				if err != nil {
+					return nil, err
+				}
+			}
+			return engine.Claim.Call(ctx, w.Board, req)
+		})
+	board = engine.Override(board, engine.Ask,
+		func(ctx context.Context, req engine.AskRequest) (*engine.QuestionResult, error) {
+			directory, roots := mcpserver.Place(ctx)
+			repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
 			if err != nil {
 				return nil, err
 			}
-		}
-		return engine.Claim.Call(ctx, w.Board, req)
-	})
-	board = engine.Override(board, engine.Ask, func(ctx context.Context, req engine.AskRequest) (*engine.QuestionResult, error) {
-		directory, roots := mcpserver.Place(ctx)
-		repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
-		if err != nil {
-			return nil, err
-		}
-		there := w
-		there.Repo, req.Inherited = repo, inherited
-		return saveAndAsk(ctx, there, req)
-	})
-	return engine.Override(board, engine.Complete, func(ctx context.Context, req engine.CompleteRequest) (*engine.ClaimResult, error) {
-		directory, roots := mcpserver.Place(ctx)
-		repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
-		if err != nil {
-			return nil, err
-		}
-		there := w
-		there.Repo, req.Inherited = repo, inherited
-		// A runner starts its agent in the checkout that it means.
-		return completions.Complete(ctx, there, agent, directory != "" || inherited != "", req)
-	}), err
+			there := w
+			there.Repo, req.Inherited = repo, inherited
+			return saveAndAsk(ctx, there, req)
+		})
+	return engine.Override(board, engine.Complete,
+		func(ctx context.Context, req engine.CompleteRequest) (*engine.ClaimResult, error) {
+			directory, roots := mcpserver.Place(ctx)
+			repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
+			if err != nil {
+				return nil, err
+			}
+			there := w
+			there.Repo, req.Inherited = repo, inherited
+			// A runner starts its agent in the checkout that it means.
+			return completions.Complete(ctx, there, agent, directory != "" || inherited != "", req)
+		}), err
 }

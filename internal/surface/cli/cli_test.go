@@ -17,12 +17,16 @@ func testEnv(stdout, stderr io.Writer, args ...string) Env {
 }
 
 func TestParseTTL(t *testing.T) {
-	for given, want := range map[string]int64{"90": 90, "90s": 90, "30m": 1800, "1.5h": 5400, "7d": 604800, "1d12h": 129600, "0.5d": 43200} {
+	for given, want := range map[string]int64{
+		"90": 90, "90s": 90, "30m": 1800, "1.5h": 5400, "7d": 604800, "1d12h": 129600, "0.5d": 43200,
+	} {
 		if got, err := parseTTL(given); got != want || err != nil {
 			t.Errorf("parseTTL(%q) = %d, %v; want %d", given, got, err, want)
 		}
 	}
-	for _, given := range []string{"", "0", "0s", "-5", "-1d", "500ms", "1.5", "soon", "d", "1d2", "1d-2h", "999999d", "99999999999999999999"} {
+	for _, given := range []string{
+		"", "0", "0s", "-5", "-1d", "500ms", "1.5", "soon", "d", "1d2", "1d-2h", "999999d", "99999999999999999999",
+	} {
 		if got, err := parseTTL(given); err == nil {
 			t.Errorf("parseTTL(%q) = %d, want an error", given, got)
 		}
@@ -49,7 +53,8 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("no space left
 func TestLostOutputExitsOne(t *testing.T) {
 	for _, args := range [][]string{{"--version"}, {"--version", "--json"}, {"--help"}} {
 		var stderr strings.Builder
-		if status := Main(t.Context(), testEnv(fullDisk{}, &stderr, args...)); status != 1 || !strings.Contains(stderr.String(), "no space left") {
+		if status := Main(t.Context(), testEnv(fullDisk{}, &stderr, args...)); status != 1 ||
+			!strings.Contains(stderr.String(), "no space left") {
 			t.Errorf("%v: exit status %d and %q, want 1 and the cause", args, status, stderr.String())
 		}
 	}

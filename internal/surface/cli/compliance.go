@@ -30,7 +30,8 @@ func (a *app) complianceCommand() *cobra.Command {
 	formatFlag(a, report, as{"table", nil}, as{"json", func(w io.Writer, result *compliance.MatrixResult) error {
 		return writeJSON(w, compliance.Document{ProtocolVersion: lease.Version, Content: result.ComplianceContent})
 	}}, as{"markdown", render.MatrixMarkdown}, as{"csv", render.MatrixCSV})
-	return family("compliance", "Hold work to requirements, with evidence, exceptions and policy gates", load.Example, a.approveItemCommand())
+	return family("compliance", "Hold work to requirements, with evidence, exceptions and policy gates", load.Example,
+		a.approveItemCommand())
 }
 
 // approveItemCommand records evidence of one kind.
@@ -41,7 +42,8 @@ func (a *app) approveItemCommand() *cobra.Command {
 		Notes string `flag:"notes" help:"<TEXT> to keep with the approval"`
 	}
 	cmd := a.fromRow(compliance.RecordEvidence.Row, &engine.Command{
-		Usage: "approve ID --role ROLE", Short: "Give the approval that a policy gate asks of a role", Items: engine.AnyItem,
+		Usage: "approve ID --role ROLE", Short: "Give the approval that a policy gate asks of a role",
+		Items:   engine.AnyItem,
 		Example: `  acop compliance approve api --role release_manager`,
 		Flags:   map[string]string{"kind": "", "requirement": "", "failed": "", "uri": "", "artifact": ""},
 	}, &req)
@@ -54,8 +56,10 @@ func (a *app) approveItemCommand() *cobra.Command {
 func (a *app) refineExcept() {
 	cmd, req := refine(a, compliance.GrantException)
 	cmd.Flags().Var(funcValue(func(s string) (err error) {
-		if req.ExpiresAt, err = time.Parse(time.RFC3339, s); err != nil {
-			if req.TTLSeconds, err = parseTTL(s); err != nil {
+		req.ExpiresAt, err = time.Parse(time.RFC3339, s)
+		if err != nil {
+			req.TTLSeconds, err = parseTTL(s)
+			if err != nil {
 				return errors.New("write a duration such as 7d, or a time such as 2030-01-31T09:00:00Z")
 			}
 		}

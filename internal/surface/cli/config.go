@@ -36,7 +36,8 @@ func (a *app) refineConfig() {
 		switch {
 		case len(args) == 1:
 			writesText(a, cmd, func(result *engine.ConfigResult) error {
-				return a.writeLine(fmt.Sprint(reflect.ValueOf(result.Policy).FieldByName(request.Type().Field(at).Name)))
+				return a.writeLine(
+					fmt.Sprint(reflect.ValueOf(result.Policy).FieldByName(request.Type().Field(at).Name)))
 			})
 		case a.offline:
 			return misuse(cmd, "a change needs the board's owner; leave out --offline")

@@ -53,7 +53,8 @@ func (a *app) refineCreate() {
 			ID: f.ID, Title: f.Title, Summary: f.Summary, Kind: f.Kind, Priority: f.Priority,
 			Paths: f.Paths, Symbols: f.Symbols, TargetAgent: f.For, Branch: f.Branch, Repo: f.Repo,
 		}
-		if draft.HasScore = f.Score != nil; draft.HasScore {
+		draft.HasScore = f.Score != nil
+		if draft.HasScore {
 			draft.WorkItem.Actionability = *f.Score
 		}
 		for _, id := range f.Requires {

@@ -56,7 +56,8 @@ func refine[Q any, R engine.Result](a *app, verb engine.Verb[Q, R]) (*cobra.Comm
 func (a *app) do(ctx context.Context, row *engine.Row, request any) (_ engine.Result, err error) {
 	if row == admin.Upgrade.Row && a.env.Getenv("ACOP_URL") != "" {
 		// An upgrade cannot be undone, and this clone's board need not be the server's.
-		return nil, lease.Errorf(lease.CodeUsage, "upgrade runs in a clone, not through the server that ACOP_URL names").
+		return nil, lease.Errorf(lease.CodeUsage,
+			"upgrade runs in a clone, not through the server that ACOP_URL names").
 			Hint("unset ACOP_URL, and run it in a clone of the board's repository")
 	}
 	var board engine.Service
@@ -69,7 +70,8 @@ func (a *app) do(ctx context.Context, row *engine.Row, request any) (_ engine.Re
 		return nil, err
 	}
 	result, err := board.Do(ctx, row, reflect.ValueOf(request).Elem().Interface())
-	if ended, ok := result.(*engine.ItemResult); ok && err == nil && (row == engine.Consume.Row || row == engine.Cancel.Row) {
+	if ended, ok := result.(*engine.ItemResult); ok && err == nil &&
+		(row == engine.Consume.Row || row == engine.Cancel.Row) {
 		trees := checkout.Clone{Board: board, Repo: a.repo(ctx)}
 		ended.Warnings = append(ended.Warnings, trees.Tidy(ctx)...)
 	}

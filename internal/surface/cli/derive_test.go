@@ -48,7 +48,8 @@ type sample struct {
 
 func parseSample(line string) (got sample, err error) {
 	root := &cobra.Command{Use: "acop", SilenceErrors: true, SilenceUsage: true}
-	root.AddCommand((&app{}).bind(&cobra.Command{Use: "try ID [REASON]", Run: func(*cobra.Command, []string) {}}, &got, nil))
+	root.AddCommand((&app{}).bind(&cobra.Command{Use: "try ID [REASON]", Run: func(*cobra.Command, []string) {}}, &got,
+		nil))
 	root.SetArgs(strings.Fields("try " + line))
 	err = root.Execute()
 	return got, err
@@ -57,7 +58,8 @@ func parseSample(line string) (got sample, err error) {
 func TestTagsGiveFlags(t *testing.T) {
 	got, err := parseSample("api a,b --name n --ttl 1h --status READY --status in-progress --side Left --title= --loud")
 	want := sample{
-		engine.ItemRequest{ID: "api", Reason: "a,b"}, "n", 2 * time.Second, 3600, []lease.Status{lease.Ready, lease.InProgress},
+		engine.ItemRequest{ID: "api", Reason: "a,b"}, "n", 2 * time.Second, 3600,
+		[]lease.Status{lease.Ready, lease.InProgress},
 		"left", new(""), true, engine.DefaultLimit,
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
@@ -110,7 +112,8 @@ func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
 		}
 	}
 	for _, cmd := range testRoot().Commands() {
-		if check(cmd); cmd.GroupID == "" {
+		check(cmd)
+		if cmd.GroupID == "" {
 			t.Errorf("%s is in no group, so the help leaves it out", cmd.Name())
 		}
 	}

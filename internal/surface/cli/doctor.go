@@ -8,9 +8,10 @@ import (
 
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "doctor",
-		Short:   "Check git, the remote, push permission, identity and clock",
-		Long:    "Check the set-up, and give the fix for each fault. It writes nothing, and exits as the first failed check would.",
+		Use:   "doctor",
+		Short: "Check git, the remote, push permission, identity and clock",
+		Long: "Check the set-up, and give the fix for each fault. " +
+			"It writes nothing, and exits as the first failed check would.",
 		Example: `  acop doctor`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.repo(cmd.Context()) // It warns of misnamed settings.

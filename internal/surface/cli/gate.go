@@ -36,12 +36,14 @@ GitLab CI, also demand that it holds their accepted changes and nothing else. Se
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			g := a.gate(cmd.Context())
 			if req.Range == (gate.Range{}) {
-				if req.Range, err = g.ProposedRange(cmd.Context(), a.env.Getenv); err != nil {
+				req.Range, err = g.ProposedRange(cmd.Context(), a.env.Getenv)
+				if err != nil {
 					return err
 				}
 			}
 			result, err := g.Run(cmd.Context(), req)
-			if a.tellGitHub(result, err); err != nil {
+			a.tellGitHub(result, err)
+			if err != nil {
 				return err
 			}
 			return a.show(cmd, result)
@@ -78,7 +80,8 @@ func (a *app) tellGitHub(result *gate.Result, failure error) {
 func (a *app) refineConsume() {
 	cmd, req := refine(a, engine.Consume)
 	var span gate.Range
-	merged, consumeOne := cmd.Flags().Bool("merged", false, "every accepted item whose change is in the main branch"), cmd.RunE
+	merged, consumeOne := cmd.Flags().Bool("merged", false,
+		"every accepted item whose change is in the main branch"), cmd.RunE
 	a.bind(cmd, &span, map[string]string{
 		"base": "the main branch's <REV> before the merge (default: the head's parent)",
 		"head": "its <REV> after the merge (default: the remote's tip)",
@@ -90,7 +93,8 @@ func (a *app) refineConsume() {
 		case req.ID != "":
 			return consumeOne(cmd, args)
 		case !ranged:
-			if span, err = gate.PushedRange(a.env.Getenv); err != nil {
+			span, err = gate.PushedRange(a.env.Getenv)
+			if err != nil {
 				return err
 			}
 		}

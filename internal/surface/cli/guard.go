@@ -54,7 +54,8 @@ func (a *app) guard(ctx context.Context, prePush bool, messageFile string) (*gua
 	g := guard.Guard{Board: board, Repo: repo, Claim: a.env.Getenv("ACOP_CLAIM"), AllowStale: a.offline}
 	switch {
 	case messageFile != "":
-		if messageFile, err = filepath.Abs(messageFile); err != nil {
+		messageFile, err = filepath.Abs(messageFile)
+		if err != nil {
 			return nil, err
 		}
 		return g.Tag(ctx, messageFile, a.env.Getenv("ACOP_WORK_ITEM"))

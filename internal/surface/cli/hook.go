@@ -24,7 +24,8 @@ func (a *app) hookCommand() *cobra.Command {
 On an open board it refuses what the protocol forbids, but cannot tell a borrowed name.`,
 		Example: `  printf '#!/bin/sh\nexec acop hook pre-receive\n' > hooks/pre-receive && chmod +x hooks/pre-receive`,
 	}
-	cmd.Flags().StringArrayVar(&refs, "ref", []string{settings.DefaultRef, "refs/heads/acop-state"}, "a `REF` that holds a board; repeatable")
+	cmd.Flags().StringArrayVar(&refs, "ref", []string{settings.DefaultRef, "refs/heads/acop-state"},
+		"a `REF` that holds a board; repeatable")
 	cmd.Flags().Var(nonEmpty(&pin), "trust", "take only the signed board that comes from `COMMIT`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if pin != "" && !lease.IsObjectID(pin) {
@@ -43,7 +44,8 @@ On an open board it refuses what the protocol forbids, but cannot tell a borrowe
 				return misuse(cmd, "each line of standard input must be: OLD NEW REF")
 			}
 			if slices.Contains(refs, fields[2]) {
-				if err := table.Extensions.Trust(pin, a.stderr().Progress).Receive(cmd.Context(), store, commitOf(fields[0]), commitOf(fields[1])); err != nil {
+				if err := table.Extensions.Trust(pin, a.stderr().Progress).Receive(cmd.Context(), store,
+					commitOf(fields[0]), commitOf(fields[1])); err != nil {
 					return err
 				}
 			}
@@ -53,7 +55,8 @@ On an open board it refuses what the protocol forbids, but cannot tell a borrowe
 		}
 		return a.print(&engine.Reply{ProtocolVersion: lease.Version}, func() error { return nil })
 	}
-	return family("hook", "Run as a hook of a remote that you host, or of a coding agent", cmd.Example, cmd, a.agentHookCommand())
+	return family("hook", "Run as a hook of a remote that you host, or of a coding agent", cmd.Example, cmd,
+		a.agentHookCommand())
 }
 
 // commitOf reads git's zeros as no commit.

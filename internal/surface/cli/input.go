@@ -12,7 +12,9 @@ import (
 )
 
 // readFile parses a FILE argument: "-" for standard input, or a path from -C.
-func readFile[T any](ctx context.Context, a *app, name string, parse func(name string, r io.Reader) (T, error)) (T, error) {
+func readFile[T any](
+	ctx context.Context, a *app, name string, parse func(name string, r io.Reader) (T, error),
+) (T, error) {
 	var value T
 	done := make(chan error, 1)
 	// A read from a terminal or a pipe cannot be cancelled, only abandoned.

@@ -41,9 +41,13 @@ has a key of its own. After losing one, log in again under the same name; the le
 			if err != nil {
 				return err
 			}
-			result := &loginResult{Reply: engine.Reply{ProtocolVersion: lease.Version}, URL: base, Agent: a.ownName(cmd.Context())}
+			result := &loginResult{
+				Reply: engine.Reply{ProtocolVersion: lease.Version}, URL: base, Agent: a.ownName(cmd.Context()),
+			}
 			login := settings.Login{URL: base, Agent: result.Agent, Worktree: a.worktreeRoot(cmd.Context())}
-			result.File, err = settings.StoreToken(login, func() (string, error) { return a.obtainKey(cmd.Context(), result) })
+			result.File, err = settings.StoreToken(login, func() (string, error) {
+				return a.obtainKey(cmd.Context(), result)
+			})
 			if err != nil {
 				return err
 			}
@@ -56,10 +60,12 @@ has a key of its own. After losing one, log in again under the same name; the le
 // loginWarnings says when commands will not use the key of a login.
 func (a *app) loginWarnings(login settings.Login) (warnings []string) {
 	if strings.TrimSpace(a.env.Getenv("ACOP_TOKEN")) != "" {
-		warnings = append(warnings, "ACOP_TOKEN is set, and wins over the key of this login; unset it to act as "+login.Agent)
+		warnings = append(warnings,
+			"ACOP_TOKEN is set, and wins over the key of this login; unset it to act as "+login.Agent)
 	}
 	if logins, _ := settings.Logins(login.URL, ""); len(logins) > 1 {
-		warnings = append(warnings, "this machine has other keys for this server; to use this one, set ACOP_AGENT="+text.ShellWord(login.Agent))
+		warnings = append(warnings,
+			"this machine has other keys for this server; to use this one, set ACOP_AGENT="+text.ShellWord(login.Agent))
 	}
 	return warnings
 }
@@ -94,7 +100,8 @@ func (a *app) ownName(ctx context.Context) string {
 func (a *app) obtainKey(ctx context.Context, login *loginResult) (string, error) {
 	client := &httpapi.Client{URL: login.URL, Timeout: a.timeout}
 	var asked server.Enrolment
-	if err := client.Send(ctx, http.MethodPost, "enroll", map[string]string{"agent_name": login.Agent}, &asked); err != nil {
+	if err := client.Send(ctx, http.MethodPost, "enroll", map[string]string{"agent_name": login.Agent},
+		&asked); err != nil {
 		return "", err
 	}
 	a.stderr().AwaitingApproval(login.Agent, asked.ApproveURL)
@@ -104,7 +111,8 @@ func (a *app) obtainKey(ctx context.Context, login *loginResult) (string, error)
 		switch {
 		case err != nil && (!service.IsOutage(err) || a.env.Now().After(deadline)):
 			return "", err
-		case err != nil || polled.Request == nil || polled.Status == enroll.Pending || polled.Status == enroll.Approving:
+		case err != nil || polled.Request == nil || polled.Status == enroll.Pending ||
+			polled.Status == enroll.Approving:
 		case polled.APIKey != "":
 			login.Roles = polled.Roles
 			return polled.APIKey, nil
@@ -113,7 +121,8 @@ func (a *app) obtainKey(ctx context.Context, login *loginResult) (string, error)
 				Hint("%s", polled.NextStep)
 		}
 	}
-	return "", lease.Errorf(lease.CodeUnauthenticated, "stopped waiting for approval").Hint("acop login %s", text.ShellWord(login.URL))
+	return "", lease.Errorf(lease.CodeUnauthenticated, "stopped waiting for approval").
+		Hint("acop login %s", text.ShellWord(login.URL))
 }
 
 func whyNoKey(request *enroll.Request) string {
@@ -156,7 +165,8 @@ func (a *app) decideCommand(verdict, short string) *cobra.Command {
 	}
 	if verdict == "approve" {
 		a.enumFlag(cmd, &decision.Roles, "role", roleHelp, names(lease.Roles()))
-		cmd.Flags().BoolVar(&decision.Replace, "replace", false, "let the agent take a name in use, and revoke that name's other tokens")
+		cmd.Flags().BoolVar(&decision.Replace, "replace", false,
+			"let the agent take a name in use, and revoke that name's other tokens")
 	}
 	return cmd
 }

@@ -86,7 +86,8 @@ func (a *app) showEither(cmd *cobra.Command, result engine.Result, failure error
 	if failure == nil {
 		return a.show(cmd, result)
 	}
-	if a.partial = result; !a.json {
+	a.partial = result
+	if !a.json {
 		_ = a.show(cmd, result) // The failure matters more.
 	}
 	return failure
@@ -100,10 +101,12 @@ func (a *app) writeFailure(err *lease.Error) error {
 	if failure != nil {
 		return failure
 	}
-	if _, failure = fmt.Fprintf(a.env.Stdout, `%s,"error":`, object[:len(object)-1]); failure != nil {
+	_, failure = fmt.Fprintf(a.env.Stdout, `%s,"error":`, object[:len(object)-1])
+	if failure != nil {
 		return failure
 	}
-	if object, failure = text.JSON(err); failure != nil {
+	object, failure = text.JSON(err)
+	if failure != nil {
 		return failure
 	}
 	return a.writeLine(string(object) + "}")

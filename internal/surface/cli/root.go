@@ -19,7 +19,8 @@ var groups = []string{"Board", "Plan", "Work", "Review", "Look", "Agents", "Exte
 func (a *app) commands() []*cobra.Command {
 	a.refined, a.texts = map[*engine.Row]*cobra.Command{}, map[*cobra.Command]func(engine.Result) error{}
 	for _, refine := range []func(){
-		a.refineConfig, a.refineCreate, a.refineImport, a.refineExport, a.refineEdit, a.refineSupersede, a.refineClaim, a.refineRenew,
+		a.refineConfig, a.refineCreate, a.refineImport, a.refineExport, a.refineEdit, a.refineSupersede, a.refineClaim,
+		a.refineRenew,
 		a.refineComplete, a.refinePost, a.refineConsume, a.refineStatus, a.refineLog, a.refineList, a.refineGraph,
 		a.refineShow, a.refineAsk, a.refineReview, a.refineCreateToken, a.refineRoster,
 	} {
@@ -27,11 +28,15 @@ func (a *app) commands() []*cobra.Command {
 	}
 	all := slices.Concat(
 		in("Board", a.initCommand()),
-		in("Agents", a.primeCommand(), a.setupCommand(), a.guardCommand(), a.mcpCommand(), a.serveCommand(), a.loginCommand()),
+		in("Agents", a.primeCommand(), a.setupCommand(), a.guardCommand(), a.mcpCommand(), a.serveCommand(),
+			a.loginCommand()),
 		in("Agents",
-			family("token", "Make, list and revoke the tokens that acop serve takes", admin.CreateToken.Command.Example),
-			family("agents", "Keep the roster of a signed board, and let agents in", admin.AddAgent.Command.Example, a.allowedSignersCommand(),
-				a.decideCommand("approve", "Approve a request for access"), a.decideCommand("deny", "Deny a request for access"))),
+			family("token", "Make, list and revoke the tokens that acop serve takes",
+				admin.CreateToken.Command.Example),
+			family("agents", "Keep the roster of a signed board, and let agents in", admin.AddAgent.Command.Example,
+				a.allowedSignersCommand(),
+				a.decideCommand("approve", "Approve a request for access"), a.decideCommand("deny",
+					"Deny a request for access"))),
 		in("Extensions", a.flowCommand(), a.complianceCommand()),
 	)
 	for _, row := range table.Verbs {
@@ -45,12 +50,15 @@ func (a *app) commands() []*cobra.Command {
 		if family, _ := splitFamily(row.Command.Usage); family == "" {
 			all = append(all, cmd)
 		} else {
-			all[slices.IndexFunc(all, func(parent *cobra.Command) bool { return parent.Name() == family })].AddCommand(cmd)
+			all[slices.IndexFunc(all, func(parent *cobra.Command) bool {
+				return parent.Name() == family
+			})].AddCommand(cmd)
 		}
 	}
 	return slices.Concat(all,
 		in("Board", a.doctorCommand(), a.hookCommand(), a.demoCommand()),
-		in("Work", a.shipCommand(), a.runCommand(), a.checkoutCommand()), in("Review", a.uiCommand(), a.gateCommand(), a.landCommand()),
+		in("Work", a.shipCommand(), a.runCommand(), a.checkoutCommand()), in("Review", a.uiCommand(), a.gateCommand(),
+			a.landCommand()),
 		in("Shell", a.completionCommand()))
 }
 
@@ -128,9 +136,11 @@ func (a *app) rootCommand() *cobra.Command {
 
 	global := root.PersistentFlags()
 	global.BoolVar(&a.json, "json", false, "print one JSON object, on success and on failure")
-	global.Var(nonEmpty(&a.agent), "agent", "act as `NAME` (default: ACOP_AGENT, git config acop.agent, or a name for this worktree)")
+	global.Var(nonEmpty(&a.agent), "agent",
+		"act as `NAME` (default: ACOP_AGENT, git config acop.agent, or a name for this worktree)")
 	global.VarP(nonEmpty(&a.dir), "directory", "C", "run as if started in `DIR`")
-	global.Var(parsed(&a.timeout, parsePositiveDuration), "timeout", "give up on the remote after `DURATION` (default 2m)")
+	global.Var(parsed(&a.timeout, parsePositiveDuration), "timeout",
+		"give up on the remote after `DURATION` (default 2m)")
 	root.Flags().BoolVar(&wantVersion, "version", false, "print the version")
 	// Known here too, so that "acop --offline list" does not take "list" for its value.
 	a.reads(root).Flags().Lookup("offline").Hidden = true
@@ -153,6 +163,7 @@ func (a *app) reads(cmd *cobra.Command) *cobra.Command {
 
 // writes gives a command the flags of one that changes the board.
 func (a *app) writes(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().Var(nonEmpty(&a.idempotencyKey), "idempotency-key", "a repeat with the same `KEY` returns the first reply and changes nothing")
+	cmd.Flags().Var(nonEmpty(&a.idempotencyKey), "idempotency-key",
+		"a repeat with the same `KEY` returns the first reply and changes nothing")
 	return cmd
 }

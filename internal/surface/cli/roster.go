@@ -20,7 +20,9 @@ func (a *app) refineRoster() {
 
 const roleHelp = "a <ROLE>; repeatable (default worker)"
 
-func (a *app) withKeyFiles(verb engine.Verb[admin.AgentRequest, *admin.RosterResult]) (*cobra.Command, *admin.AgentRequest) {
+func (a *app) withKeyFiles(
+	verb engine.Verb[admin.AgentRequest, *admin.RosterResult],
+) (*cobra.Command, *admin.AgentRequest) {
 	cmd, req := refine(a, verb)
 	files := cmd.Flags().StringArray("key", nil, "a `FILE` of SSH public keys, or - for standard input; repeatable")
 	cmd.PreRunE = func(*cobra.Command, []string) error {

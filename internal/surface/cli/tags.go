@@ -24,8 +24,8 @@ import (
 //	limit:"notes"      --limit, for a list of notes
 //	env:"NAME"         the value of an environment variable
 //
-// The field's type decides how a value is read: see parserFor. A slice is repeatable, and a pointer stays nil unless given.
-// reworded is as engine.Command.Flags.
+// The field's type decides how a value is read: see parserFor.
+// A slice is repeatable, and a pointer stays nil unless given. reworded is as engine.Command.Flags.
 func (a *app) bind(cmd *cobra.Command, options any, reworded map[string]string) *cobra.Command {
 	for field, value := range reflect.ValueOf(options).Elem().Fields() {
 		if name := field.Tag.Get("env"); name != "" {
@@ -88,7 +88,9 @@ var offeredItems = map[string]*engine.ListRequest{"any": engine.AnyItem, "unfini
 func flagOf(field reflect.StructField) taggedFlag {
 	tag := field.Tag.Get
 	options := strings.Split(tag("flag"), ",")
-	f := taggedFlag{options[0], tag("help"), tag("default"), tag("items"), options[1:], enumTypes[elementOf(field.Type)]}
+	f := taggedFlag{
+		options[0], tag("help"), tag("default"), tag("items"), options[1:], enumTypes[elementOf(field.Type)],
+	}
 	if enum := tag("enum"); enum != "" {
 		f.choices = strings.Split(enum, ",")
 	}

@@ -31,7 +31,8 @@ func createToken(ctx context.Context, b engine.Service, req admin.TokenRequest) 
 		return nil, err
 	}
 	if result.ID != board.TokenID(req.SHA256) {
-		return nil, lease.Errorf(lease.CodeKeyReused, "this key already made token %s, whose secret cannot be shown again", result.ID).
+		return nil, lease.Errorf(lease.CodeKeyReused,
+			"this key already made token %s, whose secret cannot be shown again", result.ID).
 			Hint("make another under a new key, after: acop token revoke %s", result.ID)
 	}
 	result.Secret = token

@@ -50,14 +50,16 @@ on this machine only. The link that it prints lets one browser in, within ten mi
 		}
 		link := "http://" + listener.Addr().String() + "/" + entrance
 		if err := a.print(&servingResult{engine.Reply{ProtocolVersion: lease.Version}, link}, func() error {
-			_, err := fmt.Fprintf(a.env.Stdout, "The board is at %s\nThe link works once. Ctrl-C stops the pages.\n", link)
+			_, err := fmt.Fprintf(a.env.Stdout, "The board is at %s\nThe link works once. Ctrl-C stops the pages.\n",
+				link)
 			return err
 		}); err != nil {
 			return err
 		}
 		if !given.NoOpen {
 			if err := a.openBrowser(ctx, link); err != nil {
-				_, _ = fmt.Fprintf(a.env.Stderr, "No browser was started: %v. Open the link yourself, or set BROWSER.\n", err)
+				_, _ = fmt.Fprintf(a.env.Stderr,
+					"No browser was started: %v. Open the link yourself, or set BROWSER.\n", err)
 			}
 		}
 		return server.Serve(ctx, listener, handler, cmp.Or(a.timeout, engine.DefaultTimeout), log)

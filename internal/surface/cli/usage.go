@@ -22,7 +22,8 @@ type usage struct {
 // usagePart matches a flag with its value, a choice in parentheses, or one argument.
 var usagePart = regexp.MustCompile(`--\S+ \S+|\(([^ )]+)[^)]*\)|\[(\w+)(?: \|[^]]*)?|\b([A-Z_]+)`)
 
-// parseUsage reads a line such as "block ID [REASON]". An argument that a flag can replace, as in (ID | --next), is optional.
+// parseUsage reads a line such as "block ID [REASON]".
+// An argument that a flag can replace, as in (ID | --next), is optional.
 func parseUsage(line string) usage {
 	u := usage{repeats: strings.HasSuffix(line, "...")}
 	for _, part := range usagePart.FindAllStringSubmatch(line, -1) {

@@ -24,7 +24,9 @@ type call struct {
 }
 
 // answer serves one request. It reads no body until it knows the caller.
-func (route *route) answer(w http.ResponseWriter, r *http.Request, board *engine.Board, imports importTurn) (int, engine.Result, error) {
+func (route *route) answer(
+	w http.ResponseWriter, r *http.Request, board *engine.Board, imports importTurn,
+) (int, engine.Result, error) {
 	caller, roles, err := Authenticate(r, board)
 	if err != nil {
 		return 0, nil, err
@@ -49,11 +51,13 @@ func (route *route) answer(w http.ResponseWriter, r *http.Request, board *engine
 			return 0, nil, err
 		}
 		var endTurn func()
-		if endTurn, err = imports.take(w, r); err != nil {
+		endTurn, err = imports.take(w, r)
+		if err != nil {
 			return 0, nil, err
 		}
 		defer endTurn()
-		if err = c.readBody(limit); err == nil {
+		err = c.readBody(limit)
+		if err == nil {
 			err = checkImportSize(c.body)
 		}
 	case route.method == http.MethodGet:
@@ -85,7 +89,8 @@ func checkBodySize(size, limit int64) error {
 }
 
 func (c *call) readBody(limit int64) (err error) {
-	if c.body, err = io.ReadAll(io.LimitReader(c.Body, limit+1)); err != nil {
+	c.body, err = io.ReadAll(io.LimitReader(c.Body, limit+1))
+	if err != nil {
 		return lease.Errorf(lease.CodeUsage, "reading the request: %v", err)
 	}
 	return checkBodySize(int64(len(c.body)), limit)

@@ -19,7 +19,8 @@ type intentBody struct {
 	Scope           string    `json:"scope,omitempty"`
 }
 
-// nestedIntent may be a core document, which shows the item and a claim beside the intent. Only the intent asks for anything.
+// nestedIntent may be a core document, which shows the item and a claim beside the intent.
+// Only the intent asks for anything.
 type nestedIntent struct {
 	ProtocolVersion string          `json:"protocol_version"`
 	Intent          intentBody      `json:"claim_intent"`
@@ -60,7 +61,8 @@ func claim(c *call) (int, engine.Result, error) {
 		return 0, nil, err
 	}
 	result, err := engine.Claim.Call(c.Context(), c.board, engine.ClaimRequest{
-		ID: intent.WorkItemID, TTLSeconds: ttl, IntentID: intent.ID, RequestedAt: intent.RequestedAt, Scope: intent.Scope,
+		ID: intent.WorkItemID, TTLSeconds: ttl, IntentID: intent.ID, RequestedAt: intent.RequestedAt,
+		Scope: intent.Scope,
 	})
 	if err != nil {
 		return 0, nil, err
@@ -118,7 +120,9 @@ func renew(c *call) (int, engine.Result, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	result, err := engine.Renew.Call(c.Context(), c.board, engine.RenewRequest{ClaimRef: c.claimRef(), TTLSeconds: ttl, Progress: body.Progress})
+	result, err := engine.Renew.Call(c.Context(), c.board, engine.RenewRequest{
+		ClaimRef: c.claimRef(), TTLSeconds: ttl, Progress: body.Progress,
+	})
 	return http.StatusOK, result, err
 }
 
@@ -132,7 +136,9 @@ func release(c *call) (int, engine.Result, error) {
 	if err := c.decodeOwn(&body, &body.Worker); err != nil {
 		return 0, nil, err
 	}
-	result, err := engine.Release.Call(c.Context(), c.board, engine.ReleaseRequest{ClaimRef: c.claimRef(), Reason: body.Reason})
+	result, err := engine.Release.Call(c.Context(), c.board, engine.ReleaseRequest{
+		ClaimRef: c.claimRef(), Reason: body.Reason,
+	})
 	return http.StatusOK, result, err
 }
 

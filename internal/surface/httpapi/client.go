@@ -38,8 +38,10 @@ type Client struct {
 // BaseURL checks a server's address, and ends it with a slash.
 func BaseURL(address string) (string, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil || u.RawQuery+u.Fragment != "" {
-		return "", lease.Errorf(lease.CodeUsage, "a server's address starts with https:// or http://, and has no user or query").
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil ||
+		u.RawQuery+u.Fragment != "" {
+		return "", lease.Errorf(lease.CodeUsage,
+			"a server's address starts with https:// or http://, and has no user or query").
 			Hint("give the address that acop serve prints")
 	}
 	return strings.TrimSuffix(u.String(), "/") + "/", nil
@@ -108,14 +110,18 @@ type noAnswer struct{ error }
 func (n noAnswer) Unwrap() error { return n.error }
 
 // A redirect would turn a write into a read, or carry the token elsewhere.
-var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var httpClient = &http.Client{
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // Send makes one request, and decodes the reply into result or returns the server's error.
 func (c *Client) Send(ctx context.Context, method, path string, body, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, engine.DefaultTimeout))
 	defer cancel()
 	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
 	req, err := c.newRequest(ctx, method, path, body)
 	if err != nil {
 		return err
@@ -139,7 +145,8 @@ func (c *Client) Send(ctx context.Context, method, path string, body, result any
 	default:
 		return json.Unmarshal(reply, result)
 	}
-	unreachable := lease.Errorf(lease.CodeUnavailable, "cannot reach %s: %v", c.URL, err).Hint("check ACOP_URL, and that acop serve runs there")
+	unreachable := lease.Errorf(lease.CodeUnavailable, "cannot reach %s: %v", c.URL, err).
+		Hint("check ACOP_URL, and that acop serve runs there")
 	if connected.Load() {
 		return noAnswer{unreachable}
 	}
@@ -160,7 +167,8 @@ func (c *Client) newRequest(ctx context.Context, method, path string, body any) 
 		if version := members["protocol_version"]; len(version) <= len(`""`) {
 			members["protocol_version"] = json.RawMessage(`"` + lease.Version + `"`)
 		}
-		if encoded, err = text.JSON(members); err != nil {
+		encoded, err = text.JSON(members)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -170,7 +178,9 @@ func (c *Client) newRequest(ctx context.Context, method, path string, body any) 
 	}
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("Content-Type", "application/json")
-	for name, value := range map[string]string{"Idempotency-Key": c.IdempotencyKey, agentHeader: url.PathEscape(c.Agent)} {
+	for name, value := range map[string]string{
+		"Idempotency-Key": c.IdempotencyKey, agentHeader: url.PathEscape(c.Agent),
+	} {
 		if value != "" {
 			req.Header.Set(name, value)
 		}

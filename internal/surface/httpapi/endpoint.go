@@ -24,20 +24,23 @@ type route struct {
 // routeOf carries a verb's request as it is: in the query of a GET, and otherwise in the body.
 func routeOf(verb *engine.Row) route {
 	method, path, _ := strings.Cut(verb.Route, " ")
-	return route{method, path, verb.Summary, http.StatusOK, verb.Request, verb.Result, func(c *call) (int, engine.Result, error) {
-		req, decode := reflect.New(verb.Request), c.decodeRequest
-		if method == http.MethodGet {
-			decode = c.decodeQuery
-		}
-		if err := decode(req.Interface()); err != nil {
-			return 0, nil, err
-		}
-		if strings.Contains(path, "{id}") {
-			firstField(req.Elem()).SetString(c.PathValue("id"))
-		}
-		result, err := c.board.Do(c.Context(), verb, req.Elem().Interface())
-		return http.StatusOK, result, err
-	}}
+	return route{
+		method, path, verb.Summary, http.StatusOK, verb.Request, verb.Result,
+		func(c *call) (int, engine.Result, error) {
+			req, decode := reflect.New(verb.Request), c.decodeRequest
+			if method == http.MethodGet {
+				decode = c.decodeQuery
+			}
+			if err := decode(req.Interface()); err != nil {
+				return 0, nil, err
+			}
+			if strings.Contains(path, "{id}") {
+				firstField(req.Elem()).SetString(c.PathValue("id"))
+			}
+			result, err := c.board.Do(c.Context(), verb, req.Elem().Interface())
+			return http.StatusOK, result, err
+		},
+	}
 }
 
 func firstField(request reflect.Value) reflect.Value {
@@ -62,7 +65,8 @@ func (c *call) decodeQuery(into any) error {
 		limit.SetInt(engine.DefaultLimit)
 	}
 	if err := queryDecoder().Decode(into, c.URL.Query()); err != nil {
-		return lease.Errorf(lease.CodeSchemaViolation, "the query: %v", err).Hint("GET openapi.json lists each route's parameters")
+		return lease.Errorf(lease.CodeSchemaViolation, "the query: %v", err).
+			Hint("GET openapi.json lists each route's parameters")
 	}
 	return nil
 }

@@ -31,7 +31,9 @@ func Mount(mux *http.ServeMux, board *engine.Board) {
 			Send(w, status, result)
 		})
 	}
-	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) { Send(w, http.StatusOK, openAPI()) })
+	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		Send(w, http.StatusOK, openAPI())
+	})
 
 	// The mux's own refusals are plain text, and the binding allows only JSON.
 	for path, methods := range allowed {
@@ -46,7 +48,8 @@ func Mount(mux *http.ServeMux, board *engine.Board) {
 // Authenticate returns the caller that a request's bearer token stands for, and its roles.
 func Authenticate(r *http.Request, board *engine.Board) (engine.Caller, []lease.Role, error) {
 	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if bearer = strings.TrimSpace(bearer); !strings.EqualFold(scheme, "Bearer") || bearer == "" {
+	bearer = strings.TrimSpace(bearer)
+	if !strings.EqualFold(scheme, "Bearer") || bearer == "" {
 		return engine.Caller{}, nil, lease.Unauthenticated("this needs a token, as: Authorization: Bearer TOKEN")
 	}
 	hash := secret.Hash(bearer)

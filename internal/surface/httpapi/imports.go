@@ -35,7 +35,8 @@ func (turn importTurn) take(w http.ResponseWriter, r *http.Request) (func(), err
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(TransferTime))
 		return func() { <-turn }, nil
 	case <-ctx.Done():
-		busy := lease.Errorf(lease.CodeRateLimited, "this server takes one request of over 1 MiB at a time, and another is under way")
+		busy := lease.Errorf(lease.CodeRateLimited,
+			"this server takes one request of over 1 MiB at a time, and another is under way")
 		busy.RetryAfterSeconds = int(longestImportWait.Seconds())
 		return nil, busy.Hint("try again when it has finished")
 	}
@@ -43,7 +44,8 @@ func (turn importTurn) take(w http.ResponseWriter, r *http.Request) (func(), err
 
 // checkImportSize counts before anything is decoded, since three bytes of JSON can become a record of hundreds.
 func checkImportSize(body []byte) error {
-	tokens := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	tokens := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true),
+		jsontext.AllowInvalidUTF8(true))
 	for entries := 0; entries <= maxImportEntries; {
 		token, err := tokens.ReadToken()
 		if err != nil {
@@ -55,11 +57,13 @@ func checkImportSize(body []byte) error {
 		case depth == 0:
 			return nil
 		case depth <= 2 && length > lease.MaxImportItems:
-			return lease.Errorf(lease.CodeLimit, "an import takes at most %d items", lease.MaxImportItems).Hint("split the file")
+			return lease.Errorf(lease.CodeLimit, "an import takes at most %d items", lease.MaxImportItems).
+				Hint("split the file")
 		case within == '[' && token.Kind() != '[':
 			entries++
 		}
 	}
-	return lease.Errorf(lease.CodeLimit, "an import through a server takes at most %d list entries in all", maxImportEntries).
+	return lease.Errorf(lease.CodeLimit, "an import through a server takes at most %d list entries in all",
+		maxImportEntries).
 		Hint("split the file")
 }

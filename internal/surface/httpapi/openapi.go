@@ -61,7 +61,10 @@ var openAPI = sync.OnceValue(func() *document {
 		d.add(r.method, r.path, d.describe(&r))
 	}
 	for _, r := range accessRoutes() {
-		op := operation{Summary: r.summary, Responses: map[string]content{strconv.Itoa(r.status): {Description: "Success"}}, Security: []struct{}{}}
+		op := operation{
+			Summary: r.summary, Responses: map[string]content{strconv.Itoa(r.status): {Description: "Success"}},
+			Security: []struct{}{},
+		}
 		if r.method == http.MethodPost && r.path != "enroll" {
 			op.Security = nil
 		}
@@ -76,11 +79,20 @@ func accessRoutes() []route {
 		{method: http.MethodGet, path: "healthz", summary: "Whether the server runs", status: http.StatusOK},
 		{method: http.MethodGet, path: "openapi.json", summary: "This document", status: http.StatusOK},
 		{method: http.MethodGet, path: "llms.txt", summary: "How an agent joins and works", status: http.StatusOK},
-		{method: http.MethodPost, path: "enroll", summary: "Ask for access, with agent_name in the body", status: http.StatusCreated},
-		{method: http.MethodGet, path: "enroll", summary: "Ask for access, with agent_name in the query", status: http.StatusCreated},
+		{
+			method: http.MethodPost, path: "enroll", summary: "Ask for access, with agent_name in the body",
+			status: http.StatusCreated,
+		},
+		{
+			method: http.MethodGet, path: "enroll", summary: "Ask for access, with agent_name in the query",
+			status: http.StatusCreated,
+		},
 		{method: http.MethodGet, path: "enroll/{id}", summary: "Poll a request for access", status: http.StatusOK},
 		{method: http.MethodGet, path: "approve/{id}", summary: "See who asks for access", status: http.StatusOK},
-		{method: http.MethodPost, path: "approve/{id}", summary: "Decide, with decision (approve or deny) and roles", status: http.StatusOK},
+		{
+			method: http.MethodPost, path: "approve/{id}", summary: "Decide, with decision (approve or deny) and roles",
+			status: http.StatusOK,
+		},
 		{method: http.MethodPost, path: "mcp", summary: "MCP over stateless Streamable HTTP", status: http.StatusOK},
 	}
 }

@@ -17,12 +17,17 @@ func binding[Q, R any](method, path, summary string, status int, serve func(*cal
 // routes are the protocol's binding, and then one for each row of the table.
 func routes() []route {
 	all := []route{
-		binding[lease.Document, engine.ItemResult](http.MethodPut, "work-items", "Create or update an item", http.StatusCreated, create),
+		binding[lease.Document, engine.ItemResult](http.MethodPut, "work-items", "Create or update an item",
+			http.StatusCreated, create),
 		binding[intentBody, engine.ClaimResult](http.MethodPost, "claims", "Claim an item", http.StatusCreated, claim),
-		binding[struct{}, engine.ClaimResult](http.MethodGet, "claims/{id}", "One claim, live or ended", http.StatusOK, showClaim),
-		binding[renewBody, engine.ClaimResult](http.MethodPost, "claims/{id}/renew", "Renew a claim", http.StatusOK, renew),
-		binding[releaseBody, engine.ClaimResult](http.MethodPost, "claims/{id}/release", "Release a claim", http.StatusOK, release),
-		binding[completeBody, engine.ClaimResult](http.MethodPost, "claims/{id}/complete", "Complete a claim", http.StatusOK, complete),
+		binding[struct{}, engine.ClaimResult](http.MethodGet, "claims/{id}", "One claim, live or ended", http.StatusOK,
+			showClaim),
+		binding[renewBody, engine.ClaimResult](http.MethodPost, "claims/{id}/renew", "Renew a claim", http.StatusOK,
+			renew),
+		binding[releaseBody, engine.ClaimResult](http.MethodPost, "claims/{id}/release", "Release a claim",
+			http.StatusOK, release),
+		binding[completeBody, engine.ClaimResult](http.MethodPost, "claims/{id}/complete", "Complete a claim",
+			http.StatusOK, complete),
 		binding[entryBody, engine.PostResult](http.MethodPost, "blackboard", "Post a note", http.StatusCreated, post),
 	}
 	for _, verb := range table.Verbs {

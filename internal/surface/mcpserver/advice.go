@@ -8,7 +8,8 @@ import (
 	"acop/lease"
 )
 
-// adviseRenewal adds to a result that holds a lease when to renew it. Here the agent renews, and it cannot see how slow the link is.
+// adviseRenewal adds to a result that holds a lease when to renew it.
+// Here the agent renews, and it cannot see how slow the link is.
 func adviseRenewal(result engine.Result, asked time.Time) {
 	var seconds int64
 	var expires time.Time
@@ -24,6 +25,7 @@ func adviseRenewal(result engine.Result, asked time.Time) {
 	}
 	if seconds > 0 {
 		held := service.Lease{TTL: time.Duration(seconds) * time.Second, Now: time.Now, Took: time.Since(asked)}
-		result.Header().Warnings = append(result.Header().Warnings, held.Advice(held.Left(lease.Claim{ExpiresAt: expires}, asked))...)
+		result.Header().Warnings = append(result.Header().Warnings,
+			held.Advice(held.Left(lease.Claim{ExpiresAt: expires}, asked))...)
 	}
 }

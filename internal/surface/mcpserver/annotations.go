@@ -9,8 +9,11 @@ import (
 	"acop/internal/engine"
 )
 
-// destructive are the effects that overwrite or end what somebody else wrote or holds. The rest add a record or move work on.
-var destructive = audit.Effects{audit.Plans, audit.Cancels, audit.Supersedes, audit.Rejects, audit.Revokes, audit.Configures}
+// destructive are the effects that overwrite or end what somebody else wrote or holds.
+// The rest add a record or move work on.
+var destructive = audit.Effects{
+	audit.Plans, audit.Cancels, audit.Supersedes, audit.Rejects, audit.Revokes, audit.Configures,
+}
 
 // annotate describes a tool by the verbs that it may call. A hint that is left out counts as the worst case,
 // for which a client asks its user, and a headless one refuses.
@@ -19,7 +22,8 @@ func annotate(verbs []*engine.Row) *mcp.ToolAnnotations {
 	destroys := false
 	for _, verb := range verbs {
 		hints.ReadOnlyHint = hints.ReadOnlyHint && verb.Roles == nil
-		destroys = destroys || slices.ContainsFunc(verb.May, func(e audit.Effect) bool { return slices.Contains(destructive, e) })
+		destroys = destroys ||
+			slices.ContainsFunc(verb.May, func(e audit.Effect) bool { return slices.Contains(destructive, e) })
 	}
 	if !hints.ReadOnlyHint {
 		hints.DestructiveHint = &destroys

@@ -25,15 +25,22 @@ type agent struct {
 
 func newAgent(t *testing.T, check string) *agent {
 	fixtures.Need(t, "sh")
-	a := &agent{t: t, clone: fixtures.Clone(t, fixtures.Remote(t)), tree: filepath.Join(t.TempDir(), "my tree"), progress: make(chan struct{}, 99)}
+	a := &agent{
+		t: t, clone: fixtures.Clone(t, fixtures.Remote(t)), tree: filepath.Join(t.TempDir(), "my tree"),
+		progress: make(chan struct{}, 99),
+	}
 	a.commit(a.clone, ".acop.yaml", "checks:\n  tests: "+check+"\n")
 	fixtures.Acop(t, a.clone, "init")
 	a.client = mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
-		ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { a.progress <- struct{}{} },
+		ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) {
+			a.progress <- struct{}{}
+		},
 	})
 	var err error
 	transport := &mcp.CommandTransport{Command: fixtures.Command(t, a.clone, "mcp")}
-	if a.ClientSession, err = a.client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: "2025-06-18"}); err != nil {
+	a.ClientSession, err = a.client.Connect(t.Context(), transport,
+		&mcp.ClientSessionOptions{ProtocolVersion: "2025-06-18"})
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = a.Close() })
@@ -78,7 +85,9 @@ func TestCompleteFindsTheWorktree(t *testing.T) {
 	a := newAgent(t, "test -f app.txt")
 	a.want("the work may be in", "acop_update_claim", completing(""))
 	a.want("is not in a worktree", "acop_update_claim", completing(fixtures.Repo(t)))
-	a.client.AddRoots(&mcp.Root{URI: "file://" + a.clone}, &mcp.Root{URI: "file://" + strings.ReplaceAll(a.tree, " ", "%20")})
+	a.client.AddRoots(&mcp.Root{URI: "file://" + a.clone}, &mcp.Root{
+		URI: "file://" + strings.ReplaceAll(a.tree, " ", "%20"),
+	})
 	a.want("the work may be in", "acop_update_claim", completing(""))
 	a.client.RemoveRoots("file://" + a.clone)
 	a.want(a.head(), "acop_update_claim", completing(""))

@@ -34,7 +34,8 @@ func withCall(ctx context.Context, req *mcp.CallToolRequest, args reflect.Value)
 	return context.WithValue(ctx, callKey{}, call)
 }
 
-// Place says where the caller of a tool works: the directory that it named, or else its client's roots, if it tells them.
+// Place says where the caller of a tool works: the directory that it named, or else its client's roots,
+// if it tells them.
 func Place(ctx context.Context) (directory string, roots []string) {
 	call, ok := ctx.Value(callKey{}).(toolCall)
 	if !ok || call.directory != "" {
@@ -77,7 +78,9 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest, ticks <-chan 
 				return
 			case <-ticks:
 				// The call's outcome does not depend on this.
-				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: "still working"})
+				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
+					ProgressToken: token, Progress: count, Message: "still working",
+				})
 			}
 		}
 	})

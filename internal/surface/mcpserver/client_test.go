@@ -21,7 +21,8 @@ func TestTheOfficialClientWorksOverStdio(t *testing.T) {
 	fixtures.Acop(t, clone, "flow", "load", filepath.Join(examples, "release.yaml"))
 	fixtures.Acop(t, clone, "compliance", "load", filepath.Join(examples, "controls.yaml"))
 	result := fixtures.Run(t, client)
-	if t.Log(result.Stdout); result.Exit != 0 {
+	t.Log(result.Stdout)
+	if result.Exit != 0 {
 		t.Error(result)
 	}
 }

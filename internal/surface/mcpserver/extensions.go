@@ -37,11 +37,13 @@ func addExtensionTools(t toolbox) {
 		flow.LaneAcceptanceGaps: "Lanes whose work is complete but not accepted.",
 		flow.BlockedWork:        "Work that a flow blocks, and why.",
 	} {
-		add(t, "orchestration_"+string(kind), description, func(ctx context.Context, board engine.Service, a queryArgs) (engine.Result, error) {
-			return flow.QueryFlows.Call(ctx, board, flow.FlowQuery{
-				Kind: kind, FlowID: a.FlowID, Repo: a.Repo, StageID: a.StageID, OwnerRole: a.OwnerRole, TargetAgent: a.TargetAgent,
-			})
-		}, flow.QueryFlows.Row)
+		add(t, "orchestration_"+string(kind), description,
+			func(ctx context.Context, board engine.Service, a queryArgs) (engine.Result, error) {
+				return flow.QueryFlows.Call(ctx, board, flow.FlowQuery{
+					Kind: kind, FlowID: a.FlowID, Repo: a.Repo, StageID: a.StageID, OwnerRole: a.OwnerRole,
+					TargetAgent: a.TargetAgent,
+				})
+			}, flow.QueryFlows.Row)
 	}
 	add(t, "acop_compliance_matrix", "Which compliance requirements a work item meets, and what it lacks.",
 		func(ctx context.Context, board engine.Service, a showArgs) (engine.Result, error) {
@@ -50,7 +52,8 @@ func addExtensionTools(t toolbox) {
 	add(t, "acop_record_evidence", "Record compliance evidence. Passed checks and acceptances count without it.",
 		func(ctx context.Context, board engine.Service, a evidenceArgs) (engine.Result, error) {
 			return compliance.RecordEvidence.Call(ctx, board, compliance.EvidenceRequest{
-				ID: a.ID, Kind: a.Kind, Summary: a.Summary, Requirements: a.Requirements, Failed: a.Failed, ResourceURI: a.ResourceURI,
+				ID: a.ID, Kind: a.Kind, Summary: a.Summary, Requirements: a.Requirements, Failed: a.Failed,
+				ResourceURI: a.ResourceURI,
 			})
 		}, compliance.RecordEvidence.Row)
 }

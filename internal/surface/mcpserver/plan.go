@@ -45,10 +45,14 @@ func create(ctx context.Context, board engine.Service, a createArgs) (engine.Res
 	if a.Kind == "conflict_resolution" {
 		a.Kind = "merge_prepare" // The reference server offers a kind that the schema lacks.
 	}
-	draft := lease.Draft{After: a.After, Lane: a.Lane, HasScore: a.Score != nil, Parent: a.Parent, Labels: a.Labels, FoundIn: a.FoundIn}
+	draft := lease.Draft{
+		After: a.After, Lane: a.Lane, HasScore: a.Score != nil, Parent: a.Parent, Labels: a.Labels, FoundIn: a.FoundIn,
+	}
 	draft.WorkItem = lease.WorkItem{
-		ID: a.ID, Title: a.Title, Summary: a.Summary, Kind: a.Kind, Priority: a.Priority, Paths: a.Paths, Symbols: a.Symbols,
-		Repo: a.Repo, Branch: a.Branch, TargetAgent: a.TargetAgent, CorrelationID: a.CorrelationID, SourceHandoffID: a.SourceHandoffID,
+		ID: a.ID, Title: a.Title, Summary: a.Summary, Kind: a.Kind, Priority: a.Priority, Paths: a.Paths,
+		Symbols: a.Symbols,
+		Repo:    a.Repo, Branch: a.Branch, TargetAgent: a.TargetAgent, CorrelationID: a.CorrelationID,
+		SourceHandoffID: a.SourceHandoffID,
 	}
 	if a.Score != nil {
 		draft.WorkItem.Actionability = *a.Score
@@ -73,7 +77,9 @@ type acceptArgs struct {
 func (a acceptArgs) caller() (agent, key string) { return a.Agent, a.Key }
 
 func accept(ctx context.Context, board engine.Service, a acceptArgs) (engine.Result, error) {
-	return engine.Accept.Call(ctx, board, engine.AcceptRequest{ID: a.ID, Notes: cmp.Or(a.AcceptanceNotes, a.Notes), ClaimID: a.ClaimID})
+	return engine.Accept.Call(ctx, board, engine.AcceptRequest{
+		ID: a.ID, Notes: cmp.Or(a.AcceptanceNotes, a.Notes), ClaimID: a.ClaimID,
+	})
 }
 
 type rejectArgs struct {

@@ -51,7 +51,10 @@ func TestARowBecomesATool(t *testing.T) {
 			engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: "api"}, TTLSeconds: 60}, "k"},
 		{"log", object{"limit": " 3"}, engine.LogRequest{Limit: 3}, ""},
 		{"log", object{"limit": "3, \"offset\": 1"}, nil, ""},
-		{"renew", object{"ref": "[1]", "idempotency_key": "7"}, engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: "[1]"}}, "7"},
+		{
+			"renew", object{"ref": "[1]", "idempotency_key": "7"},
+			engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: "[1]"}}, "7",
+		},
 		{"log", object{}, engine.LogRequest{Limit: 20}, ""},
 		{"log", object{"limit": 3}, engine.LogRequest{Limit: 3}, ""},
 		{"log", object{"idempotency_key": "k"}, nil, ""},
@@ -61,8 +64,10 @@ func TestARowBecomesATool(t *testing.T) {
 	} {
 		board.request, key = nil, ""
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: c.tool, Arguments: c.args})
-		if err != nil || result.IsError != (c.want == nil) || !reflect.DeepEqual(board.request, c.want) || key != c.key {
-			t.Errorf("%s %v: the verb got %+v under key %q (%v), want %+v under %q", c.tool, c.args, board.request, key, err, c.want, c.key)
+		if err != nil || result.IsError != (c.want == nil) || !reflect.DeepEqual(board.request, c.want) ||
+			key != c.key {
+			t.Errorf("%s %v: the verb got %+v under key %q (%v), want %+v under %q",
+				c.tool, c.args, board.request, key, err, c.want, c.key)
 		}
 	}
 }

@@ -28,7 +28,8 @@ type Open func(ctx context.Context, agent, idempotencyKey string) (engine.Servic
 
 // New returns a server whose tools act on the boards that open gives.
 func New(version string, open Open) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "acop", Version: version}, &mcp.ServerOptions{Instructions: instructions})
+	server := mcp.NewServer(&mcp.Implementation{Name: "acop", Version: version},
+		&mcp.ServerOptions{Instructions: instructions})
 	t := toolbox{server, open}
 	addWorkTools(t)
 	addPlanTools(t)
@@ -51,7 +52,8 @@ func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, version, pinne
 		mu.Lock()
 		defer mu.Unlock()
 		if agent != "" && pinned != "" && agent != pinned {
-			return nil, lease.Errorf(lease.CodeForbidden, "this server acts as %s, not as %s", pinned, agent).Hint("leave the agent's name out")
+			return nil, lease.Errorf(lease.CodeForbidden, "this server acts as %s, not as %s", pinned, agent).
+				Hint("leave the agent's name out")
 		}
 		if agent != "" {
 			if err := lease.CheckAgent(agent); err != nil {
@@ -94,22 +96,25 @@ func (reading) caller() (agent, key string) { return "", "" }
 // add serves a tool that has arguments of its own, as the reference server spells them.
 // The verbs are those that it may call.
 func add[A arguments](
-	t toolbox, name, description string, call func(context.Context, engine.Service, A) (engine.Result, error), verbs ...*engine.Row,
+	t toolbox, name, description string, call func(context.Context, engine.Service, A) (engine.Result, error),
+	verbs ...*engine.Row,
 ) {
-	t.serve(name, description, reflect.TypeFor[A](), verbs, func(ctx context.Context, decoded reflect.Value) (engine.Result, error) {
-		args := decoded.Interface().(A)
-		agent, key := args.caller()
-		board, err := t.open(ctx, agent, key)
-		if err != nil {
-			return nil, err
-		}
-		return call(ctx, board, args)
-	})
+	t.serve(name, description, reflect.TypeFor[A](), verbs,
+		func(ctx context.Context, decoded reflect.Value) (engine.Result, error) {
+			args := decoded.Interface().(A)
+			agent, key := args.caller()
+			board, err := t.open(ctx, agent, key)
+			if err != nil {
+				return nil, err
+			}
+			return call(ctx, board, args)
+		})
 }
 
 // serve decodes arguments itself, so that bad ones are refused with an ACOP code like anything else.
 func (t toolbox) serve(
-	name, description string, input reflect.Type, verbs []*engine.Row, call func(context.Context, reflect.Value) (engine.Result, error),
+	name, description string, input reflect.Type, verbs []*engine.Row,
+	call func(context.Context, reflect.Value) (engine.Result, error),
 ) {
 	schema, err := jsonschema.ForType(input, nil)
 	if err != nil {
@@ -145,7 +150,8 @@ func (t toolbox) serve(
 				}
 			}
 			asked := time.Now()
-			if result, err = call(withCall(ctx, req, args.Elem()), args.Elem()); err == nil {
+			result, err = call(withCall(ctx, req, args.Elem()), args.Elem())
+			if err == nil {
 				adviseRenewal(result, asked)
 			}
 			return err
@@ -160,5 +166,8 @@ func reply(result engine.Result, refusal error) (*mcp.CallToolResult, error) {
 		body = service.Failed(refusal)
 	}
 	encoded, err := text.JSON(body)
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(encoded)}}, StructuredContent: body, IsError: refusal != nil}, err
+	return &mcp.CallToolResult{
+		Content: []mcp.Content{&mcp.TextContent{Text: string(encoded)}}, StructuredContent: body,
+		IsError: refusal != nil,
+	}, err
 }

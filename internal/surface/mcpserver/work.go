@@ -15,7 +15,8 @@ import (
 func addWorkTools(t toolbox) {
 	add(t, "acop_claim_work_item", "Lease a work item and its paths; by default the best ready one.",
 		claim, engine.Claim.Row)
-	add(t, "acop_update_claim", "Renew, release or complete your claim. Commit first: complete runs the checks. After a timeout, call again.",
+	add(t, "acop_update_claim",
+		"Renew, release or complete your claim. Commit first: complete runs the checks. After a timeout, call again.",
 		updateClaim, engine.Renew.Row, engine.Release.Row, engine.Complete.Row)
 	add(t, "acop_post_blackboard", "Leave a note on a work item. To correct one, supersede it.", post, engine.Post.Row)
 }
@@ -52,7 +53,8 @@ func claim(ctx context.Context, board engine.Service, a claimArgs) (engine.Resul
 	symbols := set.Of(result.WorkItem.Symbols)
 	for _, asked := range slices.Concat(a.Paths, a.Symbols) {
 		if !symbols[asked] && !lease.Covers(result.WorkItem.Paths, asked) {
-			result.Warnings = append(result.Warnings, asked+" is not owned by this item, so the claim does not protect it")
+			result.Warnings = append(result.Warnings,
+				asked+" is not owned by this item, so the claim does not protect it")
 		}
 	}
 	return result, nil
@@ -79,7 +81,9 @@ func updateClaim(ctx context.Context, board engine.Service, a updateArgs) (engin
 	ref, said := engine.ClaimRef{Ref: a.ClaimID}, cmp.Or(a.Summary, a.Reason, a.Progress)
 	switch a.Action {
 	case "renew":
-		return engine.Renew.Call(ctx, board, engine.RenewRequest{ClaimRef: ref, TTLSeconds: a.RenewSeconds, Progress: said})
+		return engine.Renew.Call(ctx, board, engine.RenewRequest{
+			ClaimRef: ref, TTLSeconds: a.RenewSeconds, Progress: said,
+		})
 	case "release":
 		return engine.Release.Call(ctx, board, engine.ReleaseRequest{ClaimRef: ref, Reason: said})
 	case "complete":
@@ -90,9 +94,12 @@ func updateClaim(ctx context.Context, board engine.Service, a updateArgs) (engin
 		}
 		lists := unquote(a.Evidence, func(string) string { return "array" })
 		if len(lists) > 0 && json.Unmarshal(lists, &evidence) != nil {
-			return nil, lease.Invalid("completion_evidence", "must be an object whose validation_results and artifact_ids are lists of IDs")
+			return nil, lease.Invalid("completion_evidence",
+				"must be an object whose validation_results and artifact_ids are lists of IDs")
 		}
-		req := engine.CompleteRequest{ClaimRef: ref, Evidence: evidence.Results, ArtifactIDs: evidence.ArtifactIDs, Summary: said}
+		req := engine.CompleteRequest{
+			ClaimRef: ref, Evidence: evidence.Results, ArtifactIDs: evidence.ArtifactIDs, Summary: said,
+		}
 		if a.Push {
 			req.Publish = settings.PublishRef
 		}

@@ -48,7 +48,9 @@ func TestATokenEndsWhenRevokedElsewhereOrExpired(t *testing.T) {
 		c.as(agent).want(401, line, versioned(`"work_item_id": "a"`))
 	}
 	token := secret.NewToken()
-	if _, err := c.board.CreateToken(t.Context(), verbs.TokenRequest{Agent: "brief", SHA256: secret.Hash(token), TTLSeconds: 60}); err != nil {
+	if _, err := c.board.CreateToken(t.Context(), verbs.TokenRequest{
+		Agent: "brief", SHA256: secret.Hash(token), TTLSeconds: 60,
+	}); err != nil {
 		t.Fatal(err)
 	}
 	brief := c.as("").with("Authorization", "Bearer "+token)
@@ -63,7 +65,8 @@ func TestOpenAPIDescribesRoutesThatExist(t *testing.T) {
 	var document struct {
 		Paths map[string]map[string]struct{ Security *[]struct{} }
 	}
-	if err := json.Unmarshal(c.want(200, "GET /openapi.json", "").body, &document); err != nil || len(document.Paths) < 30 {
+	if err := json.Unmarshal(c.want(200, "GET /openapi.json", "").body, &document); err != nil ||
+		len(document.Paths) < 30 {
 		t.Fatalf("%d paths, %v", len(document.Paths), err)
 	}
 	for path, operations := range document.Paths {
@@ -102,7 +105,8 @@ func TestRemoteMCP(t *testing.T) {
 			t.Fatal(result)
 		}
 	}
-	official := fixtures.Node(t, "@modelcontextprotocol/sdk", "../mcpserver/testdata/client.cjs", listener.URL+"/mcp", c.Token("ada"), c.Token("lead"))
+	official := fixtures.Node(t, "@modelcontextprotocol/sdk", "../mcpserver/testdata/client.cjs", listener.URL+"/mcp",
+		c.Token("ada"), c.Token("lead"))
 	if result := fixtures.Run(t, official); result.Exit != 0 {
 		t.Error(result)
 	}
@@ -115,7 +119,8 @@ func TestNoSecretReachesTheLogOrTheBoard(t *testing.T) {
 	asked := c.as("").want(201, "GET /enroll?agent_name=new", "")
 	c.want(200, "POST "+asked.ApproveURL, "")
 	key := c.as("").want(200, "GET "+asked.PollURL, "").APIKey
-	if got := c.want(404, "GET /"+key, ""); got.Error.Code != lease.CodeUsage || strings.Contains(string(got.body), key) {
+	if got := c.want(404, "GET /"+key, ""); got.Error.Code != lease.CodeUsage ||
+		strings.Contains(string(got.body), key) {
 		t.Errorf("got %s", got.body)
 	}
 	log, err := os.ReadFile(c.log)
@@ -123,7 +128,9 @@ func TestNoSecretReachesTheLogOrTheBoard(t *testing.T) {
 		t.Fatalf("the log is %s, %v", log, err)
 	}
 	everything := string(log) + fixtures.Git(t, dir, "log", "--patch", "acop/state")
-	for _, secret := range []string{key, c.Token("lead"), asked.PollToken, asked.ApproveURL[strings.LastIndex(asked.ApproveURL, "/"):]} {
+	for _, secret := range []string{
+		key, c.Token("lead"), asked.PollToken, asked.ApproveURL[strings.LastIndex(asked.ApproveURL, "/"):],
+	} {
 		if strings.Contains(everything, secret) {
 			t.Errorf("%s was written down", secret)
 		}

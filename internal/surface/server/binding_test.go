@@ -15,7 +15,8 @@ func versioned(members string) string {
 }
 
 func item(id string) string {
-	return fmt.Sprintf(`"work_item": {"work_item_id": %q, "protocol_version": "acop/1.0", "work_kind": "repair", "producer": "planner",
+	return fmt.Sprintf(
+		`"work_item": {"work_item_id": %q, "protocol_version": "acop/1.0", "work_kind": "repair", "producer": "planner",
 		"created_at_utc": "2026-01-01T00:00:00Z", "status": "ready", "priority": "low", "actionability_score": 0}`, id)
 }
 
@@ -27,7 +28,8 @@ func TestFlatAndNestedBodies(t *testing.T) {
 		"nested": func(key, members string) string { return versioned(`"` + key + `": {` + members + "}") },
 	} {
 		c.want(201, "PUT /work-items", versioned(item(id)))
-		claim := c.want(201, "POST /claims", shape("claim_intent", `"work_item_id": "`+id+`", "requested_ttl_seconds": 60`)).Claim
+		claim := c.want(201, "POST /claims",
+			shape("claim_intent", `"work_item_id": "`+id+`", "requested_ttl_seconds": 60`)).Claim
 		if claim.WorkItemID != id || claim.Worker != "ada" || claim.ExpiresAt.Sub(claim.GrantedAt).Seconds() != 60 {
 			t.Errorf("%s claim: %+v", id, claim)
 		}
@@ -49,7 +51,8 @@ func TestLocationAndRetryAfter(t *testing.T) {
 	}
 	c.agent = "bob"
 	refused := c.want(409, "POST /claims", intent)
-	if refused.header.Get("Retry-After") != "90" || refused.Error.RetryAfterSeconds != 90 || refused.Error.Details.CurrentClaimID != granted.Claim.ID {
+	if refused.header.Get("Retry-After") != "90" || refused.Error.RetryAfterSeconds != 90 ||
+		refused.Error.Details.CurrentClaimID != granted.Claim.ID {
 		t.Errorf("conflict: %v %s", refused.header, refused.body)
 	}
 }
@@ -77,7 +80,8 @@ func TestIDsArePercentDecoded(t *testing.T) {
 	claim := c.want(201, "POST /claims", versioned(fmt.Sprintf(`"work_item_id": %q`, id))).Claim
 	c.want(200, "POST /claims/"+claim.ID+"/complete", versioned(""))
 	c.agent = "bob"
-	if got := c.want(200, "POST /work-items/"+url.PathEscape(id)+"/accept", versioned("")).WorkItem; got.ID != id || got.Status != lease.Accepted {
+	if got := c.want(200, "POST /work-items/"+url.PathEscape(id)+"/accept", versioned("")).WorkItem; got.ID != id ||
+		got.Status != lease.Accepted {
 		t.Errorf("accepted %+v", got)
 	}
 }
@@ -93,24 +97,46 @@ func TestRefusals(t *testing.T) {
 		status           int
 		code             lease.Code
 	}{
-		{"version before all else", "POST /claims", `{"novel": 1, "worker_agent_uid": "bob", "protocol_version": "acop/2.0"}`, 400, lease.CodeUnsupportedVersion},
+		{
+			"version before all else", "POST /claims",
+			`{"novel": 1, "worker_agent_uid": "bob", "protocol_version": "acop/2.0"}`, 400,
+			lease.CodeUnsupportedVersion,
+		},
 		{"no version", "POST /claims", `{"work_item_id": "a"}`, 400, lease.CodeSchemaViolation},
 		{"numeric version", "POST /claims", `{"protocol_version": 1}`, 400, lease.CodeSchemaViolation},
 		{"not an object", "POST /claims", `[]`, 400, lease.CodeSchemaViolation},
 		{"no body", "POST /claims", ``, 400, lease.CodeSchemaViolation},
 		{"no item", "POST /claims", versioned(""), 400, lease.CodeSchemaViolation},
-		{"flat and nested at once", "POST /claims", versioned(`"scope": "x", "claim_intent": {"work_item_id": "a"}`), 400, lease.CodeSchemaViolation},
+		{
+			"flat and nested at once", "POST /claims", versioned(`"scope": "x", "claim_intent": {"work_item_id": "a"}`),
+			400, lease.CodeSchemaViolation,
+		},
 		{"unknown key", held + "/release", versioned(`"reason": "x"`), 400, lease.CodeSchemaViolation},
 		{"zero TTL", held + "/renew", versioned(`"requested_ttl_seconds": 0`), 400, lease.CodeSchemaViolation},
 		{"empty ID", "PUT /work-items", versioned(item("")), 400, lease.CodeSchemaViolation},
-		{"empty enum", "PUT /work-items", versioned(strings.Replace(item("b"), "repair", "", 1)), 400, lease.CodeSchemaViolation},
-		{"too large", "POST /blackboard", versioned(`"details": "` + strings.Repeat("x", lease.MaxRecordBytes) + `"`), 400, lease.CodeLimit},
-		{"claim as another", "POST /claims", versioned(`"claim_intent": {"work_item_id": "a", "worker_agent_uid": "bob"}`), 403, lease.CodeForbidden},
+		{
+			"empty enum", "PUT /work-items", versioned(strings.Replace(item("b"), "repair", "", 1)), 400,
+			lease.CodeSchemaViolation,
+		},
+		{
+			"too large", "POST /blackboard",
+			versioned(`"details": "` + strings.Repeat("x", lease.MaxRecordBytes) + `"`), 400, lease.CodeLimit,
+		},
+		{
+			"claim as another", "POST /claims",
+			versioned(`"claim_intent": {"work_item_id": "a", "worker_agent_uid": "bob"}`), 403, lease.CodeForbidden,
+		},
 		{"renew as another", held + "/renew", versioned(`"worker_agent_uid": "bob"`), 403, lease.CodeForbidden},
 		{"release as another", held + "/release", versioned(`"worker_agent_uid": "bob"`), 403, lease.CodeForbidden},
 		{"complete as another", held + "/complete", versioned(`"worker_agent_uid": "bob"`), 403, lease.CodeForbidden},
-		{"accept as another", "POST /work-items/a/accept", versioned(`"accepting_agent_uid": "bob"`), 403, lease.CodeForbidden},
-		{"post as another", "POST /blackboard", versioned(`"work_item_id": "a", "summary": "x", "author_agent_uid": "bob"`), 403, lease.CodeForbidden},
+		{
+			"accept as another", "POST /work-items/a/accept", versioned(`"accepting_agent_uid": "bob"`), 403,
+			lease.CodeForbidden,
+		},
+		{
+			"post as another", "POST /blackboard",
+			versioned(`"work_item_id": "a", "summary": "x", "author_agent_uid": "bob"`), 403, lease.CodeForbidden,
+		},
 		{"unknown claim", "POST /claims/none/renew", versioned(""), 404, lease.CodeClaimNotFound},
 		{"reading an unknown claim", "GET /claims/none", "", 404, lease.CodeClaimNotFound},
 		{"an item's ID for a claim's", "GET /claims/a", "", 404, lease.CodeClaimNotFound},

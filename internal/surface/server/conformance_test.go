@@ -38,7 +38,8 @@ func TestConformanceCatchesALeaseThatNeverEnds(t *testing.T) {
 	suite := fixtures.LoadConformance(t)
 	server := serve(t, fixtures.Repo(t)).Server
 	server.Advance = func(time.Duration) {}
-	if err := suite.Run(t.Context(), "claim-renew.expired", server); err == nil || !strings.Contains(err.Error(), "status is 200, want 409") {
+	if err := suite.Run(t.Context(), "claim-renew.expired", server); err == nil ||
+		!strings.Contains(err.Error(), "status is 200, want 409") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -61,7 +61,8 @@ func TestTheLocationsOfPagesLeadToPages(t *testing.T) {
 	}
 	browser := c.as("").with("Content-Type", "application/x-www-form-urlencoded")
 	for _, post := range [][2]string{
-		{"/ui/sign-in", ""}, {"/ui/sign-in", "ui/item?id=a/b"}, {"/ui/sign-in", approval.Path[1:]}, {"/ui/sign-out", ""},
+		{"/ui/sign-in", ""}, {"/ui/sign-in", "ui/item?id=a/b"}, {"/ui/sign-in", approval.Path[1:]},
+		{"/ui/sign-out", ""},
 	} {
 		moved := browser.send("POST "+post[0], url.Values{"token": {c.Token("ada")}, "next": {post[1]}}.Encode())
 		target, err := (&url.URL{Path: post[0]}).Parse(moved.header.Get("Location"))
@@ -81,7 +82,8 @@ func TestOnlyALeadKeepsTheAuthorOfAnothersNote(t *testing.T) {
 	t.Parallel()
 	c := newClient(t)
 	for sender, author := range map[string]string{"lead": "bob", "producer": "producer"} {
-		document := versioned(item(sender) + `, "blackboard_entries": [{"entry_id": "n", "work_item_id": "` + sender + `",
+		document := versioned(
+			item(sender) + `, "blackboard_entries": [{"entry_id": "n", "work_item_id": "` + sender + `",
 			"entry_kind": "risk", "author_agent_uid": "bob", "created_at_utc": "2026-01-01T00:00:00Z", "status": "active", "details": "Slow"}]`)
 		created := c.as(sender).want(201, "PUT /work-items", document)
 		notes := c.want(200, "GET /work-items/"+sender+"/notes", "")
@@ -92,7 +94,8 @@ func TestOnlyALeadKeepsTheAuthorOfAnothersNote(t *testing.T) {
 		}
 		for _, repeater := range []string{"lead", "producer"} {
 			c.as(repeater).want(200, "PUT /work-items", document).has(t, `"changed":false`)
-			c.as(repeater).want(400, "PUT /work-items", strings.Replace(document, "Slow", "Fast", 1)).has(t, "entries never change")
+			c.as(repeater).want(400, "PUT /work-items", strings.Replace(document, "Slow", "Fast", 1)).has(t,
+				"entries never change")
 		}
 	}
 }
@@ -102,12 +105,14 @@ func TestAClaimMayComeInACoreDocument(t *testing.T) {
 	c := newClient(t)
 	c.want(201, "PUT /work-items", versioned(item("a")))
 	document := func(shown, claimed, holder string) string {
-		return versioned(item(shown) + `, "claim_intent": {"claim_intent_id": "i", "work_item_id": "a", "worker_agent_uid": "worker",
+		return versioned(
+			item(shown) + `, "claim_intent": {"claim_intent_id": "i", "work_item_id": "a", "worker_agent_uid": "worker",
 			"requested_at_utc": "2020-01-01T00:00:00Z", "requested_ttl_seconds": 60, "scope": "owned_paths"},
 			"claim": {"claim_id": "mine", "work_item_id": "` + claimed + `", "worker_agent_uid": "` + holder + `", "claim_status": "active",
 			"granted_at_utc": "2020-01-01T00:00:00Z", "expires_at_utc": "2999-01-01T00:00:00Z"}`)
 	}
-	c.want(200, "PUT /work-items", document("a", "a", "worker")).has(t, `"status":"ready"`, "only a claim request grants a lease")
+	c.want(200, "PUT /work-items", document("a", "a", "worker")).has(t, `"status":"ready"`,
+		"only a claim request grants a lease")
 	c = c.as("worker")
 	c.want(400, "POST /claims", document("b", "a", "worker")).has(t, "work_item.work_item_id")
 	c.want(400, "POST /claims", document("a", "b", "worker")).has(t, "claim.work_item_id")
@@ -123,9 +128,13 @@ func TestOrchestrationCodesNeedNoPrefix(t *testing.T) {
 	c := newClient(t)
 	const blockers = `, "blockers": [{"blocker_code": "upstream_gate_pending", "severity": "low", "summary": "Waits"}]`
 	c.want(201, "PUT /work-items", versioned(item("a")+blockers)).has(t, `"`+lease.BlockerGate+`"`)
-	for code, total := range map[string]string{"upstream_gate_pending": "1", lease.BlockerGate: "1", "acceptance_pending": "0"} {
+	for code, total := range map[string]string{
+		"upstream_gate_pending": "1", lease.BlockerGate: "1", "acceptance_pending": "0",
+	} {
 		c.want(200, "GET /work-items?blocker="+code, "").has(t, `"total":`+total)
 	}
-	c.want(200, "POST /work-items/a/unblock", versioned(`"blocker_code": "upstream_gate_pending"`)).has(t, `"status":"ready"`)
-	c.want(200, "POST /work-items/a/block", versioned(`"blocker_code": "acceptance_pending"`)).has(t, `"`+lease.BlockerAcceptance+`"`)
+	c.want(200, "POST /work-items/a/unblock", versioned(`"blocker_code": "upstream_gate_pending"`)).has(t,
+		`"status":"ready"`)
+	c.want(200, "POST /work-items/a/block", versioned(`"blocker_code": "acceptance_pending"`)).has(t,
+		`"`+lease.BlockerAcceptance+`"`)
 }

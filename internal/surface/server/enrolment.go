@@ -84,9 +84,13 @@ func (s *server) ask(w http.ResponseWriter, r *http.Request) {
 	}
 	httpapi.Send(w, http.StatusCreated, Enrolment{
 		Reply:      engine.Reply{ProtocolVersion: lease.Version},
-		ApproveURL: s.base(r) + "approve/" + ticket.Approve, PollURL: s.base(r) + "enroll/" + ticket.Poll, PollToken: ticket.Poll,
-		ExpiresAt: ticket.ExpiresAt.Truncate(time.Second), ExpiresIn: int(enroll.Lifetime.Seconds()), Interval: int(enroll.Interval.Seconds()),
-		Status: enroll.Pending, NextStep: "Show approve_url to a lead. Then GET poll_url every 5 seconds until status is ready, and save api_key.",
+		ApproveURL: s.base(r) + "approve/" + ticket.Approve, PollURL: s.base(r) + "enroll/" + ticket.Poll,
+		PollToken: ticket.Poll,
+		ExpiresAt: ticket.ExpiresAt.Truncate(time.Second), ExpiresIn: int(enroll.Lifetime.Seconds()),
+		Interval: int(enroll.Interval.Seconds()),
+		Status:   enroll.Pending,
+		NextStep: "Show approve_url to a lead. " +
+			"Then GET poll_url every 5 seconds until status is ready, and save api_key.",
 	})
 }
 
@@ -100,7 +104,8 @@ func (s *server) address(r *http.Request) string {
 			address = last
 		}
 	}
-	if address = address.Unmap(); address.Is6() {
+	address = address.Unmap()
+	if address.Is6() {
 		return netip.PrefixFrom(address.WithZone(""), 64).Masked().String()
 	}
 	return address.String()
@@ -124,12 +129,14 @@ func (s *server) poll(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-const askAgain = "ask again under the same name, and tell the lead to replace your key (acop agents approve LINK --replace)."
+const askAgain = "ask again under the same name, " +
+	"and tell the lead to replace your key (acop agents approve LINK --replace)."
 
 func nextStep(status enroll.Status, withKey bool) string {
 	switch {
 	case withKey:
-		return "Save api_key now: it is not shown again. Send it as Authorization: Bearer, and GET llms.txt to learn how to work."
+		return "Save api_key now: it is not shown again. " +
+			"Send it as Authorization: Bearer, and GET llms.txt to learn how to work."
 	case status == enroll.Ready:
 		return "The key was handed out once already. If you do not have it: " + askAgain
 	case status == enroll.Failed:
@@ -151,7 +158,8 @@ func (s *server) look(w http.ResponseWriter, r *http.Request) {
 
 // decide takes a form from the page, under its session, and anything else under a bearer token.
 func (s *server) decide(w http.ResponseWriter, r *http.Request) {
-	if r.Header.Get("Authorization") == "" && strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded") {
+	if r.Header.Get("Authorization") == "" &&
+		strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded") {
 		s.site.Approve(w, r)
 		return
 	}

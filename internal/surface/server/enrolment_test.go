@@ -39,10 +39,12 @@ func TestAnApprovedAgentGetsItsKeyOnce(t *testing.T) {
 	asked := c.ask("newcomer")
 	c.as("").want(200, "GET "+asked.ApproveURL, "")
 	c.polls(asked, enroll.Pending)
-	if asked.ExpiresIn != 1800 || asked.Interval != 5 || asked.NextStep == "" || fixtures.Git(t, dir, "rev-parse", "acop/state") != before {
+	if asked.ExpiresIn != 1800 || asked.Interval != 5 || asked.NextStep == "" ||
+		fixtures.Git(t, dir, "rev-parse", "acop/state") != before {
 		t.Errorf("asking gave %s, or wrote to the board", asked.body)
 	}
-	if got := c.as("").want(429, "GET "+asked.PollURL, ""); got.Status != enroll.SlowDown || got.header.Get("Retry-After") != "5" {
+	if got := c.as("").want(429, "GET "+asked.PollURL, ""); got.Status != enroll.SlowDown ||
+		got.header.Get("Retry-After") != "5" {
 		t.Errorf("a fast poll gave %v %s", got.header, got.body)
 	}
 	c.as("").want(401, "POST "+asked.ApproveURL, "")
@@ -62,7 +64,8 @@ func TestAnApprovedAgentGetsItsKeyOnce(t *testing.T) {
 			}
 		})
 	}
-	if polls.Wait(); keys.Load() != 1 {
+	polls.Wait()
+	if keys.Load() != 1 {
 		t.Fatalf("%d polls got the key", keys.Load())
 	}
 	newcomer := c.as("").with("Authorization", "Bearer "+key)
@@ -114,7 +117,8 @@ func TestAnAddressAsksAHundredTimesAnHour(t *testing.T) {
 }
 
 func TestAnApprovalOfUnknownOutcomeCanBeRepeated(t *testing.T) {
-	if t.Parallel(); runtime.GOOS == "windows" {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
 		t.Skip("the hook needs a POSIX shell")
 	}
 	remote := fixtures.Remote(t)

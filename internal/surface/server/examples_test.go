@@ -32,7 +32,8 @@ func newScript(t *testing.T, page string, roles map[string]lease.Role) *script {
 	_, clone, lead := boardWithLead(t)
 	tokens := map[string]string{"lead": lead}
 	for agent, role := range roles {
-		tokens[agent] = strings.TrimSpace(fixtures.Acop(t, clone, "token", "create", agent, "--role", string(role)).Stdout)
+		tokens[agent] = strings.TrimSpace(fixtures.Acop(t, clone, "token", "create", agent, "--role",
+			string(role)).Stdout)
 	}
 	address, _ := start(t, clone)
 	target, err := url.Parse(address)
@@ -96,12 +97,14 @@ func hasKeysOf(t *testing.T, got, example []byte) {
 func TestTheSpecificationsExamples(t *testing.T) {
 	t.Parallel()
 	s := newScript(t, "acop_examples.md", map[string]lease.Role{
-		"bo": lease.RoleProducer, "worker-http": lease.RoleWorker, "review-01": lease.RoleReviewer, "lead-release": lease.RoleLead,
+		"bo": lease.RoleProducer, "worker-http": lease.RoleWorker, "review-01": lease.RoleReviewer,
+		"lead-release": lease.RoleLead,
 	})
 	document := s.next("Example 1")
 	s.play("bo", 201, "PUT /work-items", document).has(t, `"status":"ready"`)
 	s.play("bo", 200, "PUT /work-items", document).has(t, `"changed":false`)
-	s.play("worker-http", 200, "GET "+exampleURL, "").has(t, "op:run-targeted-tests", "artifact:http-contract", "bb:http-risk-1", "lead-01")
+	s.play("worker-http", 200, "GET "+exampleURL, "").has(t, "op:run-targeted-tests", "artifact:http-contract",
+		"bb:http-risk-1", "lead-01")
 
 	document = s.next("Example 2")
 	granted := s.play("worker-http", 201, "POST /claims", document)
@@ -109,7 +112,8 @@ func TestTheSpecificationsExamples(t *testing.T) {
 	s.play("bo", 200, "PUT /work-items", document).has(t, `"status":"claimed"`, `"changed":false`)
 
 	s.play("lead", 200, "POST /compliance", s.next("Example 3"))
-	s.want(200, "GET /compliance", "").has(t, "evidence:test-run-http", `"completeness_status":"satisfied"`, `"gate_status":"blocked"`)
+	s.want(200, "GET /compliance", "").has(t, "evidence:test-run-http", `"completeness_status":"satisfied"`,
+		`"gate_status":"blocked"`)
 	s.play("worker-http", 200, "POST /claims/"+granted.Claim.ID+"/complete",
 		versioned(`"completion_evidence": {"validation_results": ["validation:http-targeted-tests"]}`))
 	s.play("review-01", 200, "POST "+exampleURL+"/accept", versioned(""))
@@ -122,10 +126,12 @@ func TestTheSpecificationsExamples(t *testing.T) {
 	// Example 5 is prose. The flow of example 6 has no lane behind its gate, so a second load adds one.
 	document = s.next("Example 6")
 	s.play("lead", 200, "POST /flows", document)
-	s.play("bo", 200, "GET /flows/queries/unreleased_stages", "").has(t, "stage:property", "gate:foundation:integration")
+	s.play("bo", 200, "GET /flows/queries/unreleased_stages", "").has(t, "stage:property",
+		"gate:foundation:integration")
 	const lane = `"lanes": [{"lane_id": "later", "stage_id": "stage:property", "title": "Later"},`
 	s.play("lead", 200, "POST /flows", strings.Replace(document, `"lanes": [`, lane, 1))
-	s.play("bo", 200, "POST /work-items", versioned(`"work_item": {"work_item_id": "waits", "title": "Waits"}, "lane_id": "later"`))
+	s.play("bo", 200, "POST /work-items",
+		versioned(`"work_item": {"work_item_id": "waits", "title": "Waits"}, "lane_id": "later"`))
 	s.play("bo", 200, "GET /flows/queries/blocked_work", "").has(t, `"blocker_name":"upstream_gate_pending"`)
 	s.play("bo", 200, "GET /work-items?blocker=upstream_gate_pending", "").has(t, `"work_item_id":"waits"`)
 }
@@ -133,7 +139,8 @@ func TestTheSpecificationsExamples(t *testing.T) {
 func TestTheHTTPBindingsExamples(t *testing.T) {
 	t.Parallel()
 	s := newScript(t, "acop-http-binding.md", map[string]lease.Role{
-		"bo": lease.RoleProducer, "worker-http": lease.RoleWorker, "worker-other-01": lease.RoleWorker, "lead-01": lease.RoleReviewer,
+		"bo": lease.RoleProducer, "worker-http": lease.RoleWorker, "worker-other-01": lease.RoleWorker,
+		"lead-01": lease.RoleReviewer,
 	})
 	s.play("bo", 201, "PUT /work-items", fixtures.SpecExamples(t, "acop_examples.md")[0].Text)
 	const waits = `, "blockers": [{"blocker_code": "dependency_work_item_pending", "severity": "low", "summary": "Waits",
@@ -144,7 +151,8 @@ func TestTheHTTPBindingsExamples(t *testing.T) {
 	line, _, _ := strings.Cut(head, " HTTP/1.1")
 	_, s.key, _ = strings.Cut(head, "Idempotency-Key: ")
 	granted := s.play("worker-http", 201, line, intent)
-	if again := s.play("worker-http", 201, line, intent); s.key == "" || s.follow("/claims", again).Claim != granted.Claim {
+	if again := s.play("worker-http", 201, line, intent); s.key == "" ||
+		s.follow("/claims", again).Claim != granted.Claim {
 		t.Errorf("with the key %q, the retry gave %s after %s", s.key, again.body, granted.body)
 	}
 	s.key = ""
@@ -154,9 +162,11 @@ func TestTheHTTPBindingsExamples(t *testing.T) {
 
 	claim, renewal, release := "POST /claims/"+granted.Claim.ID, s.next("Renew claim"), s.next("Release claim")
 	s.play("worker-http", 200, claim+"/renew", renewal).has(t, `"claim_status":"active"`)
-	s.play("worker-other-01", 403, claim+"/renew", strings.ReplaceAll(renewal, "worker-http", "worker-other-01")).has(t, "unauthorized_worker")
+	s.play("worker-other-01", 403, claim+"/renew", strings.ReplaceAll(renewal, "worker-http", "worker-other-01")).has(t,
+		"unauthorized_worker")
 	for range 2 {
-		s.play("worker-http", 200, claim+"/release", release).has(t, `"claim_status":"released"`, `"work_item_status":"ready"`)
+		s.play("worker-http", 200, claim+"/release", release).has(t, `"claim_status":"released"`,
+			`"work_item_status":"ready"`)
 	}
 	s.play("worker-http", 409, claim+"/renew", renewal).has(t, "claim_released")
 
@@ -164,7 +174,8 @@ func TestTheHTTPBindingsExamples(t *testing.T) {
 	s.play("worker-http", 409, claim+"/complete", versioned("")).has(t, "validation_required")
 	s.play("worker-http", 200, claim+"/complete", s.next("Complete claim")).
 		has(t, `"claim_status":"released"`, `"work_item_status":"completed"`)
-	s.play("lead-01", 200, "POST "+exampleURL+"/accept", s.next("Accept handoff")).has(t, `"status":"accepted"`, `"released":["downstream"]`)
+	s.play("lead-01", 200, "POST "+exampleURL+"/accept", s.next("Accept handoff")).has(t, `"status":"accepted"`,
+		`"released":["downstream"]`)
 
 	hasKeysOf(t, conflict.body, []byte(s.next("Error model")))
 	conflict.has(t, "claim_conflict", granted.Claim.ID)

@@ -16,7 +16,8 @@ func TestTheGuideWorksToTheLetter(t *testing.T) {
 	c.want(201, "PUT /work-items", versioned(item(id)))
 	guide := c.as("").send("GET /llms.txt", "")
 	guide.has(t, "percent-encode ITEM_ID and CLAIM_ID")
-	steps := regexp.MustCompile(`(?m)^(?:\d\.)? +((?:GET|POST) http\S+)(?: with (\{.*\}))?$`).FindAllStringSubmatch(string(guide.body), -1)
+	steps := regexp.MustCompile(`(?m)^(?:\d\.)? +((?:GET|POST) http\S+)(?: with (\{.*\}))?$`).
+		FindAllStringSubmatch(string(guide.body), -1)
 	if len(steps) != 7 {
 		t.Fatalf("the guide's requests are %q", steps)
 	}
@@ -26,7 +27,8 @@ func TestTheGuideWorksToTheLetter(t *testing.T) {
 	var claimID string
 	// The item is first given back, and then claimed again and completed.
 	for _, i := range []int{1, 2, 3, 4, 6, 1, 5} {
-		line := strings.NewReplacer("ITEM_ID", url.PathEscape(id), "CLAIM_ID", url.PathEscape(claimID)).Replace(steps[i][1])
+		line := strings.NewReplacer("ITEM_ID", url.PathEscape(id), "CLAIM_ID", url.PathEscape(claimID)).
+			Replace(steps[i][1])
 		got := agent.send(line, strings.NewReplacer("ITEM_ID", id, `"REQUIREMENT_ID"`, "").Replace(steps[i][2]))
 		if got.status >= 300 {
 			t.Fatalf("%s: got %d %s", steps[i][0], got.status, got.body)

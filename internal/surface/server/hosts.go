@@ -35,7 +35,8 @@ func (s *server) checkHost(r *http.Request) error {
 // checkLocalHost is checkHost for acop ui, which has no proxy. The port is free, since an SSH tunnel may change it.
 func checkLocalHost(r *http.Request) error {
 	if name := hostName(r.Host); name != "localhost" && !net.ParseIP(name).IsLoopback() {
-		return lease.Errorf(lease.CodeForbidden, "acop ui does not answer under the name %q", name).Hint("use the link that it printed")
+		return lease.Errorf(lease.CodeForbidden, "acop ui does not answer under the name %q", name).
+			Hint("use the link that it printed")
 	}
 	return nil
 }

@@ -30,7 +30,8 @@ func TestWrongTokensShareOneFetchAndNewOnesWorkSoon(t *testing.T) {
 	c := client{t: t, world: serve(t, fixtures.Clone(t, remote))}
 	other := fixtures.Clone(t, remote)
 	elsewhere := func(agent string) client {
-		return c.with("Authorization", "Bearer "+strings.TrimSpace(fixtures.Acop(t, other, "token", "create", agent).Stdout))
+		return c.with("Authorization",
+			"Bearer "+strings.TrimSpace(fixtures.Acop(t, other, "token", "create", agent).Stdout))
 	}
 	elsewhere("ada").want(200, "GET /status", "")
 	elsewhere("bob").want(200, "GET /status", "")
@@ -155,22 +156,29 @@ func TestAPanicFailsOneCall(t *testing.T) {
 	}
 	defer board.Close()
 	var log strings.Builder
-	c.Handler = server.Handler((*engine.Board)(board), server.Options{Now: time.Now, Log: slog.New(slog.NewJSONHandler(&log, nil))})
-	signedIn := c.with("Content-Type", "application/x-www-form-urlencoded").send("POST /ui/sign-in", "token="+c.Token("ada"))
+	c.Handler = server.Handler((*engine.Board)(board), server.Options{
+		Now: time.Now, Log: slog.New(slog.NewJSONHandler(&log, nil)),
+	})
+	signedIn := c.with("Content-Type", "application/x-www-form-urlencoded").send("POST /ui/sign-in",
+		"token="+c.Token("ada"))
 	c = c.with("Cookie", strings.Split(signedIn.header.Get("Set-Cookie"), ";")[0])
 	const tool = `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "acop_list_work_items"}}`
 	for _, call := range []struct {
 		line, body string
 		at         int32
 		status     int
-	}{{"GET /status", "", 1, 500}, {"GET /status", "", 2, 500}, {"POST /mcp", tool, 1, 500}, {"POST /mcp", tool, 2, 200}, {"GET /", "", 1, 500}} {
+	}{
+		{"GET /status", "", 1, 500}, {"GET /status", "", 2, 500}, {"POST /mcp", tool, 1, 500},
+		{"POST /mcp", tool, 2, 200}, {"GET /", "", 1, 500},
+	} {
 		readings.Store(call.at)
 		got := c.send(call.line, call.body)
 		named := !json.Valid(got.body) || strings.Contains(string(got.body), "internal_error")
 		if got.status != call.status || !named || !strings.Contains(string(got.body), "failed on this call") {
 			t.Errorf("%s with a panic at %d: %d %s", call.line, call.at, got.status, got.body)
 		}
-		if got := c.send(call.line, call.body); got.status != 200 || strings.Contains(string(got.body), "internal_error") {
+		if got := c.send(call.line, call.body); got.status != 200 ||
+			strings.Contains(string(got.body), "internal_error") {
 			t.Errorf("%s afterwards: %d %s", call.line, got.status, got.body)
 		}
 	}

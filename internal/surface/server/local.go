@@ -9,7 +9,8 @@ import (
 	"acop/internal/surface/web"
 )
 
-// LocalHandler returns everything that acop ui answers, which is the pages alone, and the address from its root that lets one browser in.
+// LocalHandler returns everything that acop ui answers, which is the pages alone, and the address from its root that
+// lets one browser in.
 func LocalHandler(ctx context.Context, board *engine.Board, options Options) (http.Handler, string, error) {
 	site := web.New(board, enroll.NewQueue(options.Now), options.Now, false)
 	site.CheckHost = checkLocalHost

@@ -83,7 +83,8 @@ func TestUIActsWithThePersonsOwnKey(t *testing.T) {
 		form.Set(field[1], field[2])
 	}
 	read(http.MethodPost, root+"ui/new", form)
-	if result := fixtures.Run(t, acop("export")); !strings.Contains(result.Stdout, "From the page") || !strings.Contains(result.Stdout, "lena") {
+	if result := fixtures.Run(t, acop("export")); !strings.Contains(result.Stdout, "From the page") ||
+		!strings.Contains(result.Stdout, "lena") {
 		t.Errorf("the item is not lena's: %s", result)
 	}
 	if result := fixtures.Run(t, acop("verify")); result.Exit != 0 {

@@ -33,7 +33,8 @@ func TestAgentsOnOneMachineKeepTheirOwnKeys(t *testing.T) {
 		for lines.Scan() && !strings.Contains(lines.Text(), "/approve/") {
 			t.Log(lines.Text())
 		}
-		approve := append([]string{"agents", "approve", strings.TrimSpace(lines.Text()), "--role", "producer"}, flags...)
+		approve := append([]string{"agents", "approve", strings.TrimSpace(lines.Text()), "--role", "producer"},
+			flags...)
 		if result := fixtures.Run(t, lead(approve...)); result.Exit != 0 {
 			t.Fatal(result)
 		}
@@ -42,7 +43,8 @@ func TestAgentsOnOneMachineKeepTheirOwnKeys(t *testing.T) {
 			var stored struct{ File string }
 			err := cmd.Wait()
 			output := stdout.String()
-			if err != nil || json.Unmarshal([]byte(output), &stored) != nil || !strings.Contains(output, "ACOP_TOKEN is set") {
+			if err != nil || json.Unmarshal([]byte(output), &stored) != nil ||
+				!strings.Contains(output, "ACOP_TOKEN is set") {
 				t.Fatalf("the login gave %s", &stdout)
 			}
 			return stored.File

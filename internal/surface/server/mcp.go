@@ -24,7 +24,8 @@ func (s *server) mcp() http.Handler {
 		case !known:
 			return nil, lease.Unauthenticated("this needs a token")
 		case agent != "" && agent != caller.Agent:
-			return nil, lease.Errorf(lease.CodeForbidden, "this token acts as %s, not as %s", caller.Agent, agent).Hint("leave the agent's name out")
+			return nil, lease.Errorf(lease.CodeForbidden, "this token acts as %s, not as %s", caller.Agent, agent).
+				Hint("leave the agent's name out")
 		}
 		caller.IdempotencyKey = key
 		return s.board.As(caller), nil

@@ -59,18 +59,23 @@ func TestTheCLIAnswersAlikeThroughAServer(t *testing.T) {
 	acop := through(t, "ACOP_URL="+url, "ACOP_TOKEN="+token)
 	examples, _ := filepath.Abs("../../../docs/examples")
 	for _, line := range []string{
-		"flow load " + examples + "/release.yaml", "compliance load " + examples + "/controls.yaml", "create C --id c --lane security", "flow approve server",
-		"compliance evidence c Ran --kind security_scan --failed", "compliance except c scan --justification Later --expires 1h",
-		"create A --id a/../b --require tests", "create B --id .. --after a/../b", "claim --next", "heartbeat", "renew", "post .. Seen", "block .. Why",
+		"flow load " + examples + "/release.yaml", "compliance load " + examples + "/controls.yaml",
+		"create C --id c --lane security", "flow approve server",
+		"compliance evidence c Ran --kind security_scan --failed",
+		"compliance except c scan --justification Later --expires 1h",
+		"create A --id a/../b --require tests", "create B --id .. --after a/../b", "claim --next", "heartbeat", "renew",
+		"post .. Seen", "block .. Why",
 	} {
 		if result := fixtures.Run(t, acop(strings.Fields(line)...)); result.Exit != 0 {
 			t.Fatalf("%s: %s", line, result)
 		}
 	}
 	for _, line := range []string{
-		"status", "list --json", "list --status blocked --status ready --limit 0", "show ..", "show a/../b --json", "notes ..", "log", "graph", "export", "config", "prime",
+		"status", "list --json", "list --status blocked --status ready --limit 0", "show ..", "show a/../b --json",
+		"notes ..", "log", "graph", "export", "config", "prime",
 		"show none", "claim ..", "claim --next --json", "complete", "accept .. --json", "renew --ttl 99d", "token list",
-		"flow show", "flow summary", "flow pending-gates --stage build", "flow blocked-work", "flow approve audit", "compliance report", "compliance report c",
+		"flow show", "flow summary", "flow pending-gates --stage build", "flow blocked-work", "flow approve audit",
+		"compliance report", "compliance report c",
 	} {
 		direct := fixtures.Acop(t, clone, append(strings.Fields(line), "--agent", "lead")...)
 		if served := fixtures.Run(t, acop(strings.Fields(line)...)); served != direct {
@@ -92,7 +97,9 @@ func TestLoginOverTLS(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, block := range map[string]*pem.Block{"cert": {Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}, "key": {Type: "PRIVATE KEY", Bytes: private}} {
+	for name, block := range map[string]*pem.Block{
+		"cert": {Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}, "key": {Type: "PRIVATE KEY", Bytes: private},
+	} {
 		if err := os.WriteFile(filepath.Join(clone, name), pem.EncodeToMemory(block), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -115,18 +122,21 @@ func TestLoginOverTLS(t *testing.T) {
 		t.Log(lines.Text())
 	}
 	lead := through(t, trust, "ACOP_TOKEN="+token)
-	if result := fixtures.Run(t, lead("agents", "approve", strings.TrimSpace(lines.Text()), "--role", "producer")); result.Exit != 0 {
+	if result := fixtures.Run(t,
+		lead("agents", "approve", strings.TrimSpace(lines.Text()), "--role", "producer")); result.Exit != 0 {
 		_ = login.Process.Kill()
 		t.Fatal(result)
 	}
 	var stored struct{ File string }
-	if err := login.Wait(); err != nil || json.Unmarshal([]byte(stdout.String()), &stored) != nil || strings.Contains(stdout.String(), "acop_key_") {
+	if err := login.Wait(); err != nil || json.Unmarshal([]byte(stdout.String()), &stored) != nil ||
+		strings.Contains(stdout.String(), "acop_key_") {
 		t.Fatalf("the login ended with %v and %s", err, &stdout)
 	}
 	if info, err := os.Stat(stored.File); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the key's file is %v, %v", info, err)
 	}
-	if result := fixtures.Run(t, agent("create", "Mine", "--json")); !strings.Contains(result.Stdout, `"producer":"ada"`) {
+	if result := fixtures.Run(t, agent("create", "Mine", "--json")); !strings.Contains(result.Stdout,
+		`"producer":"ada"`) {
 		t.Error(result)
 	}
 }
@@ -140,7 +150,8 @@ func TestStoppingFinishesAWriteUnderWay(t *testing.T) {
 	if err := syscall.Mkfifo(gate, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(filepath.Join(remote, "hooks", "pre-receive"), []byte("#!/bin/sh\ncat gate\n"), 0o700); err != nil {
+	if err := os.WriteFile(filepath.Join(remote, "hooks", "pre-receive"), []byte("#!/bin/sh\ncat gate\n"),
+		0o700); err != nil {
 		t.Fatal(err)
 	}
 	acop := through(t, "ACOP_URL="+url, "ACOP_TOKEN="+token)

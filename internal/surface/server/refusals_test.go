@@ -25,7 +25,10 @@ func TestRefusalsNameTheirCauseAndWriteNothing(t *testing.T) {
 	before := fixtures.Git(t, remote, "for-each-ref")
 	for _, c := range []struct{ env, line, want string }{
 		{"ACOP_URL=" + url, "upgrade", "runs in a clone"},
-		{"ACOP_URL=", "compliance except q scan --justification Later --expires 9999-12-31T23:59:59-23:00", "expires_at_utc"},
+		{
+			"ACOP_URL=", "compliance except q scan --justification Later --expires 9999-12-31T23:59:59-23:00",
+			"expires_at_utc",
+		},
 		{"ACOP_AGENT=\u200b", "create A", "no visible character"},
 		{"ACOP_AGENT=\u200b", "init", "no visible character"},
 		{"ACOP_URL=", "token create \u200b", "no visible character"},

@@ -37,7 +37,8 @@ func TestTheServerLooksAtALargeChange(t *testing.T) {
 		fmt.Fprintf(&tree, "100644 blob %s\tf%d\n", blob, i)
 	}
 	change := &lease.Change{Commit: git("work", "commit-tree", git(tree.String(), "mktree"))}
-	if change.Files, err = repo.Diff(ctx, "", change.Commit, true); err != nil {
+	change.Files, err = repo.Diff(ctx, "", change.Commit, true)
+	if err != nil {
 		t.Fatal(err)
 	}
 	completion, err := json.Marshal(engine.CompleteRequest{Change: change})
@@ -63,7 +64,8 @@ func TestTheServerLooksAtALargeChange(t *testing.T) {
 	ask(ann.as("reviewer"), "GET /work-items/big/diff", "", &diff)
 	ask(ann.as("reviewer"), "POST /work-items/big/accept", `{"protocol_version": "acop/1.0"}`, &engine.Reply{})
 	ask(ann, "GET /work-items/big", "", &shown)
-	if total, exact := diff.Total(), strings.Count(string(diff.PatchBytes), "+caf\xe9\n"); total.Added != files || exact != files {
+	if total, exact := diff.Total(), strings.Count(string(diff.PatchBytes), "+caf\xe9\n"); total.Added != files ||
+		exact != files {
 		t.Errorf("the diff has %+v, and %d exact lines", total, exact)
 	}
 	if stored := shown.Completion.Change; stored.Omitted == 0 || len(stored.Files)+stored.Omitted != files {

@@ -85,11 +85,14 @@ func (s *server) base(r *http.Request) string {
 
 // Serve answers until ctx ends, and then lets the requests under way finish.
 // patience is the longest that one of them may wait for the board's owner.
-func Serve(ctx context.Context, listener net.Listener, handler http.Handler, patience time.Duration, log *slog.Logger) error {
+func Serve(
+	ctx context.Context, listener net.Listener, handler http.Handler, patience time.Duration, log *slog.Logger,
+) error {
 	const transfer = httpapi.TransferTime
 	s := &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: transfer, WriteTimeout: 2 * (patience + transfer), IdleTimeout: 2 * time.Minute,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: transfer, WriteTimeout: 2 * (patience + transfer),
+		IdleTimeout: 2 * time.Minute,
 	}
 	limitConnections(s, maxConnections)
 	failed := make(chan error, 1)

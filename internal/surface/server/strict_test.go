@@ -32,7 +32,9 @@ func TestEverySurfaceRefusesTheSameBadJSON(t *testing.T) {
 		{"a protocol route", version, "work_item_id", post("POST /claims")},
 		{"a verb's route", version, "reason", post("POST /work-items/w/cancel")},
 		{"an MCP tool", "", "work_item_id", func(body string) *lease.Error {
-			got := c.send("POST /mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"acop_get_work_item","arguments":`+body+`}}`)
+			got := c.send("POST /mcp",
+				`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"acop_get_work_item","arguments":`+body+
+					`}}`)
 			var answer struct {
 				Result struct{ StructuredContent reply }
 			}
@@ -50,9 +52,11 @@ func TestEverySurfaceRefusesTheSameBadJSON(t *testing.T) {
 			{`"UPPER":"a"}`, `UPPER: is not a known field; did you mean "KEY"`},
 			{`"KEY":"a"} x`, ""},
 		} {
-			fill := strings.NewReplacer("KEY", s.key, "UPPER", strings.ToUpper(s.key), `"a"`, `"`+lease.Version+`"`).Replace
+			fill := strings.NewReplacer("KEY", s.key, "UPPER", strings.ToUpper(s.key), `"a"`,
+				`"`+lease.Version+`"`).Replace
 			body := "{" + s.start + fill(bad.rest)
-			if got := s.send(body); got == nil || got.Code != lease.CodeSchemaViolation || !strings.Contains(got.Message, fill(bad.says)) {
+			if got := s.send(body); got == nil || got.Code != lease.CodeSchemaViolation ||
+				!strings.Contains(got.Message, fill(bad.says)) {
 				t.Errorf("%s answers %s with %v, want %q", s.name, body, got, fill(bad.says))
 			}
 		}

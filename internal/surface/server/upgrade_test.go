@@ -27,7 +27,8 @@ func TestAWorkersWriteThroughTheServerUpgradesAnOpenBoard(t *testing.T) {
 	}
 	firstRelease("init")
 	firstRelease("create", "One", "--id", "one")
-	token := regexp.MustCompile(`acop_[\w-]{20,}`).FindString(firstRelease("token", "create", "bo", "--role", "worker").Stdout)
+	token := regexp.MustCompile(`acop_[\w-]{20,}`).
+		FindString(firstRelease("token", "create", "bo", "--role", "worker").Stdout)
 	url, _ := start(t, clone)
 
 	claim := fixtures.Command(t, t.TempDir(), "claim", "one")

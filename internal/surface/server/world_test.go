@@ -47,12 +47,16 @@ func serve(t *testing.T, dir string) *world {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = board.Close(), log.Close() })
-	w.Handler = server.Handler((*engine.Board)(board), server.Options{Now: clock.Now, Log: slog.New(slog.NewJSONHandler(log, nil))})
+	w.Handler = server.Handler((*engine.Board)(board), server.Options{
+		Now: clock.Now, Log: slog.New(slog.NewJSONHandler(log, nil)),
+	})
 	tokens := map[string]string{}
 	w.Advance, w.Token = clock.Advance, func(agent string) string {
 		if tokens[agent] == "" {
 			tokens[agent] = secret.NewToken()
-			request := verbs.TokenRequest{Agent: agent, Roles: []lease.Role{lease.RoleLead}, SHA256: secret.Hash(tokens[agent])}
+			request := verbs.TokenRequest{
+				Agent: agent, Roles: []lease.Role{lease.RoleLead}, SHA256: secret.Hash(tokens[agent]),
+			}
 			for _, role := range lease.Roles() {
 				if strings.Contains(agent, string(role)) {
 					request.Roles[0] = role

@@ -36,7 +36,8 @@ func offersFor(ctx context.Context, b *engine.Board, who *session, id string) (o
 		status := item.Status()
 		offered = offers{Edit: !status.Terminal() && who.may(engine.Edit.Name)}
 		offer := func(verb *engine.Row, applies bool, form action) {
-			if form.Name = verb.Name; applies && who.may(verb.Name) {
+			form.Name = verb.Name
+			if applies && who.may(verb.Name) {
 				offered.Actions = append(offered.Actions, form)
 			}
 		}
@@ -47,13 +48,21 @@ func offersFor(ctx context.Context, b *engine.Board, who *session, id string) (o
 		}
 		asked := slices.ContainsFunc(item.Blockers, engine.IsQuestion)
 		stuck := status == lease.RequiresAttention ||
-			slices.ContainsFunc(item.Blockers, func(b lease.Blocker) bool { return !item.Derives(b) && !engine.IsQuestion(b) })
-		offer(engine.Accept.Row, status == lease.Completed && offered.NoAccept == "", action{Button: "Accept", Label: "Notes (optional)"})
+			slices.ContainsFunc(item.Blockers, func(b lease.Blocker) bool {
+				return !item.Derives(b) && !engine.IsQuestion(b)
+			})
+		offer(engine.Accept.Row, status == lease.Completed && offered.NoAccept == "", action{
+			Button: "Accept", Label: "Notes (optional)",
+		})
 		offer(engine.Reject.Row, status == lease.Completed || status == lease.Accepted,
 			action{Button: "Reject", Label: "What must the next worker change?", Required: true})
 		offer(engine.Answer.Row, status.Open() && asked, action{Button: "Answer", Label: "Your answer", Required: true})
-		offer(engine.Unblock.Row, status.Open() && stuck, action{Button: "Unblock", Label: "A note for the next worker (optional)"})
-		offer(engine.Revoke.Row, status.Held(), action{Button: "Revoke the claim", Label: "A reason for its holder (optional)"})
+		offer(engine.Unblock.Row, status.Open() && stuck, action{
+			Button: "Unblock", Label: "A note for the next worker (optional)",
+		})
+		offer(engine.Revoke.Row, status.Held(), action{
+			Button: "Revoke the claim", Label: "A reason for its holder (optional)",
+		})
 		return &engine.Reply{}, nil
 	})
 	return offered, err
@@ -107,7 +116,8 @@ func (s *Site) act(v *visit, id string) (err error) {
 	board = ifStillAsSeen(board, id, name, v.typed("seen"))
 	switch {
 	case name == "accept":
-		err = acceptShown(ctx, board, engine.AcceptRequest{ID: id, Notes: said, ClaimID: v.typed("claim")}, v.typed("commit"))
+		err = acceptShown(ctx, board, engine.AcceptRequest{ID: id, Notes: said, ClaimID: v.typed("claim")},
+			v.typed("commit"))
 	case (name == "reject" || name == "answer") && strings.TrimSpace(said) == "":
 		err = lease.Errorf(lease.CodeSchemaViolation, "Write something first: the next worker will read it.")
 	case name == "reject":
@@ -115,11 +125,14 @@ func (s *Site) act(v *visit, id string) (err error) {
 	case name == "answer":
 		_, err = engine.Answer.Call(ctx, board, engine.AnswerRequest{ID: id, Answer: said})
 	case name == "unblock":
-		_, err = engine.Unblock.Call(ctx, board, engine.UnblockRequest{ItemRequest: engine.ItemRequest{ID: id, Reason: said}})
+		_, err = engine.Unblock.Call(ctx, board, engine.UnblockRequest{
+			ItemRequest: engine.ItemRequest{ID: id, Reason: said},
+		})
 	case name == "revoke":
 		_, err = engine.Revoke.Call(ctx, board, engine.RevokeRequest{Ref: id, Reason: said})
 	default:
-		err = lease.Errorf(lease.CodeSchemaViolation, "The form names no action, so nothing was done.").Hint("reload the page")
+		err = lease.Errorf(lease.CodeSchemaViolation, "The form names no action, so nothing was done.").
+			Hint("reload the page")
 	}
 	return err
 }
@@ -127,7 +140,8 @@ func (s *Site) act(v *visit, id string) (err error) {
 // acceptShown accepts only the commit that was on the screen. A claim completes once, with one commit, so this
 // ties the commit to its claim, and the write refuses work that was completed under any other.
 func acceptShown(ctx context.Context, board *engine.Board, req engine.AcceptRequest, commit string) error {
-	changed := lease.Errorf(lease.CodeNotActionable, "The work has changed since you opened this page, so it was not accepted.").
+	changed := lease.Errorf(lease.CodeNotActionable,
+		"The work has changed since you opened this page, so it was not accepted.").
 		Hint("review it as it is now")
 	shown, err := engine.Show.Call(ctx, board, engine.ItemRequest{ID: req.ID})
 	if err != nil {
@@ -136,7 +150,8 @@ func acceptShown(ctx context.Context, board *engine.Board, req engine.AcceptRequ
 	if done := shown.Completion; done == nil || done.ClaimID != req.ClaimID || commitOf(done) != commit {
 		return changed
 	}
-	if _, err = engine.Accept.Call(ctx, board, req); lease.HasCode(err, lease.CodeSuperseded) {
+	_, err = engine.Accept.Call(ctx, board, req)
+	if lease.HasCode(err, lease.CodeSuperseded) {
 		return changed
 	}
 	return err

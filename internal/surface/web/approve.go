@@ -74,7 +74,8 @@ func (s *Site) decide(v *visit) error {
 	return nil
 }
 
-// renderRequest asks the board who the visitor is. A problem does not tell: the host's refusal has the same code as a role's.
+// renderRequest asks the board who the visitor is.
+// A problem does not tell: the host's refusal has the same code as a role's.
 func (s *Site) renderRequest(v *visit, problem error) error {
 	ctx := v.r.Context()
 	request, err := s.queue.Look(ctx, v.r.PathValue("id"))
@@ -84,7 +85,8 @@ func (s *Site) renderRequest(v *visit, problem error) error {
 	content := approveContent{Request: request, Granted: grants(request.Roles)}
 	if v.session != nil {
 		lead := s.board.As(v.session.caller)
-		if err = enroll.CheckLead(ctx, lead); err == nil && content.Open() {
+		err = enroll.CheckLead(ctx, lead)
+		if err == nil && content.Open() {
 			var namesakes map[string]*admin.Namesake
 			namesakes, err = admin.Namesakes(ctx, lead, []string{request.Agent})
 			content.Namesake = namesakes[request.Agent]

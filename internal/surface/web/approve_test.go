@@ -24,7 +24,8 @@ func TestALeadDecidesOnce(t *testing.T) {
 		lead.decide(link, "", role).is(lease.Invalid("", "").Code.HTTPStatus())
 		w.wantRequest(link, enroll.Pending)
 		lead.decide(link, "approve", role).is(http.StatusSeeOther)
-		lead.decide(link, "deny", role).is(lease.CodeNotActionable.HTTPStatus(), "no longer open", "Approved").lacks(approveButton)
+		lead.decide(link, "deny", role).is(lease.CodeNotActionable.HTTPStatus(), "no longer open", "Approved").
+			lacks(approveButton)
 		if got := w.wantRequest(link, enroll.Ready).Roles; !slices.Equal(got, []lease.Role{want}) {
 			t.Errorf("granted %v, want %s", got, want)
 		}
@@ -40,8 +41,10 @@ func TestALeadDecidesOnce(t *testing.T) {
 func TestOthersOnlyLook(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "")
-	link, worker, token := w.ask("newcomer"), w.signIn(w.token("ada", lease.RoleWorker)), w.token("lena", lease.RoleLead)
-	w.stranger().get(link).is(http.StatusOK, "newcomer", "192.0.2.1", "2026-06-01 12:00:00 UTC", "complete work", tokenField).lacks(approveButton)
+	link, worker, token := w.ask("newcomer"), w.signIn(w.token("ada", lease.RoleWorker)), w.token("lena",
+		lease.RoleLead)
+	w.stranger().get(link).is(http.StatusOK, "newcomer", "192.0.2.1", "2026-06-01 12:00:00 UTC", "complete work",
+		tokenField).lacks(approveButton)
 	w.stranger().decide(link, "approve", "").is(http.StatusUnauthorized)
 	worker.get(link).is(http.StatusOK, "not a lead").lacks(approveButton)
 
@@ -63,7 +66,9 @@ func TestForgedFormsAreRefused(t *testing.T) {
 	for _, formToken := range []string{"", w.signIn(token).formToken} {
 		lead.post(link, url.Values{"decision": {"approve"}, "form_token": {formToken}}).is(http.StatusForbidden)
 	}
-	for _, header := range []http.Header{{"Sec-Fetch-Site": {"cross-site"}}, {"Sec-Fetch-Site": {"same-site"}}, {"Origin": {"http://elsewhere.invalid"}}} {
+	for _, header := range []http.Header{
+		{"Sec-Fetch-Site": {"cross-site"}}, {"Sec-Fetch-Site": {"same-site"}}, {"Origin": {"http://elsewhere.invalid"}},
+	} {
 		lead.header = header
 		lead.decide(link, "approve", "").is(http.StatusForbidden, "another origin")
 		lead.post("/ui/sign-in", url.Values{"token": {token}}).is(http.StatusForbidden, "another origin")

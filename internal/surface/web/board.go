@@ -87,7 +87,8 @@ func (s *Site) showBoard(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if content.outcomes, err = s.recent.read(ctx, board, content.StatusResult); err != nil {
+	content.outcomes, err = s.recent.read(ctx, board, content.StatusResult)
+	if err != nil {
 		return err
 	}
 	for _, need := range content.NeedsPerson {

@@ -19,7 +19,8 @@ func TestUsersTextIsShownAsText(t *testing.T) {
 	w.must(w.board.Post(t.Context(), lease.Entry{WorkItemID: id, Summary: hostile, Details: hostile}))
 	ada := w.signIn(w.token("<b>ada", lease.RoleWorker))
 	for _, path := range []string{"/", "/ui/items", "/ui/graph?id=b", "/ui/item?id=" + url.QueryEscape(id)} {
-		ada.get(path).is(http.StatusOK, `\u202e&lt;img`, `\x1b`, url.QueryEscape(id)).lacks("<img", "<b>", "<script>", "\u202e", "\x1b")
+		ada.get(path).is(http.StatusOK, `\u202e&lt;img`, `\x1b`, url.QueryEscape(id)).lacks("<img", "<b>", "<script>",
+			"\u202e", "\x1b")
 	}
 	ada.get("/ui/item?id=" + url.QueryEscape(markup)).is(http.StatusNotFound).lacks("<img")
 	ada.get(w.ask(markup)).is(http.StatusOK, "&lt;img").lacks("<img")

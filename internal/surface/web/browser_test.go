@@ -33,7 +33,8 @@ func TestThePagesWorkInChromium(t *testing.T) {
 	local := httptest.NewServer(person.handler)
 	defer local.Close()
 	result := fixtures.Run(t, fixtures.Node(t, "playwright-core", "testdata/browser.cjs",
-		chromium, site.URL+"/team/acop/", link[1:], w.token("lena", lease.RoleLead), w.token("will", lease.RoleWorker), markup, hebrewTitle,
+		chromium, site.URL+"/team/acop/", link[1:], w.token("lena", lease.RoleLead), w.token("will",
+			lease.RoleWorker), markup, hebrewTitle,
 		strings.Replace(entrance, localRoot, local.URL+"/", 1), w.remote))
 	if result.Exit != 0 {
 		t.Fatal(result)
@@ -51,9 +52,12 @@ func (w *world) makeLively() {
 	login.WorkItem.Summary, login.WorkItem.Paths = "A form with email and password.\nErrors appear beside the field.", []string{"form.go"}
 	login.Requirements = []lease.Requirement{lease.NewRequirement("tests"), lease.NewRequirement("screenshots")}
 	w.create(draft("schema", "Design the accounts schema"), login, draft("cache", "Cache the product pages"),
-		draft("api", "Serve the accounts API", "schema"), draft("docs", "Document login", "login"), draft("release", "Release 1.0", "docs", "api"),
-		draft("search", "Index the catalogue"), draft("mail", "Send the receipt by email"), draft("prices", "Round prices per currency"),
-		draft("tax", "Add tax to the basket"), draft("markup", markup, "release"), draft("hebrew", hebrewTitle, "release"),
+		draft("api", "Serve the accounts API", "schema"), draft("docs", "Document login", "login"), draft("release",
+			"Release 1.0", "docs", "api"),
+		draft("search", "Index the catalogue"), draft("mail", "Send the receipt by email"), draft("prices",
+			"Round prices per currency"),
+		draft("tax", "Add tax to the basket"), draft("markup", markup, "release"), draft("hebrew", hebrewTitle,
+			"release"),
 		draft("long", strings.Repeat("Unbroken", 20), "release"))
 
 	for _, id := range []string{"schema", "prices", "tax"} {
@@ -64,17 +68,27 @@ func (w *world) makeLively() {
 	w.must(engine.Consume.Call(ctx, (*engine.Board)(w.as("rita")), engine.ConsumeRequest{ID: "schema"}))
 	w.clock.Advance(40 * time.Minute)
 	w.must(w.as("rita").Accept(ctx, verbs.AcceptRequest{ID: "prices"}))
-	w.must(engine.Reject.Call(ctx, (*engine.Board)(w.as("rita")), engine.RejectRequest{ID: "tax", Reason: "No tests for rates"}))
-	w.must(engine.Ask.Call(ctx, (*engine.Board)(w.as("cy")), engine.AskRequest{ID: "cache", Question: "May a price be five minutes old?"}))
+	w.must(engine.Reject.Call(ctx, (*engine.Board)(w.as("rita")), engine.RejectRequest{
+		ID: "tax", Reason: "No tests for rates",
+	}))
+	w.must(engine.Ask.Call(ctx, (*engine.Board)(w.as("cy")), engine.AskRequest{
+		ID: "cache", Question: "May a price be five minutes old?",
+	}))
 
-	w.must(w.as("dan").Post(ctx, lease.Entry{WorkItemID: "login", Summary: "The cookie needs SameSite=Lax", Details: markup}))
+	w.must(w.as("dan").Post(ctx, lease.Entry{
+		WorkItemID: "login", Summary: "The cookie needs SameSite=Lax", Details: markup,
+	}))
 	w.handIn("login", map[string]string{
-		"form.go": "package login\n\n// Valid reports whether the form can be sent.\nfunc Valid(email, password string) bool {\n" +
-			"\treturn strings.Contains(email, \"@\") && len(password) >= 12 && !strings.EqualFold(email, password)\n}\n",
+		"form.go": "package login\n\n// Valid reports whether the form can be sent.\n" +
+			"func Valid(email, password string) bool {\n" +
+			"\treturn strings.Contains(email, \"@\") && len(password) >= 12 && !strings.EqualFold(email, " +
+			"password)\n}\n",
 		"logo.png": "\x00\x01",
 	}, verbs.CompleteRequest{
 		Summary: "The form and its tests", Evidence: []string{"screenshots"},
-		Checks: map[string]lease.Check{"tests": {Command: "go test ./...", DurationMillis: 1840, Output: "ok  shop/login  1.8s"}},
+		Checks: map[string]lease.Check{
+			"tests": {Command: "go test ./...", DurationMillis: 1840, Output: "ok  shop/login  1.8s"},
+		},
 	})
 
 	w.must(w.as("bob").Claim(ctx, verbs.ClaimRequest{ID: "api", TTLSeconds: 1800}))

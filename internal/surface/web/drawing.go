@@ -141,14 +141,16 @@ func (d *drawing) add(s *slot) {
 		title, detail := text.Line(text.Shorten(n.Title, longestLine)), text.Line(text.Shorten(n.Detail, longestLine))
 		d.Boxes = append(d.Boxes, box{
 			X: left, Y: s.middle - boxHeight/2, Class: n.Class, Link: n.Link,
-			Title: text.Shorten(title, longestLabel), Detail: text.Shorten(detail, longestLabel), Tooltip: title + "\n" + detail,
+			Title: text.Shorten(title, longestLabel), Detail: text.Shorten(detail, longestLabel),
+			Tooltip: title + "\n" + detail,
 		})
 	}
 	// The curve ends early, so that the arrowhead sits on a level stretch.
 	const level = 8
 	start, bend := left-layerGap, left-(layerGap+level)/2
 	for _, from := range s.from {
-		path := fmt.Sprintf("M%d %d C%d %d %d %d %d %d H%d", start, from.middle, bend, from.middle, bend, s.middle, left-level, s.middle, end)
+		path := fmt.Sprintf("M%d %d C%d %d %d %d %d %d H%d",
+			start, from.middle, bend, from.middle, bend, s.middle, left-level, s.middle, end)
 		d.Edges = append(d.Edges, edge{path, s.node != nil})
 	}
 }

@@ -54,7 +54,8 @@ func (s *Site) showEdit(v *visit) error {
 		return err
 	}
 	if w := shown.WorkItem; w.Status.Terminal() {
-		return lease.Errorf(lease.CodeNotActionable, "%s is %s, so it can no longer be edited.", w.ID, statusWords(w.Status)).
+		return lease.Errorf(lease.CodeNotActionable, "%s is %s, so it can no longer be edited.",
+			w.ID, statusWords(w.Status)).
 			Hint("For further work, create a new item.")
 	}
 	values := url.Values{}
@@ -77,7 +78,8 @@ func fieldValues(shown *engine.ShowResult) map[string]string {
 	}
 	for name, lines := range map[string][]string{
 		"title": {text.Line(w.Title)}, "summary": {w.Summary}, "priority": {string(w.Priority)}, "paths": w.Paths,
-		"requirements": required, "after": shown.After, "labels": shown.Labels, "parent": {shown.Parent}, "for": {w.TargetAgent},
+		"requirements": required, "after": shown.After, "labels": shown.Labels, "parent": {shown.Parent},
+		"for": {w.TargetAgent},
 	} {
 		values[name] = asInAForm.Replace(strings.Join(lines, "\n"))
 	}
@@ -86,14 +88,17 @@ func fieldValues(shown *engine.ShowResult) map[string]string {
 
 func offerForm(v *visit, verb *engine.Row, id string, values url.Values) error {
 	if !v.session.may(verb.Name) {
-		return lease.Errorf(lease.CodeForbidden, "Your roles do not let you %s items.", verb.Name).Hint("ask a lead for the role producer")
+		return lease.Errorf(lease.CodeForbidden, "Your roles do not let you %s items.", verb.Name).
+			Hint("ask a lead for the role producer")
 	}
 	renderForm(v, id, values, nil)
 	return nil
 }
 
 func renderForm(v *visit, id string, values url.Values, problem *lease.Error, clashes ...string) {
-	form, title := itemForm{ID: id, Fields: slices.Clone(itemFields), Priorities: lease.Priorities(), Key: secret.New("")}, "New item"
+	form, title := itemForm{
+		ID: id, Fields: slices.Clone(itemFields), Priorities: lease.Priorities(), Key: secret.New(""),
+	}, "New item"
 	if id != "" {
 		title = "Edit " + id
 	}
@@ -110,10 +115,14 @@ func renderForm(v *visit, id string, values url.Values, problem *lease.Error, cl
 }
 
 func (s *Site) createItem(v *visit) error {
-	draft := lease.Draft{After: listed(v.typed("after")), Labels: listed(v.typed("labels")), Parent: strings.TrimSpace(v.typed("parent"))}
+	draft := lease.Draft{
+		After: listed(v.typed("after")), Labels: listed(v.typed("labels")),
+		Parent: strings.TrimSpace(v.typed("parent")),
+	}
 	draft.WorkItem = lease.WorkItem{
-		Title: strings.TrimSpace(v.typed("title")), Summary: v.typed("summary"), Priority: lease.Priority(v.typed("priority")),
-		Paths: listed(v.typed("paths")), TargetAgent: strings.TrimSpace(v.typed("for")),
+		Title: strings.TrimSpace(v.typed("title")), Summary: v.typed("summary"),
+		Priority: lease.Priority(v.typed("priority")),
+		Paths:    listed(v.typed("paths")), TargetAgent: strings.TrimSpace(v.typed("for")),
 	}
 	for _, id := range listed(v.typed("requirements")) {
 		draft.Requirements = append(draft.Requirements, lease.NewRequirement(id))
@@ -134,7 +143,8 @@ func (s *Site) createItem(v *visit) error {
 	return nil
 }
 
-// editItem sends only what the person changed, and only over the values that they saw, so that it undoes nobody else's edit.
+// editItem sends only what the person changed, and only over the values that they saw, so that it undoes
+// nobody else's edit.
 func (s *Site) editItem(v *visit) error {
 	changed := func(name string) *string {
 		if v.typed(name) == v.typed("was_"+name) {
@@ -166,7 +176,8 @@ func (s *Site) editItem(v *visit) error {
 		if len(clashes) == 0 {
 			return nil
 		}
-		return lease.Errorf(lease.CodeNotActionable, "Somebody has changed the same field since you opened this page, so nothing was saved.").
+		return lease.Errorf(lease.CodeNotActionable,
+			"Somebody has changed the same field since you opened this page, so nothing was saved.").
 			Hint("Their version is under yours. Save again to replace it.")
 	})
 	_, err := engine.Edit.Call(v.r.Context(), board, engine.EditRequest{
@@ -179,7 +190,8 @@ func (s *Site) editItem(v *visit) error {
 		values := url.Values{}
 		for name, theirs := range current {
 			values.Set("was_"+name, theirs)
-			if values.Set(name, theirs); changed(name) != nil {
+			values.Set(name, theirs)
+			if changed(name) != nil {
 				values.Set(name, v.typed(name))
 			}
 		}
@@ -203,7 +215,8 @@ func refuseForm(v *visit, id string, err error) error {
 
 func listed(lines string) (values []string) {
 	for line := range strings.Lines(lines) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			values = append(values, line)
 		}
 	}

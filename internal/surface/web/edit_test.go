@@ -23,7 +23,8 @@ func TestAFormRefusesInPlainWords(t *testing.T) {
 	create("parent", "typo").is(invalid, "Epic: there is no item").lacks("acop list")
 	create("paths", "ok\r\n/etc").is(invalid, "Paths, entry 2: ").lacks("owned_paths")
 	cycle := create("parent", "a", "after", "a")
-	if cycle.is(cycle.Code, "the new item"); regexp.MustCompile(`\bw-[a-z0-9]{6}\b`).Match(cycle.Body.Bytes()) {
+	cycle.is(cycle.Code, "the new item")
+	if regexp.MustCompile(`\bw-[a-z0-9]{6}\b`).Match(cycle.Body.Bytes()) {
 		t.Errorf("the page names an item that was never created: %s", cycle.Body)
 	}
 	create("after", "a").is(http.StatusSeeOther)
@@ -42,6 +43,7 @@ func TestAFinishedItemHasNoForm(t *testing.T) {
 	w.must(w.as("rita").Accept(t.Context(), verbs.AcceptRequest{ID: "a"}))
 	w.must(engine.Consume.Call(t.Context(), (*engine.Board)(w.as("rita")), engine.ConsumeRequest{ID: "a"}))
 	pat := w.signIn(w.token("pat", lease.RoleProducer))
-	pat.get("/ui/edit?id=a").is(lease.CodeNotActionable.HTTPStatus(), "a is done, so it can no longer be edited").lacks("<textarea")
+	pat.get("/ui/edit?id=a").is(lease.CodeNotActionable.HTTPStatus(), "a is done, so it can no longer be edited").
+		lacks("<textarea")
 	pat.get("/").is(http.StatusOK, "1 done").lacks("1 consumed")
 }

@@ -52,7 +52,8 @@ func partPlace(flowID, id string) string {
 
 // Offers reports whether a part awaits an approval that the caller's roles allow.
 func (c flowContent) Offers(part flowPart) bool {
-	return part.Status == flow.AwaitingApproval && lease.CheckStandsFor(c.session.caller.Agent, c.session.roles, part.Owner) == nil
+	return part.Status == flow.AwaitingApproval &&
+		lease.CheckStandsFor(c.session.caller.Agent, c.session.roles, part.Owner) == nil
 }
 
 // Colour is the status of the items that stand where the part does.
@@ -99,7 +100,8 @@ func awaitedApprovals(result *flow.FlowsResult) (approvals []approval) {
 func (s *Site) showFlow(v *visit) error { return s.renderFlow(v, nil) }
 
 func (s *Site) approvePart(v *visit) error {
-	result, err := flow.ApproveFlow.Call(v.r.Context(), s.board.As(v.session.caller), flow.ApproveRequest{ID: v.r.PostForm.Get("part")})
+	result, err := flow.ApproveFlow.Call(v.r.Context(), s.board.As(v.session.caller),
+		flow.ApproveRequest{ID: v.r.PostForm.Get("part")})
 	if lease.HasCode(err, lease.CodeUnauthenticated) {
 		return err
 	} else if err != nil {
@@ -132,7 +134,8 @@ func describeFlow(f *flow.FlowState, v *visit) flowContent {
 	var nodes []node
 	for i := range f.Units {
 		part := newFlowPart(f.ID, &f.Units[i])
-		if content.Parts = append(content.Parts, part); len(f.Units) <= flowUnitsDrawn {
+		content.Parts = append(content.Parts, part)
+		if len(f.Units) <= flowUnitsDrawn {
 			nodes = append(nodes, node{
 				ID: part.ID, Title: part.Title, Detail: part.Kind + " · " + part.Words(),
 				Class: string(part.Colour()), Link: v.root() + part.Place, After: part.Follows(f.Units),

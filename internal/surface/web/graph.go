@@ -44,18 +44,21 @@ func (s *Site) showGraph(v *visit) error {
 	if err != nil {
 		return err
 	}
-	near, err := engine.Read(v.r.Context(), s.board.As(v.session.caller), func(view *engine.View) (*neighbourhood, error) {
-		if id == "" {
-			return waitingWork(view, number)
-		}
-		return around(view, id, steps, number)
-	})
+	near, err := engine.Read(v.r.Context(), s.board.As(v.session.caller),
+		func(view *engine.View) (*neighbourhood, error) {
+			if id == "" {
+				return waitingWork(view, number)
+			}
+			return around(view, id, steps, number)
+		})
 	if err != nil {
 		return err
 	}
 	content, title, kept := graphContent{neighbourhood: near, Steps: steps}, "Graph", url.Values{}
 	if near.Centre != nil {
-		title, kept = "Around "+cmp.Or(near.Centre.WorkItem.Title, id), url.Values{"id": {id}, "steps": {strconv.Itoa(steps)}}
+		title, kept = "Around "+cmp.Or(near.Centre.WorkItem.Title, id), url.Values{
+			"id": {id}, "steps": {strconv.Itoa(steps)},
+		}
 	}
 	content.Pager = newPager(v.root()+"ui/graph", kept, number, neighboursPerPage, near.Total)
 	content.Drawing = draw("Which items wait for which", near.nodes(v.root(), graphPlace))

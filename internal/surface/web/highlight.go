@@ -21,21 +21,39 @@ type language struct{ extensions, comments, literals, keywords string }
 
 // Package chroma/lexers is not used: it reads hundreds of definitions at the start of every acop command.
 var languages = []language{
-	{".go", cComments, backquoted + quoted, `break case chan const continue default defer else fallthrough false for func go goto if import
-		interface map nil package range return select struct switch true type var`},
-	{".js .jsx .mjs .cjs .ts .tsx", cComments, backquoted + quoted, `async await break case catch class const continue default else enum
+	{
+		".go", cComments, backquoted + quoted,
+		`break case chan const continue default defer else fallthrough false for func go goto if import
+		interface map nil package range return select struct switch true type var`,
+	},
+	{
+		".js .jsx .mjs .cjs .ts .tsx", cComments, backquoted + quoted,
+		`async await break case catch class const continue default else enum
 		export extends false finally for from function if import in interface let new null of return switch this throw true try type
-		typeof undefined var while yield`},
-	{".c .h .cc .cpp .hpp .cs .java .kt .swift .php", cComments, quoted, `bool break case catch char class const continue default do double
+		typeof undefined var while yield`,
+	},
+	{
+		".c .h .cc .cpp .hpp .cs .java .kt .swift .php", cComments, quoted,
+		`bool break case catch char class const continue default do double
 		else enum extends false final float for fun func function if import int let long namespace new null package private protected
-		public return static struct switch this throw true try typedef using val var void while`},
-	{".rs", cComments, `"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\\n])'`, `as async await break const continue dyn else enum false fn for if impl in let
-		loop match mod move mut pub ref return self static struct trait true type unsafe use where while`},
-	{".py", hashComments, `"""[\s\S]*?"""|'''[\s\S]*?'''|` + quoted, `False None True and as assert async await break class continue def del
-		elif else except finally for from if import in is lambda not or pass raise return try while with yield`},
+		public return static struct switch this throw true try typedef using val var void while`,
+	},
+	{
+		".rs", cComments, `"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\\n])'`,
+		`as async await break const continue dyn else enum false fn for if impl in let
+		loop match mod move mut pub ref return self static struct trait true type unsafe use where while`,
+	},
+	{
+		".py", hashComments, `"""[\s\S]*?"""|'''[\s\S]*?'''|` + quoted,
+		`False None True and as assert async await break class continue def del
+		elif else except finally for from if import in is lambda not or pass raise return try while with yield`,
+	},
 	{".rb", hashComments, quoted, `begin case class def do else elsif end ensure false if module nil rescue
 		return self true unless when while`},
-	{".sh .bash .zsh", hashComments, quoted, `case do done elif else esac export fi for function if in local return then until while`},
+	{
+		".sh .bash .zsh", hashComments, quoted,
+		`case do done elif else esac export fi for function if in local return then until while`,
+	},
 	{".json .yaml .yml .toml", hashComments, quoted, `false null true`},
 }
 
@@ -78,7 +96,8 @@ func highlight(file string, lines []string) [][]codeSpan {
 	coloured, at := make([][]codeSpan, len(lines)), 0
 	for _, token := range tokens {
 		for i, piece := range strings.Split(token.Value, "\n") {
-			if at += min(i, 1); piece != "" {
+			at += min(i, 1)
+			if piece != "" {
 				coloured[at] = append(coloured[at], codeSpan{chroma.StandardTypes[token.Type], piece})
 			}
 		}

@@ -53,7 +53,8 @@ func (s *Site) readItem(v *visit) (*engine.ShowResult, error) {
 }
 
 func (s *Site) readFacts(v *visit) (facts itemFacts, err error) {
-	if facts.ShowResult, err = s.readItem(v); err != nil {
+	facts.ShowResult, err = s.readItem(v)
+	if err != nil {
 		return facts, err
 	}
 	facts.Proofs, facts.Commit = proofs(facts.Requirements, facts.Completion), commitOf(facts.Completion)
@@ -88,7 +89,9 @@ func (s *Site) renderItem(v *visit, problem *lease.Error) error {
 			return err
 		},
 		func() (err error) {
-			item.Notes, err = engine.Notes.Call(ctx, board, engine.NotesRequest{ID: id, Offset: offset, Limit: notesPerPage})
+			item.Notes, err = engine.Notes.Call(ctx, board, engine.NotesRequest{
+				ID: id, Offset: offset, Limit: notesPerPage,
+			})
 			return err
 		},
 		func() (err error) {
@@ -112,7 +115,9 @@ func (s *Site) renderItem(v *visit, problem *lease.Error) error {
 		item.Older = seen
 	}
 	// Accepting is for the page that shows the code.
-	item.Actions = slices.DeleteFunc(item.Actions, func(a action) bool { return a.Name == "accept" && item.Commit != "" })
+	item.Actions = slices.DeleteFunc(item.Actions, func(a action) bool {
+		return a.Name == "accept" && item.Commit != ""
+	})
 	item.keep(v)
 	refresh := itemRefresh
 	if problem != nil {

@@ -30,13 +30,16 @@ func readItemFilter(query url.Values) itemFilter {
 	one := func(key string) string { return strings.TrimSpace(query.Get(key)) }
 	many := func(key string) (values []string) {
 		for _, value := range query[key] {
-			if value = strings.TrimSpace(value); value != "" && !slices.Contains(values, value) {
+			value = strings.TrimSpace(value)
+			if value != "" && !slices.Contains(values, value) {
 				values = append(values, value)
 			}
 		}
 		return values
 	}
-	return itemFilter{Search: one("q"), Parent: one("parent"), Agent: one("agent"), Statuses: many("status"), Labels: many("label")}
+	return itemFilter{
+		Search: one("q"), Parent: one("parent"), Agent: one("agent"), Statuses: many("status"), Labels: many("label"),
+	}
 }
 
 func (f itemFilter) query() url.Values {
@@ -54,14 +57,16 @@ func (f itemFilter) Narrows() bool { return f.query().Encode() != "" }
 
 func (f itemFilter) request(number int) engine.ListRequest {
 	req := engine.ListRequest{
-		All: true, Search: f.Search, Parent: f.Parent, Labels: f.Labels, Offset: (number - 1) * itemsPerPage, Limit: itemsPerPage,
+		All: true, Search: f.Search, Parent: f.Parent, Labels: f.Labels, Offset: (number - 1) * itemsPerPage,
+		Limit: itemsPerPage,
 	}
 	if f.Agent != "" {
 		req.Between = []string{f.Agent}
 	}
 	for _, status := range f.Statuses {
 		if status == unfinished {
-			req.Statuses = append(req.Statuses, slices.DeleteFunc(slices.Clone(lease.Statuses()), lease.Status.Finished)...)
+			req.Statuses = append(req.Statuses,
+				slices.DeleteFunc(slices.Clone(lease.Statuses()), lease.Status.Finished)...)
 		} else {
 			req.Statuses = append(req.Statuses, lease.Status(status))
 		}
@@ -92,7 +97,9 @@ type itemRow struct {
 func (s *Site) showItems(v *visit) error {
 	content := itemsContent{Filter: readItemFilter(v.r.URL.Query())}
 	for _, status := range append([]lease.Status{unfinished}, lease.Statuses()...) {
-		content.Choices = append(content.Choices, statusChoice{status, slices.Contains(content.Filter.Statuses, string(status))})
+		content.Choices = append(content.Choices, statusChoice{
+			status, slices.Contains(content.Filter.Statuses, string(status)),
+		})
 	}
 	number, err := wholeNumber(v.r.URL.Query(), "page", 1, math.MaxInt32/itemsPerPage)
 	if err != nil {

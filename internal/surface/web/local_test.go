@@ -100,11 +100,14 @@ func TestThePagesCheckTheHost(t *testing.T) {
 		if c.fromAfar {
 			local.IP = net.IPv4(192, 0, 2, 1)
 		}
-		r := httptest.NewRequestWithContext(context.WithValue(t.Context(), http.LocalAddrContextKey, local), http.MethodGet, c.address, nil)
+		r := httptest.NewRequestWithContext(context.WithValue(t.Context(), http.LocalAddrContextKey, local),
+			http.MethodGet, c.address, nil)
 		if c.forwarded {
 			r.Header.Set("X-Forwarded-For", "192.0.2.7")
 		}
-		options := server.Options{URL: c.url, BehindProxy: c.proxy, Now: w.clock.Now, Log: slog.New(slog.DiscardHandler)}
+		options := server.Options{
+			URL: c.url, BehindProxy: c.proxy, Now: w.clock.Now, Log: slog.New(slog.DiscardHandler),
+		}
 		recorder := httptest.NewRecorder()
 		server.Handler((*engine.Board)(w.board), options).ServeHTTP(recorder, r)
 		if recorder.Code != c.want {
@@ -117,7 +120,8 @@ func TestNavigationFollowsTheRoles(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "")
 	const create, access = `>New item</a>`, `>Access</a>`
-	w.signIn(w.token("ada", lease.RoleWorker)).get("/").is(http.StatusOK, `aria-current="page">Today`).lacks(create, access)
+	w.signIn(w.token("ada", lease.RoleWorker)).get("/").is(http.StatusOK, `aria-current="page">Today`).lacks(create,
+		access)
 	w.signIn(w.token("pat", lease.RoleProducer)).get("/").is(http.StatusOK, create).lacks(access)
 	w.signIn(w.token("lena", lease.RoleLead)).get("/").is(http.StatusOK, create, access)
 }

@@ -15,7 +15,8 @@ const (
 	mostNeighbours    = 60
 )
 
-// neighbourhood is a bounded part of the graph. The graph verb follows every arrow to its end, which on a large board is most of it.
+// neighbourhood is a bounded part of the graph.
+// The graph verb follows every arrow to its end, which on a large board is most of it.
 type neighbourhood struct {
 	engine.Reply
 	// Centre is nil in the picture of waiting work.
@@ -64,7 +65,9 @@ func unfinishedFirst(items map[string]lease.Status) []string {
 		}
 		return 0
 	}
-	return slices.SortedFunc(maps.Keys(items), func(a, b string) int { return cmp.Or(place(a)-place(b), cmp.Compare(a, b)) })
+	return slices.SortedFunc(maps.Keys(items), func(a, b string) int {
+		return cmp.Or(place(a)-place(b), cmp.Compare(a, b))
+	})
 }
 
 func distinct(lists ...[]string) []string {

@@ -25,13 +25,16 @@ func TestARevokedTokenIsRefusedInAnOutage(t *testing.T) {
 	token := w.token("ada", lease.RoleWorker)
 	earlier := w.signIn(token)
 	// The server does not see a revocation in another clone before it fetches.
-	elsewhere, err := verbs.Open(t.Context(), verbs.Options{Dir: fixtures.Clone(t, w.remote), Agent: "lena", Now: w.clock.Now})
+	elsewhere, err := verbs.Open(t.Context(), verbs.Options{
+		Dir: fixtures.Clone(t, w.remote), Agent: "lena", Now: w.clock.Now,
+	})
 	w.must(elsewhere, err)
 	defer elsewhere.Close()
 	w.must(elsewhere.RevokeToken(t.Context(), verbs.RevokeTokenRequest{Ref: "ada"}))
 
 	restore := w.cutOff()
-	refusal := w.stranger().post("/ui/sign-in", url.Values{"token": {token}}).is(http.StatusServiceUnavailable, "you are not signed in")
+	refusal := w.stranger().post("/ui/sign-in", url.Values{"token": {token}}).is(http.StatusServiceUnavailable,
+		"you are not signed in")
 	refusal.lacks(w.remote)
 	if cookie := refusal.Header().Get("Set-Cookie"); cookie != "" {
 		t.Errorf("the refusal sets a cookie: %s", cookie)
@@ -52,7 +55,8 @@ func TestAnOutageIsDated(t *testing.T) {
 	w.clock.Advance(time.Hour)
 
 	restore := w.cutOff()
-	ada.get("/ui/item?id=a").is(http.StatusServiceUnavailable, `Stale since <time datetime="`+lastSeen, "data-refresh").lacks("Private plan")
+	ada.get("/ui/item?id=a").is(http.StatusServiceUnavailable, `Stale since <time datetime="`+lastSeen, "data-refresh").
+		lacks("Private plan")
 	person.get("/ui/item?id=a").is(http.StatusOK, "Stale since <time", "Private plan")
 	restore()
 	for _, v := range []*visitor{ada, person} {

@@ -28,7 +28,8 @@ type outcomes struct {
 	reply                          engine.Reply
 }
 
-// recentOutcomes spares most refreshes a walk through two days of commits. Every role may read all of it, so callers share it.
+// recentOutcomes spares most refreshes a walk through two days of commits.
+// Every role may read all of it, so callers share it.
 type recentOutcomes struct {
 	mu     sync.Mutex
 	kept   outcomes
@@ -63,10 +64,12 @@ func readOutcomes(ctx context.Context, board *engine.Board) (outcomes, error) {
 	}
 	period := status.Since
 	found := outcomes{
-		Landed: period.Landed, LandedLeftOut: period.Omitted["landed"], ReturnedLeftOut: period.Omitted["returned"], From: period.From,
+		Landed: period.Landed, LandedLeftOut: period.Omitted["landed"], ReturnedLeftOut: period.Omitted["returned"],
+		From: period.From,
 	}
 	reply, err := engine.Read(ctx, board, func(v *engine.View) (_ *engine.Reply, err error) {
-		if found.Queue, err = landingQueue(v, period.Accepted); err != nil {
+		found.Queue, err = landingQueue(v, period.Accepted)
+		if err != nil {
 			return nil, err
 		}
 		found.Returned, err = stillReturned(v, period.Returned)
@@ -92,7 +95,9 @@ func landingQueue(v *engine.View, recent []engine.Outcome) ([]engine.Outcome, er
 	queue := slices.Clone(recent)
 	for _, item := range slices.Backward(items) {
 		if accepted := item.Acceptance; accepted != nil && !listed[item.ID()] {
-			queue = append(queue, engine.Outcome{ID: item.ID(), Title: item.WorkItem.Title, At: accepted.At, Agent: accepted.Agent})
+			queue = append(queue, engine.Outcome{
+				ID: item.ID(), Title: item.WorkItem.Title, At: accepted.At, Agent: accepted.Agent,
+			})
 		}
 	}
 	slices.SortStableFunc(queue, func(a, b engine.Outcome) int { return b.At.Compare(a.At) })
@@ -105,7 +110,8 @@ func stillReturned(v *engine.View, returned []engine.Outcome) (open []engine.Out
 		if err != nil && !lease.HasCode(err, lease.CodeDamaged) {
 			return nil, err
 		}
-		if next == nil || !next.Status().Delivered() && next.Status() != lease.Cancelled && next.Status() != lease.Superseded {
+		if next == nil ||
+			!next.Status().Delivered() && next.Status() != lease.Cancelled && next.Status() != lease.Superseded {
 			open = append(open, outcome)
 		}
 	}

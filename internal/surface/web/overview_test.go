@@ -63,7 +63,8 @@ func TestTheFirstPageLeadsWithWhatNeedsAPerson(t *testing.T) {
 	unclear.WorkItem.Status = lease.RequiresAttention
 	w.importAll(draft("asked", "Asked"), draft("done", "Done"), draft("wrong", "Wrong"), draft("held", "Held"), unclear)
 	w.claimAndComplete("done", "wrong")
-	w.must(engine.Reject.Call(ctx, (*engine.Board)(w.as("rita")), engine.RejectRequest{ID: "wrong", Reason: "It lacks a test"}))
+	w.must(engine.Reject.Call(ctx, (*engine.Board)(w.as("rita")),
+		engine.RejectRequest{ID: "wrong", Reason: "It lacks a test"}))
 	w.must(engine.Ask.Call(ctx, (*engine.Board)(w.as("cy")), engine.AskRequest{ID: "asked", Question: "Which port?"}))
 	w.must(w.as("bob").Claim(ctx, verbs.ClaimRequest{ID: "held", TTLSeconds: 1800}))
 	w.clock.Advance(7 * time.Minute)
@@ -110,7 +111,9 @@ func TestAcceptedAndLandedWorkIsNewestFirst(t *testing.T) {
 // newEpicWorld has an epic of 120 leaves that all wait for root, and a chain that ends in root.
 func newEpicWorld(t *testing.T) (*world, *visitor) {
 	w := newWorld(t, "")
-	drafts := []lease.Draft{draft("far", "Far"), draft("near", "Near", "far"), draft("root", "Root", "near"), draft("epic", "Epic")}
+	drafts := []lease.Draft{
+		draft("far", "Far"), draft("near", "Near", "far"), draft("root", "Root", "near"), draft("epic", "Epic"),
+	}
 	for i := range 120 {
 		leaf := draft(fmt.Sprint("leaf-", i), fmt.Sprintf("Leaf number %d.", i), "root")
 		leaf.Parent, leaf.Labels = "epic", []string{fmt.Sprint("area-", i%2)}
@@ -125,22 +128,27 @@ func TestFiltersAndPagesReachEveryItem(t *testing.T) {
 	w, ada := newEpicWorld(t)
 	w.must(w.as("bob").Claim(t.Context(), verbs.ClaimRequest{ID: "far"}))
 	for query, want := range map[string]int{
-		"": 124, "q=&label=&parent=&agent=": 124, "parent=epic": 120, "label=area-1": 60, "label=area-1&label=area-0": 0, "q=LEAF+77.": 1,
-		"agent=bob": 1, "status=unfinished&label=area-0": 60, "status=claimed&status=in_progress": 1, "status=accepted": 0,
+		"": 124, "q=&label=&parent=&agent=": 124, "parent=epic": 120, "label=area-1": 60,
+		"label=area-1&label=area-0": 0, "q=LEAF+77.": 1,
+		"agent=bob": 1, "status=unfinished&label=area-0": 60, "status=claimed&status=in_progress": 1,
+		"status=accepted": 0,
 	} {
 		var found []string
 		for path := "/ui/items?" + query; path != ""; {
 			page := ada.get(path).is(http.StatusOK)
 			found, path = append(found, page.linked("items", "item")...), page.nextPage()
 		}
-		if slices.Sort(found); len(found) != want || len(slices.Compact(found)) != want {
+		slices.Sort(found)
+		if len(found) != want || len(slices.Compact(found)) != want {
 			t.Errorf("%q finds %v, want %d items, each once", query, found, want)
 		}
 	}
 	ada.get("/ui/items?page=9").is(http.StatusOK, "past the end", `page=3" rel="prev"`)
 	ada.get("/ui/items?parent=nope&q=kept").is(http.StatusNotFound, "nope", `value="kept"`)
 	ada.get("/ui/items?q="+url.QueryEscape(markup)).is(http.StatusOK, "No item matches").lacks("<img")
-	for _, path := range []string{"items?page=0", "items?page=x", "items?page=9223372036854775807", "items?status=nope", "graph?steps=6"} {
+	for _, path := range []string{
+		"items?page=0", "items?page=x", "items?page=9223372036854775807", "items?status=nope", "graph?steps=6",
+	} {
 		ada.get("/ui/"+path).is(lease.CodeSchemaViolation.HTTPStatus(), `role="alert"`)
 	}
 }
@@ -148,7 +156,8 @@ func TestFiltersAndPagesReachEveryItem(t *testing.T) {
 func TestTheGraphShowsANeighbourhood(t *testing.T) {
 	t.Parallel()
 	_, ada := newEpicWorld(t)
-	ada.get("/ui/graph?id=leaf-7").is(http.StatusOK, "graph?id=epic", "graph?id=root", "graph?id=near", "119 · blocked").
+	ada.get("/ui/graph?id=leaf-7").is(http.StatusOK, "graph?id=epic", "graph?id=root", "graph?id=near",
+		"119 · blocked").
 		lacks("id=far", "id=leaf-8")
 	ada.get("/ui/graph?id=leaf-7&steps=3").is(http.StatusOK, "graph?id=far")
 	ada.get("/ui/graph").is(http.StatusOK, "Blocked items 1 to 30", "graph?id=root")
@@ -199,7 +208,8 @@ func TestAFlowIsApprovedFromItsPage(t *testing.T) {
 	w.signIn(w.token("ada", lease.RoleWorker)).get(path).is(http.StatusOK).lacks(part[0])
 	lena.get("/").is(http.StatusOK, "#part-"+part[1])
 	lena.post(path, url.Values{"part": {part[1]}}).is(http.StatusForbidden)
-	lena.post(path, url.Values{"form_token": {lena.formToken}, "part": {"nope"}}).is(http.StatusNotFound, "nope", part[0])
+	lena.post(path, url.Values{"form_token": {lena.formToken}, "part": {"nope"}}).is(http.StatusNotFound, "nope",
+		part[0])
 	lena.post(path, url.Values{"form_token": {lena.formToken}, "part": {part[1]}}).is(http.StatusSeeOther)
 	lena.get(path).is(http.StatusOK).lacks(part[0])
 }
@@ -213,5 +223,6 @@ func TestOnlyALeadIsToldOfRequestsForAccess(t *testing.T) {
 	lena.get("/").is(http.StatusOK, "2 agents wait for access").lacks("Nothing waits for a person")
 	lena.decide(first, "deny", "")
 	lena.get("/").is(http.StatusOK, "1 agent waits for access")
-	w.signIn(w.token("ada", lease.RoleWorker)).get("/").is(http.StatusOK, "Nothing waits for a person").lacks("for access")
+	w.signIn(w.token("ada", lease.RoleWorker)).get("/").is(http.StatusOK, "Nothing waits for a person").
+		lacks("for access")
 }

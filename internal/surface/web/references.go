@@ -20,7 +20,8 @@ func (s *Site) checkReferences(v *visit) error {
 					continue
 				}
 				if _, err := view.Get(id); lease.HasCode(err, lease.CodeNotFound) {
-					return nil, lease.Invalid(field, "there is no item %q", id).Hint("Create it first, or look for its ID under Items.")
+					return nil, lease.Invalid(field, "there is no item %q", id).
+						Hint("Create it first, or look for its ID under Items.")
 				} else if err != nil {
 					return nil, err
 				}

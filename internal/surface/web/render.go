@@ -71,7 +71,8 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 	}).ParseFS(files, templateFiles(false)...))
 	pages := map[string]*template.Template{}
 	for _, file := range templateFiles(true) {
-		pages[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, file))
+		pages[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files,
+			file))
 	}
 	return pages
 })

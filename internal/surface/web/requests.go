@@ -14,7 +14,8 @@ import (
 const mostRequestsShown = 200
 
 type requestsContent struct {
-	// New can be answered together. Each of Known shares its name with an agent or a request, and is decided on its own page.
+	// New can be answered together.
+	// Each of Known shares its name with an agent or a request, and is decided on its own page.
 	New, Known, Ended []enroll.Listed
 	// More counts the waiting requests that are not shown.
 	More      int
@@ -30,7 +31,8 @@ func (s *Site) decideRequests(v *visit) error {
 	switch {
 	case err != nil:
 	case len(selected) == 0:
-		err = lease.Errorf(lease.CodeSchemaViolation, "no request is selected, so nothing was done").Hint("tick at least one")
+		err = lease.Errorf(lease.CodeSchemaViolation, "no request is selected, so nothing was done").
+			Hint("tick at least one")
 	default:
 		err = s.queue.DecideAll(v.r.Context(), s.board.As(v.session.caller), selected, decision)
 	}
@@ -46,7 +48,8 @@ func (s *Site) renderRequests(v *visit, problem error) error {
 	ctx, lead := v.r.Context(), s.board.As(v.session.caller)
 	switch err := enroll.CheckLead(ctx, lead); {
 	case lease.HasCode(err, lease.CodeForbidden):
-		return lease.Errorf(lease.CodeForbidden, "only a lead sees and answers requests for access").Hint("sign in as a lead")
+		return lease.Errorf(lease.CodeForbidden, "only a lead sees and answers requests for access").
+			Hint("sign in as a lead")
 	case err != nil:
 		return cmp.Or(problem, err)
 	}
@@ -71,7 +74,8 @@ func (s *Site) renderRequests(v *visit, problem error) error {
 	}
 	for i, request := range waiting {
 		same := func(name string) bool { return text.SameName(name, request.Agent) }
-		if namesakes[request.Agent] != nil || slices.ContainsFunc(names[:i], same) || slices.ContainsFunc(names[i+1:], same) {
+		if namesakes[request.Agent] != nil || slices.ContainsFunc(names[:i], same) ||
+			slices.ContainsFunc(names[i+1:], same) {
 			content.Known = append(content.Known, request)
 		} else {
 			content.New = append(content.New, request)

@@ -21,7 +21,9 @@ import (
 
 // Hooks of the remote that run once. Both leave it out of reach, so the pusher cannot learn what happened.
 var (
-	cutAfterArrival  = remoteHook{"reference-transaction", "[ $1 = committed ] || exit 0\nrm $0\nmv HEAD away\nkill -9 $PPID"}
+	cutAfterArrival = remoteHook{
+		"reference-transaction", "[ $1 = committed ] || exit 0\nrm $0\nmv HEAD away\nkill -9 $PPID",
+	}
 	cutBeforeArrival = remoteHook{"pre-receive", "rm $0\nmv HEAD away\nkill -9 $PPID"}
 )
 
@@ -44,7 +46,8 @@ func (w *world) wantLive(agent, want string) (records int) {
 		if token.Agent != agent {
 			continue
 		}
-		if records++; token.RevokedAt.IsZero() {
+		records++
+		if token.RevokedAt.IsZero() {
 			live = append(live, token.Roles)
 		}
 	}
@@ -88,7 +91,8 @@ func TestACutApprovalFollowedByEachOtherDecision(t *testing.T) {
 			}
 			var polled server.Polled
 			w.must(nil, json.Unmarshal(w.stranger().get(asked.PollURL).is(http.StatusOK).Body.Bytes(), &polled))
-			if hasKey := polled.APIKey != ""; hasKey != (c.live != "[]") || (hasKey && fmt.Sprint([][]lease.Role{polled.Roles}) != c.live) {
+			if hasKey := polled.APIKey != ""; hasKey != (c.live != "[]") ||
+				(hasKey && fmt.Sprint([][]lease.Role{polled.Roles}) != c.live) {
 				t.Errorf("the agent got a key: %t, with %+v", hasKey, polled.Request)
 			}
 			lead.get(link).is(http.StatusOK, c.page)
@@ -104,7 +108,8 @@ func TestARefusedApprovalGivesTheHostsReason(t *testing.T) {
 	w := newWorld(t, "")
 	link, lead := w.ask("newcomer"), w.signIn(w.token("lena", lease.RoleLead))
 	remoteHook{"pre-receive", "echo closed for maintenance >&2\nexit 1"}.install(w)
-	lead.decide(link, "approve", "").is(http.StatusForbidden, "closed for maintenance", approveButton).lacks("not a lead")
+	lead.decide(link, "approve", "").is(http.StatusForbidden, "closed for maintenance", approveButton).
+		lacks("not a lead")
 	w.wantLive("newcomer", "[]")
 	w.must(nil, os.Remove(filepath.Join(w.remote, "hooks", "pre-receive")))
 	for range 2 { // A reload sends the form again.
@@ -117,7 +122,9 @@ func TestALeadApprovesTwentyRequestsTogether(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "")
 	lead, worker := w.signIn(w.token("lena", lease.RoleLead)), w.signIn(w.token("ada", lease.RoleWorker))
-	form := url.Values{"decision": {"approve"}, "role": {"reviewer"}, "form_token": {worker.formToken}, "replace": {"yes"}}
+	form := url.Values{
+		"decision": {"approve"}, "role": {"reviewer"}, "form_token": {worker.formToken}, "replace": {"yes"},
+	}
 	for i := range 21 { // The last has the name of the first.
 		form.Add("request", strings.TrimPrefix(w.ask(fmt.Sprint("agent-", i%20)), "/approve/"))
 	}
@@ -135,7 +142,8 @@ func TestALeadApprovesTwentyRequestsTogether(t *testing.T) {
 	if parent := fixtures.Git(t, w.remote, "rev-parse", "acop/state~"); parent != before {
 		t.Error("the approvals took more than one commit")
 	}
-	if page := lead.get("/ui/requests").is(http.StatusOK, "Nobody is waiting").Body.String(); strings.Count(page, "as reviewer") != 20 {
+	if page := lead.get("/ui/requests").is(http.StatusOK, "Nobody is waiting").Body.String(); strings.Count(page,
+		"as reviewer") != 20 {
 		t.Error(page)
 	}
 	w.wantLive("agent-0", "[[reviewer]]")
@@ -152,6 +160,7 @@ func TestALostKeyIsReplacedOnlyWithConsent(t *testing.T) {
 	link := w.ask("ada")
 	w.stranger().get(link).is(http.StatusOK).lacks("already has this name")
 	lead.get(link).is(http.StatusOK, "already has this name", "This key stops working: reviewer")
-	lead.post(link, url.Values{"form_token": {lead.formToken}, "decision": {"approve"}, "replace": {"yes"}}).is(http.StatusSeeOther)
+	lead.post(link, url.Values{"form_token": {lead.formToken}, "decision": {"approve"}, "replace": {"yes"}}).
+		is(http.StatusSeeOther)
 	w.wantLive("ada", "[[worker]]")
 }

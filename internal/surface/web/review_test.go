@@ -49,11 +49,13 @@ func (w *world) shown(id string) *engine.ShowResult {
 	return shown
 }
 
-// form opens a page, and returns what a browser would send from the form that has this text, with changes as name and value.
+// form opens a page, and returns what a browser would send from the form that has this text, with changes
+// as name and value.
 func (v *visitor) form(path, having string, changes ...string) url.Values {
 	v.t.Helper()
-	field := regexp.MustCompile(`(?s)<input [^>]*name="(\w+)" value="([^"]*)"|<textarea [^>]*name="(\w+)"[^>]*>\n(.*?)</textarea>|` +
-		`<select [^>]*name="(\w+)".*?selected>(\w+)`)
+	field := regexp.MustCompile(
+		`(?s)<input [^>]*name="(\w+)" value="([^"]*)"|<textarea [^>]*name="(\w+)"[^>]*>\n(.*?)</textarea>|` +
+			`<select [^>]*name="(\w+)".*?selected>(\w+)`)
 	_, content, _ := strings.Cut(v.get(path).is(http.StatusOK, having).Body.String(), "<main")
 	values := url.Values{}
 	for _, form := range strings.Split(content, "<form")[1:] {
@@ -77,15 +79,20 @@ func TestReviewShowsTheWorkWholeAndAsText(t *testing.T) {
 	w.create(item)
 	commit := w.handIn("api", map[string]string{
 		"a.go":  "package a\r\n\n\t// " + markup + "\u202e\nvar x = 1",
-		"a.bin": "\x00\x01", "huge.txt": strings.Repeat("unseen\n", 6000), "long.txt": strings.Repeat("folded\n", 500), "z.txt": markup,
+		"a.bin": "\x00\x01", "huge.txt": strings.Repeat("unseen\n", 6000), "long.txt": strings.Repeat("folded\n", 500),
+		"z.txt": markup,
 	}, verbs.CompleteRequest{
 		Summary: markup + strings.Repeat("word ", 1700) + "the end", Evidence: []string{"docs"},
-		Checks: map[string]lease.Check{"tests": {Command: "make " + strings.Repeat("x", 400) + " check", Output: "12 passed " + markup}},
+		Checks: map[string]lease.Check{
+			"tests": {Command: "make " + strings.Repeat("x", 400) + " check", Output: "12 passed " + markup},
+		},
 	})
 	rita := w.signIn(w.token("rita", lease.RoleReviewer))
 	for _, path := range []string{"/ui/item?id=api", "/ui/review?id=api"} {
-		rita.get(path).is(http.StatusOK, "<code>"+commit+"</code>", "word the end", "x check", "12 passed &lt;img", "check passed",
-			"asserted, not proved", "Changed outside").lacks("<img src=x", "<script>alert", "no requirements", "another commit")
+		rita.get(path).is(http.StatusOK, "<code>"+commit+"</code>", "word the end", "x check", "12 passed &lt;img",
+			"check passed",
+			"asserted, not proved", "Changed outside").lacks("<img src=x", "<script>alert", "no requirements",
+			"another commit")
 	}
 	page := rita.get("/ui/review?id=api").is(http.StatusOK,
 		`<span class="k">package</span> a</tr>`, "\t<span class=\"c\">// &lt;img", `\u202e`,
@@ -105,8 +112,10 @@ func TestAcceptanceIsForTheCommitOnTheScreen(t *testing.T) {
 	rita.post(first, rita.form(first, `value="reject"`)).is(lease.CodeSchemaViolation.HTTPStatus(), "Write something")
 	rita.post(first, rita.form(first, `value="reject"`, "text", "No tests "+markup)).is(http.StatusSeeOther)
 	id := w.shown("api").CurrentRound
-	commit, second := w.handIn(id, map[string]string{"a.go": "two\nsame\n"}, verbs.CompleteRequest{}), "/ui/review?id="+url.QueryEscape(id)
-	rita.get(second).is(http.StatusOK, "Earlier rounds", "No tests &lt;img", "<td>1<td><td>-<td>one", "<td>2<td>2<td> <td>same")
+	commit, second := w.handIn(id, map[string]string{"a.go": "two\nsame\n"},
+		verbs.CompleteRequest{}), "/ui/review?id="+url.QueryEscape(id)
+	rita.get(second).is(http.StatusOK, "Earlier rounds", "No tests &lt;img", "<td>1<td><td>-<td>one",
+		"<td>2<td>2<td> <td>same")
 
 	for path, form := range map[string]url.Values{
 		first: old, second: old,
@@ -148,7 +157,8 @@ func TestAnswerUnblockAndRevoke(t *testing.T) {
 	old := lena.form(path, `value="revoke"`)
 	do("revoke")
 	w.must(w.as("ada").Claim(t.Context(), verbs.ClaimRequest{ID: id}))
-	if lena.post(path, old); !w.shown(id).WorkItem.Status.Held() {
+	lena.post(path, old)
+	if !w.shown(id).WorkItem.Status.Held() {
 		t.Fatal("an old page revoked a claim that it did not show")
 	}
 }
@@ -156,9 +166,11 @@ func TestAnswerUnblockAndRevoke(t *testing.T) {
 func TestCreateAndEdit(t *testing.T) {
 	w := newWorld(t, "")
 	pat := w.signIn(w.token("pat", lease.RoleProducer))
-	form := pat.form("/ui/new", "Create", "title", markup, "summary", "</textarea>kept", "paths", "a\r\n\r\nb\r\n", "parent", "absent")
+	form := pat.form("/ui/new", "Create", "title", markup, "summary", "</textarea>kept", "paths", "a\r\n\r\nb\r\n",
+		"parent", "absent")
 	refused := pat.post("/ui/new", form)
-	if refused.is(refused.Code, `role="alert"`, "absent", "&lt;/textarea&gt;kept").lacks("<img src=x"); refused.Code < http.StatusBadRequest {
+	refused.is(refused.Code, `role="alert"`, "absent", "&lt;/textarea&gt;kept").lacks("<img src=x")
+	if refused.Code < http.StatusBadRequest {
 		t.Fatalf("got %d", refused.Code)
 	}
 	form.Del("parent")
@@ -189,7 +201,8 @@ func TestTypedTextOutlastsAnOutageAndTheSignIn(t *testing.T) {
 	w.stranger().post("/ui/new", url.Values{"title": {"My title"}}).is(http.StatusUnauthorized, "My title")
 	w.must(nil, os.Rename(w.remote, w.remote+".away"))
 	refused := lena.post(path, form)
-	if refused.is(refused.Code, "My reason &lt;img"); refused.Code < http.StatusInternalServerError {
+	refused.is(refused.Code, "My reason &lt;img")
+	if refused.Code < http.StatusInternalServerError {
 		t.Fatalf("got %d without a remote", refused.Code)
 	}
 }

@@ -62,7 +62,8 @@ func blockersBut(item *engine.ShowResult, leftOut func(lease.Blocker) bool) stri
 func ifStillAsSeen(board *engine.Board, id, action, seen string) *engine.Board {
 	return engine.Provided(board, id, func(now *engine.ShowResult) error {
 		if digest, changed := subjectOf(action, now); digest != seen && digest != "" {
-			return lease.Errorf(lease.CodeNotActionable, "%s", changed).Hint("The page now shows the item as it is. Read it and decide again.")
+			return lease.Errorf(lease.CodeNotActionable, "%s", changed).
+				Hint("The page now shows the item as it is. Read it and decide again.")
 		}
 		return nil
 	})

@@ -20,7 +20,8 @@ func TestAnActionAppliesOnlyToWhatWasOnTheScreen(t *testing.T) {
 		meanwhile()
 		before := w.shown("api")
 		lena.post(path, old).is(lease.CodeNotActionable.HTTPStatus(), message, "My words")
-		if after := w.shown("api"); after.WorkItem.Status != before.WorkItem.Status || len(after.Blockers) != len(before.Blockers) {
+		if after := w.shown("api"); after.WorkItem.Status != before.WorkItem.Status ||
+			len(after.Blockers) != len(before.Blockers) {
 			t.Fatalf("a stale %s left %+v", action, after)
 		}
 		fresh := lena.form(path, `value="`+action+`"`, "text", "My words")
@@ -28,7 +29,9 @@ func TestAnActionAppliesOnlyToWhatWasOnTheScreen(t *testing.T) {
 		lena.post(path, fresh).is(http.StatusSeeOther)
 	}
 	block := func(reason string) {
-		w.must(engine.Block.Call(ctx, board, engine.BlockRequest{ItemRequest: engine.ItemRequest{ID: "api", Reason: reason}}))
+		w.must(engine.Block.Call(ctx, board, engine.BlockRequest{
+			ItemRequest: engine.ItemRequest{ID: "api", Reason: reason},
+		}))
 	}
 
 	w.must(engine.Ask.Call(ctx, board, engine.AskRequest{ID: "api", Question: "Which db?"}))
@@ -44,7 +47,9 @@ func TestAnActionAppliesOnlyToWhatWasOnTheScreen(t *testing.T) {
 		w.must(w.as("ada").Claim(ctx, verbs.ClaimRequest{ID: "api"}))
 	})
 	w.handIn("api", map[string]string{"a.go": "package a\n"}, verbs.CompleteRequest{})
-	stale("reject", "has been accepted since", func() { w.must(w.as("rita").Accept(ctx, verbs.AcceptRequest{ID: "api"})) })
+	stale("reject", "has been accepted since", func() {
+		w.must(w.as("rita").Accept(ctx, verbs.AcceptRequest{ID: "api"}))
+	})
 }
 
 func TestAnEditOverwritesOnlyWhatWasOnTheScreen(t *testing.T) {

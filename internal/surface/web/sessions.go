@@ -72,7 +72,9 @@ func (s *sessions) start(w http.ResponseWriter, caller engine.Caller, roles []le
 	maps.DeleteFunc(s.byKey, func(_ string, old *session) bool { return !now.Before(old.endsAt) })
 	s.makeRoom(mostSessionsPerToken, func(other *session) bool { return other.caller.TokenHash == caller.TokenHash })
 	s.makeRoom(mostSessions, func(*session) bool { return true })
-	s.byKey[key] = &session{key: key, caller: caller, roles: roles, formToken: secret.New(""), endsAt: now.Add(sessionLifetime)}
+	s.byKey[key] = &session{
+		key: key, caller: caller, roles: roles, formToken: secret.New(""), endsAt: now.Add(sessionLifetime),
+	}
 	s.byKey[key].confirmedAt.Store(now.UnixMilli())
 	s.setCookie(w, value, int(sessionLifetime.Seconds()))
 }
@@ -113,6 +115,7 @@ func (s *sessions) end(w http.ResponseWriter, ended *session) {
 
 func (s *sessions) setCookie(w http.ResponseWriter, value string, seconds int) {
 	http.SetCookie(w, &http.Cookie{
-		Name: s.cookieName, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: s.secure, SameSite: http.SameSiteLaxMode,
+		Name: s.cookieName, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: s.secure,
+		SameSite: http.SameSiteLaxMode,
 	})
 }

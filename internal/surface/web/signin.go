@@ -22,7 +22,8 @@ func signedIn(serve func(*visit) error) func(*visit) error {
 		case v.session == nil:
 			askToSignIn(v, v.place(), nil)
 			return nil
-		case posted && subtle.ConstantTimeCompare([]byte(v.r.PostForm.Get("form_token")), []byte(v.session.formToken)) != 1:
+		case posted &&
+			subtle.ConstantTimeCompare([]byte(v.r.PostForm.Get("form_token")), []byte(v.session.formToken)) != 1:
 			return lease.Errorf(lease.CodeForbidden, "this form does not belong to your sign-in, so nothing was done").
 				Hint("reload the page and try again")
 		}

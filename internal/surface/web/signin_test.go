@@ -21,16 +21,20 @@ func TestTheBoardIsBehindSignIn(t *testing.T) {
 	for _, path := range []string{"/", "/ui/item?id=a", "/?token=" + token} {
 		stranger.get(path).is(http.StatusOK, tokenField).lacks("Private plan", token)
 	}
-	stranger.post("/ui/sign-in", url.Values{"token": {"mistyped"}}).is(http.StatusUnauthorized, "no such token").lacks("mistyped")
+	stranger.post("/ui/sign-in", url.Values{"token": {"mistyped"}}).is(http.StatusUnauthorized, "no such token").
+		lacks("mistyped")
 	stranger.post("/ui/sign-in?token="+token, nil).is(http.StatusUnauthorized)
-	stranger.post("/ui/sign-in", url.Values{"token": {strings.Repeat("x", 20<<10)}}).is(lease.CodeSchemaViolation.HTTPStatus(), "16 KiB")
+	stranger.post("/ui/sign-in", url.Values{"token": {strings.Repeat("x", 20<<10)}}).
+		is(lease.CodeSchemaViolation.HTTPStatus(), "16 KiB")
 
 	ada := w.signIn(" " + token + "\n")
 	header := ada.get("/").is(http.StatusOK, "Private plan").Header()
-	if !strings.Contains(header.Get("Content-Security-Policy"), "frame-ancestors 'none'") || header.Get("Referrer-Policy") != "same-origin" {
+	if !strings.Contains(header.Get("Content-Security-Policy"), "frame-ancestors 'none'") ||
+		header.Get("Referrer-Policy") != "same-origin" {
 		t.Errorf("headers: %v", header)
 	}
-	if c := ada.cookie; !c.HttpOnly || c.SameSite != http.SameSiteLaxMode || c.Secure || strings.Contains(c.Value, token) {
+	if c := ada.cookie; !c.HttpOnly || c.SameSite != http.SameSiteLaxMode || c.Secure ||
+		strings.Contains(c.Value, token) {
 		t.Errorf("cookie: %v", c)
 	}
 }
@@ -50,7 +54,8 @@ func TestSigningInLeadsOnlyToThisSite(t *testing.T) {
 	w.stranger().get("/ui/item?id=a%2Fb").is(http.StatusOK, `name="next" value="ui/item?id=a%2Fb"`)
 	for next, want := range map[string]string{
 		"approve/abc234": "../approve/abc234", "ui/items?q=a/b&page=2": "../ui/items?page=2&q=a%2Fb", "ui/other": "../",
-		"https://elsewhere.invalid/": "../", "//elsewhere.invalid": "../", `\elsewhere.invalid`: "../", "approve/a/../../../b": "../",
+		"https://elsewhere.invalid/": "../", "//elsewhere.invalid": "../", `\elsewhere.invalid`: "../",
+		"approve/a/../../../b": "../",
 	} {
 		reply := w.stranger().post("/ui/sign-in", url.Values{"token": {token}, "next": {next}}).is(http.StatusSeeOther)
 		if got := reply.Header().Get("Location"); got != want {

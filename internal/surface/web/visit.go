@@ -45,7 +45,8 @@ var places = []string{"ui/items", "ui/item", "ui/review", "ui/new", "ui/edit", "
 func knownPlace(place string) string {
 	const tokenAlphabet = "abcdefghijklmnopqrstuvwxyz0123456789"
 	if token, ok := strings.CutPrefix(place, "approve/"); ok {
-		if token, _, _ = strings.Cut(token, "?"); token != "" && strings.Trim(token, tokenAlphabet) == "" {
+		token, _, _ = strings.Cut(token, "?")
+		if token != "" && strings.Trim(token, tokenAlphabet) == "" {
 			return "approve/" + token
 		}
 	}

@@ -68,7 +68,9 @@ func (s *Site) Mount(mux *http.ServeMux) {
 	}
 	mux.Handle("POST /ui/sign-out", s.handle(s.signOut))
 	for _, asset := range embedded("assets/*") {
-		mux.HandleFunc("GET /ui/"+path.Base(asset), func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, asset) })
+		mux.HandleFunc("GET /ui/"+path.Base(asset), func(w http.ResponseWriter, r *http.Request) {
+			http.ServeFileFS(w, r, files, asset)
+		})
 	}
 }
 

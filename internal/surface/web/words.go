@@ -13,8 +13,9 @@ import (
 // plainNames are what people say for the protocol's statuses, and for the roles that own a part of a flow.
 var plainNames = map[string]string{
 	"consumed": "done", "superseded": "replaced",
-	"lead_agent": "a lead", "worker_agent": "a worker", "review_agent": "a reviewer", "integration_agent": "an integrator",
-	"compliance_agent": "a compliance reviewer", "human_reviewer": "a human reviewer",
+	"lead_agent": "a lead", "worker_agent": "a worker", "review_agent": "a reviewer",
+	"integration_agent": "an integrator",
+	"compliance_agent":  "a compliance reviewer", "human_reviewer": "a human reviewer",
 }
 
 // plainName is how a page spells a status or a role.
@@ -29,7 +30,8 @@ func statusWords(status lease.Status) string {
 	return plainName(string(status))
 }
 
-// Quoted text is matched too, so that it is passed over: it is the user's. A status counts only after a verb, since it can be an ID.
+// Quoted text is matched too, so that it is passed over: it is the user's.
+// A status counts only after a verb, since it can be an ID.
 var protocolName = lazy.Regexp(`"(?:[^"\\]|\\.)*"|` +
 	`\b(is |was |been |already )(consumed|superseded|in_progress|requires_attention)\b|(^|[ (])([a-z]+_agent|human_reviewer)\b`)
 
@@ -67,8 +69,11 @@ func plainField(message string) string {
 	return name + ": " + message[len(m[0]):]
 }
 
-// pageCommands do what the pages do themselves. Hints at other commands, such as acop recover, are the only way on and stay.
-var pageCommands = []string{"show", "status", "claim", "review", "accept", "reject", "answer", "unblock", "revoke", "edit", "notes"}
+// pageCommands do what the pages do themselves.
+// Hints at other commands, such as acop recover, are the only way on and stay.
+var pageCommands = []string{
+	"show", "status", "claim", "review", "accept", "reject", "answer", "unblock", "revoke", "edit", "notes",
+}
 
 func plainHint(hint string) string {
 	advice, command, _ := strings.Cut(hint, "acop ")

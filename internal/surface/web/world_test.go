@@ -43,7 +43,9 @@ func newWorld(t *testing.T, publicURL string) *world {
 	board, err := verbs.Open(t.Context(), options)
 	w.must(board, err)
 	t.Cleanup(func() { _ = board.Close() })
-	w.board, w.handler = board, server.Handler((*engine.Board)(board), server.Options{URL: publicURL, Now: w.clock.Now, Log: slog.New(slog.DiscardHandler)})
+	w.board, w.handler = board, server.Handler((*engine.Board)(board), server.Options{
+		URL: publicURL, Now: w.clock.Now, Log: slog.New(slog.DiscardHandler),
+	})
 	return w
 }
 
@@ -59,7 +61,9 @@ func (w *world) as(agent string) *verbs.Board { return w.board.As(verbs.Caller{A
 func (w *world) token(agent string, role lease.Role) string {
 	w.t.Helper()
 	token := secret.NewToken()
-	w.must(w.board.CreateToken(w.t.Context(), verbs.TokenRequest{Agent: agent, Roles: []lease.Role{role}, SHA256: secret.Hash(token)}))
+	w.must(w.board.CreateToken(w.t.Context(), verbs.TokenRequest{
+		Agent: agent, Roles: []lease.Role{role}, SHA256: secret.Hash(token),
+	}))
 	return token
 }
 
@@ -111,7 +115,8 @@ func (w *world) stranger() *visitor { return &visitor{world: w, header: http.Hea
 func (w *world) signIn(token string) *visitor {
 	w.t.Helper()
 	v := w.stranger()
-	cookie, err := http.ParseSetCookie(v.post("/ui/sign-in", url.Values{"token": {token}}).is(http.StatusSeeOther).Header().Get("Set-Cookie"))
+	cookie, err := http.ParseSetCookie(
+		v.post("/ui/sign-in", url.Values{"token": {token}}).is(http.StatusSeeOther).Header().Get("Set-Cookie"))
 	w.must(cookie, err)
 	v.cookie = cookie
 	page := v.get("/").is(http.StatusOK, "Sign out").Body.String()
