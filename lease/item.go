@@ -53,6 +53,10 @@ type Facts struct {
 	Acceptance *Acceptance `json:"acceptance,omitempty"`
 	// LandedIn is the commit with which a consumed item's change reached its branch, if that is known.
 	LandedIn string `json:"landed_in,omitempty"`
+	// Attempts are the newest runs on this round, oldest first. DroppedFailures counts for those that made room.
+	Attempts        []Attempt `json:"attempts,omitempty"`
+	DroppedFailures int       `json:"dropped_failures,omitempty"`
+	Hold            *Hold     `json:"hold,omitempty"`
 
 	Supersedes   string `json:"supersedes,omitempty"`
 	SupersededBy string `json:"superseded_by,omitempty"`
@@ -94,6 +98,7 @@ func (it *Item) Validate() error {
 		it.validatePlace(),
 		it.Checkpoint.validate(),
 		it.Review.validate(),
+		it.Hold.validate(),
 	); err != nil {
 		return err
 	}
@@ -133,6 +138,7 @@ func (it *Item) move(action string, steps ...Status) error {
 		at = step
 	}
 	it.WorkItem.Status = at
+	it.Hold = nil
 	return nil
 }
 

@@ -26,6 +26,13 @@ first write; a signed one takes no write until a lead has run this. Update every
 func upgrade(ctx context.Context, b *engine.Board, req struct{}) (*UpgradeResult, error) {
 	return engine.Write(ctx, b, board.UpgradeVerb, req, func(tx *engine.Tx) (*UpgradeResult, error) {
 		result := &UpgradeResult{FormatVersion: board.NewestFormat, Changed: tx.Format() < board.NewestFormat}
+		// An open board lists the feature at its first use.
+		if tx.Members != nil && !tx.ListsAttempts() {
+			result.Changed = true
+			if err := tx.ListAttempts(); err != nil {
+				return nil, err
+			}
+		}
 		if !result.Changed {
 			return result, nil
 		}

@@ -14,8 +14,9 @@ type itemChange = Change[lease.Item]
 
 var items = &Files[lease.Item]{
 	Path: board.ItemsDir, Code: "illegal_item_change", Decode: (*board.View).DecodeItem,
-	Added:   creation,
-	Changed: slices.Concat(holding, unlessEpicEnds(statusChange...), unlessEpicEnds(review...), reviewLease, definition),
+	Added: creation,
+	Changed: slices.Concat(holding, unlessEpicEnds(statusChange...), unlessEpicEnds(review...), reviewLease,
+		definition, attempts),
 	Present: slices.Concat(dependencies, epics),
 	Removed: Forbidden[lease.Item]("item-kept", "a work item was removed"),
 }
@@ -26,6 +27,9 @@ var creation = []Invariant[lease.Item]{
 	Never("item-fresh", "a new item has a claim, a completion, an acceptance or a successor", func(c *itemChange) bool {
 		return c.Is.ClaimID != "" || c.Is.FencingToken != 0 || ((c.Is.Completion != nil || c.Is.Acceptance != nil) && !epicEnds(c)) ||
 			c.Is.Checkpoint != nil || c.Is.Review != nil || c.Is.LandedIn != "" || c.Is.SupersededBy != ""
+	}),
+	Never("item-untried", "a new item has attempts or a hold", func(c *itemChange) bool {
+		return len(c.Is.Attempts) > 0 || c.Is.DroppedFailures != 0 || c.Is.Hold != nil
 	}),
 	Never("import-verb", "only import brings in finished work", func(c *itemChange) bool { return c.Is.Imported && !c.May(ImportsDone) }),
 	Check("first-status", func(c *itemChange) error {

@@ -14,13 +14,18 @@ import (
 var reviewLease = []Invariant[lease.Item]{
 	Never("review-verb", "this verb does not change who reviews the item", func(c *itemChange) bool {
 		ended := c.Is.Review == nil && c.Is.Status() != lease.Completed
-		return reviewChanged(c) && !ended && (!c.May(Reviews) || c.Is.Review == nil || c.Is.Status() != lease.Completed)
+		return reviewChanged(c) && !ended && (!c.May(Reviews, Blames) || c.Is.Review == nil || c.Is.Status() != lease.Completed)
 	}),
 	Check("review-holder", func(c *itemChange) error {
 		was, is := c.Was.Review, c.Is.Review
 		switch {
 		case is == nil || !reviewChanged(c):
 			return nil
+		case c.May(Blames):
+			counted := *is
+			counted.Undecided--
+			return ErrorIf(!reflect.DeepEqual(was, &counted) || !countsPending(c, lease.StageReview),
+				"only a pending failure raises the count of a review that the agent does not hold")
 		case was == nil || was.Number != is.Number:
 			if was.Live(c.At) || !reflect.DeepEqual(unexpiring(is), unexpiring(board.NextReview(was, c.Agent, is.TTLSeconds, c.At))) {
 				return errors.New("the review was taken while it was held, or for another agent")

@@ -26,6 +26,8 @@ const (
 	Accepts     Effect = "accepts"
 	Rejects     Effect = "rejects"
 	Consumes    Effect = "consumes"
+	Blames      Effect = "counts a pending failure"
+	Holds       Effect = "holds"
 
 	Claims   Effect = "claims"
 	Renews   Effect = "renews"

@@ -37,6 +37,16 @@ func (v *View) PutRoster(roster *lease.Roster) error {
 	if err := roster.Validate(); err != nil {
 		return err
 	}
+	earlier, err := v.Lookup(RosterFile)
+	if err != nil {
+		return err
+	}
+	if earlier == "" && v.Format() == NewestFormat {
+		// From now on only a lead could list the feature.
+		if err := v.ListAttempts(); err != nil {
+			return err
+		}
+	}
 	return v.Store(RosterFile, rosterFile{lease.Version, roster})
 }
 

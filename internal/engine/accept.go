@@ -16,6 +16,8 @@ type AcceptRequest struct {
 	ClaimID string `json:"implementation_claim_id,omitempty"`
 	// ReviewID, if set, is the lease on the review that must not have been taken over.
 	ReviewID string `json:"review_id,omitempty" env:"ACOP_REVIEW"`
+	// Attempt is the run that this ends. It does not identify the request.
+	Attempt *lease.Attempt `json:"attempt,omitempty" tool:"-"`
 }
 
 // AcceptResult is the accepted item and what that released.
@@ -42,7 +44,9 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 	if err != nil {
 		return nil, Explain(err)
 	}
-	return Write(ctx, b, "accept", req, func(tx *Tx) (*AcceptResult, error) {
+	asked := req
+	asked.Attempt = nil
+	return Write(ctx, b, "accept", asked, func(tx *Tx) (*AcceptResult, error) {
 		item, err := tx.Get(req.ID)
 		if err != nil {
 			return nil, err
@@ -63,6 +67,9 @@ func accept(ctx context.Context, b *Board, req AcceptRequest) (*AcceptResult, er
 			return nil, err
 		}
 		if err := item.Accept(&lease.Acceptance{Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, policy); err != nil {
+			return nil, err
+		}
+		if _, err := tx.recordAttempt(item, lease.StageReview, req.Attempt); err != nil {
 			return nil, err
 		}
 		warnings, err := tx.recordSight(looked, item, sight, policy)

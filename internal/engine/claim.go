@@ -22,6 +22,8 @@ type ClaimRequest struct {
 	// Except is a pointer so that requests can still be compared with ==.
 	LongestChain bool      `json:"longest_chain,omitempty" flag:"longest-chain" help:"with --next, long chains of dependents first"`
 	Except       *[]string `json:"except_work_item_ids,omitempty"`
+	// For is a second name whose targeted work Next also takes.
+	For string `json:"also_for_agent_uid,omitempty" tool:"-"`
 	// TTLSeconds of zero asks for the board's default.
 	TTLSeconds int64 `json:"requested_ttl_seconds,omitempty" flag:"ttl" help:"hold it for <DURATION> (default: the board's default-ttl)"`
 
@@ -48,6 +50,8 @@ type ClaimResult struct {
 	Checkpoint   *lease.Checkpoint   `json:"checkpoint,omitempty"`
 	Heartbeat    *lease.Heartbeat    `json:"lease_heartbeat,omitempty"`
 	Completion   *lease.Completion   `json:"completion,omitempty"`
+	// SetAside says that a release has left the item to a person.
+	SetAside bool `json:"set_aside,omitempty"`
 }
 
 func claimResult(item *lease.Item, grant *lease.Grant) *ClaimResult {

@@ -22,6 +22,8 @@ type CompleteRequest struct {
 	Checks map[string]lease.Check `json:"checks,omitempty"`
 	// Publish, if set, is where the change's commit goes, together with the completion.
 	Publish settings.Publish `json:"publish,omitempty"`
+	// Attempt is the run that this ends. It does not identify the request.
+	Attempt *lease.Attempt `json:"attempt,omitempty" tool:"-"`
 }
 
 var completeCommand = &Command{
@@ -42,6 +44,7 @@ func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult,
 	// A retry cannot gather the same findings again, so they do not identify the request.
 	asked := req
 	asked.Inherited, asked.Change, asked.Checks, asked.Publish = "", nil, nil, ""
+	asked.Attempt = nil
 	var commit string
 	if req.Change != nil {
 		commit = req.Change.Commit
@@ -71,6 +74,9 @@ func complete(ctx context.Context, b *Board, req CompleteRequest) (*ClaimResult,
 		done.Change = shortened(item, done.Change)
 		from := item.Status()
 		if err := item.Complete(grant, done); err != nil {
+			return nil, err
+		}
+		if _, err := tx.recordAttempt(item, lease.StageWork, req.Attempt); err != nil {
 			return nil, err
 		}
 		result, err := tx.saveClaim(item, from, grant, req.Summary)

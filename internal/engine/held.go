@@ -20,6 +20,8 @@ type HeldResult struct {
 	Grant *lease.Grant `json:"grant"`
 	// Earlier is the change that was last completed for this work, if it was sent back.
 	Earlier *lease.Change `json:"earlier_change,omitempty"`
+	// EarlierCause is why that change could not land, if landing sent it back.
+	EarlierCause string `json:"earlier_cause,omitempty"`
 }
 
 // checkHeld refuses as renew would unless the caller holds the claim, and writes nothing.
@@ -34,6 +36,9 @@ func checkHeld(ctx context.Context, b *Board, req HeldRequest) (*HeldResult, err
 			earlier, err := v.Find(item.Supersedes)
 			if earlier != nil && earlier.Completion != nil {
 				result.Earlier = earlier.Completion.Change
+				if landing := earlier.LastAttempt(lease.StageLand); landing != nil {
+					result.EarlierCause = landing.Cause
+				}
 			}
 			return result, err
 		}

@@ -25,7 +25,7 @@ func (tx *Tx) next(req *ClaimRequest) (*lease.Item, error) {
 		wanted = spread
 	}
 	filter := Narrowed(req.Label, req.Parent)
-	filter.For, filter.Branch, filter.Repo = tx.Agent, req.Branch, req.Repo
+	filter.Branch, filter.Repo = req.Branch, req.Repo
 	selected, err := tx.Selector(filter)
 	if err != nil {
 		return nil, err
@@ -42,6 +42,7 @@ func (tx *Tx) next(req *ClaimRequest) (*lease.Item, error) {
 		switch {
 		case len(choices) > 0 && (!row.RanksWith(choices[0]) || chains.lengths[row.ID] != chains.lengths[choices[0].ID]):
 			return false
+		case row.TargetAgent != "" && row.TargetAgent != tx.Agent && row.TargetAgent != req.For:
 		case !selected(row) || (req.Except != nil && slices.Contains(*req.Except, row.ID)):
 		case rivals.ExcludeNearby(row.Paths, row.Symbols):
 			passedOver++

@@ -13,6 +13,8 @@ type RejectRequest struct {
 	Reason string `json:"reason,omitempty" flag:"reason" help:"<TEXT> that tells the next worker what to change"`
 	// ReviewID, if set, is the lease on the review that must not have been taken over.
 	ReviewID string `json:"review_id,omitempty" env:"ACOP_REVIEW"`
+	// Attempt is the run that this ends. It does not identify the request.
+	Attempt *lease.Attempt `json:"attempt,omitempty" tool:"-"`
 }
 
 var rejectCommand = &Command{
@@ -29,7 +31,9 @@ func reject(ctx context.Context, b *Board, req RejectRequest) (*SupersedeResult,
 	if strings.TrimSpace(req.Reason) == "" {
 		return nil, lease.Invalid("reason", "the next worker needs to know what to change").Hint("acop reject ID --reason TEXT")
 	}
-	return Write(ctx, b, "reject", req, func(tx *Tx) (*SupersedeResult, error) {
+	asked := req
+	asked.Attempt = nil
+	return Write(ctx, b, "reject", asked, func(tx *Tx) (*SupersedeResult, error) {
 		item, err := tx.Get(req.ID)
 		if err != nil {
 			return nil, err
@@ -39,6 +43,13 @@ func reject(ctx context.Context, b *Board, req RejectRequest) (*SupersedeResult,
 		}
 		overruled, err := tx.endReview(item, req.ReviewID)
 		if err != nil {
+			return nil, err
+		}
+		stage := lease.StageReview
+		if item.Status() == lease.Accepted {
+			stage = lease.StageLand
+		}
+		if _, err := tx.recordAttempt(item, stage, req.Attempt); err != nil {
 			return nil, err
 		}
 		successor, err := tx.freshSuccessor(item)

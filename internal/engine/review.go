@@ -31,6 +31,8 @@ type ReviewRequest struct {
 	Parent string `json:"parent,omitempty"`
 	// Except lists items that Next passes over.
 	Except []string `json:"except,omitempty"`
+	// Attempt is the run that Release ends. It does not identify the request.
+	Attempt *lease.Attempt `json:"attempt,omitempty" tool:"-"`
 }
 
 // ReviewResult is a lease on a review, with all that a reviewer has to know.
@@ -68,8 +70,12 @@ func review(ctx context.Context, b *Board, req ReviewRequest) (*ReviewResult, er
 		return nil, lease.Invalid("work_item_id", "name one item, or ask for the next")
 	case (req.Renew || req.Release) && (req.Next || req.Renew == req.Release):
 		return nil, lease.Invalid("work_item_id", "name the item, and either renew or release its review")
+	case req.Attempt != nil && !req.Release:
+		return nil, lease.Invalid("attempt", "only the release of a review ends an attempt")
 	case req.Renew || req.Release:
-		return Write(ctx, b, "review", req, func(tx *Tx) (*ReviewResult, error) { return tx.keepReview(req) })
+		asked := req
+		asked.Attempt = nil
+		return Write(ctx, b, "review", asked, func(tx *Tx) (*ReviewResult, error) { return tx.keepReview(req) })
 	}
 	return takeReview(ctx, b, req)
 }
@@ -205,8 +211,19 @@ func (tx *Tx) keepReview(req ReviewRequest) (*ReviewResult, error) {
 		held.ExpiresAt = tx.Now.Add(time.Duration(held.TTLSeconds) * time.Second)
 		return tx.saveReview(item, "renewed")
 	}
-	if held.ExpiresAt = (time.Time{}); req.Undecided != "" {
-		held.Undecided++
+	held.ExpiresAt = time.Time{}
+	pending := false
+	if held.Reviewer == tx.Agent {
+		recorded, err := tx.recordAttempt(item, lease.StageReview, req.Attempt)
+		if err != nil {
+			return nil, err
+		}
+		pending = recorded && req.Attempt.Pending
+	}
+	if req.Undecided != "" {
+		if !pending {
+			held.Undecided++
+		}
 		summary, details, _ := strings.Cut(req.Undecided, "\n")
 		note := lease.Entry{WorkItemID: item.ID(), Summary: "A review gave no verdict: " + text.Shorten(summary, 500), Details: details}
 		if _, err := tx.post(&note); err != nil {

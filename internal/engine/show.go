@@ -46,6 +46,10 @@ type ShowResult struct {
 	Reason string `json:"reason,omitempty"`
 	// Imported marks work that arrived already done, with no acceptance on this board.
 	Imported bool `json:"imported,omitempty"`
+	// Hold says why the finished work cannot go on.
+	Hold *lease.Hold `json:"hold,omitempty"`
+	// Attempts are the newest runs on this round, oldest first.
+	Attempts []lease.Attempt `json:"attempts,omitempty"`
 }
 
 // Diffstat is the size of a change, as git finds it.
@@ -111,6 +115,7 @@ func showing(id string) func(*View) (*ShowResult, error) {
 			ReviewCommand: reviewCommand(item.Completion), Outside: OrEmpty(item.Outside()),
 			Supersedes: item.Supersedes, SupersededBy: item.SupersededBy, Reason: item.Reason, Imported: item.Imported,
 			Checkpoint: checkpoint, LandedIn: item.LandedIn, Epics: v.epicsAbove(item),
+			Attempts: item.Attempts, Hold: item.Hold,
 		}
 		return shown, v.addThread(shown, item)
 	}

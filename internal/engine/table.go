@@ -70,7 +70,12 @@ var (
 	})
 	Release = Define(&Verbs, release, Row{
 		Name: "release", Summary: "Give up your claim", Route: "POST lease/release", Command: releaseCommand,
-		Roles: Workers, May: audit.Effects{audit.Releases}, Travel: Travels,
+		Roles: Workers, May: audit.Effects{audit.Releases, audit.Posts, audit.Blocks}, Travel: Travels,
+	})
+	Blame = Define(&Verbs, blame, Row{
+		Name: "blame", Summary: "Make your pending failure count against an item", Route: "POST work-items/{id}/blame",
+		Roles: []lease.Role{lease.RoleWorker, lease.RoleReviewer},
+		May:   audit.Effects{audit.Blames, audit.Posts, audit.Blocks},
 	})
 	Complete = Define(&Verbs, complete, Row{
 		Name: "complete", Summary: "Complete your claim, with its commit and checks",
@@ -107,6 +112,10 @@ var (
 	Land = Define(&Verbs, land, Row{
 		Name: "land", Summary: "Move a branch, and consume the items that this puts on it",
 		Roles: Reviewers, May: audit.Effects{audit.Consumes},
+	})
+	Hold = Define(&Verbs, hold, Row{
+		Name: "hold", Summary: "Say why finished work cannot go on, or that it can again", Route: "POST holds",
+		Roles: Reviewers, May: audit.Effects{audit.Holds},
 	})
 	Revoke = Define(&Verbs, revoke, Row{
 		Name: "revoke", Summary: "End anybody's claim", Route: "POST claims/{id}/revoke", Command: revokeCommand,

@@ -43,7 +43,8 @@ func addRow(t toolbox, row *engine.Row) {
 	})
 }
 
-// argumentsOf leaves out what comes from a process's environment, and what the verb's command leaves out.
+// argumentsOf leaves out what comes from a process's environment, what the verb's command leaves out,
+// and the fields tagged tool:"-", which only acop's own runner sets.
 func argumentsOf(row *engine.Row) (fields []reflect.StructField) {
 	var reworded map[string]string
 	if row.Command != nil {
@@ -52,6 +53,9 @@ func argumentsOf(row *engine.Row) (fields []reflect.StructField) {
 	for _, field := range reflect.VisibleFields(row.Request) {
 		flag, _, _ := strings.Cut(field.Tag.Get("flag"), ",")
 		help, differs := reworded[flag]
+		if field.Tag.Get("tool") == "-" {
+			continue
+		}
 		if field.Anonymous || !field.IsExported() || field.Tag.Get("env") != "" || (differs && help == "") {
 			continue
 		}
