@@ -183,7 +183,17 @@ func lacksCheckpoint(last *lease.Checkpoint) error {
 // Checkpoint publishes the work in the workspace, if publishing is on, and it is that of the claim's item and has
 // anything new. With uncommitted it adds what is not committed, but only in a directory that acop made.
 // The lease is renewed too.
-func (w Workspace) Checkpoint(ctx context.Context, renewal engine.RenewRequest, uncommitted bool) error {
+func (w Workspace) Checkpoint(
+	ctx context.Context, renewal engine.RenewRequest, uncommitted bool,
+) (warnings []string, err error) {
+	err = w.checkpoint(ctx, renewal, uncommitted)
+	if w.Dir != nil {
+		warnings = w.Dir.Warnings
+	}
+	return warnings, err
+}
+
+func (w *Workspace) checkpoint(ctx context.Context, renewal engine.RenewRequest, uncommitted bool) error {
 	if w.Repo == nil {
 		return nil
 	}

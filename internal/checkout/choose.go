@@ -18,6 +18,9 @@ func (c Clone) choose(ctx context.Context, d *Dir, start *Start, id string, late
 	if err != nil {
 		return nil, err
 	}
+	if work == nil || here == nil || *work != *here {
+		d.state.Finished = nil
+	}
 	if work == nil {
 		return &layout{Start: start.Commit, Head: start.Commit}, nil
 	}

@@ -27,6 +27,8 @@ type Workspace struct {
 	Commit, Base string
 	// Push publishes the commit with the completion, whatever the settings say.
 	Push bool
+	// ToBranch publishes to a branch, for a host that takes nothing else.
+	ToBranch bool
 	// Retrying says that Board has an idempotency key, so the claim may have ended already.
 	Retrying bool
 	// Uncommitted lets a check run that only the working tree's settings have. It is for callers who have a shell anyway.
@@ -119,7 +121,7 @@ func (w Workspace) Complete(ctx context.Context, req engine.CompleteRequest) (*e
 		return nil, err
 	}
 	for _, required := range held.Item.Requirements {
-		if slices.Contains(w.run().Evidence, required.ID) {
+		if slices.Contains(w.run().Evidence, required.ID) && !slices.Contains(req.Evidence, required.ID) {
 			req.Evidence = append(req.Evidence, required.ID)
 		}
 	}
@@ -164,6 +166,9 @@ func (w Workspace) gather(ctx context.Context, held *engine.HeldResult, req *eng
 		warnings, w.Dir.Warnings = append(w.Dir.Warnings, warnings...), nil
 	}
 	req.Publish = file.Publishes(w.Push || req.Publish != "")
+	if w.ToBranch && req.Publish != "" {
+		req.Publish = settings.PublishBranch
+	}
 	if req.Change == nil {
 		req.Publish = "" // Work without a commit goes nowhere.
 	}

@@ -91,6 +91,8 @@ type state struct {
 	Pushed string `json:"pushed,omitempty"`
 	// Scratch is the path of a temporary directory.
 	Scratch string `json:"scratch,omitempty"`
+	// Finished is set once a command has done the work.
+	Finished *finished `json:"finished,omitempty"`
 	// Run is set while a runner has the directory.
 	Run *Run `json:"run,omitempty"`
 }

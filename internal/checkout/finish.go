@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"acop/internal/git"
 	"acop/internal/lazy"
@@ -402,4 +404,56 @@ func (d *Dir) stageAgain(ctx context.Context) error {
 	}
 	_, err = d.stageWork(ctx, d.repo, status)
 	return err
+}
+
+// MarkFinished records that a command has done the work, so that no other has to run if something else holds it up.
+func (d *Dir) MarkFinished(summary string) error {
+	return d.setFinished(&finished{d.state.Item, summary})
+}
+
+// ClearFinished records that the work needs another run.
+func (d *Dir) ClearFinished() error { return d.setFinished(nil) }
+
+func (d *Dir) setFinished(mark *finished) error {
+	if err := d.load(); err != nil {
+		return err
+	}
+	d.state.Finished = mark
+	return d.save()
+}
+
+// Finished reports whether a command has done this round's work, and what it said of it.
+func (d *Dir) Finished() (summary string, done bool) {
+	if mark := d.state.Finished; mark != nil && mark.Item == d.state.Item {
+		return mark.Summary, true
+	}
+	return "", false
+}
+
+type finished struct {
+	Item    string `json:"work_item_id"`
+	Summary string `json:"summary,omitempty"`
+}
+
+// ChangedSince reports whether a commit was made, or a file of the work written, after a time by the file system's clock.
+// dir is nil in a person's checkout.
+func ChangedSince(ctx context.Context, repo *git.Repo, dir *Dir, since time.Time) (bool, error) {
+	isNewer := func(path string) bool {
+		info, err := os.Lstat(path)
+		return err == nil && info.ModTime().After(since)
+	}
+	if isNewer(filepath.Join(repo.GitDir, "logs", "HEAD")) || !repo.HasFiles() {
+		return true, nil
+	}
+	status, err := repo.Status(ctx, git.Untracked)
+	if err != nil {
+		return false, err
+	}
+	for _, path := range status.Paths() {
+		full := filepath.Join(repo.Root, path)
+		if (dir == nil || !dir.isGenerated(path)) && (isNewer(full) || (!exists(full) && isNewer(filepath.Dir(full)))) {
+			return true, nil
+		}
+	}
+	return false, nil
 }

@@ -12,16 +12,15 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/git"
-	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/lease"
@@ -60,11 +59,18 @@ type Lander struct {
 	Informed bool
 	// Unpushed, if set, is settings that only this clone has. Their checks run too.
 	Unpushed *settings.File
+	// Destination defaults to a push of the branch and the board together.
+	Destination Destination
+	// Memory, if set, is kept between the passes of a loop.
+	Memory *Memory
 	// The callbacks may be nil. An empty line of progress means that the work is over.
 	Progress   func(line string)
 	OnLanded   func(id string)
 	OnReturned func(Setback)
 }
+
+// Memory keeps a loop from asking the host again for what it has refused. It serves one pass at a time.
+type Memory struct{ refused map[string]*refusals }
 
 // pass is the state of one call of [Lander.Pass].
 type pass struct {
@@ -75,7 +81,6 @@ type pass struct {
 	merger *git.Merger
 	result *Result
 
-	destination destination
 	// refusals is what the host has refused, by branch.
 	refusals map[string]*refusals
 	// checked and messages save asking twice.
@@ -89,24 +94,22 @@ func (l Lander) newPass(req Request) *pass {
 		l.Progress = func(string) {}
 	}
 	p := &pass{
-		Lander: l, Request: req, board: engine.Direct(l.Board), result: newResult(),
+		Lander: l, Request: req, board: engine.Direct(l.Board), result: NewResult(),
 		checked: map[string]*checkResult{}, messages: map[string]string{},
 	}
 	p.repo = p.board.Repo()
 	p.merger = p.repo.Merger()
-	p.destination = directPush{p}
+	if p.Destination == nil {
+		p.Destination = directPush{p}
+	}
 	return p
 }
 
 // Pass lands all that can land now. Returned work is no error.
 // The result is never nil, and holds what was done before any error.
 func (l Lander) Pass(ctx context.Context, req Request) (*Result, error) {
-	return l.pass(ctx, req, map[string]*refusals{})
-}
-
-func (l Lander) pass(ctx context.Context, req Request, refused map[string]*refusals) (*Result, error) {
 	if engine.Direct(l.Board) == nil {
-		result := newResult()
+		result := NewResult()
 		result.failed = true
 		return result, lease.Errorf(lease.CodeUsage,
 			"landing pushes the branch and the board together, which a server cannot do for you").
@@ -115,7 +118,11 @@ func (l Lander) pass(ctx context.Context, req Request, refused map[string]*refus
 	p := l.newPass(req)
 	defer p.Progress("")
 	defer p.merger.Close()
-	p.refusals = refused
+	memory := cmp.Or(l.Memory, &Memory{})
+	if memory.refused == nil {
+		memory.refused = map[string]*refusals{}
+	}
+	p.refusals = memory.refused
 
 	err := p.landAll(ctx)
 	p.result.failed = err != nil
@@ -219,29 +226,4 @@ func (p *pass) landBatch(
 		return errors.Join(refusal, ErrRedBranch)
 	}
 	return p.sendBack(ctx, steps)
-}
-
-// Loop makes passes until ctx ends or one fails for good. With IDs it ends once none of them waits.
-func (l Lander) Loop(
-	ctx context.Context, req Request, sleep func(context.Context, time.Duration) error,
-) (*Result, error) {
-	const pause = 2 * time.Second
-	total := newResult()
-	refused := map[string]*refusals{} // The host is not asked again, every few seconds, for what it has refused.
-	for {
-		one, err := l.pass(ctx, req, refused)
-		total.add(one)
-		switch {
-		case ctx.Err() != nil:
-			return total, nil
-		case err != nil && !service.IsUnanswered(err) && !engine.OutOfReach(err):
-			total.failed = true
-			return total, err
-		case err == nil && len(req.IDs) > 0 && (len(one.Waiting) == 0 || len(one.Returned) > 0):
-			return total, nil
-		}
-		if interrupted := sleep(ctx, pause); interrupted != nil {
-			return total, nil
-		}
-	}
 }

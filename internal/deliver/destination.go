@@ -10,31 +10,33 @@ import (
 	"acop/lease"
 )
 
-// candidate is proven work, ready to go to its branch.
-type candidate struct {
+// Candidate is proven work, ready to go to its branch.
+type Candidate struct {
 	target *target
-	// head is the branch's new tip, or "" if the items add nothing to it.
-	head  string
-	items []engine.Landed
+	// Branch is at From, or is new if that is "".
+	Branch, From string
+	// Head is the branch's new tip, or "" if the items add nothing to it.
+	Head  string
+	Items []engine.Landed
 }
 
-func (c candidate) ids() []string {
+func (c Candidate) ids() []string {
 	var ids []string
-	for _, item := range c.items {
+	for _, item := range c.Items {
 		ids = append(ids, item.ID)
 	}
 	return ids
 }
 
-// destination takes a candidate to its branch.
-type destination interface {
-	// submit returns a receipt if the items have landed, even beside an error. The error is errOvertaken if the
+// Destination takes a candidate to its branch.
+type Destination interface {
+	// Submit returns a receipt if the items have landed, even beside an error. The error is errOvertaken if the
 	// candidate is out of date, and a [*hostRefusal] if the host will not take its commits.
-	submit(ctx context.Context, c candidate) (*receipt, error)
+	Submit(ctx context.Context, c Candidate) (*Receipt, error)
 }
 
-// receipt says that a candidate has landed.
-type receipt struct{ warnings []string }
+// Receipt says that a candidate has landed.
+type Receipt struct{ Warnings []string }
 
 // hostRefusal is a host's or a pre-push hook's no to some commits.
 type hostRefusal struct{ cause error }
@@ -46,11 +48,11 @@ func (r *hostRefusal) Unwrap() error { return r.cause }
 // directPush is the destination that moves the branch and the board in one push.
 type directPush struct{ *pass }
 
-func (d directPush) submit(ctx context.Context, c candidate) (*receipt, error) {
+func (d directPush) Submit(ctx context.Context, c Candidate) (*Receipt, error) {
 	t := c.target
-	if c.head != "" {
+	if c.Head != "" {
 		cleanUp, err := publish.SendAhead(ctx, d.board, publish.Outgoing{
-			Commit: c.head, Ref: "refs/heads/" + t.name, Name: "land-" + engine.NewOperationID(),
+			Commit: c.Head, Ref: "refs/heads/" + t.name, Name: "land-" + engine.NewOperationID(),
 		})
 		if lease.HasCode(err, lease.CodeValidationRequired) {
 			return nil, &hostRefusal{err}
@@ -60,11 +62,11 @@ func (d directPush) submit(ctx context.Context, c candidate) (*receipt, error) {
 		}
 		defer cleanUp()
 	}
-	if c.head != "" {
+	if c.Head != "" {
 		d.Progress("pushing to " + text.Line(t.name))
 	}
-	var landed *receipt
-	err := d.moveWithCheckout(ctx, t, c.head, func() (err error) {
+	var landed *Receipt
+	err := d.moveWithCheckout(ctx, t, c.Head, func() (err error) {
 		landed, err = d.push(ctx, c)
 		return err
 	})
@@ -74,8 +76,8 @@ func (d directPush) submit(ctx context.Context, c candidate) (*receipt, error) {
 	return nil, d.explain(ctx, c, err)
 }
 
-func (d directPush) push(ctx context.Context, c candidate) (*receipt, error) {
-	req := engine.LandRequest{Branch: c.target.name, From: c.target.old, To: c.head, Items: c.items}
+func (d directPush) push(ctx context.Context, c Candidate) (*Receipt, error) {
+	req := engine.LandRequest{Branch: c.target.name, From: c.target.old, To: c.Head, Items: c.Items}
 	reply, err := engine.Land.Call(ctx, d.board, req)
 	refusal, refused := errors.AsType[*engine.RefRefusal](err)
 	if refused && !refusal.Stale && refusal.Ref != "refs/heads/"+req.Branch {
@@ -85,11 +87,11 @@ func (d directPush) push(ctx context.Context, c candidate) (*receipt, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &receipt{warnings: reply.Warnings}, nil
+	return &Receipt{Warnings: reply.Warnings}, nil
 }
 
 // explain tells a lost race and a host's refusal from other failures of a push.
-func (d directPush) explain(ctx context.Context, c candidate, failure error) error {
+func (d directPush) explain(ctx context.Context, c Candidate, failure error) error {
 	refusal, refused := errors.AsType[*engine.RefRefusal](failure)
 	switch {
 	case refused && refusal.Stale:
@@ -109,7 +111,7 @@ func (d directPush) explain(ctx context.Context, c candidate, failure error) err
 	failure = lease.AsError(failure).Hint(
 		"if %s is protected, land on another branch, and open one pull request: acop land --into BRANCH",
 		text.Line(c.target.name))
-	if c.head == "" {
+	if c.Head == "" {
 		return failure
 	}
 	return &hostRefusal{failure}

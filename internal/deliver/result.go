@@ -38,7 +38,8 @@ type Setback struct {
 	Stuck bool `json:"-"`
 }
 
-func newResult() *Result {
+// NewResult is the result of no pass.
+func NewResult() *Result {
 	return &Result{
 		Reply:  engine.Reply{ProtocolVersion: lease.Version},
 		Landed: []string{}, Returned: []Setback{}, Waiting: []Setback{},
@@ -57,10 +58,11 @@ func (r *Result) stuck(id, format string, args ...any) {
 	r.Waiting = append(r.Waiting, Setback{ID: id, Reason: fmt.Sprintf(format, args...), Stuck: true})
 }
 
-// add takes in the result of a later pass.
-func (r *Result) add(later *Result) {
+// Add takes in the result of a later pass.
+func (r *Result) Add(later *Result) {
 	r.Landed = append(r.Landed, later.Landed...)
 	r.Returned = append(r.Returned, later.Returned...)
+	r.failed = later.failed
 	r.CheckRuns += later.CheckRuns
 	r.warn(later.Warnings...)
 	r.note(later.Notes...)

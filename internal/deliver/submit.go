@@ -14,26 +14,26 @@ import (
 
 // submit hands what lands to the destination.
 func (p *pass) submit(ctx context.Context, t *target, steps []*step) error {
-	c := candidate{target: t}
+	c := Candidate{target: t, Branch: t.name, From: t.old}
 	var withCode []*unit
 	for _, s := range steps {
 		if !s.lands() {
 			continue
 		}
 		for _, id := range s.unit.ids() {
-			c.items = append(c.items, engine.Landed{ID: id, Commit: s.landedIn})
+			c.Items = append(c.Items, engine.Landed{ID: id, Commit: s.landedIn})
 		}
 		if s.landedIn != "" && s.head != t.old {
-			c.head = s.head
+			c.Head = s.head
 		}
 		if s.changesTree() {
 			withCode = append(withCode, s.unit)
 		}
 	}
-	if len(c.items) == 0 {
+	if len(c.Items) == 0 {
 		return nil
 	}
-	landed, err := p.destination.submit(ctx, c)
+	landed, err := p.Destination.Submit(ctx, c)
 	if landed != nil {
 		p.recordLanding(c, landed, steps[len(steps)-1].settings)
 	}
@@ -45,9 +45,9 @@ func (p *pass) submit(ctx context.Context, t *target, steps []*step) error {
 	return errTrySmaller
 }
 
-func (p *pass) recordLanding(c candidate, landed *receipt, newSettings *settings.File) {
+func (p *pass) recordLanding(c Candidate, landed *Receipt, newSettings *settings.File) {
 	t := c.target
-	if c.head != "" {
+	if c.Head != "" {
 		p.refusalsOf(t).takesPushes = true
 		if t.old == "" {
 			p.result.note("created the branch " + t.name + ", which did not exist")
@@ -56,11 +56,11 @@ func (p *pass) recordLanding(c candidate, landed *receipt, newSettings *settings
 			p.result.note(t.name + " has no checks to land by, so none ran; set checks in " + settings.FileName)
 		}
 	}
-	t.old = cmp.Or(c.head, t.old)
-	t.moved = c.head != ""
+	t.old = cmp.Or(c.Head, t.old)
+	t.moved = c.Head != ""
 	p.result.Branch, p.result.Head = t.name, t.old
-	p.result.warn(landed.warnings...)
-	for _, item := range c.items {
+	p.result.warn(landed.Warnings...)
+	for _, item := range c.Items {
 		if item.Commit == "" {
 			p.result.note(item.ID + " had no code, so it adds nothing to " + t.name)
 		}

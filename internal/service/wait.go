@@ -36,10 +36,10 @@ func Sleep(ctx context.Context, d time.Duration) error {
 
 // WaitForClaim repeats a claim while it is refused for a reason that time can
 // remove. When patience or ctx runs out, it returns the last refusal.
-func WaitForClaim(ctx context.Context, board engine.Service, req engine.ClaimRequest, patience Patience) (*engine.ClaimResult, error) {
+func WaitForClaim(ctx context.Context, patience Patience, claim func() (*engine.ClaimResult, error)) (*engine.ClaimResult, error) {
 	deadline := patience.Now().Add(patience.Limit)
 	for ceiling := firstPause; ; ceiling = min(2*ceiling, longestPause) {
-		result, err := engine.Claim.Call(ctx, board, req)
+		result, err := claim()
 		if err == nil {
 			return result, nil
 		}

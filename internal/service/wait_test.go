@@ -54,7 +54,7 @@ func TestWaitRetriesOnlyWhatTimeCanRemove(t *testing.T) {
 		{lease.CodeOutcomeUnknown, "", false},
 	} {
 		board := &refusing{refusals: []error{&lease.Error{Code: test.code, Details: lease.Details{Status: test.status}}}}
-		_, err := service.WaitForClaim(t.Context(), board, verbs.ClaimRequest{}, patience(time.Minute, new([]time.Duration)))
+		_, err := waitForClaim(t.Context(), board, patience(time.Minute, new([]time.Duration)))
 		if retried := err == nil; retried != test.retried {
 			t.Errorf("%s %s: retried = %v, want %v", test.code, test.status, retried, test.retried)
 		}
@@ -67,7 +67,7 @@ func TestWaitEndsAtTheLimitWithTheLastRefusal(t *testing.T) {
 		board.refusals = append(board.refusals, lease.Errorf(lease.CodeNoWork, "refusal %d", i))
 	}
 	var pauses []time.Duration
-	_, err := service.WaitForClaim(t.Context(), board, verbs.ClaimRequest{}, patience(time.Minute, &pauses))
+	_, err := waitForClaim(t.Context(), board, patience(time.Minute, &pauses))
 	if !errors.Is(err, board.refusals[board.asked-1]) {
 		t.Errorf("got %v after %d attempts, want the last refusal", err, board.asked)
 	}
@@ -88,9 +88,15 @@ func TestWaitStopsAtOnce(t *testing.T) {
 	cancel()
 	for name, limit := range map[string]time.Duration{"without patience": 0, "when cancelled": time.Hour} {
 		board := &refusing{refusals: []error{lease.Errorf(lease.CodeClaimConflict, "held")}}
-		_, err := service.WaitForClaim(cancelled, board, verbs.ClaimRequest{}, service.Patience{Limit: limit, Now: time.Now, Sleep: service.Sleep})
+		_, err := waitForClaim(cancelled, board, service.Patience{Limit: limit, Now: time.Now, Sleep: service.Sleep})
 		if !lease.HasCode(err, lease.CodeClaimConflict) || board.asked != 1 {
 			t.Errorf("%s: got %v after %d attempts, want the first refusal", name, err, board.asked)
 		}
 	}
+}
+
+func waitForClaim(ctx context.Context, board engine.Service, patience service.Patience) (*engine.ClaimResult, error) {
+	return service.WaitForClaim(ctx, patience, func() (*engine.ClaimResult, error) {
+		return engine.Claim.Call(ctx, board, engine.ClaimRequest{})
+	})
 }

@@ -21,12 +21,17 @@ func (a *app) refineAsk() {
 // saveAndAsk publishes the holder's work first, since a checkpoint needs the claim.
 func saveAndAsk(ctx context.Context, w checkout.Workspace, req engine.AskRequest) (*engine.QuestionResult, error) {
 	var unsaved error
+	var warnings []string
 	ref := engine.ClaimRef{Ref: req.ID, Inherited: req.Inherited}
 	if _, err := engine.Held.Call(ctx, w.Keeper, engine.HeldRequest{ClaimRef: ref, Cached: true}); err == nil {
-		unsaved = w.Checkpoint(ctx, engine.RenewRequest{ClaimRef: ref}, true)
+		warnings, unsaved = w.Checkpoint(ctx, engine.RenewRequest{ClaimRef: ref}, true)
 	}
 	result, err := engine.Ask.Call(ctx, w.Board, req)
-	if err == nil && unsaved != nil {
+	if err != nil {
+		return nil, err
+	}
+	result.Warnings = append(result.Warnings, warnings...)
+	if unsaved != nil {
 		result.Warnings = append(result.Warnings, "the work is only in this checkout, since no checkpoint was published: "+unsaved.Error())
 	}
 	return result, err

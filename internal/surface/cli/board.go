@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"acop/internal/checkout"
 	"acop/internal/engine"
@@ -127,4 +128,9 @@ func (a *app) closeBoard() {
 		// The outcome is already decided and printed; a failed close must not contradict it.
 		_ = a.opened.Close()
 	}
+}
+
+// pacePushes has writes wait for the next push, and gives them the time for that.
+func (a *app) pacePushes(interval time.Duration) {
+	a.pushInterval, a.timeout = interval, cmp.Or(a.timeout, engine.DefaultTimeout)+interval
 }

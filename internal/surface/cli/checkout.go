@@ -53,7 +53,9 @@ func (a *app) refineRenew() {
 			return result, err
 		}
 		again := engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: result.Claim.ID}, TTLSeconds: result.TTLSeconds}
-		if err := w.Checkpoint(ctx, again, false); err != nil {
+		warnings, err := w.Checkpoint(ctx, again, false)
+		result.Warnings = append(result.Warnings, warnings...)
+		if err != nil {
 			result.Warnings = append(result.Warnings, "the lease is renewed, but no checkpoint was published: "+err.Error())
 		}
 		return result, nil

@@ -19,7 +19,9 @@ func (a *app) refineClaim() {
 		if repo := a.repo(ctx); repo != nil {
 			req.StartCommit = repo.Head
 		}
-		return service.WaitForClaim(ctx, board, *req, patience)
+		return service.WaitForClaim(ctx, patience, func() (*engine.ClaimResult, error) {
+			return engine.Claim.Call(ctx, board, *req)
+		})
 	})
 }
 

@@ -11,13 +11,13 @@ import (
 
 	"acop/internal/agent"
 	"acop/internal/engine"
-	"acop/internal/work/fleet"
+	"acop/internal/run"
 	"acop/lease"
 	"acop/render"
 )
 
 func (a *app) runCommand() *cobra.Command {
-	f := &fleet.Fleet{Patience: a.patience(), Brief: render.Brief}
+	f := &run.Work{Patience: a.patience(), Brief: render.Brief}
 	cmd := &cobra.Command{
 		Use:   "run (ID | --next) [-- COMMAND...]",
 		Short: "Run a command under a lease, then complete or release",
@@ -48,23 +48,23 @@ The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the p
 		if err := checkChoice(cmd, &f.Claim); err != nil {
 			return err
 		}
-		if !f.Claim.Next && (f.Loop || f.Jobs > 1) {
+		if !f.Claim.Next && (f.Loop || f.Parallel > 1) {
 			return misuse(cmd, "--loop and --jobs take several items; give --next in place of an ID")
 		}
-		f.Command, f.Dir = args[dash:], a.dir
-		if line = cmp.Or(line, barePreset(f.Command, f.Loop || f.Jobs > 1)); line != "" {
-			if f.Command, f.Preset, err = agent.Command(line); err != nil {
+		f.Command.Args, f.Dir = args[dash:], a.dir
+		if line = cmp.Or(line, barePreset(f.Command.Args, f.Loop || f.Parallel > 1)); line != "" {
+			if f.Command.Args, f.Command.Preset, err = agent.Command(line); err != nil {
 				return err
 			}
-		} else if a.findProgram(f.Command) != nil {
-			return misuse(cmd, "%s is not a program that can be run; nothing was claimed", f.Command[0])
+		} else if a.findProgram(f.Command.Args) != nil {
+			return misuse(cmd, "%s is not a program that can be run; nothing was claimed", f.Command.Args[0])
 		}
 		if f.Board, err = a.board(cmd.Context()); err != nil {
 			return err
 		}
 		// Jobs that shared a working tree would take each other's files for their own.
 		f.Repo = a.repo(cmd.Context())
-		f.Worktree = f.Worktree || (f.Jobs > 1 && f.Repo != nil && f.Repo.Head != "")
+		f.Worktree = f.Worktree || (f.Parallel > 1 && f.Repo != nil && f.Repo.Head != "")
 		if f.Worktree && f.Repo != nil {
 			if f.Repo, err = a.needClone(cmd.Context()); err != nil {
 				return err
@@ -73,10 +73,7 @@ The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the p
 		if f.Worktree && (f.Repo == nil || (f.Repo.Head == "" && len(f.Repo.Remotes()) == 0)) {
 			return misuse(cmd, "--worktree needs a checkout with at least one commit")
 		}
-		f.Stdin, f.Stdout, f.Stderr, f.Line, f.Progress = a.env.Stdin, a.env.Stdout, a.env.Stderr, a.stderr().Line, a.stderr().Progress
-		if a.json {
-			f.Stdout = a.env.Stderr
-		}
+		f.View, f.Command.Streams = a.runView(!f.Loop && f.Parallel == 1)
 		result, err := f.Run(cmd.Context())
 		if err != nil {
 			if result != nil {
@@ -108,4 +105,17 @@ func (a *app) findProgram(command []string) (err error) {
 	}
 	_, missing := exec.LookPath(command[0])
 	return errors.Join(err, missing)
+}
+
+// runView shows a run on standard error. A single job gets the streams themselves.
+func (a *app) runView(single bool) (run.View, *run.Streams) {
+	view := &run.Lines{Print: a.stderr().Line, Status: a.stderr().Progress, Single: single}
+	if !single {
+		return view, nil
+	}
+	streams := &run.Streams{In: a.env.Stdin, Out: a.env.Stdout, Err: a.env.Stderr}
+	if a.json {
+		streams.Out = a.env.Stderr
+	}
+	return view, streams
 }

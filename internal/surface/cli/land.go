@@ -5,6 +5,7 @@ import (
 
 	"acop/internal/deliver"
 	"acop/internal/engine"
+	"acop/internal/run"
 	"acop/lease"
 )
 
@@ -28,9 +29,9 @@ the board. An item that conflicts or fails the checks is returned for another ro
 		lander := deliver.Lander{Board: board, Progress: a.stderr().Progress}
 		var result *deliver.Result
 		if *loop {
-			lander.OnLanded = func(id string) { a.stderr().Line(id, "landed") }
-			lander.OnReturned = func(s deliver.Setback) { a.stderr().Line(s.ID, "returned, as "+s.Successor) }
-			result, err = lander.Loop(cmd.Context(), req, a.env.Sleep)
+			view, _ := a.runView(false)
+			stage := &run.Land{Lander: lander, Request: req, View: view, Patience: a.patience()}
+			result, err = stage.Loop(cmd.Context())
 		} else {
 			result, err = lander.Pass(cmd.Context(), req)
 		}

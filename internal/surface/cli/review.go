@@ -8,14 +8,14 @@ import (
 
 	"acop/internal/agent"
 	"acop/internal/engine"
+	"acop/internal/run"
 	"acop/internal/settings"
-	"acop/internal/work/review"
 )
 
 // refineReview adds the command that does the review.
 func (a *app) refineReview() {
 	cmd, req := refine(a, engine.Review)
-	var batch review.Batch
+	r := &run.Review{Patience: a.patience()}
 	cmd.Use = "review (ID | --next) [-- COMMAND...]"
 	cmd.Long = `Take the lease on a review, so that nobody else does the same one. acop accept or acop reject ends it.
 COMMAND runs in a worktree of the commit, with ACOP_WORK_ITEM and the paths ACOP_BRIEF, ACOP_DIFF and ACOP_VERDICT.
@@ -23,7 +23,7 @@ It runs acop accept or acop reject, or writes accept or reject on the first line
 Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to fleet.review in .acop.yaml.
 ` + presetHelp
 	cmd.Example += "\n  acop review --next --review codex\n" + `  acop review --next --loop --jobs 4 -- sh -c 'my-reviewer <"$ACOP_BRIEF"'`
-	a.bind(cmd, &batch, nil).Args = cobra.ArbitraryArgs
+	a.bind(cmd, r, nil).Args = cobra.ArbitraryArgs
 	var line string
 	cmd.Flags().Var(nonEmpty(&line), "review", "run the preset or shell `CMD`, in place of a COMMAND after --")
 	takeLease := cmd.RunE
@@ -32,8 +32,8 @@ Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to 
 		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 			ids, command = args[:dash], args[dash:]
 		}
-		several := batch.Loop || batch.Jobs > 1
-		req.ID, req.Next = strings.Join(ids, ""), req.Next || (batch.Loop && len(ids) == 0)
+		several := r.Loop || r.Parallel > 1
+		req.ID, req.Next = strings.Join(ids, ""), req.Next || (r.Loop && len(ids) == 0)
 		if line != "" && command != nil {
 			return misuse(cmd, "give --review or a command after --, not both")
 		} else if name := barePreset(command, several); name != "" {
@@ -53,41 +53,37 @@ Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to 
 		case command != nil && a.findProgram(command) != nil:
 			return misuse(cmd, "%s is not a program that can be run; no review was taken", command[0])
 		}
-		batch.ID = req.ID
-		r := &review.Reviewer{Command: command, TTLSeconds: req.TTLSeconds, Patience: a.patience(), Line: a.stderr().Line}
-		if !several {
-			if r.Stdin, r.Stdout, r.Stderr = a.env.Stdin, a.env.Stdout, a.env.Stderr; a.json {
-				r.Stdout = a.env.Stderr
-			}
-		}
-		return a.runReviews(cmd, r, batch, line)
+		r.Request = engine.ReviewRequest{ID: req.ID, Next: req.Next, TTLSeconds: req.TTLSeconds}
+		r.Command.Args = command
+		r.View, r.Command.Streams = a.runView(!several)
+		return a.runReviews(cmd, r, line)
 	}
 }
 
-func (a *app) runReviews(cmd *cobra.Command, r *review.Reviewer, batch review.Batch, line string) (err error) {
+func (a *app) runReviews(cmd *cobra.Command, r *run.Review, line string) (err error) {
 	ctx := cmd.Context()
 	if r.Board, err = a.board(ctx); err != nil {
 		return err
 	}
-	if r.Repo, err = a.needRepo(ctx); err != nil {
+	if r.Repo, err = a.needClone(ctx); err != nil {
 		return err
 	}
 	file, err := settings.Load(ctx, r.Repo)
 	if err != nil {
 		return err
 	}
-	if r.Setup, r.TimeLimit = file.Fleet.Setup, file.Fleet.Limit(); r.Command == nil {
+	if r.Setup, r.TimeLimit = file.Fleet.Setup, file.Fleet.Limit(); r.Command.Args == nil {
 		if line = cmp.Or(line, file.Fleet.Review); line == "" {
 			return misuse(cmd, "--loop and --jobs need a command: put it after --, or set fleet.review in %s", settings.FileName)
 		}
-		if r.Command, r.Preset, err = agent.Command(line); err != nil {
+		if r.Command.Args, r.Command.Preset, err = agent.Command(line); err != nil {
 			return err
 		}
 	}
-	if batch.Loop {
-		batch.Jobs = cmp.Or(batch.Jobs, file.Fleet.Jobs)
+	if r.Loop {
+		r.Parallel = cmp.Or(r.Parallel, file.Fleet.Jobs)
 	}
-	result, err := r.Run(ctx, batch)
+	result, err := r.Run(ctx)
 	if err != nil {
 		a.stderr().Warnings(result.Header())
 		return err

@@ -43,7 +43,7 @@ themselves share the board safely. It prints its address, logs JSON lines on sta
 	cmd.Flags().Var(parsed(&options.URL, httpapi.BaseURL), "url", "the `URL` that clients use, if a proxy stands in front")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		a.pushInterval, a.timeout = given.PushInterval, cmp.Or(a.timeout, engine.DefaultTimeout)+given.PushInterval
+		a.pacePushes(given.PushInterval)
 		listener, err := listen(given.Address, a.path(given.Certificate), a.path(given.Key))
 		if err != nil {
 			return err

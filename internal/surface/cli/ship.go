@@ -5,23 +5,24 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"acop/internal/engine"
 	"acop/internal/plan"
+	"acop/internal/run"
 	"acop/internal/settings"
 	"acop/internal/table"
 	"acop/internal/ui"
-	"acop/internal/work/ship"
 	"acop/render"
 )
 
 const reviewKeyVariable = "ACOP_REVIEW_KEY"
 
 func (a *app) shipCommand() *cobra.Command {
-	s := &ship.Ship{Out: a.env.Stderr, Terminal: a.terminal, Brief: render.Brief}
+	s := &run.Ship{Out: a.env.Stderr, Terminal: a.terminal, Brief: render.Brief}
 	cmd := a.bind(&cobra.Command{
 		Use:   "ship [PLAN]",
 		Short: "Take a plan to main: import, work, review and land",
@@ -35,10 +36,15 @@ Without a review command, it waits for people to accept. Run it on several machi
   acop ship --forever`,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 	}, s, nil)
+	var pacing struct {
+		PushInterval time.Duration `flag:"push-interval" help:"push once in <DURATION> at most; writes wait for the next push"`
+	}
+	a.bind(cmd, &pacing, nil).Args = cobra.MaximumNArgs(1)
 	reviewKey := a.env.Getenv(reviewKeyVariable)
 	cmd.Flags().Var(nonEmpty(&reviewKey), "review-key", "on a signed board, review and land with the private key in `FILE` (default: "+reviewKeyVariable+")")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
+		a.pacePushes(pacing.PushInterval)
 		if err := a.prepareShip(ctx, cmd, s, args); err != nil {
 			return err
 		}
@@ -65,7 +71,7 @@ Without a review command, it waits for people to accept. Run it on several machi
 }
 
 // prepareShip reads the plan, and takes from the settings what the flags leave out.
-func (a *app) prepareShip(ctx context.Context, cmd *cobra.Command, s *ship.Ship, args []string) (err error) {
+func (a *app) prepareShip(ctx context.Context, cmd *cobra.Command, s *run.Ship, args []string) (err error) {
 	if a.env.Getenv("ACOP_URL") != "" {
 		return misuse(cmd, "ship pushes the branch and the board together, so it needs the remote itself; unset ACOP_URL")
 	}

@@ -1,0 +1,367 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"acop/internal/agent"
+	"acop/internal/checkout"
+	"acop/internal/checkout/publish"
+	"acop/internal/engine"
+	"acop/internal/service"
+	"acop/internal/text"
+	"acop/internal/ui"
+	"acop/lease"
+)
+
+// The files that a review command gets.
+const (
+	briefFile   = "brief.txt"
+	patchFile   = "change.patch"
+	verdictFile = "verdict.txt"
+)
+
+// reviewTask is one run of the command under one lease.
+type reviewTask struct {
+	stage  *Review
+	taken  *engine.ReviewResult
+	asked  time.Time
+	unmark func()
+
+	held   *heldLease
+	output *output
+	// files is the directory of the brief, the patch and the verdict.
+	files string
+	// answered says that the command ran to a successful end.
+	answered bool
+	warnings []string
+}
+
+func (t *reviewTask) ID() string { return t.taken.WorkItem.ID }
+
+func (t *reviewTask) file(name string) string { return filepath.Join(t.files, name) }
+
+func (t *reviewTask) Run(interruptible context.Context) error {
+	defer t.unmark()
+	r := t.stage
+	t.output = newOutput(r.Command, r.View, r.Name(), t.ID())
+	defer t.keep(interruptible)()
+	ctx := context.WithoutCancel(interruptible)
+
+	verdict, failure := t.attempt(interruptible)
+	if failure != nil {
+		// The command may have given its verdict itself.
+		verdict = t.onBoard(ctx)
+	}
+	switch {
+	case verdict.Verdict != "":
+		failure = nil
+	case verdict.WorkItem.Status != lease.Completed:
+		failure = t.overtaken()
+	default:
+		failure = t.release(ctx, &verdict, failure, interruptible.Err() != nil)
+	}
+	return t.report(ctx, verdict, failure)
+}
+
+// keep renews the review on the schedule of a claim.
+func (t *reviewTask) keep(ctx context.Context) (stop func()) {
+	r := t.stage
+	left := func(review lease.Review, asked time.Time) (left, ttl time.Duration) {
+		terms := service.Lease{TTL: time.Duration(review.TTLSeconds) * time.Second, Now: r.Patience.Now}
+		return terms.Left(lease.Claim{ExpiresAt: review.ExpiresAt}, asked), terms.TTL
+	}
+	t.held = &heldLease{itemID: t.ID(), renew: func(ctx context.Context) (time.Duration, time.Duration, error) {
+		asked := time.Now()
+		renewed, err := engine.Review.Call(ctx, r.Board, engine.ReviewRequest{ID: t.ID(), ReviewID: t.taken.ReviewID, Renew: true})
+		if service.IsNotActionable(err) {
+			err = t.overtaken()
+		}
+		if service.IsLeaseGone(err) && t.onBoard(ctx).Verdict != "" {
+			return 0, 0, nil // A command that has given its verdict needs no lease to wind up.
+		}
+		if err != nil {
+			return 0, 0, err
+		}
+		remaining, ttl := left(renewed.Review, asked)
+		return remaining, ttl, nil
+	}}
+	remaining, ttl := left(t.taken.Review, t.asked)
+	return r.keeper.keep(ctx, t.held, remaining, ttl, time.Since(t.asked))
+}
+
+func (t *reviewTask) overtaken() error {
+	return lease.Errorf(lease.CodeClaimRevoked, "somebody else decided on %s during this review", t.ID()).
+		Hint("acop status").About(t.ID())
+}
+
+// attempt runs the command, and records the verdict that it has written.
+func (t *reviewTask) attempt(ctx context.Context) (_ Verdict, err error) {
+	if t.files, err = os.MkdirTemp("", "acop-review-"); err != nil {
+		return Verdict{}, err
+	}
+	defer func() { _ = os.RemoveAll(t.files) }()
+	dir, err := t.prepare(ctx)
+	if dir != nil {
+		defer dir.Discard()
+	}
+	if err != nil {
+		return Verdict{}, err
+	}
+	failure := t.runCommand(ctx, dir)
+	t.answered = failure == nil
+	verdict, reason, unread := agent.ReadVerdict(t.file(verdictFile))
+	switch {
+	case unread != nil:
+		return Verdict{}, cmp.Or(failure, error(commandFailed("%v", unread)))
+	case failure != nil && (verdict != agent.Reject || isInterrupted(failure)):
+		// A command that fails may have meant to reject, but its acceptance is in doubt.
+		return Verdict{}, failure
+	}
+	return t.decide(context.WithoutCancel(ctx), verdict, reason)
+}
+
+// prepare writes the patch and the brief, and returns a directory with the commit, if there is one.
+func (t *reviewTask) prepare(ctx context.Context) (*checkout.Dir, error) {
+	commit, err := t.writePatch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	brief := agent.ReviewBrief(t.taken, t.patchPath(), t.file(verdictFile))
+	if err := os.WriteFile(t.file(briefFile), []byte(brief), 0o600); err != nil || commit == "" {
+		return nil, err
+	}
+	dir, err := checkout.Scratch(ctx, t.stage.Repo, commit)
+	if err != nil {
+		return nil, err
+	}
+	t.warnings = append(t.warnings, dir.Warnings...)
+	err = dir.SetUp(ctx, t.stage.Setup, func(cmd *exec.Cmd) error {
+		defer t.output.connect(cmd)()
+		cmd.Env = append(cmd.Environ(), "ACOP_WORK_ITEM="+t.ID())
+		return t.held.supervise(ctx, cmd, t.stage.TimeLimit)
+	})
+	// Only the command gives a verdict.
+	return dir, errors.Join(err, os.RemoveAll(t.file(verdictFile)))
+}
+
+// patchPath is "" if nothing changed.
+func (t *reviewTask) patchPath() string {
+	if !t.taken.Completion.Change.HasCode() {
+		return ""
+	}
+	return t.file(patchFile)
+}
+
+// writePatch streams the patch to its file, and returns the commit to check out, or "".
+func (t *reviewTask) writePatch(ctx context.Context) (commit string, err error) {
+	r, change := t.stage, t.taken.Completion.Change
+	patch, err := os.OpenFile(t.file(patchFile), os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, patch.Close()) }()
+	if change == nil {
+		return r.Repo.Head, nil
+	}
+	item := &lease.Item{WorkItem: t.taken.WorkItem, Facts: lease.Facts{Completion: t.taken.Completion}}
+	_, err = publish.Fetch(ctx, r.Board, r.Repo, publish.Completed(item)...)
+	switch {
+	case change.Base == change.Commit && lease.HasCode(err, lease.CodeRecordNotFound):
+		return r.Repo.Head, nil
+	case change.Base == change.Commit || err != nil:
+		return change.Commit, err
+	}
+	return change.Commit, r.Repo.WritePatch(ctx, patch, change.Base, change.Commit)
+}
+
+func (t *reviewTask) runCommand(ctx context.Context, dir *checkout.Dir) error {
+	r := t.stage
+	cmd := exec.Command(r.Command.Args[0], r.Command.Args[1:]...)
+	cmd.Dir = t.files
+	if dir != nil {
+		cmd.Dir = dir.Path
+	}
+	cmd.Env = append(append(cmd.Environ(), t.identity()...), "ACOP_WORK_ITEM="+t.ID(), "ACOP_BRIEF="+t.file(briefFile),
+		"ACOP_DIFF="+t.file(patchFile), "ACOP_VERDICT="+t.file(verdictFile))
+	defer t.output.connect(cmd)()
+	if r.Command.Preset == nil {
+		return t.held.supervise(ctx, cmd, r.TimeLimit)
+	}
+	return t.askPreset(ctx, cmd)
+}
+
+// askPreset writes the verdict file from the agent's final answer, since a reviewer's sandbox lets it write nothing.
+func (t *reviewTask) askPreset(ctx context.Context, cmd *exec.Cmd) error {
+	patch, err := os.Open(t.file(patchFile))
+	if err != nil {
+		return err
+	}
+	defer patch.Close()
+	shown, err := io.ReadAll(io.LimitReader(patch, agent.LargestPatchShown+1))
+	if err != nil {
+		return err
+	}
+	out := cmd.Stdout
+	answer := t.stage.Command.Preset.Review(cmd, agent.DescribeWork(t.taken, t.patchPath()), string(shown), t.files)
+	err = t.held.supervise(ctx, cmd, t.stage.TimeLimit)
+	fmt.Fprintln(out, text.Block(answer.String()))
+	if err != nil {
+		return err
+	}
+	verdict, found := answer.Verdict()
+	if !found {
+		return commandFailed("the answer of %s does not end with VERDICT: accept or VERDICT: reject", cmd.Args[0])
+	}
+	return os.WriteFile(t.file(verdictFile), []byte(verdict), 0o600)
+}
+
+// identity lets acop accept and acop reject act as the holder of this lease, from another directory.
+func (t *reviewTask) identity() []string {
+	env := []string{"ACOP_AGENT=" + t.taken.Review.Reviewer, "ACOP_REVIEW=" + t.taken.ReviewID, "ACOP_CLAIM="}
+	direct := engine.Direct(t.stage.Board)
+	if direct == nil {
+		return env
+	}
+	key := cmp.Or(direct.Options().KeyFile, os.Getenv("ACOP_KEY"))
+	if key == "" {
+		return env
+	}
+	if absolute, err := filepath.Abs(key); err == nil {
+		if _, err := os.Stat(absolute); err == nil {
+			key = absolute
+		}
+	}
+	return append(env, "ACOP_KEY="+key)
+}
+
+func (t *reviewTask) newAttempt(outcome lease.Outcome) *lease.Attempt {
+	return &lease.Attempt{Stage: lease.StageReview, StartedAt: t.stage.Patience.Now().Add(-time.Since(t.asked)), Outcome: outcome}
+}
+
+// decide records a verdict under this lease. Asking again is safe, since the first verdict ends the lease.
+func (t *reviewTask) decide(ctx context.Context, verdict, reason string) (decided Verdict, err error) {
+	for range writeTries {
+		if decided, err = t.write(ctx, verdict, reason); !service.IsUnanswered(err) {
+			break
+		}
+	}
+	return decided, err
+}
+
+func (t *reviewTask) write(ctx context.Context, verdict, reason string) (Verdict, error) {
+	board, attempt := t.stage.Board, t.newAttempt(lease.OutcomeDone)
+	if verdict == agent.Accept {
+		accepted, err := engine.Accept.Call(ctx, board, engine.AcceptRequest{
+			ID: t.ID(), Notes: reason, ClaimID: t.taken.Completion.ClaimID, ReviewID: t.taken.ReviewID, Attempt: attempt,
+		})
+		if err != nil {
+			return Verdict{}, err
+		}
+		t.warnings = append(t.warnings, accepted.Warnings...)
+		return Verdict{WorkItem: accepted.WorkItem, Verdict: verdict, Reason: reason}, nil
+	}
+	rejected, err := engine.Reject.Call(ctx, board, engine.RejectRequest{
+		ID: t.ID(), Reason: reason, ReviewID: t.taken.ReviewID, Attempt: attempt,
+	})
+	if err != nil {
+		return Verdict{}, err
+	}
+	t.warnings = append(t.warnings, rejected.Warnings...)
+	return Verdict{WorkItem: rejected.WorkItem, Verdict: verdict, Reason: reason, Successor: rejected.Successor.ID}, nil
+}
+
+// onBoard returns the item as it stands, with any verdict that the board has from this reviewer.
+func (t *reviewTask) onBoard(ctx context.Context) Verdict {
+	board := t.stage.Board
+	shown, err := engine.Show.Call(ctx, board, engine.ItemRequest{ID: t.ID()})
+	if err != nil {
+		return Verdict{WorkItem: t.taken.WorkItem}
+	}
+	found, reviewer := Verdict{WorkItem: shown.WorkItem}, t.taken.Review.Reviewer
+	if shown.Acceptance != nil && shown.Acceptance.Agent == reviewer {
+		found.Verdict, found.Reason = agent.Accept, shown.Acceptance.Notes
+	}
+	if shown.Acceptance == nil && shown.SupersededBy != "" {
+		next, err := engine.ShowSeen(ctx, board, shown.SupersededBy)
+		if err == nil && next.WorkItem.Producer == reviewer {
+			found.Verdict, found.Reason, found.Successor = agent.Reject, shown.Reason, shown.SupersededBy
+		}
+	}
+	return found
+}
+
+// release gives the review back, and returns the failure as a person is to read it.
+// A command that answered with no verdict counts against the item. One that failed may be at fault itself.
+func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error, interrupted bool) error {
+	r, arg := t.stage, text.ShellWord(t.ID())
+	failure := new(*lease.AsError(cause))
+	req := engine.ReviewRequest{ID: t.ID(), ReviewID: t.taken.ReviewID, Release: true, Attempt: t.newAttempt(lease.OutcomeFailed)}
+	switch {
+	case interrupted || isInterrupted(cause) || service.IsLeaseGone(cause):
+		req.Attempt.Outcome = lease.OutcomeInterrupted
+	case isUnstartable(cause) || !isItemsCode(failure.Code):
+		req.Attempt.Outcome = lease.OutcomeUnavailable
+	default:
+		req.Attempt.Pending = r.Loop && !t.answered
+		req.Undecided = strings.TrimSpace(failure.Message + "\n" + t.output.tail.String())
+	}
+	released, err := engine.Review.Call(ctx, r.Board, req)
+	switch {
+	case service.IsLeaseGone(err):
+		failure = lease.AsError(err)
+	case err != nil:
+		t.warnings = append(t.warnings, fmt.Sprintf("the review of %s could not be released, and will lapse: %v", t.ID(), err))
+	case released.Review.SetAside():
+		verdict.SetAside = true
+		failure = failure.Hint("it waits for a person; read acop notes %s, then accept or reject it", arg)
+	case failure.Details.Hint == "":
+		failure = failure.Hint("nothing was decided, and the review is on offer again: acop show %s", arg)
+	}
+	switch {
+	case req.Attempt.Pending:
+		r.blame.suspect(t.ID(), t.output.lastWords(failure))
+	case isUnstartable(cause) && !errors.As(cause, new(*checkout.SetupError)):
+		r.blame.stop(commandFailed("the review command cannot be started, so no item is set aside: %s",
+			text.Shorten(t.output.lastWords(failure), 300)).Hint(unstartableHint))
+	case req.Attempt.Outcome != lease.OutcomeFailed && !service.IsUnanswered(cause):
+		r.blame.excuse(t.ID(), failure, time.Now())
+	}
+	return failure.About(t.ID())
+}
+
+func (t *reviewTask) report(ctx context.Context, verdict Verdict, failure error) error {
+	r, id := t.stage, t.ID()
+	if failure != nil {
+		verdict.Reason = failure.Error()
+	}
+	for _, warning := range t.warnings {
+		r.View.Warning(id, warning)
+	}
+	r.mu.Lock()
+	r.result.WorkItem, r.result.Verdict = &verdict.WorkItem, verdict.Verdict
+	r.result.Reviews, r.result.Warnings = append(r.result.Reviews, verdict), append(r.result.Warnings, t.warnings...)
+	r.lastFailure = cmp.Or(failure, r.lastFailure)
+	r.mu.Unlock()
+	switch verdict.Verdict {
+	case agent.Accept:
+		r.View.Event(ui.TonePlain, id, "accepted")
+	case agent.Reject:
+		r.View.Event(ui.ToneWarning, id, "rejected, and goes on as "+verdict.Successor+": "+verdict.Reason)
+	default:
+		r.View.Event(ui.ToneWarning, id, "no verdict: "+verdict.Reason)
+		if service.IsUnanswered(failure) {
+			return failure
+		}
+		return nil
+	}
+	return r.count(ctx, r.blame.succeed(id))
+}

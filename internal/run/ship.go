@@ -1,0 +1,323 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"acop/internal/agent"
+	"acop/internal/checkout"
+	"acop/internal/deliver"
+	"acop/internal/engine"
+	"acop/internal/git"
+	"acop/internal/service"
+	"acop/internal/set"
+	"acop/internal/text"
+	"acop/internal/ui"
+	"acop/lease"
+)
+
+// longestDefaultTTL bounds how long a dead machine holds up the others.
+const longestDefaultTTL = 2 * time.Minute
+
+// Ship takes a plan to its branch: it imports, works, reviews and lands, all at once.
+type Ship struct {
+	// Worker works. Reviewer reviews and lands, under another name.
+	Worker, Reviewer *engine.Board
+	Drafts           []lease.Draft
+
+	Jobs    int    `flag:"jobs,positive" help:"run up to <N> items, and as many reviews, at once (default: fleet.jobs, or 1)"`
+	Work    string `flag:"work,nonempty" help:"the preset or shell <CMD> that does an item's work (default: fleet.work)"`
+	Review  string `flag:"review,nonempty" help:"the preset or shell <CMD> that reviews it (default: fleet.review, or else people do)"`
+	Into    string `flag:"into,nonempty" help:"land on <BRANCH> (default: the main branch)"`
+	Forever bool   `flag:"forever" help:"keep waiting for new work"`
+	Label   string `flag:"label,nonempty" help:"only the work that has <LABEL>"`
+	Parent  string `flag:"parent,nonempty" items:"unfinished" help:"only the work under the epic <ID>"`
+	// Evidence lists the requirements that the work command's exit status 0 asserts.
+	Evidence []string `flag:"evidence" help:"exit status 0 of the work asserts requirement <REQ>, where it has no check; repeatable"`
+	// TTLSeconds is the length of every lease.
+	TTLSeconds int64 `flag:"ttl" help:"renew leases of <DURATION> (default: 2m, or the board's default-ttl if that is less)"`
+
+	// person is the name of whoever started the run, and planner the board under that name.
+	person  string
+	planner *engine.Board
+
+	// Out shows the run as it goes.
+	Out      io.Writer
+	Terminal Terminal
+	Brief    func(io.Writer, *engine.ShowResult) error
+}
+
+func (s *Ship) narrowed() bool { return s.Label+s.Parent != "" }
+
+// ShipResult is what a run landed, and what it had to leave.
+type ShipResult struct {
+	engine.Reply
+	Landed  []string `json:"landed"`
+	Waiting []Wait   `json:"waiting"`
+	// Notes holds those of the landings, each once.
+	Notes []string `json:"notes,omitempty"`
+	// Log is the path of the run's log.
+	Log string `json:"log"`
+}
+
+// Wait is an item that is not on the branch, and why.
+type Wait struct {
+	ID     string `json:"work_item_id"`
+	Reason string `json:"reason"`
+}
+
+// Run ships until all work has landed or waits for a person. When ctx ends, it saves the work under way and gives its leases back.
+// Once the run has begun, there is a result beside any error.
+func (s *Ship) Run(ctx context.Context) (*ShipResult, error) {
+	if err := s.prepare(ctx); err != nil {
+		return nil, err
+	}
+	record, err := openRecord(filepath.Join(s.Worker.Store().Dir(), "ship"))
+	if err != nil {
+		return nil, fmt.Errorf("starting the run's log: %w", err)
+	}
+	defer record.close()
+	view, closeView := openView(s.Out, record.log, s.Terminal)
+	defer closeView()
+	view.peopleReview = s.Review == ""
+	view.Event(ui.ToneFaint, "", "the log is "+record.log.path)
+	r := &shipRun{Ship: s, view: view}
+	r.result = &ShipResult{Landed: []string{}, Waiting: []Wait{}, Log: record.log.path}
+	r.result.ProtocolVersion = lease.Version
+	runner, err := r.assemble(ctx, record)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.importPlan(ctx); err != nil {
+		return nil, err
+	}
+	err = runner.Run(ctx)
+	r.result.Landed, r.result.Notes = r.land.result.Landed, r.land.result.Notes
+	if err == nil && ctx.Err() == nil {
+		r.lookBack(ctx)
+	}
+	return r.result, r.conclude(ctx, runner.Source, err)
+}
+
+// shipRun is the state of one [Ship.Run].
+type shipRun struct {
+	*Ship
+	view   *liveView
+	result *ShipResult
+	work   *Work
+	review *Review
+	land   *Land
+}
+
+// assemble makes the runner of all the stages.
+func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err error) {
+	repo, leases := r.Worker.Repo(), &keeper{}
+	patience := service.Patience{Now: r.Worker.Options().Now, Sleep: service.Sleep}
+	r.work = &Work{
+		Board: r.Worker, Repo: repo, Patience: patience, View: r.view, Brief: r.Brief,
+		Claim: engine.ClaimRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent, For: r.person},
+		Into:  r.Into, Evidence: r.Evidence, Worktree: true, Push: true, Loop: true, Parallel: r.Jobs,
+		marks: marks, reviewedHere: true,
+	}
+	r.work.prepare(ctx, leases)
+	r.review = &Review{
+		Board: r.Reviewer, Repo: repo, Patience: patience, View: r.view,
+		Request: engine.ReviewRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent},
+		Setup:   r.work.Setup, TimeLimit: r.work.TimeLimit, Loop: true, Parallel: r.Jobs,
+		keeper: leases, marks: marks, workedHere: true,
+	}
+	r.work.blame.forever, r.review.blame.forever = r.Forever, r.Forever
+	if r.work.Command.Args, r.work.Command.Preset, err = agent.Command(r.Work); err != nil {
+		return nil, err
+	}
+	if r.review.Command.Args, r.review.Command.Preset, err = agent.Command(r.Review); err != nil {
+		return nil, err
+	}
+	r.land = &Land{
+		Lander: deliver.Lander{Board: r.Reviewer, Informed: true}, Request: deliver.Request{Into: r.Into},
+		View: r.view, narrowed: r.narrowed(), carriesOn: true,
+	}
+	r.land.prepare()
+	if r.land.Lander.Unpushed, err = checkout.UnpushedSettings(ctx, repo); err != nil {
+		return nil, err
+	}
+	var reviews Stage = r.review
+	if r.Review == "" {
+		reviews = byPeople{}
+	}
+	source := boardSource{r.Worker, r.work.scope(), r.Jobs}
+	resume := &recovery{worker: r.Worker, reviewer: r.Reviewer, source: source, marks: marks, view: r.view}
+	return &Runner{Source: source, Stages: []Stage{r.work, reviews, r.land, resume}, Forever: r.Forever, View: r.view}, nil
+}
+
+func (r *shipRun) importPlan(ctx context.Context) error {
+	if len(r.Drafts) == 0 {
+		return nil
+	}
+	imported, err := engine.Import.Call(ctx, r.planner, engine.ImportRequest{Drafts: r.Drafts})
+	if err != nil {
+		return err
+	}
+	r.result.Warnings = imported.Warnings
+	r.view.Event(ui.ToneFaint, "", fmt.Sprintf("imported %d new, %d changed, %d unchanged",
+		imported.Created, imported.Updated, imported.Unchanged))
+	return nil
+}
+
+// lookBack sees to the work that other runs landed: this clone may still have its worktrees, and it may be on another
+// branch.
+func (r *shipRun) lookBack(ctx context.Context) {
+	for _, warning := range r.work.clone("").Tidy(ctx) {
+		r.view.Warning("", warning)
+	}
+	var earlier []string
+	landed := set.Of(r.result.Landed)
+	for _, draft := range r.Drafts {
+		if id := draft.WorkItem.ID; id != "" && !landed[id] {
+			earlier = append(earlier, id)
+		}
+	}
+	r.result.Warnings = append(r.result.Warnings, r.land.Lander.Elsewhere(ctx, r.Into, earlier)...)
+}
+
+// prepare refuses, before anything is written, a run that could not get as far as landing.
+func (s *Ship) prepare(ctx context.Context) error {
+	if !git.ValidBranchName(cmp.Or(s.Into, "main")) {
+		return lease.Errorf(lease.CodeUsage, "--into needs the name of a branch, and %q is none", s.Into)
+	}
+	_, err := engine.ReadFresh(ctx, s.Worker, func(v *engine.View) (*engine.Reply, error) {
+		if err := v.NeedAttempts(); err != nil {
+			return nil, err
+		}
+		if err := s.checkLabel(v); err != nil {
+			return nil, err
+		}
+		policy, err := v.Policy()
+		if err != nil {
+			return nil, err
+		}
+		if s.TTLSeconds == 0 {
+			// A renewal may have to wait for the push before it, and then for its own.
+			usual := max(longestDefaultTTL, 6*s.Worker.Options().PushInterval)
+			s.TTLSeconds = min(policy.DefaultTTLSeconds, int64(usual.Seconds()))
+		}
+		s.person, s.planner = v.Agent, s.Worker
+		if v.Members != nil {
+			return &engine.Reply{}, s.checkKeys(v.Members, policy.SelfAcceptance)
+		}
+		// The person keeps their own name, so that they can judge the work.
+		s.Worker = s.Worker.As(engine.Caller{Agent: v.Agent + "-worker"})
+		s.Reviewer = s.Reviewer.As(engine.Caller{Agent: v.Agent + "-reviewer"})
+		return &engine.Reply{}, nil
+	})
+	return err
+}
+
+// checkLabel keeps a misspelt label from passing for finished work. A run that waits for new work may be ahead of its label.
+func (s *Ship) checkLabel(v *engine.View) error {
+	if s.Label == "" || s.Forever || slices.ContainsFunc(s.Drafts, func(d lease.Draft) bool { return slices.Contains(d.Labels, s.Label) }) {
+		return nil
+	}
+	_, total, err := v.List(engine.ListRequest{Labels: []string{s.Label}, Statuses: lease.Statuses(), Limit: 1})
+	if err != nil || total > 0 {
+		return err
+	}
+	return lease.Errorf(lease.CodeNotFound, "no item has the label %q", s.Label).
+		Hint("check its spelling against acop list --all, or add --forever to wait for such work")
+}
+
+// checkKeys finds out who the reviewer is on a signed board, where only a key can say.
+func (s *Ship) checkKeys(roster *lease.Roster, selfAcceptance bool) error {
+	_, worker, err := s.Worker.Signer(roster, false)
+	if err != nil {
+		return err
+	}
+	_, reviewer, err := s.Reviewer.Signer(roster, false)
+	if err != nil {
+		return err
+	}
+	const hint = "give ship a second private key with --review-key FILE or ACOP_REVIEW_KEY, " +
+		"after: acop agents add NAME --key FILE.pub --role reviewer"
+	switch {
+	case !worker.Has(lease.RoleWorker) && !worker.Has(lease.RoleLead):
+		return lease.Errorf(lease.CodeForbidden, "%s lacks the role worker", worker.Name).Hint("set ACOP_KEY to a worker's key")
+	case !reviewer.Has(lease.RoleReviewer) && !reviewer.Has(lease.RoleLead):
+		return lease.Errorf(lease.CodeForbidden, "reviewing and landing need the role reviewer, which %s lacks", reviewer.Name).Hint(hint)
+	case reviewer.Name == worker.Name && s.Review != "" && !selfAcceptance:
+		return lease.Errorf(lease.CodeForbidden, "on a signed board the key is the identity, and %s cannot review its own work", worker.Name).Hint(hint)
+	}
+	s.Reviewer = s.Reviewer.As(engine.Caller{Agent: reviewer.Name})
+	return nil
+}
+
+// conclude lists what is left, from the last state seen.
+func (r *shipRun) conclude(ctx context.Context, source Source, failure error) error {
+	board, err := source.Survey(context.WithoutCancel(ctx), false, true)
+	if err != nil {
+		return cmp.Or(failure, err)
+	}
+	workCause, reviewCause := r.work.cause(), r.review.blame.cause("the review")
+	for _, left := range board.Left {
+		reason := left.Reason
+		switch {
+		case left.NeedsPerson:
+		case left.Status == lease.Ready && workCause != nil:
+			reason = workCause.Error()
+		case left.Status == lease.Completed && reviewCause != nil:
+			reason = reviewCause.Error()
+		case left.Status == lease.Accepted:
+			reason = cmp.Or(text.Shorten(r.land.whyLeft(left.ID), longestReason), reason)
+		}
+		r.result.Waiting = append(r.result.Waiting, Wait{left.ID, reason})
+		r.view.note(left.ID, "waits: "+reason)
+	}
+	for _, note := range r.result.Notes {
+		r.view.note("land", "acop: "+note)
+	}
+	r.view.note("ship", fmt.Sprintf("ended with %d landed and %d waiting", len(r.result.Landed), len(r.result.Waiting)))
+	if failure = cmp.Or(failure, r.work.bypass); failure != nil {
+		r.view.note("ship", failure.Error())
+		return failure
+	}
+	left := ui.Counted(len(board.Left), "item")
+	stall, stalled := errors.AsType[*suspected](errors.Join(workCause, reviewCause))
+	switch {
+	case len(board.Left) == 0:
+		return nil
+	case ctx.Err() != nil:
+		return commandFailed("interrupted, with %s left", left).Hint("the same command carries on from here")
+	case stalled:
+		return stall
+	}
+	return lease.Errorf(lease.CodeNotActionable, "%s cannot land without a person", left).Hint("acop status")
+}
+
+const longestReason = 1000
+
+// Render writes the result for people.
+func (r *ShipResult) Render(pg *ui.Page) {
+	switch {
+	case len(r.Landed) > 0:
+		pg.Done(ui.Plain("Landed " + ui.Counted(len(r.Landed), "item") + ": " + pg.Some(r.Landed, ", ")))
+	case len(r.Waiting) == 0:
+		pg.Done(ui.Plain("Nothing is left to land"))
+	default:
+		pg.Say(ui.Plain("This run landed nothing"))
+	}
+	for _, note := range r.Notes {
+		pg.Bullet(ui.Plain(note))
+	}
+	if len(r.Waiting) > 0 {
+		pg.Section("Waiting")
+	}
+	for _, wait := range r.Waiting {
+		pg.Bullet(ui.Joined(": ", ui.Strong(wait.ID), ui.Plain(wait.Reason)))
+	}
+	pg.Say(ui.Labelled("Log:", ui.Plain(r.Log)))
+}

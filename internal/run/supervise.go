@@ -1,0 +1,153 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"acop/internal/process"
+)
+
+// A shell exits with these when it cannot run a command, or cannot find it.
+const (
+	exitNotExecutable = 126
+	exitNotFound      = 127
+)
+
+// commandError says how a command ended, if that is no plain failure.
+type commandError struct {
+	error
+	// interrupted says that a signal ended it, and unstartable that it, or the program that it names, never started.
+	interrupted, unstartable bool
+}
+
+func (e *commandError) Unwrap() error { return e.error }
+
+func interrupted(format string, args ...any) error {
+	return &commandError{error: commandFailed(format, args...), interrupted: true}
+}
+
+func isInterrupted(err error) bool {
+	ended, ok := errors.AsType[*commandError](err)
+	return (ok && ended.interrupted) || errors.Is(err, context.Canceled)
+}
+
+func isUnstartable(err error) bool {
+	ended, ok := errors.AsType[*commandError](err)
+	return ok && ended.unstartable
+}
+
+// supervise runs a command in a process group of its own, and forwards signals to it. It stops the command if the lease
+// is lost, or after limit unless that is zero. ctx ends with a signal, which is the command's to answer. A command that
+// was interrupted has not succeeded, whatever its exit status: agents exit 0 in the middle of their work.
+func (l *heldLease) supervise(ctx context.Context, cmd *exec.Cmd, limit time.Duration) error {
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, process.Forwarded()...)
+	defer signal.Stop(signals)
+	if ctx.Err() != nil {
+		return interrupted("interrupted before the command started")
+	}
+	left, needed := l.timeLeft()
+	if needed && left <= 2*l.margin() {
+		return l.lapsing()
+	}
+	group, err := process.Start(cmd, max(left-l.margin(), time.Second))
+	if err != nil {
+		return &commandError{error: commandFailed("the command could not be started: %v", err), unstartable: true}
+	}
+	defer group.Close()
+	s := &supervision{lease: l, group: group, exited: make(chan error, 1)}
+	go func() { s.exited <- cmd.Wait() }()
+	var overdue <-chan time.Time
+	if limit > 0 {
+		overdue = time.After(limit)
+	}
+	for {
+		next, lapsed := s.followLease()
+		if lapsed {
+			return s.halt(l.lapsing())
+		}
+		select {
+		case <-time.After(next):
+		case <-overdue:
+			return s.halt(commandFailed("the command was stopped at its time limit of %v", limit))
+		case <-l.ctx.Done():
+			return s.halt(context.Cause(l.ctx))
+		case received := <-signals:
+			s.signalled = s.signalled || slices.Contains(endingSignals, received)
+			group.Signal(received)
+		case err := <-s.exited:
+			return s.explain(ctx, cmd, err)
+		}
+	}
+}
+
+// endingSignals ask a process to end. Any other that kills a command is the command's own fault.
+var endingSignals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}
+
+// supervision is one command under a lease.
+type supervision struct {
+	lease  *heldLease
+	group  *process.Group
+	exited chan error
+	// deadline is when the group's watchdog kills it, in case acop is stopped.
+	deadline  time.Time
+	unlimited bool
+	signalled bool
+}
+
+// followLease moves the watchdog's deadline with the lease, and says when to look again.
+func (s *supervision) followLease() (next time.Duration, lapsed bool) {
+	margin := s.lease.margin()
+	left, needed := s.lease.timeLeft()
+	if !needed {
+		if !s.unlimited {
+			s.group.Unlimit()
+			s.unlimited = true
+		}
+		return time.Hour, false
+	}
+	if deadline := time.Now().Add(left - margin); deadline.Sub(s.deadline).Abs() > margin/4 {
+		s.deadline = deadline
+		s.group.Limit(left - margin)
+	}
+	return min(left-2*margin, margin, time.Second), left <= 2*margin
+}
+
+func (s *supervision) halt(cause error) error {
+	s.group.Signal(syscall.SIGTERM)
+	kill := time.AfterFunc(s.lease.margin(), func() { s.group.Signal(os.Kill) })
+	defer kill.Stop()
+	<-s.exited
+	return cause
+}
+
+func (s *supervision) explain(ctx context.Context, cmd *exec.Cmd, err error) error {
+	if errors.Is(err, exec.ErrWaitDelay) {
+		err = nil
+	}
+	left, needed := s.lease.timeLeft()
+	code := cmd.ProcessState.ExitCode()
+	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
+	// With the terminal, the command alone gets a Ctrl-C.
+	bySignal := code == 128+int(syscall.SIGINT) ||
+		(status.Signaled() && slices.Contains(endingSignals, os.Signal(status.Signal())))
+	switch {
+	case err == nil && (s.signalled || ctx.Err() != nil):
+		return interrupted("the command was interrupted")
+	case err == nil:
+		return nil
+	case needed && left <= 2*s.lease.margin():
+		return s.lease.lapsing()
+	}
+	return &commandError{
+		error:       commandFailed("the command failed: %v", err),
+		interrupted: s.signalled || bySignal || ctx.Err() != nil,
+		unstartable: code == exitNotExecutable || code == exitNotFound,
+	}
+}

@@ -1,0 +1,271 @@
+// Package survey is the one read from which a runner plans: what is on offer, what is under way, and what is left.
+package survey
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"acop/internal/board"
+	"acop/internal/engine"
+	"acop/internal/set"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+var verbs engine.Table
+
+// Extension adds the verb.
+var Extension = engine.Extension{Verbs: &verbs}
+
+// Survey is the verb. It never answers from a stale board.
+var Survey = engine.Define(&verbs, survey, engine.Row{
+	Name: "survey", Route: "GET survey", Summary: "What a runner could take, and what it would wait for",
+})
+
+// Request narrows a survey to the work of one run.
+type Request struct {
+	Label  string `json:"label,omitempty"`
+	Parent string `json:"parent,omitempty"`
+	Branch string `json:"target_branch,omitempty"`
+	Repo   string `json:"target_repo_id,omitempty"`
+	// For is a second name whose work the caller takes.
+	For string `json:"also_for,omitempty"`
+	// Limit bounds the ready and the blocked items that are read, so that the cost does not grow with the plan.
+	// With zero, all are read, and Opening is worked out.
+	Limit int `json:"limit,omitempty"`
+}
+
+// Snapshot is the board at one commit, as one run sees it.
+type Snapshot struct {
+	engine.Reply
+	Tip string `json:"tip"`
+	// Claimable, Reviewable and Accepted are what the stages could take.
+	Claimable  []string `json:"claimable,omitempty"`
+	Reviewable []string `json:"reviewable,omitempty"`
+	Accepted   []string `json:"accepted,omitempty"`
+	// Unread counts further items that a claim may get.
+	Unread int `json:"unread,omitempty"`
+	// Claims and Reviews are the live leases on the run's items.
+	Claims  []Lease `json:"claims,omitempty"`
+	Reviews []Lease `json:"reviews,omitempty"`
+	// OthersAtWork says that an item is held which the request leaves out.
+	OthersAtWork bool `json:"others_at_work,omitempty"`
+	// Opening says that work which is held or in review will unblock some of the run's.
+	Opening bool `json:"opening,omitempty"`
+	// Left lists the items that are not on their branch.
+	Left   []Left `json:"left,omitempty"`
+	Counts Counts `json:"counts"`
+}
+
+// Lease is a live claim or review.
+type Lease struct {
+	ItemID string `json:"work_item_id"`
+	ID     string `json:"lease_id"`
+	Holder string `json:"holder"`
+	// Intent is the holder's own name for the request.
+	Intent string `json:"intent_id,omitempty"`
+}
+
+// Left is an item that is not on its branch, and why.
+type Left struct {
+	ID          string       `json:"work_item_id"`
+	Status      lease.Status `json:"status"`
+	Reason      string       `json:"reason"`
+	NeedsPerson bool         `json:"needs_person,omitempty"`
+}
+
+// Counts is the number of the run's items in some statuses.
+type Counts struct {
+	Ready     int `json:"ready"`
+	Blocked   int `json:"blocked"`
+	Completed int `json:"completed"`
+	Landed    int `json:"landed"`
+}
+
+const longestReason = 1000
+
+func survey(ctx context.Context, b *engine.Board, req Request) (*Snapshot, error) {
+	return engine.ReadFresh(ctx, b, req.answer)
+}
+
+// Seen is the survey of the last state that a clone has seen. It makes no connection.
+func Seen(ctx context.Context, b *engine.Board, req Request) (*Snapshot, error) {
+	tree, _, err := b.Store().LastSeen()
+	if err != nil {
+		return nil, engine.Explain(err)
+	}
+	return engine.AnswerAt(ctx, b, tree, req.answer)
+}
+
+func (req Request) answer(v *engine.View) (*Snapshot, error) {
+	s := &surveyor{Snapshot: &Snapshot{Tip: string(v.Commit())}, req: req, v: v}
+	for _, look := range []func() error{s.held, s.ready, s.completed, s.accepted, s.blocked, s.landed} {
+		if err := look(); err != nil {
+			return nil, err
+		}
+	}
+	return s.Snapshot, nil
+}
+
+type surveyor struct {
+	*Snapshot
+	req    Request
+	v      *engine.View
+	grants []*lease.Grant
+}
+
+func (s *surveyor) narrowed() bool { return s.req.Label+s.req.Parent+s.req.Branch+s.req.Repo != "" }
+
+func (s *surveyor) list(limit int, statuses ...lease.Status) ([]*lease.Item, int, error) {
+	filter := engine.Narrowed(s.req.Label, s.req.Parent)
+	filter.Branch, filter.Repo, filter.Statuses, filter.Limit = s.req.Branch, s.req.Repo, statuses, limit
+	return s.v.List(filter)
+}
+
+func (s *surveyor) leave(item *lease.Item, needsPerson bool, reason string) {
+	s.Left = append(s.Left, Left{item.ID(), item.Status(), text.Shorten(reason, longestReason), needsPerson})
+}
+
+func (s *surveyor) isForCaller(item *lease.Item) bool {
+	target := item.WorkItem.TargetAgent
+	return target == "" || target == s.v.Agent || target == s.req.For
+}
+
+func (s *surveyor) held() (err error) {
+	if s.grants, err = s.v.LiveGrants(); err != nil {
+		return err
+	}
+	items, _, err := s.list(0, lease.Claimed, lease.InProgress)
+	if err != nil {
+		return err
+	}
+	ours := set.By(items, (*lease.Item).ID)
+	for _, grant := range s.grants {
+		claim := grant.Claim
+		if !ours[claim.WorkItemID] {
+			s.OthersAtWork = true
+			continue
+		}
+		s.Claims = append(s.Claims, Lease{claim.WorkItemID, claim.ID, claim.Worker, grant.Intent.ID})
+		s.Left = append(s.Left, Left{ID: claim.WorkItemID, Status: lease.Claimed, Reason: "is held by " + claim.Worker})
+	}
+	return nil
+}
+
+func (s *surveyor) ready() error {
+	items, total, err := s.list(s.req.Limit, lease.Ready)
+	for _, item := range items {
+		work := &item.WorkItem
+		if !s.isForCaller(item) {
+			s.leave(item, true, "is meant for "+work.TargetAgent)
+			continue
+		}
+		s.leave(item, false, "is ready for the next run")
+		overlaps := func(grant *lease.Grant) bool { return grant.Overlap(work.Paths, work.Symbols) != "" }
+		if !slices.ContainsFunc(s.grants, overlaps) {
+			s.Claimable = append(s.Claimable, work.ID)
+		}
+	}
+	s.Counts.Ready, s.Unread = total, total-len(items)
+	return err
+}
+
+func (s *surveyor) completed() error {
+	items, total, err := s.list(0, lease.Completed)
+	s.Counts.Completed = total
+	for _, item := range items {
+		review, arg := item.Review, text.ShellWord(item.ID())
+		switch {
+		case review.Live(s.v.Now):
+			s.Reviews = append(s.Reviews, Lease{item.ID(), engine.ReviewID(item), review.Reviewer, review.IntentID})
+			s.leave(item, false, "is being reviewed by "+review.Reviewer)
+		case item.Hold != nil:
+			s.leave(item, true, item.Hold.Reason)
+		case review.SetAside():
+			s.leave(item, true, "its reviews gave no verdict: acop notes "+arg+", then accept or reject it")
+		default:
+			s.Reviewable = append(s.Reviewable, item.ID())
+			s.leave(item, false, "awaits review: acop diff "+arg+", then accept or reject it")
+		}
+	}
+	return err
+}
+
+func (s *surveyor) accepted() error {
+	items, _, err := s.list(0, lease.Accepted)
+	if err != nil {
+		return err
+	}
+	for _, item := range items {
+		if item.Imported {
+			continue
+		}
+		s.Accepted = append(s.Accepted, item.ID())
+		if item.Hold != nil {
+			s.leave(item, true, item.Hold.Reason)
+		} else {
+			s.leave(item, false, "is accepted, and has not landed")
+		}
+	}
+	if !s.narrowed() {
+		return nil
+	}
+	// A narrowed run lands every finished epic. One has no code, and what comes after it cannot land first.
+	items, _, err = s.v.List(engine.ListRequest{Statuses: []lease.Status{lease.Accepted}})
+	for _, item := range items {
+		if item.FinishedAsEpic() && !slices.Contains(s.Accepted, item.ID()) {
+			s.Accepted = append(s.Accepted, item.ID())
+		}
+	}
+	return err
+}
+
+func (s *surveyor) landed() (err error) {
+	if s.narrowed() {
+		_, s.Counts.Landed, err = s.list(1, lease.Consumed)
+	} else {
+		s.Counts.Landed, err = s.v.Count(lease.Consumed)
+	}
+	return err
+}
+
+func (s *surveyor) blocked() error {
+	items, total, err := s.list(s.req.Limit, lease.RequiresAttention, lease.Blocked)
+	if err != nil {
+		return err
+	}
+	s.Counts.Blocked = total
+	for _, item := range items {
+		s.leaveBlocked(item)
+	}
+	if s.req.Limit == 0 {
+		if s.Opening, err = s.anyOpening(items); err != nil {
+			return err
+		}
+	}
+	// A claim lifts this blocker where the landing came just before it.
+	waiting := engine.ListRequest{BlockerCode: board.BlockerUnlanded, Statuses: []lease.Status{lease.Blocked}, Limit: 1}
+	unlanded, _, err := s.v.List(waiting)
+	if len(s.Accepted) == 0 {
+		s.Unread += len(unlanded)
+	}
+	return err
+}
+
+func (s *surveyor) leaveBlocked(item *lease.Item) {
+	var reasons []string
+	needsPerson := item.Status() == lease.RequiresAttention
+	if needsPerson {
+		reasons = append(reasons, "requires attention")
+	}
+	for _, blocker := range s.v.Explained(item, item.Blocking()) {
+		if engine.IsQuestion(blocker) {
+			blocker.Summary = "waits for acop answer " + text.ShellWord(item.ID()) + " TEXT: " + blocker.Summary
+		}
+		reasons = append(reasons, blocker.Summary)
+		needsPerson = needsPerson || engine.NeedsPerson(item, blocker)
+	}
+	s.leave(item, needsPerson, cmp.Or(strings.Join(reasons, "; "), "is blocked"))
+}

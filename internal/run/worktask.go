@@ -1,0 +1,399 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"acop/internal/checkout"
+	"acop/internal/engine"
+	"acop/internal/git"
+	"acop/internal/service"
+	"acop/internal/settings"
+	"acop/internal/text"
+	"acop/internal/ui"
+	"acop/lease"
+)
+
+const (
+	// notesRead is how many notes a brief chooses from.
+	notesRead      = 500
+	longestSummary = 2000
+	// writeTries is how often a write that ends a lease is made while the owner gives no answer.
+	writeTries = 3
+)
+
+// workTask is one run of the command under one claim.
+type workTask struct {
+	stage  *Work
+	claim  *engine.ClaimResult
+	asked  time.Time
+	unmark func()
+	// startCommit is where the run's own checkout was at the claim.
+	startCommit string
+
+	held *heldLease
+	// item is the one read from which the task works.
+	item   *engine.ShowResult
+	output *output
+	// repo is where the command runs, if there is a repository. It is dir's, if the item has a worktree.
+	repo *git.Repo
+	dir  *checkout.Dir
+	// began is when the command started, by the file system's clock. It is zero if it never did.
+	began time.Time
+	// summary is what a preset's agent said of its work.
+	summary string
+	// red says that the checks which failed are failing where the work began too.
+	red      *redStart
+	warnings []string
+}
+
+func (t *workTask) ID() string { return t.claim.Claim.WorkItemID }
+
+func (t *workTask) ref() engine.ClaimRef { return engine.ClaimRef{Ref: t.claim.Claim.ID} }
+
+func (t *workTask) Run(interruptible context.Context) error {
+	defer t.unmark()
+	w := t.stage
+	t.repo, t.output = w.Repo, newOutput(w.Command, w.View, w.Name(), t.ID())
+	stop := t.keep(interruptible)
+	defer stop()
+
+	failure := t.attempt(interruptible)
+	// The claim must be completed or released, whatever has become of the run.
+	ctx := context.WithoutCancel(interruptible)
+	ended := t.conclude(ctx, failure, interruptible.Err() != nil)
+	stop()
+	t.leave(ctx, ended.outcome == lease.OutcomeDone)
+	return t.report(ctx, ended)
+}
+
+func (t *workTask) keep(ctx context.Context) (stop func()) {
+	w := t.stage
+	terms := service.Lease{TTL: time.Duration(t.claim.TTLSeconds) * time.Second, Now: w.Patience.Now}
+	id, ref := t.ID(), t.ref()
+	t.held = &heldLease{itemID: id, afterRenewal: func(ctx context.Context) { t.checkpoint(ctx, false) }}
+	t.held.renew = func(ctx context.Context) (left, ttl time.Duration, err error) {
+		asked := time.Now()
+		renewed, err := engine.Renew.Call(ctx, w.Board, engine.RenewRequest{ClaimRef: ref})
+		if service.IsLeaseGone(err) && t.completedItself(ctx) {
+			return 0, 0, nil // The command needs no lease to wind up.
+		}
+		if err != nil {
+			return 0, 0, err
+		}
+		// The policy may have shortened it.
+		now := service.Lease{TTL: time.Duration(renewed.TTLSeconds) * time.Second, Now: w.Patience.Now}
+		return now.Left(renewed.Claim, asked), now.TTL, nil
+	}
+	return w.keeper.keep(ctx, t.held, terms.Left(t.claim.Claim, t.asked), terms.TTL, time.Since(t.asked))
+}
+
+// completedItself reports whether the item was completed under this claim, by the command or by a write with no answer.
+func (t *workTask) completedItself(ctx context.Context) bool {
+	item, err := engine.Show.Call(ctx, t.stage.Board, engine.ItemRequest{ID: t.ID()})
+	return err == nil && t.hasCompleted(item)
+}
+
+func (t *workTask) hasCompleted(item *engine.ShowResult) bool {
+	return item.Completion != nil && item.Completion.ClaimID == t.claim.Claim.ID
+}
+
+// attempt returns nil if the item is completed.
+func (t *workTask) attempt(ctx context.Context) (err error) {
+	if t.item, err = engine.ShowSeen(ctx, t.stage.Board, t.ID()); err != nil {
+		return err
+	}
+	if err := t.checkRounds(); err != nil {
+		return err
+	}
+	env := t.stage.shield
+	if t.stage.Worktree {
+		if env, err = t.enter(ctx); err != nil {
+			return err
+		}
+		// An earlier command may have finished the work, and been held up by something else.
+		if done, err := t.completeFinished(ctx); done || err != nil {
+			return err
+		}
+	}
+	if err := t.runCommand(ctx, env); err != nil {
+		return err
+	}
+	now, err := engine.ShowSeen(ctx, t.stage.Board, t.ID())
+	switch {
+	case err != nil:
+		return err
+	case t.hasCompleted(now):
+		return nil
+	case t.question(now) != "":
+		return errors.New("it has asked a question")
+	}
+	if t.dir != nil {
+		if err := t.dir.MarkFinished(t.summary); err != nil {
+			return err
+		}
+	}
+	return t.completeOnNewestStart(ctx)
+}
+
+// exhausted says that an item is to go to a person without another run.
+type exhausted struct{ reason string }
+
+func (e *exhausted) Error() string { return e.reason }
+
+func (t *workTask) checkRounds() error {
+	sentBack := 0
+	for _, round := range t.item.Earlier {
+		if round.Completed {
+			sentBack++
+		}
+	}
+	// A person who has unblocked it asks for one more round.
+	wasSetAside := slices.ContainsFunc(t.item.Attempts, func(attempt lease.Attempt) bool { return attempt.SetAside })
+	if !t.stage.Claim.Next || sentBack < t.stage.MaxRounds || wasSetAside {
+		return nil
+	}
+	return &exhausted{fmt.Sprintf("Set aside for a person: its work was sent back %d times", sentBack)}
+}
+
+// enter returns what the command's environment needs in the item's worktree.
+func (t *workTask) enter(ctx context.Context) ([]string, error) {
+	w := t.stage
+	terms := &checkout.Run{
+		ClaimID: t.claim.Claim.ID, Push: w.Push, Evidence: w.Evidence, Setup: w.Setup, TimeLimit: w.TimeLimit,
+		Checks: w.file.Checks, CommitMessage: w.file.Fleet.CommitMessage,
+	}
+	dir, err := w.clone(t.claim.Claim.Worker).Enter(ctx, t.item, terms, t.setUp(ctx))
+	if err != nil {
+		return nil, err
+	}
+	t.held.mu.Lock()
+	t.dir, t.repo = dir, dir.Repo()
+	t.held.mu.Unlock()
+	t.item.Checkpoint = nil // The directory's notes say what became of it.
+	for _, note := range dir.Notes {
+		w.View.Output(w.Name(), t.ID(), "acop: "+note)
+	}
+	var place settings.Location
+	if direct := engine.Direct(w.Board); direct != nil {
+		place = direct.Location()
+	}
+	return dir.GuardPushes(ctx, place.Remote, place.Ref)
+}
+
+func (t *workTask) setUp(ctx context.Context) checkout.Supervisor {
+	return func(cmd *exec.Cmd) error {
+		defer t.output.connect(cmd)()
+		cmd.Env, cmd.Stdin = append(cmd.Environ(), t.identity()...), nil
+		return t.held.supervise(ctx, cmd, t.stage.TimeLimit)
+	}
+}
+
+func (t *workTask) identity() []string {
+	claim := t.claim.Claim
+	return []string{
+		"ACOP_WORK_ITEM=" + t.ID(), "ACOP_CLAIM=" + claim.ID, "ACOP_AGENT=" + claim.Worker,
+		fmt.Sprint("ACOP_FENCING_TOKEN=", t.claim.FencingToken),
+	}
+}
+
+func (t *workTask) runCommand(ctx context.Context, env []string) error {
+	w := t.stage
+	files, err := os.MkdirTemp("", "acop-brief-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(files) }()
+	brief, err := t.brief(ctx)
+	if err != nil {
+		return err
+	}
+	briefFile := filepath.Join(files, "brief.txt")
+	if err := os.WriteFile(briefFile, []byte(brief), 0o600); err != nil {
+		return err
+	}
+	written, err := os.Stat(briefFile)
+	if err != nil {
+		return err
+	}
+	t.began = written.ModTime()
+
+	cmd := exec.Command(w.Command.Args[0], w.Command.Args[1:]...)
+	cmd.Dir = w.Dir
+	if t.dir != nil {
+		cmd.Dir = t.dir.Path
+	}
+	cmd.Env = slices.Concat(cmd.Environ(), t.identity(), env, []string{"ACOP_BRIEF=" + briefFile})
+	defer t.output.connect(cmd)()
+	if w.Command.Preset == nil {
+		return t.held.supervise(ctx, cmd, w.TimeLimit)
+	}
+	return t.runPreset(ctx, cmd, brief)
+}
+
+func (t *workTask) brief(ctx context.Context) (string, error) {
+	if t.item.EntriesTotal > len(t.item.Entries) {
+		// The brief chooses by size. Without these it still has the newest notes, and says that there are more.
+		if notes, err := engine.Notes.Call(ctx, t.stage.Board, engine.NotesRequest{ID: t.ID(), Limit: notesRead}); err == nil {
+			t.item.Entries, t.item.EntriesTotal = notes.Entries, notes.Total
+		}
+	}
+	var brief strings.Builder
+	if t.dir != nil {
+		for _, note := range t.dir.Notes {
+			brief.WriteString(text.Line(note) + "\n")
+		}
+	}
+	err := t.stage.Brief(&brief, t.item)
+	return brief.String(), err
+}
+
+// runPreset gives a preset its prompt, and acts on its answer.
+func (t *workTask) runPreset(ctx context.Context, cmd *exec.Cmd, brief string) error {
+	w := t.stage
+	var checks []string
+	for _, required := range t.claim.Requirements {
+		if check := w.file.Checks[required.ID]; check != "" {
+			checks = append(checks, check)
+		}
+	}
+	out := cmd.Stdout
+	answer := w.Command.Preset.Work(cmd, brief, checks)
+	err := t.held.supervise(ctx, cmd, w.TimeLimit)
+	fmt.Fprintln(out, text.Block(answer.String()))
+	switch work := answer.Work(); {
+	case err != nil:
+		return err
+	case work.Failed:
+		return commandFailed("%s could not do the work: %s", cmd.Args[0], text.Shorten(text.Line(work.Summary), 400))
+	case work.Question != "":
+		_, err = engine.Ask.Call(ctx, w.Board, engine.AskRequest{ID: t.ID(), Question: work.Question, Inherited: t.claim.Claim.ID})
+	default:
+		t.summary = text.Shorten(work.Summary, longestSummary)
+	}
+	return err
+}
+
+func (t *workTask) workspace(ctx context.Context) checkout.Workspace {
+	w := t.stage
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return checkout.Workspace{
+		Board: w.Board, Keeper: w.Board, Repo: t.repo, Dir: t.dir, Push: w.Push, ToBranch: w.toBranches,
+		Uncommitted: true, Unattended: true, Kept: true, Setup: w.Setup, TimeLimit: w.TimeLimit, Supervise: t.setUp(ctx),
+		Progress: func(line string) { w.View.Progress(w.Name(), t.ID(), line) },
+	}
+}
+
+func (t *workTask) newAttempt(outcome lease.Outcome) *lease.Attempt {
+	started := t.claim.Claim.GrantedAt
+	return &lease.Attempt{Stage: lease.StageWork, StartedAt: started, Outcome: outcome}
+}
+
+// complete runs the checks, and hands the work over. The checks end with a signal, or with the lease.
+func (t *workTask) complete(interruptible context.Context) (err error) {
+	ctx, release := t.held.within(interruptible)
+	defer release()
+	req := engine.CompleteRequest{ClaimRef: t.ref(), Summary: t.summary, Attempt: t.newAttempt(lease.OutcomeDone)}
+	for _, required := range t.claim.Requirements {
+		if slices.Contains(t.stage.Evidence, required.ID) {
+			req.Evidence = append(req.Evidence, required.ID)
+		}
+	}
+	for range writeTries {
+		var done *engine.ClaimResult
+		done, err = t.workspace(interruptible).Complete(ctx, req)
+		if err == nil {
+			t.stage.record(func(r *WorkResult) { r.noteClaim(done, t.stage.single()) })
+			t.warnings = append(t.warnings, done.Warnings...)
+			return nil
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if !service.IsUnanswered(err) && !t.turnToBranches(err) {
+			break
+		}
+	}
+	return err
+}
+
+// turnToBranches reports whether a refusal is that of a host which takes only branches, for the first time.
+func (t *workTask) turnToBranches(err error) bool {
+	w := t.stage
+	refusal, refused := errors.AsType[*engine.RefRefusal](err)
+	direct := engine.Direct(w.Board)
+	if !refused || direct == nil || strings.HasPrefix(refusal.Ref, "refs/heads/") {
+		return false
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.toBranches = strings.HasPrefix(direct.Location().Ref, "refs/heads/")
+	return w.toBranches
+}
+
+// completeFinished completes work that needs no further run. It reports false if the command has to run.
+func (t *workTask) completeFinished(ctx context.Context) (done bool, err error) {
+	summary, finished := t.dir.Finished()
+	if !finished {
+		return false, nil
+	}
+	t.summary = summary
+	failure := t.completeOnNewestStart(ctx)
+	if failure == nil || !lease.HasCode(failure, lease.CodeValidationRequired) {
+		return failure == nil, failure
+	}
+	t.red = nil
+	t.dir.Notes = append(t.dir.Notes, "The work that is here could not be completed: "+failure.Error())
+	return false, t.dir.ClearFinished()
+}
+
+// checkpoint publishes the task's work, if publishing is on.
+func (t *workTask) checkpoint(ctx context.Context, uncommitted bool) {
+	w := t.stage
+	t.held.mu.Lock()
+	repo, entered, ttl := t.repo, t.dir != nil, t.held.ttl
+	t.held.mu.Unlock()
+	if w.Worktree && !entered {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, ttl)
+	defer cancel()
+	workspace := checkout.Workspace{Board: w.Board, Keeper: w.Board, Repo: repo, Push: w.Push}
+	warnings, err := workspace.Checkpoint(ctx, engine.RenewRequest{ClaimRef: t.ref()}, uncommitted)
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) && !service.IsLeaseGone(err) {
+		warnings = append(warnings, "no checkpoint was published: "+err.Error())
+	}
+	for _, warning := range warnings {
+		w.View.Output(w.Name(), t.ID(), "acop: "+warning)
+	}
+}
+
+// leave lets go of the directory, and notes a push that went round the review.
+func (t *workTask) leave(ctx context.Context, completed bool) {
+	if t.dir == nil {
+		return
+	}
+	defer t.dir.Close()
+	branch, commit, err := t.dir.PushedPast()
+	if branch != "" {
+		bypass := lease.Errorf(lease.CodeNotActionable, "the command for %s pushed commit %.12s to %s, past the review",
+			t.ID(), commit, branch).Hint("look at that commit, and revert it if it should not be there")
+		t.stage.View.Event(ui.ToneBad, t.ID(), bypass.Message)
+		t.stage.record(func(*WorkResult) { t.stage.bypass = cmp.Or(t.stage.bypass, error(bypass)) })
+	}
+	if err == nil && completed {
+		err = t.dir.Leave(ctx)
+	}
+	if t.warnings = append(t.warnings, t.dir.Warnings...); err != nil {
+		t.warnings = append(t.warnings, err.Error())
+	}
+}
