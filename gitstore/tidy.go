@@ -8,6 +8,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"acop/internal/filelock"
 	"acop/internal/git"
 )
 
@@ -34,7 +35,7 @@ func (s *Store) needsTidying(st *state) bool {
 }
 
 func (s *Store) tidyLock() *flock.Flock {
-	return flock.New(filepath.Join(s.dir, "tidy"), flock.SetPermissions(0o666))
+	return filelock.File(filepath.Join(s.dir, "tidy"))
 }
 
 // tidy packs loose objects and rolls up small packs, in the background. A

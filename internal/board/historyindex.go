@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	bolt "go.etcd.io/bbolt"
-
 	"acop/gitstore"
 	"acop/internal/filelock"
 )
@@ -84,7 +82,7 @@ func (h *History) query(ctx context.Context, ask func(*historyIndex) error) erro
 
 func (x *historyIndex) open() (err error) {
 	x.count, x.shallow = 0, nil
-	if x.db, err = bolt.Open(x.path(), 0o666, nil); err != nil {
+	if err := x.openFile(); err != nil {
 		return fmt.Errorf("opening the index %s: %w", x.path(), err)
 	}
 	if err := x.begin(); err != nil {

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -85,6 +86,15 @@ func guarded(work func() error) (err error) {
 	return work()
 }
 
+// openFile does not wait for bbolt's lock. Whoever has that without the index's own lock is no writer of the index,
+// so the file is treated as a damaged one is, and replaced.
+func (x *index) openFile() (err error) {
+	options := *bolt.DefaultOptions
+	options.Timeout = time.Nanosecond
+	x.db, err = bolt.Open(x.path(), 0o666, &options)
+	return err
+}
+
 func (v *View) openIndex() error {
 	if v.index == nil {
 		// bbolt polls for its own lock; this one wakes at once.
@@ -100,8 +110,7 @@ func (v *View) openIndex() error {
 	if x.tx != nil {
 		return nil
 	}
-	var err error
-	if x.db, err = bolt.Open(x.path(), 0o666, nil); err != nil {
+	if err := x.openFile(); err != nil {
 		return err
 	}
 	if err := x.begin(); err != nil {

@@ -6,11 +6,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 
 	"acop/fixtures"
 	"acop/internal/board"
+	"acop/internal/filelock"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -77,6 +79,22 @@ func TestUpdatedIndexEqualsARebuiltOne(t *testing.T) {
 	}
 	if rebuilt := listing(t, b); !slices.Equal(updated, rebuilt) || len(rebuilt) != 81 {
 		t.Errorf("updated: %v\nrebuilt: %v", updated, rebuilt)
+	}
+}
+
+func TestAnIndexThatSomebodyKeepsLockedIsReplaced(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows does not delete a file that is open")
+	}
+	b, dir := filled(t, 80)
+	want := listing(t, b)
+	held := filelock.File(indexFile(dir))
+	if err := held.Lock(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = held.Close() })
+	if got := listing(t, b); !slices.Equal(got, want) {
+		t.Errorf("the list differs: %v", got)
 	}
 }
 

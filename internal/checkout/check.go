@@ -129,11 +129,8 @@ func (c *Checker) Run(ctx context.Context, command string) (lease.Check, error) 
 		return lease.Check{}, err
 	}
 	output := &process.Tail{}
-	cmd := process.Shell(ctx, command)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = c.repo.Root, output, output
 	began := time.Now()
-	failure := cmd.Run()
-	process.Sweep(cmd)
+	failure := process.RunShell(ctx, command, c.repo.Root, output)
 	stop()
 	check := lease.Check{
 		Command: secret.Redact(command), Commit: c.commit, Output: output.String(),

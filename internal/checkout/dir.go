@@ -181,8 +181,8 @@ func (d *Dir) save() error {
 }
 
 // acquire waits until no other process has the directory, and reads its state.
-func (d *Dir) acquire(ctx context.Context) (err error) {
-	d.lock, err = filelock.Acquire(ctx, filepath.Join(d.repo.GitDir, lockDir), "lock")
+func (d *Dir) acquire(ctx context.Context, limit time.Duration) (err error) {
+	d.lock, err = filelock.AcquireWithin(ctx, limit, filepath.Join(d.repo.GitDir, lockDir), "lock")
 	if err != nil {
 		return err
 	}

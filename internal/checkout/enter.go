@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"acop/internal/board"
 	"acop/internal/checkout/publish"
@@ -23,6 +24,14 @@ type Clone struct {
 	Agent string
 	// Into is the branch from which work starts, if not the main one.
 	Into string
+}
+
+// timeout bounds the wait for a directory that another process has.
+func (c Clone) timeout() time.Duration {
+	if board := engine.Direct(c.Board); board != nil {
+		return board.Options().Timeout
+	}
+	return engine.DefaultTimeout
 }
 
 // Result is the directory of an item.
@@ -100,7 +109,7 @@ func (c Clone) Enter(ctx context.Context, item *engine.ShowResult, run *Run, sup
 		return nil, err
 	}
 	d := workDir(c.Repo, board.FileName(first.WorkItem.ID))
-	if err := d.acquire(ctx); err != nil {
+	if err := d.acquire(ctx, c.timeout()); err != nil {
 		d.Close()
 		return nil, err
 	}
@@ -205,7 +214,7 @@ func (c Clone) review(ctx context.Context, item *engine.ShowResult) (*Dir, error
 	}
 	d := reviewDir(c.Repo, board.FileName(id))
 	defer d.Close()
-	if err := d.acquire(ctx); err != nil {
+	if err := d.acquire(ctx, c.timeout()); err != nil {
 		return nil, err
 	}
 	commit := item.Completion.Change.Commit

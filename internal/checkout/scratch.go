@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"acop/internal/engine"
 	"acop/internal/git"
 )
 
@@ -38,7 +39,7 @@ func Scratch(ctx context.Context, repo *git.Repo, commit string) (*Dir, error) {
 }
 
 func (d *Dir) makeScratch(ctx context.Context, commit string) error {
-	if err := d.acquire(ctx); err != nil {
+	if err := d.acquire(ctx, engine.DefaultTimeout); err != nil {
 		return err
 	}
 	d.state.Start, d.state.Head, d.state.Scratch = commit, commit, d.Path

@@ -84,10 +84,7 @@ func (d *Dir) runSetupCommand(ctx context.Context, line string, supervise Superv
 	var output process.Tail
 	var failure error
 	if supervise == nil {
-		cmd := process.Shell(ctx, line)
-		cmd.Dir, cmd.Stdout, cmd.Stderr = d.Path, &output, &output
-		failure = cmd.Run()
-		process.Sweep(cmd)
+		failure = process.RunShell(ctx, line, d.Path, &output)
 	} else {
 		args := process.ShellArgs(line)
 		cmd := exec.Command(args[0], args[1:]...)

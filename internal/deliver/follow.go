@@ -21,7 +21,8 @@ func (p *pass) moveWithCheckout(ctx context.Context, t *target, to string, move 
 	if p.board.Location().Remote != "" {
 		return move()
 	}
-	lock, err := filelock.Acquire(ctx, filepath.Join(p.repo.CommonDir, "acop-landing"), "lock")
+	locks := filepath.Join(p.repo.CommonDir, "acop-landing")
+	lock, err := filelock.AcquireWithin(ctx, p.board.Options().Timeout, locks, "lock")
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -56,6 +57,18 @@ func Acquire(ctx context.Context, dir, name string) (*Lock, error) {
 	}
 }
 
+// AcquireWithin is [Acquire] for a caller whose context has no time limit of its own.
+func AcquireWithin(ctx context.Context, limit time.Duration, dir, name string) (*Lock, error) {
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	lock, err := Acquire(limited, dir, name)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		return nil, fmt.Errorf("another acop process has held %s for over %s; let it finish, or allow a longer --timeout: %w",
+			dir, limit, err)
+	}
+	return lock, err
+}
+
 // TryLock returns nil if somebody holds the named lock.
 func (g Generation) TryLock(name string) (*Lock, error) {
 	file := g.file(name)
@@ -90,8 +103,11 @@ func (l *Lock) Release() {
 	}
 }
 
-func (g Generation) file(name string) *flock.Flock {
-	return flock.New(g.Path(name), flock.SetPermissions(0o666))
+func (g Generation) file(name string) *flock.Flock { return File(g.Path(name)) }
+
+// File returns a plain lock at a path. It is opened for writing, since NFS grants no exclusive lock otherwise.
+func File(path string) *flock.Flock {
+	return flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
 }
 
 func (g Generation) hold(file *flock.Flock) *Lock {

@@ -23,7 +23,7 @@ func Start(cmd *exec.Cmd, _ time.Duration) (*Group, error) {
 	}
 	g := &Group{job}
 	if err := g.start(cmd); err != nil {
-		Sweep(cmd)
+		sweep(cmd)
 		g.Close()
 		return nil, err
 	}

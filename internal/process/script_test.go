@@ -17,8 +17,9 @@ func TestAScriptFailsIfAnyLineDoes(t *testing.T) {
 		"grep -qx é <<END\né\nEND\nx=1\ntest $x = 1": true,
 		"set +e\n(exit 3)\ntest $? = 3":              true,
 	} {
-		if out, err := Shell(t.Context(), script).CombinedOutput(); (err == nil) != passes {
-			t.Errorf("%q: %v %s", script, err, out)
+		var out Tail
+		if err := RunShell(t.Context(), script, "", &out); (err == nil) != passes {
+			t.Errorf("%q: %v %s", script, err, &out)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package process
 
 import (
 	"context"
+	"io"
 	"os"
 	"os/exec"
 	"runtime"
@@ -20,9 +21,9 @@ func ShellArgs(line string) []string {
 	return []string{"sh", "-c", strictly(line)}
 }
 
-// Shell returns a command line for the system's shell, in a process group that
-// ends with ctx. It does not get acop's own credentials.
-func Shell(ctx context.Context, line string) *exec.Cmd {
+// RunShell runs a command line in the system's shell, with no terminal and without acop's own credentials.
+// All that it starts ends when it does, when ctx does, and when acop does, however acop dies.
+func RunShell(ctx context.Context, line, dir string, output io.Writer) error {
 	args := ShellArgs(line)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
@@ -31,10 +32,12 @@ func Shell(ctx context.Context, line string) *exec.Cmd {
 	})
 	// A child left in the background must not keep the caller waiting for its output.
 	cmd.WaitDelay = time.Second
-	ownGroup(cmd)
+	cmd.Dir = dir
+	cmd.Stdout = output
+	cmd.Stderr = output
 	cmd.Cancel = func() error {
-		Sweep(cmd)
+		sweep(cmd)
 		return nil
 	}
-	return cmd
+	return runTied(cmd)
 }
