@@ -133,9 +133,11 @@ func (k *keptCode) release() {
 		return
 	}
 	var script strings.Builder
-	listed, _ := k.repo.Runner().Run(context.Background(), "for-each-ref", "--format=%(objectname) %(refname)", keptPrefix)
-	for line := range strings.Lines(listed) {
-		id, ref, _ := strings.Cut(strings.TrimSpace(line), " ")
+	kept, err := k.repo.Refs(context.Background(), keptPrefix)
+	if err != nil {
+		return
+	}
+	for ref, id := range kept {
 		seconds, _, _ := strings.Cut(strings.TrimPrefix(ref, keptPrefix), "-")
 		if made, _ := strconv.ParseInt(seconds, 10, 64); k.refs[Hash(id)] == ref || time.Since(time.Unix(made, 0)) > keptLifetime {
 			script.WriteString("delete " + ref + "\n")

@@ -3,6 +3,7 @@ package gitstore
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,6 +64,9 @@ func (o remoteOwner) trackedTips(ctx context.Context) []string {
 	if o.options.Remote == "" {
 		return nil
 	}
-	listed, _ := o.repo.Runner().Run(ctx, "for-each-ref", "--format=%(objectname)", "refs/remotes/"+o.options.Remote+"/")
-	return strings.Fields(listed)
+	tips, err := o.repo.Refs(ctx, "refs/remotes/"+o.options.Remote+"/")
+	if err != nil {
+		return nil // The push is then only larger.
+	}
+	return slices.Sorted(maps.Values(tips))
 }

@@ -45,6 +45,9 @@ func New(w io.Writer, now func() time.Time) *Printer {
 	return p
 }
 
+// Terminal reports whether the text is styled for a terminal.
+func (p *Printer) Terminal() bool { return p.newPage().Terminal() }
+
 // Result prints the result of the named command, such as "renew".
 // Results from outside the core carry their own text, and need no case here.
 func (p *Printer) Result(verb string, result verbs.Result) error {

@@ -26,7 +26,7 @@ func (r *Repo) Borrower(name, dir string) *Repo {
 	return &Repo{
 		Root: dir, GitDir: gitDir, CommonDir: gitDir, Shallow: r.Shallow,
 		objectsDir: filepath.Join(gitDir, "objects"), objectFormat: r.objectFormat, config: r.config, lender: r,
-		git: NewRunner(dir).WithEnv("GIT_DIR="+gitDir, "GIT_WORK_TREE="+dir),
+		git: NewRunner(dir).WithEnv("GIT_DIR="+gitDir, "GIT_WORK_TREE="+dir), memo: &memo{},
 	}
 }
 

@@ -29,7 +29,7 @@ func (r *Repo) Diff(
 	}
 	args := []string{"diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none", renames,
 		"--end-of-options", base, commit, "--"}
-	out, err := r.run(ctx, append(args, pathspecs...)...)
+	out, err := r.pipeOnce(ctx, []string{base, commit}, append(args, pathspecs...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -69,11 +69,18 @@ func fileVersion(mode, id string) lease.FileVersion {
 
 // Files returns every file of a commit.
 func (r *Repo) Files(ctx context.Context, commit string) (map[string]lease.FileVersion, error) {
-	return r.listTree(ctx, "-r", "--end-of-options", commit)
+	return r.listTree(ctx, commit, true)
 }
 
-func (r *Repo) listTree(ctx context.Context, args ...string) (map[string]lease.FileVersion, error) {
-	out, err := r.run(ctx, append([]string{"--literal-pathspecs", "ls-tree", "-z", "--full-tree"}, args...)...)
+func (r *Repo) listTree(
+	ctx context.Context, commit string, recursive bool, paths ...string,
+) (map[string]lease.FileVersion, error) {
+	args := []string{"--literal-pathspecs", "ls-tree", "-z", "--full-tree"}
+	if recursive {
+		args = append(args, "-r")
+	}
+	args = append(args, "--end-of-options", commit)
+	out, err := r.pipeOnce(ctx, []string{commit}, append(args, paths...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +98,7 @@ func (r *Repo) listTree(ctx context.Context, args ...string) (map[string]lease.F
 
 // ReadFile returns a file of a commit. A directory or a submodule is not found, and a missing commit is an error.
 func (r *Repo) ReadFile(ctx context.Context, commit, path string) (data []byte, found bool, err error) {
-	files, err := r.listTree(ctx, "--end-of-options", commit, path)
+	files, err := r.listTree(ctx, commit, false, path)
 	if err != nil {
 		return nil, false, err
 	}
@@ -105,16 +112,16 @@ func (r *Repo) ReadFile(ctx context.Context, commit, path string) (data []byte, 
 
 // Blob returns the content that an object ID names.
 func (r *Repo) Blob(ctx context.Context, id string) ([]byte, error) {
-	data, err := r.pipe(ctx, nil, "cat-file", "blob", "--end-of-options", id)
+	data, err := r.pipeOnce(ctx, []string{id}, "cat-file", "blob", "--end-of-options", id)
 	if err != nil {
 		return nil, err
 	}
-	return data, nil
+	return []byte(data), nil
 }
 
 // RootEntries returns the files and directories at the top of a commit or a tree.
 func (r *Repo) RootEntries(ctx context.Context, commit string) (map[string]lease.FileVersion, error) {
-	return r.listTree(ctx, "--end-of-options", commit)
+	return r.listTree(ctx, commit, false)
 }
 
 // WritePatch writes base..commit as git apply takes it, without holding it; an empty base is an empty tree.
@@ -124,8 +131,13 @@ func (r *Repo) WritePatch(ctx context.Context, w io.Writer, base, commit string)
 	if err != nil {
 		return err
 	}
-	return r.stream(ctx, w, "diff-tree", "-r", "--patch", "--text", "--no-ext-diff", "--no-textconv", "--no-color",
-		"--find-renames", "--ignore-submodules=none", "--submodule=short", "--end-of-options", base, commit, "--")
+	write := func(patch io.Reader) error {
+		_, err := io.Copy(w, patch)
+		return err
+	}
+	return r.git.read(ctx, write, "diff-tree", "-r", "--patch", "--text", "--no-ext-diff", "--no-textconv",
+		"--no-color", "--find-renames", "--ignore-submodules=none", "--submodule=short",
+		"--end-of-options", base, commit, "--")
 }
 
 // Patch returns what [Repo.WritePatch] writes.

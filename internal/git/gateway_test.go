@@ -80,7 +80,7 @@ func (p *project) questions() []question {
 		return "", err
 	}
 	read := func(path string) (string, error) {
-		data, found, err := p.ReadFile(ctx, p.left, path)
+		data, found, err := p.ReadFile(ctx, "main", path)
 		if found {
 			return "found " + string(data), err
 		}
@@ -136,6 +136,7 @@ func TestAFailedGitIsNeverAnAnswer(t *testing.T) {
 		instead string
 		aborted bool
 	}{{"kill -KILL $$", true}, {"exit 3", false}} {
+		p.Repo = discover(t, p.Root) // A repository remembers the answers that cannot change.
 		for _, q := range p.questions() {
 			ask := func() error {
 				_, err := q.ask()

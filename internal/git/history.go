@@ -123,7 +123,7 @@ func (r *Repo) logFiles(ctx context.Context, selection ...string) (right, left [
 
 // FilesAt returns a commit's versions of some paths, and perhaps of others.
 func (r *Repo) FilesAt(ctx context.Context, commit string, paths []string) (map[string]lease.FileVersion, error) {
-	return r.listTree(ctx, append([]string{"-r", "--end-of-options", commit}, asArguments(paths)...)...)
+	return r.listTree(ctx, commit, true, asArguments(paths)...)
 }
 
 // asArguments returns the paths if every system's command line can hold them. Otherwise git is asked about all paths.

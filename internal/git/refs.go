@@ -10,6 +10,9 @@ import (
 
 // Refs returns the object of each ref that matches, by its full name. A pattern is a glob, or whole leading parts.
 func (r *Repo) Refs(ctx context.Context, patterns ...string) (map[string]string, error) {
+	if refs, ok := r.refsFromFiles(patterns); ok {
+		return refs, nil
+	}
 	out, err := r.run(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname)", "--"}, patterns...)...)
 	if err != nil {
 		return nil, err

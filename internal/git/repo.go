@@ -32,6 +32,7 @@ type Repo struct {
 	objectFormat string
 	config       gitconfig.Config
 	git          Runner
+	memo         *memo
 	// lender is set in a repository that came from [Repo.Borrower].
 	lender *Repo
 }
@@ -87,7 +88,7 @@ func locate(ctx context.Context, git Runner) (*Repo, error) {
 	}
 	repo := &Repo{
 		GitDir: filepath.Clean(lines[0]), CommonDir: filepath.Clean(lines[1]), objectsDir: filepath.Clean(lines[2]),
-		objectFormat: lines[3], Shallow: lines[4] == "true",
+		objectFormat: lines[3], Shallow: lines[4] == "true", memo: &memo{},
 	}
 	repo.git = Runner{repo.GitDir, without(git.env, "GIT_WORK_TREE", "GIT_PREFIX")}.WithEnv("GIT_DIR=" + repo.GitDir)
 	if len(lines) > 6 {
@@ -129,10 +130,6 @@ func (r *Repo) run(ctx context.Context, args ...string) (string, error) {
 
 func (r *Repo) pipe(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
 	return r.git.Pipe(ctx, stdin, args...)
-}
-
-func (r *Repo) stream(ctx context.Context, stdout io.Writer, args ...string) error {
-	return r.git.stream(ctx, nil, stdout, args...)
 }
 
 // ask runs a command that exits with 1 when there is no answer, and returns "" then.

@@ -47,14 +47,17 @@ func (r *Repo) BranchOf(ctx context.Context, revision string) (string, error) {
 // Present returns those of the commits that this clone has, in their order.
 func (r *Repo) Present(ctx context.Context, commits []string) ([]string, error) {
 	var ids, names []string
+	here := map[string]bool{}
 	for _, commit := range commits {
-		if lease.IsObjectID(commit) {
+		switch {
+		case r.isLooseCommit(commit):
+			here[commit] = true
+		case lease.IsObjectID(commit):
 			ids = append(ids, commit)
-		} else {
+		default:
 			names = append(names, commit+"^{commit}")
 		}
 	}
-	here := map[string]bool{}
 	if len(ids) > 0 {
 		// With --missing, a partial clone does not fetch to find out.
 		out, err := r.pipe(ctx, onePerLine(ids), "rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any",

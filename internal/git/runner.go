@@ -101,7 +101,35 @@ func (g Runner) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, a
 	var stderr bytes.Buffer
 	cmd := g.Command(ctx, args...)
 	cmd.Stdin = stdin
-	err := Capture(cmd, stdout, &stderr)
+	return g.explain(ctx, cmd, Capture(cmd, stdout, &stderr), &stderr)
+}
+
+// read gives git's output to a reader, which may be as slow as it likes. git must start no process that outlives it.
+func (g Runner) read(ctx context.Context, reader func(io.Reader) error, args ...string) error {
+	var stderr bytes.Buffer
+	cmd := g.Command(ctx, args...)
+	cmd.Stderr = &stderr
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return g.explain(ctx, cmd, err, &stderr)
+	}
+	readErr := reader(stdout)
+	_ = stdout.Close()
+	err = cmd.Wait()
+	if readErr != nil {
+		return readErr
+	}
+	if errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return g.explain(ctx, cmd, err, &stderr)
+}
+
+// explain returns how a process ended as one of this package's errors, or nil.
+func (g Runner) explain(ctx context.Context, cmd *exec.Cmd, err error, stderr *bytes.Buffer) error {
 	switch {
 	case err == nil:
 		return nil
@@ -112,7 +140,7 @@ func (g Runner) stream(ctx context.Context, stdin io.Reader, stdout io.Writer, a
 	case cmd.Process == nil && g.dir != "" && !isDir(g.dir):
 		err = fmt.Errorf("the directory %s is gone", g.dir)
 	}
-	return &Error{Command: subcommand(args), Stderr: stderr.String(), cause: err}
+	return &Error{Command: subcommand(cmd.Args[1:]), Stderr: stderr.String(), cause: err}
 }
 
 // subcommand skips the options that come before it.

@@ -3,6 +3,7 @@ package look
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -30,6 +31,25 @@ type DiffRequest struct {
 	Stat bool   `json:"stat,omitempty" flag:"stat" help:"only the files and their counts of lines"`
 	// Cached answers from the last state seen and the commits at hand.
 	Cached bool `json:"cached,omitempty" help:"do not fetch"`
+
+	out          io.Writer
+	visit        func(Section)
+	sectionLimit int
+}
+
+// StreamedTo has a board of this clone write the patch to out, in place of returning it. A server still returns it.
+func (r DiffRequest) StreamedTo(out io.Writer) DiffRequest {
+	r.out = out
+	return r
+}
+
+// BySection has a board of this clone give each file's part of the patch to visit, in place of returning the patch.
+// A part that is longer than limit comes without its text.
+func (r DiffRequest) BySection(limit int, visit func(Section)) DiffRequest {
+	r.Stat = true
+	r.sectionLimit = limit
+	r.visit = visit
+	return r
 }
 
 // DiffResult is a change as git computes it.
@@ -43,6 +63,9 @@ type DiffResult struct {
 	Patch string `json:"patch"`
 	// PatchBytes is set for a patch that is not UTF-8, which a JSON string cannot hold exactly.
 	PatchBytes []byte `json:"patch_base64,omitempty"`
+
+	// streamed is set if the patch has been written already.
+	streamed bool
 }
 
 // File is one changed file, with the lines that it gains and loses.
@@ -101,19 +124,43 @@ func diff(ctx context.Context, b *engine.Board, req DiffRequest) (*DiffResult, e
 		result.Warnings = append(result.Warnings,
 			fmt.Sprintf("the files recorded for %s are not what commit %.12s changes", item.ID(), change.Commit))
 	}
-	patch, err := repo.Patch(ctx, change.Base, change.Commit)
-	if err != nil {
-		return nil, err
+	return result, result.readPatch(ctx, repo, req, files)
+}
+
+// readPatch counts each file's lines as the patch goes by. It keeps the patch only if nobody else takes it.
+func (r *DiffResult) readPatch(ctx context.Context, repo *git.Repo, req DiffRequest, files []lease.FileChange) error {
+	r.Files = make([]File, 0, len(files))
+	sections := 0
+	split := &splitter{limit: req.sectionLimit, visit: func(section Section) {
+		if sections < len(files) {
+			r.Files = append(r.Files, File{files[sections], section.Added, section.Removed})
+		}
+		sections++
+		if req.visit != nil {
+			req.visit(section)
+		}
+	}}
+	var whole strings.Builder
+	var out io.Writer = &whole
+	switch {
+	case req.Stat:
+		out = io.Discard
+	case req.out != nil:
+		out = req.out
+		r.streamed = true
 	}
-	result.Files, err = counted(files, patch)
-	if err != nil || req.Stat {
-		return result, err
+	if err := repo.WritePatch(ctx, io.MultiWriter(split, out), r.Base, r.Commit); err != nil {
+		return err
 	}
-	result.Patch = patch
-	if !utf8.ValidString(patch) {
-		result.PatchBytes = []byte(patch)
+	split.finish()
+	if sections != len(files) {
+		return fmt.Errorf("git printed patches for %d of %d files", sections, len(files))
 	}
-	return result, nil
+	r.Patch = whole.String()
+	if !utf8.ValidString(r.Patch) {
+		r.PatchBytes = []byte(r.Patch)
+	}
+	return nil
 }
 
 // requirePresent fails unless this clone has the commit of a completed item.
@@ -125,45 +172,4 @@ func requirePresent(ctx context.Context, repo *git.Repo, item *lease.Item) error
 	}
 	return lease.Errorf(lease.CodeRecordNotFound, "commit %.12s of %s is not in this clone", commit, item.ID()).
 		Hint("fetch it with: acop diff %s", text.ShellWord(item.ID())).About(item.ID())
-}
-
-// Sections splits a patch by file. A file that changes its type has the same header twice.
-func Sections(patch string) (parts []string) {
-	header, start, at := "", 0, 0
-	for line := range strings.Lines(patch) {
-		if strings.HasPrefix(line, "diff --git ") && line != header {
-			if at > 0 {
-				parts = append(parts, patch[start:at])
-			}
-			header, start = line, at
-		}
-		at += len(line)
-	}
-	if at > 0 {
-		parts = append(parts, patch[start:])
-	}
-	return parts
-}
-
-// counted counts lines in the patch, because git's own count obeys attributes.
-func counted(changes []lease.FileChange, patch string) ([]File, error) {
-	parts, files := Sections(patch), make([]File, len(changes))
-	if len(parts) != len(changes) {
-		return nil, fmt.Errorf("git printed patches for %d of %d files", len(parts), len(changes))
-	}
-	for i, part := range parts {
-		files[i].FileChange = changes[i]
-		inHunk := false
-		for line := range strings.Lines(part) {
-			switch {
-			case line[0] == '@' || line[0] == 'd':
-				inHunk = line[0] == '@'
-			case inHunk && line[0] == '+':
-				files[i].Added++
-			case inHunk && line[0] == '-':
-				files[i].Removed++
-			}
-		}
-	}
-	return files, nil
 }

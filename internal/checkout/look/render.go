@@ -15,12 +15,13 @@ func (r *DiffResult) Render(pg *ui.Page) {
 		patch = string(r.PatchBytes)
 	}
 	switch {
+	case r.streamed:
 	case patch != "" && !pg.Terminal():
 		pg.Verbatim(patch)
 	case patch != "":
-		for _, section := range Sections(patch) {
-			renderSection(pg, section)
-		}
+		split := &splitter{limit: len(patch), visit: func(section Section) { renderSection(pg, section.Text) }}
+		_, _ = split.Write([]byte(patch)) // It cannot fail.
+		split.finish()
 	case len(r.Files) > 0 || pg.Terminal():
 		r.renderStat(pg)
 	}

@@ -71,6 +71,16 @@ func (a *app) refinePost() {
 	}
 }
 
+// refineDiff lets a patch that goes to a pipe pass through, since it may be far larger than memory.
+func (a *app) refineDiff() {
+	cmd, req := refine(a, look.Diff)
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if !a.json && !a.stdout().Terminal() {
+			*req = req.StreamedTo(a.env.Stdout)
+		}
+	}
+}
+
 // refineShow adds the size of the change. Only published work that waits for its review is worth a fetch.
 func (a *app) refineShow() {
 	cmd, req := refine(a, engine.Show)

@@ -22,7 +22,7 @@ func (a *app) commands() []*cobra.Command {
 		a.refineConfig, a.refineCreate, a.refineImport, a.refineExport, a.refineEdit, a.refineSupersede, a.refineClaim,
 		a.refineRenew,
 		a.refineComplete, a.refinePost, a.refineConsume, a.refineStatus, a.refineLog, a.refineList, a.refineGraph,
-		a.refineShow, a.refineAsk, a.refineReview, a.refineCreateToken, a.refineRoster,
+		a.refineShow, a.refineDiff, a.refineAsk, a.refineReview, a.refineCreateToken, a.refineRoster,
 	} {
 		refine()
 	}

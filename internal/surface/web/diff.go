@@ -42,21 +42,40 @@ type diffLine struct {
 	Spans    []codeSpan
 }
 
-// layOutDiff passes over a file that does not fit, so that one large file hides no other.
-func layOutDiff(diff *look.DiffResult, outside []string) diffView {
-	shown := min(len(diff.Files), diffFilesShown)
-	view := diffView{FilesLeftOut: len(diff.Files) - shown, Partial: shown < len(diff.Files)}
-	patches, lines, size := look.Sections(diff.Patch), diffLinesShown, diffBytesShown
-	for i, changed := range diff.Files[:shown] {
-		file := diffFile{File: changed, Outside: slices.Contains(outside, changed.Path) || slices.Contains(outside, changed.From)}
-		switch patch, count := patches[i], strings.Count(patches[i], "\n"); {
-		case strings.Contains(patch, "\x00"):
+// diffExcerpt keeps as much of a patch as fits on a page.
+type diffExcerpt struct {
+	sections    []look.Section
+	lines, size int
+}
+
+// add passes over a file that does not fit, so that one large file hides no other.
+func (e *diffExcerpt) add(section look.Section) {
+	if len(e.sections) == diffFilesShown {
+		return
+	}
+	lines := e.lines + strings.Count(section.Text, "\n")
+	size := e.size + len(section.Text)
+	if section.Binary || lines > diffLinesShown || size > diffBytesShown {
+		section.Text = ""
+	} else {
+		e.lines, e.size = lines, size
+	}
+	e.sections = append(e.sections, section)
+}
+
+func (e *diffExcerpt) layOut(files []look.File, outside []string) diffView {
+	shown := len(e.sections)
+	view := diffView{FilesLeftOut: len(files) - shown, Partial: shown < len(files)}
+	for i, section := range e.sections {
+		file := diffFile{File: files[i]}
+		file.Outside = slices.Contains(outside, file.Path) || slices.Contains(outside, file.From)
+		switch {
+		case section.Binary:
 			file.Binary = true
-		case count > lines || len(patch) > size:
+		case section.Text == "":
 			file.TooLarge, view.Partial = true, true
 		default:
-			lines, size = lines-count, size-len(patch)
-			file.read(patch)
+			file.read(section.Text)
 		}
 		file.Folded = file.Binary || file.TooLarge || len(file.Lines) > foldAbove
 		view.Files = append(view.Files, file)

@@ -26,11 +26,15 @@ func (s *Site) renderReview(v *visit, problem *lease.Error) error {
 	}
 	content, reply, id := reviewContent{itemFacts: facts}, facts.Reply, facts.WorkItem.ID
 	if facts.Commit != "" {
-		diff, err := look.Diff.Call(v.r.Context(), s.board.As(v.session.caller), look.DiffRequest{ID: id, Cached: reply.Stale})
+		var excerpt diffExcerpt
+		request := look.DiffRequest{ID: id, Cached: reply.Stale}.BySection(diffBytesShown, excerpt.add)
+		diff, err := look.Diff.Call(v.r.Context(), s.board.As(v.session.caller), request)
 		if err != nil {
 			content.Unseen = lease.AsError(err)
 		} else {
-			content.Diff, content.Total, reply = layOutDiff(diff, facts.Outside), diff.Total(), combined(reply, diff.Reply)
+			content.Diff = excerpt.layOut(diff.Files, facts.Outside)
+			content.Total = diff.Total()
+			reply = combined(reply, diff.Reply)
 		}
 	}
 	content.keep(v)
