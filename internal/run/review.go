@@ -19,6 +19,12 @@ import (
 // unclaimedFor is how long a loop of reviews waits for somebody to start on ready work. A runner looks more often.
 const unclaimedFor = longestPoll + 5*time.Second
 
+// Batch says how many reviews to run.
+type Batch struct {
+	Loop     bool `flag:"loop" help:"keep reviewing until no review waits and no work is under way"`
+	Parallel int  `flag:"jobs,positive" help:"run up to <N> reviews at once (default: 1, or with --loop fleet.jobs)"`
+}
+
 // Review is the stage that runs a command on completed work, and records its verdict.
 type Review struct {
 	Board   engine.Service
@@ -27,9 +33,8 @@ type Review struct {
 	// Setup is a shell command that runs before it.
 	Setup string
 	// Request says which review to take, and for how long.
-	Request  engine.ReviewRequest
-	Loop     bool `flag:"loop" help:"keep reviewing until no review waits and no work is under way"`
-	Parallel int  `flag:"jobs,positive" help:"run up to <N> reviews at once (default: 1, or with --loop fleet.jobs)"`
+	Request *engine.ReviewRequest
+	Batch
 	// TimeLimit of zero is none.
 	TimeLimit time.Duration
 	// Patience has the clock that ends leases, and that of a loop's pauses.
@@ -100,7 +105,7 @@ func (r *Review) Offers(board *survey.Snapshot) Offers {
 
 // Take is part of [Stage].
 func (r *Review) Take(ctx context.Context, _ Offers) (Task, error) {
-	req := r.Request
+	req := *r.Request
 	req.Except, _ = r.blame.passedOver(time.Now())
 	mark, unmark := r.marks.newMark()
 	req.IntentID = mark

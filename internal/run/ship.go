@@ -128,8 +128,8 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 	r.work.prepare(ctx, leases)
 	r.review = &Review{
 		Board: r.Reviewer, Repo: repo, Patience: patience, View: r.view,
-		Request: engine.ReviewRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent},
-		Setup:   r.work.Setup, TimeLimit: r.work.TimeLimit, Loop: true, Parallel: r.Jobs,
+		Request: &engine.ReviewRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent},
+		Setup:   r.work.Setup, TimeLimit: r.work.TimeLimit, Batch: Batch{Loop: true, Parallel: r.Jobs},
 		keeper: leases, marks: marks, workedHere: true,
 	}
 	r.work.blame.forever, r.review.blame.forever = r.Forever, r.Forever

@@ -23,7 +23,7 @@ It runs acop accept or acop reject, or writes accept or reject on the first line
 Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to fleet.review in .acop.yaml.
 ` + presetHelp
 	cmd.Example += "\n  acop review --next --review codex\n" + `  acop review --next --loop --jobs 4 -- sh -c 'my-reviewer <"$ACOP_BRIEF"'`
-	a.bind(cmd, r, nil).Args = cobra.ArbitraryArgs
+	a.bind(cmd, &r.Batch, nil).Args = cobra.ArbitraryArgs
 	var line string
 	cmd.Flags().Var(nonEmpty(&line), "review", "run the preset or shell `CMD`, in place of a COMMAND after --")
 	takeLease := cmd.RunE
@@ -53,7 +53,7 @@ Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to 
 		case command != nil && a.findProgram(command) != nil:
 			return misuse(cmd, "%s is not a program that can be run; no review was taken", command[0])
 		}
-		r.Request = engine.ReviewRequest{ID: req.ID, Next: req.Next, TTLSeconds: req.TTLSeconds}
+		r.Request = &engine.ReviewRequest{ID: req.ID, Next: req.Next, TTLSeconds: req.TTLSeconds}
 		r.Command.Args = command
 		r.View, r.Command.Streams = a.runView(!several)
 		return a.runReviews(cmd, r, line)
