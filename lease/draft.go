@@ -83,8 +83,9 @@ func (it *Item) Revise(d *Draft) (*Item, error) {
 // Clone returns a copy whose blockers and upstream items can change on their own.
 func (it *Item) Clone() *Item {
 	next := *it
-	next.Blockers, next.Resolved, next.After = slices.Clone(it.Blockers), slices.Clone(it.Resolved), slices.Clone(
-		it.After)
+	next.Blockers = slices.Clone(it.Blockers)
+	next.Resolved = slices.Clone(it.Resolved)
+	next.After = slices.Clone(it.After)
 	next.Children = slices.Clone(it.Children)
 	return &next
 }
@@ -152,8 +153,9 @@ func (it *Item) merge(d *Draft) {
 	if len(d.Blockers) == 0 {
 		return
 	}
-	known, awaited, after := set.Of(slices.Concat(it.Resolved, it.Blockers)), set.By(it.Blockers,
-		Blocker.upstream), set.Of(it.After)
+	known := set.Of(slices.Concat(it.Resolved, it.Blockers))
+	awaited := set.By(it.Blockers, Blocker.upstream)
+	after := set.Of(it.After)
 	for _, blocker := range d.Blockers {
 		if !blocker.OfEpic() && known.Add(blocker) && (blocker.DependsOn == "" || awaited.Add(blocker.DependsOn)) {
 			it.Blockers = append(it.Blockers, blocker)

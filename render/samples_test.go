@@ -106,9 +106,8 @@ func samples(id, words string) map[string]verbs.Result {
 			Events: []verbs.Event{{Commit: strings.Repeat("a", 40), At: noon, Agent: id, Subject: words}}, More: true,
 		},
 		"graph": &verbs.GraphResult{Nodes: []verbs.Node{
-			{
-				ID: id, Title: words, Status: lease.Ready,
-			}, {ID: "next", Title: words, Status: lease.Blocked, After: []string{id}},
+			{ID: id, Title: words, Status: lease.Ready},
+			{ID: "next", Title: words, Status: lease.Blocked, After: []string{id}},
 		}},
 		"init": &verbs.InitResult{
 			Outcome: "created", Remote: id, URL: words, Ref: "refs/acop/state", Agent: id, SettingsFile: ".acop.yaml",

@@ -50,8 +50,8 @@ func (pg page) standing(r *verbs.ShowResult) []ui.Field {
 	if r.Claim != nil {
 		fields = append(fields,
 			ui.Named("Held by", pg.Holder(r.Claim)),
-			ui.Named("Claim",
-				ui.Concat(ui.Plain(r.Claim.ID), ui.Faint(fmt.Sprintf(", fencing token %d", r.FencingToken)))),
+			ui.Named("Claim", ui.Concat(ui.Plain(r.Claim.ID),
+				ui.Faint(fmt.Sprintf(", fencing token %d", r.FencingToken)))),
 			ui.Named("Heartbeat", pg.Heartbeat(r.Heartbeat)),
 		)
 	}
@@ -152,8 +152,8 @@ func (pg page) review(r *verbs.ShowResult) {
 			size = ui.Diffstat(stat.Files, stat.Added, stat.Removed)
 		}
 		fields = append(fields,
-			ui.Named("Change",
-				ui.Joined(" on ", ui.Plain(ui.Counted(len(change.Files)+change.Omitted, "file")+fmt.Sprintf(" in %.12s",
+			ui.Named("Change", ui.Joined(" on ",
+				ui.Plain(ui.Counted(len(change.Files)+change.Omitted, "file")+fmt.Sprintf(" in %.12s",
 					change.Commit)), ui.Plain(change.Branch))),
 			ui.Named("Size", size),
 			ui.Named("See it", ui.Command("diff", r.WorkItem.ID)),

@@ -72,8 +72,8 @@ func (pg page) outcomes(title string, outcomes []verbs.Outcome, omitted int) {
 	for _, o := range outcomes {
 		pg.Hang(ui.Spaces(ui.Indent), ui.Joined("  ", ui.Strong(o.ID), ui.Plain(o.Title), ui.Joined(", ",
 			ui.Plain(o.Agent), ui.Faint(pg.When(o.At)), ui.Labelled("work of", ui.Plain(o.Worker)),
-			ui.Labelled("in", ui.Plain(o.LandedIn[:min(len(o.LandedIn), shortHash)])), ui.Labelled("now",
-				ui.Plain(o.Successor)))))
+			ui.Labelled("in", ui.Plain(o.LandedIn[:min(len(o.LandedIn), shortHash)])),
+			ui.Labelled("now", ui.Plain(o.Successor)))))
 		if o.Reason != "" {
 			pg.Hang(ui.Spaces(2*ui.Indent), shortReason(o.Reason))
 		}

@@ -261,8 +261,8 @@ func TestInvariantsFire(t *testing.T) {
 func (m mutation) apply(store *gitstore.Store, commit *gitstore.Commit, circumstance func(*audit.Step)) []string {
 	files, tree := board.New("", nil), must(store.At(commit.Hash))
 	step := &audit.Step{Record: board.ParseRecord(commit)}
-	step.Before, step.After = files.Unchecked(must(store.At(commit.Parent))), files.Unchecked(
-		must(store.At(commit.Parent)))
+	step.Before = files.Unchecked(must(store.At(commit.Parent)))
+	step.After = files.Unchecked(must(store.At(commit.Parent)))
 	step.Verb = cmp.Or(m.verb, step.Verb)
 	path := m.path
 	if dir, ok := strings.CutSuffix(path, "/"); ok {

@@ -25,10 +25,13 @@ func TestRandomWritesVerifyAndMutatedOnesDoNot(t *testing.T) {
 	for turn := range 600 {
 		clock.Advance(time.Duration(r.IntN(90)) * time.Second)
 		pick := func() string { return fmt.Sprint("w", turn/40+r.IntN(3), []string{"", "", "", "", "-r2"}[r.IntN(5)]) }
-		b, id, other, paths := opened.As(verbs.Caller{Agent: "ann"}), pick(), pick(), []string{fmt.Sprint("dir",
-			r.IntN(4))}
-		item, claim, rival := verbs.ItemRequest{ID: id, Reason: "why"}, verbs.ClaimRef{Ref: id}, opened.As(
-			verbs.Caller{Agent: "bob"})
+		b := opened.As(verbs.Caller{Agent: "ann"})
+		id := pick()
+		other := pick()
+		paths := []string{fmt.Sprint("dir", r.IntN(4))}
+		item := verbs.ItemRequest{ID: id, Reason: "why"}
+		claim := verbs.ClaimRef{Ref: id}
+		rival := opened.As(verbs.Caller{Agent: "bob"})
 		draft := lease.Draft{Document: lease.Document{WorkItem: lease.WorkItem{ID: id, Paths: paths}}}
 		everyday := []func() error{
 			func() error { return errorOf(b.Create(ctx, draft)) },

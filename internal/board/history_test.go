@@ -112,8 +112,9 @@ func (p *past) agrees(when string, tip gitstore.Hash) {
 	history := p.board.Files().History(store, tip)
 	for _, ids := range [][]string{{"item-1"}, {"item-10", "item-2", "item-29"}, {"absent"}} {
 		want := hashes(store.History(tip), func(commit *gitstore.Commit) bool {
-			record, before, after := board.ParseRecord(commit), must(store.At(commit.Parent)), must(
-				store.At(commit.Hash))
+			record := board.ParseRecord(commit)
+			before := must(store.At(commit.Parent))
+			after := must(store.At(commit.Hash))
 			return slices.ContainsFunc(ids, func(id string) bool {
 				return slices.Contains(record.Items, id) ||
 					(!record.NamesAllItems() &&

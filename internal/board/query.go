@@ -109,8 +109,8 @@ func (v *View) postings(path string, data []byte) []posting {
 	}
 	branches := []string{item.WorkItem.Branch}
 	if done := item.Completion; done != nil && len(done.Change.Paths()) > 0 {
-		list, branches = append(list, posting{key: key(tagCommit, done.Change.Commit, item.ID())}), append(branches,
-			done.Change.Branch)
+		list = append(list, posting{key: key(tagCommit, done.Change.Commit, item.ID())})
+		branches = append(branches, done.Change.Branch)
 	}
 	for _, branch := range branches {
 		if branch != "" && len(branch) <= lease.MaxIDBytes && item.Status() != lease.Consumed &&

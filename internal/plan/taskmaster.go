@@ -137,9 +137,9 @@ func appendTaskmaster(tickets []ticket, prefix string, parent *ticket, tasks []t
 			id: resolve(task.ID), title: task.Title, status: task.Status, labels: parent.labels,
 			priority: cmp.Or(string(task.Priority), parent.priority),
 			summary: paragraphs([2]string{"", string(task.Description)}, [2]string{"Details:\n", string(task.Details)},
-				[2]string{
-					"Acceptance criteria:\n", string(task.Criteria),
-				}, [2]string{"Test strategy:\n", string(task.TestStrategy)}),
+				[2]string{"Acceptance criteria:\n", string(task.Criteria)}, [2]string{
+					"Test strategy:\n", string(task.TestStrategy),
+				}),
 		}
 		for _, on := range task.Dependencies {
 			if on == "" {

@@ -42,6 +42,6 @@ func ParseSince(s string, now time.Time) (time.Time, error) {
 			return then, nil
 		}
 	}
-	return time.Time{}, errors.New(
-		"write a duration as 12h or 2d, or a time as 18:00, yesterday, 2026-06-01 or 2026-06-01T18:00:00Z")
+	return time.Time{},
+		errors.New("write a duration as 12h or 2d, or a time as 18:00, yesterday, 2026-06-01 or 2026-06-01T18:00:00Z")
 }

@@ -27,8 +27,8 @@ func sharedFiles(root string, targets []string, uninstall bool) []sharedFile {
 	for _, c := range clients {
 		switch {
 		case slices.Contains(targets, c.name) || (len(targets) == 0 && c.usedIn(root)):
-			told, settings = append(told, instructionFile(root, c.instructions(root))), append(settings,
-				c.settings(root)...)
+			told = append(told, instructionFile(root, c.instructions(root)))
+			settings = append(settings, c.settings(root)...)
 		case uninstall && c.installedIn(root):
 			target, _ := resolve(root, c.instructions(root))
 			stillRead = append(stillRead, target)

@@ -100,8 +100,8 @@ func (c *Case) evidence() []Filed {
 		all = append(all, Filed{
 			Stamp: Stamp{By: a.Agent, At: a.At}, Follows: acceptance, Role: "reviewer",
 			alsoKinds: []string{"acceptance"}, Record: Evidence{
-				ID: "acceptance:" + id, Kind: KindReview, Summary: cmp.Or(a.Notes,
-					"accepted"), CreatedAt: a.At, Producer: a.Agent, ReviewResult: "accepted",
+				ID: "acceptance:" + id, Kind: KindReview, Summary: cmp.Or(a.Notes, "accepted"), CreatedAt: a.At,
+				Producer: a.Agent, ReviewResult: "accepted",
 			},
 		})
 	}

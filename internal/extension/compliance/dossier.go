@@ -198,8 +198,8 @@ func (d *Dossier) Growth(stored []byte) (steps int, remarks []*string) {
 		remarks = append(remarks, &f.Record.Summary, &f.Record.ResourceURI)
 	}
 	for i := len(was.Exceptions); i < len(d.Exceptions); i++ {
-		steps, remarks = max(steps, 1), append(remarks, &d.Exceptions[i].Record.Justification,
-			&d.Exceptions[i].Record.Risk)
+		steps = max(steps, 1)
+		remarks = append(remarks, &d.Exceptions[i].Record.Justification, &d.Exceptions[i].Record.Risk)
 	}
 	return steps, remarks
 }

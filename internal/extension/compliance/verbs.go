@@ -84,8 +84,9 @@ func fileAll(tx *engine.Tx, c *Case, content *Content) error {
 		}
 	}
 	for _, record := range content.Exceptions {
-		record.Approver, record.ApprovedAt, record.ExpiresAt = cmp.Or(record.Approver,
-			tx.Agent), cmp.Or(record.ApprovedAt.UTC(), tx.Now), record.ExpiresAt.UTC()
+		record.Approver = cmp.Or(record.Approver, tx.Agent)
+		record.ApprovedAt = cmp.Or(record.ApprovedAt.UTC(), tx.Now)
+		record.ExpiresAt = record.ExpiresAt.UTC()
 		if err := c.Grant(Granted{Record: record, Stamp: stamp(tx)}, tx.Roles); err != nil {
 			return err
 		}

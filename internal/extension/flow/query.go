@@ -128,8 +128,8 @@ func flowRows(v *engine.View, s *FlowState, q *FlowQuery) (rows []FlowRow, err e
 				if work.Status.Delivered() {
 					state = Accepted
 				}
-				row.WorkItemIDs, row.AcceptanceStates = append(row.WorkItemIDs, work.ID), append(row.AcceptanceStates,
-					state)
+				row.WorkItemIDs = append(row.WorkItemIDs, work.ID)
+				row.AcceptanceStates = append(row.AcceptanceStates, state)
 			}
 			rows = append(rows, row)
 		case q.Kind == BlockedWork:

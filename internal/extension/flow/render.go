@@ -93,8 +93,8 @@ func addUnit(pg *ui.Page, t *ui.Table, u *Unit, lead, margin string) {
 		note = ui.Faint("waits for " + pg.Some(u.WaitsFor, "; "))
 	}
 	t.Rows = append(t.Rows, ui.Row{Margin: ui.Faint(margin), Cells: []ui.Phrase{
-		ui.Concat(ui.Faint(lead+u.Kind+" "), ui.Strong(u.ID)), ui.Toned(unitTone(u.Status),
-			u.Status), ui.Plain(u.Title), note,
+		ui.Concat(ui.Faint(lead+u.Kind+" "), ui.Strong(u.ID)), ui.Toned(unitTone(u.Status), u.Status),
+		ui.Plain(u.Title), note,
 	}})
 }
 

@@ -144,9 +144,8 @@ func approveFlow(ctx context.Context, b *engine.Board, req ApproveRequest) (*Flo
 		}
 		f := flows.all[at]
 		given, err := evaluate(tx.View, f).Approve(Approver{
-			Approval: Approval{
-				ID: req.ID, Agent: tx.Agent, At: tx.Now, Notes: req.Notes,
-			}, Roles: tx.Roles, As: req.Role, OwnWork: policy.SelfAcceptance,
+			Approval: Approval{ID: req.ID, Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, Roles: tx.Roles,
+			As: req.Role, OwnWork: policy.SelfAcceptance,
 		})
 		var released []string
 		if len(given) > 0 && err == nil {

@@ -80,8 +80,8 @@ func (a *app) tellGitHub(result *gate.Result, failure error) {
 func (a *app) refineConsume() {
 	cmd, req := refine(a, engine.Consume)
 	var span gate.Range
-	merged, consumeOne := cmd.Flags().Bool("merged", false,
-		"every accepted item whose change is in the main branch"), cmd.RunE
+	merged := cmd.Flags().Bool("merged", false, "every accepted item whose change is in the main branch")
+	consumeOne := cmd.RunE
 	a.bind(cmd, &span, map[string]string{
 		"base": "the main branch's <REV> before the merge (default: the head's parent)",
 		"head": "its <REV> after the merge (default: the remote's tip)",

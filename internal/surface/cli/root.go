@@ -35,8 +35,8 @@ func (a *app) commands() []*cobra.Command {
 				admin.CreateToken.Command.Example),
 			family("agents", "Keep the roster of a signed board, and let agents in", admin.AddAgent.Command.Example,
 				a.allowedSignersCommand(),
-				a.decideCommand("approve", "Approve a request for access"), a.decideCommand("deny",
-					"Deny a request for access"))),
+				a.decideCommand("approve", "Approve a request for access"),
+				a.decideCommand("deny", "Deny a request for access"))),
 		in("Extensions", a.flowCommand(), a.complianceCommand()),
 	)
 	for _, row := range table.Verbs {
@@ -57,8 +57,8 @@ func (a *app) commands() []*cobra.Command {
 	}
 	return slices.Concat(all,
 		in("Board", a.doctorCommand(), a.hookCommand(), a.demoCommand()),
-		in("Work", a.shipCommand(), a.runCommand(), a.checkoutCommand()), in("Review", a.uiCommand(), a.gateCommand(),
-			a.landCommand()),
+		in("Work", a.shipCommand(), a.runCommand(), a.checkoutCommand()),
+		in("Review", a.uiCommand(), a.gateCommand(), a.landCommand()),
 		in("Shell", a.completionCommand()))
 }
 

@@ -33,8 +33,8 @@ func TestEverySurfaceRefusesTheSameBadJSON(t *testing.T) {
 		{"a verb's route", version, "reason", post("POST /work-items/w/cancel")},
 		{"an MCP tool", "", "work_item_id", func(body string) *lease.Error {
 			got := c.send("POST /mcp",
-				`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"acop_get_work_item","arguments":`+body+
-					`}}`)
+				`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"acop_get_work_item","arguments":`+
+					body+`}}`)
 			var answer struct {
 				Result struct{ StructuredContent reply }
 			}

@@ -41,8 +41,9 @@ func TestALeadDecidesOnce(t *testing.T) {
 func TestOthersOnlyLook(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "")
-	link, worker, token := w.ask("newcomer"), w.signIn(w.token("ada", lease.RoleWorker)), w.token("lena",
-		lease.RoleLead)
+	link := w.ask("newcomer")
+	worker := w.signIn(w.token("ada", lease.RoleWorker))
+	token := w.token("lena", lease.RoleLead)
 	w.stranger().get(link).is(http.StatusOK, "newcomer", "192.0.2.1", "2026-06-01 12:00:00 UTC", "complete work",
 		tokenField).lacks(approveButton)
 	w.stranger().decide(link, "approve", "").is(http.StatusUnauthorized)

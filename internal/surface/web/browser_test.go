@@ -33,8 +33,8 @@ func TestThePagesWorkInChromium(t *testing.T) {
 	local := httptest.NewServer(person.handler)
 	defer local.Close()
 	result := fixtures.Run(t, fixtures.Node(t, "playwright-core", "testdata/browser.cjs",
-		chromium, site.URL+"/team/acop/", link[1:], w.token("lena", lease.RoleLead), w.token("will",
-			lease.RoleWorker), markup, hebrewTitle,
+		chromium, site.URL+"/team/acop/", link[1:], w.token("lena", lease.RoleLead), w.token("will", lease.RoleWorker),
+		markup, hebrewTitle,
 		strings.Replace(entrance, localRoot, local.URL+"/", 1), w.remote))
 	if result.Exit != 0 {
 		t.Fatal(result)
@@ -49,15 +49,16 @@ func TestThePagesWorkInChromium(t *testing.T) {
 func (w *world) makeLively() {
 	ctx := w.t.Context()
 	login := draft("login", "Add the login form", "schema")
-	login.WorkItem.Summary, login.WorkItem.Paths = "A form with email and password.\nErrors appear beside the field.", []string{"form.go"}
+	login.WorkItem.Summary = "A form with email and password.\nErrors appear beside the field."
+	login.WorkItem.Paths = []string{"form.go"}
 	login.Requirements = []lease.Requirement{lease.NewRequirement("tests"), lease.NewRequirement("screenshots")}
 	w.create(draft("schema", "Design the accounts schema"), login, draft("cache", "Cache the product pages"),
-		draft("api", "Serve the accounts API", "schema"), draft("docs", "Document login", "login"), draft("release",
-			"Release 1.0", "docs", "api"),
-		draft("search", "Index the catalogue"), draft("mail", "Send the receipt by email"), draft("prices",
-			"Round prices per currency"),
-		draft("tax", "Add tax to the basket"), draft("markup", markup, "release"), draft("hebrew", hebrewTitle,
-			"release"),
+		draft("api", "Serve the accounts API", "schema"), draft("docs", "Document login", "login"),
+		draft("release", "Release 1.0", "docs", "api"),
+		draft("search", "Index the catalogue"), draft("mail", "Send the receipt by email"),
+		draft("prices", "Round prices per currency"),
+		draft("tax", "Add tax to the basket"), draft("markup", markup, "release"),
+		draft("hebrew", hebrewTitle, "release"),
 		draft("long", strings.Repeat("Unbroken", 20), "release"))
 
 	for _, id := range []string{"schema", "prices", "tax"} {

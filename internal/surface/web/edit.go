@@ -96,9 +96,8 @@ func offerForm(v *visit, verb *engine.Row, id string, values url.Values) error {
 }
 
 func renderForm(v *visit, id string, values url.Values, problem *lease.Error, clashes ...string) {
-	form, title := itemForm{
-		ID: id, Fields: slices.Clone(itemFields), Priorities: lease.Priorities(), Key: secret.New(""),
-	}, "New item"
+	form := itemForm{ID: id, Fields: slices.Clone(itemFields), Priorities: lease.Priorities(), Key: secret.New("")}
+	title := "New item"
 	if id != "" {
 		title = "Edit " + id
 	}

@@ -56,9 +56,8 @@ func (s *Site) showGraph(v *visit) error {
 	}
 	content, title, kept := graphContent{neighbourhood: near, Steps: steps}, "Graph", url.Values{}
 	if near.Centre != nil {
-		title, kept = "Around "+cmp.Or(near.Centre.WorkItem.Title, id), url.Values{
-			"id": {id}, "steps": {strconv.Itoa(steps)},
-		}
+		title = "Around " + cmp.Or(near.Centre.WorkItem.Title, id)
+		kept = url.Values{"id": {id}, "steps": {strconv.Itoa(steps)}}
 	}
 	content.Pager = newPager(v.root()+"ui/graph", kept, number, neighboursPerPage, near.Total)
 	content.Drawing = draw("Which items wait for which", near.nodes(v.root(), graphPlace))

@@ -112,8 +112,8 @@ func TestAcceptanceIsForTheCommitOnTheScreen(t *testing.T) {
 	rita.post(first, rita.form(first, `value="reject"`)).is(lease.CodeSchemaViolation.HTTPStatus(), "Write something")
 	rita.post(first, rita.form(first, `value="reject"`, "text", "No tests "+markup)).is(http.StatusSeeOther)
 	id := w.shown("api").CurrentRound
-	commit, second := w.handIn(id, map[string]string{"a.go": "two\nsame\n"},
-		verbs.CompleteRequest{}), "/ui/review?id="+url.QueryEscape(id)
+	commit := w.handIn(id, map[string]string{"a.go": "two\nsame\n"}, verbs.CompleteRequest{})
+	second := "/ui/review?id=" + url.QueryEscape(id)
 	rita.get(second).is(http.StatusOK, "Earlier rounds", "No tests &lt;img", "<td>1<td><td>-<td>one",
 		"<td>2<td>2<td> <td>same")
 

@@ -43,7 +43,8 @@ func newWorld(t *testing.T, publicURL string) *world {
 	board, err := verbs.Open(t.Context(), options)
 	w.must(board, err)
 	t.Cleanup(func() { _ = board.Close() })
-	w.board, w.handler = board, server.Handler((*engine.Board)(board), server.Options{
+	w.board = board
+	w.handler = server.Handler((*engine.Board)(board), server.Options{
 		URL: publicURL, Now: w.clock.Now, Log: slog.New(slog.DiscardHandler),
 	})
 	return w
