@@ -56,6 +56,9 @@ func (pg page) standing(r *verbs.ShowResult) []ui.Field {
 		)
 	}
 	fields = append(fields, ui.Named("Reviewer", pg.reviewer(r.Review)))
+	if r.Hold != nil {
+		fields = append(fields, ui.Named("Held up", ui.Toned(ui.ToneWarning, r.Hold.Reason)))
+	}
 	fields = append(fields, ui.Named("Landed in", ui.Plain(r.LandedIn)))
 	return append(fields, ui.Named("Supersedes", ui.Plain(r.Supersedes)),
 		ui.Named("Superseded by", ui.Plain(r.SupersededBy)))

@@ -21,6 +21,7 @@ func (pg page) needs(needs []verbs.Need, more bool) {
 	}
 	labels := map[verbs.NeedKind]string{
 		verbs.NeedAnswer: "asks:", verbs.NeedDecision: "set aside:", verbs.NeedReview: "to review:",
+		verbs.NeedLanding: "cannot land:",
 	}
 	pg.Gap()
 	pg.Say(ui.Toned(ui.ToneWarning, "Needs a person"))

@@ -41,6 +41,11 @@ func (pg page) status(r *verbs.StatusResult) {
 		}
 	}
 	switch {
+	case len(t.Rows) == 0 && r.Counts[lease.Accepted] > 0:
+		pg.Gap()
+		pg.Say(ui.Plain("No work is open, and accepted work waits to land: "), finished)
+		pg.Suggest("See it", ui.Command("list", "--status", string(lease.Accepted)))
+		pg.Suggest("Land it", ui.Command("land"))
 	case len(t.Rows) == 0:
 		pg.idleBoard(finished)
 	case len(finished) > 0:

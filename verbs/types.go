@@ -126,5 +126,6 @@ const (
 const (
 	NeedAnswer   = engine.NeedAnswer
 	NeedDecision = engine.NeedDecision
+	NeedLanding  = engine.NeedLanding
 	NeedReview   = engine.NeedReview
 )

@@ -12,6 +12,7 @@ import (
 	"acop/gitstore"
 	"acop/internal/audit"
 	"acop/internal/board"
+	"acop/internal/engine"
 	"acop/internal/extension/compliance"
 	"acop/internal/extension/flow"
 	"acop/internal/git"
@@ -119,6 +120,13 @@ func mutations() map[string]mutation {
 		"format-readable": {"post", "", board.FormatFile, `"format_version": \d+`, `"format_version": 99`},
 		"format-rises":    {"post", "", board.FormatFile, `"format_version": \d+`, `"format_version": 1`},
 
+		"item-untried":      fact("import", `"dropped_failures": 1`),
+		"attempts-listed":   {"complete", "", item("done"), `"acop": \{`, `"acop": {"dropped_failures": 1,`},
+		"attempts-appended": {"hold", "", item("done"), `"acop": \{`, `"acop": {"dropped_failures": 1,`},
+		"attempt-by-holder": {"accept", "", item("done"), `"agent": "bob"`, `"agent": "eve"`},
+		"hold-status":       fact("hold", `"hold": {"code": "c", "agent": "ann", "at_utc": "2026-01-01T00:00:00Z"}`),
+		"hold-verb":         {of: "hold", verb: "post"},
+
 		"roster-start": {of: "init", verb: "post"},
 		"roster-verb":  {of: "agents", verb: "post"},
 		"roster-keys":  {"agents", "", board.RosterFile, `"ann"`, `"eve"`},
@@ -222,9 +230,12 @@ func TestInvariantsFire(t *testing.T) {
 	t.Parallel()
 	s, ctx := newScene(t), t.Context()
 	must(s.Renew(ctx, verbs.RenewRequest{TTLSeconds: 60}))
+	reviewed := &lease.Attempt{Stage: lease.StageReview, Outcome: lease.OutcomeDone}
 	must(s.Heartbeat(ctx, verbs.HeartbeatRequest{}))
 	must(s.As(verbs.Caller{Agent: "bob"}).Review(ctx, verbs.ReviewRequest{ID: "done"}))
-	must(s.As(verbs.Caller{Agent: "bob"}).Accept(ctx, verbs.AcceptRequest{ID: "done"}))
+	must(s.As(verbs.Caller{Agent: "bob"}).Accept(ctx, verbs.AcceptRequest{ID: "done", Attempt: reviewed}))
+	held := engine.ItemHold{ID: "done", Code: "red_branch", Reason: "main is red"}
+	must(engine.Hold.Call(ctx, (*engine.Board)(s.Board), engine.HoldRequest{Items: []engine.ItemHold{held}}))
 	must(s.Revoke(ctx, verbs.RevokeRequest{Ref: "held"}))
 	must(s.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
 	must(s.Unblock(ctx, verbs.UnblockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))

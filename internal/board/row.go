@@ -29,6 +29,9 @@ type Row struct {
 // The first bytes of a rank are priority and actionability; age follows.
 const meritBytes = 9
 
+// HoldCode is among the blocker codes of the row of an item that has a hold.
+const HoldCode = "x.acop.hold"
+
 // RowOf returns an item's row.
 func RowOf(item *lease.Item) *Row {
 	w := &item.WorkItem
@@ -47,6 +50,9 @@ func RowOf(item *lease.Item) *Row {
 	}
 	for _, blocker := range item.Blockers {
 		row.BlockerCodes = append(row.BlockerCodes, blocker.Code)
+	}
+	if item.Hold != nil {
+		row.BlockerCodes = append(row.BlockerCodes, HoldCode)
 	}
 	rank := []byte{byte(slices.Index(lease.Priorities(), w.Priority))}
 	rank = binary.BigEndian.AppendUint64(rank, ^math.Float64bits(math.Abs(w.Actionability)))

@@ -14,6 +14,10 @@ func (w Workspace) checkReworked(ctx context.Context, held *engine.HeldResult, c
 	if !w.Unattended || !change.HasCode() || !held.Earlier.HasCode() {
 		return nil
 	}
+	// The check may have failed for a cause outside the code, and landing runs it again.
+	if held.EarlierCause == lease.CauseCheck {
+		return nil
+	}
 	merger := w.Repo.Merger()
 	defer merger.Close()
 	same, err := isSameChange(ctx, w.Repo, merger, held.Earlier, change.Base, change.Commit)

@@ -21,6 +21,7 @@ import (
 	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/git"
+	"acop/internal/set"
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/lease"
@@ -86,6 +87,9 @@ type pass struct {
 	// checked and messages save asking twice.
 	checked  map[string]*checkResult
 	messages map[string]string
+	// checkFailures are the failed proofs that a check gave, and not the gate or the contents.
+	checkFailures set.Set[string]
+	obstacles     obstacles
 }
 
 // newPass needs a board that is reached through git. The caller closes the merger.
@@ -95,7 +99,7 @@ func (l Lander) newPass(req Request) *pass {
 	}
 	p := &pass{
 		Lander: l, Request: req, board: engine.Direct(l.Board), result: NewResult(),
-		checked: map[string]*checkResult{}, messages: map[string]string{},
+		checked: map[string]*checkResult{}, messages: map[string]string{}, checkFailures: set.Set[string]{},
 	}
 	p.repo = p.board.Repo()
 	p.merger = p.repo.Merger()
@@ -126,6 +130,7 @@ func (l Lander) Pass(ctx context.Context, req Request) (*Result, error) {
 
 	err := p.landAll(ctx)
 	p.result.failed = err != nil
+	p.recordHolds(ctx)
 	if err == nil {
 		p.result.warn(p.elsewhere(ctx, slices.Concat(p.IDs, p.Only))...)
 	}
@@ -151,6 +156,7 @@ func (p *pass) landAll(ctx context.Context) error {
 
 // landNext lands one batch, and reports whether there may be more to do.
 func (p *pass) landNext(ctx context.Context, first bool) (more bool, err error) {
+	p.obstacles = obstacles{ofBranch: map[string]engine.ItemHold{}, inconclusive: map[string]bool{}}
 	// The board is read first: an item that lands in between is then found on the branch.
 	work, err := p.readAccepted(ctx, first)
 	if err != nil {
@@ -174,6 +180,9 @@ func (p *pass) landNext(ctx context.Context, first bool) (more bool, err error) 
 		before := p.result.settled()
 		err := p.landBatch(ctx, branches, name, byTarget[name], work)
 		settled := p.result.settled() - before
+		if err != nil {
+			p.noteBranchFailure(name, byTarget[name], err)
+		}
 		switch {
 		case errors.Is(err, errOvertaken) || errors.Is(err, errTrySmaller):
 			return false, err
@@ -183,6 +192,7 @@ func (p *pass) landNext(ctx context.Context, first bool) (more bool, err error) 
 			firstFailure = err // One red or protected branch does not hold up the others.
 		}
 	}
+	p.obstacles.examined = work.asked
 	return false, firstFailure
 }
 

@@ -26,6 +26,8 @@ type step struct {
 	// fault is why the unit is to be returned. held says that something which it needs did not land.
 	fault string
 	held  bool
+	// conflicts says that the fault is a merge conflict.
+	conflicts bool
 }
 
 // next returns the step in which a unit adds nothing.
@@ -100,6 +102,7 @@ func (p *pass) apply(ctx context.Context, t *target, s *step) error {
 	case len(merged.Conflicts) > 0:
 		paths := text.Shorten(strings.Join(merged.Conflicts, ", "), 2000)
 		s.fault = fmt.Sprintf("it conflicts with %s in: %s", t.name, paths)
+		s.conflicts = true
 		return nil
 	case merged.Tree == s.tree:
 		s.landedIn = s.head

@@ -23,7 +23,11 @@ func (p *pass) prove(ctx context.Context, t *target, s *step, again bool) (strin
 	if failure != "" || err != nil {
 		return failure, err
 	}
-	return p.proveChecks(ctx, s, suitesFor(t.settings, s.settings, p.Unpushed, required), again)
+	failure, err = p.proveChecks(ctx, s, suitesFor(t.settings, s.settings, p.Unpushed, required), again)
+	if failure != "" {
+		p.checkFailures.Add(failure)
+	}
+	return failure, err
 }
 
 // proveContents shows that the last tree has the change of every unit that lands. Each had it at its own step, by a

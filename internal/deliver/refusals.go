@@ -53,7 +53,7 @@ func (r *refusals) add(units []*unit, cause error) {
 func (r *refusals) hold(units []*unit) {
 	for _, u := range units {
 		if words, refused := r.alone[u.id]; refused && u.hasCodeToLand() {
-			u.waits = "its push is refused: " + text.Block(words)
+			u.waits = refusedPrefix + text.Block(words)
 			u.stuck = true
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/text"
+	"acop/lease"
 )
 
 // submit hands what lands to the destination.
@@ -81,6 +82,13 @@ func (p *pass) sendBack(ctx context.Context, steps []*step) error {
 		}
 		returned := Setback{ID: s.unit.id, Reason: text.Block(strings.ToValidUTF8(s.fault, "?"))}
 		req := engine.RejectRequest{ID: returned.ID, Reason: "it could not land: " + returned.Reason}
+		req.Attempt = &lease.Attempt{Stage: lease.StageLand, Outcome: lease.OutcomeFailed}
+		switch {
+		case s.conflicts:
+			req.Attempt.Cause = lease.CauseConflict
+		case p.checkFailures[s.fault]:
+			req.Attempt.Cause = lease.CauseCheck
+		}
 		result, err := engine.Reject.Call(ctx, p.board, req)
 		if service.IsNotActionable(err) {
 			withdrawn, readErr := p.anyWithdrawn(ctx, []string{returned.ID})

@@ -20,6 +20,7 @@ type NeedKind string
 const (
 	NeedAnswer   NeedKind = "question"
 	NeedDecision NeedKind = "set_aside"
+	NeedLanding  NeedKind = "cannot_land"
 	NeedReview   NeedKind = "review"
 )
 
@@ -59,6 +60,12 @@ func (v *View) needOf(item *lease.Item) Need {
 	need := func(kind NeedKind, reason, command string) Need {
 		return Need{kind, item.ID(), item.WorkItem.Title, reason, "acop " + fmt.Sprintf(command, text.ShellWord(item.ID()))}
 	}
+	if item.Hold != nil && item.Status() == lease.Accepted {
+		return need(NeedLanding, item.Hold.Reason, "land %s")
+	}
+	if item.Hold != nil {
+		return need(NeedDecision, item.Hold.Reason, "show %s")
+	}
 	if item.Status() == lease.Completed {
 		switch {
 		case item.Review.Live(v.Now):
@@ -97,12 +104,22 @@ func (v *View) needs(limit int) (all []Need, more bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
+	var held []string
+	err = v.scan(lease.Accepted, func(row *board.Row) bool {
+		if slices.Contains(row.BlockerCodes, board.HoldCode) {
+			held = append(held, row.ID)
+		}
+		return true
+	})
+	if err != nil {
+		return nil, false, err
+	}
 	found := map[NeedKind][]Need{}
 	for _, group := range []struct {
 		ids     []string
 		fills   NeedKind
 		atLeast int
-	}{{asked, NeedAnswer, 0}, {stopped, NeedDecision, 0}, {completed, NeedReview, reviewsSearched}} {
+	}{{asked, NeedAnswer, 0}, {stopped, NeedDecision, 0}, {held, NeedLanding, 0}, {completed, NeedReview, reviewsSearched}} {
 		for i, id := range group.ids {
 			if limit > 0 && i >= group.atLeast && len(found[group.fills]) > limit {
 				break
@@ -116,7 +133,7 @@ func (v *View) needs(limit int) (all []Need, more bool, err error) {
 			}
 		}
 	}
-	for _, kind := range []NeedKind{NeedAnswer, NeedDecision, NeedReview} {
+	for _, kind := range []NeedKind{NeedAnswer, NeedDecision, NeedLanding, NeedReview} {
 		kept, omitted := firstOf(found[kind], limit)
 		all, more = append(all, kept...), more || omitted > 0
 	}

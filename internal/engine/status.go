@@ -29,7 +29,8 @@ type StatusResult struct {
 	Review    []Card               `json:"awaiting_review"`
 	Attention []Card               `json:"requires_attention"`
 	Blocked   []Card               `json:"blocked"`
-	// NeedsPerson lists questions, then work that is set aside, then reviews that nobody holds. The limit applies to each kind.
+	// NeedsPerson lists questions, work that is set aside, work that cannot land, and reviews that nobody holds.
+	// The limit applies to each kind.
 	NeedsPerson []Need  `json:"needs_person"`
 	MoreNeeds   bool    `json:"needs_person_more"`
 	Since       *Period `json:"since,omitempty"`

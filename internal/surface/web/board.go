@@ -19,10 +19,10 @@ const (
 type boardContent struct {
 	*engine.StatusResult
 	outcomes
-	Questions, SetAside, Reviews []engine.Need
-	Approvals                    []approval
-	Tallies                      []tally
-	Flows                        []flowSummary
+	Questions, SetAside, CannotLand, Reviews []engine.Need
+	Approvals                                []approval
+	Tallies                                  []tally
+	Flows                                    []flowSummary
 	// Requests counts, for a lead, the agents that wait for access.
 	Requests int
 }
@@ -95,6 +95,8 @@ func (s *Site) showBoard(v *visit) error {
 		switch need.Kind {
 		case engine.NeedAnswer:
 			content.Questions = append(content.Questions, need)
+		case engine.NeedLanding:
+			content.CannotLand = append(content.CannotLand, need)
 		case engine.NeedReview:
 			content.Reviews = append(content.Reviews, need)
 		default:

@@ -1,0 +1,87 @@
+package deliver
+
+import (
+	"context"
+	"errors"
+
+	"acop/internal/engine"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// The codes of the holds that a pass puts on accepted items.
+const (
+	holdRefused   = "push_refused"
+	holdRedBranch = "red_branch"
+	holdStuck     = "cannot_land"
+)
+
+// refusedPrefix comes before the host's own words.
+const refusedPrefix = "its push is refused: "
+
+// obstacles is what the last look at the accepted items found in their way.
+type obstacles struct {
+	// examined are the items, as the board had them. It is nil until the look has come to a conclusion.
+	examined []*lease.Item
+	// ofBranch has the items whose whole branch takes nothing.
+	ofBranch map[string]engine.ItemHold
+	// inconclusive has the items whose branch failed for another reason, such as an outage.
+	inconclusive map[string]bool
+}
+
+// noteBranchFailure records why nothing could land on a branch.
+func (p *pass) noteBranchFailure(name string, items []*lease.Item, failure error) {
+	var hold engine.ItemHold
+	refused := p.refusals[name]
+	switch {
+	case errors.Is(failure, ErrRedBranch):
+		hold.Code = holdRedBranch
+		hold.Reason = name + " fails its checks with nothing merged"
+	case refused != nil && refused.first != nil && errors.Is(failure, refused.first):
+		hold.Code = holdRefused
+		hold.Reason = refusedPrefix + text.Block(lease.AsError(failure).Message)
+	}
+	for _, item := range items {
+		hold.ID = item.ID()
+		p.obstacles.ofBranch[item.ID()] = hold
+		p.obstacles.inconclusive[item.ID()] = hold.Code == ""
+	}
+}
+
+// holdFor returns the hold that an item should have after this pass.
+func (p *pass) holdFor(id string) engine.ItemHold {
+	for _, waiting := range p.result.Waiting {
+		if waiting.ID != id || !waiting.Stuck {
+			continue
+		}
+		hold := engine.ItemHold{ID: id, Code: holdStuck, Reason: waiting.Reason}
+		for _, refused := range p.refusals {
+			if _, alone := refused.alone[id]; alone {
+				hold.Code = holdRefused
+			}
+		}
+		return hold
+	}
+	hold := p.obstacles.ofBranch[id]
+	hold.ID = id
+	return hold
+}
+
+// recordHolds puts on the board why items cannot land, so that status agrees with the lander. It writes only a change.
+func (p *pass) recordHolds(ctx context.Context) {
+	var changes []engine.ItemHold
+	for _, item := range p.obstacles.examined {
+		wanted := p.holdFor(item.ID())
+		// A host may word each refusal differently, and a write would wake the next pass.
+		stillRefused := wanted.Code == holdRefused && item.Hold != nil && item.Hold.Code == holdRefused
+		if wanted.Changes(item.Hold) && !stillRefused && !p.obstacles.inconclusive[item.ID()] {
+			changes = append(changes, wanted)
+		}
+	}
+	if len(changes) == 0 || ctx.Err() != nil {
+		return
+	}
+	if _, err := engine.Hold.Call(ctx, p.board, engine.HoldRequest{Items: changes}); err != nil {
+		p.result.warn("the board does not say why work cannot land: " + err.Error())
+	}
+}

@@ -1,0 +1,67 @@
+package deliver_test
+
+import (
+	"testing"
+
+	"acop/internal/checkout"
+	"acop/internal/deliver"
+	"acop/internal/engine"
+	"acop/lease"
+)
+
+func (w world) shown(id string) *engine.ShowResult {
+	w.Helper()
+	shown, err := engine.Show.Call(w.Context(), w.lander, engine.ItemRequest{ID: id})
+	w.ok(shown, err)
+	return shown
+}
+
+func TestARefusalIsOnTheBoardUntilTheItemLands(t *testing.T) {
+	w := newWorld(t, noBadFile, true)
+	w.simple("a")
+	w.hook(w.owner, "update", `[ "$1" != refs/heads/main ] || { echo "no push to protected branch, $$"; exit 1; }`)
+	w.refused(deliver.Request{}, "protected branch")
+	w.has(w.shown("a").Hold.Reason, "protected branch")
+	status, err := engine.Status.Call(w.Context(), w.lander, engine.StatusRequest{Limit: 5})
+	w.ok(status, err)
+	w.is(len(status.NeedsPerson), 1)
+	w.is(status.NeedsPerson[0].Kind, engine.NeedLanding)
+
+	tip := w.atOwner("rev-parse", "refs/acop/state")
+	w.refused(deliver.Request{}, "protected branch")
+	w.is(w.atOwner("rev-parse", "refs/acop/state"), tip)
+
+	w.hook(w.owner, "update", "exit 0")
+	w.lands(deliver.Request{}, nil, "a / /")
+	w.is(w.shown("a").Hold == nil, true)
+}
+
+func TestARedBranchIsOnTheBoard(t *testing.T) {
+	w := newWorld(t, noBadFile, false)
+	w.simple("a")
+	w.commit("bad", "by hand")
+	w.refused(deliver.Request{}, "fails its checks")
+	w.is(w.shown("a").Hold.Code, "red_branch")
+}
+
+func TestOnlyWorkThatACheckReturnedMayComeBackUnchanged(t *testing.T) {
+	w := newWorld(t, "checks: {tests: '! test -e left || ! test -e right'}\n", false)
+	w.accepted("first", "main", "", "left")
+	w.accepted("clash", "main", "", "left")
+	w.accepted("fails", "main", "", "right")
+	w.lands(deliver.Request{}, nil, "first / clash fails /")
+	for id, cause := range map[string]string{"clash": lease.CauseConflict, "fails": lease.CauseCheck} {
+		w.is(w.shown(id).Attempts[0].Cause, cause)
+		w.ok(engine.Claim.Call(w.Context(), w.worker, engine.ClaimRequest{ID: id + "-r2"}))
+		w.git("checkout", "-q", id)
+		workspace := checkout.Workspace{
+			Board: w.worker, Keeper: w.worker, Repo: w.worker.Repo(), Unattended: true, Progress: func(string) {},
+		}
+		_, err := workspace.Complete(w.Context(), engine.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: id + "-r2"}})
+		if cause == lease.CauseCheck {
+			w.ok(nil, err)
+		} else {
+			w.has(lease.AsError(err).Message, "still exactly")
+		}
+	}
+}
