@@ -1,9 +1,9 @@
 package render
 
 import (
+	"acop/internal/admin"
 	"acop/internal/text"
 	"acop/internal/ui"
-	"acop/verbs"
 )
 
 // Serving says where a server listens.
@@ -31,12 +31,12 @@ func (p *Printer) LoggedIn(agent, url, file string) error {
 	return p.print(pg)
 }
 
-func (pg page) tokenCreated(r *verbs.TokenResult) {
+func (pg page) tokenCreated(r *admin.TokenResult) {
 	pg.Done(ui.Plain("Created token "+r.ID+" for "), ui.Strong(r.Agent), ui.Plain(" as "), ui.Commas(r.Roles),
 		ui.Plain(". It is shown only now."))
 }
 
-func (pg page) tokens(r *verbs.TokensResult) {
+func (pg page) tokens(r *admin.TokensResult) {
 	if len(r.Tokens) == 0 && pg.Terminal() {
 		pg.Say(ui.Plain("There are no tokens."))
 		pg.Suggest("Make one", ui.Command("token", "create", "NAME", "--role", "lead"))

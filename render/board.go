@@ -3,11 +3,12 @@ package render
 import (
 	"strconv"
 
+	"acop/internal/admin"
 	"acop/internal/ui"
 	"acop/verbs"
 )
 
-func (pg page) initialized(r *verbs.InitResult) {
+func (pg page) initialized(r *admin.InitResult) {
 	action := "Created the board"
 	switch r.Outcome {
 	case "adopted":

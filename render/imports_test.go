@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"acop/verbs"
+	"acop/internal/engine"
 )
 
 func TestRenderImportsNoFeature(t *testing.T) {
@@ -32,15 +32,15 @@ func TestEveryResultOfABoardHasAView(t *testing.T) {
 	// No command prints these as text.
 	forPrograms := []string{"Export", "Held", "Holdings", "Trace"}
 	seen := 0
-	for method := range reflect.TypeFor[*verbs.Board]().Methods() {
+	for method := range reflect.TypeFor[*engine.Board]().Methods() {
 		for out := range method.Type.Outs() {
-			if out.Kind() != reflect.Pointer || !out.Implements(reflect.TypeFor[verbs.Result]()) ||
+			if out.Kind() != reflect.Pointer || !out.Implements(reflect.TypeFor[engine.Result]()) ||
 				slices.Contains(forPrograms, method.Name) {
 				continue
 			}
 			seen++
 			if err := New(io.Discard, nil).Result(method.Name,
-				reflect.New(out.Elem()).Interface().(verbs.Result)); err != nil {
+				reflect.New(out.Elem()).Interface().(engine.Result)); err != nil {
 				t.Errorf("%s: %v", method.Name, err)
 			}
 		}

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 
+	"acop/internal/engine"
 	"acop/internal/ui"
 	"acop/lease"
 	"acop/verbs"
@@ -44,7 +45,7 @@ func (pg page) list(r *verbs.ListResult) {
 	}
 }
 
-func progress(p *verbs.Progress) (phrase ui.Phrase) {
+func progress(p *engine.Progress) (phrase ui.Phrase) {
 	switch {
 	case p == nil:
 		return phrase

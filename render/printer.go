@@ -13,6 +13,8 @@ import (
 
 	"github.com/charmbracelet/x/term"
 
+	"acop/internal/admin"
+	"acop/internal/engine"
 	"acop/internal/ui"
 	"acop/verbs"
 )
@@ -50,7 +52,7 @@ func (p *Printer) Terminal() bool { return p.newPage().Terminal() }
 
 // Result prints the result of the named command, such as "renew".
 // Results from outside the core carry their own text, and need no case here.
-func (p *Printer) Result(verb string, result verbs.Result) error {
+func (p *Printer) Result(verb string, result engine.Result) error {
 	pg := p.newPage()
 	switch r := result.(type) {
 	case *verbs.StatusResult:
@@ -65,7 +67,7 @@ func (p *Printer) Result(verb string, result verbs.Result) error {
 		pg.log(r)
 	case *verbs.GraphResult:
 		pg.graph(r)
-	case *verbs.InitResult:
+	case *admin.InitResult:
 		pg.initialized(r)
 	case *verbs.ConfigResult:
 		pg.config(r)
@@ -85,15 +87,15 @@ func (p *Printer) Result(verb string, result verbs.Result) error {
 		pg.reviewLease(r)
 	case *verbs.SupersedeResult:
 		pg.superseded(verb, r)
-	case *verbs.DoctorResult:
+	case *admin.DoctorResult:
 		pg.diagnosed(r)
-	case *verbs.VerifyResult:
+	case *admin.VerifyResult:
 		pg.verified(r)
-	case *verbs.RecoverResult:
+	case *admin.RecoverResult:
 		pg.recovered(r)
-	case *verbs.TokenResult:
+	case *admin.TokenResult:
 		pg.tokenCreated(r)
-	case *verbs.TokensResult:
+	case *admin.TokensResult:
 		pg.tokens(r)
 	case ui.View:
 		r.Render(pg.Page)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 
+	"acop/internal/engine"
 	"acop/internal/ui"
 	"acop/lease"
 	"acop/verbs"
@@ -60,7 +61,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		failure := lease.Errorf(lease.CodeUsage, "%s", hostile).Hint("%s", hostile)
 		failure.Details.Reasons = []lease.Reason{{Message: hostile, Hint: hostile}}
 		p.Error(failure)
-		p.Warnings(&verbs.Reply{Warnings: []string{hostile}})
+		p.Warnings(&engine.Reply{Warnings: []string{hostile}})
 		for _, raw := range []string{"\x1b", "\a", "\r", "\u009b", "\u202e", "\xff", "\nhint: forged"} {
 			if strings.Contains(out.String(), raw) {
 				t.Errorf("%q reached a stream %d wide", raw, width)

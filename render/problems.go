@@ -3,9 +3,9 @@ package render
 import (
 	"strings"
 
+	"acop/internal/engine"
 	"acop/internal/ui"
 	"acop/lease"
-	"acop/verbs"
 )
 
 // Error prints a failure: its message and code, each reason, and what to try next.
@@ -30,7 +30,7 @@ func (p *Printer) Error(failure *lease.Error) {
 }
 
 // Warnings prints a reply's warnings, and says so if the reply is stale.
-func (p *Printer) Warnings(reply *verbs.Reply) {
+func (p *Printer) Warnings(reply *engine.Reply) {
 	pg := p.newPage()
 	lead := ui.Toned(ui.ToneWarning, "warning: ")
 	for _, warning := range reply.Warnings {

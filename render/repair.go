@@ -3,11 +3,12 @@ package render
 import (
 	"fmt"
 
+	"acop/internal/admin"
 	"acop/internal/ui"
 	"acop/verbs"
 )
 
-func (pg page) verified(r *verbs.VerifyResult) {
+func (pg page) verified(r *admin.VerifyResult) {
 	pg.Done(ui.Plain(fmt.Sprintf("The history follows the protocol: %s checked, up to %.12s",
 		ui.Counted(r.Commits, "commit"), r.Tip)))
 	for _, finding := range r.Repaired {
@@ -15,7 +16,7 @@ func (pg page) verified(r *verbs.VerifyResult) {
 	}
 }
 
-func (pg page) recovered(r *verbs.RecoverResult) {
+func (pg page) recovered(r *admin.RecoverResult) {
 	if r.Restored+len(r.Dropped)+len(r.Repaired) == 0 {
 		pg.Done(ui.Plain("Nothing to recover: the owner has all that this clone has seen"))
 	}
@@ -34,7 +35,7 @@ func (pg page) recovered(r *verbs.RecoverResult) {
 	}
 }
 
-func (pg page) diagnosed(r *verbs.DoctorResult) {
+func (pg page) diagnosed(r *admin.DoctorResult) {
 	tones := map[string]ui.Tone{"ok": ui.ToneGood, "warning": ui.ToneWarning, "failed": ui.ToneBad}
 	for _, check := range r.Checks {
 		lead := ui.Concat(ui.Toned(tones[check.Status], check.Status).Padded(9), ui.Strong(check.Name).Padded(10))

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"acop/internal/admin"
+	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -21,7 +23,7 @@ func printerOn(width int) (*Printer, *strings.Builder) {
 	return p, out
 }
 
-func rendered(t *testing.T, width int, verb string, result verbs.Result) string {
+func rendered(t *testing.T, width int, verb string, result engine.Result) string {
 	t.Helper()
 	p, out := printerOn(width)
 	if err := p.Result(verb, result); err != nil {
@@ -48,7 +50,7 @@ func wantParts(t *testing.T, got string, parts ...string) {
 }
 
 // samples returns a result for each command, with id in every name and words in all free text.
-func samples(id, words string) map[string]verbs.Result {
+func samples(id, words string) map[string]engine.Result {
 	item := lease.WorkItem{
 		ID: id, Title: words, Summary: words, Status: lease.Ready, Priority: "high", Kind: "implement",
 		Producer: id, CreatedAt: noon.Add(-time.Hour), Paths: []string{words}, TargetAgent: id,
@@ -79,7 +81,7 @@ func samples(id, words string) map[string]verbs.Result {
 		Details: words,
 	}
 	changed := &verbs.ItemResult{WorkItem: item, Blockers: blockers, Changed: true}
-	return map[string]verbs.Result{
+	return map[string]engine.Result{
 		"status": &verbs.StatusResult{
 			Owner: words, Agent: id, Held: cards, Ready: cards, Review: cards, Attention: cards, Blocked: cards,
 			NeedsPerson: []verbs.Need{
@@ -109,7 +111,7 @@ func samples(id, words string) map[string]verbs.Result {
 			{ID: id, Title: words, Status: lease.Ready},
 			{ID: "next", Title: words, Status: lease.Blocked, After: []string{id}},
 		}},
-		"init": &verbs.InitResult{
+		"init": &admin.InitResult{
 			Outcome: "created", Remote: id, URL: words, Ref: "refs/acop/state", Agent: id, SettingsFile: ".acop.yaml",
 		},
 		"config": &verbs.ConfigResult{Policy: lease.DefaultPolicy()},

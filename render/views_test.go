@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/lease"
 	"acop/verbs"
@@ -71,8 +72,8 @@ func TestErrorsAndWarnings(t *testing.T) {
 	}
 	age := int64(300)
 	p, out := printerOn(pipe)
-	p.Warnings(&verbs.Reply{})
-	p.Warnings(&verbs.Reply{Warnings: []string{"origin is out of reach"}, Stale: true, StaleAgeSeconds: &age})
+	p.Warnings(&engine.Reply{})
+	p.Warnings(&engine.Reply{Warnings: []string{"origin is out of reach"}, Stale: true, StaleAgeSeconds: &age})
 	p.Error(failure)
 	wantText(t, out.String(), `
 warning: origin is out of reach

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"acop/fixtures"
+	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -16,7 +17,7 @@ func TestAHeldItemConflictsEvenForItsHolder(t *testing.T) {
 	claim := w.claim(w.ada, "a").ok(t).Claim
 	w.clock.Advance(15 * time.Second)
 	w.wantCommits(0, func() {
-		for _, agent := range []*verbs.Board{w.bob, w.ada} {
+		for _, agent := range []*engine.Board{w.bob, w.ada} {
 			err := w.claim(agent, "a").refused(t, lease.CodeClaimConflict)
 			equal(t, "details", []string{err.Details.WorkItemID, err.Details.CurrentClaimID, err.Details.Holder}, []string{"a", claim.ID, "ada"})
 			equal(t, "retry after", err.RetryAfterSeconds, 45)
@@ -51,7 +52,7 @@ func TestExpiryNeedsNoWriteAndTheNextWriteRecordsIt(t *testing.T) {
 		w.wantStatus("a", lease.Claimed)
 		w.clock.Advance(time.Millisecond)
 		w.wantStatus("a", lease.Ready)
-		equal(t, "ready items", try(w.bob.List(t.Context(), verbs.ListRequest{Statuses: []lease.Status{lease.Ready}})).ok(t).Total, 1)
+		equal(t, "ready items", try(verbs.List.Call(t.Context(), w.bob, engine.ListRequest{Statuses: []lease.Status{lease.Ready}})).ok(t).Total, 1)
 		w.renew(w.ada, first.Claim.ID).refused(t, lease.CodeLeaseExpired)
 		w.release(w.ada, first.Claim.ID).refused(t, lease.CodeLeaseExpired)
 	})
@@ -71,13 +72,13 @@ func TestOnlyRenewMovesTheExpiry(t *testing.T) {
 	w.create("a").ok(t)
 	claim := w.claim(w.ada, "a").ok(t).Claim
 	w.clock.Advance(40 * time.Second)
-	beat := try(w.ada.Heartbeat(t.Context(), verbs.HeartbeatRequest{Summary: "halfway"})).ok(t)
+	beat := try(verbs.Heartbeat.Call(t.Context(), w.ada, verbs.HeartbeatRequest{Summary: "halfway"})).ok(t)
 	equal(t, "claim after a heartbeat", beat.Claim, claim)
 	equal(t, "status after a heartbeat", beat.Status, lease.InProgress)
 	renewed := w.renew(w.ada, "").ok(t)
 	equal(t, "expiry after renew", renewed.Claim.ExpiresAt, w.clock.Now().Add(time.Minute))
 	equal(t, "fencing token", renewed.FencingToken, 1)
-	try(w.ada.Renew(t.Context(), verbs.RenewRequest{TTLSeconds: 24*3600 + 1})).refused(t, lease.CodeSchemaViolation)
+	try(verbs.Renew.Call(t.Context(), w.ada, verbs.RenewRequest{TTLSeconds: 24*3600 + 1})).refused(t, lease.CodeSchemaViolation)
 }
 
 func TestAnEndedClaimSaysHowItEnded(t *testing.T) {
@@ -86,7 +87,7 @@ func TestAnEndedClaimSaysHowItEnded(t *testing.T) {
 	released := w.claim(w.ada, "a").ok(t).Claim.ID
 	w.release(w.ada, released).ok(t)
 	revoked := w.claim(w.bob, "a").ok(t).Claim.ID
-	try(w.lead.Revoke(t.Context(), verbs.RevokeRequest{Ref: "a", Reason: "stuck"})).ok(t)
+	try(verbs.Revoke.Call(t.Context(), w.lead, verbs.RevokeRequest{Ref: "a", Reason: "stuck"})).ok(t)
 	w.wantCommits(0, func() {
 		equal(t, "a second release", w.release(w.ada, released).ok(t).Claim.Status, lease.ClaimReleased)
 		w.renew(w.ada, released).refused(t, lease.CodeClaimReleased)
@@ -102,7 +103,7 @@ func TestAProcessNeverPicksUpItsSuccessorsLease(t *testing.T) {
 	old := w.claim(w.ada, "a").ok(t).Claim.ID
 	w.clock.Advance(time.Minute)
 	w.claim(w.ada, "a").ok(t)
-	try(w.ada.Complete(t.Context(), verbs.CompleteRequest{ClaimRef: verbs.ClaimRef{Ref: "a", Inherited: old}})).refused(t, lease.CodeLeaseExpired)
+	try(verbs.Complete.Call(t.Context(), w.ada, verbs.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: "a", Inherited: old}})).refused(t, lease.CodeLeaseExpired)
 }
 
 func TestOverlapConflictsAcrossItemsWhateverTheScope(t *testing.T) {
@@ -111,7 +112,7 @@ func TestOverlapConflictsAcrossItemsWhateverTheScope(t *testing.T) {
 		draft("path", paths("docs", "src/**/*.go")), draft("symbol", symbols("Ledger.Post")), draft("apart", paths("src/payroll")))
 	held := w.claim(w.ada, "held").ok(t).Claim
 	for id, overlap := range map[string]string{"path": "src/**/*.go", "symbol": "Ledger.Post"} {
-		err := try(w.bob.Claim(t.Context(), verbs.ClaimRequest{ID: id, Scope: "none"})).refused(t, lease.CodeClaimConflict)
+		err := try(verbs.Claim.Call(t.Context(), w.bob, verbs.ClaimRequest{ID: id, Scope: "none"})).refused(t, lease.CodeClaimConflict)
 		equal(t, "details", []string{err.Details.WorkItemID, err.Details.HeldItemID, err.Details.CurrentClaimID, err.Details.Overlap},
 			[]string{id, "held", held.ID, overlap})
 	}

@@ -31,9 +31,9 @@ func TestTermsAreFixedWhileClaimed(t *testing.T) {
 	w.create("a", paths("docs")).refused(t, lease.CodeNotActionable)
 	w.create("a", requires("lint")).refused(t, lease.CodeNotActionable)
 	dropTest := verbs.EditRequest{ID: "a", Requirements: verbs.ListEdit{Drop: []string{"test"}}}
-	try(w.ada.Edit(t.Context(), dropTest)).refused(t, lease.CodeNotActionable)
+	try(verbs.Edit.Call(t.Context(), w.ada, dropTest)).refused(t, lease.CodeNotActionable)
 	w.release(w.ada, "a").ok(t)
-	try(w.lead.Edit(t.Context(), dropTest)).ok(t)
+	try(verbs.Edit.Call(t.Context(), w.lead, dropTest)).ok(t)
 	equal(t, "paths", w.create("a", paths("docs")).ok(t).WorkItem.Paths, []string{"docs"})
 }
 
@@ -53,7 +53,7 @@ func TestIDsAreOpaque(t *testing.T) {
 func TestImportIsOneCommitOrNothing(t *testing.T) {
 	w := newLocalWorld(t)
 	load := func(drafts ...lease.Draft) outcome[*verbs.ImportResult] {
-		return try(w.lead.Import(t.Context(), verbs.ImportRequest{Drafts: drafts}))
+		return try(verbs.Import.Call(t.Context(), w.lead, verbs.ImportRequest{Drafts: drafts}))
 	}
 	bad := draft("c", paths("../outside"))
 	bad.File, bad.Line = "plan.yaml", 7
@@ -73,8 +73,8 @@ func TestExportReadsBackIntoTheSameBoardAndAnother(t *testing.T) {
 	w.plan(draft("done"), draft("a", paths("src"), requires("test")), draft("b", after("a")))
 	w.finish("done")
 	w.accept(w.lead, "done").ok(t)
-	try(w.ada.Post(t.Context(), lease.Entry{WorkItemID: "a", Summary: "seen"})).ok(t)
-	exported := try(w.lead.Export(t.Context(), verbs.ExportRequest{})).ok(t).Documents
+	try(verbs.Post.Call(t.Context(), w.ada, lease.Entry{WorkItemID: "a", Summary: "seen"})).ok(t)
+	exported := try(verbs.Export.Call(t.Context(), w.lead, verbs.ExportRequest{})).ok(t).Documents
 	var drafts []lease.Draft
 	for _, document := range exported {
 		drafts = append(drafts, lease.Draft{Document: document, HasScore: true})
@@ -83,7 +83,7 @@ func TestExportReadsBackIntoTheSameBoardAndAnother(t *testing.T) {
 	t.Run("another", func(t *testing.T) {
 		other := newLocalWorld(t)
 		other.plan(drafts...)
-		equal(t, "documents", try(other.lead.Export(t.Context(), verbs.ExportRequest{})).ok(t).Documents, exported)
+		equal(t, "documents", try(verbs.Export.Call(t.Context(), other.lead, verbs.ExportRequest{})).ok(t).Documents, exported)
 		equal(t, "marked as imported", other.show("done").Imported, true)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"acop/fixtures"
+	"acop/internal/engine"
 	"acop/internal/extension/compliance"
 	"acop/internal/extension/flow"
 	"acop/internal/strict"
@@ -26,8 +27,8 @@ func (w *world) loadExample() {
 	}
 	release := try(strict.Document[flow.Document]("release", open("release.yaml"))).ok(w.t)
 	controls := try(strict.Document[compliance.Document]("controls", open("controls.yaml"))).ok(w.t)
-	try(w.lead.LoadCompliance(w.t.Context(), verbs.LoadComplianceRequest{ComplianceContent: controls.Content})).ok(w.t)
-	try(w.lead.LoadFlow(w.t.Context(), release.Definition)).ok(w.t)
+	try(compliance.LoadCompliance.Call(w.t.Context(), w.lead, compliance.LoadComplianceRequest{ComplianceContent: controls.Content})).ok(w.t)
+	try(flow.LoadFlow.Call(w.t.Context(), w.lead, release.Definition)).ok(w.t)
 }
 
 func inLane(lane string) option { return func(d *lease.Draft) { d.Lane = lane } }
@@ -58,7 +59,7 @@ func TestRandomVerbsKeepLanesAndItemsInStep(t *testing.T) {
 			w.create("extra").ok(t)
 			w.finish("extra")
 			w.accept(w.bob, "extra").ok(t)
-			report := try(w.bob.Matrix(t.Context(), verbs.MatrixRequest{})).ok(t)
+			report := try(compliance.Matrix.Call(t.Context(), w.bob, compliance.MatrixRequest{})).ok(t)
 			if err := fixtures.LoadSchemas(t).Compliance(encode(t, report)); err != nil || len(report.Evidence) == 0 {
 				t.Errorf("a report with %d pieces of evidence: %v", len(report.Evidence), err)
 			}
@@ -69,12 +70,12 @@ func TestRandomVerbsKeepLanesAndItemsInStep(t *testing.T) {
 // releaseLastStage rests on an exception, which lapses in the course of the run.
 func (w *world) releaseLastStage() {
 	ctx := w.t.Context()
-	try(w.bob.GrantException(ctx, verbs.ExceptionRequest{ID: "security", RequirementID: "scan", Justification: "Later", TTLSeconds: 30})).ok(w.t)
+	try(compliance.GrantException.Call(ctx, w.bob, compliance.ExceptionRequest{ID: "security", RequirementID: "scan", Justification: "Later", TTLSeconds: 30})).ok(w.t)
 	for _, id := range []string{"server", "client", "security"} {
 		w.finish(id)
 		w.accept(w.bob, id).ok(w.t)
 		if id == "client" {
-			try(w.bob.ApproveFlow(ctx, verbs.ApproveRequest{ID: "integration"})).ok(w.t)
+			try(flow.ApproveFlow.Call(ctx, w.bob, flow.ApproveRequest{ID: "integration"})).ok(w.t)
 		}
 	}
 }
@@ -82,7 +83,7 @@ func (w *world) releaseLastStage() {
 func (w *world) stepInFlow(dice *rand.Rand, lanes []string) (err error) {
 	ctx, lane := w.t.Context(), lanes[dice.IntN(len(lanes))]
 	some := func(statuses ...lease.Status) string {
-		items := try(w.lead.List(ctx, verbs.ListRequest{Statuses: statuses})).ok(w.t).WorkItems
+		items := try(verbs.List.Call(ctx, w.lead, engine.ListRequest{Statuses: statuses})).ok(w.t).WorkItems
 		if len(items) == 0 {
 			return "none"
 		}
@@ -96,36 +97,36 @@ func (w *world) stepInFlow(dice *rand.Rand, lanes []string) (err error) {
 	case roll < 27:
 		err = w.accept(w.bob, some(lease.Completed)).err
 	case roll < 33:
-		_, err = w.bob.ApproveFlow(ctx, verbs.ApproveRequest{ID: []string{"integration", "integration", "audit", lane}[dice.IntN(4)]})
+		_, err = flow.ApproveFlow.Call(ctx, w.bob, flow.ApproveRequest{ID: []string{"integration", "integration", "audit", lane}[dice.IntN(4)]})
 	case roll < 39:
-		_, err = w.bob.GrantException(ctx, verbs.ExceptionRequest{
+		_, err = compliance.GrantException.Call(ctx, w.bob, compliance.ExceptionRequest{
 			ID: some(lease.Completed, lease.Accepted), RequirementID: "scan", Justification: "Later", TTLSeconds: 100,
 		})
 	case roll < 40:
-		_, err = w.bob.RecordEvidence(ctx, verbs.EvidenceRequest{ID: some(), Kind: "security_scan", Summary: "Ran", Failed: dice.IntN(2) == 0})
+		_, err = compliance.RecordEvidence.Call(ctx, w.bob, compliance.EvidenceRequest{ID: some(), Kind: "security_scan", Summary: "Ran", Failed: dice.IntN(2) == 0})
 	case roll < 43:
 		w.clock.Advance(40 * time.Second)
 	case roll < 44:
-		_, err = w.lead.Create(ctx, draft("", inLane(lane)))
+		_, err = verbs.Create.Call(ctx, w.lead, draft("", inLane(lane)))
 	case roll < 45:
-		_, err = w.lead.Edit(ctx, verbs.EditRequest{ID: some(), Lane: &lane})
+		_, err = verbs.Edit.Call(ctx, w.lead, verbs.EditRequest{ID: some(), Lane: &lane})
 	case roll < 46:
-		_, err = w.bob.Reject(ctx, verbs.ItemRequest{ID: some(lease.Completed, lease.Accepted), Reason: "Again"})
+		_, err = verbs.Reject.Call(ctx, w.bob, verbs.RejectRequest{ID: some(lease.Completed, lease.Accepted), Reason: "Again"})
 	case roll < 47:
-		_, err = w.lead.Supersede(ctx, verbs.SupersedeRequest{ItemRequest: named(some())})
+		_, err = verbs.Supersede.Call(ctx, w.lead, verbs.SupersedeRequest{ItemRequest: named(some())})
 	case roll < 48:
-		_, err = w.lead.Cancel(ctx, named(some(lease.Ready)))
+		_, err = verbs.Cancel.Call(ctx, w.lead, named(some(lease.Ready)))
 	default:
-		_, err = w.ada.Post(ctx, lease.Entry{WorkItemID: some(), Summary: "Seen"})
+		_, err = verbs.Post.Call(ctx, w.ada, lease.Entry{WorkItemID: some(), Summary: "Seen"})
 	}
 	return err
 }
 
 // checkLanes reports whether the last stage is released.
 func (w *world) checkLanes() (lastOpen bool) {
-	ready := try(w.lead.List(w.t.Context(), verbs.ListRequest{Statuses: []lease.Status{lease.Ready}})).ok(w.t)
+	ready := try(verbs.List.Call(w.t.Context(), w.lead, engine.ListRequest{Statuses: []lease.Status{lease.Ready}})).ok(w.t)
 	equal(w.t, "count of ready work", ready.Total, len(ready.WorkItems))
-	for _, u := range try(w.lead.Flows(w.t.Context(), verbs.FlowsRequest{})).ok(w.t).Flows[0].Units {
+	for _, u := range try(flow.Flows.Call(w.t.Context(), w.lead, flow.FlowsRequest{})).ok(w.t).Flows[0].Units {
 		lastOpen = lastOpen || (u.ID == "ship" && u.Status != flow.Unreleased)
 		for _, work := range u.Work {
 			listed := slices.ContainsFunc(ready.WorkItems, func(item lease.WorkItem) bool { return item.ID == work.ID })

@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"acop/fixtures"
+	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
 
-func keyed(b *verbs.Board, agent, key string) *verbs.Board {
-	return b.As(verbs.Caller{Agent: agent, IdempotencyKey: key})
+func keyed(b *engine.Board, agent, key string) *engine.Board {
+	return b.As(engine.Caller{Agent: agent, IdempotencyKey: key})
 }
 
 func TestAKeyRepeatsTheClaimFromAnyClone(t *testing.T) {
@@ -40,7 +41,7 @@ func TestAKeyNeverRepeatsALeaseThatIsGone(t *testing.T) {
 func TestAKeyLastsADay(t *testing.T) {
 	w := newLocalWorld(t)
 	create := func(key string) string {
-		return try(keyed(w.lead, "lead", key).Create(t.Context(), draft(""))).ok(t).WorkItem.ID
+		return try(verbs.Create.Call(t.Context(), keyed(w.lead, "lead", key), draft(""))).ok(t).WorkItem.ID
 	}
 	first := create("k")
 	w.clock.Advance(24*time.Hour - time.Second)
@@ -64,7 +65,7 @@ func TestARetryKeyFindsTheWriteThatWasApplied(t *testing.T) {
 	w.plan(draft("a"), draft("b"))
 	before := fixtures.Git(t, w.owner, "rev-parse", boardRef)
 	applied := w.next(w.ada).ok(t)
-	operation := try(w.ada.Log(t.Context(), verbs.LogRequest{Limit: 1})).ok(t).Events[0].OperationID
+	operation := try(verbs.Log.Call(t.Context(), w.ada, verbs.LogRequest{Limit: 1})).ok(t).Events[0].OperationID
 	w.clock.Advance(time.Second)
 	w.create("c").ok(t)
 	w.wantCommits(0, func() {

@@ -19,8 +19,8 @@ func TestImportOfSeveralPartsIsOneCommit(t *testing.T) {
 	}
 	request.Drafts = append(request.Drafts, draft(fmt.Sprint("i", count-1)))
 	w.wantCommits(1, func() {
-		equal(t, "created", try(w.lead.Import(t.Context(), request)).ok(t).Created, count)
-		equal(t, "unchanged", try(w.lead.Import(t.Context(), request)).ok(t).Unchanged, count)
+		equal(t, "created", try(verbs.Import.Call(t.Context(), w.lead, request)).ok(t).Created, count)
+		equal(t, "unchanged", try(verbs.Import.Call(t.Context(), w.lead, request)).ok(t).Unchanged, count)
 	})
 	w.wantStatus("i0", lease.Blocked)
 	w.wantStatus(fmt.Sprint("i", count-1), lease.Ready)

@@ -29,8 +29,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 				contains(t, w.create(id, list).refused(t, lease.CodeLimit).Message, "the limit is 10000")
 			}
 		}
-		try(w.lead.Edit(t.Context(), verbs.EditRequest{ID: "b", After: verbs.ListEdit{Add: long}})).refused(t, lease.CodeLimit)
-		try(w.ada.Post(t.Context(), lease.Entry{WorkItemID: "a", ArtifactIDs: long})).refused(t, lease.CodeLimit)
+		try(verbs.Edit.Call(t.Context(), w.lead, verbs.EditRequest{ID: "b", After: verbs.ListEdit{Add: long}})).refused(t, lease.CodeLimit)
+		try(verbs.Post.Call(t.Context(), w.ada, lease.Entry{WorkItemID: "a", ArtifactIDs: long})).refused(t, lease.CodeLimit)
 		w.complete(w.ada, "a", long...).refused(t, lease.CodeLimit)
 	})
 }

@@ -3,6 +3,7 @@ package verbs_test
 import (
 	"testing"
 
+	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -16,23 +17,23 @@ func TestListAnswersTheFiveQueries(t *testing.T) {
 		draft("waiting", after("stuck")), draft("held"), draft("gone"),
 	)
 	w.claim(w.bob, "held").ok(t)
-	try(w.lead.Cancel(t.Context(), named("gone"))).ok(t)
+	try(verbs.Cancel.Call(t.Context(), w.lead, named("gone"))).ok(t)
 	ready, blocked := []lease.Status{lease.Ready}, []lease.Status{lease.Blocked}
 	for _, test := range []struct {
-		request verbs.ListRequest
+		request engine.ListRequest
 		want    []string
 		total   int
 	}{
-		{verbs.ListRequest{Statuses: ready, For: "bob"}, []string{"on-branch"}, 1},
-		{verbs.ListRequest{Between: []string{"ada", "bob"}}, []string{"for-ada"}, 1},
-		{verbs.ListRequest{Statuses: blocked, Repo: "api"}, []string{"stuck"}, 1},
-		{verbs.ListRequest{Statuses: ready, Branch: "feature"}, []string{"on-branch"}, 1},
-		{verbs.ListRequest{BlockerCode: lease.BlockerDependency}, []string{"waiting"}, 1},
-		{verbs.ListRequest{Mine: true}, []string{"held"}, 1},
-		{verbs.ListRequest{Limit: 2}, []string{"held", "for-ada"}, 5},
-		{verbs.ListRequest{All: true, Limit: 1}, []string{"held"}, 6},
+		{engine.ListRequest{Statuses: ready, For: "bob"}, []string{"on-branch"}, 1},
+		{engine.ListRequest{Between: []string{"ada", "bob"}}, []string{"for-ada"}, 1},
+		{engine.ListRequest{Statuses: blocked, Repo: "api"}, []string{"stuck"}, 1},
+		{engine.ListRequest{Statuses: ready, Branch: "feature"}, []string{"on-branch"}, 1},
+		{engine.ListRequest{BlockerCode: lease.BlockerDependency}, []string{"waiting"}, 1},
+		{engine.ListRequest{Mine: true}, []string{"held"}, 1},
+		{engine.ListRequest{Limit: 2}, []string{"held", "for-ada"}, 5},
+		{engine.ListRequest{All: true, Limit: 1}, []string{"held"}, 6},
 	} {
-		list := try(w.bob.List(t.Context(), test.request)).ok(t)
+		list := try(verbs.List.Call(t.Context(), w.bob, test.request)).ok(t)
 		var ids []string
 		for _, item := range list.WorkItems {
 			ids = append(ids, item.ID)

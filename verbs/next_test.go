@@ -12,6 +12,7 @@ import (
 
 	"acop/fixtures"
 	"acop/internal/board"
+	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -53,7 +54,7 @@ func TestNextChoosesByThePlainRule(t *testing.T) {
 		if step%4 == 0 {
 			agent = w.open(w.owner, "ada")
 		}
-		got := try(agent.Claim(t.Context(), verbs.ClaimRequest{Next: true, TTLSeconds: 60 * (1 + dice.Int64N(20))}))
+		got := try(verbs.Claim.Call(t.Context(), agent, verbs.ClaimRequest{Next: true, TTLSeconds: 60 * (1 + dice.Int64N(20))}))
 		if want < 0 {
 			got.refused(t, lease.CodeNoWork)
 			refusals++
@@ -92,7 +93,7 @@ func TestSavedClaimsNeverOutrankTheTree(t *testing.T) {
 	before := try(os.ReadFile(file)).ok(t)
 	w.claim(w.ada, "late").ok(t)
 
-	use := func(data []byte) *verbs.Board {
+	use := func(data []byte) *engine.Board {
 		if err := os.WriteFile(file, data, 0o600); err != nil {
 			t.Fatal(err)
 		}

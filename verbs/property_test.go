@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"acop/fixtures"
+	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -76,8 +77,8 @@ func (g *game) item(likely ...lease.Status) *modelItem {
 	return pick(g, g.items, func(it *modelItem) bool { return it.is(likely...) })
 }
 
-func (g *game) agent(likely string) *verbs.Board {
-	return pick(g, []*verbs.Board{g.ada, g.bob, g.lead}, func(b *verbs.Board) bool { return likely == "" || b.Agent() == likely })
+func (g *game) agent(likely string) *engine.Board {
+	return pick(g, []*engine.Board{g.ada, g.bob, g.lead}, func(b *engine.Board) bool { return likely == "" || b.Agent() == likely })
 }
 
 // expect fails unless the board and the model agree on whether a verb succeeds.
@@ -125,7 +126,7 @@ func (g *game) createItem() {
 		d.After = []string{it.upstream.id}
 	}
 	g.add(it)
-	g.expect(fmt.Sprint("create ", it.id, it.area.paths, d.After), true, try(g.lead.Create(g.t.Context(), d)).err)
+	g.expect(fmt.Sprint("create ", it.id, it.area.paths, d.After), true, try(verbs.Create.Call(g.t.Context(), g.lead, d)).err)
 }
 
 func (g *game) takeClaim() {
@@ -134,7 +135,7 @@ func (g *game) takeClaim() {
 	if g.rand.IntN(3) == 0 {
 		request.ID, request.Next, allowed = "", true, slices.ContainsFunc(g.items, g.claimable)
 	}
-	result, err := agent.Claim(g.t.Context(), request)
+	result, err := verbs.Claim.Call(g.t.Context(), agent, request)
 	if !g.expect(fmt.Sprintf("%s claims %q", agent.Agent(), request.ID), allowed, err) {
 		return
 	}
@@ -154,14 +155,14 @@ func (g *game) useClaim() {
 			c.expires = g.clock.Now().Add(time.Minute)
 		}
 	case 1:
-		if g.expect("heartbeat"+on, held, try(agent.Heartbeat(ctx, verbs.HeartbeatRequest{ClaimRef: ref(c.id)})).err) {
+		if g.expect("heartbeat"+on, held, try(verbs.Heartbeat.Call(ctx, agent, verbs.HeartbeatRequest{ClaimRef: ref(c.id)})).err) {
 			c.item.move("in_progress")
 		}
 	case 2:
 		repeat := c.ended == lease.ClaimReleased && c.agent == agent.Agent()
 		g.expect("release"+on, repeat || (held && c.end(lease.ClaimReleased)), g.release(agent, c.id).err)
 	case 3:
-		g.expect("revoke"+on, c.ended == lease.ClaimRevoked || c.end(lease.ClaimRevoked), try(agent.Revoke(ctx, verbs.RevokeRequest{Ref: c.id})).err)
+		g.expect("revoke"+on, c.ended == lease.ClaimRevoked || c.end(lease.ClaimRevoked), try(verbs.Revoke.Call(ctx, agent, verbs.RevokeRequest{Ref: c.id})).err)
 	default:
 		g.expect("complete"+on, c.complete(agent.Agent()), g.complete(agent, c.id).err)
 	}
@@ -172,28 +173,28 @@ func (g *game) changeItem() {
 	switch g.rand.IntN(10) {
 	case 0:
 		it := g.item("ready", "claimed", "in_progress")
-		g.expect("block "+it.id, it.setBlocked(true), try(agent.Block(ctx, verbs.BlockRequest{ItemRequest: named(it.id)})).err)
+		g.expect("block "+it.id, it.setBlocked(true), try(verbs.Block.Call(ctx, agent, verbs.BlockRequest{ItemRequest: named(it.id)})).err)
 	case 1, 2:
 		it := g.item("blocked", "requires_attention")
-		g.expect("unblock "+it.id, it.setBlocked(false), try(agent.Unblock(ctx, verbs.UnblockRequest{ItemRequest: named(it.id)})).err)
+		g.expect("unblock "+it.id, it.setBlocked(false), try(verbs.Unblock.Call(ctx, agent, verbs.UnblockRequest{ItemRequest: named(it.id)})).err)
 	case 3:
 		it := g.item("blocked", "claimed")
-		g.expect("cancel "+it.id, it.retire("cancelled"), try(agent.Cancel(ctx, named(it.id))).err)
+		g.expect("cancel "+it.id, it.retire("cancelled"), try(verbs.Cancel.Call(ctx, agent, named(it.id))).err)
 	case 4:
 		it := g.item("blocked", "claimed")
-		result, err := agent.Supersede(ctx, verbs.SupersedeRequest{ItemRequest: named(it.id)})
+		result, err := verbs.Supersede.Call(ctx, agent, verbs.SupersedeRequest{ItemRequest: named(it.id)})
 		if g.expect("supersede "+it.id, it.retire("superseded"), err) {
 			g.handOver(it, result.Successor.ID)
 		}
 	case 5:
 		it := g.item("completed")
-		result, err := agent.Reject(ctx, verbs.ItemRequest{ID: it.id, Reason: "again"})
+		result, err := verbs.Reject.Call(ctx, agent, verbs.RejectRequest{ID: it.id, Reason: "again"})
 		if g.expect("reject "+it.id, it.is("completed", "accepted") && it.retire("superseded"), err) {
 			g.handOver(it, result.Successor.ID)
 		}
 	case 6:
 		it := g.item("accepted")
-		g.expect("consume "+it.id, it.move("consumed"), try(agent.Consume(ctx, named(it.id))).err)
+		g.expect("consume "+it.id, it.move("consumed"), try(verbs.Consume.Call(ctx, agent, verbs.ConsumeRequest{ID: it.id})).err)
 	default:
 		it := g.item("completed")
 		g.expect(agent.Agent()+" accepts "+it.id, g.model.accept(it, agent.Agent()), g.world.accept(agent, it.id).err)
@@ -210,7 +211,7 @@ func (g *game) find(id string) *modelItem {
 
 // compare checks every status and every live claim against the model.
 func (g *game) compare() {
-	list := try(g.bob.List(g.t.Context(), verbs.ListRequest{All: true})).ok(g.t)
+	list := try(verbs.List.Call(g.t.Context(), g.bob, engine.ListRequest{All: true})).ok(g.t)
 	equal(g.t, "items listed and counted", []int{len(list.WorkItems), list.Total}, []int{len(g.items), len(g.items)})
 	for _, item := range list.WorkItems {
 		equal(g.t, "status of "+item.ID, item.Status, g.find(item.ID).status)

@@ -10,6 +10,7 @@ import (
 
 	"acop/fixtures"
 	"acop/gitstore"
+	"acop/internal/engine"
 	"acop/internal/text"
 	"acop/lease"
 	"acop/verbs"
@@ -35,7 +36,7 @@ func (w *world) requests() string {
 // behind gives bob a tip that is out of date, so that his next write fetches the requests.
 func (w *world) behind() {
 	w.t.Helper()
-	try(w.bob.Status(w.t.Context(), verbs.StatusRequest{})).ok(w.t)
+	try(verbs.Status.Call(w.t.Context(), w.bob, verbs.StatusRequest{})).ok(w.t)
 	w.plan(draft("filler"))
 }
 
@@ -56,7 +57,7 @@ func TestOthersRequestsAreDecidedByTheSameRules(t *testing.T) {
 	w.leave("good", w.body("claim", `{"work_item_id":"free","requested_ttl_seconds":60}`))
 	w.clock.Advance(10 * time.Second)
 
-	try(w.bob.Import(t.Context(), verbs.ImportRequest{Drafts: []lease.Draft{draft("own")}})).ok(t)
+	try(verbs.Import.Call(t.Context(), w.bob, verbs.ImportRequest{Drafts: []lease.Draft{draft("own")}})).ok(t)
 	equal(t, "requests", w.requests(), "")
 	w.wantStatus("untouched", lease.Ready)
 	w.wantStatus("held", lease.Claimed)
@@ -88,7 +89,7 @@ func TestVerbsThatTravelGetTheirReplies(t *testing.T) {
 
 	check := travels("create")
 	urgent := draft("", func(d *lease.Draft) { d.WorkItem.Title, d.WorkItem.Priority = "New", "urgent" })
-	created := try(w.bob.Create(t.Context(), urgent)).ok(t)
+	created := try(verbs.Create.Call(t.Context(), w.bob, urgent)).ok(t)
 	check()
 	id := created.WorkItem.ID
 
@@ -98,7 +99,7 @@ func TestVerbsThatTravelGetTheirReplies(t *testing.T) {
 	equal(t, "claimed item", claimed.Claim.WorkItemID, id)
 
 	before := string(try(os.ReadFile(seen)).ok(t))
-	try(w.bob.As(verbs.Caller{Agent: "bob", IdempotencyKey: "mine"}).Create(t.Context(), draft("keyed"))).ok(t)
+	try(verbs.Create.Call(t.Context(), w.bob.As(engine.Caller{Agent: "bob", IdempotencyKey: "mine"}), draft("keyed"))).ok(t)
 	equal(t, "requests seen after a write with a key", string(try(os.ReadFile(seen)).ok(t)), before)
 
 	check = travels("renew")
@@ -117,7 +118,7 @@ func TestARetryIsNotFollowedByItsRequest(t *testing.T) {
 	base := fixtures.Git(t, w.owner, "rev-parse", boardRef)
 	request := w.body("claim", `{"next":true}`)
 	w.leave("lost", request)
-	w.next(w.bob.As(verbs.Caller{Agent: "cy", IdempotencyKey: "acop-retry-lost-" + base[:12]})).ok(t)
+	w.next(w.bob.As(engine.Caller{Agent: "cy", IdempotencyKey: "acop-retry-lost-" + base[:12]})).ok(t)
 	equal(t, "requests", w.requests(), "")
 
 	// The push that stores a request can also arrive after the retry.

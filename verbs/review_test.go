@@ -25,20 +25,20 @@ func TestAcceptanceIsSomebodyElsesDecision(t *testing.T) {
 	w.accept(w.lead, "a").refused(t, lease.CodeNotActionable)
 	w.finish("a")
 	w.accept(w.ada, "a").refused(t, lease.CodeForbidden)
-	try(w.lead.Consume(t.Context(), named("a"))).refused(t, lease.CodeNotActionable)
-	try(w.lead.Config(t.Context(), verbs.ConfigRequest{SelfAcceptance: new(true)})).ok(t)
+	try(verbs.Consume.Call(t.Context(), w.lead, named("a"))).refused(t, lease.CodeNotActionable)
+	try(verbs.Config.Call(t.Context(), w.lead, verbs.ConfigRequest{SelfAcceptance: new(true)})).ok(t)
 	w.accept(w.ada, "a").ok(t)
-	equal(t, "status", try(w.lead.Consume(t.Context(), named("a"))).ok(t).WorkItem.Status, lease.Consumed)
-	try(w.lead.Cancel(t.Context(), named("a"))).refused(t, lease.CodeNotActionable)
+	equal(t, "status", try(verbs.Consume.Call(t.Context(), w.lead, named("a"))).ok(t).WorkItem.Status, lease.Consumed)
+	try(verbs.Cancel.Call(t.Context(), w.lead, named("a"))).refused(t, lease.CodeNotActionable)
 }
 
 func TestRejectHandsTheWorkToAFreshItem(t *testing.T) {
 	w := newLocalWorld(t)
 	w.plan(draft("a", paths("src"), requires("test")), draft("b", after("a")))
 	reject := verbs.ItemRequest{ID: "a", Reason: "misses the empty case"}
-	try(w.lead.Reject(t.Context(), reject)).refused(t, lease.CodeNotActionable)
+	try(verbs.Reject.Call(t.Context(), w.lead, reject)).refused(t, lease.CodeNotActionable)
 	w.finish("a", "test")
-	fresh := try(w.lead.Reject(t.Context(), reject)).ok(t).Successor.ID
+	fresh := try(verbs.Reject.Call(t.Context(), w.lead, reject)).ok(t).Successor.ID
 
 	shown := w.show(fresh)
 	equal(t, "status", shown.WorkItem.Status, lease.Ready)
@@ -56,7 +56,7 @@ func TestCancelRevokesTheClaim(t *testing.T) {
 	w := newLocalWorld(t)
 	w.create("a").ok(t)
 	w.claim(w.ada, "a").ok(t)
-	try(w.lead.Cancel(t.Context(), named("a"))).ok(t)
+	try(verbs.Cancel.Call(t.Context(), w.lead, named("a"))).ok(t)
 	w.complete(w.ada, "a").refused(t, lease.CodeClaimRevoked)
 	w.claim(w.bob, "a").refused(t, lease.CodeCancelled)
 }

@@ -7,45 +7,47 @@ import (
 	"time"
 
 	"acop/fixtures"
+	"acop/internal/admin"
+	"acop/internal/engine"
 	"acop/internal/extension/compliance"
 	"acop/internal/secret"
 	"acop/lease"
 	"acop/verbs"
 )
 
-func (w *world) as(agent string) *verbs.Board { return w.lead.As(verbs.Caller{Agent: agent}) }
+func (w *world) as(agent string) *engine.Board { return w.lead.As(engine.Caller{Agent: agent}) }
 
-func (w *world) token(agent string, roles ...lease.Role) outcome[*verbs.TokenResult] {
-	return try(w.lead.CreateToken(w.t.Context(), verbs.TokenRequest{Agent: agent, Roles: roles, SHA256: secret.Hash(agent)}))
+func (w *world) token(agent string, roles ...lease.Role) outcome[*admin.TokenResult] {
+	return try(admin.CreateToken.Call(w.t.Context(), w.lead, admin.TokenRequest{Agent: agent, Roles: roles, SHA256: secret.Hash(agent)}))
 }
 
-func (w *world) withRole(agent string, role lease.Role) *verbs.Board {
+func (w *world) withRole(agent string, role lease.Role) *engine.Board {
 	w.token(agent, role).ok(w.t)
-	return w.lead.As(verbs.Caller{Agent: agent, TokenHash: secret.Hash(agent)})
+	return w.lead.As(engine.Caller{Agent: agent, TokenHash: secret.Hash(agent)})
 }
 
 // demand makes evidence of a kind a condition for accepting an implementation.
 func (w *world) demand(kind string) {
-	try(w.lead.LoadCompliance(w.t.Context(), verbs.LoadComplianceRequest{ComplianceContent: compliance.Content{
+	try(compliance.LoadCompliance.Call(w.t.Context(), w.lead, compliance.LoadComplianceRequest{ComplianceContent: compliance.Content{
 		Profile:      compliance.Profile,
 		Requirements: []compliance.Requirement{{ID: "control", WorkKinds: []lease.Kind{"implement"}, EvidenceKinds: []string{kind}}},
 		Gates:        []compliance.Gate{{ID: "fit", Transition: "completed -> consumed"}},
 	}})).ok(w.t)
 }
 
-func (w *world) record(agent *verbs.Board, id, kind string, failed bool) outcome[*verbs.ComplianceResult] {
-	return try(agent.RecordEvidence(w.t.Context(), verbs.EvidenceRequest{ID: id, Kind: kind, Summary: "Ran", Failed: failed}))
+func (w *world) record(agent *engine.Board, id, kind string, failed bool) outcome[*compliance.ComplianceResult] {
+	return try(compliance.RecordEvidence.Call(w.t.Context(), agent, compliance.EvidenceRequest{ID: id, Kind: kind, Summary: "Ran", Failed: failed}))
 }
 
 func (w *world) completeWithCheck(id string) {
 	commit := strings.Repeat("a", 40)
-	try(w.ada.Complete(w.t.Context(), verbs.CompleteRequest{
+	try(verbs.Complete.Call(w.t.Context(), w.ada, verbs.CompleteRequest{
 		ClaimRef: ref(id), Change: &lease.Change{Commit: commit}, Checks: map[string]lease.Check{"tests": {Command: "true", Commit: commit}},
 	})).ok(w.t)
 }
 
-func (w *world) reject(agent *verbs.Board, id string) outcome[*verbs.SupersedeResult] {
-	return try(agent.Reject(w.t.Context(), verbs.ItemRequest{ID: id, Reason: strings.Repeat("No. ", 1000)}))
+func (w *world) reject(agent *engine.Board, id string) outcome[*verbs.SupersedeResult] {
+	return try(verbs.Reject.Call(w.t.Context(), agent, verbs.RejectRequest{ID: id, Reason: strings.Repeat("No. ", 1000)}))
 }
 
 func TestAWorkerNeverOverrulesAFinding(t *testing.T) {
@@ -60,7 +62,7 @@ func TestAWorkerNeverOverrulesAFinding(t *testing.T) {
 	w.claim(w.ada, "a").ok(t)
 	w.completeWithCheck("a")
 	w.record(w.as("ADA"), "a", "test_run", false).refused(t, lease.CodeForbidden)
-	try(w.lead.LoadCompliance(t.Context(), verbs.LoadComplianceRequest{ComplianceContent: compliance.Content{
+	try(compliance.LoadCompliance.Call(t.Context(), w.lead, compliance.LoadComplianceRequest{ComplianceContent: compliance.Content{
 		Profile: compliance.Profile, WorkItemID: "a", Evidence: []compliance.Evidence{{ID: "e", Kind: "test_run", Summary: "Ran", Producer: "ada"}},
 	}})).refused(t, lease.CodeForbidden)
 	w.reject(w.ada, "a").refused(t, lease.CodeForbidden)
@@ -72,7 +74,7 @@ func TestAWorkerNeverOverrulesAFinding(t *testing.T) {
 func TestAFindingCountsHoweverItsKindIsSpelled(t *testing.T) {
 	w := newLocalWorld(t)
 	w.demand("security_scan")
-	for _, failure := range []verbs.EvidenceRequest{
+	for _, failure := range []compliance.EvidenceRequest{
 		{ID: "case", Kind: "Security_Scan"},
 		{ID: "named-case", Kind: "Security_Scan", Requirements: []string{"control"}},
 		{ID: "named-other", Kind: "sast", Requirements: []string{"control"}},
@@ -82,7 +84,7 @@ func TestAFindingCountsHoweverItsKindIsSpelled(t *testing.T) {
 		w.create(id).ok(t)
 		w.finish(id)
 		w.record(w.ada, id, "security_scan", false).ok(t)
-		try(w.bob.RecordEvidence(t.Context(), failure)).ok(t)
+		try(compliance.RecordEvidence.Call(t.Context(), w.bob, failure)).ok(t)
 		w.record(w.ada, id, "security_scan", false).refused(t, lease.CodeForbidden)
 		w.accept(w.lead, id).refused(t, lease.CodeGateBlocked)
 		w.record(w.bob, id, "security_scan", false).ok(t)
@@ -101,9 +103,9 @@ func TestAWorkerShedsNoFindingByAnotherKind(t *testing.T) {
 	}
 	w.record(w.bob, "failed", "scan", true).ok(t)
 	kind := new(lease.Kind("repair"))
-	try(w.ada.Edit(t.Context(), verbs.EditRequest{ID: "failed", Kind: kind})).refused(t, lease.CodeForbidden)
-	try(w.ada.Edit(t.Context(), verbs.EditRequest{ID: "clean", Kind: kind})).ok(t)
-	try(w.bob.Edit(t.Context(), verbs.EditRequest{ID: "failed", Kind: kind})).ok(t)
+	try(verbs.Edit.Call(t.Context(), w.ada, verbs.EditRequest{ID: "failed", Kind: kind})).refused(t, lease.CodeForbidden)
+	try(verbs.Edit.Call(t.Context(), w.ada, verbs.EditRequest{ID: "clean", Kind: kind})).ok(t)
+	try(verbs.Edit.Call(t.Context(), w.bob, verbs.EditRequest{ID: "failed", Kind: kind})).ok(t)
 }
 
 func TestAWorkerOfAnEarlierRoundJudgesNothing(t *testing.T) {
@@ -115,9 +117,9 @@ func TestAWorkerOfAnEarlierRoundJudgesNothing(t *testing.T) {
 	w.claim(w.bob, "a-r2").ok(t)
 	w.complete(w.bob, "a-r2").ok(t)
 	w.record(w.ada, "a-r2", "peer_review", false).refused(t, lease.CodeForbidden)
-	try(w.ada.GrantException(t.Context(), verbs.ExceptionRequest{ID: "a-r2", RequirementID: "control", Justification: "Later", TTLSeconds: 60})).
+	try(compliance.GrantException.Call(t.Context(), w.ada, compliance.ExceptionRequest{ID: "a-r2", RequirementID: "control", Justification: "Later", TTLSeconds: 60})).
 		refused(t, lease.CodeForbidden)
-	try(w.withRole("wes", lease.RoleWorker).RecordEvidence(t.Context(), verbs.EvidenceRequest{ID: "a-r2", Kind: "peer_review", Summary: "Fine", Role: "worker"})).
+	try(compliance.RecordEvidence.Call(t.Context(), w.withRole("wes", lease.RoleWorker), compliance.EvidenceRequest{ID: "a-r2", Kind: "peer_review", Summary: "Fine", Role: "worker"})).
 		refused(t, lease.CodeForbidden)
 	w.record(w.lead, "a-r2", "peer_review", false).ok(t)
 	for _, author := range []string{"ada", "Bob", "b\u200bob"} {
@@ -149,22 +151,22 @@ func TestOnlyALeadTakesWorkPastAGate(t *testing.T) {
 	w.finish("done")
 	w.accept(w.bob, "done").ok(t)
 	for route, err := range map[string]error{
-		"leave":       try(pat.Edit(ctx, verbs.EditRequest{ID: "deploy", Lane: new("")})).err,
-		"create anew": try(pat.Create(ctx, draft("deploy", inLane("server")))).err,
-		"import anew": try(pat.Import(ctx, verbs.ImportRequest{Drafts: []lease.Draft{draft("deploy", inLane("server"))}})).err,
-		"cancel":      try(pat.Cancel(ctx, named("fix"))).err,
-		"supersede":   try(pat.Supersede(ctx, verbs.SupersedeRequest{ItemRequest: named("deploy"), By: "done"})).err,
-		"other kind":  try(pat.Edit(ctx, verbs.EditRequest{ID: "fix", Kind: new(lease.Kind("review"))})).err,
-		"laxer heir":  try(pat.Supersede(ctx, verbs.SupersedeRequest{ItemRequest: named("fix"), By: "free"})).err,
-		"drop a need": try(pat.Edit(ctx, verbs.EditRequest{ID: "deploy", Requirements: verbs.ListEdit{Drop: []string{"smoke"}}})).err,
+		"leave":       try(verbs.Edit.Call(ctx, pat, verbs.EditRequest{ID: "deploy", Lane: new("")})).err,
+		"create anew": try(verbs.Create.Call(ctx, pat, draft("deploy", inLane("server")))).err,
+		"import anew": try(verbs.Import.Call(ctx, pat, verbs.ImportRequest{Drafts: []lease.Draft{draft("deploy", inLane("server"))}})).err,
+		"cancel":      try(verbs.Cancel.Call(ctx, pat, named("fix"))).err,
+		"supersede":   try(verbs.Supersede.Call(ctx, pat, verbs.SupersedeRequest{ItemRequest: named("deploy"), By: "done"})).err,
+		"other kind":  try(verbs.Edit.Call(ctx, pat, verbs.EditRequest{ID: "fix", Kind: new(lease.Kind("review"))})).err,
+		"laxer heir":  try(verbs.Supersede.Call(ctx, pat, verbs.SupersedeRequest{ItemRequest: named("fix"), By: "free"})).err,
+		"drop a need": try(verbs.Edit.Call(ctx, pat, verbs.EditRequest{ID: "deploy", Requirements: verbs.ListEdit{Drop: []string{"smoke"}}})).err,
 	} {
 		if !lease.HasCode(err, lease.CodeForbidden) {
 			t.Errorf("%s: got %v, want a refusal", route, err)
 		}
 	}
-	try(pat.Edit(ctx, verbs.EditRequest{ID: "free", Lane: new("server")})).ok(t)
-	try(pat.Supersede(ctx, verbs.SupersedeRequest{ItemRequest: named("fix")})).ok(t)
-	try(w.lead.Edit(ctx, verbs.EditRequest{ID: "deploy", Lane: new("")})).ok(t)
+	try(verbs.Edit.Call(ctx, pat, verbs.EditRequest{ID: "free", Lane: new("server")})).ok(t)
+	try(verbs.Supersede.Call(ctx, pat, verbs.SupersedeRequest{ItemRequest: named("fix")})).ok(t)
+	try(verbs.Edit.Call(ctx, w.lead, verbs.EditRequest{ID: "deploy", Lane: new("")})).ok(t)
 }
 
 // fill makes a write with the longest text that it takes.
@@ -190,16 +192,16 @@ func TestAFullItemGoesThroughItsWholeLife(t *testing.T) {
 	fill(t, func(text string) error {
 		return w.create("a", func(d *lease.Draft) { d.WorkItem.Summary = text }).err
 	})
-	try(w.bob.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "a", Reason: long}})).ok(t)
-	try(w.bob.Unblock(ctx, verbs.UnblockRequest{ItemRequest: named("a")})).ok(t)
+	try(verbs.Block.Call(ctx, w.bob, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "a", Reason: long}})).ok(t)
+	try(verbs.Unblock.Call(ctx, w.bob, verbs.UnblockRequest{ItemRequest: named("a")})).ok(t)
 	w.claim(w.bob, "a").ok(t)
-	try(w.bob.Renew(ctx, verbs.RenewRequest{ClaimRef: ref("a"), Progress: long})).ok(t)
-	try(w.lead.Revoke(ctx, verbs.RevokeRequest{Ref: "a", Reason: long + long})).ok(t)
+	try(verbs.Renew.Call(ctx, w.bob, verbs.RenewRequest{ClaimRef: ref("a"), Progress: long})).ok(t)
+	try(verbs.Revoke.Call(ctx, w.lead, verbs.RevokeRequest{Ref: "a", Reason: long + long})).ok(t)
 	w.claim(w.ada, "a").ok(t)
-	try(w.ada.Complete(ctx, verbs.CompleteRequest{ClaimRef: ref("a"), Summary: long})).ok(t)
-	try(w.bob.Accept(ctx, verbs.AcceptRequest{ID: "a", Notes: long})).ok(t)
+	try(verbs.Complete.Call(ctx, w.ada, verbs.CompleteRequest{ClaimRef: ref("a"), Summary: long})).ok(t)
+	try(verbs.Accept.Call(ctx, w.bob, verbs.AcceptRequest{ID: "a", Notes: long})).ok(t)
 	w.reject(w.bob, "a").ok(t)
-	try(w.lead.Cancel(ctx, verbs.ItemRequest{ID: "a-r2", Reason: long})).ok(t)
+	try(verbs.Cancel.Call(ctx, w.lead, verbs.ItemRequest{ID: "a-r2", Reason: long})).ok(t)
 }
 
 func TestAFullDossierTakesAFailure(t *testing.T) {
@@ -209,11 +211,11 @@ func TestAFullDossierTakesAFailure(t *testing.T) {
 	w.create("a").ok(t)
 	w.finish("a")
 	for size := lease.MaxRecordBytes / 2; size > 64; {
-		if _, err := w.ada.RecordEvidence(t.Context(), verbs.EvidenceRequest{ID: "a", Kind: "scan", Summary: strings.Repeat("x", size)}); err != nil {
+		if _, err := compliance.RecordEvidence.Call(t.Context(), w.ada, compliance.EvidenceRequest{ID: "a", Kind: "scan", Summary: strings.Repeat("x", size)}); err != nil {
 			size /= 2
 		}
 	}
-	try(w.bob.RecordEvidence(t.Context(), verbs.EvidenceRequest{ID: "a", Kind: "scan", Summary: strings.Repeat("y", 500_000), Failed: true})).ok(t)
+	try(compliance.RecordEvidence.Call(t.Context(), w.bob, compliance.EvidenceRequest{ID: "a", Kind: "scan", Summary: strings.Repeat("y", 500_000), Failed: true})).ok(t)
 	w.accept(w.bob, "a").refused(t, lease.CodeGateBlocked)
 	w.record(w.bob, "a", "scan", false).ok(t)
 	w.accept(w.bob, "a").ok(t)
@@ -224,7 +226,7 @@ func TestARetryKeyServesOnlyItsOwnRequest(t *testing.T) {
 	w.plan(draft("a"), draft("b"))
 	tip := func() string { return fixtures.Git(t, w.owner, "rev-parse", boardRef)[:12] }
 	key := func(since string) string {
-		return "acop-retry-" + try(w.ada.Log(t.Context(), verbs.LogRequest{Limit: 1})).ok(t).Events[0].OperationID + "-" + since
+		return "acop-retry-" + try(verbs.Log.Call(t.Context(), w.ada, verbs.LogRequest{Limit: 1})).ok(t).Events[0].OperationID + "-" + since
 	}
 	first := w.claim(w.ada, "a").ok(t)
 	if second := w.claim(keyed(w.lead, "bob", key(tip())), "b").ok(t); second.Claim.ID == first.Claim.ID {
@@ -232,10 +234,10 @@ func TestARetryKeyServesOnlyItsOwnRequest(t *testing.T) {
 	}
 	w.renew(w.ada, "a").ok(t)
 	before := tip()
-	try(w.ada.Post(t.Context(), lease.Entry{WorkItemID: "a", Summary: "One"})).ok(t)
+	try(verbs.Post.Call(t.Context(), w.ada, lease.Entry{WorkItemID: "a", Summary: "One"})).ok(t)
 	retry := keyed(w.lead, "ada", key(before))
-	try(retry.Post(t.Context(), lease.Entry{WorkItemID: "a", Summary: "Another"})).refused(t, lease.CodeKeyReused)
-	w.wantCommits(0, func() { try(retry.Post(t.Context(), lease.Entry{WorkItemID: "a", Summary: "One"})).ok(t) })
+	try(verbs.Post.Call(t.Context(), retry, lease.Entry{WorkItemID: "a", Summary: "Another"})).refused(t, lease.CodeKeyReused)
+	w.wantCommits(0, func() { try(verbs.Post.Call(t.Context(), retry, lease.Entry{WorkItemID: "a", Summary: "One"})).ok(t) })
 }
 
 func TestATokenNeverReadsTheLastStateSeen(t *testing.T) {
@@ -243,13 +245,13 @@ func TestATokenNeverReadsTheLastStateSeen(t *testing.T) {
 	w.create("a").ok(t)
 	wes := w.withRole("wes", lease.RoleWorker)
 	w.claim(wes, "a").ok(t)
-	try(w.bob.RevokeToken(t.Context(), verbs.RevokeTokenRequest{Ref: "wes"})).ok(t)
+	try(admin.RevokeToken.Call(t.Context(), w.bob, admin.RevokeTokenRequest{Ref: "wes"})).ok(t)
 	if err := os.Rename(w.owner, w.owner+".away"); err != nil {
 		t.Fatal(err)
 	}
-	try(wes.Show(t.Context(), named("a"))).refused(t, lease.CodeUnavailable)
-	try(wes.Held(t.Context(), verbs.HeldRequest{Cached: true})).refused(t, lease.CodeUnavailable)
-	equal(t, "a clone's own read is stale", try(w.lead.Show(t.Context(), named("a"))).ok(t).Stale, true)
+	try(verbs.Show.Call(t.Context(), wes, named("a"))).refused(t, lease.CodeUnavailable)
+	try(verbs.Held.Call(t.Context(), wes, verbs.HeldRequest{Cached: true})).refused(t, lease.CodeUnavailable)
+	equal(t, "a clone's own read is stale", try(verbs.Show.Call(t.Context(), w.lead, named("a"))).ok(t).Stale, true)
 	if err := os.Rename(w.owner+".away", w.owner); err != nil {
 		t.Fatal(err)
 	}
@@ -268,6 +270,6 @@ func TestARepeatedPathDoesNotFreezeAClaimedItem(t *testing.T) {
 	w := newLocalWorld(t)
 	w.create("a", paths("api", "api"), requires("tests"), requires("tests")).ok(t)
 	w.claim(w.ada, "a").ok(t)
-	try(w.lead.Edit(t.Context(), verbs.EditRequest{ID: "a", Title: new("New"), Paths: verbs.ListEdit{Add: []string{"api"}}})).ok(t)
-	try(w.lead.Edit(t.Context(), verbs.EditRequest{ID: "a", Paths: verbs.ListEdit{Add: []string{"web"}}})).refused(t, lease.CodeNotActionable)
+	try(verbs.Edit.Call(t.Context(), w.lead, verbs.EditRequest{ID: "a", Title: new("New"), Paths: verbs.ListEdit{Add: []string{"api"}}})).ok(t)
+	try(verbs.Edit.Call(t.Context(), w.lead, verbs.EditRequest{ID: "a", Paths: verbs.ListEdit{Add: []string{"web"}}})).refused(t, lease.CodeNotActionable)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"acop/fixtures"
+	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -46,7 +47,7 @@ func checkStored(t *testing.T, schemas *fixtures.Schemas, files []storedFile) []
 func TestEverythingStoredOrReturnedFollowsTheSchemas(t *testing.T) {
 	schemas := fixtures.LoadSchemas(t)
 	w, ctx := newLocalWorld(t), t.Context()
-	valid := func(result verbs.Result, err error) {
+	valid := func(result engine.Result, err error) {
 		t.Helper()
 		reply := encode(t, try(result, err).ok(t))
 		equal(t, "protocol version", result.Header().ProtocolVersion, "acop/1.0")
@@ -54,7 +55,7 @@ func TestEverythingStoredOrReturnedFollowsTheSchemas(t *testing.T) {
 			t.Errorf("found the records %v in %s: %v", found, reply, err)
 		}
 	}
-	refused := func(_ verbs.Result, err error) {
+	refused := func(_ engine.Result, err error) {
 		t.Helper()
 		if err == nil {
 			t.Fatal("not refused")
@@ -63,11 +64,11 @@ func TestEverythingStoredOrReturnedFollowsTheSchemas(t *testing.T) {
 	}
 	look := func() {
 		t.Helper()
-		valid(w.bob.Status(ctx, verbs.StatusRequest{}))
-		valid(w.bob.List(ctx, verbs.ListRequest{All: true}))
-		valid(w.bob.Show(ctx, named("a")))
-		valid(w.bob.Notes(ctx, verbs.NotesRequest{ID: "a"}))
-		for _, document := range try(w.bob.Export(ctx, verbs.ExportRequest{})).ok(t).Documents {
+		valid(verbs.Status.Call(ctx, w.bob, verbs.StatusRequest{}))
+		valid(verbs.List.Call(ctx, w.bob, engine.ListRequest{All: true}))
+		valid(verbs.Show.Call(ctx, w.bob, named("a")))
+		valid(verbs.Notes.Call(ctx, w.bob, verbs.NotesRequest{ID: "a"}))
+		for _, document := range try(verbs.Export.Call(ctx, w.bob, verbs.ExportRequest{})).ok(t).Documents {
 			if err := schemas.Document(encode(t, document)); err != nil {
 				t.Errorf("export of %s: %v", document.WorkItem.ID, err)
 			}
@@ -75,41 +76,41 @@ func TestEverythingStoredOrReturnedFollowsTheSchemas(t *testing.T) {
 	}
 	abroad := time.Date(2026, time.May, 1, 9, 0, 0, 0, time.FixedZone("", 2*3600))
 
-	valid(w.lead.Create(ctx, draft("a", paths("src"), symbols("Pay"), requires("test"), blockedBy(lease.BlockerReview), func(d *lease.Draft) {
+	valid(verbs.Create.Call(ctx, w.lead, draft("a", paths("src"), symbols("Pay"), requires("test"), blockedBy(lease.BlockerReview), func(d *lease.Draft) {
 		d.WorkItem.CreatedAt = abroad
 		d.Operations = []lease.Operation{{ID: "extract", Kind: "edit", Description: "Extract the seam"}}
 		d.Artifacts = []lease.Artifact{{ID: "seam", Kind: "file", Role: "output", Readiness: "contingent"}}
 	})))
-	valid(w.lead.Create(ctx, draft("b", after("a"))))
-	valid(w.lead.Edit(ctx, verbs.EditRequest{ID: "b", Title: new("Second")}))
-	valid(w.lead.Block(ctx, verbs.BlockRequest{ItemRequest: named("b")}))
-	valid(w.lead.Unblock(ctx, verbs.UnblockRequest{ItemRequest: named("b")}))
-	valid(w.ada.Post(ctx, lease.Entry{WorkItemID: "a", Summary: "seen", Confidence: new(0.0), CreatedAt: abroad}))
-	valid(w.bob.Claim(ctx, verbs.ClaimRequest{ID: "a", RequestedAt: abroad}))
-	valid(w.bob.Release(ctx, verbs.ReleaseRequest{}))
-	valid(w.bob.Claim(ctx, verbs.ClaimRequest{Next: true}))
-	valid(w.lead.Revoke(ctx, verbs.RevokeRequest{Ref: "a"}))
-	valid(keyed(w.lead, "ada", "k").Claim(ctx, verbs.ClaimRequest{ID: "a"}))
-	valid(w.ada.Heartbeat(ctx, verbs.HeartbeatRequest{Status: "testing"}))
-	valid(w.ada.Renew(ctx, verbs.RenewRequest{}))
+	valid(verbs.Create.Call(ctx, w.lead, draft("b", after("a"))))
+	valid(verbs.Edit.Call(ctx, w.lead, verbs.EditRequest{ID: "b", Title: new("Second")}))
+	valid(verbs.Block.Call(ctx, w.lead, verbs.BlockRequest{ItemRequest: named("b")}))
+	valid(verbs.Unblock.Call(ctx, w.lead, verbs.UnblockRequest{ItemRequest: named("b")}))
+	valid(verbs.Post.Call(ctx, w.ada, lease.Entry{WorkItemID: "a", Summary: "seen", Confidence: new(0.0), CreatedAt: abroad}))
+	valid(verbs.Claim.Call(ctx, w.bob, verbs.ClaimRequest{ID: "a", RequestedAt: abroad}))
+	valid(verbs.Release.Call(ctx, w.bob, verbs.ReleaseRequest{}))
+	valid(verbs.Claim.Call(ctx, w.bob, verbs.ClaimRequest{Next: true}))
+	valid(verbs.Revoke.Call(ctx, w.lead, verbs.RevokeRequest{Ref: "a"}))
+	valid(verbs.Claim.Call(ctx, keyed(w.lead, "ada", "k"), verbs.ClaimRequest{ID: "a"}))
+	valid(verbs.Heartbeat.Call(ctx, w.ada, verbs.HeartbeatRequest{Status: "testing"}))
+	valid(verbs.Renew.Call(ctx, w.ada, verbs.RenewRequest{}))
 	look()
-	refused(w.bob.Claim(ctx, verbs.ClaimRequest{ID: "a"}))
-	refused(w.bob.Claim(ctx, verbs.ClaimRequest{ID: "b"}))
-	refused(w.bob.Claim(ctx, verbs.ClaimRequest{Next: true}))
-	refused(w.bob.Renew(ctx, verbs.RenewRequest{ClaimRef: ref("a")}))
-	refused(w.ada.Complete(ctx, verbs.CompleteRequest{}))
-	refused(w.lead.Show(ctx, named("ghost")))
-	refused(w.lead.Create(ctx, draft("a", after("b"))))
-	refused(w.lead.Create(ctx, draft("c", func(d *lease.Draft) { d.ProtocolVersion = "acop/2.0" })))
-	valid(w.ada.Complete(ctx, verbs.CompleteRequest{Evidence: []string{"test"}}))
-	refused(w.ada.Accept(ctx, verbs.AcceptRequest{ID: "a"}))
-	valid(w.lead.Accept(ctx, verbs.AcceptRequest{ID: "a"}))
-	valid(w.lead.Consume(ctx, named("a")))
+	refused(verbs.Claim.Call(ctx, w.bob, verbs.ClaimRequest{ID: "a"}))
+	refused(verbs.Claim.Call(ctx, w.bob, verbs.ClaimRequest{ID: "b"}))
+	refused(verbs.Claim.Call(ctx, w.bob, verbs.ClaimRequest{Next: true}))
+	refused(verbs.Renew.Call(ctx, w.bob, verbs.RenewRequest{ClaimRef: ref("a")}))
+	refused(verbs.Complete.Call(ctx, w.ada, verbs.CompleteRequest{}))
+	refused(verbs.Show.Call(ctx, w.lead, named("ghost")))
+	refused(verbs.Create.Call(ctx, w.lead, draft("a", after("b"))))
+	refused(verbs.Create.Call(ctx, w.lead, draft("c", func(d *lease.Draft) { d.ProtocolVersion = "acop/2.0" })))
+	valid(verbs.Complete.Call(ctx, w.ada, verbs.CompleteRequest{Evidence: []string{"test"}}))
+	refused(verbs.Accept.Call(ctx, w.ada, verbs.AcceptRequest{ID: "a"}))
+	valid(verbs.Accept.Call(ctx, w.lead, verbs.AcceptRequest{ID: "a"}))
+	valid(verbs.Consume.Call(ctx, w.lead, named("a")))
 	w.finish("b")
-	valid(w.lead.Reject(ctx, verbs.ItemRequest{ID: "b", Reason: "again"}))
-	valid(w.lead.Supersede(ctx, verbs.SupersedeRequest{ItemRequest: named("b-r2")}))
+	valid(verbs.Reject.Call(ctx, w.lead, verbs.RejectRequest{ID: "b", Reason: "again"}))
+	valid(verbs.Supersede.Call(ctx, w.lead, verbs.SupersedeRequest{ItemRequest: named("b-r2")}))
 	look()
-	valid(w.lead.Cancel(ctx, named("b-r3")))
+	valid(verbs.Cancel.Call(ctx, w.lead, named("b-r3")))
 
 	files := w.history()
 	equal(t, "kinds of stored record", checkStored(t, schemas, files), []string{

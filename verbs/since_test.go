@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -23,10 +22,10 @@ func TestSinceSaysWhatCameOfTheWork(t *testing.T) {
 	w, ctx := newLocalWorld(t), t.Context()
 	w.plan(draft("good"), draft("bad"), draft("lost"), draft("stuck"))
 	since := func(since string, limit int) *verbs.Period {
-		return try(w.lead.Status(ctx, verbs.StatusRequest{Since: since, Limit: limit})).ok(t).Since
+		return try(verbs.Status.Call(ctx, w.lead, verbs.StatusRequest{Since: since, Limit: limit})).ok(t).Since
 	}
 	for _, id := range []string{"good", "bad", "stuck"} {
-		try(w.ada.Claim(ctx, verbs.ClaimRequest{ID: id, TTLSeconds: 3600})).ok(t)
+		try(verbs.Claim.Call(ctx, w.ada, verbs.ClaimRequest{ID: id, TTLSeconds: 3600})).ok(t)
 	}
 	w.claim(w.bob, "lost").ok(t)
 	w.clock.Advance(10 * time.Minute)
@@ -34,16 +33,16 @@ func TestSinceSaysWhatCameOfTheWork(t *testing.T) {
 	w.claim(w.bob, "lost").ok(t)
 	w.complete(w.ada, "good").ok(t)
 	w.complete(w.ada, "bad").ok(t)
-	try(w.lead.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "stuck", Reason: "no key"}})).ok(t)
+	try(verbs.Block.Call(ctx, w.lead, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "stuck", Reason: "no key"}})).ok(t)
 	w.release(w.ada, "stuck").ok(t)
 	w.clock.Advance(5 * time.Minute)
-	try(w.lead.Review(ctx, verbs.ReviewRequest{ID: "bad", TTLSeconds: 600})).ok(t)
+	try(verbs.Review.Call(ctx, w.lead, verbs.ReviewRequest{ID: "bad", TTLSeconds: 600})).ok(t)
 	w.clock.Advance(5 * time.Minute)
 	reason := strings.Repeat("no tests, ", 30) + "at all"
-	try(w.lead.Reject(ctx, verbs.ItemRequest{ID: "bad", Reason: reason})).ok(t)
+	try(verbs.Reject.Call(ctx, w.lead, verbs.RejectRequest{ID: "bad", Reason: reason})).ok(t)
 	w.accept(w.lead, "good").ok(t)
 	equal(t, "accepted", outcomesIn(since("1d", 0).Accepted), "12:20 good lead")
-	try(engine.Land.Call(ctx, (*engine.Board)(w.lead), engine.LandRequest{Branch: "main", Items: []engine.Landed{{ID: "good"}}})).ok(t)
+	try(verbs.Land.Call(ctx, w.lead, verbs.LandRequest{Branch: "main", Items: []verbs.Landed{{ID: "good"}}})).ok(t)
 	w.clock.Advance(10 * time.Minute)
 
 	p := since("12h", 0)
@@ -64,28 +63,28 @@ func TestSinceSaysWhatCameOfTheWork(t *testing.T) {
 	equal(t, "items left out", p.Omitted["time_by_item"], 3)
 	equal(t, "a quiet period", since("5m", 0).Total, verbs.TimeSpent{})
 
-	log := try(w.lead.Log(ctx, verbs.LogRequest{Since: "12:16"})).ok(t)
+	log := try(verbs.Log.Call(ctx, w.lead, verbs.LogRequest{Since: "12:16"})).ok(t)
 	equal(t, "events", len(log.Events), 3)
-	log = try(w.lead.Log(ctx, verbs.LogRequest{ID: "bad-r2", Since: "12:16"})).ok(t)
+	log = try(verbs.Log.Call(ctx, w.lead, verbs.LogRequest{ID: "bad-r2", Since: "12:16"})).ok(t)
 	equal(t, "one item's events", len(log.Events), 1)
 	equal(t, "one item's outcomes", [2]int{len(log.Since.Returned), len(log.Since.Landed)}, [2]int{1, 0})
-	try(w.lead.Log(ctx, verbs.LogRequest{Since: "2027-01-01"})).refused(t, lease.AsError(lease.Invalid("since", "")).Code)
+	try(verbs.Log.Call(ctx, w.lead, verbs.LogRequest{Since: "2027-01-01"})).refused(t, lease.AsError(lease.Invalid("since", "")).Code)
 }
 
 func TestStatusListsWhatNeedsAPerson(t *testing.T) {
 	w, ctx := newLocalWorld(t), t.Context()
 	w.plan(draft("done"), draft("more"), draft("taken"), draft("stuck"), draft("waits"), draft("free"), draft("asks"))
-	try(w.ada.Ask(ctx, verbs.AskRequest{ID: "asks", Question: "Which port?"})).ok(t)
+	try(verbs.Ask.Call(ctx, w.ada, verbs.AskRequest{ID: "asks", Question: "Which port?"})).ok(t)
 	for _, id := range []string{"done", "more", "taken"} {
 		w.finish(id)
 	}
-	try(w.lead.Review(ctx, verbs.ReviewRequest{ID: "taken"})).ok(t)
-	try(w.lead.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "stuck", Reason: "no key"}})).ok(t)
-	try(w.lead.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "waits"}, After: "free"})).ok(t)
+	try(verbs.Review.Call(ctx, w.lead, verbs.ReviewRequest{ID: "taken"})).ok(t)
+	try(verbs.Block.Call(ctx, w.lead, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "stuck", Reason: "no key"}})).ok(t)
+	try(verbs.Block.Call(ctx, w.lead, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "waits"}, After: "free"})).ok(t)
 	for limit, want := range []string{
 		"question asks, set_aside stuck, review done, review more, false", "question asks, set_aside stuck, review done, true",
 	} {
-		status, got := try(w.lead.Status(ctx, verbs.StatusRequest{Limit: limit})).ok(t), ""
+		status, got := try(verbs.Status.Call(ctx, w.lead, verbs.StatusRequest{Limit: limit})).ok(t), ""
 		for _, need := range status.NeedsPerson {
 			got += fmt.Sprintf("%s %s, ", need.Kind, need.ID)
 		}

@@ -10,6 +10,9 @@ import (
 	"testing"
 
 	"acop/fixtures"
+	"acop/internal/admin"
+	"acop/internal/engine"
+	"acop/internal/table"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -26,7 +29,7 @@ type world struct {
 	t              *testing.T
 	owner          string
 	clock          *fixtures.Clock
-	lead, ada, bob *verbs.Board
+	lead, ada, bob *engine.Board
 }
 
 func newWorld(t *testing.T) *world {
@@ -44,26 +47,26 @@ func newLocalWorld(t *testing.T) *world {
 	t.Parallel()
 	w := &world{t: t, owner: fixtures.Repo(t), clock: fixtures.NewClock()}
 	w.start(w.owner)
-	w.bob = w.lead.As(verbs.Caller{Agent: "bob"})
+	w.bob = w.lead.As(engine.Caller{Agent: "bob"})
 	return w
 }
 
 func (w *world) start(dir string) {
 	w.t.Helper()
-	try(verbs.Init(w.t.Context(), verbs.Options{Dir: dir, Agent: "lead", Now: w.clock.Now}, verbs.InitRequest{})).ok(w.t)
+	try(table.Init(w.t.Context(), engine.Options{Dir: dir, Agent: "lead", Now: w.clock.Now}, admin.InitRequest{})).ok(w.t)
 	w.lead = w.open(dir, "lead")
-	w.ada = w.lead.As(verbs.Caller{Agent: "ada"})
+	w.ada = w.lead.As(engine.Caller{Agent: "ada"})
 	// Whatever the verbs wrote, the independent check of history must find it legal.
 	w.t.Cleanup(func() {
-		if _, err := w.lead.Verify(context.WithoutCancel(w.t.Context()), verbs.VerifyRequest{}); lease.HasCode(err, lease.CodeDamaged) {
+		if _, err := admin.Verify.Call(context.WithoutCancel(w.t.Context()), w.lead, admin.VerifyRequest{}); lease.HasCode(err, lease.CodeDamaged) {
 			w.t.Errorf("verify: %v: %+v", err, lease.AsError(err).Details.Reasons)
 		}
 	})
 }
 
-func (w *world) open(dir, agent string) *verbs.Board {
+func (w *world) open(dir, agent string) *engine.Board {
 	w.t.Helper()
-	b := try(verbs.Open(w.t.Context(), verbs.Options{Dir: dir, Agent: agent, Now: w.clock.Now})).ok(w.t)
+	b := try(table.Open(w.t.Context(), engine.Options{Dir: dir, Agent: agent, Now: w.clock.Now})).ok(w.t)
 	w.t.Cleanup(func() { _ = b.Close() })
 	return b
 }
@@ -135,41 +138,41 @@ func draft(id string, options ...option) lease.Draft {
 	return d
 }
 
-func ref(id string) verbs.ClaimRef      { return verbs.ClaimRef{Ref: id} }
+func ref(id string) engine.ClaimRef     { return engine.ClaimRef{Ref: id} }
 func named(id string) verbs.ItemRequest { return verbs.ItemRequest{ID: id} }
 
 func (w *world) create(id string, options ...option) outcome[*verbs.ItemResult] {
-	return try(w.lead.Create(w.t.Context(), draft(id, options...)))
+	return try(verbs.Create.Call(w.t.Context(), w.lead, draft(id, options...)))
 }
 
 func (w *world) plan(drafts ...lease.Draft) {
 	w.t.Helper()
-	try(w.lead.Import(w.t.Context(), verbs.ImportRequest{Drafts: drafts})).ok(w.t)
+	try(verbs.Import.Call(w.t.Context(), w.lead, verbs.ImportRequest{Drafts: drafts})).ok(w.t)
 }
 
 // claim asks for a lease of one minute.
-func (w *world) claim(agent *verbs.Board, id string) outcome[*verbs.ClaimResult] {
-	return try(agent.Claim(w.t.Context(), verbs.ClaimRequest{ID: id, TTLSeconds: 60}))
+func (w *world) claim(agent *engine.Board, id string) outcome[*verbs.ClaimResult] {
+	return try(verbs.Claim.Call(w.t.Context(), agent, verbs.ClaimRequest{ID: id, TTLSeconds: 60}))
 }
 
-func (w *world) next(agent *verbs.Board) outcome[*verbs.ClaimResult] {
-	return try(agent.Claim(w.t.Context(), verbs.ClaimRequest{Next: true}))
+func (w *world) next(agent *engine.Board) outcome[*verbs.ClaimResult] {
+	return try(verbs.Claim.Call(w.t.Context(), agent, verbs.ClaimRequest{Next: true}))
 }
 
-func (w *world) renew(agent *verbs.Board, id string) outcome[*verbs.ClaimResult] {
-	return try(agent.Renew(w.t.Context(), verbs.RenewRequest{ClaimRef: ref(id)}))
+func (w *world) renew(agent *engine.Board, id string) outcome[*verbs.ClaimResult] {
+	return try(verbs.Renew.Call(w.t.Context(), agent, verbs.RenewRequest{ClaimRef: ref(id)}))
 }
 
-func (w *world) release(agent *verbs.Board, id string) outcome[*verbs.ClaimResult] {
-	return try(agent.Release(w.t.Context(), verbs.ReleaseRequest{ClaimRef: ref(id)}))
+func (w *world) release(agent *engine.Board, id string) outcome[*verbs.ClaimResult] {
+	return try(verbs.Release.Call(w.t.Context(), agent, verbs.ReleaseRequest{ClaimRef: ref(id)}))
 }
 
-func (w *world) complete(agent *verbs.Board, id string, evidence ...string) outcome[*verbs.ClaimResult] {
-	return try(agent.Complete(w.t.Context(), verbs.CompleteRequest{ClaimRef: ref(id), Evidence: evidence}))
+func (w *world) complete(agent *engine.Board, id string, evidence ...string) outcome[*verbs.ClaimResult] {
+	return try(verbs.Complete.Call(w.t.Context(), agent, verbs.CompleteRequest{ClaimRef: ref(id), Evidence: evidence}))
 }
 
-func (w *world) accept(agent *verbs.Board, id string) outcome[*verbs.AcceptResult] {
-	return try(agent.Accept(w.t.Context(), verbs.AcceptRequest{ID: id}))
+func (w *world) accept(agent *engine.Board, id string) outcome[*verbs.AcceptResult] {
+	return try(verbs.Accept.Call(w.t.Context(), agent, verbs.AcceptRequest{ID: id}))
 }
 
 // finish has ada claim and complete an item.
@@ -182,7 +185,7 @@ func (w *world) finish(id string, evidence ...string) {
 // show reads as bob, who must learn everything through the owner.
 func (w *world) show(id string) *verbs.ShowResult {
 	w.t.Helper()
-	return try(w.bob.Show(w.t.Context(), named(id))).ok(w.t)
+	return try(verbs.Show.Call(w.t.Context(), w.bob, named(id))).ok(w.t)
 }
 
 func (w *world) wantStatus(id string, want lease.Status) {

@@ -8,6 +8,7 @@ import (
 	"acop/internal/deadline"
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // RecoverRequest says which history to keep where two have diverged.
@@ -24,8 +25,8 @@ type RecoverResult struct {
 	Restored int `json:"restored_commits"`
 	// Dropped lists the commits that are no longer on the board, and DroppedRef
 	// is the local ref that still has them.
-	Dropped    []engine.Event `json:"dropped"`
-	DroppedRef string         `json:"dropped_ref,omitempty"`
+	Dropped    []verbs.Event `json:"dropped"`
+	DroppedRef string        `json:"dropped_ref,omitempty"`
 	// Repaired lists the files that were put back to their last good version.
 	Repaired []string `json:"repaired_files"`
 }
@@ -50,7 +51,7 @@ func recoverBoard(ctx context.Context, b *engine.Board, req RecoverRequest) (*Re
 		}
 	}
 	result := &RecoverResult{
-		Reply: engine.Reply{ProtocolVersion: lease.Version}, Dropped: []engine.Event{}, Repaired: []string{},
+		Reply: engine.Reply{ProtocolVersion: lease.Version}, Dropped: []verbs.Event{}, Repaired: []string{},
 	}
 	if err := restoreRef(ctx, b, req.Keep, result); err != nil {
 		return nil, engine.Explain(err)
@@ -163,14 +164,14 @@ func checkLead(b *engine.Board, commits ...gitstore.Hash) error {
 	return nil
 }
 
-func events(b *engine.Board, commits []gitstore.Hash) ([]engine.Event, error) {
-	events := make([]engine.Event, len(commits))
+func events(b *engine.Board, commits []gitstore.Hash) ([]verbs.Event, error) {
+	events := make([]verbs.Event, len(commits))
 	for i, id := range commits {
 		commit, err := b.Store().Commit(id)
 		if err != nil {
 			return nil, err
 		}
-		events[i] = engine.EventOf(commit)
+		events[i] = verbs.EventOf(commit)
 	}
 	return events, nil
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"acop/internal/engine"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const howToReview = `Review this work. Do not change it. acop holds the review for you.
@@ -16,12 +16,12 @@ Or run acop accept %s, or acop reject %[2]s --reason TEXT. Exit status 0 alone a
 `
 
 // ReviewBrief is what a review command is told. patchFile is "" if nothing changed.
-func ReviewBrief(taken *engine.ReviewResult, patchFile, verdictFile string) string {
+func ReviewBrief(taken *verbs.ReviewResult, patchFile, verdictFile string) string {
 	return fmt.Sprintf(howToReview, verdictFile, text.ShellWord(taken.WorkItem.ID)) + DescribeWork(taken, patchFile)
 }
 
 // DescribeWork is the part of a review's brief that is about the work.
-func DescribeWork(taken *engine.ReviewResult, patchFile string) string {
+func DescribeWork(taken *verbs.ReviewResult, patchFile string) string {
 	item, done := taken.WorkItem, taken.Completion
 	var b strings.Builder
 	// Others' words are indented, so that they cannot pass for a heading.

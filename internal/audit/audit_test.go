@@ -8,7 +8,10 @@ import (
 	"testing"
 
 	"acop/fixtures"
+	"acop/internal/admin"
 	"acop/internal/board"
+	"acop/internal/engine"
+	"acop/internal/table"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -27,7 +30,7 @@ func must[T any](value T, err error) T {
 
 // scene is a board with an item in each state that matters, checked out for editing by hand.
 type scene struct {
-	*verbs.Board
+	*engine.Board
 	t            *testing.T
 	dir          string
 	claim, ended string
@@ -36,9 +39,9 @@ type scene struct {
 
 func newScene(t *testing.T) *scene {
 	ctx, dir := t.Context(), fixtures.Repo(t)
-	must(verbs.Init(ctx, verbs.Options{Dir: dir}, verbs.InitRequest{}))
+	must(table.Init(ctx, engine.Options{Dir: dir}, admin.InitRequest{}))
 	s := &scene{
-		Board: must(verbs.Open(ctx, verbs.Options{Dir: dir, Agent: "ann", Now: fixtures.NewClock().Now})), t: t,
+		Board: must(table.Open(ctx, engine.Options{Dir: dir, Agent: "ann", Now: fixtures.NewClock().Now})), t: t,
 		dir: dir,
 	}
 	t.Cleanup(func() { _ = s.Close() })
@@ -47,13 +50,13 @@ func newScene(t *testing.T) *scene {
 			Document: lease.Document{WorkItem: lease.WorkItem{ID: id, Paths: []string{path}}}, After: after,
 		}
 	}
-	must(s.Import(ctx, verbs.ImportRequest{Drafts: []lease.Draft{
+	must(verbs.Import.Call(ctx, s, verbs.ImportRequest{Drafts: []lease.Draft{
 		draft("held", "src"), draft("done", "docs"), draft("free", "lib"), draft("waiting", "web", "done"),
 	}}))
-	s.claim = must(s.Claim(ctx, verbs.ClaimRequest{ID: "held"})).Claim.ID
-	s.ended = must(s.Claim(ctx, verbs.ClaimRequest{ID: "done"})).Claim.ID
-	must(s.Complete(ctx, verbs.CompleteRequest{ClaimRef: verbs.ClaimRef{Ref: "done"}}))
-	note := must(s.Post(ctx, lease.Entry{WorkItemID: "held", Summary: "careful"})).Entry
+	s.claim = must(verbs.Claim.Call(ctx, s, verbs.ClaimRequest{ID: "held"})).Claim.ID
+	s.ended = must(verbs.Claim.Call(ctx, s, verbs.ClaimRequest{ID: "done"})).Claim.ID
+	must(verbs.Complete.Call(ctx, s, verbs.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: "done"}}))
+	note := must(verbs.Post.Call(ctx, s, lease.Entry{WorkItemID: "held", Summary: "careful"})).Entry
 	s.noteFile = board.EntryPath(&note, 1)
 	return s
 }
@@ -118,20 +121,24 @@ func TestIllegalChangesAreNamedAndUndone(t *testing.T) {
 		}, "does not wait for done"},
 		"own acceptance": {
 			func(s *scene) {
-				must(s.As(verbs.Caller{Agent: "bob"}).Accept(s.t.Context(), verbs.AcceptRequest{ID: "done"}))
+				must(verbs.Accept.Call(s.t.Context(), s.As(engine.Caller{Agent: "bob"}), verbs.AcceptRequest{ID: "done"}))
 			},
 			func(s *scene) { s.replace(item("done"), `"bob"`, `"ann"`) }, "somebody else must accept",
 		},
 		"overlap": {
-			func(s *scene) { s.claim = must(s.Claim(s.t.Context(), verbs.ClaimRequest{ID: "free"})).Claim.ID },
+			func(s *scene) {
+				s.claim = must(verbs.Claim.Call(s.t.Context(), s, verbs.ClaimRequest{ID: "free"})).Claim.ID
+			},
 			func(s *scene) { s.replace(board.ActivePath(s.claim), `"lib"`, `"src/x"`) }, "overlaps the claim on held",
 		},
 		"second holder": {
-			func(s *scene) { s.claim = must(s.Claim(s.t.Context(), verbs.ClaimRequest{ID: "free"})).Claim.ID },
+			func(s *scene) {
+				s.claim = must(verbs.Claim.Call(s.t.Context(), s, verbs.ClaimRequest{ID: "free"})).Claim.ID
+			},
 			func(s *scene) { s.replace(board.ActivePath(s.claim), `"free"`, `"held"`) }, "second claim on held",
 		},
 		"early expiry": {
-			func(s *scene) { must(s.Release(s.t.Context(), verbs.ReleaseRequest{})) },
+			func(s *scene) { must(verbs.Release.Call(s.t.Context(), s, verbs.ReleaseRequest{})) },
 			func(s *scene) { s.replace(board.EndedPath(s.claim), `"released"`, `"expired"`) }, "had not expired",
 		},
 	} {
@@ -142,20 +149,20 @@ func TestIllegalChangesAreNamedAndUndone(t *testing.T) {
 			if c.verb != nil {
 				c.verb(s)
 			}
-			must(s.Verify(t.Context(), verbs.VerifyRequest{}))
+			must(admin.Verify.Call(t.Context(), s, admin.VerifyRequest{}))
 			s.tamper(c.verb != nil, func() { c.edit(s) })
 
-			_, err := s.Verify(t.Context(), verbs.VerifyRequest{})
+			_, err := admin.Verify.Call(t.Context(), s, admin.VerifyRequest{})
 			named := func(r lease.Reason) bool { return strings.Contains(r.Message, c.says) && r.File != "" }
 			if !lease.HasCode(err, lease.CodeDamaged) ||
 				!slices.ContainsFunc(lease.AsError(err).Details.Reasons, named) {
 				t.Fatalf("got %+v, want a finding that says %q", err, c.says)
 			}
-			must(s.Recover(t.Context(), verbs.RecoverRequest{}))
+			must(admin.Recover.Call(t.Context(), s, admin.RecoverRequest{}))
 			if got := fixtures.Git(t, s.dir, "rev-parse", "acop/state^{tree}"); got != good {
 				t.Errorf("recover left: %s", fixtures.Git(t, s.dir, "diff", good, got))
 			}
-			if repaired := must(s.Verify(t.Context(), verbs.VerifyRequest{})).Repaired; !slices.ContainsFunc(repaired,
+			if repaired := must(admin.Verify.Call(t.Context(), s, admin.VerifyRequest{})).Repaired; !slices.ContainsFunc(repaired,
 				named) {
 				t.Errorf("verify no longer mentions it: %+v", repaired)
 			}
@@ -173,23 +180,23 @@ func TestDamagedFileBlocksWhatDependsOnItAndIsNamed(t *testing.T) {
 			t.Errorf("got %v, want %s named as damaged", err, file)
 		}
 	}
-	_, err := s.Create(ctx, lease.Draft{Document: lease.Document{WorkItem: lease.WorkItem{ID: "free"}}})
+	_, err := verbs.Create.Call(ctx, s, lease.Draft{Document: lease.Document{WorkItem: lease.WorkItem{ID: "free"}}})
 	blocked(board.ItemPath("free"), err)
-	_, err = s.Create(ctx, lease.Draft{After: []string{"free"}})
+	_, err = verbs.Create.Call(ctx, s, lease.Draft{After: []string{"free"}})
 	blocked(board.ItemPath("free"), err)
-	_, err = s.Claim(ctx, verbs.ClaimRequest{Next: true})
+	_, err = verbs.Claim.Call(ctx, s, verbs.ClaimRequest{Next: true})
 	blocked(board.ItemPath("free"), err)
-	if warnings := must(s.List(ctx, verbs.ListRequest{})).Warnings; len(warnings) != 1 {
+	if warnings := must(verbs.List.Call(ctx, s, engine.ListRequest{})).Warnings; len(warnings) != 1 {
 		t.Errorf("list warns of %q, want the one file", warnings)
 	}
-	must(s.As(verbs.Caller{Agent: "bob"}).Accept(ctx, verbs.AcceptRequest{ID: "done"}))
+	must(verbs.Accept.Call(ctx, s.As(engine.Caller{Agent: "bob"}), verbs.AcceptRequest{ID: "done"}))
 
 	// An unreadable claim may own any path.
 	s.tamper(false, func() { s.replace(board.ActivePath(s.claim), "{", "") })
-	_, err = s.Claim(ctx, verbs.ClaimRequest{ID: "waiting"})
+	_, err = verbs.Claim.Call(ctx, s, verbs.ClaimRequest{ID: "waiting"})
 	blocked(board.ActivePath(s.claim), err)
 
-	must(s.Recover(ctx, verbs.RecoverRequest{}))
-	must(s.Claim(ctx, verbs.ClaimRequest{ID: "waiting"}))
-	must(s.Verify(ctx, verbs.VerifyRequest{}))
+	must(admin.Recover.Call(ctx, s, admin.RecoverRequest{}))
+	must(verbs.Claim.Call(ctx, s, verbs.ClaimRequest{ID: "waiting"}))
+	must(admin.Verify.Call(ctx, s, admin.VerifyRequest{}))
 }

@@ -10,6 +10,7 @@ import (
 
 	"acop/fixtures"
 	"acop/gitstore"
+	"acop/internal/admin"
 	"acop/internal/audit"
 	"acop/internal/board"
 	"acop/internal/engine"
@@ -205,11 +206,11 @@ func rewrite(v *board.View, path, pattern, with string) {
 // extend gives the board a flow, a requirement with its gate, evidence, and at last a roster.
 func (s *scene) extend() {
 	ctx := s.t.Context()
-	must(s.LoadFlow(ctx, flow.Definition{
+	must(flow.LoadFlow.Call(ctx, s, flow.Definition{
 		Profile: flow.Profile, Header: flow.Header{ID: "release", Title: "Release", Repo: "repo"},
 		Stages: []flow.Stage{{ID: "build", Title: "Build", Kind: "custom"}},
 	}))
-	must(s.LoadCompliance(ctx, verbs.LoadComplianceRequest{ComplianceContent: compliance.Content{
+	must(compliance.LoadCompliance.Call(ctx, s, compliance.LoadComplianceRequest{ComplianceContent: compliance.Content{
 		Profile: compliance.Profile,
 		Requirements: []compliance.Requirement{
 			{ID: "scanned", WorkKinds: []lease.Kind{"implement"}, EvidenceKinds: []string{"scan"}},
@@ -218,32 +219,32 @@ func (s *scene) extend() {
 			{ID: "fit", Transition: "completed -> accepted", Requirements: []string{"scanned"}},
 		},
 	}}))
-	must(s.RecordEvidence(ctx, verbs.EvidenceRequest{ID: "held", Kind: "scan", Summary: "Clean"}))
-	options := verbs.Options{Dir: s.dir, Agent: "ann", KeyFile: keyFile(s.t), Now: fixtures.NewClock().Now}
-	must(verbs.Init(ctx, options, verbs.InitRequest{Signed: true}))
-	lead := must(verbs.Open(ctx, options))
+	must(compliance.RecordEvidence.Call(ctx, s, compliance.EvidenceRequest{ID: "held", Kind: "scan", Summary: "Clean"}))
+	options := engine.Options{Dir: s.dir, Agent: "ann", KeyFile: keyFile(s.t), Now: fixtures.NewClock().Now}
+	must(table.Init(ctx, options, admin.InitRequest{Signed: true}))
+	lead := must(table.Open(ctx, options))
 	defer func() { _ = lead.Close() }()
-	must(lead.AddAgent(ctx, verbs.AgentRequest{Name: "bob", Keys: publicKeys(keyFile(s.t))}))
+	must(admin.AddAgent.Call(ctx, lead, admin.AgentRequest{Name: "bob", Keys: publicKeys(keyFile(s.t))}))
 }
 
 func TestInvariantsFire(t *testing.T) {
 	t.Parallel()
 	s, ctx := newScene(t), t.Context()
-	must(s.Renew(ctx, verbs.RenewRequest{TTLSeconds: 60}))
+	must(verbs.Renew.Call(ctx, s, verbs.RenewRequest{TTLSeconds: 60}))
 	reviewed := &lease.Attempt{Stage: lease.StageReview, Outcome: lease.OutcomeDone}
-	must(s.Heartbeat(ctx, verbs.HeartbeatRequest{}))
-	must(s.As(verbs.Caller{Agent: "bob"}).Review(ctx, verbs.ReviewRequest{ID: "done"}))
-	must(s.As(verbs.Caller{Agent: "bob"}).Accept(ctx, verbs.AcceptRequest{ID: "done", Attempt: reviewed}))
-	held := engine.ItemHold{ID: "done", Code: "red_branch", Reason: "main is red"}
-	must(engine.Hold.Call(ctx, (*engine.Board)(s.Board), engine.HoldRequest{Items: []engine.ItemHold{held}}))
-	must(s.Revoke(ctx, verbs.RevokeRequest{Ref: "held"}))
-	must(s.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
-	must(s.Unblock(ctx, verbs.UnblockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
-	must(s.Cancel(ctx, verbs.ItemRequest{ID: "free"}))
-	must(s.As(verbs.Caller{Agent: "ann", IdempotencyKey: "k"}).CreateToken(ctx, verbs.TokenRequest{
+	must(verbs.Heartbeat.Call(ctx, s, verbs.HeartbeatRequest{}))
+	must(verbs.Review.Call(ctx, s.As(engine.Caller{Agent: "bob"}), verbs.ReviewRequest{ID: "done"}))
+	must(verbs.Accept.Call(ctx, s.As(engine.Caller{Agent: "bob"}), verbs.AcceptRequest{ID: "done", Attempt: reviewed}))
+	held := verbs.ItemHold{ID: "done", Code: "red_branch", Reason: "main is red"}
+	must(verbs.Hold.Call(ctx, s.Board, verbs.HoldRequest{Items: []verbs.ItemHold{held}}))
+	must(verbs.Revoke.Call(ctx, s, verbs.RevokeRequest{Ref: "held"}))
+	must(verbs.Block.Call(ctx, s, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
+	must(verbs.Unblock.Call(ctx, s, verbs.UnblockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
+	must(verbs.Cancel.Call(ctx, s, verbs.ItemRequest{ID: "free"}))
+	must(admin.CreateToken.Call(ctx, s.As(engine.Caller{Agent: "ann", IdempotencyKey: "k"}), admin.TokenRequest{
 		Agent: "eve", SHA256: strings.Repeat("a", 64),
 	}))
-	must(s.Config(ctx, verbs.ConfigRequest{DefaultTTLSeconds: new(int64(90))}))
+	must(verbs.Config.Call(ctx, s, verbs.ConfigRequest{DefaultTTLSeconds: new(int64(90))}))
 	s.extend()
 	store := gitstore.Objects(must(git.Discover(ctx, s.dir)))
 	defer func() { _ = store.Close() }()
@@ -303,8 +304,8 @@ func (m mutation) apply(store *gitstore.Store, commit *gitstore.Commit, circumst
 func TestBlockAfterCancelledUpstreamVerifies(t *testing.T) {
 	t.Parallel()
 	s, ctx := newScene(t), t.Context()
-	must(s.As(verbs.Caller{Agent: "bob"}).Accept(ctx, verbs.AcceptRequest{ID: "done"}))
-	must(s.Cancel(ctx, verbs.ItemRequest{ID: "done"}))
-	must(s.Block(ctx, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "waiting"}}))
-	must(s.Verify(ctx, verbs.VerifyRequest{}))
+	must(verbs.Accept.Call(ctx, s.As(engine.Caller{Agent: "bob"}), verbs.AcceptRequest{ID: "done"}))
+	must(verbs.Cancel.Call(ctx, s, verbs.ItemRequest{ID: "done"}))
+	must(verbs.Block.Call(ctx, s, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "waiting"}}))
+	must(admin.Verify.Call(ctx, s, admin.VerifyRequest{}))
 }

@@ -15,6 +15,8 @@ import (
 
 	"acop/fixtures"
 	"acop/gitstore"
+	"acop/internal/admin"
+	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/table"
 	"acop/lease"
@@ -31,12 +33,12 @@ func keyFile(t *testing.T) string {
 // signedHistory returns a repository whose signed board has that many commits.
 func signedHistory(t *testing.T, commits int) string {
 	t.Helper()
-	options := verbs.Options{Dir: fixtures.Repo(t), Agent: "lena", KeyFile: keyFile(t)}
-	must(verbs.Init(t.Context(), options, verbs.InitRequest{Signed: true}))
-	b := must(verbs.Open(t.Context(), options))
+	options := engine.Options{Dir: fixtures.Repo(t), Agent: "lena", KeyFile: keyFile(t)}
+	must(table.Init(t.Context(), options, admin.InitRequest{Signed: true}))
+	b := must(table.Open(t.Context(), options))
 	defer func() { _ = b.Close() }()
 	for i := range commits - 1 {
-		must(b.Create(t.Context(), lease.Draft{
+		must(verbs.Create.Call(t.Context(), b, lease.Draft{
 			Document: lease.Document{WorkItem: lease.WorkItem{Title: fmt.Sprint("Item ", i)}},
 		}))
 	}

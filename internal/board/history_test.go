@@ -16,6 +16,7 @@ import (
 
 	"acop/fixtures"
 	"acop/gitstore"
+	"acop/internal/admin"
 	"acop/internal/board"
 	"acop/internal/engine"
 	"acop/internal/table"
@@ -41,7 +42,7 @@ type past struct {
 func newPast(t *testing.T) *past {
 	p := &past{t: t, remote: fixtures.Remote(t), random: rand.New(rand.NewPCG(1, 2))}
 	p.dir = fixtures.Clone(t, p.remote)
-	must(verbs.Init(t.Context(), verbs.Options{Dir: p.dir}, verbs.InitRequest{}))
+	must(table.Init(t.Context(), engine.Options{Dir: p.dir}, admin.InitRequest{}))
 	p.open(p.dir)
 	return p
 }
@@ -226,13 +227,13 @@ func TestHistoryIndexFollowsTheDepthOfAClone(t *testing.T) {
 func TestOnlyAQuestionAboutHistoryBuildsItsIndex(t *testing.T) {
 	b, dir := filled(t, 3)
 	built := func() bool { return len(must(filepath.Glob(filepath.Join(dir, ".git", "acop", "*", "history-*")))) > 0 }
-	must(b.Claim(t.Context(), verbs.ClaimRequest{Next: true}))
-	must(b.Claim(t.Context(), verbs.ClaimRequest{ID: "item-1"}))
-	must(b.Log(t.Context(), verbs.LogRequest{}))
+	must(verbs.Claim.Call(t.Context(), b, verbs.ClaimRequest{Next: true}))
+	must(verbs.Claim.Call(t.Context(), b, verbs.ClaimRequest{ID: "item-1"}))
+	must(verbs.Log.Call(t.Context(), b, verbs.LogRequest{}))
 	if built() {
 		t.Error("a claim or the board's log built the index")
 	}
-	if events := must(b.Log(t.Context(), verbs.LogRequest{ID: "item-1"})).Events; len(events) != 2 || !built() {
+	if events := must(verbs.Log.Call(t.Context(), b, verbs.LogRequest{ID: "item-1"})).Events; len(events) != 2 || !built() {
 		t.Errorf("got %v, and an index: %t", events, built())
 	}
 }

@@ -11,8 +11,11 @@ import (
 	"testing"
 
 	"acop/fixtures"
+	"acop/internal/admin"
 	"acop/internal/board"
+	"acop/internal/engine"
 	"acop/internal/filelock"
+	"acop/internal/table"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -29,24 +32,24 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func filled(t *testing.T, items int) (*verbs.Board, string) {
+func filled(t *testing.T, items int) (*engine.Board, string) {
 	t.Helper()
 	dir := fixtures.Repo(t)
-	must(verbs.Init(t.Context(), verbs.Options{Dir: dir}, verbs.InitRequest{}))
-	b := must(verbs.Open(t.Context(), verbs.Options{Dir: dir}))
+	must(table.Init(t.Context(), engine.Options{Dir: dir}, admin.InitRequest{}))
+	b := must(table.Open(t.Context(), engine.Options{Dir: dir}))
 	t.Cleanup(func() { _ = b.Close() })
 	drafts := make([]lease.Draft, items)
 	for i := range drafts {
 		drafts[i].WorkItem = lease.WorkItem{ID: fmt.Sprint("item-", i), Priority: lease.Priorities()[i%4]}
 	}
-	must(b.Import(t.Context(), verbs.ImportRequest{Drafts: drafts}))
+	must(verbs.Import.Call(t.Context(), b, verbs.ImportRequest{Drafts: drafts}))
 	return b, dir
 }
 
 // listing is everything that the index answers for, in its order.
-func listing(t *testing.T, b *verbs.Board) []string {
+func listing(t *testing.T, b *engine.Board) []string {
 	t.Helper()
-	listed := must(b.List(t.Context(), verbs.ListRequest{All: true}))
+	listed := must(verbs.List.Call(t.Context(), b, engine.ListRequest{All: true}))
 	lines := []string{fmt.Sprint(listed.Total)}
 	for _, item := range listed.WorkItems {
 		lines = append(lines, item.ID+" "+string(item.Status))
@@ -65,9 +68,9 @@ func TestUpdatedIndexEqualsARebuiltOne(t *testing.T) {
 	for i := range 40 {
 		id := fmt.Sprint("item-", i)
 		if i%2 == 0 {
-			must(b.Cancel(t.Context(), verbs.ItemRequest{ID: id}))
+			must(verbs.Cancel.Call(t.Context(), b, verbs.ItemRequest{ID: id}))
 		} else {
-			must(b.Block(t.Context(), verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: id}}))
+			must(verbs.Block.Call(t.Context(), b, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: id}}))
 		}
 		if i%7 == 0 {
 			listing(t, b)
@@ -133,14 +136,14 @@ func TestEverydayCommandsDoNotReadOtherItems(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	ready := must(b.List(t.Context(), verbs.ListRequest{Statuses: []lease.Status{lease.Ready}, Limit: 1}))
-	claimed := must(b.Claim(t.Context(), verbs.ClaimRequest{Next: true}))
-	must(b.Complete(t.Context(), verbs.CompleteRequest{}))
-	must(b.As(verbs.Caller{Agent: "reviewer", IdempotencyKey: "k"}).Accept(t.Context(), verbs.AcceptRequest{ID: "item-0"}))
+	ready := must(verbs.List.Call(t.Context(), b, engine.ListRequest{Statuses: []lease.Status{lease.Ready}, Limit: 1}))
+	claimed := must(verbs.Claim.Call(t.Context(), b, verbs.ClaimRequest{Next: true}))
+	must(verbs.Complete.Call(t.Context(), b, verbs.CompleteRequest{}))
+	must(verbs.Accept.Call(t.Context(), b.As(engine.Caller{Agent: "reviewer", IdempotencyKey: "k"}), verbs.AcceptRequest{ID: "item-0"}))
 	if ready.Total != 20 || claimed.Claim.WorkItemID != "item-0" {
 		t.Errorf("listed %d and claimed %s, want 20 and item-0", ready.Total, claimed.Claim.WorkItemID)
 	}
-	if _, err := b.Export(t.Context(), verbs.ExportRequest{}); !lease.HasCode(err, lease.CodeDamaged) {
+	if _, err := verbs.Export.Call(t.Context(), b, verbs.ExportRequest{}); !lease.HasCode(err, lease.CodeDamaged) {
 		t.Errorf("export reads every item, and gave %v", err)
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"acop/internal/engine"
 	"acop/internal/rescue"
 	"acop/internal/service"
+	"acop/verbs"
 )
 
 // patience is how long any client waits. After that it may have given up without saying so.
@@ -30,7 +30,7 @@ type run struct {
 	cancel func()
 	done   chan struct{}
 
-	result *engine.ClaimResult
+	result *verbs.ClaimResult
 	err    error
 	long   bool
 	// told counts the callers who were still there when it ended.
@@ -39,8 +39,8 @@ type run struct {
 
 // Complete is [Workspace.Complete] for an agent. Unless the checkout is certain, it refuses when the work may be in another one.
 func (b *Background) Complete(
-	ctx context.Context, w Workspace, agent string, certain bool, req engine.CompleteRequest,
-) (*engine.ClaimResult, error) {
+	ctx context.Context, w Workspace, agent string, certain bool, req verbs.CompleteRequest,
+) (*verbs.ClaimResult, error) {
 	if w.Repo == nil {
 		return w.Complete(ctx, req)
 	}
@@ -49,7 +49,7 @@ func (b *Background) Complete(
 		return nil, err
 	}
 	terms := fmt.Sprintf("%q %q %q %q", head, slices.Sorted(slices.Values(req.Evidence)), req.ArtifactIDs, req.Publish)
-	held, err := engine.Held.Call(ctx, w.Keeper, engine.HeldRequest{ClaimRef: req.ClaimRef, Cached: true})
+	held, err := verbs.Held.Call(ctx, w.Keeper, verbs.HeldRequest{ClaimRef: req.ClaimRef, Cached: true})
 	if err != nil {
 		if earlier := b.find(agent, req.Ref, terms); earlier != nil && (service.IsLeaseGone(err) || service.IsNotFound(err)) {
 			if result, err := b.await(ctx, earlier); err == nil {
@@ -80,7 +80,7 @@ func (b *Background) Complete(
 	return b.await(ctx, current)
 }
 
-func (r *run) complete(ctx context.Context, w Workspace, req engine.CompleteRequest, previous *run) {
+func (r *run) complete(ctx context.Context, w Workspace, req verbs.CompleteRequest, previous *run) {
 	defer close(r.done)
 	defer r.cancel()
 	if previous != nil {
@@ -119,7 +119,7 @@ func (b *Background) find(agent, ref, terms string) *run {
 	return nil
 }
 
-func (b *Background) await(ctx context.Context, r *run) (*engine.ClaimResult, error) {
+func (b *Background) await(ctx context.Context, r *run) (*verbs.ClaimResult, error) {
 	select {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)

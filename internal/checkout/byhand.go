@@ -7,14 +7,14 @@ import (
 	"path/filepath"
 	"slices"
 
-	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // changeByHand works out what a commit of a person's own checkout changed for the item. acop did not see that work
 // begin, so the branches and the board have to tell. started is where acop's directory for the item began, or "".
-func (w Workspace) changeByHand(ctx context.Context, held *engine.HeldResult, started string) (*lease.Change, error) {
+func (w Workspace) changeByHand(ctx context.Context, held *verbs.HeldResult, started string) (*lease.Change, error) {
 	revision := cmp.Or(w.Commit, "HEAD")
 	commit, err := w.Repo.Resolve(ctx, revision)
 	if commit == "" && w.Commit != "" && err == nil {
@@ -85,7 +85,7 @@ func (w Workspace) branchTips(ctx context.Context, item *lease.WorkItem, workBra
 // fork returns the commit at which the work left its branch. published says that the work is on the remote's main
 // branch already, among other people's.
 func (w Workspace) fork(
-	ctx context.Context, change *lease.Change, held *engine.HeldResult, started string,
+	ctx context.Context, change *lease.Change, held *verbs.HeldResult, started string,
 ) (fork string, published bool, err error) {
 	tips, err := w.branchTips(ctx, &held.Item.WorkItem, change.Branch)
 	if err != nil {
@@ -140,12 +140,12 @@ func (w Workspace) narrow(ctx context.Context, change *lease.Change, id string, 
 	if err != nil {
 		return err
 	}
-	lookup := engine.TraceRequest{Cached: true}
+	lookup := verbs.TraceRequest{Cached: true}
 	for _, commit := range commits {
 		lookup.Commits = append(lookup.Commits, commit.ID)
 		lookup.IDs = append(lookup.IDs, ItemsNamed(commit.Message)...)
 	}
-	traced, err := engine.Trace.Call(ctx, w.Keeper, lookup)
+	traced, err := verbs.Trace.Call(ctx, w.Keeper, lookup)
 	if err != nil {
 		return err
 	}
@@ -187,7 +187,7 @@ func (w Workspace) narrow(ctx context.Context, change *lease.Change, id string, 
 // endsOtherWork reports whether the first of some commits is where another item's change ends, with nothing added.
 // A trailer only says where to look, since an amended commit keeps it.
 func (w Workspace) endsOtherWork(
-	ctx context.Context, commits []git.Commit, named []string, traced *engine.TraceResult,
+	ctx context.Context, commits []git.Commit, named []string, traced *verbs.TraceResult,
 ) (bool, error) {
 	top := commits[0]
 	if len(named) > 0 && len(traced.ByCommit[top.ID]) > 0 {
@@ -210,7 +210,7 @@ func (w Workspace) endsOtherWork(
 }
 
 // leftOut names the item's files that were never committed. If they are all the work there is, that is a refusal.
-func (w Workspace) leftOut(ctx context.Context, held *engine.HeldResult, change *lease.Change) ([]string, error) {
+func (w Workspace) leftOut(ctx context.Context, held *verbs.HeldResult, change *lease.Change) ([]string, error) {
 	owned := held.Item.WorkItem.Paths
 	if w.Repo.Root == "" || (len(owned) == 0 && change.HasCode()) {
 		return nil, nil

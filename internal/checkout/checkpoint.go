@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"acop/internal/checkout/publish"
-	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const (
@@ -184,7 +184,7 @@ func lacksCheckpoint(last *lease.Checkpoint) error {
 // anything new. With uncommitted it adds what is not committed, but only in a directory that acop made.
 // The lease is renewed too.
 func (w Workspace) Checkpoint(
-	ctx context.Context, renewal engine.RenewRequest, uncommitted bool,
+	ctx context.Context, renewal verbs.RenewRequest, uncommitted bool,
 ) (warnings []string, err error) {
 	err = w.checkpoint(ctx, renewal, uncommitted)
 	if w.Dir != nil {
@@ -193,11 +193,11 @@ func (w Workspace) Checkpoint(
 	return warnings, err
 }
 
-func (w *Workspace) checkpoint(ctx context.Context, renewal engine.RenewRequest, uncommitted bool) error {
+func (w *Workspace) checkpoint(ctx context.Context, renewal verbs.RenewRequest, uncommitted bool) error {
 	if w.Repo == nil {
 		return nil
 	}
-	held, err := engine.Held.Call(ctx, w.Keeper, engine.HeldRequest{ClaimRef: renewal.ClaimRef, Cached: true})
+	held, err := verbs.Held.Call(ctx, w.Keeper, verbs.HeldRequest{ClaimRef: renewal.ClaimRef, Cached: true})
 	if err != nil {
 		return err
 	}
@@ -222,12 +222,12 @@ func (w *Workspace) checkpoint(ctx context.Context, renewal engine.RenewRequest,
 		return err
 	}
 	renewal.Ref, renewal.Progress, renewal.Checkpoint = held.Grant.Claim.ID, "", next
-	_, err = engine.Renew.Call(ctx, w.Keeper, renewal)
+	_, err = verbs.Renew.Call(ctx, w.Keeper, renewal)
 	return err
 }
 
 // checkpointByHand returns the commits of a person's own checkout, if they can only be for this claim.
-func (w Workspace) checkpointByHand(ctx context.Context, held *engine.HeldResult) (*lease.Checkpoint, error) {
+func (w Workspace) checkpointByHand(ctx context.Context, held *verbs.HeldResult) (*lease.Checkpoint, error) {
 	start, last := held.Grant.StartCommit, held.Item.Checkpoint
 	head, err := w.Repo.Resolve(ctx, "HEAD")
 	if err != nil || start == "" || head == "" || head == start || (last != nil && last.Commit == head) {
@@ -242,7 +242,7 @@ func (w Workspace) checkpointByHand(ctx context.Context, held *engine.HeldResult
 	if descends, err := w.Repo.IsAncestor(ctx, start, head); !descends || err != nil {
 		return nil, err
 	}
-	holdings, err := engine.Holdings.Call(ctx, w.Keeper, engine.HoldingsRequest{})
+	holdings, err := verbs.Holdings.Call(ctx, w.Keeper, verbs.HoldingsRequest{})
 	if err != nil {
 		return nil, err
 	}

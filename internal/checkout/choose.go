@@ -3,13 +3,13 @@ package checkout
 import (
 	"context"
 
-	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // choose decides what a directory is to hold. nil says that it holds the right work already.
-func (c Clone) choose(ctx context.Context, d *Dir, start *Start, id string, latest *engine.ShowResult) (*layout, error) {
+func (c Clone) choose(ctx context.Context, d *Dir, start *Start, id string, latest *verbs.ShowResult) (*layout, error) {
 	here, err := d.current(ctx)
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (c Clone) choose(ctx context.Context, d *Dir, start *Start, id string, late
 }
 
 // newestWork chooses between what the directory holds, a checkpoint, the round before, and the clone's branch.
-func (c Clone) newestWork(ctx context.Context, d *Dir, here *layout, id string, latest *engine.ShowResult) (*layout, error) {
+func (c Clone) newestWork(ctx context.Context, d *Dir, here *layout, id string, latest *verbs.ShowResult) (*layout, error) {
 	here, err := d.withPersonsCommits(ctx, here)
 	if err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func (d *Dir) withPersonsCommits(ctx context.Context, here *layout) (*layout, er
 
 // needsNewStart says when work moves. Work that is merely resumed stays where it is, with its commits as they were.
 func (c Clone) needsNewStart(
-	ctx context.Context, d *Dir, work *layout, start *Start, id string, latest *engine.ShowResult,
+	ctx context.Context, d *Dir, work *layout, start *Start, id string, latest *verbs.ShowResult,
 ) (bool, error) {
 	if work.Start == start.Commit || work.Busy {
 		return false, nil

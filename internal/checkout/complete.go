@@ -12,6 +12,7 @@ import (
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Workspace is a checkout from which work is completed: a directory of acop's, or a person's own.
@@ -47,7 +48,7 @@ type Workspace struct {
 }
 
 // adopt finds out whether the workspace is acop's directory for a claim's item, and takes on the terms of its runner.
-func (w *Workspace) adopt(ctx context.Context, held *engine.HeldResult) (err error) {
+func (w *Workspace) adopt(ctx context.Context, held *verbs.HeldResult) (err error) {
 	if w.Dir == nil {
 		if w.Dir, err = DirOf(ctx, w.Repo); w.Dir == nil || err != nil {
 			return err
@@ -83,7 +84,7 @@ func (w Workspace) run() *Run {
 }
 
 // dirOfItem returns the directory that this clone has for a claim's item, or nil.
-func (w Workspace) dirOfItem(ctx context.Context, held *engine.HeldResult) (*Dir, error) {
+func (w Workspace) dirOfItem(ctx context.Context, held *verbs.HeldResult) (*Dir, error) {
 	clone, err := w.Repo.Clone(ctx)
 	if err != nil {
 		return nil, err
@@ -102,16 +103,16 @@ func (w Workspace) dirOfItem(ctx context.Context, held *engine.HeldResult) (*Dir
 }
 
 // Complete gathers the evidence and completes the claim. After a refusal the claim stays.
-func (w Workspace) Complete(ctx context.Context, req engine.CompleteRequest) (*engine.ClaimResult, error) {
+func (w Workspace) Complete(ctx context.Context, req verbs.CompleteRequest) (*verbs.ClaimResult, error) {
 	if w.Push {
 		req.Publish = settings.PublishRef
 	}
 	if w.Repo == nil {
-		return engine.Complete.Call(ctx, w.Board, req)
+		return verbs.Complete.Call(ctx, w.Board, req)
 	}
-	held, err := engine.Held.Call(ctx, w.Keeper, engine.HeldRequest{ClaimRef: req.ClaimRef, Cached: true})
+	held, err := verbs.Held.Call(ctx, w.Keeper, verbs.HeldRequest{ClaimRef: req.ClaimRef, Cached: true})
 	if w.Retrying && (service.IsLeaseGone(err) || service.IsNotFound(err)) {
-		return engine.Complete.Call(ctx, w.Board, req)
+		return verbs.Complete.Call(ctx, w.Board, req)
 	}
 	if err != nil {
 		return nil, err
@@ -129,7 +130,7 @@ func (w Workspace) Complete(ctx context.Context, req engine.CompleteRequest) (*e
 	if err != nil {
 		return nil, err
 	}
-	result, err := engine.Complete.Call(ctx, w.Board, req)
+	result, err := verbs.Complete.Call(ctx, w.Board, req)
 	if err == nil {
 		result.Warnings = append(result.Warnings, warnings...)
 	}
@@ -137,7 +138,7 @@ func (w Workspace) Complete(ctx context.Context, req engine.CompleteRequest) (*e
 }
 
 // gather adds the change, its checks and its place of publication to a request.
-func (w Workspace) gather(ctx context.Context, held *engine.HeldResult, req *engine.CompleteRequest) (warnings []string, err error) {
+func (w Workspace) gather(ctx context.Context, held *verbs.HeldResult, req *verbs.CompleteRequest) (warnings []string, err error) {
 	file, err := settings.Load(ctx, w.Repo)
 	if err != nil && w.Dir != nil && w.Dir.state.Run != nil {
 		return nil, unfinished("the work leaves settings that cannot be read: %v", err)
@@ -179,7 +180,7 @@ func (w Workspace) gather(ctx context.Context, held *engine.HeldResult, req *eng
 }
 
 // change is the one definition of what a completion is about. It is nil where nothing is committed yet.
-func (w *Workspace) change(ctx context.Context, held *engine.HeldResult) (*lease.Change, error) {
+func (w *Workspace) change(ctx context.Context, held *verbs.HeldResult) (*lease.Change, error) {
 	if w.Dir != nil && w.Commit+w.Base == "" {
 		return w.Dir.Finish(ctx, &held.Item.WorkItem, w.Supervise)
 	}

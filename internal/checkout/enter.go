@@ -13,6 +13,7 @@ import (
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Clone is the directories of one clone's items.
@@ -44,11 +45,11 @@ type Result struct {
 
 // Checkout gives the caller a directory: of the work so far while the item is open, and then of its completed commit.
 func (c Clone) Checkout(ctx context.Context, id string) (*Result, error) {
-	item, err := engine.Show.Call(ctx, c.Board, engine.ItemRequest{ID: id})
+	item, err := verbs.Show.Call(ctx, c.Board, verbs.ItemRequest{ID: id})
 	if err != nil {
 		return nil, err
 	}
-	caller, err := engine.Holdings.Call(ctx, c.Board, engine.HoldingsRequest{})
+	caller, err := verbs.Holdings.Call(ctx, c.Board, verbs.HoldingsRequest{})
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +72,7 @@ func (c Clone) Checkout(ctx context.Context, id string) (*Result, error) {
 }
 
 // visit is Enter for a person, who only looks if a runner is at work there.
-func (c Clone) visit(ctx context.Context, item *engine.ShowResult) (*Dir, error) {
+func (c Clone) visit(ctx context.Context, item *verbs.ShowResult) (*Dir, error) {
 	first, _, err := c.rounds(ctx, item)
 	if err != nil {
 		return nil, err
@@ -88,10 +89,10 @@ func (c Clone) visit(ctx context.Context, item *engine.ShowResult) (*Dir, error)
 }
 
 // rounds returns an item's first round, which names its directory, and the newest one that left any code.
-func (c Clone) rounds(ctx context.Context, item *engine.ShowResult) (first, latest *engine.ShowResult, err error) {
+func (c Clone) rounds(ctx context.Context, item *verbs.ShowResult) (first, latest *verbs.ShowResult, err error) {
 	first, latest = item, item
 	for first.Supersedes != "" {
-		if first, err = engine.ShowSeen(ctx, c.Board, first.Supersedes); err != nil {
+		if first, err = verbs.ShowSeen(ctx, c.Board, first.Supersedes); err != nil {
 			return nil, nil, err
 		}
 		if latest.Checkpoint == nil && !hasCode(latest.Completion) {
@@ -103,7 +104,7 @@ func (c Clone) rounds(ctx context.Context, item *engine.ShowResult) (first, late
 
 // Enter returns the item's directory, with the work that was done on it so far. The caller calls [Dir.Close].
 // A runner gives its terms, and supervises the set-up. The error may be a [*WaitError].
-func (c Clone) Enter(ctx context.Context, item *engine.ShowResult, run *Run, supervise Supervisor) (*Dir, error) {
+func (c Clone) Enter(ctx context.Context, item *verbs.ShowResult, run *Run, supervise Supervisor) (*Dir, error) {
 	first, latest, err := c.rounds(ctx, item)
 	if err != nil {
 		return nil, err
@@ -121,7 +122,7 @@ func (c Clone) Enter(ctx context.Context, item *engine.ShowResult, run *Run, sup
 	return d, nil
 }
 
-func (c Clone) enter(ctx context.Context, d *Dir, item, latest *engine.ShowResult, supervise Supervisor) error {
+func (c Clone) enter(ctx context.Context, d *Dir, item, latest *verbs.ShowResult, supervise Supervisor) error {
 	start, err := c.Start(ctx, item)
 	if err != nil {
 		return err
@@ -149,7 +150,7 @@ func (c Clone) enter(ctx context.Context, d *Dir, item, latest *engine.ShowResul
 }
 
 // open makes the directory's repository if there is none, and brings its copy of the target branch up to date.
-func (c Clone) open(ctx context.Context, d *Dir, start *Start, item *engine.ShowResult) error {
+func (c Clone) open(ctx context.Context, d *Dir, start *Start, item *verbs.ShowResult) error {
 	if d.exists() {
 		d.repo.ClearCheckoutLocks(ctx) // The git of a killed run may have left them.
 		if err := d.repo.DropBrokenRefs(ctx); err != nil {
@@ -203,7 +204,7 @@ func (d *Dir) checkVacant() error {
 }
 
 // review returns a directory with a completed item's commit.
-func (c Clone) review(ctx context.Context, item *engine.ShowResult) (*Dir, error) {
+func (c Clone) review(ctx context.Context, item *verbs.ShowResult) (*Dir, error) {
 	id := item.WorkItem.ID
 	if item.Completion == nil || item.Completion.Change == nil {
 		return nil, lease.Errorf(lease.CodeNotActionable, "%s is %s, and has no commit to check out",
@@ -241,7 +242,7 @@ func (c Clone) review(ctx context.Context, item *engine.ShowResult) (*Dir, error
 }
 
 // fetch brings an item's completed commit or its checkpoint.
-func (c Clone) fetch(ctx context.Context, shown *engine.ShowResult) error {
+func (c Clone) fetch(ctx context.Context, shown *verbs.ShowResult) error {
 	facts := lease.Facts{Completion: shown.Completion, Checkpoint: shown.Checkpoint}
 	_, err := publish.Fetch(ctx, c.Board, c.Repo, publish.Recorded(&lease.Item{WorkItem: shown.WorkItem, Facts: facts})...)
 	return err

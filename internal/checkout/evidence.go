@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // CheckFailed is the code of the reason that a refusal gives for each check that did not pass.
@@ -30,7 +30,7 @@ func FailedChecks(err error) []string {
 
 // checked runs the checks that the item requires, and returns them with the change that they are about.
 func (w Workspace) checked(
-	ctx context.Context, held *engine.HeldResult, working *settings.File, req *engine.CompleteRequest,
+	ctx context.Context, held *verbs.HeldResult, working *settings.File, req *verbs.CompleteRequest,
 ) (*lease.Change, map[string]lease.Check, error) {
 	change := req.Change
 	if len(held.Item.Requirements)+len(req.Evidence) == 0 {
@@ -145,7 +145,7 @@ func checksToRun(item *lease.Item, asserted []string, working, commands map[stri
 
 // boundChecks returns a context that ends with the lease, or at the time limit.
 // The fresh lease also tells a worker that has lost its claim before the checks take their time.
-func (w Workspace) boundChecks(ctx context.Context, held *engine.HeldResult) (_ context.Context, stop func(), err error) {
+func (w Workspace) boundChecks(ctx context.Context, held *verbs.HeldResult) (_ context.Context, stop func(), err error) {
 	release := func() {}
 	if !w.Kept {
 		if ctx, release, err = service.KeepAlive(ctx, w.Keeper, held.Grant); err != nil {

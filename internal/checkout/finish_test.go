@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"acop/internal/checkout"
-	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func TestTheChangeIsFromTheStartToTheFiles(t *testing.T) {
@@ -56,7 +56,7 @@ func TestTheBaseMovesUpToWhatTheAgentTookIn(t *testing.T) {
 			upstream := s.start(sowing("beans"), checkout.Run{})
 			upstream.leaves("save pole hazel", "pole=hazel")
 			s.ok(upstream.complete())
-			s.ok(engine.Accept.Call(t.Context(), s.open("rita"), engine.AcceptRequest{ID: "beans"}))
+			s.ok(verbs.Accept.Call(t.Context(), s.open("rita"), verbs.AcceptRequest{ID: "beans"}))
 			change := s.start(sowing("peas", "beans"), checkout.Run{}).leaves(agent, "bed=kale")
 			s.is("the base", s.git("ls-tree", "--name-only", change.Base), ".gitignore\ngate\npole\nsoil\nwater")
 		})

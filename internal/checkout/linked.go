@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"acop/internal/board"
-	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/set"
+	"acop/verbs"
 )
 
 // This file takes over the work that a clone has in linked worktrees, where acop did it before each directory became
@@ -30,7 +30,7 @@ func (d *Dir) isLinkedWorktree() bool {
 }
 
 // adoptLinkedWorktree makes the work of such a worktree, or of its branch, the layout that the directory is to hold.
-func (d *Dir) adoptLinkedWorktree(ctx context.Context, item *engine.ShowResult) error {
+func (d *Dir) adoptLinkedWorktree(ctx context.Context, item *verbs.ShowResult) error {
 	if !d.isLinkedWorktree() && !exists(filepath.Join(d.clone.CommonDir, "reftable")) && !d.mayHaveBranch() {
 		return nil
 	}

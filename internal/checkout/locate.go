@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const nameDirectory = "call again with directory set to the worktree that holds your work"
@@ -60,7 +60,7 @@ func sameDirectory(a, b string) bool {
 
 // checkNotElsewhere refuses if another worktree has commits that this one lacks, and that may be the item's work:
 // they name it, or they name no item and either change its paths or are all that there is since the claim.
-func (w Workspace) checkNotElsewhere(ctx context.Context, held *engine.HeldResult, head string) error {
+func (w Workspace) checkNotElsewhere(ctx context.Context, held *verbs.HeldResult, head string) error {
 	if w.Repo.IsBorrower() {
 		return nil
 	}

@@ -3,14 +3,14 @@ package checkout
 import (
 	"context"
 
-	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // checkReworked refuses the very change that was sent back. It compares with that change,
 // not with where the run began, so a resumed run that finds its work done passes.
-func (w Workspace) checkReworked(ctx context.Context, held *engine.HeldResult, change *lease.Change) error {
+func (w Workspace) checkReworked(ctx context.Context, held *verbs.HeldResult, change *lease.Change) error {
 	if !w.Unattended || !change.HasCode() || !held.Earlier.HasCode() {
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/table"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // site is a person's clone, with a board and a remote. Its main branch has the files soil, water and .gitignore.
@@ -111,10 +112,10 @@ type job struct {
 func (s site) start(draft lease.Draft, run checkout.Run) job {
 	s.Helper()
 	ctx, id := s.Context(), draft.WorkItem.ID
-	s.ok(engine.Create.Call(ctx, s.board, draft))
-	claimed, err := engine.Claim.Call(ctx, s.board, engine.ClaimRequest{ID: id})
+	s.ok(verbs.Create.Call(ctx, s.board, draft))
+	claimed, err := verbs.Claim.Call(ctx, s.board, verbs.ClaimRequest{ID: id})
 	s.ok(claimed, err)
-	shown, err := engine.Show.Call(ctx, s.board, engine.ItemRequest{ID: id})
+	shown, err := verbs.Show.Call(ctx, s.board, verbs.ItemRequest{ID: id})
 	s.ok(shown, err)
 	run.ClaimID = shown.Claim.ID
 	dir, err := checkout.Clone{Board: s.board, Repo: s.board.Repo(), Agent: "ann"}.Enter(ctx, shown, &run, nil)
@@ -159,9 +160,9 @@ func (j job) leaves(snippet, want string) *lease.Change {
 	return change
 }
 
-func (j job) complete() (*engine.ClaimResult, error) {
+func (j job) complete() (*verbs.ClaimResult, error) {
 	workspace := checkout.Workspace{
 		Board: j.board, Keeper: j.board, Repo: j.dir.Repo(), Dir: j.dir, Kept: true, Progress: func(string) {},
 	}
-	return workspace.Complete(j.Context(), engine.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: j.item.ID}})
+	return workspace.Complete(j.Context(), verbs.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: j.item.ID}})
 }

@@ -12,6 +12,7 @@ import (
 	"acop/internal/set"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // WaitError says that an item cannot start before the accepted work that it comes after has landed.
@@ -38,7 +39,7 @@ type Start struct {
 }
 
 // Start works out where an item would begin now. The error may be a [*WaitError].
-func (c Clone) Start(ctx context.Context, item *engine.ShowResult) (*Start, error) {
+func (c Clone) Start(ctx context.Context, item *verbs.ShowResult) (*Start, error) {
 	// The board is read first: an item that lands in between is then found on the branch.
 	after := item.After
 	if item.Parent != "" || item.Progress != nil {
@@ -146,11 +147,11 @@ func (c Clone) holdsStaleUpstream(ctx context.Context, start, tip string) (bool,
 	if err != nil || len(commits) == 0 {
 		return false, err
 	}
-	lookup := engine.TraceRequest{Cached: true}
+	lookup := verbs.TraceRequest{Cached: true}
 	for _, commit := range commits {
 		lookup.Commits = append(lookup.Commits, commit.ID)
 	}
-	traced, err := engine.Trace.Call(ctx, c.Board, lookup)
+	traced, err := verbs.Trace.Call(ctx, c.Board, lookup)
 	if err != nil {
 		return false, err
 	}
@@ -176,7 +177,7 @@ func Unlanded(ctx context.Context, service engine.Service, ids []string) ([]*lea
 		if len(ids) == 0 {
 			return nil
 		}
-		traced, err := engine.Trace.Call(ctx, service, engine.TraceRequest{IDs: ids, Cached: true})
+		traced, err := verbs.Trace.Call(ctx, service, verbs.TraceRequest{IDs: ids, Cached: true})
 		if err != nil {
 			return err
 		}

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"acop/internal/board"
-	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/set"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Leave removes a completed item's files if its branch has all that is in them. The branch stays.
@@ -96,7 +96,7 @@ func (c Clone) tidy(ctx context.Context) (warnings []string, err error) {
 	if len(ids) == 0 || err != nil {
 		return nil, err
 	}
-	traced, err := engine.Trace.Call(ctx, c.Board, engine.TraceRequest{IDs: ids, Cached: true})
+	traced, err := verbs.Trace.Call(ctx, c.Board, verbs.TraceRequest{IDs: ids, Cached: true})
 	if err != nil {
 		return nil, err
 	}
@@ -175,7 +175,7 @@ func (c Clone) retire(ctx context.Context, id string, refs map[string]string) (w
 // recordedRounds returns the file names of an item's rounds, newest first, and the commits that the board has of them.
 func (c Clone) recordedRounds(ctx context.Context, id string) (names, commits []string, err error) {
 	for id != "" && !slices.Contains(names, board.FileName(id)) {
-		round, err := engine.ShowSeen(ctx, c.Board, id)
+		round, err := verbs.ShowSeen(ctx, c.Board, id)
 		if err != nil {
 			return nil, nil, err
 		}

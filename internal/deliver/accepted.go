@@ -10,11 +10,12 @@ import (
 	"acop/internal/engine"
 	"acop/internal/set"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // acceptedWork is the accepted items of the board, at one moment.
 type acceptedWork struct {
-	all map[string]*engine.Traced
+	all map[string]*verbs.Traced
 	// asked are those that the request covers, oldest acceptance first.
 	asked []*lease.Item
 }
@@ -47,23 +48,23 @@ func (p *pass) readAccepted(ctx context.Context, first bool) (*acceptedWork, err
 			}
 			wanted.Add(id)
 		}
-		return &engine.Reply{}, v.Authorize(engine.Land.Name)
+		return &engine.Reply{}, v.Authorize(verbs.Land.Name)
 	})
 	if err != nil {
 		return nil, err
 	}
-	listed, err := engine.Trace.Call(ctx, p.board, engine.TraceRequest{Accepted: true, Cached: true})
+	listed, err := verbs.Trace.Call(ctx, p.board, verbs.TraceRequest{Accepted: true, Cached: true})
 	if err != nil {
 		return nil, err
 	}
 	// Only an item that is asked for by name comes with what stands against it.
 	ids := slices.Collect(maps.Keys(listed.Items))
-	traced, err := engine.Trace.Call(ctx, p.board, engine.TraceRequest{IDs: ids, Cached: true})
+	traced, err := verbs.Trace.Call(ctx, p.board, verbs.TraceRequest{IDs: ids, Cached: true})
 	if err != nil {
 		return nil, err
 	}
 
-	work := &acceptedWork{all: map[string]*engine.Traced{}}
+	work := &acceptedWork{all: map[string]*verbs.Traced{}}
 	for id, t := range traced.Items {
 		if t.Item.Imported || t.Item.Status() != lease.Accepted {
 			continue
@@ -95,7 +96,7 @@ func (p *pass) readBoard(ctx context.Context, first bool, look func(*engine.View
 
 // anyWithdrawn asks the owner whether any of the items may no longer land.
 func (p *pass) anyWithdrawn(ctx context.Context, ids []string) (bool, error) {
-	traced, err := engine.Trace.Call(ctx, p.board, engine.TraceRequest{IDs: ids})
+	traced, err := verbs.Trace.Call(ctx, p.board, verbs.TraceRequest{IDs: ids})
 	if err != nil {
 		return false, err
 	}

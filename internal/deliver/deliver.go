@@ -25,6 +25,7 @@ import (
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Request says what to land. Without IDs or Only it is all that is accepted.
@@ -156,7 +157,7 @@ func (p *pass) landAll(ctx context.Context) error {
 
 // landNext lands one batch, and reports whether there may be more to do.
 func (p *pass) landNext(ctx context.Context, first bool) (more bool, err error) {
-	p.obstacles = obstacles{ofBranch: map[string]engine.ItemHold{}, inconclusive: map[string]bool{}}
+	p.obstacles = obstacles{ofBranch: map[string]verbs.ItemHold{}, inconclusive: map[string]bool{}}
 	// The board is read first: an item that lands in between is then found on the branch.
 	work, err := p.readAccepted(ctx, first)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"acop/internal/deliver"
 	"acop/internal/engine"
+	"acop/verbs"
 )
 
 var all deliver.Request
@@ -43,7 +44,7 @@ func TestAChangeThatContainsAnother(t *testing.T) {
 	w.simple("a", "b")
 	w.accepted("whole", "a", "main", "a")
 	w.accepted("tainted", "b", "main", "c")
-	w.ok(engine.Reject.Call(w.Context(), w.lander, engine.RejectRequest{ID: "b", Reason: "no"}))
+	w.ok(verbs.Reject.Call(w.Context(), w.lander, verbs.RejectRequest{ID: "b", Reason: "no"}))
 	w.passesGate(before, w.lands(all, nil, "a whole / tainted /").Head)
 	w.is(w.onMain(), "a")
 }
@@ -52,7 +53,7 @@ func TestWhatHappensDuringTheCheck(t *testing.T) {
 	w := newWorld(t, noBadFile, true)
 	w.simple("a")
 	w.is(w.lands(all, func() { w.simple("b", "c") }, "a / /").CheckRuns, 1)
-	w.lands(all, func() { w.ok(engine.Reject.Call(w.Context(), w.worker, engine.RejectRequest{ID: "b", Reason: "no"})) }, "c / /")
+	w.lands(all, func() { w.ok(verbs.Reject.Call(w.Context(), w.worker, verbs.RejectRequest{ID: "b", Reason: "no"})) }, "c / /")
 	w.simple("d")
 	w.is(w.lands(all, func() {
 		w.git("pull", "-q", "origin", "main")
@@ -162,7 +163,7 @@ func TestRejectedCodeStaysOutOfTheHistory(t *testing.T) {
 	before := w.atOwner("rev-parse", "main")
 	w.accepted("lower", "main", "", "secret")
 	w.accepted("upper", "lower", "", "upper")
-	w.ok(engine.Reject.Call(w.Context(), w.lander, engine.RejectRequest{ID: "lower", Reason: "no"}))
+	w.ok(verbs.Reject.Call(w.Context(), w.lander, verbs.RejectRequest{ID: "lower", Reason: "no"}))
 	w.lands(all, nil, "/ / upper")
 	w.is(w.atOwner("rev-parse", "main"), before)
 

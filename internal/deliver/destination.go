@@ -8,6 +8,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Candidate is proven work, ready to go to its branch.
@@ -17,7 +18,7 @@ type Candidate struct {
 	Branch, From string
 	// Head is the branch's new tip, or "" if the items add nothing to it.
 	Head  string
-	Items []engine.Landed
+	Items []verbs.Landed
 }
 
 func (c Candidate) ids() []string {
@@ -77,12 +78,12 @@ func (d directPush) Submit(ctx context.Context, c Candidate) (*Receipt, error) {
 }
 
 func (d directPush) push(ctx context.Context, c Candidate) (*Receipt, error) {
-	req := engine.LandRequest{Branch: c.target.name, From: c.target.old, To: c.Head, Items: c.Items}
-	reply, err := engine.Land.Call(ctx, d.board, req)
+	req := verbs.LandRequest{Branch: c.target.name, From: c.target.old, To: c.Head, Items: c.Items}
+	reply, err := verbs.Land.Call(ctx, d.board, req)
 	refusal, refused := errors.AsType[*engine.RefRefusal](err)
 	if refused && !refusal.Stale && refusal.Ref != "refs/heads/"+req.Branch {
 		req.KeepRefs = true // The host may only mind that the work refs are deleted.
-		reply, err = engine.Land.Call(ctx, d.board, req)
+		reply, err = verbs.Land.Call(ctx, d.board, req)
 	}
 	if err != nil {
 		return nil, err

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"acop/internal/checkout"
-	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func TestRefusedItemsDoNotKeepAGoodOneOut(t *testing.T) {
@@ -35,9 +35,9 @@ func TestUpstreamForAnotherBranchOnlyOrdersTheWork(t *testing.T) {
 	w.simple("fix")
 	draft := lease.Draft{After: []string{"fix"}}
 	draft.WorkItem = lease.WorkItem{ID: "backport", Title: "Backport", Branch: "release"}
-	w.ok(engine.Create.Call(w.Context(), w.worker, draft))
+	w.ok(verbs.Create.Call(w.Context(), w.worker, draft))
 
-	item := &engine.ShowResult{}
+	item := &verbs.ShowResult{}
 	item.WorkItem, item.After = draft.WorkItem, draft.After
 	start, err := checkout.Clone{Board: w.worker, Repo: w.worker.Repo()}.Start(w.Context(), item)
 	w.ok(start, err)

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"acop/internal/engine"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // The codes of the holds that a pass puts on accepted items.
@@ -24,14 +24,14 @@ type obstacles struct {
 	// examined are the items, as the board had them. It is nil until the look has come to a conclusion.
 	examined []*lease.Item
 	// ofBranch has the items whose whole branch takes nothing.
-	ofBranch map[string]engine.ItemHold
+	ofBranch map[string]verbs.ItemHold
 	// inconclusive has the items whose branch failed for another reason, such as an outage.
 	inconclusive map[string]bool
 }
 
 // noteBranchFailure records why nothing could land on a branch.
 func (p *pass) noteBranchFailure(name string, items []*lease.Item, failure error) {
-	var hold engine.ItemHold
+	var hold verbs.ItemHold
 	refused := p.refusals[name]
 	switch {
 	case errors.Is(failure, ErrRedBranch):
@@ -49,12 +49,12 @@ func (p *pass) noteBranchFailure(name string, items []*lease.Item, failure error
 }
 
 // holdFor returns the hold that an item should have after this pass.
-func (p *pass) holdFor(id string) engine.ItemHold {
+func (p *pass) holdFor(id string) verbs.ItemHold {
 	for _, waiting := range p.result.Waiting {
 		if waiting.ID != id || !waiting.Stuck {
 			continue
 		}
-		hold := engine.ItemHold{ID: id, Code: holdStuck, Reason: waiting.Reason}
+		hold := verbs.ItemHold{ID: id, Code: holdStuck, Reason: waiting.Reason}
 		for _, refused := range p.refusals {
 			if _, alone := refused.alone[id]; alone {
 				hold.Code = holdRefused
@@ -69,7 +69,7 @@ func (p *pass) holdFor(id string) engine.ItemHold {
 
 // recordHolds puts on the board why items cannot land, so that status agrees with the lander. It writes only a change.
 func (p *pass) recordHolds(ctx context.Context) {
-	var changes []engine.ItemHold
+	var changes []verbs.ItemHold
 	for _, item := range p.obstacles.examined {
 		wanted := p.holdFor(item.ID())
 		// A host may word each refusal differently, and a write would wake the next pass.
@@ -81,7 +81,7 @@ func (p *pass) recordHolds(ctx context.Context) {
 	if len(changes) == 0 || ctx.Err() != nil {
 		return
 	}
-	if _, err := engine.Hold.Call(ctx, p.board, engine.HoldRequest{Items: changes}); err != nil {
+	if _, err := verbs.Hold.Call(ctx, p.board, verbs.HoldRequest{Items: changes}); err != nil {
 		p.result.warn("the board does not say why work cannot land: " + err.Error())
 	}
 }

@@ -7,11 +7,12 @@ import (
 	"acop/internal/deliver"
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
-func (w world) shown(id string) *engine.ShowResult {
+func (w world) shown(id string) *verbs.ShowResult {
 	w.Helper()
-	shown, err := engine.Show.Call(w.Context(), w.lander, engine.ItemRequest{ID: id})
+	shown, err := verbs.Show.Call(w.Context(), w.lander, verbs.ItemRequest{ID: id})
 	w.ok(shown, err)
 	return shown
 }
@@ -22,10 +23,10 @@ func TestARefusalIsOnTheBoardUntilTheItemLands(t *testing.T) {
 	w.hook(w.owner, "update", `[ "$1" != refs/heads/main ] || { echo "no push to protected branch, $$"; exit 1; }`)
 	w.refused(deliver.Request{}, "protected branch")
 	w.has(w.shown("a").Hold.Reason, "protected branch")
-	status, err := engine.Status.Call(w.Context(), w.lander, engine.StatusRequest{Limit: 5})
+	status, err := verbs.Status.Call(w.Context(), w.lander, verbs.StatusRequest{Limit: 5})
 	w.ok(status, err)
 	w.is(len(status.NeedsPerson), 1)
-	w.is(status.NeedsPerson[0].Kind, engine.NeedLanding)
+	w.is(status.NeedsPerson[0].Kind, verbs.NeedLanding)
 
 	tip := w.atOwner("rev-parse", "refs/acop/state")
 	w.refused(deliver.Request{}, "protected branch")
@@ -52,12 +53,12 @@ func TestOnlyWorkThatACheckReturnedMayComeBackUnchanged(t *testing.T) {
 	w.lands(deliver.Request{}, nil, "first / clash fails /")
 	for id, cause := range map[string]string{"clash": lease.CauseConflict, "fails": lease.CauseCheck} {
 		w.is(w.shown(id).Attempts[0].Cause, cause)
-		w.ok(engine.Claim.Call(w.Context(), w.worker, engine.ClaimRequest{ID: id + "-r2"}))
+		w.ok(verbs.Claim.Call(w.Context(), w.worker, verbs.ClaimRequest{ID: id + "-r2"}))
 		w.git("checkout", "-q", id)
 		workspace := checkout.Workspace{
 			Board: w.worker, Keeper: w.worker, Repo: w.worker.Repo(), Unattended: true, Progress: func(string) {},
 		}
-		_, err := workspace.Complete(w.Context(), engine.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: id + "-r2"}})
+		_, err := workspace.Complete(w.Context(), verbs.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: id + "-r2"}})
 		if cause == lease.CauseCheck {
 			w.ok(nil, err)
 		} else {

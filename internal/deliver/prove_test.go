@@ -14,6 +14,7 @@ import (
 	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // byHand runs git commands on an up-to-date main, and pushes it.
@@ -34,7 +35,7 @@ func (w world) prepared(id string, build func()) {
 }
 
 func (w world) reject(id string) {
-	w.ok(engine.Reject.Call(w.Context(), w.lander, engine.RejectRequest{ID: id, Reason: "no"}))
+	w.ok(verbs.Reject.Call(w.Context(), w.lander, verbs.RejectRequest{ID: id, Reason: "no"}))
 }
 
 func TestRevertedWorkLandsAgainAndEditedWorkDoesNot(t *testing.T) {
@@ -224,7 +225,7 @@ func TestARejectionDuringTheCheckStopsAPushThatIsNotAtomic(t *testing.T) {
 	w.simple("a", "b")
 	w.atOwner("config", "receive.advertiseAtomic", "false")
 	w.lands(all, func() {
-		w.ok(engine.Reject.Call(w.Context(), w.worker, engine.RejectRequest{ID: "a", Reason: "no"}))
+		w.ok(verbs.Reject.Call(w.Context(), w.worker, verbs.RejectRequest{ID: "a", Reason: "no"}))
 	}, "b / /")
 	w.is(w.onMain(), "b")
 }
@@ -237,7 +238,7 @@ func TestTheGateRefusesAPushWithMoreThanWasAccepted(t *testing.T) {
 	repo := w.worker.Repo()
 	merger := repo.Merger()
 	defer merger.Close()
-	w.ok(engine.Trace.Call(w.Context(), w.worker, engine.TraceRequest{Accepted: true}))
+	w.ok(verbs.Trace.Call(w.Context(), w.worker, verbs.TraceRequest{Accepted: true}))
 	verdict, err := gate.JudgePush(w.Context(), gate.Push{
 		Board: w.worker, Repo: repo, Merger: merger, Settings: &settings.File{}, IDs: []string{"a"},
 		Base: w.git("rev-parse", "main"), Tree: w.git("rev-parse", "a^{tree}"),
@@ -254,8 +255,8 @@ func TestACheckThatAnItemOnlyAssertedRunsThoughLandingLeavesItOut(t *testing.T) 
 	var draft lease.Draft
 	draft.Requirements = []lease.Requirement{lease.NewRequirement("slow")}
 	draft.WorkItem = lease.WorkItem{ID: "a", Title: "Do a"}
-	w.ok(engine.Create.Call(ctx, w.worker, draft))
-	w.ok(engine.Claim.Call(ctx, w.worker, engine.ClaimRequest{ID: "a"}))
+	w.ok(verbs.Create.Call(ctx, w.worker, draft))
+	w.ok(verbs.Claim.Call(ctx, w.worker, verbs.ClaimRequest{ID: "a"}))
 	w.git("checkout", "-qb", "a")
 	w.commit("a", "a")
 	w.git("push", "-q", "origin", "a")
@@ -263,10 +264,10 @@ func TestACheckThatAnItemOnlyAssertedRunsThoughLandingLeavesItOut(t *testing.T) 
 	var err error
 	change.Files, err = w.worker.Repo().Diff(ctx, change.Base, change.Commit, true)
 	w.ok(nil, err)
-	w.ok(engine.Complete.Call(ctx, w.worker, engine.CompleteRequest{
+	w.ok(verbs.Complete.Call(ctx, w.worker, verbs.CompleteRequest{
 		ClaimRef: engine.ClaimRef{Ref: "a"}, Change: change, Evidence: []string{"slow"},
 	}))
-	w.ok(engine.Accept.Call(ctx, w.lander, engine.AcceptRequest{ID: "a"}))
+	w.ok(verbs.Accept.Call(ctx, w.lander, verbs.AcceptRequest{ID: "a"}))
 	w.has(w.lands(all, nil, "/ a /").Returned[0].Reason, "the check for slow")
 }
 

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"strings"
 
-	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // submit hands what lands to the destination.
@@ -22,7 +22,7 @@ func (p *pass) submit(ctx context.Context, t *target, steps []*step) error {
 			continue
 		}
 		for _, id := range s.unit.ids() {
-			c.Items = append(c.Items, engine.Landed{ID: id, Commit: s.landedIn})
+			c.Items = append(c.Items, verbs.Landed{ID: id, Commit: s.landedIn})
 		}
 		if s.landedIn != "" && s.head != t.old {
 			c.Head = s.head
@@ -81,7 +81,7 @@ func (p *pass) sendBack(ctx context.Context, steps []*step) error {
 			continue
 		}
 		returned := Setback{ID: s.unit.id, Reason: text.Block(strings.ToValidUTF8(s.fault, "?"))}
-		req := engine.RejectRequest{ID: returned.ID, Reason: "it could not land: " + returned.Reason}
+		req := verbs.RejectRequest{ID: returned.ID, Reason: "it could not land: " + returned.Reason}
 		req.Attempt = &lease.Attempt{Stage: lease.StageLand, Outcome: lease.OutcomeFailed}
 		switch {
 		case s.conflicts:
@@ -89,7 +89,7 @@ func (p *pass) sendBack(ctx context.Context, steps []*step) error {
 		case p.checkFailures[s.fault]:
 			req.Attempt.Cause = lease.CauseCheck
 		}
-		result, err := engine.Reject.Call(ctx, p.board, req)
+		result, err := verbs.Reject.Call(ctx, p.board, req)
 		if service.IsNotActionable(err) {
 			withdrawn, readErr := p.anyWithdrawn(ctx, []string{returned.ID})
 			if readErr != nil {

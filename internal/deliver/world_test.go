@@ -15,6 +15,7 @@ import (
 	"acop/internal/gate"
 	"acop/internal/table"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func TestMain(m *testing.M) {
@@ -94,21 +95,21 @@ func (w world) create(id string, after ...string) {
 	w.Helper()
 	draft := lease.Draft{After: after}
 	draft.WorkItem.ID, draft.WorkItem.Title = id, "Do "+id
-	w.ok(engine.Create.Call(w.Context(), w.worker, draft))
+	w.ok(verbs.Create.Call(w.Context(), w.worker, draft))
 }
 
 // finish takes an open item to its acceptance.
 func (w world) finish(id, from, base string, files ...string) {
 	w.Helper()
 	ctx := w.Context()
-	w.ok(engine.Claim.Call(ctx, w.worker, engine.ClaimRequest{ID: id}))
+	w.ok(verbs.Claim.Call(ctx, w.worker, verbs.ClaimRequest{ID: id}))
 	w.git("checkout", "-qB", id, from)
 	for _, file := range files {
 		w.commit(file, id)
 	}
 	workspace := checkout.Workspace{Board: w.worker, Keeper: w.worker, Repo: w.worker.Repo(), Base: base, Push: true, Progress: func(string) {}}
-	w.ok(workspace.Complete(ctx, engine.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: id}}))
-	w.ok(engine.Accept.Call(ctx, w.lander, engine.AcceptRequest{ID: id}))
+	w.ok(workspace.Complete(ctx, verbs.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: id}}))
+	w.ok(verbs.Accept.Call(ctx, w.lander, verbs.AcceptRequest{ID: id}))
 	w.git("checkout", "-q", "main")
 }
 
@@ -189,5 +190,5 @@ func (w world) createFor(id, branch string) {
 	w.Helper()
 	var draft lease.Draft
 	draft.WorkItem = lease.WorkItem{ID: id, Title: "Do " + id, Branch: branch}
-	w.ok(engine.Create.Call(w.Context(), w.worker, draft))
+	w.ok(verbs.Create.Call(w.Context(), w.worker, draft))
 }

@@ -232,3 +232,13 @@ func OrEmpty[T any](list []T) []T {
 	}
 	return list
 }
+
+// HasIdempotencyKey reports whether the caller's writes may be repetitions.
+func (b *Board) HasIdempotencyKey() bool { return b.caller.IdempotencyKey != "" }
+
+// Provided returns a view of the board on which a write goes ahead only if the condition holds in its attempt.
+func (b *Board) Provided(condition func(*View) error) *Board {
+	view := *b
+	view.condition = condition
+	return &view
+}

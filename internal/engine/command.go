@@ -24,6 +24,6 @@ var AnyItem = &ListRequest{All: true}
 // ItemsIn offers the items in these statuses, or with none all unfinished work.
 func ItemsIn(statuses ...lease.Status) *ListRequest { return &ListRequest{Statuses: statuses} }
 
-var heldItems = &ListRequest{Mine: true, Statuses: []lease.Status{lease.Claimed, lease.InProgress}}
+var HeldItems = &ListRequest{Mine: true, Statuses: []lease.Status{lease.Claimed, lease.InProgress}}
 
-const claimRefHelp = "\nREF is a claim ID or an item ID. Leave it out when ACOP_CLAIM is set or you hold exactly one claim."
+const ClaimRefHelp = "\nREF is a claim ID or an item ID. Leave it out when ACOP_CLAIM is set or you hold exactly one claim."

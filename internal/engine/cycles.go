@@ -21,9 +21,9 @@ type waiter struct {
 	start bool
 }
 
-// checkAcyclic refuses if any of the items waits, however indirectly, for itself.
+// CheckAcyclic refuses if any of the items waits, however indirectly, for itself.
 // The write must have been followed up, so that the lanes list their items.
-func (v *View) checkAcyclic(items ...*lease.Item) error {
+func (v *View) CheckAcyclic(items ...*lease.Item) error {
 	waiters := make([]waiter, len(items))
 	for i, item := range items {
 		waiters[i].id = item.ID()

@@ -9,10 +9,10 @@ import (
 	"acop/lease"
 )
 
-// link points the item at its upstream items as they stand, and blocks it on
+// Link points the item at its upstream items as they stand, and blocks it on
 // those that are not delivered, and on its lane.
 // It returns the ones that the board does not have.
-func (v *View) link(item *lease.Item) (unknown []string, err error) {
+func (v *View) Link(item *lease.Item) (unknown []string, err error) {
 	var after, pending []string
 	seen := set.Set[string]{}
 	for _, named := range item.After {
@@ -36,9 +36,9 @@ func (v *View) link(item *lease.Item) (unknown []string, err error) {
 	return unknown, v.await(item)
 }
 
-// relinkDependents updates everything that waits for the upstream items, and
+// RelinkDependents updates everything that waits for the upstream items, and
 // returns the IDs that became ready.
-func (tx *Tx) relinkDependents(upstreamIDs ...string) ([]string, error) {
+func (tx *Tx) RelinkDependents(upstreamIDs ...string) ([]string, error) {
 	var ids []string
 	seen := set.Set[string]{}
 	for _, upstream := range upstreamIDs {
@@ -58,7 +58,7 @@ func (tx *Tx) relinkDependents(upstreamIDs ...string) ([]string, error) {
 			continue
 		}
 		before := dependent.Status()
-		if _, err := tx.link(dependent); err != nil {
+		if _, err := tx.Link(dependent); err != nil {
 			return nil, err
 		}
 		tx.Save(dependent)
@@ -69,9 +69,9 @@ func (tx *Tx) relinkDependents(upstreamIDs ...string) ([]string, error) {
 	return released, nil
 }
 
-// explained returns the blockers with the reason why a dependency will not
+// Explained returns the blockers with the reason why a dependency will not
 // resolve by itself. That is derived, since it changes with the upstream item.
-func (v *View) explained(item *lease.Item, blockers []lease.Blocker) []lease.Blocker {
+func (v *View) Explained(item *lease.Item, blockers []lease.Blocker) []lease.Blocker {
 	blockers = slices.Clone(blockers)
 	for i := range blockers {
 		blocker := &blockers[i]

@@ -20,9 +20,9 @@ type epicUpdate struct {
 	released []string
 }
 
-// updateEpics holds and frees children, finishes epics, and returns the IDs that became ready. Every write ends with it;
+// UpdateEpics holds and frees children, finishes epics, and returns the IDs that became ready. Every write ends with it;
 // a verb calls it earlier, after its check for cycles, if its reply tells of the outcome.
-func (tx *Tx) updateEpics() ([]string, error) {
+func (tx *Tx) UpdateEpics() ([]string, error) {
 	u := &epicUpdate{Tx: tx, queued: set.Set[string]{}}
 	for _, saved := range tx.saved {
 		u.add(tx.items[saved.ID()])
@@ -137,7 +137,7 @@ func (u *epicUpdate) finish(epic *lease.Item) error {
 	if err != nil || !all || !epic.EndsWith(children) {
 		return err
 	}
-	if refusal, err := u.objections(epic, lease.Ready, lease.Accepted); refusal != nil || err != nil {
+	if refusal, err := u.Objections(epic, lease.Ready, lease.Accepted); refusal != nil || err != nil {
 		return err
 	}
 	if err := epic.FinishEpic(u.Agent, u.Now); err != nil {
@@ -153,7 +153,7 @@ func (u *epicUpdate) finish(epic *lease.Item) error {
 		if !dependent.Status().Open() {
 			continue
 		}
-		if _, err := u.link(dependent); err != nil {
+		if _, err := u.Link(dependent); err != nil {
 			return err
 		}
 		u.Save(dependent)

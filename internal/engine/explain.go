@@ -86,8 +86,8 @@ func Explain(err error) error {
 	}
 }
 
-// firstFault returns the first failure among checks of a request, none of which changes anything.
-func firstFault(checks ...error) error {
+// FirstFault returns the first failure among checks of a request, none of which changes anything.
+func FirstFault(checks ...error) error {
 	for _, err := range checks {
 		if err != nil {
 			return err

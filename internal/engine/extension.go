@@ -40,9 +40,9 @@ type Extension struct {
 // Extensions are asked in order, and the first refusal counts.
 type Extensions []Extension
 
-// Verbs joins the core's table with theirs.
+// Verbs joins their tables.
 func (all Extensions) Verbs() Table {
-	joined := slices.Clone(Verbs)
+	var joined Table
 	for _, e := range all {
 		if e.Verbs != nil {
 			joined = append(joined, *e.Verbs...)
@@ -64,8 +64,8 @@ func (all Extensions) Trust(pin string, progress func(line string)) audit.Trust 
 	return audit.NewTrust(pin, progress, rights, invariants)
 }
 
-func (v *View) mayMove(item *lease.Item, from, to lease.Status) error {
-	for _, e := range v.board.extensions {
+func (v *View) MayMove(item *lease.Item, from, to lease.Status) error {
+	for _, e := range v.Board.extensions {
 		if e.MayMove != nil {
 			if err := e.MayMove(v, item, from, to); err != nil {
 				return err
@@ -75,17 +75,17 @@ func (v *View) mayMove(item *lease.Item, from, to lease.Status) error {
 	return nil
 }
 
-// objections returns a gate's refusal of a move apart from a failure to find out.
-func (v *View) objections(item *lease.Item, from, to lease.Status) (*lease.Error, error) {
-	err := v.mayMove(item, from, to)
+// Objections returns a gate's refusal of a move apart from a failure to find out.
+func (v *View) Objections(item *lease.Item, from, to lease.Status) (*lease.Error, error) {
+	err := v.MayMove(item, from, to)
 	if lease.HasCode(err, lease.CodeGateBlocked) {
 		return lease.AsError(err), nil
 	}
 	return nil, err
 }
 
-func (v *View) applyDefaults(item *lease.Item, draft *lease.Draft) error {
-	for _, e := range v.board.extensions {
+func (v *View) ApplyDefaults(item *lease.Item, draft *lease.Draft) error {
+	for _, e := range v.Board.extensions {
 		if e.Defaults != nil {
 			if err := e.Defaults(v, item, draft); err != nil {
 				return err
@@ -96,7 +96,7 @@ func (v *View) applyDefaults(item *lease.Item, draft *lease.Draft) error {
 }
 
 func (v *View) await(item *lease.Item) error {
-	for _, e := range v.board.extensions {
+	for _, e := range v.Board.extensions {
 		if e.Await != nil {
 			if err := e.Await(v, item); err != nil {
 				return err
@@ -107,7 +107,7 @@ func (v *View) await(item *lease.Item) error {
 }
 
 func (v *View) waitsFor(lane string) (ids []string, err error) {
-	for _, e := range v.board.extensions {
+	for _, e := range v.Board.extensions {
 		if e.WaitsFor != nil {
 			more, err := e.WaitsFor(v, lane)
 			if err != nil {
@@ -121,7 +121,7 @@ func (v *View) waitsFor(lane string) (ids []string, err error) {
 
 func (v *View) outdated() (map[string]*lease.Item, error) {
 	items := map[string]*lease.Item{}
-	for _, e := range v.board.extensions {
+	for _, e := range v.Board.extensions {
 		if e.Outdated != nil {
 			more, err := e.Outdated(v)
 			if err != nil {
@@ -135,7 +135,7 @@ func (v *View) outdated() (map[string]*lease.Item, error) {
 
 // FollowUp lets every extension act on what the write has changed so far, and returns the IDs that became ready.
 func (tx *Tx) FollowUp() (released []string, err error) {
-	for _, e := range tx.board.extensions {
+	for _, e := range tx.Board.extensions {
 		if e.FollowUp != nil {
 			more, err := e.FollowUp(tx)
 			if err != nil {
@@ -147,8 +147,8 @@ func (tx *Tx) FollowUp() (released []string, err error) {
 	return released, nil
 }
 
-// followLanes is FollowUp, if a saved item is in a lane.
-func (tx *Tx) followLanes() ([]string, error) {
+// FollowLanes is FollowUp, if a saved item is in a lane.
+func (tx *Tx) FollowLanes() ([]string, error) {
 	if !tx.savesLanes() {
 		return nil, nil
 	}
@@ -156,7 +156,7 @@ func (tx *Tx) followLanes() ([]string, error) {
 }
 
 func (tx *Tx) beforeStore() error {
-	for _, e := range tx.board.extensions {
+	for _, e := range tx.Board.extensions {
 		if e.BeforeStore != nil && tx.savesLanes() {
 			if err := e.BeforeStore(tx); err != nil {
 				return err
@@ -171,9 +171,9 @@ func (tx *Tx) savesLanes() bool {
 }
 
 func (tx *Tx) afterWrite() (steps []func(context.Context) error, err error) {
-	for _, e := range tx.board.extensions {
+	for _, e := range tx.Board.extensions {
 		if e.AfterWrite != nil {
-			if step, err := e.AfterWrite(tx, tx.board); err != nil {
+			if step, err := e.AfterWrite(tx, tx.Board); err != nil {
 				return nil, err
 			} else if step != nil {
 				steps = append(steps, step)

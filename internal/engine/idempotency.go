@@ -81,7 +81,7 @@ func (op *operation[R, P]) earlierReply(tx *Tx) (P, error) {
 	var result P
 	switch {
 	case receipt != nil && receipt.Request != op.fingerprint:
-		return nil, keyReused(receipt.Verb)
+		return nil, KeyReused(receipt.Verb)
 	case receipt != nil:
 		result = new(R)
 		if err := json.Unmarshal(receipt.Reply, result); err != nil {
@@ -93,8 +93,12 @@ func (op *operation[R, P]) earlierReply(tx *Tx) (P, error) {
 		}
 	}
 	// Repeating "you hold it" after the lease has gone would make two holders.
-	if held, ok := any(result).(*ClaimResult); ok && held != nil && held.Claim.Status == lease.ClaimActive {
-		if _, _, err := tx.held(ClaimRef{Ref: held.Claim.ID}); err != nil {
+	held, ok := any(result).(leased)
+	if !ok || result == nil {
+		return result, nil
+	}
+	if claim, _ := held.Lease(); claim.Status == lease.ClaimActive {
+		if _, _, err := tx.HeldClaim(ClaimRef{Ref: claim.ID}); err != nil {
 			return nil, err
 		}
 	}
@@ -112,7 +116,7 @@ func (op *operation[R, P]) replay(tx *Tx) (P, error) {
 			continue
 		}
 		if record.Verb != op.verb || record.Agent != tx.Agent {
-			return nil, keyReused(record.Verb)
+			return nil, KeyReused(record.Verb)
 		}
 		return op.replayCommit(tx.Context, commit, record)
 	}
@@ -135,7 +139,7 @@ func (op *operation[R, P]) replayCommit(ctx context.Context, commit *gitstore.Co
 		return nil, err
 	}
 	past.Agent, past.Record.Agent, past.Record.Operation = record.Agent, record.Agent, record.Operation
-	past.replaying, past.replayed = &record, op.board.files.Unchecked(outcome)
+	past.Replaying, past.Replayed = &record, op.board.files.Unchecked(outcome)
 	result, err := op.run(past)
 	if err != nil {
 		return nil, err
@@ -145,21 +149,27 @@ func (op *operation[R, P]) replayCommit(ctx context.Context, commit *gitstore.Co
 
 // checkSameWrite refuses a replay that has not come to the files of its commit, since it is another request.
 func (tx *Tx) checkSameWrite() error {
-	if tx.replaying.NamesAllItems() && !slices.Equal(tx.Record.Items, tx.replaying.Items) {
-		return keyReused(tx.replaying.Verb)
+	if tx.Replaying.NamesAllItems() && !slices.Equal(tx.Record.Items, tx.Replaying.Items) {
+		return KeyReused(tx.Replaying.Verb)
 	}
-	changes, err := tx.replayed.Diff(tx.Root(), "")
+	changes, err := tx.Replayed.Diff(tx.Root(), "")
 	for _, change := range changes {
 		if again, err := tx.Lookup(change.Path); err != nil {
 			return err
 		} else if again != change.New && !strings.HasPrefix(change.Path, board.ReceiptsDir+"/") {
-			return keyReused(tx.replaying.Verb)
+			return KeyReused(tx.Replaying.Verb)
 		}
 	}
 	return err
 }
 
-func keyReused(verb string) error {
+func KeyReused(verb string) error {
 	return lease.Errorf(lease.CodeKeyReused, "this idempotency key was already used for a different request (%s)", verb).
 		Hint("repeat that request exactly, or choose a new key")
+}
+
+// leased is a result that may tell the caller that it holds a claim.
+type leased interface {
+	// Lease returns the claim, and the length of the lease if it was just granted or renewed.
+	Lease() (claim lease.Claim, ttlSeconds int64)
 }

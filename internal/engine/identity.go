@@ -43,7 +43,7 @@ func (v *View) liveToken(hash string) (*lease.Token, error) {
 
 // Authorize refuses a verb that the caller's roles do not allow. Whoever can push to an open board has no roles, and may do all.
 func (v *View) Authorize(verb string) error {
-	return v.board.trust.VerbNamed(verb).Authorize(v.Agent, v.Roles)
+	return v.Board.trust.VerbNamed(verb).Authorize(v.Agent, v.Roles)
 }
 
 // After an unknown token has led to a fetch in vain, no other does for this long.

@@ -33,3 +33,9 @@ func (tx *Tx) EndOwnLapse(id string) {
 		l.final = true
 	}
 }
+
+// RecordLapse makes the write store the end of an item's lapsed claim.
+func (tx *Tx) RecordLapse(item *lease.Item) {
+	tx.lapsed[item.ID()].final = true
+	tx.Save(item)
+}

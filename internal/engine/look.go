@@ -26,7 +26,7 @@ type Sight struct {
 	Commits, Named []string
 }
 
-func (b *Board) code() Code {
+func (b *Board) Code() Code {
 	for _, e := range b.extensions {
 		if e.Code != nil {
 			return e.Code
@@ -35,14 +35,14 @@ func (b *Board) code() Code {
 	return nil
 }
 
-// withCode returns the item if it has this status and a commit, and otherwise nil: the write then says what is wrong.
+// WithCode returns the item if it has this status and a commit, and otherwise nil: the write then says what is wrong.
 // A completion never changes, so the last state seen serves once the item has got that far.
-func (b *Board) withCode(ctx context.Context, id string, status lease.Status) (*lease.Item, error) {
-	if b.code() == nil {
+func (b *Board) WithCode(ctx context.Context, id string, status lease.Status) (*lease.Item, error) {
+	if b.Code() == nil {
 		return nil, nil
 	}
 	var last *lease.Item
-	_, err := readCached(ctx, b, true, func(v *View) (_ *Reply, err error) {
+	_, err := ReadCachedIf(ctx, b, true, func(v *View) (_ *Reply, err error) {
 		if last, err = v.Get(id); err == nil && last.Status() != status && !last.Status().Terminal() {
 			err = last.Refuse("looked at")
 		}
@@ -51,39 +51,51 @@ func (b *Board) withCode(ctx context.Context, id string, status lease.Status) (*
 	switch {
 	case OutOfReach(err) || ctx.Err() != nil:
 		return nil, err
-	case err != nil || last.Status() != status || changeOf(last) == nil:
+	case err != nil || last.Status() != status || ChangeOf(last) == nil:
 		return nil, nil
 	}
 	return last, nil
 }
 
-func changeOf(item *lease.Item) *lease.Change {
+func ChangeOf(item *lease.Item) *lease.Change {
 	if item == nil || item.Completion == nil {
 		return nil
 	}
 	return item.Completion.Change
 }
 
-// checkLookedAt refuses an item that got its commit, or its status, after the look.
-func (tx *Tx) checkLookedAt(looked, item *lease.Item) error {
-	was, is := changeOf(looked), changeOf(item)
-	if is == nil || tx.board.code() == nil || (was != nil && was.Commit == is.Commit && was.Base == is.Base) {
+// CheckLookedAt refuses an item that got its commit, or its status, after the look.
+func (tx *Tx) CheckLookedAt(looked, item *lease.Item) error {
+	was, is := ChangeOf(looked), ChangeOf(item)
+	if is == nil || tx.Board.Code() == nil || (was != nil && was.Commit == is.Commit && was.Base == is.Base) {
 		return nil
 	}
 	return lease.Errorf(lease.CodeNotActionable, "%s changed while this command ran, so its code was not looked at", item.ID()).
 		Hint("run the command again").About(item.ID())
 }
 
-// replayedItem returns an item as the commit that is being decided again left it.
-func (tx *Tx) replayedItem(id string) (*lease.Item, error) {
-	item, err := tx.replayed.Item(id)
+// ReplayedItem returns an item as the commit that is being decided again left it.
+func (tx *Tx) ReplayedItem(id string) (*lease.Item, error) {
+	item, err := tx.Replayed.Item(id)
 	if item == nil && err == nil {
-		err = keyReused(tx.Record.Verb)
+		err = KeyReused(tx.Record.Verb)
 	}
 	return item, err
 }
 
 // ReadCached answers from the last state seen, and asks the owner when that gives no answer.
 func ReadCached[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*View) (P, error)) (P, error) {
-	return readCached(ctx, b, true, answer)
+	return ReadCachedIf(ctx, b, true, answer)
+}
+
+// ReadCachedIf tries the last state seen, if allowed, and asks the owner when that gives no answer.
+func ReadCachedIf[R any, P resultOf[R]](ctx context.Context, b *Board, allowed bool, answer func(*View) (P, error)) (P, error) {
+	if allowed && b.caller.TokenHash == "" {
+		if tree, _, err := b.store.LastSeen(); err == nil {
+			if result, err := AnswerAt(ctx, b, tree, answer); err == nil {
+				return result, nil
+			}
+		}
+	}
+	return ReadFresh(ctx, b, answer)
 }

@@ -68,10 +68,10 @@ type ClaimRef struct {
 	Inherited string `json:"inherited_claim_id,omitempty" env:"ACOP_CLAIM"`
 }
 
-// resolve finds the claim that ref means, and its item.
-func (v *View) resolve(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
+// ResolveClaim finds the claim that ref means, and its item.
+func (v *View) ResolveClaim(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
 	if ref.Inherited != "" {
-		item, grant, err := v.claim(ref.Inherited)
+		item, grant, err := v.ItemAndClaim(ref.Inherited)
 		if ref.Ref == "" || (err == nil && item.ID() == ref.Ref) {
 			return item, grant, err
 		}
@@ -81,9 +81,9 @@ func (v *View) resolve(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		return v.claim(id)
+		return v.ItemAndClaim(id)
 	}
-	item, grant, err := v.claim(ref.Ref)
+	item, grant, err := v.ItemAndClaim(ref.Ref)
 	if !lease.HasCode(err, lease.CodeClaimNotFound) {
 		return item, grant, err
 	}
@@ -104,7 +104,7 @@ func (v *View) claimOn(item *lease.Item) (*lease.Item, *lease.Grant, error) {
 	}
 	for _, past := range item.PastClaims {
 		if past.Worker == v.Agent {
-			return v.claim(past.ClaimID)
+			return v.ItemAndClaim(past.ClaimID)
 		}
 	}
 	if current == nil {
@@ -113,7 +113,7 @@ func (v *View) claimOn(item *lease.Item) (*lease.Item, *lease.Grant, error) {
 	return item, current, nil
 }
 
-func (v *View) claim(id string) (*lease.Item, *lease.Grant, error) {
+func (v *View) ItemAndClaim(id string) (*lease.Item, *lease.Grant, error) {
 	grant, err := v.Grant(id)
 	if err != nil {
 		return nil, nil, err
@@ -169,9 +169,9 @@ func (v *View) soleClaim() (string, error) {
 	return lost.ClaimID, nil
 }
 
-// held is like resolve, but refuses unless the caller holds the claim now.
-func (v *View) held(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
-	item, grant, err := v.resolve(ref)
+// HeldClaim is like resolve, but refuses unless the caller holds the claim now.
+func (v *View) HeldClaim(ref ClaimRef) (*lease.Item, *lease.Grant, error) {
+	item, grant, err := v.ResolveClaim(ref)
 	if err != nil {
 		return nil, nil, err
 	}

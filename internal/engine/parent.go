@@ -36,8 +36,8 @@ type Epic struct {
 // epicsShown bounds the cost of showing a deeply nested item.
 const epicsShown = 50
 
-// epicsAbove returns an item's ancestors, nearest first, as far as they can be read.
-func (v *View) epicsAbove(item *lease.Item) (epics []Epic) {
+// EpicsAbove returns an item's ancestors, nearest first, as far as they can be read.
+func (v *View) EpicsAbove(item *lease.Item) (epics []Epic) {
 	for seen := set.Of([]string{item.ID()}); len(epics) < epicsShown; {
 		if item, _ = board.EpicOf(v.Peek, item); item == nil || !seen.Add(item.ID()) {
 			break
@@ -47,8 +47,8 @@ func (v *View) epicsAbove(item *lease.Item) (epics []Epic) {
 	return epics
 }
 
-// placeOf returns nil for an item that has no parent, children, label or origin.
-func (v *View) placeOf(item *lease.Item) (*Place, error) {
+// PlaceOf returns nil for an item that has no parent, children, label or origin.
+func (v *View) PlaceOf(item *lease.Item) (*Place, error) {
 	place := &Place{Parent: item.Parent, Labels: item.Labels, FoundIn: item.FoundIn}
 	// A parent that cannot be read is no reason to hide its child.
 	if epic, _ := board.EpicOf(v.Find, item); epic != nil {
@@ -60,7 +60,7 @@ func (v *View) placeOf(item *lease.Item) (*Place, error) {
 			return nil, err
 		}
 		if len(children) > 0 {
-			place.Progress = progressOf(children)
+			place.Progress = ProgressOf(children)
 		}
 	}
 	if place.Parent+place.FoundIn == "" && len(place.Labels) == 0 && place.Progress == nil {
@@ -69,7 +69,7 @@ func (v *View) placeOf(item *lease.Item) (*Place, error) {
 	return place, nil
 }
 
-func progressOf(children map[string]lease.Status) *Progress {
+func ProgressOf(children map[string]lease.Status) *Progress {
 	p := &Progress{}
 	for _, status := range children {
 		switch {
@@ -84,8 +84,8 @@ func progressOf(children map[string]lease.Status) *Progress {
 	return p
 }
 
-// checkOrigin refuses a new found_in that names no item.
-func (v *View) checkOrigin(before, item *lease.Item) error {
+// CheckOrigin refuses a new found_in that names no item.
+func (v *View) CheckOrigin(before, item *lease.Item) error {
 	if item.FoundIn == "" || (before != nil && before.FoundIn == item.FoundIn) {
 		return nil
 	}
@@ -93,8 +93,8 @@ func (v *View) checkOrigin(before, item *lease.Item) error {
 	return err
 }
 
-// reparent takes an item off the list of the epic that it had before, and puts it on that of the one it names now.
-func (tx *Tx) reparent(before, item *lease.Item) (warnings []string, err error) {
+// Reparent takes an item off the list of the epic that it had before, and puts it on that of the one it names now.
+func (tx *Tx) Reparent(before, item *lease.Item) (warnings []string, err error) {
 	if before != nil && before.Parent == item.Parent {
 		return nil, nil
 	}
@@ -152,8 +152,8 @@ func (tx *Tx) leaveEpic(child *lease.Item) error {
 	return nil
 }
 
-// passPlace gives a successor the parent and the children of the item that it replaces.
-func (tx *Tx) passPlace(item, successor *lease.Item) error {
+// PassPlace gives a successor the parent and the children of the item that it replaces.
+func (tx *Tx) PassPlace(item, successor *lease.Item) error {
 	if successor.Supersedes == item.ID() {
 		if _, all, err := board.FinishedChildren(tx.Find, item); err != nil || !all || !item.FinishedAsEpic() {
 			return err
@@ -189,23 +189,4 @@ func (tx *Tx) passPlace(item, successor *lease.Item) error {
 	}
 	return lease.Errorf(lease.CodeNotActionable, "%s is part of %s, and %s of another epic", item.ID(), epic.ID(), successor.ID()).
 		Hint("take it out first: acop edit %s --parent ''", text.ShellWord(item.ID())).About(item.ID())
-}
-
-// reopenEpic starts a new round of an epic that its children had finished, when one of them is to be done again.
-func (tx *Tx) reopenEpic(child *lease.Item) error {
-	epic, err := board.EpicOf(tx.Find, child)
-	if epic == nil || epic.Status() != lease.Accepted || !epic.FinishedAsEpic() {
-		return err
-	}
-	if _, all, err := board.FinishedChildren(tx.Find, epic); all || err != nil {
-		return err
-	}
-	next, err := tx.freshSuccessor(epic)
-	if err != nil {
-		return err
-	}
-	subject := tx.Record.Subject
-	_, err = tx.handOver(epic, next, child.ID()+" is still to be done")
-	tx.Record.Subject = subject
-	return err
 }

@@ -67,24 +67,31 @@ func (p *Publication) prepare(ctx context.Context, b *Board, claim ClaimRef, pla
 	return nil
 }
 
+// Holding is a live claim of the caller, with its item.
+type Holding struct {
+	Reply
+	Item  *lease.Item
+	Grant *lease.Grant
+}
+
 // MayPublish refuses unless the caller holds the claim, on a board that can record published work.
-func (b *Board) MayPublish(ctx context.Context, claim ClaimRef, cached bool) (*HeldResult, error) {
-	return readCached(ctx, b, cached, func(v *View) (*HeldResult, error) {
+func (b *Board) MayPublish(ctx context.Context, claim ClaimRef, cached bool) (*Holding, error) {
+	return ReadCachedIf(ctx, b, cached, func(v *View) (*Holding, error) {
 		if err := v.Authorize("complete"); err != nil {
 			return nil, err
 		}
-		item, grant, err := v.held(claim)
+		item, grant, err := v.HeldClaim(claim)
 		if err != nil {
 			return nil, err
 		}
-		return &HeldResult{Item: item, Grant: grant}, v.CheckUpgraded()
+		return &Holding{Item: item, Grant: grant}, v.CheckUpgraded()
 	})
 }
 
 // Move makes the work ref move with the write of the claim's holder, and returns its name.
 func (p *Publication) Move(tx *Tx, grant *lease.Grant) (string, error) {
 	switch {
-	case p == nil || tx.replaying != nil:
+	case p == nil || tx.Replaying != nil:
 		return "", nil
 	case p.err != nil:
 		return "", p.err

@@ -25,14 +25,14 @@ type View struct {
 	items   map[string]*lease.Item
 	// lapsed holds, by item, the expiries that are not stored yet.
 	lapsed map[string]*lapse
-	board  *Board
+	Board  *Board
 }
 
 // Stored is the board's records as they are in the tree.
 func (v *View) Stored() *board.View { return v.View }
 
 // Repo is the clone, for rules about its code.
-func (v *View) Repo() *git.Repo { return v.board.repo }
+func (v *View) Repo() *git.Repo { return v.Board.repo }
 
 // ViewAt is the board in one tree at one instant, for the caller. Close it after use.
 func (b *Board) ViewAt(ctx context.Context, tree *gitstore.Tree, now time.Time) (*View, error) {
@@ -50,7 +50,7 @@ func (b *Board) ViewAt(ctx context.Context, tree *gitstore.Tree, now time.Time) 
 	}
 	return &View{
 		View: files, Members: roster, Now: now, Agent: b.caller.Agent,
-		items: map[string]*lease.Item{}, lapsed: map[string]*lapse{}, board: b,
+		items: map[string]*lease.Item{}, lapsed: map[string]*lapse{}, Board: b,
 	}, nil
 }
 
@@ -122,3 +122,12 @@ func AnswerAt[R any, P resultOf[R]](ctx context.Context, b *Board, tree *gitstor
 	result.Header().ProtocolVersion = lease.Version
 	return result, nil
 }
+
+// History finds the commits up to the view's by item or by time. Call [Board.Deepen] first to have them all.
+func (v *View) History() *board.History { return v.Board.files.History(v.Board.store, v.Commit()) }
+
+// Loaded returns an item that this view has already read or staged, or nil.
+func (v *View) Loaded(id string) *lease.Item { return v.items[id] }
+
+// Stage makes the view answer with this item from now on. It does not save it.
+func (v *View) Stage(item *lease.Item) { v.items[item.ID()] = item }

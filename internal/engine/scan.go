@@ -11,8 +11,8 @@ import (
 // depends on the time, so those rows are worked out from the active claims.
 // So are those of ready work that an extension finds outdated.
 
-// scan visits the items with a status, best first, until visit returns false.
-func (v *View) scan(status lease.Status, visit func(*board.Row) bool) error {
+// ScanNow visits the items with a status, best first, until visit returns false.
+func (v *View) ScanNow(status lease.Status, visit func(*board.Row) bool) error {
 	rows, gone, err := v.corrections(status)
 	if err != nil {
 		return err
@@ -33,7 +33,7 @@ func (v *View) scan(status lease.Status, visit func(*board.Row) bool) error {
 	return err
 }
 
-func (v *View) count(status lease.Status) (int, error) {
+func (v *View) CountNow(status lease.Status) (int, error) {
 	rows, gone, err := v.corrections(status)
 	if err != nil || status.Held() {
 		return len(rows), err

@@ -7,6 +7,7 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/board"
+	"acop/internal/deadline"
 	"acop/lease"
 )
 
@@ -42,4 +43,11 @@ func (b *Board) NeedHistory(ctx context.Context, tip gitstore.Hash) error {
 	}
 	return lease.Errorf(lease.CodeUnavailable, "this clone has only the newest part of the board's history").
 		Hint("run the command without --offline, where the remote can be reached")
+}
+
+// Deepen fetches all of the board's history.
+func (b *Board) Deepen(ctx context.Context) error {
+	ctx, cancel := deadline.After(ctx, b.options.Timeout)
+	defer cancel()
+	return Explain(b.store.Deepen(ctx))
 }

@@ -80,8 +80,10 @@ func (op *operation[R, P]) request(tx *Tx, result P) *gitstore.Request {
 		ID: op.id, Urgent: call.row.Travel == TravelsUrgently, Lifetime: op.board.options.Timeout, Body: string(body),
 	}
 	// A lease counts from the request, so at least half of it must be left when that is decided.
-	if held, ok := any(result).(*ClaimResult); ok && held.TTLSeconds > 0 {
-		request.Lifetime = min(request.Lifetime, time.Duration(held.TTLSeconds)*time.Second/2)
+	if held, ok := any(result).(leased); ok {
+		if _, ttl := held.Lease(); ttl > 0 {
+			request.Lifetime = min(request.Lifetime, time.Duration(ttl)*time.Second/2)
+		}
 	}
 	return request
 }
@@ -109,7 +111,7 @@ func (d delegate) Identify(commit *gitstore.Commit) (string, time.Time) {
 
 func (d delegate) Decide(tree *gitstore.Tree, request gitstore.Request) (*gitstore.Commit, error) {
 	c := &carrying{operation: request.ID, tree: tree, retryKey: retryKey(request.ID, request.Since)}
-	if err := firstFault(decodeKnown(request.Body, &c.travelling), lease.CheckID("operation", request.ID)); err != nil {
+	if err := FirstFault(decodeKnown(request.Body, &c.travelling), lease.CheckID("operation", request.ID)); err != nil {
 		return nil, err
 	}
 	verbs := d.board.extensions.Verbs()

@@ -31,7 +31,7 @@ func (tx *Tx) UpgradeFormat() error {
 
 // checkNewestFormat keeps a write from being committed in an old format.
 func (tx *Tx) checkNewestFormat() error {
-	if tx.dryRun || tx.Format() >= board.NewestFormat {
+	if tx.DryRun || tx.Format() >= board.NewestFormat {
 		return nil
 	}
 	if err := tx.CheckUpgraded(); err != nil {

@@ -5,6 +5,8 @@ import (
 	"reflect"
 
 	"acop/internal/audit"
+	"acop/internal/board"
+	"acop/internal/text"
 	"acop/lease"
 )
 
@@ -103,3 +105,27 @@ func (o overridden) Do(ctx context.Context, verb *Row, request any) (Result, err
 	}
 	return o.Service.Do(ctx, verb, request)
 }
+
+// leadToCurrent makes the refusal of an old round name the current one. The verb is never applied to that in its place.
+func (b *Board) leadToCurrent(ctx context.Context, refusal *lease.Error) {
+	if refusal.Details.SupersededBy == "" {
+		return
+	}
+	_, _ = ReadCachedIf(ctx, b, true, func(v *View) (*Reply, error) {
+		current, _, err := board.Current(v.Peek, refusal.Details.SupersededBy)
+		if err == nil {
+			refusal.Details.CurrentRound, refusal.Details.Hint = current, "acop show "+text.ShellWord(current)
+		}
+		return &Reply{}, nil
+	})
+}
+
+// Who may use a verb, beside a lead.
+var (
+	Workers   = []lease.Role{lease.RoleWorker}
+	Producers = []lease.Role{lease.RoleProducer}
+	Reviewers = []lease.Role{lease.RoleReviewer}
+	Planners  = []lease.Role{lease.RoleProducer, lease.RoleReviewer}
+	Everybody = []lease.Role{lease.RoleWorker, lease.RoleProducer, lease.RoleReviewer}
+	LeadsOnly = []lease.Role{}
+)

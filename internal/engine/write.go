@@ -23,15 +23,15 @@ type Tx struct {
 	*View
 	Record board.Record
 	// lostRaces counts the earlier attempts that were decided on another tip.
-	lostRaces int
+	LostRaces int
 	// replaying and replayed are the record and the outcome of a commit that is
 	// being decided again for its reply.
-	replaying *board.Record
-	replayed  *board.View
+	Replaying *board.Record
+	Replayed  *board.View
 	// Sign is set on a signed board.
 	Sign func(payload []byte) ([]byte, error)
 	// dryRun discards the changes of a decision that succeeded.
-	dryRun  bool
+	DryRun  bool
 	saved   []*lease.Item
 	isSaved map[string]bool
 	ids     int
@@ -141,7 +141,7 @@ func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P,
 			return nil, nil, err
 		}
 	}
-	tx.lostRaces = op.lostRaces
+	tx.LostRaces = op.lostRaces
 	result, err := op.run(tx)
 	if err != nil || (!tree.Changed() && len(tx.refs) == 0) {
 		return result, nil, err
@@ -155,7 +155,7 @@ func (op *operation[R, P]) attempt(ctx context.Context, tree *gitstore.Tree) (P,
 	if err := op.board.check(tx); err != nil {
 		return nil, nil, err
 	}
-	if tx.dryRun {
+	if tx.DryRun {
 		return result, nil, nil
 	}
 	op.lostRaces++
@@ -226,7 +226,7 @@ func (tx *Tx) Saved() []string {
 }
 
 func (tx *Tx) flush() error {
-	if _, err := tx.updateEpics(); err != nil {
+	if _, err := tx.UpdateEpics(); err != nil {
 		return err
 	}
 	if err := tx.beforeStore(); err != nil {
@@ -261,3 +261,6 @@ func (tx *Tx) NewID(prefix string, length int) string {
 	tx.ids++
 	return prefix + text.Digest(fmt.Sprint(tx.Record.Operation, tx.ids), length)
 }
+
+// IsSaved reports whether the write has saved an item.
+func (tx *Tx) IsSaved(id string) bool { return tx.isSaved[id] }

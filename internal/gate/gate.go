@@ -11,6 +11,7 @@ import (
 	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Gate is a repository, and the way to its board.
@@ -100,7 +101,7 @@ func (g Gate) runWithoutRange(ctx context.Context, ids []string) (*Result, error
 	if err != nil {
 		return nil, err
 	}
-	traced, err := engine.Trace.Call(ctx, board, engine.TraceRequest{IDs: ids})
+	traced, err := verbs.Trace.Call(ctx, board, verbs.TraceRequest{IDs: ids})
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +116,7 @@ func (g Gate) runWithoutRange(ctx context.Context, ids []string) (*Result, error
 	return pass(traced, items), nil
 }
 
-func pass(traced *engine.TraceResult, items []*engine.Traced) *Result {
+func pass(traced *verbs.TraceResult, items []*verbs.Traced) *Result {
 	result := &Result{Reply: traced.Reply, Passed: true, Board: traced.Board, Items: []Item{}, Exempt: []string{}}
 	for _, t := range items {
 		item := Item{
@@ -130,7 +131,7 @@ func pass(traced *engine.TraceResult, items []*engine.Traced) *Result {
 	return result
 }
 
-func blocked(traced *engine.TraceResult, reasons []lease.Reason) *lease.Error {
+func blocked(traced *verbs.TraceResult, reasons []lease.Reason) *lease.Error {
 	first, _, _ := strings.Cut(reasons[0].Message, "\n")
 	refusal := lease.Errorf(lease.CodeGateBlocked, "the gate is closed: %s", first)
 	if len(reasons) > 1 {

@@ -6,16 +6,16 @@ import (
 	"slices"
 
 	"acop/internal/checkout"
-	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/set"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // verdict is the items behind a range, and all that stands against it apart from checks.
 type verdict struct {
-	traced  *engine.TraceResult
-	items   []*engine.Traced
+	traced  *verbs.TraceResult
+	items   []*verbs.Traced
 	reasons []lease.Reason
 	exempt  []string
 }
@@ -23,12 +23,12 @@ type verdict struct {
 // judge asks whether merging the head gives the base plus accepted changes. withSpent counts consumed work wherever it
 // landed.
 func (s *span) judge(ctx context.Context, ids []string, withSpent bool) (*verdict, error) {
-	req := engine.TraceRequest{IDs: slices.Clone(ids), Branch: s.branch, Cached: s.offline}
+	req := verbs.TraceRequest{IDs: slices.Clone(ids), Branch: s.branch, Cached: s.offline}
 	for _, commit := range s.commits {
 		req.IDs = append(req.IDs, checkout.ItemsNamed(commit.Message)...)
 		req.Commits = append(req.Commits, commit.ID)
 	}
-	traced, err := engine.Trace.Call(ctx, s.board, req)
+	traced, err := verbs.Trace.Call(ctx, s.board, req)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (s *span) judge(ctx context.Context, ids []string, withSpent bool) (*verdic
 			return nil, err
 		}
 		// A trailer of cancelled or spent work explains nothing, but does no harm where all is explained.
-		standing := slices.DeleteFunc(slices.Clone(items), func(t *engine.Traced) bool {
+		standing := slices.DeleteFunc(slices.Clone(items), func(t *verbs.Traced) bool {
 			return t.Item.Status() == lease.Cancelled && !slices.Contains(ids, t.Item.ID())
 		})
 		if len(found.unexplained) == 0 {
@@ -81,11 +81,11 @@ func (s *span) judge(ctx context.Context, ids []string, withSpent bool) (*verdic
 
 // liveItems returns the items whose code may explain the range, and why the code of the others may not.
 func (s *span) liveItems(
-	ctx context.Context, items []*engine.Traced, withSpent bool,
+	ctx context.Context, items []*verbs.Traced, withSpent bool,
 ) (live []*lease.Item, void []lease.Reason, err error) {
 	for _, t := range items {
 		if t.Item.Status() == lease.Cancelled {
-			void = append(void, unaccepted([]*engine.Traced{t})...)
+			void = append(void, unaccepted([]*verbs.Traced{t})...)
 			continue
 		}
 		hasCode, err := s.hasCode(ctx, t.Item)
@@ -185,7 +185,7 @@ func (s *span) spent(ctx context.Context, item *lease.Item) (bool, error) {
 
 // reviewed reports whether a commit holds only what is on the base or accepted, so that a check above it means
 // something.
-func (s *span) reviewed(ctx context.Context, commit string, items []*engine.Traced) (bool, error) {
+func (s *span) reviewed(ctx context.Context, commit string, items []*verbs.Traced) (bool, error) {
 	for i, t := range items {
 		done := t.Item.Completion
 		if done != nil && done.Change != nil && done.Change.Commit == commit && t.Item.Status().Delivered() {

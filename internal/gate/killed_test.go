@@ -10,6 +10,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/settings"
+	"acop/verbs"
 )
 
 // A killed git must not read as broken settings, or as a missing commit.
@@ -32,7 +33,7 @@ func TestAKilledGitGivesNoVerdict(t *testing.T) {
 		t.Fatal(err)
 	}
 	open := func(context.Context, string) (engine.Service, error) {
-		return accepted{traced: &engine.TraceResult{}}, nil
+		return accepted{traced: &verbs.TraceResult{}}, nil
 	}
 	judge := func() error {
 		g := Gate{Repo: repo, Open: open, Progress: func(string) {}}

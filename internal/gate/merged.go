@@ -9,6 +9,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // ConsumeResult lists the merged items that were marked consumed.
@@ -43,7 +44,7 @@ func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error
 	if _, err := s.readSettings(ctx); err != nil {
 		return nil, err
 	}
-	traced, err := engine.Trace.Call(ctx, board, engine.TraceRequest{Accepted: true})
+	traced, err := verbs.Trace.Call(ctx, board, verbs.TraceRequest{Accepted: true})
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +57,7 @@ func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error
 		if !merged {
 			continue
 		}
-		_, err = engine.Consume.Call(ctx, board, engine.ConsumeRequest{ID: id, Reason: "merged in " + s.head[:12], LandedIn: s.head})
+		_, err = verbs.Consume.Call(ctx, board, verbs.ConsumeRequest{ID: id, Reason: "merged in " + s.head[:12], LandedIn: s.head})
 		switch {
 		case err == nil:
 			result.Consumed = append(result.Consumed, id)

@@ -15,6 +15,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/lease"
+	"acop/verbs"
 )
 
 var (
@@ -30,7 +31,7 @@ func TestMain(m *testing.M) {
 // accepted answers for a board on which all of a history's work is accepted.
 type accepted struct {
 	engine.Service
-	traced *engine.TraceResult
+	traced *verbs.TraceResult
 }
 
 func (a accepted) Do(_ context.Context, verb *engine.Row, _ any) (engine.Result, error) {
@@ -98,7 +99,7 @@ func (h *history) must(err error) {
 }
 
 func (h *history) board(landed bool) accepted {
-	traced := &engine.TraceResult{ByID: map[string]string{}, Items: map[string]*engine.Traced{}}
+	traced := &verbs.TraceResult{ByID: map[string]string{}, Items: map[string]*verbs.Traced{}}
 	repo := h.repo(h.dir)
 	for n, w := range h.works {
 		ids := strings.Fields(h.git("rev-parse", w.base, w.tip, "pr"))
@@ -111,7 +112,7 @@ func (h *history) board(landed bool) accepted {
 		if landed {
 			item.WorkItem.Status, item.LandedIn = lease.Consumed, ids[2]
 		}
-		traced.Items[w.id], traced.ByID[w.id], traced.ByID[w.named] = &engine.Traced{Item: item}, w.id, w.id
+		traced.Items[w.id], traced.ByID[w.id], traced.ByID[w.named] = &verbs.Traced{Item: item}, w.id, w.id
 	}
 	return accepted{traced: traced}
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"acop/internal/checkout"
-	"acop/internal/engine"
 	"acop/internal/secret"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func unknownItem(id, commit string) lease.Reason {
@@ -44,7 +44,7 @@ func conflicting(paths []string) []lease.Reason {
 	}}
 }
 
-func unaccepted(items []*engine.Traced) []lease.Reason {
+func unaccepted(items []*verbs.Traced) []lease.Reason {
 	var reasons []lease.Reason
 	for _, t := range items {
 		item, arg := t.Item, text.ShellWord(t.Item.ID())
@@ -75,7 +75,7 @@ func unaccepted(items []*engine.Traced) []lease.Reason {
 }
 
 // unchecked finds the requirements for which the base has a check that was not run as it is written there.
-func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) (reasons []lease.Reason, err error) {
+func (s *span) unchecked(ctx context.Context, items []*verbs.Traced, run bool) (reasons []lease.Reason, err error) {
 	var checker *checkout.Checker
 	runs := map[string]lease.Check{}
 	for _, t := range items {
@@ -121,7 +121,7 @@ func (s *span) unchecked(ctx context.Context, items []*engine.Traced, run bool) 
 
 // whyUnchecked says why an item's record does not stand for the base's check of that name. It is "" if it does.
 func (s *span) whyUnchecked(
-	ctx context.Context, item *lease.Item, name string, items []*engine.Traced,
+	ctx context.Context, item *lease.Item, name string, items []*verbs.Traced,
 ) (string, error) {
 	command, configured := s.settings.Checks[name]
 	if !configured || item.Completion == nil {
@@ -147,7 +147,7 @@ const filesNamed = 50
 
 // reasons names the files that no acceptance covers. Where an item is not done
 // yet, its files are expected to be among them, and its own reason says enough.
-func (c *comparison) reasons(items []*engine.Traced, otherCause bool) []lease.Reason {
+func (c *comparison) reasons(items []*verbs.Traced, otherCause bool) []lease.Reason {
 	if len(items) == 0 && !otherCause && (len(c.unexplained) > 0 || len(c.exempt) == 0) {
 		reason := lease.Reason{
 			Code: "no_item", Message: "no work item is behind this range",

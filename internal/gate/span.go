@@ -12,6 +12,7 @@ import (
 	"acop/internal/git"
 	"acop/internal/settings"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Range is the code to be merged. Base and Head are revisions, commit IDs that
@@ -242,8 +243,8 @@ func identify(ctx context.Context, repo *git.Repo, revision string) (string, err
 // itemsOf returns the items that the arguments, the trailers and the recorded commits name.
 // An item's age is greater the earlier it appears in the range.
 func (s *span) itemsOf(
-	traced *engine.TraceResult, arguments []string,
-) (items []*engine.Traced, unknown []lease.Reason, ages map[string]int) {
+	traced *verbs.TraceResult, arguments []string,
+) (items []*verbs.Traced, unknown []lease.Reason, ages map[string]int) {
 	ages = map[string]int{}
 	age := 0
 	add := func(id string) {
@@ -275,8 +276,8 @@ func (s *span) itemsOf(
 }
 
 // onBranch returns the branch's further items. Those that are merged or abandoned are not this range's.
-func onBranch(traced *engine.TraceResult, known []*engine.Traced) []*engine.Traced {
-	var more []*engine.Traced
+func onBranch(traced *verbs.TraceResult, known []*verbs.Traced) []*verbs.Traced {
+	var more []*verbs.Traced
 	for _, id := range traced.OnBranch {
 		if item := traced.Items[id]; !item.Item.Status().Terminal() && !slices.Contains(known, item) {
 			more = append(more, item)

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"acop/fixtures"
+	"acop/internal/engine"
+	"acop/internal/table"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -78,7 +80,7 @@ func TestEightWorkersDrainAPlan(t *testing.T) {
 
 // review accepts whatever is completed, and revokes a dead worker's claim in place of waiting for it to lapse.
 func review(t *testing.T, dir string, dead <-chan string, working func() bool) map[string]bool {
-	board, err := verbs.Open(t.Context(), verbs.Options{Dir: dir, Agent: "reviewer"})
+	board, err := table.Open(t.Context(), engine.Options{Dir: dir, Agent: "reviewer"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,25 +91,25 @@ func review(t *testing.T, dir string, dead <-chan string, working func() bool) m
 		for len(dead) > 0 {
 			gone[<-dead] = true
 		}
-		listed, err := board.List(t.Context(), verbs.ListRequest{Statuses: []lease.Status{lease.Completed, lease.Claimed}})
+		listed, err := verbs.List.Call(t.Context(), board, engine.ListRequest{Statuses: []lease.Status{lease.Completed, lease.Claimed}})
 		if err != nil {
 			t.Fatal(err)
 		}
 		var writes sync.WaitGroup
-		write := func(_ verbs.Result, err error) {
+		write := func(_ engine.Result, err error) {
 			if err != nil {
 				t.Error(err)
 			}
 		}
 		for _, claim := range listed.Claims {
 			if gone[claim.Worker] {
-				writes.Go(func() { write(board.Revoke(t.Context(), verbs.RevokeRequest{Ref: claim.ID})) })
+				writes.Go(func() { write(verbs.Revoke.Call(t.Context(), board, verbs.RevokeRequest{Ref: claim.ID})) })
 			}
 		}
 		for _, item := range listed.WorkItems {
 			if item.Status == lease.Completed {
 				accepted[item.ID] = true
-				writes.Go(func() { write(board.Accept(t.Context(), verbs.AcceptRequest{ID: item.ID})) })
+				writes.Go(func() { write(verbs.Accept.Call(t.Context(), board, verbs.AcceptRequest{ID: item.ID})) })
 			}
 		}
 		writes.Wait()

@@ -8,6 +8,7 @@ import (
 	"acop/internal/run/survey"
 	"acop/internal/service"
 	"acop/internal/ui"
+	"acop/verbs"
 )
 
 // recovery is the stage that gives back the leases of this clone that nobody uses any more, as after a kill.
@@ -80,11 +81,11 @@ func (t *recoveryTask) Run(ctx context.Context) error {
 func (t *recoveryTask) release(ctx context.Context, held survey.Lease, isReview bool) (err error) {
 	holder := engine.Caller{Agent: held.Holder}
 	if isReview {
-		req := engine.ReviewRequest{ID: held.ItemID, ReviewID: held.ID, Release: true}
-		_, err = engine.Review.Call(ctx, t.reviewer.As(holder), req)
+		req := verbs.ReviewRequest{ID: held.ItemID, ReviewID: held.ID, Release: true}
+		_, err = verbs.Review.Call(ctx, t.reviewer.As(holder), req)
 	} else {
-		req := engine.ReleaseRequest{ClaimRef: engine.ClaimRef{Ref: held.ID}, Reason: "the run that held it has ended"}
-		_, err = engine.Release.Call(ctx, t.worker.As(holder), req)
+		req := verbs.ReleaseRequest{ClaimRef: engine.ClaimRef{Ref: held.ID}, Reason: "the run that held it has ended"}
+		_, err = verbs.Release.Call(ctx, t.worker.As(holder), req)
 	}
 	if err == nil {
 		t.view.Event(ui.ToneFaint, held.ItemID, "taken back from a run that has ended")

@@ -11,17 +11,17 @@ import (
 	"time"
 
 	"acop/internal/checkout"
-	"acop/internal/engine"
 	"acop/internal/run/survey"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // redStart says that the checks which failed after a run also fail on the commit where the run began.
 // That is so in test-first work, and when the branch is broken.
 type redStart struct {
-	item   *engine.ShowResult
+	item   *verbs.ShowResult
 	commit string
 	checks []string
 	// looked is when the branch was last found where it was, and landed how many items had landed by then.
@@ -34,7 +34,7 @@ func (r *redStart) String() string {
 }
 
 // isFirst reports whether the command has yet to be told, and so gets one more attempt. A nil redStart is not.
-func (r *redStart) isFirst(item *engine.ShowResult) bool {
+func (r *redStart) isFirst(item *verbs.ShowResult) bool {
 	if r == nil {
 		return false
 	}

@@ -14,6 +14,7 @@ import (
 	"acop/internal/service"
 	"acop/internal/ui"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // unclaimedFor is how long a loop of reviews waits for somebody to start on ready work. A runner looks more often.
@@ -33,7 +34,7 @@ type Review struct {
 	// Setup is a shell command that runs before it.
 	Setup string
 	// Request says which review to take, and for how long.
-	Request *engine.ReviewRequest
+	Request *verbs.ReviewRequest
 	Batch
 	// TimeLimit of zero is none.
 	TimeLimit time.Duration
@@ -110,7 +111,7 @@ func (r *Review) Take(ctx context.Context, _ Offers) (Task, error) {
 	mark, unmark := r.marks.newMark()
 	req.IntentID = mark
 	asked := time.Now()
-	taken, err := engine.Review.Call(ctx, r.Board, req)
+	taken, err := verbs.Review.Call(ctx, r.Board, req)
 	if err != nil {
 		unmark()
 		return nil, err
@@ -127,7 +128,7 @@ func (r *Review) Settle(ctx context.Context, board *survey.Snapshot) (bool, erro
 // count holds pending failures against their items' reviews.
 func (r *Review) count(ctx context.Context, ids []string) error {
 	for _, id := range ids {
-		result, err := engine.Blame.Call(ctx, r.Board, engine.BlameRequest{ID: id, Stage: lease.StageReview})
+		result, err := verbs.Blame.Call(ctx, r.Board, verbs.BlameRequest{ID: id, Stage: lease.StageReview})
 		if err != nil {
 			return err
 		}

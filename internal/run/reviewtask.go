@@ -20,6 +20,7 @@ import (
 	"acop/internal/text"
 	"acop/internal/ui"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // The files that a review command gets.
@@ -32,7 +33,7 @@ const (
 // reviewTask is one run of the command under one lease.
 type reviewTask struct {
 	stage  *Review
-	taken  *engine.ReviewResult
+	taken  *verbs.ReviewResult
 	asked  time.Time
 	unmark func()
 
@@ -81,7 +82,7 @@ func (t *reviewTask) keep(ctx context.Context) (stop func()) {
 	}
 	t.held = &heldLease{itemID: t.ID(), renew: func(ctx context.Context) (time.Duration, time.Duration, error) {
 		asked := time.Now()
-		renewed, err := engine.Review.Call(ctx, r.Board, engine.ReviewRequest{ID: t.ID(), ReviewID: t.taken.ReviewID, Renew: true})
+		renewed, err := verbs.Review.Call(ctx, r.Board, verbs.ReviewRequest{ID: t.ID(), ReviewID: t.taken.ReviewID, Renew: true})
 		if service.IsNotActionable(err) {
 			err = t.overtaken()
 		}
@@ -260,7 +261,7 @@ func (t *reviewTask) decide(ctx context.Context, verdict, reason string) (decide
 func (t *reviewTask) write(ctx context.Context, verdict, reason string) (Verdict, error) {
 	board, attempt := t.stage.Board, t.newAttempt(lease.OutcomeDone)
 	if verdict == agent.Accept {
-		accepted, err := engine.Accept.Call(ctx, board, engine.AcceptRequest{
+		accepted, err := verbs.Accept.Call(ctx, board, verbs.AcceptRequest{
 			ID: t.ID(), Notes: reason, ClaimID: t.taken.Completion.ClaimID, ReviewID: t.taken.ReviewID, Attempt: attempt,
 		})
 		if err != nil {
@@ -269,7 +270,7 @@ func (t *reviewTask) write(ctx context.Context, verdict, reason string) (Verdict
 		t.warnings = append(t.warnings, accepted.Warnings...)
 		return Verdict{WorkItem: accepted.WorkItem, Verdict: verdict, Reason: reason}, nil
 	}
-	rejected, err := engine.Reject.Call(ctx, board, engine.RejectRequest{
+	rejected, err := verbs.Reject.Call(ctx, board, verbs.RejectRequest{
 		ID: t.ID(), Reason: reason, ReviewID: t.taken.ReviewID, Attempt: attempt,
 	})
 	if err != nil {
@@ -282,7 +283,7 @@ func (t *reviewTask) write(ctx context.Context, verdict, reason string) (Verdict
 // onBoard returns the item as it stands, with any verdict that the board has from this reviewer.
 func (t *reviewTask) onBoard(ctx context.Context) Verdict {
 	board := t.stage.Board
-	shown, err := engine.Show.Call(ctx, board, engine.ItemRequest{ID: t.ID()})
+	shown, err := verbs.Show.Call(ctx, board, verbs.ItemRequest{ID: t.ID()})
 	if err != nil {
 		return Verdict{WorkItem: t.taken.WorkItem}
 	}
@@ -291,7 +292,7 @@ func (t *reviewTask) onBoard(ctx context.Context) Verdict {
 		found.Verdict, found.Reason = agent.Accept, shown.Acceptance.Notes
 	}
 	if shown.Acceptance == nil && shown.SupersededBy != "" {
-		next, err := engine.ShowSeen(ctx, board, shown.SupersededBy)
+		next, err := verbs.ShowSeen(ctx, board, shown.SupersededBy)
 		if err == nil && next.WorkItem.Producer == reviewer {
 			found.Verdict, found.Reason, found.Successor = agent.Reject, shown.Reason, shown.SupersededBy
 		}
@@ -304,7 +305,7 @@ func (t *reviewTask) onBoard(ctx context.Context) Verdict {
 func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error, interrupted bool) error {
 	r, arg := t.stage, text.ShellWord(t.ID())
 	failure := new(*lease.AsError(cause))
-	req := engine.ReviewRequest{ID: t.ID(), ReviewID: t.taken.ReviewID, Release: true, Attempt: t.newAttempt(lease.OutcomeFailed)}
+	req := verbs.ReviewRequest{ID: t.ID(), ReviewID: t.taken.ReviewID, Release: true, Attempt: t.newAttempt(lease.OutcomeFailed)}
 	switch {
 	case interrupted || isInterrupted(cause) || service.IsLeaseGone(cause):
 		req.Attempt.Outcome = lease.OutcomeInterrupted
@@ -314,7 +315,7 @@ func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error,
 		req.Attempt.Pending = r.Loop && !t.answered
 		req.Undecided = strings.TrimSpace(failure.Message + "\n" + t.output.tail.String())
 	}
-	released, err := engine.Review.Call(ctx, r.Board, req)
+	released, err := verbs.Review.Call(ctx, r.Board, req)
 	switch {
 	case service.IsLeaseGone(err):
 		failure = lease.AsError(err)

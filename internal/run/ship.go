@@ -20,6 +20,7 @@ import (
 	"acop/internal/text"
 	"acop/internal/ui"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // longestDefaultTTL bounds how long a dead machine holds up the others.
@@ -50,7 +51,7 @@ type Ship struct {
 	// Out shows the run as it goes.
 	Out      io.Writer
 	Terminal Terminal
-	Brief    func(io.Writer, *engine.ShowResult) error
+	Brief    func(io.Writer, *verbs.ShowResult) error
 }
 
 func (s *Ship) narrowed() bool { return s.Label+s.Parent != "" }
@@ -121,14 +122,14 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 	patience := service.Patience{Now: r.Worker.Options().Now, Sleep: service.Sleep}
 	r.work = &Work{
 		Board: r.Worker, Repo: repo, Patience: patience, View: r.view, Brief: r.Brief,
-		Claim: engine.ClaimRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent, For: r.person},
+		Claim: verbs.ClaimRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent, For: r.person},
 		Into:  r.Into, Evidence: r.Evidence, Worktree: true, Push: true, Loop: true, Parallel: r.Jobs,
 		marks: marks, reviewedHere: true,
 	}
 	r.work.prepare(ctx, leases)
 	r.review = &Review{
 		Board: r.Reviewer, Repo: repo, Patience: patience, View: r.view,
-		Request: &engine.ReviewRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent},
+		Request: &verbs.ReviewRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent},
 		Setup:   r.work.Setup, TimeLimit: r.work.TimeLimit, Batch: Batch{Loop: true, Parallel: r.Jobs},
 		keeper: leases, marks: marks, workedHere: true,
 	}
@@ -160,7 +161,7 @@ func (r *shipRun) importPlan(ctx context.Context) error {
 	if len(r.Drafts) == 0 {
 		return nil
 	}
-	imported, err := engine.Import.Call(ctx, r.planner, engine.ImportRequest{Drafts: r.Drafts})
+	imported, err := verbs.Import.Call(ctx, r.planner, verbs.ImportRequest{Drafts: r.Drafts})
 	if err != nil {
 		return err
 	}
@@ -192,7 +193,7 @@ func (s *Ship) prepare(ctx context.Context) error {
 		return lease.Errorf(lease.CodeUsage, "--into needs the name of a branch, and %q is none", s.Into)
 	}
 	_, err := engine.ReadFresh(ctx, s.Worker, func(v *engine.View) (*engine.Reply, error) {
-		if err := v.NeedAttempts(); err != nil {
+		if err := verbs.NeedAttempts(v); err != nil {
 			return nil, err
 		}
 		if err := s.checkLabel(v); err != nil {

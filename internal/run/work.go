@@ -20,6 +20,7 @@ import (
 	"acop/internal/text"
 	"acop/internal/ui"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // The limits of a run that gives none.
@@ -35,7 +36,7 @@ type Work struct {
 	Repo    *git.Repo
 	Dir     string
 	Command Command
-	Claim   engine.ClaimRequest
+	Claim   verbs.ClaimRequest
 	// Patience is for claims without Loop. Its clock is the one that ends leases.
 	Patience service.Patience
 	// Evidence lists the requirements that exit status 0 asserts.
@@ -54,7 +55,7 @@ type Work struct {
 	// Into is the branch from which worktrees start, if not the main one.
 	Into  string
 	View  View
-	Brief func(io.Writer, *engine.ShowResult) error
+	Brief func(io.Writer, *verbs.ShowResult) error
 
 	keeper *keeper
 	marks  *record
@@ -139,7 +140,7 @@ func checkBoard(ctx context.Context, service engine.Service) error {
 		return nil
 	}
 	_, err := engine.ReadFresh(ctx, direct, func(v *engine.View) (*engine.Reply, error) {
-		return &engine.Reply{}, v.NeedAttempts()
+		return &engine.Reply{}, verbs.NeedAttempts(v)
 	})
 	return err
 }
@@ -209,7 +210,7 @@ func (w *Work) Take(ctx context.Context, _ Offers) (Task, error) {
 	mark, unmark := w.marks.newMark()
 	req.IntentID = mark
 	var asked time.Time
-	claim, err := service.WaitForClaim(ctx, w.Patience, func() (*engine.ClaimResult, error) {
+	claim, err := service.WaitForClaim(ctx, w.Patience, func() (*verbs.ClaimResult, error) {
 		asked = time.Now()
 		return w.claim(ctx, req)
 	})
@@ -220,8 +221,8 @@ func (w *Work) Take(ctx context.Context, _ Offers) (Task, error) {
 	return &workTask{stage: w, claim: claim, asked: asked, startCommit: req.StartCommit, unmark: unmark}, nil
 }
 
-func (w *Work) claim(ctx context.Context, req engine.ClaimRequest) (*engine.ClaimResult, error) {
-	claim, refusal := engine.Claim.Call(ctx, w.Board, req)
+func (w *Work) claim(ctx context.Context, req verbs.ClaimRequest) (*verbs.ClaimResult, error) {
+	claim, refusal := verbs.Claim.Call(ctx, w.Board, req)
 	if !w.Worktree || !(lease.HasCode(refusal, lease.CodeNoWork) || lease.HasCode(refusal, lease.CodeNotActionable)) {
 		return claim, refusal
 	}
@@ -229,13 +230,13 @@ func (w *Work) claim(ctx context.Context, req engine.ClaimRequest) (*engine.Clai
 	if !resumed || err != nil {
 		return nil, cmp.Or(err, refusal)
 	}
-	return engine.Claim.Call(ctx, w.Board, req)
+	return verbs.Claim.Call(ctx, w.Board, req)
 }
 
 // resumeLanded unblocks the items whose upstream work has all landed, and reports whether there were any.
 // consume does that itself, except when it came just before the blocker.
 func (w *Work) resumeLanded(ctx context.Context) (resumed bool, err error) {
-	blocked, err := engine.ListSeen(ctx, w.Board, engine.ListRequest{BlockerCode: board.BlockerUnlanded})
+	blocked, err := verbs.ListSeen(ctx, w.Board, engine.ListRequest{BlockerCode: board.BlockerUnlanded})
 	if err != nil {
 		return false, err
 	}
@@ -245,9 +246,9 @@ func (w *Work) resumeLanded(ctx context.Context) (resumed bool, err error) {
 			return resumed, err
 		}
 		if len(unlanded) == 0 {
-			request := engine.UnblockRequest{ItemRequest: engine.ItemRequest{ID: item.ID}, Code: board.BlockerUnlanded}
+			request := verbs.UnblockRequest{ItemRequest: verbs.ItemRequest{ID: item.ID}, Code: board.BlockerUnlanded}
 			// A refusal says that another run was first, or that this one lacks the role.
-			_, refusal := engine.Unblock.Call(ctx, w.Board, request)
+			_, refusal := verbs.Unblock.Call(ctx, w.Board, request)
 			resumed = resumed || refusal == nil
 		}
 	}
@@ -273,8 +274,8 @@ func (w *Work) Settle(ctx context.Context, board *survey.Snapshot) (bool, error)
 func (w *Work) count(ctx context.Context, ids []string) error {
 	var errs []error
 	for _, id := range ids {
-		request := engine.BlameRequest{ID: id, Stage: lease.StageWork, MaxAttempts: w.MaxAttempts}
-		result, err := engine.Blame.Call(ctx, w.Board, request)
+		request := verbs.BlameRequest{ID: id, Stage: lease.StageWork, MaxAttempts: w.MaxAttempts}
+		result, err := verbs.Blame.Call(ctx, w.Board, request)
 		if errs = append(errs, err); err != nil {
 			continue
 		}

@@ -16,6 +16,7 @@ import (
 	"acop/internal/text"
 	"acop/internal/ui"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const (
@@ -46,7 +47,7 @@ func (t *workTask) conclude(ctx context.Context, failure error, interrupted bool
 		return ending{outcome: lease.OutcomeDone}
 	}
 	// The command may have completed the item, or asked a question, by a way that this clone has not seen.
-	now, err := engine.Show.Call(ctx, t.stage.Board, engine.ItemRequest{ID: t.ID()})
+	now, err := verbs.Show.Call(ctx, t.stage.Board, verbs.ItemRequest{ID: t.ID()})
 	if err == nil && t.hasCompleted(now) {
 		return ending{outcome: lease.OutcomeDone}
 	}
@@ -72,16 +73,16 @@ func (t *workTask) conclude(ctx context.Context, failure error, interrupted bool
 
 // question returns what was asked of a person during this run, or "". One that is answered already counts too:
 // the command stopped for it, so its exit says nothing about the work.
-func (t *workTask) question(item *engine.ShowResult) string {
+func (t *workTask) question(item *verbs.ShowResult) string {
 	if item.Completion != nil {
 		return ""
 	}
 	for _, note := range item.Entries {
-		if engine.AskedUnder(note, t.claim.Claim.ID) {
+		if verbs.AskedUnder(note, t.claim.Claim.ID) {
 			return note.Summary
 		}
 	}
-	if at := slices.IndexFunc(item.Blockers, engine.IsQuestion); at >= 0 {
+	if at := slices.IndexFunc(item.Blockers, verbs.IsQuestion); at >= 0 {
 		return item.Blockers[at].Summary
 	}
 	return ""
@@ -156,7 +157,7 @@ func (t *workTask) changedFiles(ctx context.Context) bool {
 // release ends the claim. The attempt, its note and any blocker go in the same commit.
 func (t *workTask) release(ctx context.Context, end *ending) {
 	failure := lease.AsError(end.failure).About(t.ID())
-	req := engine.ReleaseRequest{
+	req := verbs.ReleaseRequest{
 		ClaimRef: t.ref(), Reason: text.Shorten(failure.Message, 500), MaxAttempts: t.stage.MaxAttempts,
 		Attempt: t.newAttempt(end.outcome), SetAside: end.setAside,
 	}
@@ -168,14 +169,14 @@ func (t *workTask) release(ctx context.Context, end *ending) {
 	case end.waitsFor != "":
 		req.Blocker = &lease.Blocker{Code: board.BlockerUnlanded, Severity: "medium", Summary: end.waitsFor}
 	case end.outcome == lease.OutcomeInterrupted:
-		req.Note = &engine.Note{Summary: "The run was interrupted; " + req.Reason, Details: t.details(failure)}
+		req.Note = &verbs.Note{Summary: "The run was interrupted; " + req.Reason, Details: t.details(failure)}
 	case end.outcome != lease.OutcomeAsked && (end.setAside == "" || !t.began.IsZero()):
-		req.Note = &engine.Note{Summary: req.Reason, Details: t.details(failure)}
+		req.Note = &verbs.Note{Summary: req.Reason, Details: t.details(failure)}
 	}
-	var released *engine.ClaimResult
+	var released *verbs.ClaimResult
 	var err error
 	for range writeTries {
-		if released, err = engine.Release.Call(ctx, t.stage.Board, req); !service.IsUnanswered(err) || service.IsLeaseGone(failure) {
+		if released, err = verbs.Release.Call(ctx, t.stage.Board, req); !service.IsUnanswered(err) || service.IsLeaseGone(failure) {
 			break
 		}
 	}
@@ -266,7 +267,7 @@ type WorkResult struct {
 	Asked []string `json:"asked,omitempty"`
 }
 
-func (r *WorkResult) noteClaim(done *engine.ClaimResult, single bool) {
+func (r *WorkResult) noteClaim(done *verbs.ClaimResult, single bool) {
 	if single {
 		r.Claim, r.Status, r.FencingToken = &done.Claim, done.Status, done.FencingToken
 	}

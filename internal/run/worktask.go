@@ -20,6 +20,7 @@ import (
 	"acop/internal/text"
 	"acop/internal/ui"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const (
@@ -33,7 +34,7 @@ const (
 // workTask is one run of the command under one claim.
 type workTask struct {
 	stage  *Work
-	claim  *engine.ClaimResult
+	claim  *verbs.ClaimResult
 	asked  time.Time
 	unmark func()
 	// startCommit is where the run's own checkout was at the claim.
@@ -41,7 +42,7 @@ type workTask struct {
 
 	held *heldLease
 	// item is the one read from which the task works.
-	item   *engine.ShowResult
+	item   *verbs.ShowResult
 	output *output
 	// repo is where the command runs, if there is a repository. It is dir's, if the item has a worktree.
 	repo *git.Repo
@@ -82,7 +83,7 @@ func (t *workTask) keep(ctx context.Context) (stop func()) {
 	t.held = &heldLease{itemID: id, afterRenewal: func(ctx context.Context) { t.checkpoint(ctx, false) }}
 	t.held.renew = func(ctx context.Context) (left, ttl time.Duration, err error) {
 		asked := time.Now()
-		renewed, err := engine.Renew.Call(ctx, w.Board, engine.RenewRequest{ClaimRef: ref})
+		renewed, err := verbs.Renew.Call(ctx, w.Board, verbs.RenewRequest{ClaimRef: ref})
 		if service.IsLeaseGone(err) && t.completedItself(ctx) {
 			return 0, 0, nil // The command needs no lease to wind up.
 		}
@@ -98,17 +99,17 @@ func (t *workTask) keep(ctx context.Context) (stop func()) {
 
 // completedItself reports whether the item was completed under this claim, by the command or by a write with no answer.
 func (t *workTask) completedItself(ctx context.Context) bool {
-	item, err := engine.Show.Call(ctx, t.stage.Board, engine.ItemRequest{ID: t.ID()})
+	item, err := verbs.Show.Call(ctx, t.stage.Board, verbs.ItemRequest{ID: t.ID()})
 	return err == nil && t.hasCompleted(item)
 }
 
-func (t *workTask) hasCompleted(item *engine.ShowResult) bool {
+func (t *workTask) hasCompleted(item *verbs.ShowResult) bool {
 	return item.Completion != nil && item.Completion.ClaimID == t.claim.Claim.ID
 }
 
 // attempt returns nil if the item is completed.
 func (t *workTask) attempt(ctx context.Context) (err error) {
-	if t.item, err = engine.ShowSeen(ctx, t.stage.Board, t.ID()); err != nil {
+	if t.item, err = verbs.ShowSeen(ctx, t.stage.Board, t.ID()); err != nil {
 		return err
 	}
 	if err := t.checkRounds(); err != nil {
@@ -127,7 +128,7 @@ func (t *workTask) attempt(ctx context.Context) (err error) {
 	if err := t.runCommand(ctx, env); err != nil {
 		return err
 	}
-	now, err := engine.ShowSeen(ctx, t.stage.Board, t.ID())
+	now, err := verbs.ShowSeen(ctx, t.stage.Board, t.ID())
 	switch {
 	case err != nil:
 		return err
@@ -242,7 +243,7 @@ func (t *workTask) runCommand(ctx context.Context, env []string) error {
 func (t *workTask) brief(ctx context.Context) (string, error) {
 	if t.item.EntriesTotal > len(t.item.Entries) {
 		// The brief chooses by size. Without these it still has the newest notes, and says that there are more.
-		if notes, err := engine.Notes.Call(ctx, t.stage.Board, engine.NotesRequest{ID: t.ID(), Limit: notesRead}); err == nil {
+		if notes, err := verbs.Notes.Call(ctx, t.stage.Board, verbs.NotesRequest{ID: t.ID(), Limit: notesRead}); err == nil {
 			t.item.Entries, t.item.EntriesTotal = notes.Entries, notes.Total
 		}
 	}
@@ -275,7 +276,7 @@ func (t *workTask) runPreset(ctx context.Context, cmd *exec.Cmd, brief string) e
 	case work.Failed:
 		return commandFailed("%s could not do the work: %s", cmd.Args[0], text.Shorten(text.Line(work.Summary), 400))
 	case work.Question != "":
-		_, err = engine.Ask.Call(ctx, w.Board, engine.AskRequest{ID: t.ID(), Question: work.Question, Inherited: t.claim.Claim.ID})
+		_, err = verbs.Ask.Call(ctx, w.Board, verbs.AskRequest{ID: t.ID(), Question: work.Question, Inherited: t.claim.Claim.ID})
 	default:
 		t.summary = text.Shorten(work.Summary, longestSummary)
 	}
@@ -302,14 +303,14 @@ func (t *workTask) newAttempt(outcome lease.Outcome) *lease.Attempt {
 func (t *workTask) complete(interruptible context.Context) (err error) {
 	ctx, release := t.held.within(interruptible)
 	defer release()
-	req := engine.CompleteRequest{ClaimRef: t.ref(), Summary: t.summary, Attempt: t.newAttempt(lease.OutcomeDone)}
+	req := verbs.CompleteRequest{ClaimRef: t.ref(), Summary: t.summary, Attempt: t.newAttempt(lease.OutcomeDone)}
 	for _, required := range t.claim.Requirements {
 		if slices.Contains(t.stage.Evidence, required.ID) {
 			req.Evidence = append(req.Evidence, required.ID)
 		}
 	}
 	for range writeTries {
-		var done *engine.ClaimResult
+		var done *verbs.ClaimResult
 		done, err = t.workspace(interruptible).Complete(ctx, req)
 		if err == nil {
 			t.stage.record(func(r *WorkResult) { r.noteClaim(done, t.stage.single()) })
@@ -368,7 +369,7 @@ func (t *workTask) checkpoint(ctx context.Context, uncommitted bool) {
 	ctx, cancel := context.WithTimeout(ctx, ttl)
 	defer cancel()
 	workspace := checkout.Workspace{Board: w.Board, Keeper: w.Board, Repo: repo, Push: w.Push}
-	warnings, err := workspace.Checkpoint(ctx, engine.RenewRequest{ClaimRef: t.ref()}, uncommitted)
+	warnings, err := workspace.Checkpoint(ctx, verbs.RenewRequest{ClaimRef: t.ref()}, uncommitted)
 	if err != nil && !errors.Is(ctx.Err(), context.Canceled) && !service.IsLeaseGone(err) {
 		warnings = append(warnings, "no checkpoint was published: "+err.Error())
 	}

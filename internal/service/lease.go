@@ -8,6 +8,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Lease is a claim that is to be kept alive.
@@ -46,7 +47,7 @@ func (l Lease) Left(claim lease.Claim, asked time.Time) time.Duration {
 func (l Lease) Keep(ctx context.Context, left time.Duration, renewed func(left time.Duration)) error {
 	for pause := left - l.Reserve(); Sleep(ctx, pause) == nil; {
 		asked := time.Now()
-		result, err := engine.Renew.Call(ctx, l.Board, engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: l.ClaimID}})
+		result, err := verbs.Renew.Call(ctx, l.Board, verbs.RenewRequest{ClaimRef: engine.ClaimRef{Ref: l.ClaimID}})
 		l.Took = max(time.Since(asked), l.Took/2) // One quick write does not make a quick link.
 		switch {
 		case err == nil:
@@ -80,7 +81,7 @@ func KeepAliveFrom(
 	}
 	if left <= l.Reserve() {
 		asked := time.Now()
-		result, err := engine.Renew.Call(ctx, board, engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: l.ClaimID}})
+		result, err := verbs.Renew.Call(ctx, board, verbs.RenewRequest{ClaimRef: engine.ClaimRef{Ref: l.ClaimID}})
 		if err != nil {
 			return nil, nil, err
 		}

@@ -5,6 +5,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const primerRows = 3
@@ -19,7 +20,7 @@ type Primer struct {
 	// Reviews are the first that the agent can take, and Reviewing those that anybody holds.
 	Reviews      []lease.WorkItem `json:"reviews"`
 	ReviewsTotal int              `json:"reviews_total"`
-	Reviewing    []engine.Card    `json:"reviewing"`
+	Reviewing    []verbs.Card     `json:"reviewing"`
 	// Base is the branch that work merges into, if the settings name one.
 	// Publish is "ref" or "branch", if they publish work.
 	Base    string `json:"base,omitempty"`
@@ -30,11 +31,11 @@ type Primer struct {
 
 // Prime gathers a primer, but for its text.
 func Prime(ctx context.Context, board engine.Service) (*Primer, error) {
-	holdings, err := engine.Holdings.Call(ctx, board, engine.HoldingsRequest{})
+	holdings, err := verbs.Holdings.Call(ctx, board, verbs.HoldingsRequest{})
 	if err != nil {
 		return nil, err
 	}
-	ready, err := engine.List.Call(ctx, board, engine.ListRequest{
+	ready, err := verbs.List.Call(ctx, board, engine.ListRequest{
 		Statuses: []lease.Status{lease.Ready}, For: holdings.Agent, Limit: primerRows,
 	})
 	if err != nil {
@@ -50,7 +51,7 @@ func Prime(ctx context.Context, board engine.Service) (*Primer, error) {
 		}
 	}
 	// The list has just fetched.
-	reviews, err := engine.Reviews.Call(ctx, board, engine.ReviewsRequest{Cached: true})
+	reviews, err := verbs.Reviews.Call(ctx, board, verbs.ReviewsRequest{Cached: true})
 	if err != nil {
 		return nil, err
 	}

@@ -95,8 +95,8 @@ func TestWaitStopsAtOnce(t *testing.T) {
 	}
 }
 
-func waitForClaim(ctx context.Context, board engine.Service, patience service.Patience) (*engine.ClaimResult, error) {
-	return service.WaitForClaim(ctx, patience, func() (*engine.ClaimResult, error) {
-		return engine.Claim.Call(ctx, board, engine.ClaimRequest{})
+func waitForClaim(ctx context.Context, board engine.Service, patience service.Patience) (*verbs.ClaimResult, error) {
+	return service.WaitForClaim(ctx, patience, func() (*verbs.ClaimResult, error) {
+		return verbs.Claim.Call(ctx, board, verbs.ClaimRequest{})
 	})
 }

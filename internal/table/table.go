@@ -11,13 +11,16 @@ import (
 	"acop/internal/extension/compliance"
 	"acop/internal/extension/flow"
 	"acop/internal/run/survey"
+	"acop/verbs"
 )
 
 // Verbs is every verb, in the order in which they are shown.
 var Verbs = Extensions.Verbs()
 
 // Extensions is all that plugs into the engine.
-var Extensions = engine.Extensions{admin.Extension, look.Extension, survey.Extension, flow.Extension, compliance.Extension, publish.Extension}
+var Extensions = engine.Extensions{
+	verbs.Extension, admin.Extension, look.Extension, survey.Extension, flow.Extension, compliance.Extension, publish.Extension,
+}
 
 // Open is [engine.Open] with every extension.
 func Open(ctx context.Context, options engine.Options) (*engine.Board, error) {

@@ -12,10 +12,11 @@ import (
 	"acop/internal/git"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Diff is the verb that shows the change under review.
-var Diff = engine.Define(&verbs, diff, engine.Row{
+var Diff = engine.Define(&ownVerbs, diff, engine.Row{
 	Name: "diff", Summary: "The change under review", Route: "GET work-items/{id}/diff", Tool: "acop_get_diff",
 	Command: &engine.Command{
 		Usage: "diff ID", Group: "Review", Items: engine.ItemsIn(lease.Completed, lease.Accepted),
@@ -76,8 +77,8 @@ type File struct {
 }
 
 // Total returns the size of the whole change.
-func (r *DiffResult) Total() engine.Diffstat {
-	total := engine.Diffstat{Files: len(r.Files)}
+func (r *DiffResult) Total() verbs.Diffstat {
+	total := verbs.Diffstat{Files: len(r.Files)}
 	for _, file := range r.Files {
 		total.Added += file.Added
 		total.Removed += file.Removed

@@ -12,10 +12,10 @@ import (
 	"acop/lease"
 )
 
-var verbs engine.Table
+var ownVerbs engine.Table
 
 // Extension adds the verb diff, and answers the engine's questions about code.
-var Extension = engine.Extension{Verbs: &verbs, Code: clone{}}
+var Extension = engine.Extension{Verbs: &ownVerbs, Code: clone{}}
 
 // clone is the [engine.Code] of the repository in which a board was opened.
 type clone struct{}

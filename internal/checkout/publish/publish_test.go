@@ -11,6 +11,7 @@ import (
 	"acop/internal/checkout/publish"
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func TestTheCommitAndTheCompletionShareOnePush(t *testing.T) {
@@ -136,20 +137,20 @@ func TestRefsLastUntilTheWorkIsConsumedOrCancelled(t *testing.T) {
 	bob := ann.another("bob")
 	first := ann.work("a", "a")
 	ann.done(true)
-	bob.ok(engine.Reject.Call(t.Context(), bob.board, engine.RejectRequest{ID: "a", Reason: "Again"}))
+	bob.ok(verbs.Reject.Call(t.Context(), bob.board, verbs.RejectRequest{ID: "a", Reason: "Again"}))
 	ann.published("refs/acop/work/a", first)
-	ann.ok(engine.Claim.Call(t.Context(), ann.board, engine.ClaimRequest{Next: true}))
+	ann.ok(verbs.Claim.Call(t.Context(), ann.board, verbs.ClaimRequest{Next: true}))
 	ann.commit("a.txt", "better")
 	second := ann.done(true)
 	bob.equal(fixtures.Acop(t, bob.dir, "accept", second.ID).Stderr, "")
 	ann.published("refs/acop/work/a", first, second.Ref, second.Commit)
-	bob.ok(engine.Consume.Call(t.Context(), bob.board, engine.ConsumeRequest{ID: second.ID, LandedIn: second.Commit}))
+	bob.ok(verbs.Consume.Call(t.Context(), bob.board, verbs.ConsumeRequest{ID: second.ID, LandedIn: second.Commit}))
 	ann.published()
 
 	kept := ann.work("b", "b")
 	ann.done(true)
 	ann.write(filepath.Join(ann.remote, "hooks", "update"), "#!/bin/sh\ncase $1 in */work/*) exit 1; esac\n")
-	result, err := engine.Cancel.Call(t.Context(), bob.board, engine.ItemRequest{ID: "b"})
+	result, err := verbs.Cancel.Call(t.Context(), bob.board, verbs.ItemRequest{ID: "b"})
 	if bob.ok(result, err); len(result.Warnings) != 1 {
 		t.Errorf("the warnings are %v", result.Warnings)
 	}
@@ -166,7 +167,7 @@ func TestABranchThatSomebodyAddedToStays(t *testing.T) {
 	added := ann.commit("more", "more")
 	ann.git("push", "-q", "origin", "HEAD:work/b")
 	for _, id := range []string{"a", "b"} {
-		ann.ok(engine.Cancel.Call(t.Context(), ann.board, engine.ItemRequest{ID: id}))
+		ann.ok(verbs.Cancel.Call(t.Context(), ann.board, verbs.ItemRequest{ID: id}))
 	}
 	ann.published("refs/heads/work/b", added)
 }

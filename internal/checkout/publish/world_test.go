@@ -20,6 +20,7 @@ import (
 	"acop/internal/surface/server"
 	"acop/internal/table"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func TestMain(m *testing.M) {
@@ -123,14 +124,14 @@ func (c clone) work(id, content string) string {
 }
 
 func (c clone) take(id, content string) string {
-	c.ok(engine.Claim.Call(c.Context(), c.board, engine.ClaimRequest{ID: id}))
+	c.ok(verbs.Claim.Call(c.Context(), c.board, verbs.ClaimRequest{ID: id}))
 	c.git("checkout", "-qb", "for-"+id, "origin/main")
 	return c.commit(id+".txt", content)
 }
 
-func (c clone) complete(push bool) (*engine.ClaimResult, error) {
+func (c clone) complete(push bool) (*verbs.ClaimResult, error) {
 	w := checkout.Workspace{Board: c.board, Keeper: c.board, Repo: c.repo(), Push: push, Progress: func(string) {}}
-	return w.Complete(c.Context(), engine.CompleteRequest{})
+	return w.Complete(c.Context(), verbs.CompleteRequest{})
 }
 
 // done completes the claim, and returns the work that the board records.

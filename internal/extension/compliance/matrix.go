@@ -7,6 +7,7 @@ import (
 	"acop/internal/board"
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // MatrixRequest chooses the items of a report; none means all but the cancelled and the superseded.
@@ -93,7 +94,7 @@ func deriveMatrix(ctx context.Context, b *engine.Board, req MatrixRequest) (*Mat
 
 // countingWork reads the files and not the index, so that a damaged item stops the report.
 func countingWork(v *engine.View) ([]string, error) {
-	items, err := v.EveryItem()
+	items, err := verbs.EveryItem(v)
 	var ids []string
 	for _, item := range items {
 		if item.Status() != lease.Cancelled && item.Status() != lease.Superseded {

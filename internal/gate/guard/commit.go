@@ -13,6 +13,7 @@ import (
 	"acop/internal/git"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Guard judges what git is about to do in one repository.
@@ -38,8 +39,8 @@ func Allow() *Result {
 // For this long after losing its only lease, a worker is taken to be still working under it.
 const stillAtWork = time.Hour
 
-func (g Guard) holdings(ctx context.Context) (*engine.HoldingsResult, error) {
-	holdings, err := engine.Holdings.Call(ctx, g.Board, engine.HoldingsRequest{Inherited: g.Claim})
+func (g Guard) holdings(ctx context.Context) (*verbs.HoldingsResult, error) {
+	holdings, err := verbs.Holdings.Call(ctx, g.Board, verbs.HoldingsRequest{Inherited: g.Claim})
 	if err == nil && holdings.Stale && !g.AllowStale {
 		return nil, lease.Errorf(lease.CodeUnavailable, "cannot tell who holds what: %s", strings.Join(holdings.Warnings, "; ")).
 			Hint("try again; to go ahead unguarded, give git --no-verify")
@@ -76,11 +77,11 @@ func (g Guard) Commit(ctx context.Context) (*Result, error) {
 	return &Result{Reply: holdings.Reply, Allowed: true}, nil
 }
 
-func ownClaims(holdings *engine.HoldingsResult) []*lease.Grant {
+func ownClaims(holdings *verbs.HoldingsResult) []*lease.Grant {
 	return slices.DeleteFunc(slices.Clone(holdings.Live), func(g *lease.Grant) bool { return g.Claim.Worker != holdings.Agent })
 }
 
-func holderOf(holdings *engine.HoldingsResult, itemID string) *lease.Grant {
+func holderOf(holdings *verbs.HoldingsResult, itemID string) *lease.Grant {
 	at := slices.IndexFunc(holdings.Live, func(g *lease.Grant) bool { return g.Claim.WorkItemID == itemID })
 	if at < 0 {
 		return nil
@@ -88,7 +89,7 @@ func holderOf(holdings *engine.HoldingsResult, itemID string) *lease.Grant {
 	return holdings.Live[at]
 }
 
-func lostLease(lost *lease.Grant, holdings *engine.HoldingsResult) error {
+func lostLease(lost *lease.Grant, holdings *verbs.HoldingsResult) error {
 	refusal := lease.AsError(lost.CheckHolder(holdings.Agent))
 	if holder := holderOf(holdings, lost.Claim.WorkItemID); holder != nil {
 		refusal.Message += "; " + holder.Claim.Worker + " holds it now"

@@ -7,16 +7,16 @@ import (
 	"strings"
 
 	"acop/internal/checkout"
-	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Push refuses to overwrite the branch of an item that somebody else has now.
 // updates is what git gives a pre-push hook on its standard input.
 func (g Guard) Push(ctx context.Context, updates string) (*Result, error) {
-	var holdings *engine.HoldingsResult
+	var holdings *verbs.HoldingsResult
 	for line := range strings.Lines(updates) {
 		fields := strings.Fields(line)
 		if len(fields) < 4 {
@@ -95,19 +95,19 @@ func (g Guard) itemsOnBranch(ctx context.Context, from, to string) ([]string, er
 	return ids, nil
 }
 
-func (g Guard) checkUpdate(ctx context.Context, holdings *engine.HoldingsResult, branch, from, to string) error {
+func (g Guard) checkUpdate(ctx context.Context, holdings *verbs.HoldingsResult, branch, from, to string) error {
 	overwrites, err := g.overwrites(ctx, from, to)
 	if err != nil {
 		return err
 	}
-	lookup := engine.TraceRequest{Branch: branch, Cached: true}
+	lookup := verbs.TraceRequest{Branch: branch, Cached: true}
 	if overwrites {
 		lookup.IDs, err = g.itemsOnBranch(ctx, from, to)
 		if err != nil {
 			return err
 		}
 	}
-	traced, err := engine.Trace.Call(ctx, g.Board, lookup)
+	traced, err := verbs.Trace.Call(ctx, g.Board, lookup)
 	if err != nil {
 		return err
 	}

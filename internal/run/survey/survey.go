@@ -12,15 +12,16 @@ import (
 	"acop/internal/set"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
-var verbs engine.Table
+var ownVerbs engine.Table
 
 // Extension adds the verb.
-var Extension = engine.Extension{Verbs: &verbs}
+var Extension = engine.Extension{Verbs: &ownVerbs}
 
 // Survey is the verb. It never answers from a stale board.
-var Survey = engine.Define(&verbs, survey, engine.Row{
+var Survey = engine.Define(&ownVerbs, survey, engine.Row{
 	Name: "survey", Route: "GET survey", Summary: "What a runner could take, and what it would wait for",
 })
 
@@ -179,7 +180,7 @@ func (s *surveyor) completed() error {
 		review, arg := item.Review, text.ShellWord(item.ID())
 		switch {
 		case review.Live(s.v.Now):
-			s.Reviews = append(s.Reviews, Lease{item.ID(), engine.ReviewID(item), review.Reviewer, review.IntentID})
+			s.Reviews = append(s.Reviews, Lease{item.ID(), verbs.ReviewID(item), review.Reviewer, review.IntentID})
 			s.leave(item, false, "is being reviewed by "+review.Reviewer)
 		case item.Hold != nil:
 			s.leave(item, true, item.Hold.Reason)
@@ -261,11 +262,11 @@ func (s *surveyor) leaveBlocked(item *lease.Item) {
 		reasons = append(reasons, "requires attention")
 	}
 	for _, blocker := range s.v.Explained(item, item.Blocking()) {
-		if engine.IsQuestion(blocker) {
+		if verbs.IsQuestion(blocker) {
 			blocker.Summary = "waits for acop answer " + text.ShellWord(item.ID()) + " TEXT: " + blocker.Summary
 		}
 		reasons = append(reasons, blocker.Summary)
-		needsPerson = needsPerson || engine.NeedsPerson(item, blocker)
+		needsPerson = needsPerson || verbs.NeedsPerson(item, blocker)
 	}
 	s.leave(item, needsPerson, cmp.Or(strings.Join(reasons, "; "), "is blocked"))
 }

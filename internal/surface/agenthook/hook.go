@@ -14,6 +14,7 @@ import (
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const (
@@ -69,16 +70,16 @@ func (h *Hook) noteFailure(err error) {
 func (h *Hook) paused() bool { return h.Now.Sub(h.recall().Failed).Abs() < failurePause }
 
 // holdings is the owner's state if that is wanted and in reach, else the last one seen, else empty.
-func (h *Hook) holdings(ctx context.Context, fresh bool) (*engine.HoldingsResult, error) {
+func (h *Hook) holdings(ctx context.Context, fresh bool) (*verbs.HoldingsResult, error) {
 	if h.Served && h.paused() {
-		return &engine.HoldingsResult{}, nil
+		return &verbs.HoldingsResult{}, nil
 	}
 	fresh = fresh && !h.paused()
 	board, err := h.Open(ctx, !fresh)
 	if err != nil {
 		return nil, err
 	}
-	holdings, err := engine.Holdings.Call(ctx, board, engine.HoldingsRequest{})
+	holdings, err := verbs.Holdings.Call(ctx, board, verbs.HoldingsRequest{})
 	if err == nil && fresh && holdings.Stale {
 		h.remember(func(m *memory) { m.Failed = h.Now })
 	}
@@ -102,7 +103,7 @@ func (h *Hook) start(ctx context.Context) (string, error) {
 
 // edit objects to a change under somebody else's live claim.
 func (h *Hook) edit(ctx context.Context, e Event) (string, error) {
-	var holdings *engine.HoldingsResult
+	var holdings *verbs.HoldingsResult
 	for _, file := range e.files() {
 		if !filepath.IsAbs(file) {
 			file = filepath.Join(e.Dir, file)
@@ -197,7 +198,7 @@ func (h *Hook) renew(ctx context.Context) (string, error) {
 		}
 		board, err := h.Open(ctx, false)
 		if err == nil {
-			_, err = engine.Renew.Call(ctx, board, engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: grant.Claim.ID}})
+			_, err = verbs.Renew.Call(ctx, board, verbs.RenewRequest{ClaimRef: engine.ClaimRef{Ref: grant.Claim.ID}})
 		}
 		if err != nil && lease.AsError(err).Code.ExitStatus() == leaseGone {
 			lost(grant)

@@ -14,6 +14,7 @@ import (
 	"acop/internal/settings"
 	"acop/internal/surface/mcpserver"
 	"acop/render"
+	"acop/verbs"
 )
 
 func (a *app) primeCommand() *cobra.Command {
@@ -68,8 +69,8 @@ func (a *app) checkoutBoard(
 ) (engine.Service, error) {
 	w, err := a.workspace(ctx, agent, key)
 	inherited := a.env.Getenv("ACOP_CLAIM")
-	board := engine.Override(w.Board, engine.Claim,
-		func(ctx context.Context, req engine.ClaimRequest) (*engine.ClaimResult, error) {
+	board := engine.Override(w.Board, verbs.Claim,
+		func(ctx context.Context, req verbs.ClaimRequest) (*verbs.ClaimResult, error) {
 			directory, roots := mcpserver.Place(ctx)
 			repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
 			if err != nil && directory != "" {
@@ -83,10 +84,10 @@ func (a *app) checkoutBoard(
 					return nil, err
 				}
 			}
-			return engine.Claim.Call(ctx, w.Board, req)
+			return verbs.Claim.Call(ctx, w.Board, req)
 		})
-	board = engine.Override(board, engine.Ask,
-		func(ctx context.Context, req engine.AskRequest) (*engine.QuestionResult, error) {
+	board = engine.Override(board, verbs.Ask,
+		func(ctx context.Context, req verbs.AskRequest) (*verbs.QuestionResult, error) {
 			directory, roots := mcpserver.Place(ctx)
 			repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
 			if err != nil {
@@ -96,8 +97,8 @@ func (a *app) checkoutBoard(
 			there.Repo, req.Inherited = repo, inherited
 			return saveAndAsk(ctx, there, req)
 		})
-	return engine.Override(board, engine.Complete,
-		func(ctx context.Context, req engine.CompleteRequest) (*engine.ClaimResult, error) {
+	return engine.Override(board, verbs.Complete,
+		func(ctx context.Context, req verbs.CompleteRequest) (*verbs.ClaimResult, error) {
 			directory, roots := mcpserver.Place(ctx)
 			repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
 			if err != nil {

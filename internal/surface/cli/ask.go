@@ -5,11 +5,12 @@ import (
 
 	"acop/internal/checkout"
 	"acop/internal/engine"
+	"acop/verbs"
 )
 
 func (a *app) refineAsk() {
-	cmd, req := refine(a, engine.Ask)
-	cmd.RunE = shows(a, func(ctx context.Context) (*engine.QuestionResult, error) {
+	cmd, req := refine(a, verbs.Ask)
+	cmd.RunE = shows(a, func(ctx context.Context) (*verbs.QuestionResult, error) {
 		w, err := a.workspace(ctx, "", a.idempotencyKey)
 		if err != nil {
 			return nil, err
@@ -19,14 +20,14 @@ func (a *app) refineAsk() {
 }
 
 // saveAndAsk publishes the holder's work first, since a checkpoint needs the claim.
-func saveAndAsk(ctx context.Context, w checkout.Workspace, req engine.AskRequest) (*engine.QuestionResult, error) {
+func saveAndAsk(ctx context.Context, w checkout.Workspace, req verbs.AskRequest) (*verbs.QuestionResult, error) {
 	var unsaved error
 	var warnings []string
 	ref := engine.ClaimRef{Ref: req.ID, Inherited: req.Inherited}
-	if _, err := engine.Held.Call(ctx, w.Keeper, engine.HeldRequest{ClaimRef: ref, Cached: true}); err == nil {
-		warnings, unsaved = w.Checkpoint(ctx, engine.RenewRequest{ClaimRef: ref}, true)
+	if _, err := verbs.Held.Call(ctx, w.Keeper, verbs.HeldRequest{ClaimRef: ref, Cached: true}); err == nil {
+		warnings, unsaved = w.Checkpoint(ctx, verbs.RenewRequest{ClaimRef: ref}, true)
 	}
-	result, err := engine.Ask.Call(ctx, w.Board, req)
+	result, err := verbs.Ask.Call(ctx, w.Board, req)
 	if err != nil {
 		return nil, err
 	}

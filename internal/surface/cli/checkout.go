@@ -8,6 +8,7 @@ import (
 
 	"acop/internal/checkout"
 	"acop/internal/engine"
+	"acop/verbs"
 )
 
 func (a *app) checkoutCommand() *cobra.Command {
@@ -42,17 +43,17 @@ and the work done so far. For a completed item it has the commit under review.`,
 
 // refineRenew adds a checkpoint once the lease is safe.
 func (a *app) refineRenew() {
-	cmd, req := refine(a, engine.Renew)
-	cmd.RunE = shows(a, func(ctx context.Context) (*engine.ClaimResult, error) {
+	cmd, req := refine(a, verbs.Renew)
+	cmd.RunE = shows(a, func(ctx context.Context) (*verbs.ClaimResult, error) {
 		w, err := a.workspace(ctx, "", a.idempotencyKey)
 		if err != nil {
 			return nil, err
 		}
-		result, err := engine.Renew.Call(ctx, w.Board, *req)
+		result, err := verbs.Renew.Call(ctx, w.Board, *req)
 		if err != nil || w.Repo == nil {
 			return result, err
 		}
-		again := engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: result.Claim.ID}, TTLSeconds: result.TTLSeconds}
+		again := verbs.RenewRequest{ClaimRef: engine.ClaimRef{Ref: result.Claim.ID}, TTLSeconds: result.TTLSeconds}
 		warnings, err := w.Checkpoint(ctx, again, false)
 		result.Warnings = append(result.Warnings, warnings...)
 		if err != nil {

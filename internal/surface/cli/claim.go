@@ -9,18 +9,19 @@ import (
 	"acop/internal/service"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func (a *app) refineClaim() {
-	cmd, req := refine(a, engine.Claim)
+	cmd, req := refine(a, verbs.Claim)
 	patience := a.patience()
 	cmd.PreRunE = func(*cobra.Command, []string) error { return checkChoice(cmd, req) }
-	a.bind(cmd, &patience, nil).RunE = onBoard(a, func(ctx context.Context, board engine.Service) (*engine.ClaimResult, error) {
+	a.bind(cmd, &patience, nil).RunE = onBoard(a, func(ctx context.Context, board engine.Service) (*verbs.ClaimResult, error) {
 		if repo := a.repo(ctx); repo != nil {
 			req.StartCommit = repo.Head
 		}
-		return service.WaitForClaim(ctx, patience, func() (*engine.ClaimResult, error) {
-			return engine.Claim.Call(ctx, board, *req)
+		return service.WaitForClaim(ctx, patience, func() (*verbs.ClaimResult, error) {
+			return verbs.Claim.Call(ctx, board, *req)
 		})
 	})
 }
@@ -31,7 +32,7 @@ func (a *app) patience() service.Patience {
 	}}
 }
 
-func checkChoice(cmd *cobra.Command, req *engine.ClaimRequest) error {
+func checkChoice(cmd *cobra.Command, req *verbs.ClaimRequest) error {
 	switch {
 	case req.Next == (req.ID != ""):
 		return misuse(cmd, "name one item, or give --next")

@@ -7,6 +7,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/text"
+	"acop/verbs"
 )
 
 func (a *app) completionCommand() *cobra.Command {
@@ -66,7 +67,7 @@ func (a *app) ids(offered *engine.ListRequest) cobra.CompletionFunc {
 		}
 		filter := *offered
 		filter.Prefix, filter.Limit = prefix, 500
-		listed, err := engine.List.Call(cmd.Context(), board, filter)
+		listed, err := verbs.List.Call(cmd.Context(), board, filter)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}

@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acop/internal/engine"
+	"acop/verbs"
 )
 
 // policyKeys names the fields of a ConfigRequest as their JSON keys do, without a unit.
 func policyKeys() (keys []string) {
-	for field := range reflect.TypeFor[engine.ConfigRequest]().Fields() {
+	for field := range reflect.TypeFor[verbs.ConfigRequest]().Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		keys = append(keys, strings.ReplaceAll(strings.TrimSuffix(key, "_seconds"), "_", "-"))
 	}
@@ -21,7 +21,7 @@ func policyKeys() (keys []string) {
 }
 
 func (a *app) refineConfig() {
-	cmd, req := refine(a, engine.Config)
+	cmd, req := refine(a, verbs.Config)
 	keys := policyKeys()
 	a.reads(cmd).ValidArgsFunction = byPosition(words(keys...))
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
@@ -35,7 +35,7 @@ func (a *app) refineConfig() {
 		request, at := reflect.ValueOf(req).Elem(), slices.Index(keys, key)
 		switch {
 		case len(args) == 1:
-			writesText(a, cmd, func(result *engine.ConfigResult) error {
+			writesText(a, cmd, func(result *verbs.ConfigResult) error {
 				return a.writeLine(
 					fmt.Sprint(reflect.ValueOf(result.Policy).FieldByName(request.Type().Field(at).Name)))
 			})

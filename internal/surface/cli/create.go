@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acop/internal/engine"
 	"acop/internal/plan"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // itemFields are the parts of a draft that have an argument or a flag.
@@ -32,7 +32,7 @@ type itemFields struct {
 }
 
 func (a *app) refineCreate() {
-	cmd, draft := refine(a, engine.Create)
+	cmd, draft := refine(a, verbs.Create)
 	var f itemFields
 	var file string
 	cmd.Flags().VarP(nonEmpty(&file), "file", "f", "read one ACOP document from `FILE`, or - for standard input")

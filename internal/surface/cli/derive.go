@@ -13,6 +13,7 @@ import (
 	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // fromRow builds a verb's command, which fills in request, runs the verb and prints the result.
@@ -70,8 +71,8 @@ func (a *app) do(ctx context.Context, row *engine.Row, request any) (_ engine.Re
 		return nil, err
 	}
 	result, err := board.Do(ctx, row, reflect.ValueOf(request).Elem().Interface())
-	if ended, ok := result.(*engine.ItemResult); ok && err == nil &&
-		(row == engine.Consume.Row || row == engine.Cancel.Row) {
+	if ended, ok := result.(*verbs.ItemResult); ok && err == nil &&
+		(row == verbs.Consume.Row || row == verbs.Cancel.Row) {
 		trees := checkout.Clone{Board: board, Repo: a.repo(ctx)}
 		ended.Warnings = append(ended.Warnings, trees.Tidy(ctx)...)
 	}

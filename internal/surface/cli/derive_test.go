@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"acop/internal/engine"
 	"acop/internal/table"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func TestUsageLinesGiveTheArguments(t *testing.T) {
@@ -35,7 +35,7 @@ func TestUsageLinesGiveTheArguments(t *testing.T) {
 }
 
 type sample struct {
-	engine.ItemRequest
+	verbs.ItemRequest
 	Name   string         `flag:"name,required,nonempty" help:"a <NAME>"`
 	Wait   time.Duration  `flag:"wait,positive" default:"2s" help:"a <DURATION>"`
 	TTL    int64          `flag:"ttl" help:"a <DURATION>"`
@@ -58,9 +58,9 @@ func parseSample(line string) (got sample, err error) {
 func TestTagsGiveFlags(t *testing.T) {
 	got, err := parseSample("api a,b --name n --ttl 1h --status READY --status in-progress --side Left --title= --loud")
 	want := sample{
-		engine.ItemRequest{ID: "api", Reason: "a,b"}, "n", 2 * time.Second, 3600,
+		verbs.ItemRequest{ID: "api", Reason: "a,b"}, "n", 2 * time.Second, 3600,
 		[]lease.Status{lease.Ready, lease.InProgress},
-		"left", new(""), true, engine.DefaultLimit,
+		"left", new(""), true, verbs.DefaultLimit,
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)

@@ -11,6 +11,7 @@ import (
 	"acop/internal/gate"
 	"acop/lease"
 	"acop/render"
+	"acop/verbs"
 )
 
 func (a *app) gate(ctx context.Context) gate.Gate {
@@ -78,7 +79,7 @@ func (a *app) tellGitHub(result *gate.Result, failure error) {
 }
 
 func (a *app) refineConsume() {
-	cmd, req := refine(a, engine.Consume)
+	cmd, req := refine(a, verbs.Consume)
 	var span gate.Range
 	merged := cmd.Flags().Bool("merged", false, "every accepted item whose change is in the main branch")
 	consumeOne := cmd.RunE

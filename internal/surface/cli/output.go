@@ -12,6 +12,7 @@ import (
 	"acop/internal/text"
 	"acop/lease"
 	"acop/render"
+	"acop/verbs"
 )
 
 // textResult is help or a script: printed as it is, or wrapped under --json.
@@ -64,7 +65,7 @@ func (a *app) render(cmd *cobra.Command, result engine.Result) error {
 		_, err := io.WriteString(a.env.Stdout, plain.Text)
 		return err
 	}
-	if claim, ok := result.(*engine.ClaimResult); ok && len(claim.Requirements) > 0 {
+	if claim, ok := result.(*verbs.ClaimResult); ok && len(claim.Requirements) > 0 {
 		// The text suggests --evidence for each requirement that it is given.
 		unchecked, err := checkout.Workspace{Repo: a.repo(cmd.Context())}.Unchecked(cmd.Context(), claim.Requirements)
 		if err != nil {

@@ -10,12 +10,13 @@ import (
 	"acop/internal/engine"
 	"acop/lease"
 	"acop/render"
+	"acop/verbs"
 )
 
 func (a *app) refineEdit() {
-	cmd, req := refine(a, engine.Edit)
+	cmd, req := refine(a, verbs.Edit)
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if reflect.DeepEqual(*req, engine.EditRequest{ID: req.ID}) {
+		if reflect.DeepEqual(*req, verbs.EditRequest{ID: req.ID}) {
 			return misuse(cmd, "name a field to change, such as --title or --priority")
 		}
 		return nil
@@ -23,7 +24,7 @@ func (a *app) refineEdit() {
 }
 
 func (a *app) refineSupersede() {
-	cmd, req := refine(a, engine.Supersede)
+	cmd, req := refine(a, verbs.Supersede)
 	cmd.ValidArgsFunction = byPosition(a.ids(engine.ItemsIn()), a.ids(engine.AnyItem))
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if req.By != "" && req.Title != "" {
@@ -34,13 +35,13 @@ func (a *app) refineSupersede() {
 }
 
 func (a *app) refineComplete() {
-	cmd, req := refine(a, engine.Complete)
+	cmd, req := refine(a, verbs.Complete)
 	var code struct {
 		Commit string `flag:"commit,nonempty" help:"the <REV> that holds the work (default HEAD)"`
 		Base   string `flag:"base,nonempty" help:"measure the change from <REV> (default: where it left the main branch)"`
 		Push   bool   `flag:"push" help:"publish the commit together with the completion"`
 	}
-	a.bind(cmd, &code, nil).RunE = shows(a, func(ctx context.Context) (*engine.ClaimResult, error) {
+	a.bind(cmd, &code, nil).RunE = shows(a, func(ctx context.Context) (*verbs.ClaimResult, error) {
 		workspace, err := a.workspace(ctx, "", a.idempotencyKey)
 		if err != nil {
 			return nil, err
@@ -53,7 +54,7 @@ func (a *app) refineComplete() {
 
 // refinePost has the flags here, since the request is a record of the protocol.
 func (a *app) refinePost() {
-	cmd, entry := refine(a, engine.Post)
+	cmd, entry := refine(a, verbs.Post)
 	var given struct {
 		ID         string          `arg:"ID"`
 		Summary    string          `arg:"SUMMARY"`
@@ -83,9 +84,9 @@ func (a *app) refineDiff() {
 
 // refineShow adds the size of the change. Only published work that waits for its review is worth a fetch.
 func (a *app) refineShow() {
-	cmd, req := refine(a, engine.Show)
-	cmd.RunE = onBoard(a, func(ctx context.Context, board engine.Service) (*engine.ShowResult, error) {
-		shown, err := engine.Show.Call(ctx, board, *req)
+	cmd, req := refine(a, verbs.Show)
+	cmd.RunE = onBoard(a, func(ctx context.Context, board engine.Service) (*verbs.ShowResult, error) {
+		shown, err := verbs.Show.Call(ctx, board, *req)
 		if err != nil || shown.Completion == nil || shown.Completion.Change == nil {
 			return shown, err
 		}
@@ -98,7 +99,7 @@ func (a *app) refineShow() {
 }
 
 func (a *app) refineList() {
-	cmd, req := refine(a, engine.List)
+	cmd, req := refine(a, verbs.List)
 	ready := cmd.Flags().Bool("ready", false, "ready work, best first")
 	cmd.PreRun = func(*cobra.Command, []string) {
 		if *ready {
@@ -108,8 +109,8 @@ func (a *app) refineList() {
 }
 
 func (a *app) refineGraph() {
-	cmd, req := refine(a, engine.Graph)
-	type as = format[*engine.GraphResult]
+	cmd, req := refine(a, verbs.Graph)
+	type as = format[*verbs.GraphResult]
 	chosen := formatFlag(a, cmd, as{"text", nil}, as{"mermaid", render.Mermaid}, as{"dot", render.DOT})
 	cmd.PreRun = func(*cobra.Command, []string) {
 		if *chosen != "text" && !cmd.Flags().Changed("limit") {

@@ -7,14 +7,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"acop/internal/agent"
-	"acop/internal/engine"
 	"acop/internal/run"
 	"acop/internal/settings"
+	"acop/verbs"
 )
 
 // refineReview adds the command that does the review.
 func (a *app) refineReview() {
-	cmd, req := refine(a, engine.Review)
+	cmd, req := refine(a, verbs.Review)
 	r := &run.Review{Patience: a.patience()}
 	cmd.Use = "review (ID | --next) [-- COMMAND...]"
 	cmd.Long = `Take the lease on a review, so that nobody else does the same one. acop accept or acop reject ends it.
@@ -53,7 +53,7 @@ Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to 
 		case command != nil && a.findProgram(command) != nil:
 			return misuse(cmd, "%s is not a program that can be run; no review was taken", command[0])
 		}
-		r.Request = &engine.ReviewRequest{ID: req.ID, Next: req.Next, TTLSeconds: req.TTLSeconds}
+		r.Request = &verbs.ReviewRequest{ID: req.ID, Next: req.Next, TTLSeconds: req.TTLSeconds}
 		r.Command.Args = command
 		r.View, r.Command.Streams = a.runView(!several)
 		return a.runReviews(cmd, r, line)

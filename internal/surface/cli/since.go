@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acop/internal/engine"
 	"acop/internal/text"
+	"acop/verbs"
 )
 
 func (a *app) refineLog() {
-	cmd, req := refine(a, engine.Log)
+	cmd, req := refine(a, verbs.Log)
 	sinceInLocalZone(cmd, &req.Since)
 }
 

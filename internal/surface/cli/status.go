@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acop/internal/engine"
 	"acop/internal/service"
+	"acop/verbs"
 )
 
 func (a *app) refineStatus() {
-	cmd, req := refine(a, engine.Status)
+	cmd, req := refine(a, verbs.Status)
 	var options struct {
 		Watch    bool          `flag:"watch" help:"follow the board until interrupted"`
 		Interval time.Duration `flag:"interval,positive" default:"2s" help:"with --watch, look every <DURATION>"`
@@ -29,14 +29,14 @@ func (a *app) refineStatus() {
 	sinceInLocalZone(cmd, &req.Since)
 }
 
-func (a *app) watch(ctx context.Context, req engine.StatusRequest, interval time.Duration) error {
+func (a *app) watch(ctx context.Context, req verbs.StatusRequest, interval time.Duration) error {
 	board, err := a.board(ctx)
 	if err != nil {
 		return err
 	}
 	show := a.stdout().Follow()
 	for {
-		status, err := engine.Status.Call(ctx, board, req)
+		status, err := verbs.Status.Call(ctx, board, req)
 		if err == nil && ctx.Err() == nil {
 			err = show(status)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // bind gives a command the arguments and flags that the fields of a struct, and of the structs in it, ask for:
@@ -96,7 +97,7 @@ func flagOf(field reflect.StructField) taggedFlag {
 	}
 	if what := tag("limit"); what != "" {
 		f.name, f.help = "limit", "show at most <N> "+what+"; 0 gives all"
-		f.fallback = cmp.Or(f.fallback, strconv.Itoa(engine.DefaultLimit))
+		f.fallback = cmp.Or(f.fallback, strconv.Itoa(verbs.DefaultLimit))
 	}
 	return f
 }
@@ -115,7 +116,7 @@ func (a *app) addFlag(cmd *cobra.Command, f taggedFlag, field reflect.Value) {
 	switch target := field.Addr().Interface().(type) {
 	case *bool:
 		cmd.Flags().BoolVar(target, f.name, false, help)
-	case *engine.ListEdit:
+	case *verbs.ListEdit:
 		added = listFlags(cmd, target, f.name, help)
 	default:
 		store := f.setter(field)
@@ -149,7 +150,7 @@ func (a *app) enumFlag(cmd *cobra.Command, target any, name, help string, choice
 }
 
 // listFlags adds --NAME, --add-NAME and --drop-NAME. Its help is the value's name and then the list's.
-func listFlags(cmd *cobra.Command, edit *engine.ListEdit, name, help string) []string {
+func listFlags(cmd *cobra.Command, edit *verbs.ListEdit, name, help string) []string {
 	placeholder, list, _ := strings.Cut(help, " ")
 	cmd.Flags().Var(funcValue(func(value string) error {
 		if edit.Set == nil {

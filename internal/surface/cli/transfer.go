@@ -12,16 +12,17 @@ import (
 	"acop/internal/plan"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // importResult adds what only the reader of the file knows.
 type importResult struct {
-	*engine.ImportResult
+	*verbs.ImportResult
 	Report *plan.Report `json:"report,omitempty"`
 }
 
 func (a *app) refineImport() {
-	cmd, req := refine(a, engine.Import)
+	cmd, req := refine(a, verbs.Import)
 	var file plan.File
 	from := plan.Detect
 	a.enumFlag(cmd, &from, "from", "<FORMAT> of the file, told from its content by default", names(plan.Formats()))
@@ -33,7 +34,7 @@ func (a *app) refineImport() {
 		if err := followBoard(ctx, board, &file); err != nil {
 			return importResult{}, err
 		}
-		result, err := engine.Import.Call(ctx, board, engine.ImportRequest{Drafts: file.Drafts, DryRun: req.DryRun})
+		result, err := verbs.Import.Call(ctx, board, verbs.ImportRequest{Drafts: file.Drafts, DryRun: req.DryRun})
 		return importResult{result, file.Report}, err
 	})
 	writesText(a, cmd, func(result importResult) error {
@@ -57,7 +58,7 @@ func followBoard(ctx context.Context, board engine.Service, file *plan.File) err
 	if file.Prefix == "" {
 		return nil
 	}
-	listed, err := engine.List.Call(ctx, board, engine.ListRequest{All: true, Prefix: file.Prefix})
+	listed, err := verbs.List.Call(ctx, board, engine.ListRequest{All: true, Prefix: file.Prefix})
 	if err == nil {
 		file.Follow(listed.WorkItems)
 	}
@@ -65,11 +66,11 @@ func followBoard(ctx context.Context, board engine.Service, file *plan.File) err
 }
 
 func (a *app) refineExport() {
-	cmd, _ := refine(a, engine.Export)
-	type as = format[*engine.ExportResult]
-	formatFlag(a, cmd, as{"jsonl", func(w io.Writer, result *engine.ExportResult) error {
+	cmd, _ := refine(a, verbs.Export)
+	type as = format[*verbs.ExportResult]
+	formatFlag(a, cmd, as{"jsonl", func(w io.Writer, result *verbs.ExportResult) error {
 		return writeDocuments(w, result.Documents, "", "\n", "\n")
-	}}, as{"json", func(w io.Writer, result *engine.ExportResult) error {
+	}}, as{"json", func(w io.Writer, result *verbs.ExportResult) error {
 		if len(result.Documents) == 0 {
 			return writeJSON(w, []lease.Document{})
 		}

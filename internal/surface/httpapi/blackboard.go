@@ -6,6 +6,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // entryBody is a lease.Entry in which all that the board can fill in is optional.
@@ -37,7 +38,7 @@ func post(c *call) (int, engine.Result, error) {
 	if err := c.checkSelf("author_agent_uid", e.Author); err != nil {
 		return 0, nil, err
 	}
-	result, err := engine.Post.Call(c.Context(), c.board, lease.Entry{
+	result, err := verbs.Post.Call(c.Context(), c.board, lease.Entry{
 		ID: e.ID, WorkItemID: e.WorkItemID, Kind: e.Kind, CreatedAt: e.CreatedAt, Status: e.Status,
 		Summary: e.Summary, Details: e.Details, ArtifactIDs: e.ArtifactIDs, OperationIDs: e.OperationIDs,
 		Confidence: e.Confidence, Supersedes: e.Supersedes,

@@ -11,6 +11,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/strict"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // call is a request from a known agent, in a protocol version that we speak.
@@ -76,9 +77,9 @@ func (route *route) answer(
 
 // largeBodies are the verbs whose requests may be larger than a record. A completion lists every changed file.
 var largeBodies = map[reflect.Type]*engine.Row{
-	publish.Upload.Request:  engine.Complete.Row,
-	engine.Import.Request:   engine.Import.Row,
-	engine.Complete.Request: engine.Complete.Row,
+	publish.Upload.Request: verbs.Complete.Row,
+	verbs.Import.Request:   verbs.Import.Row,
+	verbs.Complete.Request: verbs.Complete.Row,
 }
 
 func checkBodySize(size, limit int64) error {

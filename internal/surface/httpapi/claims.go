@@ -7,6 +7,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 type intentBody struct {
@@ -60,7 +61,7 @@ func claim(c *call) (int, engine.Result, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	result, err := engine.Claim.Call(c.Context(), c.board, engine.ClaimRequest{
+	result, err := verbs.Claim.Call(c.Context(), c.board, verbs.ClaimRequest{
 		ID: intent.WorkItemID, TTLSeconds: ttl, IntentID: intent.ID, RequestedAt: intent.RequestedAt,
 		Scope: intent.Scope,
 	})
@@ -74,7 +75,7 @@ func claim(c *call) (int, engine.Result, error) {
 
 // showClaim serves the Location of a granted claim.
 func showClaim(c *call) (int, engine.Result, error) {
-	result, err := engine.ShowClaim(c.Context(), c.board, c.PathValue("id"))
+	result, err := verbs.ShowClaim(c.Context(), c.board, c.PathValue("id"))
 	return http.StatusOK, result, err
 }
 
@@ -120,7 +121,7 @@ func renew(c *call) (int, engine.Result, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	result, err := engine.Renew.Call(c.Context(), c.board, engine.RenewRequest{
+	result, err := verbs.Renew.Call(c.Context(), c.board, verbs.RenewRequest{
 		ClaimRef: c.claimRef(), TTLSeconds: ttl, Progress: body.Progress,
 	})
 	return http.StatusOK, result, err
@@ -136,7 +137,7 @@ func release(c *call) (int, engine.Result, error) {
 	if err := c.decodeOwn(&body, &body.Worker); err != nil {
 		return 0, nil, err
 	}
-	result, err := engine.Release.Call(c.Context(), c.board, engine.ReleaseRequest{
+	result, err := verbs.Release.Call(c.Context(), c.board, verbs.ReleaseRequest{
 		ClaimRef: c.claimRef(), Reason: body.Reason,
 	})
 	return http.StatusOK, result, err
@@ -155,7 +156,7 @@ func complete(c *call) (int, engine.Result, error) {
 	if err := c.decodeOwn(&body, &body.Worker); err != nil {
 		return 0, nil, err
 	}
-	result, err := engine.Complete.Call(c.Context(), c.board, engine.CompleteRequest{
+	result, err := verbs.Complete.Call(c.Context(), c.board, verbs.CompleteRequest{
 		ClaimRef: c.claimRef(), Evidence: body.Evidence.Results, ArtifactIDs: body.Evidence.ArtifactIDs,
 	})
 	return http.StatusOK, result, err

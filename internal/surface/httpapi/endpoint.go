@@ -11,6 +11,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/strict"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // route is one operation, as the server and the OpenAPI document see it.
@@ -62,7 +63,7 @@ func limitOf(request any) reflect.Value {
 
 func (c *call) decodeQuery(into any) error {
 	if limit := limitOf(into); limit.IsValid() && !c.URL.Query().Has("limit") {
-		limit.SetInt(engine.DefaultLimit)
+		limit.SetInt(verbs.DefaultLimit)
 	}
 	if err := queryDecoder().Decode(into, c.URL.Query()); err != nil {
 		return lease.Errorf(lease.CodeSchemaViolation, "the query: %v", err).

@@ -6,6 +6,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/plan"
+	"acop/verbs"
 )
 
 func create(c *call) (int, engine.Result, error) {
@@ -13,7 +14,7 @@ func create(c *call) (int, engine.Result, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	result, err := engine.Create.Call(c.Context(), c.board, draft)
+	result, err := verbs.Create.Call(c.Context(), c.board, draft)
 	if err == nil && result.Created {
 		return http.StatusCreated, result, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/service"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // adviseRenewal adds to a result that holds a lease when to renew it.
@@ -14,11 +15,11 @@ func adviseRenewal(result engine.Result, asked time.Time) {
 	var seconds int64
 	var expires time.Time
 	switch r := result.(type) {
-	case *engine.ClaimResult:
+	case *verbs.ClaimResult:
 		if r.Claim.Status == lease.ClaimActive {
 			seconds, expires = r.TTLSeconds, r.Claim.ExpiresAt
 		}
-	case *engine.ReviewResult:
+	case *verbs.ReviewResult:
 		if !r.Review.ExpiresAt.IsZero() {
 			seconds, expires = r.Review.TTLSeconds, r.Review.ExpiresAt
 		}

@@ -6,8 +6,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func TestASlowLeaseSaysWhenToRenew(t *testing.T) {
@@ -25,7 +25,7 @@ func TestASlowLeaseSaysWhenToRenew(t *testing.T) {
 			{time.Second / 2, 2 * time.Second, lease.ClaimActive, ""},
 			{4 * time.Second, time.Minute, lease.ClaimReleased, ""},
 		} {
-			result := &engine.ClaimResult{
+			result := &verbs.ClaimResult{
 				TTLSeconds: int64(c.ttl.Seconds()),
 				Claim:      lease.Claim{Status: c.status, ExpiresAt: time.Now().Add(c.ttl)},
 			}

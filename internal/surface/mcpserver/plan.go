@@ -6,14 +6,15 @@ import (
 
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func addPlanTools(t toolbox) {
 	add(t, "acop_create_work_item", "Add a work item, or update the given fields of one.",
-		create, engine.Create.Row)
-	add(t, "acop_accept_handoff", "Accept somebody else's completed work.", accept, engine.Accept.Row)
+		create, verbs.Create.Row)
+	add(t, "acop_accept_handoff", "Accept somebody else's completed work.", accept, verbs.Accept.Row)
 	add(t, "acop_reject_handoff", "Send completed work back as a fresh item.",
-		reject, engine.Reject.Row)
+		reject, verbs.Reject.Row)
 }
 
 type createArgs struct {
@@ -60,7 +61,7 @@ func create(ctx context.Context, board engine.Service, a createArgs) (engine.Res
 	for _, id := range a.Requires {
 		draft.Requirements = append(draft.Requirements, lease.NewRequirement(id))
 	}
-	return engine.Create.Call(ctx, board, draft)
+	return verbs.Create.Call(ctx, board, draft)
 }
 
 type acceptArgs struct {
@@ -77,7 +78,7 @@ type acceptArgs struct {
 func (a acceptArgs) caller() (agent, key string) { return a.Agent, a.Key }
 
 func accept(ctx context.Context, board engine.Service, a acceptArgs) (engine.Result, error) {
-	return engine.Accept.Call(ctx, board, engine.AcceptRequest{
+	return verbs.Accept.Call(ctx, board, verbs.AcceptRequest{
 		ID: a.ID, Notes: cmp.Or(a.AcceptanceNotes, a.Notes), ClaimID: a.ClaimID,
 	})
 }
@@ -89,5 +90,5 @@ type rejectArgs struct {
 }
 
 func reject(ctx context.Context, board engine.Service, a rejectArgs) (engine.Result, error) {
-	return engine.Reject.Call(ctx, board, engine.RejectRequest{ID: a.ID, Reason: a.Reason})
+	return verbs.Reject.Call(ctx, board, verbs.RejectRequest{ID: a.ID, Reason: a.Reason})
 }

@@ -6,6 +6,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // An agent's context is small, so lists are shorter here than on the command line.
@@ -35,6 +36,6 @@ func addReadTools(t toolbox) {
 			if a.Status != "" {
 				req.Statuses = []lease.Status{a.Status}
 			}
-			return engine.List.Call(ctx, board, req)
-		}, engine.List.Row)
+			return verbs.List.Call(ctx, board, req)
+		}, verbs.List.Row)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"acop/internal/engine"
+	"acop/verbs"
 )
 
 // addRow serves a verb as a tool whose arguments are its request's fields, described by their flags' help.
@@ -15,7 +16,7 @@ func addRow(t toolbox, row *engine.Row) {
 	if row.Roles != nil {
 		fields = append(fields, reflect.StructField{Name: "IdempotencyKey", Type: reflect.TypeFor[string](), Tag: `json:"idempotency_key,omitempty"`})
 	}
-	if row == engine.Ask.Row { // It saves the work first.
+	if row == verbs.Ask.Row { // It saves the work first.
 		fields = append(fields, reflect.TypeFor[located]().Field(0))
 	}
 	if row.Command != nil && row.Command.Short != "" {

@@ -9,6 +9,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 type recorder struct{ request any }
@@ -26,7 +27,7 @@ func TestARowBecomesATool(t *testing.T) {
 		key = given
 		return &board, nil
 	}}
-	for _, row := range []engine.Row{*engine.Renew.Row, *engine.Log.Row, *engine.Show.Row} {
+	for _, row := range []engine.Row{*verbs.Renew.Row, *verbs.Log.Row, *verbs.Show.Row} {
 		row.Tool = row.Name
 		addRow(tools, &row)
 	}
@@ -48,15 +49,15 @@ func TestARowBecomesATool(t *testing.T) {
 		key  string
 	}{
 		{"renew", object{"ref": "api", "requested_ttl_seconds": 60, "idempotency_key": "k"},
-			engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: "api"}, TTLSeconds: 60}, "k"},
-		{"log", object{"limit": " 3"}, engine.LogRequest{Limit: 3}, ""},
+			verbs.RenewRequest{ClaimRef: engine.ClaimRef{Ref: "api"}, TTLSeconds: 60}, "k"},
+		{"log", object{"limit": " 3"}, verbs.LogRequest{Limit: 3}, ""},
 		{"log", object{"limit": "3, \"offset\": 1"}, nil, ""},
 		{
 			"renew", object{"ref": "[1]", "idempotency_key": "7"},
-			engine.RenewRequest{ClaimRef: engine.ClaimRef{Ref: "[1]"}}, "7",
+			verbs.RenewRequest{ClaimRef: engine.ClaimRef{Ref: "[1]"}}, "7",
 		},
-		{"log", object{}, engine.LogRequest{Limit: 20}, ""},
-		{"log", object{"limit": 3}, engine.LogRequest{Limit: 3}, ""},
+		{"log", object{}, verbs.LogRequest{Limit: 20}, ""},
+		{"log", object{"limit": 3}, verbs.LogRequest{Limit: 3}, ""},
 		{"log", object{"idempotency_key": "k"}, nil, ""},
 		{"renew", object{"inherited_claim_id": "c"}, nil, ""},
 		{"show", object{"work_item_id": "api", "reason": "none"}, nil, ""},

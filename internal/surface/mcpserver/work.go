@@ -10,15 +10,16 @@ import (
 	"acop/internal/set"
 	"acop/internal/settings"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func addWorkTools(t toolbox) {
 	add(t, "acop_claim_work_item", "Lease a work item and its paths; by default the best ready one.",
-		claim, engine.Claim.Row)
+		claim, verbs.Claim.Row)
 	add(t, "acop_update_claim",
 		"Renew, release or complete your claim. Commit first: complete runs the checks. After a timeout, call again.",
-		updateClaim, engine.Renew.Row, engine.Release.Row, engine.Complete.Row)
-	add(t, "acop_post_blackboard", "Leave a note on a work item. To correct one, supersede it.", post, engine.Post.Row)
+		updateClaim, verbs.Renew.Row, verbs.Release.Row, verbs.Complete.Row)
+	add(t, "acop_post_blackboard", "Leave a note on a work item. To correct one, supersede it.", post, verbs.Post.Row)
 }
 
 type claimArgs struct {
@@ -44,7 +45,7 @@ func claim(ctx context.Context, board engine.Service, a claimArgs) (engine.Resul
 	if err := lease.CheckLength("owned_symbols", a.Symbols); err != nil {
 		return nil, err
 	}
-	result, err := engine.Claim.Call(ctx, board, engine.ClaimRequest{
+	result, err := verbs.Claim.Call(ctx, board, verbs.ClaimRequest{
 		ID: a.ID, Next: a.ID == "", TTLSeconds: a.TTLSeconds, Label: a.Label, Parent: a.Parent,
 	})
 	if err != nil {
@@ -81,11 +82,11 @@ func updateClaim(ctx context.Context, board engine.Service, a updateArgs) (engin
 	ref, said := engine.ClaimRef{Ref: a.ClaimID}, cmp.Or(a.Summary, a.Reason, a.Progress)
 	switch a.Action {
 	case "renew":
-		return engine.Renew.Call(ctx, board, engine.RenewRequest{
+		return verbs.Renew.Call(ctx, board, verbs.RenewRequest{
 			ClaimRef: ref, TTLSeconds: a.RenewSeconds, Progress: said,
 		})
 	case "release":
-		return engine.Release.Call(ctx, board, engine.ReleaseRequest{ClaimRef: ref, Reason: said})
+		return verbs.Release.Call(ctx, board, verbs.ReleaseRequest{ClaimRef: ref, Reason: said})
 	case "complete":
 		// The reference server leaves this object's keys open.
 		var evidence struct {
@@ -97,13 +98,13 @@ func updateClaim(ctx context.Context, board engine.Service, a updateArgs) (engin
 			return nil, lease.Invalid("completion_evidence",
 				"must be an object whose validation_results and artifact_ids are lists of IDs")
 		}
-		req := engine.CompleteRequest{
+		req := verbs.CompleteRequest{
 			ClaimRef: ref, Evidence: evidence.Results, ArtifactIDs: evidence.ArtifactIDs, Summary: said,
 		}
 		if a.Push {
 			req.Publish = settings.PublishRef
 		}
-		return engine.Complete.Call(ctx, board, req)
+		return verbs.Complete.Call(ctx, board, req)
 	}
 	return nil, lease.OneOf("action", a.Action, []string{"renew", "release", "complete"})
 }
@@ -123,7 +124,7 @@ type postArgs struct {
 func (a postArgs) caller() (agent, key string) { return a.Author, a.Key }
 
 func post(ctx context.Context, board engine.Service, a postArgs) (engine.Result, error) {
-	return engine.Post.Call(ctx, board, lease.Entry{
+	return verbs.Post.Call(ctx, board, lease.Entry{
 		WorkItemID: a.ID, Kind: a.Kind, Summary: a.Summary, Details: a.Details,
 		ArtifactIDs: a.ArtifactIDs, OperationIDs: a.OperationIDs, Supersedes: a.Supersedes,
 	})

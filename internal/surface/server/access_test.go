@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"acop/fixtures"
+	"acop/internal/admin"
 	"acop/internal/secret"
 	"acop/lease"
-	"acop/verbs"
 )
 
 func TestRolesBoundWhatATokenMayDo(t *testing.T) {
@@ -48,7 +48,7 @@ func TestATokenEndsWhenRevokedElsewhereOrExpired(t *testing.T) {
 		c.as(agent).want(401, line, versioned(`"work_item_id": "a"`))
 	}
 	token := secret.NewToken()
-	if _, err := c.board.CreateToken(t.Context(), verbs.TokenRequest{
+	if _, err := admin.CreateToken.Call(t.Context(), c.board, admin.TokenRequest{
 		Agent: "brief", SHA256: secret.Hash(token), TTLSeconds: 60,
 	}); err != nil {
 		t.Fatal(err)

@@ -20,8 +20,8 @@ import (
 	"acop/internal/engine"
 	"acop/internal/secret"
 	"acop/internal/surface/server"
+	"acop/internal/table"
 	"acop/lease"
-	"acop/verbs"
 )
 
 func TestWrongTokensShareOneFetchAndNewOnesWorkSoon(t *testing.T) {
@@ -145,7 +145,7 @@ func TestAPanicFailsOneCall(t *testing.T) {
 	c := client{t: t, world: serve(t, dir), agent: "ada"}
 	// The board's clock panics when this reaches zero: at 1 in the token's check, and at 2 in the verb.
 	var readings atomic.Int32
-	board, err := verbs.Open(t.Context(), verbs.Options{Dir: dir, Now: func() time.Time {
+	board, err := table.Open(t.Context(), engine.Options{Dir: dir, Now: func() time.Time {
 		if readings.Add(-1) == 0 {
 			panic("broken clock " + c.Token("ada"))
 		}
@@ -156,7 +156,7 @@ func TestAPanicFailsOneCall(t *testing.T) {
 	}
 	defer board.Close()
 	var log strings.Builder
-	c.Handler = server.Handler((*engine.Board)(board), server.Options{
+	c.Handler = server.Handler(board, server.Options{
 		Now: time.Now, Log: slog.New(slog.NewJSONHandler(&log, nil)),
 	})
 	signedIn := c.with("Content-Type", "application/x-www-form-urlencoded").send("POST /ui/sign-in",

@@ -13,6 +13,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func TestTheServerLooksAtALargeChange(t *testing.T) {
@@ -41,7 +42,7 @@ func TestTheServerLooksAtALargeChange(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	completion, err := json.Marshal(engine.CompleteRequest{Change: change})
+	completion, err := json.Marshal(verbs.CompleteRequest{Change: change})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,10 +54,10 @@ func TestTheServerLooksAtALargeChange(t *testing.T) {
 		}
 	}
 	var diff look.DiffResult
-	var shown engine.ShowResult
+	var shown verbs.ShowResult
 	var draft lease.Draft
 	draft.WorkItem = lease.WorkItem{ID: "big", Title: "Big"}
-	if _, err := ann.board.Create(ctx, draft); err != nil {
+	if _, err := verbs.Create.Call(ctx, ann.board, draft); err != nil {
 		t.Fatal(err)
 	}
 	ask(ann, "POST /lease/claim", `{"protocol_version": "acop/1.0", "work_item_id": "big"}`, &engine.Reply{})

@@ -11,11 +11,12 @@ import (
 	"testing"
 
 	"acop/fixtures"
+	"acop/internal/admin"
 	"acop/internal/engine"
 	"acop/internal/secret"
 	"acop/internal/surface/server"
+	"acop/internal/table"
 	"acop/lease"
-	"acop/verbs"
 )
 
 func TestMain(m *testing.M) {
@@ -26,18 +27,18 @@ func TestMain(m *testing.M) {
 // world is a server on a fresh board. An agent's token is made on first use, with the roles that its name suggests.
 type world struct {
 	fixtures.Server
-	board *verbs.Board
+	board *engine.Board
 	log   string
 }
 
 func serve(t *testing.T, dir string) *world {
 	t.Helper()
 	clock := fixtures.NewClock()
-	options := verbs.Options{Dir: dir, Agent: "server", Now: clock.Now}
-	if _, err := verbs.Init(t.Context(), options, verbs.InitRequest{}); err != nil {
+	options := engine.Options{Dir: dir, Agent: "server", Now: clock.Now}
+	if _, err := table.Init(t.Context(), options, admin.InitRequest{}); err != nil {
 		t.Fatal(err)
 	}
-	board, err := verbs.Open(t.Context(), options)
+	board, err := table.Open(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,14 +48,14 @@ func serve(t *testing.T, dir string) *world {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = board.Close(), log.Close() })
-	w.Handler = server.Handler((*engine.Board)(board), server.Options{
+	w.Handler = server.Handler(board, server.Options{
 		Now: clock.Now, Log: slog.New(slog.NewJSONHandler(log, nil)),
 	})
 	tokens := map[string]string{}
 	w.Advance, w.Token = clock.Advance, func(agent string) string {
 		if tokens[agent] == "" {
 			tokens[agent] = secret.NewToken()
-			request := verbs.TokenRequest{
+			request := admin.TokenRequest{
 				Agent: agent, Roles: []lease.Role{lease.RoleLead}, SHA256: secret.Hash(tokens[agent]),
 			}
 			for _, role := range lease.Roles() {
@@ -62,7 +63,7 @@ func serve(t *testing.T, dir string) *world {
 					request.Roles[0] = role
 				}
 			}
-			if _, err := board.CreateToken(t.Context(), request); err != nil {
+			if _, err := admin.CreateToken.Call(t.Context(), board, request); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // action is a form that calls one verb on an item.
@@ -34,33 +35,33 @@ func offersFor(ctx context.Context, b *engine.Board, who *session, id string) (o
 			return nil, err
 		}
 		status := item.Status()
-		offered = offers{Edit: !status.Terminal() && who.may(engine.Edit.Name)}
+		offered = offers{Edit: !status.Terminal() && who.may(verbs.Edit.Name)}
 		offer := func(verb *engine.Row, applies bool, form action) {
 			form.Name = verb.Name
 			if applies && who.may(verb.Name) {
 				offered.Actions = append(offered.Actions, form)
 			}
 		}
-		if status == lease.Completed && who.may(engine.Accept.Name) {
+		if status == lease.Completed && who.may(verbs.Accept.Name) {
 			if err := v.CheckAcceptor(v.Agent, item); err != nil {
 				offered.NoAccept = lease.AsError(err).Message
 			}
 		}
-		asked := slices.ContainsFunc(item.Blockers, engine.IsQuestion)
+		asked := slices.ContainsFunc(item.Blockers, verbs.IsQuestion)
 		stuck := status == lease.RequiresAttention ||
 			slices.ContainsFunc(item.Blockers, func(b lease.Blocker) bool {
-				return !item.Derives(b) && !engine.IsQuestion(b)
+				return !item.Derives(b) && !verbs.IsQuestion(b)
 			})
-		offer(engine.Accept.Row, status == lease.Completed && offered.NoAccept == "", action{
+		offer(verbs.Accept.Row, status == lease.Completed && offered.NoAccept == "", action{
 			Button: "Accept", Label: "Notes (optional)",
 		})
-		offer(engine.Reject.Row, status == lease.Completed || status == lease.Accepted,
+		offer(verbs.Reject.Row, status == lease.Completed || status == lease.Accepted,
 			action{Button: "Reject", Label: "What must the next worker change?", Required: true})
-		offer(engine.Answer.Row, status.Open() && asked, action{Button: "Answer", Label: "Your answer", Required: true})
-		offer(engine.Unblock.Row, status.Open() && stuck, action{
+		offer(verbs.Answer.Row, status.Open() && asked, action{Button: "Answer", Label: "Your answer", Required: true})
+		offer(verbs.Unblock.Row, status.Open() && stuck, action{
 			Button: "Unblock", Label: "A note for the next worker (optional)",
 		})
-		offer(engine.Revoke.Row, status.Held(), action{
+		offer(verbs.Revoke.Row, status.Held(), action{
 			Button: "Revoke the claim", Label: "A reason for its holder (optional)",
 		})
 		return &engine.Reply{}, nil
@@ -116,20 +117,20 @@ func (s *Site) act(v *visit, id string) (err error) {
 	board = ifStillAsSeen(board, id, name, v.typed("seen"))
 	switch {
 	case name == "accept":
-		err = acceptShown(ctx, board, engine.AcceptRequest{ID: id, Notes: said, ClaimID: v.typed("claim")},
+		err = acceptShown(ctx, board, verbs.AcceptRequest{ID: id, Notes: said, ClaimID: v.typed("claim")},
 			v.typed("commit"))
 	case (name == "reject" || name == "answer") && strings.TrimSpace(said) == "":
 		err = lease.Errorf(lease.CodeSchemaViolation, "Write something first: the next worker will read it.")
 	case name == "reject":
-		_, err = engine.Reject.Call(ctx, board, engine.RejectRequest{ID: id, Reason: said})
+		_, err = verbs.Reject.Call(ctx, board, verbs.RejectRequest{ID: id, Reason: said})
 	case name == "answer":
-		_, err = engine.Answer.Call(ctx, board, engine.AnswerRequest{ID: id, Answer: said})
+		_, err = verbs.Answer.Call(ctx, board, verbs.AnswerRequest{ID: id, Answer: said})
 	case name == "unblock":
-		_, err = engine.Unblock.Call(ctx, board, engine.UnblockRequest{
-			ItemRequest: engine.ItemRequest{ID: id, Reason: said},
+		_, err = verbs.Unblock.Call(ctx, board, verbs.UnblockRequest{
+			ItemRequest: verbs.ItemRequest{ID: id, Reason: said},
 		})
 	case name == "revoke":
-		_, err = engine.Revoke.Call(ctx, board, engine.RevokeRequest{Ref: id, Reason: said})
+		_, err = verbs.Revoke.Call(ctx, board, verbs.RevokeRequest{Ref: id, Reason: said})
 	default:
 		err = lease.Errorf(lease.CodeSchemaViolation, "The form names no action, so nothing was done.").
 			Hint("reload the page")
@@ -139,18 +140,18 @@ func (s *Site) act(v *visit, id string) (err error) {
 
 // acceptShown accepts only the commit that was on the screen. A claim completes once, with one commit, so this
 // ties the commit to its claim, and the write refuses work that was completed under any other.
-func acceptShown(ctx context.Context, board *engine.Board, req engine.AcceptRequest, commit string) error {
+func acceptShown(ctx context.Context, board *engine.Board, req verbs.AcceptRequest, commit string) error {
 	changed := lease.Errorf(lease.CodeNotActionable,
 		"The work has changed since you opened this page, so it was not accepted.").
 		Hint("review it as it is now")
-	shown, err := engine.Show.Call(ctx, board, engine.ItemRequest{ID: req.ID})
+	shown, err := verbs.Show.Call(ctx, board, verbs.ItemRequest{ID: req.ID})
 	if err != nil {
 		return err
 	}
 	if done := shown.Completion; done == nil || done.ClaimID != req.ClaimID || commitOf(done) != commit {
 		return changed
 	}
-	_, err = engine.Accept.Call(ctx, board, req)
+	_, err = verbs.Accept.Call(ctx, board, req)
 	if lease.HasCode(err, lease.CodeSuperseded) {
 		return changed
 	}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"testing"
 
+	"acop/internal/admin"
 	"acop/internal/admin/enroll"
 	"acop/lease"
-	"acop/verbs"
 )
 
 const approveButton = `value="approve"`
@@ -50,7 +50,7 @@ func TestOthersOnlyLook(t *testing.T) {
 	worker.get(link).is(http.StatusOK, "not a lead").lacks(approveButton)
 
 	looking, deciding := w.signIn(token), w.signIn(token)
-	w.must(w.board.RevokeToken(t.Context(), verbs.RevokeTokenRequest{Ref: "lena"}))
+	w.must(admin.RevokeToken.Call(t.Context(), w.board, admin.RevokeTokenRequest{Ref: "lena"}))
 	looking.get(link).is(http.StatusOK, tokenField).lacks(approveButton)
 	for _, decision := range []string{"approve", "deny"} {
 		worker.decide(link, decision, "").is(http.StatusForbidden)

@@ -3,10 +3,10 @@ package web
 import (
 	"time"
 
-	"acop/internal/engine"
 	"acop/internal/extension/flow"
 	"acop/internal/ui"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const (
@@ -17,9 +17,9 @@ const (
 
 // boardContent is the first page: what needs a person, then what the agents are doing and have done.
 type boardContent struct {
-	*engine.StatusResult
+	*verbs.StatusResult
 	outcomes
-	Questions, SetAside, CannotLand, Reviews []engine.Need
+	Questions, SetAside, CannotLand, Reviews []verbs.Need
 	Approvals                                []approval
 	Tallies                                  []tally
 	Flows                                    []flowSummary
@@ -44,7 +44,7 @@ func (c boardContent) HeldCount() int { return c.Counts[lease.Claimed] + c.Count
 func (c boardContent) AcceptedCount() int { return c.Counts[lease.Accepted] }
 
 // InReview lists the completed work whose review somebody holds.
-func (c boardContent) InReview() (cards []engine.Card) {
+func (c boardContent) InReview() (cards []verbs.Card) {
 	for _, card := range c.Review {
 		if card.Review.Live(c.Now) {
 			cards = append(cards, card)
@@ -54,7 +54,7 @@ func (c boardContent) InReview() (cards []engine.Card) {
 }
 
 // Next is the head of the ready work.
-func (c boardContent) Next() []engine.Card { return c.Ready[:min(len(c.Ready), readyShown)] }
+func (c boardContent) Next() []verbs.Card { return c.Ready[:min(len(c.Ready), readyShown)] }
 
 // Elapsed counts in minutes at the finest, so that a refresh seldom has anything to replace.
 func (c boardContent) Elapsed(since time.Time) string {
@@ -76,7 +76,7 @@ func (s *Site) showBoard(v *visit) error {
 	)
 	err := together(ctx,
 		func() (err error) {
-			content.StatusResult, err = engine.Status.Call(ctx, board, engine.StatusRequest{Limit: rowsPerSection})
+			content.StatusResult, err = verbs.Status.Call(ctx, board, verbs.StatusRequest{Limit: rowsPerSection})
 			return err
 		},
 		func() (err error) {
@@ -93,11 +93,11 @@ func (s *Site) showBoard(v *visit) error {
 	}
 	for _, need := range content.NeedsPerson {
 		switch need.Kind {
-		case engine.NeedAnswer:
+		case verbs.NeedAnswer:
 			content.Questions = append(content.Questions, need)
-		case engine.NeedLanding:
+		case verbs.NeedLanding:
 			content.CannotLand = append(content.CannotLand, need)
-		case engine.NeedReview:
+		case verbs.NeedReview:
 			content.Reviews = append(content.Reviews, need)
 		default:
 			content.SetAside = append(content.SetAside, need)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"acop/lease"
+	"acop/verbs"
 )
 
 func TestUsersTextIsShownAsText(t *testing.T) {
@@ -16,7 +17,7 @@ func TestUsersTextIsShownAsText(t *testing.T) {
 	item := draft(id, hostile)
 	item.WorkItem.Summary = hostile
 	w.create(item, draft("b", "Next", id))
-	w.must(w.board.Post(t.Context(), lease.Entry{WorkItemID: id, Summary: hostile, Details: hostile}))
+	w.must(verbs.Post.Call(t.Context(), w.board, lease.Entry{WorkItemID: id, Summary: hostile, Details: hostile}))
 	ada := w.signIn(w.token("<b>ada", lease.RoleWorker))
 	for _, path := range []string{"/", "/ui/items", "/ui/graph?id=b", "/ui/item?id=" + url.QueryEscape(id)} {
 		ada.get(path).is(http.StatusOK, `\u202e&lt;img`, `\x1b`, url.QueryEscape(id)).lacks("<img", "<b>", "<script>",
@@ -34,7 +35,7 @@ func TestABigBoardSaysWhatItLeavesOut(t *testing.T) {
 		w.create(draft(fmt.Sprint("leaf-", i), "Leaf", "root"))
 	}
 	for i := range 26 {
-		w.must(w.board.Post(t.Context(), lease.Entry{WorkItemID: "root", Summary: fmt.Sprintf("Note %d.", i)}))
+		w.must(verbs.Post.Call(t.Context(), w.board, lease.Entry{WorkItemID: "root", Summary: fmt.Sprintf("Note %d.", i)}))
 	}
 	ada := w.signIn(w.token("ada", lease.RoleWorker))
 	ada.get("/").is(http.StatusOK, `status=blocked">65 blocked`)

@@ -62,21 +62,21 @@ func (w *world) makeLively() {
 		draft("long", strings.Repeat("Unbroken", 20), "release"))
 
 	for _, id := range []string{"schema", "prices", "tax"} {
-		w.must(w.as("ada").Claim(ctx, verbs.ClaimRequest{ID: id}))
-		w.must(w.as("ada").Complete(ctx, verbs.CompleteRequest{}))
+		w.must(verbs.Claim.Call(ctx, w.as("ada"), verbs.ClaimRequest{ID: id}))
+		w.must(verbs.Complete.Call(ctx, w.as("ada"), verbs.CompleteRequest{}))
 	}
-	w.must(w.as("rita").Accept(ctx, verbs.AcceptRequest{ID: "schema"}))
-	w.must(engine.Consume.Call(ctx, (*engine.Board)(w.as("rita")), engine.ConsumeRequest{ID: "schema"}))
+	w.must(verbs.Accept.Call(ctx, w.as("rita"), verbs.AcceptRequest{ID: "schema"}))
+	w.must(verbs.Consume.Call(ctx, (*engine.Board)(w.as("rita")), verbs.ConsumeRequest{ID: "schema"}))
 	w.clock.Advance(40 * time.Minute)
-	w.must(w.as("rita").Accept(ctx, verbs.AcceptRequest{ID: "prices"}))
-	w.must(engine.Reject.Call(ctx, (*engine.Board)(w.as("rita")), engine.RejectRequest{
+	w.must(verbs.Accept.Call(ctx, w.as("rita"), verbs.AcceptRequest{ID: "prices"}))
+	w.must(verbs.Reject.Call(ctx, (*engine.Board)(w.as("rita")), verbs.RejectRequest{
 		ID: "tax", Reason: "No tests for rates",
 	}))
-	w.must(engine.Ask.Call(ctx, (*engine.Board)(w.as("cy")), engine.AskRequest{
+	w.must(verbs.Ask.Call(ctx, (*engine.Board)(w.as("cy")), verbs.AskRequest{
 		ID: "cache", Question: "May a price be five minutes old?",
 	}))
 
-	w.must(w.as("dan").Post(ctx, lease.Entry{
+	w.must(verbs.Post.Call(ctx, w.as("dan"), lease.Entry{
 		WorkItemID: "login", Summary: "The cookie needs SameSite=Lax", Details: markup,
 	}))
 	w.handIn("login", map[string]string{
@@ -92,9 +92,9 @@ func (w *world) makeLively() {
 		},
 	})
 
-	w.must(w.as("bob").Claim(ctx, verbs.ClaimRequest{ID: "api", TTLSeconds: 1800}))
-	w.must(w.as("bob").Heartbeat(ctx, verbs.HeartbeatRequest{Summary: "Three of five routes done"}))
-	w.must(w.as("ada").Claim(ctx, verbs.ClaimRequest{ID: "mail", TTLSeconds: 900}))
+	w.must(verbs.Claim.Call(ctx, w.as("bob"), verbs.ClaimRequest{ID: "api", TTLSeconds: 1800}))
+	w.must(verbs.Heartbeat.Call(ctx, w.as("bob"), verbs.HeartbeatRequest{Summary: "Three of five routes done"}))
+	w.must(verbs.Claim.Call(ctx, w.as("ada"), verbs.ClaimRequest{ID: "mail", TTLSeconds: 900}))
 	w.clock.Advance(5 * time.Minute)
 }
 
@@ -109,6 +109,6 @@ func (w *world) loadFlow() {
 		w.t.Fatal(err)
 	}
 	document.Stages[2].Title = markup
-	w.must(w.as("lena").LoadFlow(w.t.Context(), document.Definition))
-	w.must(w.as("lena").ApproveFlow(w.t.Context(), verbs.ApproveRequest{ID: "client"}))
+	w.must(flow.LoadFlow.Call(w.t.Context(), w.as("lena"), document.Definition))
+	w.must(flow.ApproveFlow.Call(w.t.Context(), w.as("lena"), flow.ApproveRequest{ID: "client"}))
 }

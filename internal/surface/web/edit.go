@@ -9,6 +9,7 @@ import (
 	"acop/internal/secret"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // itemFields are the fields of the forms that create and edit an item. A list has one value a line.
@@ -45,7 +46,7 @@ type itemForm struct {
 
 func showNew(v *visit) error {
 	values := url.Values{"priority": {"medium"}, "parent": {v.r.URL.Query().Get("parent")}}
-	return offerForm(v, engine.Create.Row, "", values)
+	return offerForm(v, verbs.Create.Row, "", values)
 }
 
 func (s *Site) showEdit(v *visit) error {
@@ -63,14 +64,14 @@ func (s *Site) showEdit(v *visit) error {
 		values.Set(name, value)
 		values.Set("was_"+name, value)
 	}
-	return offerForm(v, engine.Edit.Row, shown.WorkItem.ID, values)
+	return offerForm(v, verbs.Edit.Row, shown.WorkItem.ID, values)
 }
 
 // asInAForm makes the changes that a browser makes to a field's text.
 var asInAForm = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD")
 
 // fieldValues is an item as its form holds it.
-func fieldValues(shown *engine.ShowResult) map[string]string {
+func fieldValues(shown *verbs.ShowResult) map[string]string {
 	w, values := shown.WorkItem, map[string]string{}
 	var required []string
 	for _, requirement := range shown.Requirements {
@@ -134,7 +135,7 @@ func (s *Site) createItem(v *visit) error {
 	}
 	caller := v.session.caller
 	caller.IdempotencyKey = v.typed("key")
-	created, err := engine.Create.Call(v.r.Context(), s.board.As(caller), draft)
+	created, err := verbs.Create.Call(v.r.Context(), s.board.As(caller), draft)
 	if err != nil {
 		return refuseForm(v, "", s.withoutUnusedID(v, err))
 	}
@@ -151,11 +152,11 @@ func (s *Site) editItem(v *visit) error {
 		}
 		return new(strings.TrimSpace(v.typed(name)))
 	}
-	list := func(name string) engine.ListEdit {
+	list := func(name string) verbs.ListEdit {
 		if changed(name) == nil {
-			return engine.ListEdit{}
+			return verbs.ListEdit{}
 		}
-		return engine.ListEdit{Set: engine.OrEmpty(listed(v.typed(name)))}
+		return verbs.ListEdit{Set: engine.OrEmpty(listed(v.typed(name)))}
 	}
 	id := v.r.URL.Query().Get("id")
 	if err := s.checkReferences(v); err != nil {
@@ -165,7 +166,7 @@ func (s *Site) editItem(v *visit) error {
 		current map[string]string
 		clashes []string
 	)
-	board := engine.Provided(s.board.As(v.session.caller), id, func(now *engine.ShowResult) error {
+	board := verbs.Provided(s.board.As(v.session.caller), id, func(now *verbs.ShowResult) error {
 		current, clashes = fieldValues(now), nil
 		for name, theirs := range current {
 			if mine := changed(name); mine != nil && theirs != v.typed("was_"+name) && theirs != *mine {
@@ -179,7 +180,7 @@ func (s *Site) editItem(v *visit) error {
 			"Somebody has changed the same field since you opened this page, so nothing was saved.").
 			Hint("Their version is under yours. Save again to replace it.")
 	})
-	_, err := engine.Edit.Call(v.r.Context(), board, engine.EditRequest{
+	_, err := verbs.Edit.Call(v.r.Context(), board, verbs.EditRequest{
 		ID: id, Title: changed("title"), Summary: changed("summary"), Priority: (*lease.Priority)(changed("priority")),
 		Parent: changed("parent"), TargetAgent: changed("for"),
 		Paths: list("paths"), Requirements: list("requirements"), After: list("after"), Labels: list("labels"),

@@ -40,8 +40,8 @@ func TestAFinishedItemHasNoForm(t *testing.T) {
 	w := newWorld(t, "")
 	w.create(draft("a", "First"))
 	w.claimAndComplete("a")
-	w.must(w.as("rita").Accept(t.Context(), verbs.AcceptRequest{ID: "a"}))
-	w.must(engine.Consume.Call(t.Context(), (*engine.Board)(w.as("rita")), engine.ConsumeRequest{ID: "a"}))
+	w.must(verbs.Accept.Call(t.Context(), w.as("rita"), verbs.AcceptRequest{ID: "a"}))
+	w.must(verbs.Consume.Call(t.Context(), (*engine.Board)(w.as("rita")), verbs.ConsumeRequest{ID: "a"}))
 	pat := w.signIn(w.token("pat", lease.RoleProducer))
 	pat.get("/ui/edit?id=a").is(lease.CodeNotActionable.HTTPStatus(), "a is done, so it can no longer be edited").
 		lacks("<textarea")

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 
 // itemFacts is what the item page and the review page share.
 type itemFacts struct {
-	*engine.ShowResult
+	*verbs.ShowResult
 	offers
 	Proofs []proof
 	// ClaimID and Commit tie an action to the work on the screen.
@@ -31,10 +31,10 @@ type itemContent struct {
 	itemFacts
 	Files        []lease.FileChange
 	FilesLeftOut int
-	Notes        *engine.NotesResult
+	Notes        *verbs.NotesResult
 	// Older is the offset of the next page of notes, or zero on the last.
 	Older        int
-	History      *engine.LogResult
+	History      *verbs.LogResult
 	Dependencies dependencies
 }
 
@@ -44,12 +44,12 @@ type proof struct {
 	Evidence *lease.Evidence
 }
 
-func (s *Site) readItem(v *visit) (*engine.ShowResult, error) {
+func (s *Site) readItem(v *visit) (*verbs.ShowResult, error) {
 	id := v.r.URL.Query().Get("id")
 	if id == "" {
 		return nil, lease.Invalid("id", "must name an item")
 	}
-	return engine.Show.Call(v.r.Context(), s.board.As(v.session.caller), engine.ItemRequest{ID: id})
+	return verbs.Show.Call(v.r.Context(), s.board.As(v.session.caller), verbs.ItemRequest{ID: id})
 }
 
 func (s *Site) readFacts(v *visit) (facts itemFacts, err error) {
@@ -89,13 +89,13 @@ func (s *Site) renderItem(v *visit, problem *lease.Error) error {
 			return err
 		},
 		func() (err error) {
-			item.Notes, err = engine.Notes.Call(ctx, board, engine.NotesRequest{
+			item.Notes, err = verbs.Notes.Call(ctx, board, verbs.NotesRequest{
 				ID: id, Offset: offset, Limit: notesPerPage,
 			})
 			return err
 		},
 		func() (err error) {
-			item.History, err = engine.Log.Call(ctx, board, engine.LogRequest{ID: id, Limit: eventsShown})
+			item.History, err = verbs.Log.Call(ctx, board, verbs.LogRequest{ID: id, Limit: eventsShown})
 			return err
 		},
 		func() (err error) {

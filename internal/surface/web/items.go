@@ -11,6 +11,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const (
@@ -105,7 +106,7 @@ func (s *Site) showItems(v *visit) error {
 	if err != nil {
 		return err
 	}
-	list, err := engine.List.Call(v.r.Context(), s.board.As(v.session.caller), content.Filter.request(number))
+	list, err := verbs.List.Call(v.r.Context(), s.board.As(v.session.caller), content.Filter.request(number))
 	if lease.HasCode(err, lease.CodeNotFound) || lease.HasCode(err, lease.CodeSchemaViolation) {
 		// The form stays, so that a mistyped filter can be put right.
 		v.render(page{Template: "items", Title: "Items", Problem: lease.AsError(err), Content: content})

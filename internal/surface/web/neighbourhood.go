@@ -8,6 +8,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/set"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const (
@@ -29,7 +30,7 @@ type neighbourhood struct {
 
 // neighbour is an item with its arrows. An epic comes after its children, and a round after the one that it replaces.
 type neighbour struct {
-	engine.Node
+	verbs.Node
 	before []string
 }
 
@@ -38,7 +39,7 @@ func (n *neighbourhood) add(v *engine.View, id string) (*neighbour, error) {
 	if len(n.items) >= mostNeighbours || !n.has.Add(id) {
 		return nil, nil
 	}
-	near := &neighbour{Node: engine.Node{ID: id}}
+	near := &neighbour{Node: verbs.Node{ID: id}}
 	n.items = append(n.items, near)
 	item, err := v.Find(id)
 	if lease.HasCode(err, lease.CodeDamaged) {

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"acop/fixtures"
+	"acop/internal/admin"
+	"acop/internal/engine"
+	"acop/internal/table"
 	"acop/lease"
-	"acop/verbs"
 )
 
 // cutOff takes the remote away until the function that it returns is called.
@@ -25,12 +27,12 @@ func TestARevokedTokenIsRefusedInAnOutage(t *testing.T) {
 	token := w.token("ada", lease.RoleWorker)
 	earlier := w.signIn(token)
 	// The server does not see a revocation in another clone before it fetches.
-	elsewhere, err := verbs.Open(t.Context(), verbs.Options{
+	elsewhere, err := table.Open(t.Context(), engine.Options{
 		Dir: fixtures.Clone(t, w.remote), Agent: "lena", Now: w.clock.Now,
 	})
 	w.must(elsewhere, err)
 	defer elsewhere.Close()
-	w.must(elsewhere.RevokeToken(t.Context(), verbs.RevokeTokenRequest{Ref: "ada"}))
+	w.must(admin.RevokeToken.Call(t.Context(), elsewhere, admin.RevokeTokenRequest{Ref: "ada"}))
 
 	restore := w.cutOff()
 	refusal := w.stranger().post("/ui/sign-in", url.Values{"token": {token}}).is(http.StatusServiceUnavailable,

@@ -9,6 +9,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/set"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const (
@@ -20,9 +21,9 @@ const (
 // outcomes is what became of completed work. Every list is newest first.
 type outcomes struct {
 	// Queue is accepted and has not landed, however long ago that was.
-	Queue []engine.Outcome
+	Queue []verbs.Outcome
 	// Landed and Returned go back to the start of yesterday. Returned leaves out work whose next round is over.
-	Landed, Returned               []engine.Outcome
+	Landed, Returned               []verbs.Outcome
 	LandedLeftOut, ReturnedLeftOut int
 	From                           time.Time
 	reply                          engine.Reply
@@ -39,7 +40,7 @@ type recentOutcomes struct {
 }
 
 // read returns the outcomes that go with a status, which the caller has just been allowed to see.
-func (r *recentOutcomes) read(ctx context.Context, board *engine.Board, status *engine.StatusResult) (outcomes, error) {
+func (r *recentOutcomes) read(ctx context.Context, board *engine.Board, status *verbs.StatusResult) (outcomes, error) {
 	all := status.Counts
 	counts := [4]int{all[lease.Accepted], all[lease.Consumed], all[lease.Superseded], all[lease.Cancelled]}
 	r.mu.Lock()
@@ -58,7 +59,7 @@ func (r *recentOutcomes) read(ctx context.Context, board *engine.Board, status *
 }
 
 func readOutcomes(ctx context.Context, board *engine.Board) (outcomes, error) {
-	status, err := engine.Status.Call(ctx, board, engine.StatusRequest{Limit: rowsPerSection, Since: "yesterday"})
+	status, err := verbs.Status.Call(ctx, board, verbs.StatusRequest{Limit: rowsPerSection, Since: "yesterday"})
 	if err != nil {
 		return outcomes{}, err
 	}
@@ -83,7 +84,7 @@ func readOutcomes(ctx context.Context, board *engine.Board) (outcomes, error) {
 }
 
 // landingQueue continues the recently accepted items with the older ones.
-func landingQueue(v *engine.View, recent []engine.Outcome) ([]engine.Outcome, error) {
+func landingQueue(v *engine.View, recent []verbs.Outcome) ([]verbs.Outcome, error) {
 	if len(recent) >= rowsPerSection {
 		return recent, nil
 	}
@@ -95,16 +96,16 @@ func landingQueue(v *engine.View, recent []engine.Outcome) ([]engine.Outcome, er
 	queue := slices.Clone(recent)
 	for _, item := range slices.Backward(items) {
 		if accepted := item.Acceptance; accepted != nil && !listed[item.ID()] {
-			queue = append(queue, engine.Outcome{
+			queue = append(queue, verbs.Outcome{
 				ID: item.ID(), Title: item.WorkItem.Title, At: accepted.At, Agent: accepted.Agent,
 			})
 		}
 	}
-	slices.SortStableFunc(queue, func(a, b engine.Outcome) int { return b.At.Compare(a.At) })
+	slices.SortStableFunc(queue, func(a, b verbs.Outcome) int { return b.At.Compare(a.At) })
 	return queue[:min(len(queue), rowsPerSection)], err
 }
 
-func stillReturned(v *engine.View, returned []engine.Outcome) (open []engine.Outcome, err error) {
+func stillReturned(v *engine.View, returned []verbs.Outcome) (open []verbs.Outcome, err error) {
 	for _, outcome := range returned {
 		next, err := v.Find(outcome.Successor)
 		if err != nil && !lease.HasCode(err, lease.CodeDamaged) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"acop/internal/engine"
+	"acop/internal/extension/flow"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -45,14 +46,14 @@ func (r reply) nextPage() string {
 
 func (w *world) importAll(drafts ...lease.Draft) {
 	w.t.Helper()
-	w.must(w.board.Import(w.t.Context(), verbs.ImportRequest{Drafts: drafts}))
+	w.must(verbs.Import.Call(w.t.Context(), w.board, verbs.ImportRequest{Drafts: drafts}))
 }
 
 func (w *world) claimAndComplete(ids ...string) {
 	w.t.Helper()
 	for _, id := range ids {
-		w.must(w.as("ada").Claim(w.t.Context(), verbs.ClaimRequest{ID: id}))
-		w.must(w.as("ada").Complete(w.t.Context(), verbs.CompleteRequest{}))
+		w.must(verbs.Claim.Call(w.t.Context(), w.as("ada"), verbs.ClaimRequest{ID: id}))
+		w.must(verbs.Complete.Call(w.t.Context(), w.as("ada"), verbs.CompleteRequest{}))
 	}
 }
 
@@ -63,10 +64,10 @@ func TestTheFirstPageLeadsWithWhatNeedsAPerson(t *testing.T) {
 	unclear.WorkItem.Status = lease.RequiresAttention
 	w.importAll(draft("asked", "Asked"), draft("done", "Done"), draft("wrong", "Wrong"), draft("held", "Held"), unclear)
 	w.claimAndComplete("done", "wrong")
-	w.must(engine.Reject.Call(ctx, (*engine.Board)(w.as("rita")),
-		engine.RejectRequest{ID: "wrong", Reason: "It lacks a test"}))
-	w.must(engine.Ask.Call(ctx, (*engine.Board)(w.as("cy")), engine.AskRequest{ID: "asked", Question: "Which port?"}))
-	w.must(w.as("bob").Claim(ctx, verbs.ClaimRequest{ID: "held", TTLSeconds: 1800}))
+	w.must(verbs.Reject.Call(ctx, (*engine.Board)(w.as("rita")),
+		verbs.RejectRequest{ID: "wrong", Reason: "It lacks a test"}))
+	w.must(verbs.Ask.Call(ctx, (*engine.Board)(w.as("cy")), verbs.AskRequest{ID: "asked", Question: "Which port?"}))
+	w.must(verbs.Claim.Call(ctx, w.as("bob"), verbs.ClaimRequest{ID: "held", TTLSeconds: 1800}))
 	w.clock.Advance(7 * time.Minute)
 	lena := w.signIn(w.token("lena", lease.RoleLead))
 	first := lena.get("/").is(http.StatusOK, "Which port?", "It lacks a test", "agent=bob", "for 7m").
@@ -78,7 +79,7 @@ func TestTheFirstPageLeadsWithWhatNeedsAPerson(t *testing.T) {
 		t.Fatalf("returned work links to %v, want its next round", again)
 	}
 	w.claimAndComplete(again[0])
-	w.must(w.as("rita").Accept(ctx, verbs.AcceptRequest{ID: again[0]}))
+	w.must(verbs.Accept.Call(ctx, w.as("rita"), verbs.AcceptRequest{ID: again[0]}))
 	lena.get("/").is(http.StatusOK).lacks("It lacks a test")
 }
 
@@ -91,7 +92,7 @@ func TestAcceptedAndLandedWorkIsNewestFirst(t *testing.T) {
 	lena := w.signIn(token)
 	for _, id := range []string{"b", "a", "c"} {
 		w.clock.Advance(time.Second)
-		w.must(w.as("rita").Accept(ctx, verbs.AcceptRequest{ID: id}))
+		w.must(verbs.Accept.Call(ctx, w.as("rita"), verbs.AcceptRequest{ID: id}))
 	}
 	lena.get("/").lists("queue", "item", "c", "a", "b")
 
@@ -100,7 +101,7 @@ func TestAcceptedAndLandedWorkIsNewestFirst(t *testing.T) {
 	lena.get("/").lists("queue", "item", "c", "a", "b")
 	for _, id := range []string{"a", "b"} {
 		w.clock.Advance(time.Second)
-		w.must(engine.Consume.Call(ctx, (*engine.Board)(w.as("rita")), engine.ConsumeRequest{ID: id}))
+		w.must(verbs.Consume.Call(ctx, (*engine.Board)(w.as("rita")), verbs.ConsumeRequest{ID: id}))
 	}
 	lena.get("/").lists("queue", "item", "c").lists("landed", "item", "b", "a")
 
@@ -126,7 +127,7 @@ func newEpicWorld(t *testing.T) (*world, *visitor) {
 func TestFiltersAndPagesReachEveryItem(t *testing.T) {
 	t.Parallel()
 	w, ada := newEpicWorld(t)
-	w.must(w.as("bob").Claim(t.Context(), verbs.ClaimRequest{ID: "far"}))
+	w.must(verbs.Claim.Call(t.Context(), w.as("bob"), verbs.ClaimRequest{ID: "far"}))
 	for query, want := range map[string]int{
 		"": 124, "q=&label=&parent=&agent=": 124, "parent=epic": 120, "label=area-1": 60,
 		"label=area-1&label=area-0": 0, "q=LEAF+77.": 1,
@@ -185,7 +186,7 @@ func TestEveryFlowAndGateHasALink(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "")
 	w.loadFlow()
-	flows, err := w.board.Flows(t.Context(), verbs.FlowsRequest{})
+	flows, err := flow.Flows.Call(t.Context(), w.board, flow.FlowsRequest{})
 	w.must(flows, err)
 	ada, loaded := w.signIn(w.token("ada", lease.RoleWorker)), flows.Flows[0]
 	ada.get("/").lists("flows", "flow", loaded.ID)

@@ -14,6 +14,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const (
@@ -60,7 +61,7 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 		"line":          func(s string) string { return text.Line(text.Shorten(s, longestLine)) },
 		"lines":         func(s string) string { return text.Block(text.Shorten(s, longestBlock)) },
 		"whole":         text.Block,
-		"isQuestion":    engine.IsQuestion,
+		"isQuestion":    verbs.IsQuestion,
 		"words":         statusWords,
 		"plainName":     plainName,
 		"plainSentence": plainSentence,

@@ -4,14 +4,14 @@ import (
 	"cmp"
 
 	"acop/internal/checkout/look"
-	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 type reviewContent struct {
 	itemFacts
 	Diff  diffView
-	Total engine.Diffstat
+	Total verbs.Diffstat
 	// Unseen says why there is no diff for work that has a commit.
 	Unseen *lease.Error
 }

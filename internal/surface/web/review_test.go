@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"acop/fixtures"
-	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -19,7 +18,7 @@ import (
 // handIn commits files in the server's clone, completes the item with them as dan, and returns the commit.
 func (w *world) handIn(id string, files map[string]string, request verbs.CompleteRequest) string {
 	w.t.Helper()
-	repo := (*engine.Board)(w.board).Repo()
+	repo := w.board.Repo()
 	dir := repo.Root
 	fixtures.Git(w.t, dir, "commit", "--allow-empty", "-m", "Start")
 	change := &lease.Change{Base: fixtures.Git(w.t, dir, "rev-parse", "HEAD")}
@@ -36,15 +35,15 @@ func (w *world) handIn(id string, files map[string]string, request verbs.Complet
 		check.Commit = change.Commit
 		request.Checks[name] = check
 	}
-	w.must(w.as("dan").Claim(w.t.Context(), verbs.ClaimRequest{ID: id}))
+	w.must(verbs.Claim.Call(w.t.Context(), w.as("dan"), verbs.ClaimRequest{ID: id}))
 	request.Ref, request.Change = id, change
-	w.must(w.as("dan").Complete(w.t.Context(), request))
+	w.must(verbs.Complete.Call(w.t.Context(), w.as("dan"), request))
 	return change.Commit
 }
 
-func (w *world) shown(id string) *engine.ShowResult {
+func (w *world) shown(id string) *verbs.ShowResult {
 	w.t.Helper()
-	shown, err := engine.Show.Call(w.t.Context(), (*engine.Board)(w.board), engine.ItemRequest{ID: id})
+	shown, err := verbs.Show.Call(w.t.Context(), w.board, verbs.ItemRequest{ID: id})
 	w.must(shown, err)
 	return shown
 }
@@ -140,7 +139,7 @@ func TestAcceptanceIsForTheCommitOnTheScreen(t *testing.T) {
 func TestAnswerUnblockAndRevoke(t *testing.T) {
 	w := newWorld(t, "")
 	w.create(draft("a/b&c", "API"))
-	id, path, board := "a/b&c", "/ui/item?id=a%2Fb%26c", (*engine.Board)(w.board)
+	id, path, board := "a/b&c", "/ui/item?id=a%2Fb%26c", w.board
 	lena := w.signIn(w.token("lena", lease.RoleLead))
 	do := func(action string) {
 		t.Helper()
@@ -149,14 +148,14 @@ func TestAnswerUnblockAndRevoke(t *testing.T) {
 			t.Fatalf("after %s the item is %s", action, status)
 		}
 	}
-	w.must(engine.Ask.Call(t.Context(), board, engine.AskRequest{ID: id, Question: "Which?"}))
+	w.must(verbs.Ask.Call(t.Context(), board, verbs.AskRequest{ID: id, Question: "Which?"}))
 	do("answer")
-	w.must(engine.Block.Call(t.Context(), board, engine.BlockRequest{ItemRequest: engine.ItemRequest{ID: id}}))
+	w.must(verbs.Block.Call(t.Context(), board, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: id}}))
 	do("unblock")
-	w.must(w.as("dan").Claim(t.Context(), verbs.ClaimRequest{ID: id}))
+	w.must(verbs.Claim.Call(t.Context(), w.as("dan"), verbs.ClaimRequest{ID: id}))
 	old := lena.form(path, `value="revoke"`)
 	do("revoke")
-	w.must(w.as("ada").Claim(t.Context(), verbs.ClaimRequest{ID: id}))
+	w.must(verbs.Claim.Call(t.Context(), w.as("ada"), verbs.ClaimRequest{ID: id}))
 	lena.post(path, old)
 	if !w.shown(id).WorkItem.Status.Held() {
 		t.Fatal("an old page revoked a claim that it did not show")
@@ -180,7 +179,7 @@ func TestCreateAndEdit(t *testing.T) {
 	}
 	_, id, _ := strings.Cut(place, "id=")
 	edit := pat.form("/ui/edit?id="+id, "Save", "title", "Mine", "paths", "")
-	w.must(engine.Edit.Call(t.Context(), (*engine.Board)(w.board), engine.EditRequest{ID: id, Summary: new("Theirs")}))
+	w.must(verbs.Edit.Call(t.Context(), w.board, verbs.EditRequest{ID: id, Summary: new("Theirs")}))
 	pat.post("/ui/edit?id="+id, edit).is(http.StatusSeeOther)
 	if got := w.shown(id).WorkItem; got.Title != "Mine" || got.Summary != "Theirs" || len(got.Paths) != 0 {
 		t.Fatalf("the item is %+v", got)

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"testing"
 
-	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -12,7 +11,7 @@ import (
 func TestAnActionAppliesOnlyToWhatWasOnTheScreen(t *testing.T) {
 	w := newWorld(t, "")
 	w.create(draft("api", "API"))
-	ctx, board, path := t.Context(), (*engine.Board)(w.board), "/ui/item?id=api"
+	ctx, board, path := t.Context(), w.board, "/ui/item?id=api"
 	lena := w.signIn(w.token("lena", lease.RoleLead))
 	stale := func(action, message string, meanwhile func()) {
 		t.Helper()
@@ -25,41 +24,41 @@ func TestAnActionAppliesOnlyToWhatWasOnTheScreen(t *testing.T) {
 			t.Fatalf("a stale %s left %+v", action, after)
 		}
 		fresh := lena.form(path, `value="`+action+`"`, "text", "My words")
-		w.must(engine.Edit.Call(ctx, board, engine.EditRequest{ID: "api", Title: new("Before " + action)}))
+		w.must(verbs.Edit.Call(ctx, board, verbs.EditRequest{ID: "api", Title: new("Before " + action)}))
 		lena.post(path, fresh).is(http.StatusSeeOther)
 	}
 	block := func(reason string) {
-		w.must(engine.Block.Call(ctx, board, engine.BlockRequest{
-			ItemRequest: engine.ItemRequest{ID: "api", Reason: reason},
+		w.must(verbs.Block.Call(ctx, board, verbs.BlockRequest{
+			ItemRequest: verbs.ItemRequest{ID: "api", Reason: reason},
 		}))
 	}
 
-	w.must(engine.Ask.Call(ctx, board, engine.AskRequest{ID: "api", Question: "Which db?"}))
+	w.must(verbs.Ask.Call(ctx, board, verbs.AskRequest{ID: "api", Question: "Which db?"}))
 	stale("answer", "questions have changed", func() {
-		w.must(engine.Answer.Call(ctx, board, engine.AnswerRequest{ID: "api", Answer: "Postgres"}))
-		w.must(engine.Ask.Call(ctx, board, engine.AskRequest{ID: "api", Question: "May I drop the table?"}))
+		w.must(verbs.Answer.Call(ctx, board, verbs.AnswerRequest{ID: "api", Answer: "Postgres"}))
+		w.must(verbs.Ask.Call(ctx, board, verbs.AskRequest{ID: "api", Question: "May I drop the table?"}))
 	})
 	block("The vendor")
 	stale("unblock", "nothing was unblocked", func() { block("A freeze") })
-	w.must(w.as("dan").Claim(ctx, verbs.ClaimRequest{ID: "api"}))
+	w.must(verbs.Claim.Call(ctx, w.as("dan"), verbs.ClaimRequest{ID: "api"}))
 	stale("revoke", "ada holds the item now", func() {
-		w.must(engine.Revoke.Call(ctx, board, engine.RevokeRequest{Ref: "api"}))
-		w.must(w.as("ada").Claim(ctx, verbs.ClaimRequest{ID: "api"}))
+		w.must(verbs.Revoke.Call(ctx, board, verbs.RevokeRequest{Ref: "api"}))
+		w.must(verbs.Claim.Call(ctx, w.as("ada"), verbs.ClaimRequest{ID: "api"}))
 	})
 	w.handIn("api", map[string]string{"a.go": "package a\n"}, verbs.CompleteRequest{})
 	stale("reject", "has been accepted since", func() {
-		w.must(w.as("rita").Accept(ctx, verbs.AcceptRequest{ID: "api"}))
+		w.must(verbs.Accept.Call(ctx, w.as("rita"), verbs.AcceptRequest{ID: "api"}))
 	})
 }
 
 func TestAnEditOverwritesOnlyWhatWasOnTheScreen(t *testing.T) {
 	w := newWorld(t, "")
 	w.create(draft("api", "API"))
-	board, path := (*engine.Board)(w.board), "/ui/edit?id=api"
-	w.must(engine.Edit.Call(t.Context(), board, engine.EditRequest{ID: "api", Summary: new("a\r\nb")}))
+	board, path := w.board, "/ui/edit?id=api"
+	w.must(verbs.Edit.Call(t.Context(), board, verbs.EditRequest{ID: "api", Summary: new("a\r\nb")}))
 	pat := w.signIn(w.token("pat", lease.RoleProducer))
 	form := pat.form(path, "Save", "title", "Mine", "summary", "My summary")
-	w.must(engine.Edit.Call(t.Context(), board, engine.EditRequest{ID: "api", Title: new("Theirs")}))
+	w.must(verbs.Edit.Call(t.Context(), board, verbs.EditRequest{ID: "api", Title: new("Theirs")}))
 	pat.post(path, form).is(lease.CodeNotActionable.HTTPStatus(),
 		"nothing was saved", `value="Mine"`, "My summary", ">Theirs</pre>", `name="was_title" value="Theirs"`)
 	if got := w.shown("api").WorkItem; got.Title != "Theirs" || got.Summary == "My summary" {

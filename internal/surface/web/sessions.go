@@ -11,6 +11,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/secret"
 	"acop/lease"
+	"acop/verbs"
 )
 
 const (
@@ -40,7 +41,7 @@ func (s *session) has(role lease.Role) bool {
 
 // may reports whether the caller's roles allow a verb that writes. One that the engine does not define is for leads.
 func (s *session) may(verb string) bool {
-	return s.has(lease.RoleLead) || slices.ContainsFunc(engine.Verbs, func(row *engine.Row) bool {
+	return s.has(lease.RoleLead) || slices.ContainsFunc(verbs.Verbs, func(row *engine.Row) bool {
 		return row.Name == verb && slices.ContainsFunc(row.Roles, s.has)
 	})
 }

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"acop/internal/admin"
 	"acop/lease"
-	"acop/verbs"
 )
 
 const tokenField = `name="token"`
@@ -88,7 +88,7 @@ func TestHowASessionEnds(t *testing.T) {
 	w.create(draft("a", "Private plan"))
 	w.clock.Advance(time.Second)
 	revoked := map[string]*visitor{"/": w.signIn(token), "/ui/item?id=a": w.signIn(token)}
-	w.must(w.board.RevokeToken(t.Context(), verbs.RevokeTokenRequest{Ref: "ada"}))
+	w.must(admin.RevokeToken.Call(t.Context(), w.board, admin.RevokeTokenRequest{Ref: "ada"}))
 	for path, v := range revoked {
 		v.get(path).is(http.StatusUnauthorized, "revoked", tokenField).lacks("Private plan", "Sign out")
 	}

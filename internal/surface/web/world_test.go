@@ -11,10 +11,12 @@ import (
 	"testing"
 
 	"acop/fixtures"
+	"acop/internal/admin"
 	"acop/internal/admin/enroll"
 	"acop/internal/engine"
 	"acop/internal/secret"
 	"acop/internal/surface/server"
+	"acop/internal/table"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -31,20 +33,20 @@ type world struct {
 	t       *testing.T
 	remote  string
 	clock   *fixtures.Clock
-	board   *verbs.Board
+	board   *engine.Board
 	handler http.Handler
 }
 
 func newWorld(t *testing.T, publicURL string) *world {
 	t.Helper()
 	w := &world{t: t, remote: fixtures.Remote(t), clock: fixtures.NewClock()}
-	options := verbs.Options{Dir: fixtures.Clone(t, w.remote), Agent: "planner", Now: w.clock.Now}
-	w.must(verbs.Init(t.Context(), options, verbs.InitRequest{}))
-	board, err := verbs.Open(t.Context(), options)
+	options := engine.Options{Dir: fixtures.Clone(t, w.remote), Agent: "planner", Now: w.clock.Now}
+	w.must(table.Init(t.Context(), options, admin.InitRequest{}))
+	board, err := table.Open(t.Context(), options)
 	w.must(board, err)
 	t.Cleanup(func() { _ = board.Close() })
 	w.board = board
-	w.handler = server.Handler((*engine.Board)(board), server.Options{
+	w.handler = server.Handler(board, server.Options{
 		URL: publicURL, Now: w.clock.Now, Log: slog.New(slog.DiscardHandler),
 	})
 	return w
@@ -57,12 +59,12 @@ func (w *world) must(_ any, err error) {
 	}
 }
 
-func (w *world) as(agent string) *verbs.Board { return w.board.As(verbs.Caller{Agent: agent}) }
+func (w *world) as(agent string) *engine.Board { return w.board.As(engine.Caller{Agent: agent}) }
 
 func (w *world) token(agent string, role lease.Role) string {
 	w.t.Helper()
 	token := secret.NewToken()
-	w.must(w.board.CreateToken(w.t.Context(), verbs.TokenRequest{
+	w.must(admin.CreateToken.Call(w.t.Context(), w.board, admin.TokenRequest{
 		Agent: agent, Roles: []lease.Role{role}, SHA256: secret.Hash(token),
 	}))
 	return token
@@ -77,7 +79,7 @@ func draft(id, title string, after ...string) lease.Draft {
 func (w *world) create(drafts ...lease.Draft) {
 	w.t.Helper()
 	for i := range drafts {
-		w.must(w.board.Create(w.t.Context(), drafts[i]))
+		w.must(verbs.Create.Call(w.t.Context(), w.board, drafts[i]))
 	}
 }
 

@@ -1,0 +1,137 @@
+package verbs
+
+import (
+	"context"
+	"slices"
+
+	"acop/internal/engine"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// AcceptRequest accepts completed work.
+type AcceptRequest struct {
+	ID    string `json:"work_item_id" arg:"ID"`
+	Notes string `json:"acceptance_notes,omitempty" flag:"notes" help:"<TEXT> to keep with the acceptance"`
+	// ClaimID, if set, is the claim under which the work must have been completed.
+	ClaimID string `json:"implementation_claim_id,omitempty"`
+	// ReviewID, if set, is the lease on the review that must not have been taken over.
+	ReviewID string `json:"review_id,omitempty" env:"ACOP_REVIEW"`
+	// Attempt is the run that this ends. It does not identify the request.
+	Attempt *lease.Attempt `json:"attempt,omitempty" tool:"-"`
+}
+
+// AcceptResult is the accepted item and what that released.
+type AcceptResult struct {
+	engine.Reply
+	WorkItem lease.WorkItem `json:"work_item"`
+	// Released lists the items that became ready.
+	Released []string `json:"released"`
+}
+
+var acceptCommand = &engine.Command{
+	Usage: "accept ID", Group: "Review", Items: engine.ItemsIn(lease.Completed),
+	Short:   "Accept somebody else's completed work, and release what waits for it",
+	Example: `  acop accept api --notes "Read the diff and ran the tests"`,
+}
+
+// accept accepts somebody else's completed work, and releases what waited for it in the same commit.
+func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptResult, error) {
+	looked, err := b.WithCode(ctx, req.ID, lease.Completed)
+	var sight *engine.Sight
+	if looked != nil {
+		sight, err = b.Code().Look(ctx, b, looked)
+	}
+	if err != nil {
+		return nil, engine.Explain(err)
+	}
+	asked := req
+	asked.Attempt = nil
+	return engine.Write(ctx, b, "accept", asked, func(tx *engine.Tx) (*AcceptResult, error) {
+		item, err := tx.Get(req.ID)
+		if err != nil {
+			return nil, err
+		}
+		if done := item.Completion; done != nil && req.ClaimID != "" && req.ClaimID != done.ClaimID {
+			return nil, lease.Errorf(lease.CodeNotActionable, "%s was completed under claim %s, not %s", item.ID(), done.ClaimID, req.ClaimID).
+				Hint("acop show %s", text.ShellWord(item.ID())).About(item.ID())
+		}
+		policy, err := tx.PolicyInForce()
+		if err != nil {
+			return nil, err
+		}
+		if err := tx.CheckAcceptor(tx.Agent, item); err != nil {
+			return nil, err
+		}
+		overruled, err := endReview(tx, item, req.ReviewID)
+		if err != nil {
+			return nil, err
+		}
+		if err := item.Accept(&lease.Acceptance{Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, policy); err != nil {
+			return nil, err
+		}
+		if _, err := recordAttempt(tx, item, lease.StageReview, req.Attempt); err != nil {
+			return nil, err
+		}
+		warnings, err := recordSight(tx, looked, item, sight, policy)
+		if err != nil {
+			return nil, err
+		}
+		if err := tx.MayMove(item, lease.Completed, item.Status()); err != nil {
+			return nil, err
+		}
+		tx.Save(item)
+		tx.Describe(item, "")
+		released, err := tx.RelinkDependents(item.ID())
+		if err != nil {
+			return nil, err
+		}
+		inEpics, err := tx.UpdateEpics()
+		if err != nil {
+			return nil, err
+		}
+		released = append(slices.DeleteFunc(released, func(id string) bool { return tx.Loaded(id).Status() != lease.Ready }), inEpics...)
+		inLanes, err := tx.FollowLanes()
+		warnings = append(warnings, overruled...)
+		return &AcceptResult{Reply: engine.Reply{Warnings: warnings}, WorkItem: item.WorkItem, Released: append(released, inLanes...)}, err
+	})
+}
+
+// recordSight adds to an item's new acceptance what git showed of the change, and returns a warning if that was nothing.
+func recordSight(tx *engine.Tx, looked, item *lease.Item, sight *engine.Sight, policy lease.Policy) (warnings []string, err error) {
+	acceptance, change, arg := item.Acceptance, engine.ChangeOf(item), text.ShellWord(item.ID())
+	if tx.Replaying != nil {
+		stored, err := tx.ReplayedItem(item.ID())
+		if err == nil && stored.Acceptance != nil {
+			acceptance.Digest, acceptance.Unseen = stored.Acceptance.Digest, stored.Acceptance.Unseen
+		}
+		return nil, err
+	}
+	if err := tx.CheckLookedAt(looked, item); err != nil || sight == nil || change == nil {
+		return nil, err
+	}
+	acceptance.Digest, acceptance.Unseen = sight.Digest, sight.Unseen != nil
+	switch {
+	case sight.Unseen != nil:
+		return []string{"accepted " + item.ID() + " without seeing its code: " + lease.AsError(sight.Unseen).Message}, nil
+	case !sight.Listed:
+		return nil, lease.Errorf(lease.CodeNotActionable, "the files recorded for %s are not what commit %.12s changes", item.ID(), change.Commit).
+			Hint("acop reject %s --reason 'The record does not match the commit'", arg).About(item.ID())
+	case policy.SelfAcceptance:
+		return nil, nil
+	}
+	return nil, checkCommits(tx.View, item, sight)
+}
+
+// checkCommits refuses a caller whose work is among a change's commits. The list of included items is only the worker's word.
+func checkCommits(v *engine.View, item *lease.Item, sight *engine.Sight) error {
+	included := slices.Clone(sight.Named)
+	for _, commit := range sight.Commits {
+		ids, err := v.CompletedAt(commit)
+		if err != nil {
+			return err
+		}
+		included = append(included, ids...)
+	}
+	return v.CheckIncluded(v.Agent, item, included)
+}

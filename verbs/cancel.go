@@ -1,0 +1,30 @@
+package verbs
+
+import (
+	"context"
+
+	"acop/internal/engine"
+	"acop/lease"
+)
+
+var cancelCommand = &engine.Command{
+	Usage: "cancel ID", Group: "Plan", Items: engine.ItemsIn(),
+	Short:   "Abandon an item",
+	Help:    "Abandon an item and revoke its claim. The items that wait for it stay blocked.",
+	Example: `  acop cancel api --reason "No longer needed"`,
+}
+
+// cancel abandons an item and revokes its claim. Its dependents stay blocked.
+func cancel(ctx context.Context, b *engine.Board, req ItemRequest) (*ItemResult, error) {
+	return changeItem(ctx, b, "cancel", req, req, func(tx *engine.Tx, item *lease.Item) error {
+		if err := evict(tx, item, req.Reason); err != nil {
+			return err
+		}
+		if err := item.Cancel(req.Reason); err != nil {
+			return err
+		}
+		tx.Save(item)
+		_, err := tx.FollowLanes()
+		return err
+	})
+}

@@ -1,0 +1,87 @@
+package verbs
+
+import (
+	"context"
+	"slices"
+
+	"acop/internal/board"
+	"acop/internal/engine"
+	"acop/lease"
+)
+
+// ExportRequest chooses the items to export; none means the whole board.
+type ExportRequest struct {
+	IDs []string `json:"work_item_ids,omitempty" arg:"ID"`
+}
+
+// ExportResult holds one core document for each item, oldest first.
+type ExportResult struct {
+	engine.Reply
+	Documents []lease.Document `json:"documents"`
+}
+
+var exportCommand = &engine.Command{
+	Usage: "export [ID]...", Group: "Plan", Items: engine.AnyItem,
+	Short: "Print items as ACOP documents that import reads back",
+	Example: `  acop export > board.jsonl
+  acop export api docs --format json`,
+}
+
+// exportItems returns items as documents that are valid against acop.schema.json.
+func exportItems(ctx context.Context, b *engine.Board, req ExportRequest) (*ExportResult, error) {
+	return engine.Read(ctx, b, func(v *engine.View) (*ExportResult, error) {
+		items := make([]*lease.Item, len(req.IDs))
+		var err error
+		for i, id := range req.IDs {
+			if items[i], err = v.Get(id); err != nil {
+				return nil, err
+			}
+		}
+		if slices.SortFunc(items, board.CompareAge); len(items) == 0 {
+			if items, err = EveryItem(v); err != nil {
+				return nil, err
+			}
+		}
+		result := &ExportResult{Documents: make([]lease.Document, len(items))}
+		for i, item := range items {
+			if err := fillDocument(v, &result.Documents[i], item); err != nil {
+				return nil, err
+			}
+		}
+		return result, nil
+	})
+}
+
+// EveryItem returns the whole board as it stands, oldest first.
+func EveryItem(v *engine.View) (items []*lease.Item, err error) {
+	err = v.EachItem(func(item *lease.Item) {
+		if items = append(items, item); item.ClaimID == "" && item.Lane == "" {
+			v.Stage(item)
+		}
+	})
+	for i := 0; err == nil && i < len(items); i++ {
+		items[i], err = v.Get(items[i].ID())
+	}
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(items, board.CompareAge)
+	return items, nil
+}
+
+func fillDocument(v *engine.View, doc *lease.Document, item *lease.Item) error {
+	*doc = lease.Document{
+		ProtocolVersion: lease.Version, WorkItem: item.WorkItem, Blockers: item.Blockers,
+		Operations: item.Operations, Artifacts: item.Artifacts, Requirements: item.Requirements,
+	}
+	grant, err := v.GrantOf(item)
+	if err != nil {
+		return err
+	}
+	if grant != nil {
+		doc.Intent, doc.Claim, doc.Heartbeat = &grant.Intent, &grant.Claim, grant.Heartbeat
+	}
+	doc.Entries, _, err = v.Entries(item.ID(), 0, 0)
+	slices.Reverse(doc.Entries)
+	return err
+}

@@ -1,0 +1,73 @@
+package verbs
+
+import (
+	"context"
+	"fmt"
+
+	"acop/internal/engine"
+	"acop/internal/heap"
+	"acop/lease"
+)
+
+// Past this many items, an import's memory matters more than its speed.
+const largeImport = 20_000
+
+// ImportRequest is many items, to be written in one commit or not at all.
+type ImportRequest struct {
+	Drafts []lease.Draft `json:"drafts"`
+	// DryRun reports what would happen, and writes nothing.
+	DryRun bool `json:"dry_run,omitempty" flag:"dry-run" help:"check the file and count the changes, but write nothing"`
+}
+
+// ImportResult counts what an import did.
+type ImportResult struct {
+	engine.Reply
+	Created   int      `json:"created"`
+	Updated   int      `json:"updated"`
+	Unchanged int      `json:"unchanged"`
+	IDs       []string `json:"work_item_ids"`
+	DryRun    bool     `json:"dry_run,omitempty"`
+}
+
+var importCommand = &engine.Command{
+	Usage: "import FILE", Group: "Plan",
+	Short: "Add or update many items from a plan, in one commit",
+	Help: `Read a YAML plan, a Markdown task list, ACOP documents, or another tool's export.
+FILE may be a folder, or - for standard input.
+All of it is stored or none of it, and running it again is safe.`,
+	Example: `  acop import plan.yaml --dry-run
+  acop import .beads/issues.jsonl
+  acop -C ../old export | acop import -`,
+}
+
+// importDrafts creates or updates every item of the request. Every draft needs an ID.
+func importDrafts(ctx context.Context, b *engine.Board, req ImportRequest) (*ImportResult, error) {
+	if len(req.Drafts) > lease.MaxImportItems {
+		return nil, lease.Errorf(lease.CodeLimit, "an import takes at most %d items", lease.MaxImportItems).Hint("split the file")
+	}
+	if len(req.Drafts) > largeImport {
+		defer heap.Tighten()()
+	}
+	defer b.Options().Progress("")
+	return engine.Write(ctx, b, "import", req, func(tx *engine.Tx) (*ImportResult, error) {
+		if len(req.Drafts) >= 1000 {
+			b.Options().Progress(fmt.Sprintf("importing %d items", len(req.Drafts)))
+		}
+		again := repeat{tx: tx}
+		drafts, err := again.fit(req.Drafts)
+		if err != nil {
+			return nil, err
+		}
+		result, err := upsert(tx, drafts, true)
+		if err != nil {
+			return nil, err
+		}
+		if err := again.finish(result); err != nil {
+			return nil, err
+		}
+		result.Warnings = append(result.Warnings, again.warnings...)
+		tx.Record.Subject = fmt.Sprintf("import: %d new, %d changed", result.Created, result.Updated)
+		result.DryRun, tx.DryRun = req.DryRun, req.DryRun
+		return result, nil
+	})
+}
