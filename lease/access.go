@@ -37,7 +37,8 @@ func CheckStandsFor(agent string, roles []Role, capacity string) error {
 	if roles == nil || slices.Contains(roles, needed) || slices.Contains(roles, RoleLead) {
 		return nil
 	}
-	return Errorf(CodeForbidden, "acting as %s needs the role %s, and %s has %s", capacity, needed, agent, joinRoles(roles, " and ")).
+	return Errorf(CodeForbidden, "acting as %s needs the role %s, and %s has %s",
+		capacity, needed, agent, joinRoles(roles, " and ")).
 		Hint("ask a lead to do it, or to give you the role")
 }
 
@@ -69,7 +70,8 @@ type Token struct {
 
 // Validate checks that the token names an agent and its roles.
 func (t *Token) Validate() error {
-	return firstError(CheckID("token_id", t.ID), CheckAgent(t.Agent), checkRoles(t.Roles, Roles()), checkTime("created_at_utc", t.CreatedAt))
+	return firstError(CheckID("token_id", t.ID), CheckAgent(t.Agent), checkRoles(t.Roles, Roles()),
+		checkTime("created_at_utc", t.CreatedAt))
 }
 
 // CheckLive refuses a token that is revoked or has expired.
@@ -85,5 +87,6 @@ func (t *Token) CheckLive(now time.Time) error {
 
 // Unauthenticated is the refusal of a missing or unusable token.
 func Unauthenticated(why string) *Error {
-	return Errorf(CodeUnauthenticated, "%s", why).Hint("set ACOP_TOKEN to a token from a lead, or ask for one: acop login URL")
+	return Errorf(CodeUnauthenticated, "%s", why).
+		Hint("set ACOP_TOKEN to a token from a lead, or ask for one: acop login URL")
 }

@@ -27,7 +27,8 @@ type Facts struct {
 	After []string `json:"after,omitempty"`
 	// Lane is the lane of a flow that the item is in.
 	Lane string `json:"lane_id,omitempty"`
-	// Parent is the epic that the item is part of, and FoundIn the item during which it was discovered. Either may be an earlier round.
+	// Parent is the epic that the item is part of, and FoundIn the item during which it was discovered.
+	// Either may be an earlier round.
 	Parent  string   `json:"parent,omitempty"`
 	FoundIn string   `json:"found_in,omitempty"`
 	Labels  []string `json:"labels,omitempty"`
@@ -203,7 +204,10 @@ func (it *Item) Successor(id, producer string, now time.Time) *Item {
 		Operations:      it.Operations,
 		Artifacts:       it.Artifacts,
 		Requirements:    it.Requirements,
-		Facts:           Facts{After: slices.Clone(it.After), Lane: it.Lane, ReviewAtAcceptance: it.ReviewAtAcceptance, Supersedes: it.ID()},
+		Facts: Facts{
+			After: slices.Clone(it.After), Lane: it.Lane, ReviewAtAcceptance: it.ReviewAtAcceptance,
+			Supersedes: it.ID(),
+		},
 	}
 	next.Parent, next.FoundIn, next.Labels, next.Children = it.Parent, it.FoundIn, it.Labels, slices.Clone(it.Children)
 	w := &next.WorkItem

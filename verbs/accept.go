@@ -38,9 +38,9 @@ var acceptCommand = &engine.Command{
 // accept accepts somebody else's completed work, and releases what waited for it in the same commit.
 func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptResult, error) {
 	looked, err := b.WithCode(ctx, req.ID, lease.Completed)
-	var sight *engine.Sight
+	var inspection *engine.Inspection
 	if looked != nil {
-		sight, err = b.Code().Look(ctx, b, looked)
+		inspection, err = b.Code().Look(ctx, b, looked)
 	}
 	if err != nil {
 		return nil, engine.Explain(err)
@@ -73,7 +73,7 @@ func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptRes
 		if _, err := recordAttempt(tx, item, lease.StageReview, req.Attempt); err != nil {
 			return nil, err
 		}
-		warnings, err := recordSight(tx, looked, item, sight, policy)
+		warnings, err := recordInspection(tx, looked, item, inspection, policy)
 		if err != nil {
 			return nil, err
 		}
@@ -97,8 +97,8 @@ func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptRes
 	})
 }
 
-// recordSight adds to an item's new acceptance what git showed of the change, and returns a warning if that was nothing.
-func recordSight(tx *engine.Tx, looked, item *lease.Item, sight *engine.Sight, policy lease.Policy) (warnings []string, err error) {
+// recordInspection adds to an item's new acceptance what git showed of the change, and returns a warning if that was nothing.
+func recordInspection(tx *engine.Tx, looked, item *lease.Item, inspection *engine.Inspection, policy lease.Policy) (warnings []string, err error) {
 	acceptance, change, arg := item.Acceptance, engine.ChangeOf(item), text.ShellWord(item.ID())
 	if tx.Replaying != nil {
 		stored, err := tx.ReplayedItem(item.ID())
@@ -107,26 +107,26 @@ func recordSight(tx *engine.Tx, looked, item *lease.Item, sight *engine.Sight, p
 		}
 		return nil, err
 	}
-	if err := tx.CheckLookedAt(looked, item); err != nil || sight == nil || change == nil {
+	if err := tx.CheckLookedAt(looked, item); err != nil || inspection == nil || change == nil {
 		return nil, err
 	}
-	acceptance.Digest, acceptance.Unseen = sight.Digest, sight.Unseen != nil
+	acceptance.Digest, acceptance.Unseen = inspection.Digest, inspection.Unseen != nil
 	switch {
-	case sight.Unseen != nil:
-		return []string{"accepted " + item.ID() + " without seeing its code: " + lease.AsError(sight.Unseen).Message}, nil
-	case !sight.Listed:
+	case inspection.Unseen != nil:
+		return []string{"accepted " + item.ID() + " without seeing its code: " + lease.AsError(inspection.Unseen).Message}, nil
+	case !inspection.Listed:
 		return nil, lease.Errorf(lease.CodeNotActionable, "the files recorded for %s are not what commit %.12s changes", item.ID(), change.Commit).
 			Hint("acop reject %s --reason 'The record does not match the commit'", arg).About(item.ID())
 	case policy.SelfAcceptance:
 		return nil, nil
 	}
-	return nil, checkCommits(tx.View, item, sight)
+	return nil, checkCommits(tx.View, item, inspection)
 }
 
 // checkCommits refuses a caller whose work is among a change's commits. The list of included items is only the worker's word.
-func checkCommits(v *engine.View, item *lease.Item, sight *engine.Sight) error {
-	included := slices.Clone(sight.Named)
-	for _, commit := range sight.Commits {
+func checkCommits(v *engine.View, item *lease.Item, inspection *engine.Inspection) error {
+	included := slices.Clone(inspection.Named)
+	for _, commit := range inspection.Commits {
 		ids, err := v.CompletedAt(commit)
 		if err != nil {
 			return err

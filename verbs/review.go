@@ -83,10 +83,10 @@ func review(ctx context.Context, b *engine.Board, req ReviewRequest) (*ReviewRes
 
 // takeReview asks git whose work a change holds before it writes, and so starts again if the write would choose another item.
 func takeReview(ctx context.Context, b *engine.Board, req ReviewRequest) (*ReviewResult, error) {
-	sights := map[string]*engine.Sight{}
+	inspections := map[string]*engine.Inspection{}
 	var chosen *lease.Item
 	choose := func(v *engine.View) (_ *engine.Reply, err error) {
-		chosen, err = chooseReview(v, req, sights)
+		chosen, err = chooseReview(v, req, inspections)
 		return &engine.Reply{}, err
 	}
 	// A repeated request gets its first reply from the write, whatever has become of the review.
@@ -95,20 +95,20 @@ func takeReview(ctx context.Context, b *engine.Board, req ReviewRequest) (*Revie
 	}
 	for {
 		if chosen != nil {
-			sights[chosen.ID()] = &engine.Sight{}
+			inspections[chosen.ID()] = &engine.Inspection{}
 		}
 		if engine.ChangeOf(chosen) != nil && b.Code() != nil {
-			sight, err := b.Code().Look(ctx, b, chosen)
+			inspection, err := b.Code().Look(ctx, b, chosen)
 			if err != nil {
 				return nil, engine.Explain(err)
 			}
-			sights[chosen.ID()] = sight
+			inspections[chosen.ID()] = inspection
 		}
 		result, err := engine.Write(ctx, b, "review", req, func(tx *engine.Tx) (*ReviewResult, error) {
 			if _, err := choose(tx.View); err != nil {
 				return nil, err
 			}
-			if engine.ChangeOf(chosen) != nil && sights[chosen.ID()] == nil && tx.Replaying == nil {
+			if engine.ChangeOf(chosen) != nil && inspections[chosen.ID()] == nil && tx.Replaying == nil {
 				return &ReviewResult{}, nil
 			}
 			ttl, err := reviewTTL(tx, req.TTLSeconds, 0)
@@ -125,7 +125,7 @@ func takeReview(ctx context.Context, b *engine.Board, req ReviewRequest) (*Revie
 	}
 }
 
-func chooseReview(v *engine.View, req ReviewRequest, sights map[string]*engine.Sight) (*lease.Item, error) {
+func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*engine.Inspection) (*lease.Item, error) {
 	if !req.Next {
 		item, err := v.Get(req.ID)
 		switch {
@@ -134,7 +134,7 @@ func chooseReview(v *engine.View, req ReviewRequest, sights map[string]*engine.S
 		case item.Status() != lease.Completed:
 			return nil, item.Refuse("reviewed")
 		}
-		if err := checkReviewer(v, item, sights[item.ID()]); err != nil {
+		if err := checkReviewer(v, item, inspections[item.ID()]); err != nil {
 			return nil, err
 		}
 		switch {
@@ -155,7 +155,7 @@ func chooseReview(v *engine.View, req ReviewRequest, sights map[string]*engine.S
 		if slices.Contains(req.Except, item.ID()) || !selected(board.RowOf(item)) {
 			return true, nil
 		}
-		waits, err := waitsForCaller(v, item, sights[item.ID()])
+		waits, err := waitsForCaller(v, item, inspections[item.ID()])
 		if waits {
 			chosen = item
 		}
@@ -168,15 +168,15 @@ func chooseReview(v *engine.View, req ReviewRequest, sights map[string]*engine.S
 }
 
 // checkReviewer refuses a caller whose own work is in the item's change, by the record or by what git showed, if anything.
-func checkReviewer(v *engine.View, item *lease.Item, sight *engine.Sight) error {
-	if err := v.CheckAcceptor(v.Agent, item); err != nil || sight == nil {
+func checkReviewer(v *engine.View, item *lease.Item, inspection *engine.Inspection) error {
+	if err := v.CheckAcceptor(v.Agent, item); err != nil || inspection == nil {
 		return err
 	}
 	policy, err := v.PolicyInForce()
 	if err != nil || policy.SelfAcceptance {
 		return err
 	}
-	return checkCommits(v, item, sight)
+	return checkCommits(v, item, inspection)
 }
 
 func reviewTTL(tx *engine.Tx, requested, earlier int64) (int64, error) {

@@ -85,11 +85,11 @@ func eachCompleted(v *engine.View, visit func(*lease.Item) (more bool, err error
 	return nil
 }
 
-func waitsForCaller(v *engine.View, item *lease.Item, sight *engine.Sight) (bool, error) {
+func waitsForCaller(v *engine.View, item *lease.Item, inspection *engine.Inspection) (bool, error) {
 	if item.Review.Live(v.Now) || item.Review.SetAside() {
 		return false, nil
 	}
-	err := checkReviewer(v, item, sight)
+	err := checkReviewer(v, item, inspection)
 	if lease.HasCode(err, lease.CodeForbidden) {
 		return false, nil
 	}

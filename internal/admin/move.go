@@ -121,7 +121,7 @@ func takeOver(ctx context.Context, config gitconfig.Config, b, old *engine.Board
 			return "adopted", err
 		}
 	}
-	// A copy that is behind can catch up, and one that is ahead has only the closing left to do.
+	// If the new place is behind, it is brought up to date. If it is ahead, only the old place is left to close.
 	behind, err := continues(ctx, b, tree.Commit(), there.Theirs)
 	if err != nil {
 		return "", err
@@ -217,7 +217,7 @@ func reserve(ctx context.Context, b *engine.Board, old *engine.Board, tree *gits
 		return refused(err)
 	}
 	if roster != nil {
-		// An older acop could not get past a reservation in a signed history, so a ref beside the new one is tried.
+		// A signed history takes no reservation commits, so a ref beside the new one is tried.
 		return refused(b.Store().TryBeside(ctx))
 	}
 	pointer.Pending = true

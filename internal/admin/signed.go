@@ -38,7 +38,8 @@ func requireSignatures(ctx context.Context, b *engine.Board, result *InitResult)
 	if roster, err := b.Files().Unchecked(tree).Roster(); err != nil {
 		return "", err
 	} else if roster == nil {
-		// The first signature vouches for all that came before, and nothing can be put back after it.
+		// The first signature vouches for all earlier commits, and damage cannot be repaired afterwards,
+		// so verify them first.
 		report, err := b.Trust().History(ctx, b.Store(), "", tree.Commit())
 		if err != nil {
 			return "", err

@@ -25,15 +25,19 @@ var creation = []Invariant[lease.Item]{
 	Needs[lease.Item]("creation-verb", "this verb creates no item", Plans, Rejects, Supersedes),
 	Check("successor-copy", copied),
 	Never("item-fresh", "a new item has a claim, a completion, an acceptance or a successor", func(c *itemChange) bool {
-		return c.Is.ClaimID != "" || c.Is.FencingToken != 0 || ((c.Is.Completion != nil || c.Is.Acceptance != nil) && !epicEnds(c)) ||
+		return c.Is.ClaimID != "" || c.Is.FencingToken != 0 ||
+			((c.Is.Completion != nil || c.Is.Acceptance != nil) && !epicEnds(c)) ||
 			c.Is.Checkpoint != nil || c.Is.Review != nil || c.Is.LandedIn != "" || c.Is.SupersededBy != ""
 	}),
 	Never("item-untried", "a new item has attempts or a hold", func(c *itemChange) bool {
 		return len(c.Is.Attempts) > 0 || c.Is.DroppedFailures != 0 || c.Is.Hold != nil
 	}),
-	Never("import-verb", "only import brings in finished work", func(c *itemChange) bool { return c.Is.Imported && !c.May(ImportsDone) }),
+	Never("import-verb", "only import brings in finished work", func(c *itemChange) bool {
+		return c.Is.Imported && !c.May(ImportsDone)
+	}),
 	Check("first-status", func(c *itemChange) error {
-		return ErrorIf(!c.Is.Imported && !epicEnds(c) && !lease.CanMove("", c.Is.Status()), "a new item cannot be %s", c.Is.Status())
+		return ErrorIf(!c.Is.Imported && !epicEnds(c) && !lease.CanMove("", c.Is.Status()), "a new item cannot be %s",
+			c.Is.Status())
 	}),
 }
 
@@ -47,7 +51,8 @@ func copied(c *itemChange) error {
 		return errors.New("the new item supersedes none")
 	}
 	want := earlier.Successor(item.ID(), c.Agent, c.At)
-	if want.WorkItem.Status = item.Status(); c.May(Supersedes) {
+	want.WorkItem.Status = item.Status()
+	if c.May(Supersedes) {
 		want.WorkItem.Title = item.WorkItem.Title
 	}
 	same := reflect.DeepEqual(want.WorkItem, item.WorkItem) && want.SameTerms(item) && want.Lane == item.Lane &&
@@ -72,20 +77,23 @@ var holding = []Invariant[lease.Item]{
 		_, err := c.After.GrantOf(c.Is)
 		return err
 	}),
-	Never("fencing-token", "the fencing token must rise by one with each grant, and only then", func(c *itemChange) bool {
-		rise := c.Is.FencingToken - c.Was.FencingToken
-		return (granted(c) && rise != 1) || (!granted(c) && rise != 0)
-	}),
+	Never("fencing-token", "the fencing token must rise by one with each grant, and only then",
+		func(c *itemChange) bool {
+			rise := c.Is.FencingToken - c.Was.FencingToken
+			return (granted(c) && rise != 1) || (!granted(c) && rise != 0)
+		}),
 	Never("past-claims", "the item's past claims were changed", func(c *itemChange) bool {
 		return c.Was.ClaimID == c.Is.ClaimID && !slices.Equal(c.Was.PastClaims, c.Is.PastClaims)
 	}),
-	Never("checkpoint-by-holder", "the checkpoint was not made by the holder, with a renewal", func(c *itemChange) bool {
-		if reflect.DeepEqual(c.Was.Checkpoint, c.Is.Checkpoint) {
-			return false
-		}
-		holder := c.grant(c.After, c.Is.ClaimID)
-		return !c.May(Renews) || holder == nil || holder.Claim.Worker != c.Agent || c.Is.Checkpoint == nil || c.Is.Checkpoint.Worker != c.Agent
-	}),
+	Never("checkpoint-by-holder", "the checkpoint was not made by the holder, with a renewal",
+		func(c *itemChange) bool {
+			if reflect.DeepEqual(c.Was.Checkpoint, c.Is.Checkpoint) {
+				return false
+			}
+			holder := c.grant(c.After, c.Is.ClaimID)
+			return !c.May(Renews) || holder == nil || holder.Claim.Worker != c.Agent || c.Is.Checkpoint == nil ||
+				c.Is.Checkpoint.Worker != c.Agent
+		}),
 	Never("claimed-ready", "the item was claimed while it was not ready", func(c *itemChange) bool {
 		offered := c.Was.Status() == lease.Ready || c.Was.Status().Held()
 		return granted(c) && (!offered || len(c.Was.Blocking()) > 0)
@@ -103,7 +111,8 @@ var statusChange = []Invariant[lease.Item]{
 	}),
 	Check("status-verb", func(c *itemChange) error {
 		from, to := Statuses(c)
-		return ErrorIf(from != to && !mayMove(c, from, to), "this commit cannot take the item from %s to %s", c.Was.Status(), to)
+		return ErrorIf(from != to && !mayMove(c, from, to), "this commit cannot take the item from %s to %s",
+			c.Was.Status(), to)
 	}),
 }
 
@@ -158,12 +167,15 @@ var review = []Invariant[lease.Item]{
 			return false
 		}
 		ended, done := c.grant(c.After, c.Was.ClaimID), c.Is.Completion
-		return ended == nil || done == nil || done.Worker != c.Agent || done.ClaimID != c.Was.ClaimID || ended.Claim.Status != lease.ClaimReleased
+		return ended == nil || done == nil || done.Worker != c.Agent || done.ClaimID != c.Was.ClaimID ||
+			ended.Claim.Status != lease.ClaimReleased
 	}),
-	Never("completion-ref", "the completion names a ref that is not its item's, or no commit for it", func(c *itemChange) bool {
-		done := c.Is.Completion
-		return becomes(c, lease.Completed) && done != nil && done.Ref != "" && (done.Change == nil || !board.IsWorkRef(done.Ref, c.Is.ID()))
-	}),
+	Never("completion-ref", "the completion names a ref that is not its item's, or no commit for it",
+		func(c *itemChange) bool {
+			done := c.Is.Completion
+			return becomes(c, lease.Completed) && done != nil && done.Ref != "" &&
+				(done.Change == nil || !board.IsWorkRef(done.Ref, c.Is.ID()))
+		}),
 	Check("completion-trespass", trespass),
 	Check("completion-due", func(c *itemChange) error {
 		if !becomes(c, lease.Completed) {
@@ -225,13 +237,17 @@ var definition = []Invariant[lease.Item]{
 		described := c.Is.WorkItem
 		described.Status = c.Was.Status()
 		return !c.May(Plans) && (!reflect.DeepEqual(c.Was.WorkItem, described) || !c.Was.SameTerms(c.Is) ||
-			!reflect.DeepEqual(c.Was.Operations, c.Is.Operations) || !reflect.DeepEqual(c.Was.Artifacts, c.Is.Artifacts))
+			!reflect.DeepEqual(c.Was.Operations, c.Is.Operations) ||
+			!reflect.DeepEqual(c.Was.Artifacts, c.Is.Artifacts))
 	}),
-	Never("terms-fixed", "the paths, symbols, requirements or kind changed after the item was claimed", func(c *itemChange) bool {
-		unclaimed := c.Was.Status().Waiting() || (c.Was.Status().Held() && c.Is.Status().Waiting())
-		return !unclaimed && !c.Was.SameTerms(c.Is)
+	Never("terms-fixed", "the paths, symbols, requirements or kind changed after the item was claimed",
+		func(c *itemChange) bool {
+			unclaimed := c.Was.Status().Waiting() || (c.Was.Status().Held() && c.Is.Status().Waiting())
+			return !unclaimed && !c.Was.SameTerms(c.Is)
+		}),
+	Never("block-verb", "this verb raises no blocker", func(c *itemChange) bool {
+		return !c.May(Plans, Blocks) && len(difference(c.Is, c.Was)) > 0
 	}),
-	Never("block-verb", "this verb raises no blocker", func(c *itemChange) bool { return !c.May(Plans, Blocks) && len(difference(c.Is, c.Was)) > 0 }),
 	Never("block-open", "work that is done was blocked", func(c *itemChange) bool {
 		return !c.Was.Status().Open() && len(c.Is.Blockers) > len(c.Was.Blockers)
 	}).Since(2),
@@ -246,7 +262,8 @@ var definition = []Invariant[lease.Item]{
 		return c.Was.ReviewAtAcceptance != c.Is.ReviewAtAcceptance && (c.Is.ReviewAtAcceptance || !c.May(Blocks))
 	}),
 	Never("origin-fixed", "the item's origin was changed", func(c *itemChange) bool {
-		return c.Was.Imported != c.Is.Imported || c.Was.Supersedes != c.Is.Supersedes || c.Was.WorkItem.Producer != c.Is.WorkItem.Producer
+		return c.Was.Imported != c.Is.Imported || c.Was.Supersedes != c.Is.Supersedes ||
+			c.Was.WorkItem.Producer != c.Is.WorkItem.Producer
 	}),
 	Never("successor-status", "the item has a successor but is not superseded", func(c *itemChange) bool {
 		return c.Is.SupersededBy != "" && c.Is.Status() != lease.Superseded
@@ -256,5 +273,7 @@ var definition = []Invariant[lease.Item]{
 // difference returns the blockers of a, other than derived ones, that b lacks.
 func difference(a, b *lease.Item) []lease.Blocker {
 	inB := set.Of(b.Blockers)
-	return slices.DeleteFunc(slices.Clone(a.Blockers), func(x lease.Blocker) bool { return a.Derives(x) || b.Derives(x) || inB[x] })
+	return slices.DeleteFunc(slices.Clone(a.Blockers), func(x lease.Blocker) bool {
+		return a.Derives(x) || b.Derives(x) || inB[x]
+	})
 }

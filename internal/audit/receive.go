@@ -49,7 +49,7 @@ func (t Trust) receiveOpen(
 	if len(pushed) == 0 {
 		return nil
 	}
-	// Only all of history shows that a commit which looks illegal puts back what an earlier one broke.
+	// A commit that looks illegal may repair an earlier one, and it takes the whole history to tell.
 	for _, since := range slices.Compact([]gitstore.Hash{old, ""}) {
 		report, err := t.History(ctx, store, since, pushed[0])
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 	"acop/lease"
 )
 
-// Trust lets no commit of a signed board through unproved. An open board passes, unless a root is pinned.
+// Trust verifies every commit of a signed board before it is used. An open board passes, unless a root is pinned.
 type Trust struct {
 	// Pin is the commit that is trusted outright. Without one, the first roster seen is.
 	Pin      gitstore.Hash

@@ -61,13 +61,16 @@ func (t Trust) VerbNamed(name string) Verb {
 	return verb
 }
 
-// Authorize refuses an agent whose roles do not allow the verb. Whoever can push to an open board has nil roles, and may do all.
+// Authorize refuses an agent whose roles do not allow the verb.
+// Whoever can push to an open board has nil roles, and may do all.
 func (v Verb) Authorize(agent string, roles []lease.Role) error {
 	allowed := append(slices.Clone(v.Roles), lease.RoleLead)
-	if roles == nil || slices.ContainsFunc(roles, func(role lease.Role) bool { return slices.Contains(allowed, role) }) {
+	if roles == nil ||
+		slices.ContainsFunc(roles, func(role lease.Role) bool { return slices.Contains(allowed, role) }) {
 		return nil
 	}
-	return lease.Errorf(lease.CodeForbidden, "%s needs the role %s, and %s has %s", v.Name, join(allowed, " or "), agent, join(roles, " and ")).
+	return lease.Errorf(lease.CodeForbidden, "%s needs the role %s, and %s has %s",
+		v.Name, join(allowed, " or "), agent, join(roles, " and ")).
 		Hint("ask a lead to do it, or to give you the role")
 }
 

@@ -109,7 +109,7 @@ func (f *Files) loadActive() {
 	}
 }
 
-// saveActive takes no lock and may fail: the checksum shows a torn write, which only costs time.
+// saveActive writes a cache, without a lock. A torn write fails its checksum, and the claims are parsed again.
 func (f *Files) saveActive() {
 	var body bytes.Buffer
 	if f.activeFile == "" || gob.NewEncoder(&body).Encode(f.active) != nil {

@@ -131,7 +131,7 @@ func (v *View) Load(path string, record Validator) (bool, error) {
 	return true, v.Decode(path, data, record)
 }
 
-// Decode parses a file. What is not understood is damage, never absence; from format 2 on, an unknown field is neither.
+// Decode parses a file, and reports one that does not parse as damaged. From format 2 on, unknown fields are allowed.
 func (v *View) Decode(path string, data []byte, record Validator) error {
 	if len(data) > lease.MaxRecordBytes {
 		return Damaged(path, errors.New("it is larger than a record may be"))

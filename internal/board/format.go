@@ -92,7 +92,8 @@ func (v *View) CheckWritable() error {
 func checkKnown(use string, features []string) error {
 	for _, feature := range features {
 		if !slices.Contains(knownFeatures, feature) {
-			return lease.Errorf(lease.CodeNewerFormat, "%s this board needs the feature %s, which this acop lacks", use, text.Line(feature)).
+			return lease.Errorf(lease.CodeNewerFormat, "%s this board needs the feature %s, which this acop lacks",
+				use, text.Line(feature)).
 				Hint("install a newer acop")
 		}
 	}
@@ -106,7 +107,8 @@ func (v *View) KeepsFormat(earlier *View) bool {
 	keeps := func(was, is []string) bool {
 		return !slices.ContainsFunc(was, func(feature string) bool { return !slices.Contains(is, feature) })
 	}
-	return v.Format() >= earlier.Format() && keeps(was.ReaderFeatures, is.ReaderFeatures) && keeps(was.WriterFeatures, is.WriterFeatures)
+	return v.Format() >= earlier.Format() && keeps(was.ReaderFeatures, is.ReaderFeatures) &&
+		keeps(was.WriterFeatures, is.WriterFeatures)
 }
 
 func (v *View) changeFormat(change func(*format)) error {

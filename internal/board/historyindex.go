@@ -48,7 +48,7 @@ type historyIndex struct {
 
 type indexedCommit struct {
 	hash gitstore.Hash
-	// Clocks differ, so only latest never falls from one commit to the next. Both are Unix times.
+	// Clocks differ, so a commit's time may be before its parent's; latest never decreases. Both are Unix times.
 	at, latest int64
 }
 
@@ -228,7 +228,8 @@ func (x *historyIndex) extend(last indexedCommit, ids []gitstore.Hash) error {
 	return nil
 }
 
-// terms returns what a commit can be found by. Its items are those it names and, if that may not be all, those it changes.
+// terms returns what a commit can be found by.
+// Its items are those it names and, if that may not be all, those it changes.
 func (x *historyIndex) terms(commit *gitstore.Commit, record *Record) ([]string, error) {
 	var terms []string
 	if record.Verb != "" {

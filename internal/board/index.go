@@ -167,7 +167,8 @@ func (v *View) catchUp(changes []gitstore.Change, first bool) error {
 		done += len(part)
 	}
 	x.db.NoSync = false
-	if err := x.put(rootKey, append(v.indexPrefix(), v.Root()...)); err != nil || (len(changes) < worthSaving && !first) {
+	if err := x.put(rootKey, append(v.indexPrefix(), v.Root()...)); err != nil ||
+		(len(changes) < worthSaving && !first) {
 		return err
 	}
 	return x.save()
@@ -242,7 +243,8 @@ func (x *index) replace(removed, added []posting) error {
 func (x *index) bucket() *bolt.Bucket { return x.tx.Bucket([]byte(bucketName)) }
 
 func (x *index) begin() (err error) {
-	if x.tx, err = x.db.Begin(true); err == nil {
+	x.tx, err = x.db.Begin(true)
+	if err == nil {
 		_, err = x.tx.CreateBucketIfNotExists([]byte(bucketName))
 	}
 	return err
@@ -270,7 +272,8 @@ func (x *index) get(k string) ([]byte, error) {
 }
 
 func stripChecksum(k, stored []byte) ([]byte, error) {
-	if len(stored) < 4 || binary.BigEndian.Uint32(stored) != crc32.Update(crc32.ChecksumIEEE(k), crc32.IEEETable, stored[4:]) {
+	if len(stored) < 4 ||
+		binary.BigEndian.Uint32(stored) != crc32.Update(crc32.ChecksumIEEE(k), crc32.IEEETable, stored[4:]) {
 		return nil, errCorrupt
 	}
 	return bytes.Clone(stored[4:]), nil

@@ -41,7 +41,7 @@ func (v *View) fit(path string, record any, encode func() ([]byte, error)) ([]by
 		return nil, err
 	}
 	if len(data) > lease.MaxRecordBytes {
-		// An earlier release kept no reserve, so indentation is the only room that its records have.
+		// A record that was stored without a reserve can only gain room by losing its indentation.
 		if steps, _, _ := v.growth(path, record); steps == 0 {
 			data = compact(data)
 		}

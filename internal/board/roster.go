@@ -93,7 +93,8 @@ func (v *View) CheckName(name string) error {
 	if at < 0 || slices.Contains(known, name) {
 		return nil
 	}
-	return lease.Errorf(lease.CodeNameTaken, "%+q differs from the agent %s only in letter case or in characters that do not show", name, known[at]).
+	return lease.Errorf(lease.CodeNameTaken,
+		"%+q differs from the agent %s only in letter case or in characters that do not show", name, known[at]).
 		Hint("use that very name, or one that looks different")
 }
 

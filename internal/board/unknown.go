@@ -33,7 +33,7 @@ func withUnknown(record any, stored []byte) ([]byte, error) {
 	return Encode(json.RawMessage(values[0].Pack()))
 }
 
-// carry adds to next what stored has and understood, its part that survives decoding, lacks.
+// carry copies to next the fields of stored that decoding drops. understood is stored after decoding.
 func carry(next, stored, understood hujson.Value) {
 	carryElements(elements(next), elements(stored), elements(understood))
 	object, isObject := next.Value.(*hujson.Object)

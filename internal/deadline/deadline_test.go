@@ -46,7 +46,8 @@ func TestExtendLeavesTheCallersDeadline(t *testing.T) {
 
 func TestCancelIsNoTimeout(t *testing.T) {
 	ctx, cancel := After(t.Context(), time.Hour)
-	if cancel(); !errors.Is(ctx.Err(), context.Canceled) {
+	cancel()
+	if !errors.Is(ctx.Err(), context.Canceled) {
 		t.Errorf("got %v, want it cancelled", ctx.Err())
 	}
 }

@@ -46,7 +46,7 @@ func (v *View) Authorize(verb string) error {
 	return v.Board.trust.VerbNamed(verb).Authorize(v.Agent, v.Roles)
 }
 
-// After an unknown token has led to a fetch in vain, no other does for this long.
+// After a fetch has failed to find an unknown token, no other does for this long.
 const tokenLookupPause = 5 * time.Second
 
 // tokenLookup keeps strangers from making a server fetch at their own rate.

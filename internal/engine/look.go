@@ -9,14 +9,14 @@ import (
 // Code answers questions about a completed item's commits. It may fetch, so it is asked before a write and never inside the decision.
 type Code interface {
 	// Look gets the change, and says what git finds in it.
-	Look(ctx context.Context, b *Board, item *lease.Item) (*Sight, error)
+	Look(ctx context.Context, b *Board, item *lease.Item) (*Inspection, error)
 	// Landing returns a commit of the branch that holds the change, or "" if it cannot tell.
 	// It refuses, with not_actionable, a change that the branch is known to lack.
 	Landing(ctx context.Context, b *Board, item *lease.Item) (string, error)
 }
 
-// Sight is what git found in a change.
-type Sight struct {
+// Inspection is what git found in a change.
+type Inspection struct {
 	// Unseen says why the commit could not be had. Nothing else is set then.
 	Unseen error
 	Digest string

@@ -16,13 +16,15 @@ var (
 func Tighten() (done func()) {
 	mu.Lock()
 	defer mu.Unlock()
-	if jobs++; jobs == 1 {
+	jobs++
+	if jobs == 1 {
 		usual = debug.SetGCPercent(25)
 	}
 	return func() {
 		mu.Lock()
 		defer mu.Unlock()
-		if jobs--; jobs == 0 {
+		jobs--
+		if jobs == 0 {
 			debug.SetGCPercent(usual)
 		}
 	}

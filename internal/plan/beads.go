@@ -184,21 +184,33 @@ func keyword(typed string) string { return strings.ToLower(strings.TrimSpace(typ
 
 // check refuses what cannot be imported, and parses the times.
 func (b *bead) check() error {
-	err := cmp.Or(
-		lease.CheckID("id", b.ID),
-		parseTime("created_at", b.CreatedAt, &b.created),
-		parseTime("updated_at", b.UpdatedAt, &b.updated),
-		parseTime("closed_at", b.ClosedAt, &b.closed),
-		parseTime("defer_until", b.DeferUntil, &b.deferred),
-	)
+	if err := lease.CheckID("id", b.ID); err != nil {
+		return err
+	}
+	if err := parseTime("created_at", b.CreatedAt, &b.created); err != nil {
+		return err
+	}
+	if err := parseTime("updated_at", b.UpdatedAt, &b.updated); err != nil {
+		return err
+	}
+	if err := parseTime("closed_at", b.ClosedAt, &b.closed); err != nil {
+		return err
+	}
+	if err := parseTime("defer_until", b.DeferUntil, &b.deferred); err != nil {
+		return err
+	}
 	for i := range b.Comments {
 		c := &b.Comments[i]
-		err = cmp.Or(err, parseTime(fmt.Sprintf("comments[%d].created_at", i), c.CreatedAt, &c.created))
+		if err := parseTime(fmt.Sprintf("comments[%d].created_at", i), c.CreatedAt, &c.created); err != nil {
+			return err
+		}
 	}
 	for i, dependency := range b.Dependencies {
-		err = cmp.Or(err, lease.CheckID(fmt.Sprintf("dependencies[%d].depends_on_id", i), dependency.On))
+		if err := lease.CheckID(fmt.Sprintf("dependencies[%d].depends_on_id", i), dependency.On); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func parseTime(field, value string, into *time.Time) error {

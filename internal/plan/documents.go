@@ -69,14 +69,22 @@ func decodeDocument(data []byte, draft *lease.Draft) error {
 	}
 	// A draft takes an empty string for an omitted field; a document may not.
 	w := &draft.WorkItem
-	if err := cmp.Or(
-		lease.CheckVersion(draft.ProtocolVersion),
-		within("work_item", lease.CheckVersion(w.ProtocolVersion)),
-		lease.CheckID("work_item.work_item_id", w.ID),
-		lease.OneOf("work_item.work_kind", w.Kind, lease.Kinds()),
-		lease.OneOf("work_item.status", w.Status, lease.Statuses()),
-		lease.OneOf("work_item.priority", w.Priority, lease.Priorities()),
-	); err != nil {
+	if err := lease.CheckVersion(draft.ProtocolVersion); err != nil {
+		return err
+	}
+	if err := within("work_item", lease.CheckVersion(w.ProtocolVersion)); err != nil {
+		return err
+	}
+	if err := lease.CheckID("work_item.work_item_id", w.ID); err != nil {
+		return err
+	}
+	if err := lease.OneOf("work_item.work_kind", w.Kind, lease.Kinds()); err != nil {
+		return err
+	}
+	if err := lease.OneOf("work_item.status", w.Status, lease.Statuses()); err != nil {
+		return err
+	}
+	if err := lease.OneOf("work_item.priority", w.Priority, lease.Priorities()); err != nil {
 		return err
 	}
 	for i := range draft.Blockers {

@@ -16,7 +16,8 @@ const howToWork = `Several agents share this repository, and acop decides who wo
 3. Branch from %s, and never commit on it. acop checkout ID makes the branch work/ID in a worktree, and prints its path.
 4. The lease expires. Run acop renew before half of it is gone.
 5. Leave what the next agent should know: acop post ID "finding".
-6. Commit, then acop complete in that directory. It runs the configured checks; add --evidence REQ only for a requirement without one.
+6. Commit, then acop complete in that directory. It runs the configured checks;
+   add --evidence REQ only for a requirement without one.
 7. %s
 8. Somebody else accepts your work. If you cannot finish: acop release --reason "why".
 

@@ -90,7 +90,7 @@ func (q *Queue) decide(
 	}
 	for _, token := range approveTokens {
 		if e, err := q.peek(token); err == nil && q.isOver(e) {
-			q.settle(ctx, e)
+			q.confirm(ctx, e)
 		}
 	}
 	taken, err := q.take(approveTokens)
@@ -120,7 +120,7 @@ func (q *Queue) take(approveTokens []string) (taken []*entry, skipped error) {
 		switch {
 		case err != nil:
 			skipped = err
-		case e.busy || (e.Status != Pending && e.doubt == nil) || (e.doubt != nil && q.isOver(e)):
+		case e.busy || (e.Status != Pending && e.unconfirmed == nil) || (e.unconfirmed != nil && q.isOver(e)):
 			skipped = e.closed()
 		default:
 			e.busy, taken = true, append(taken, e)

@@ -28,9 +28,9 @@ func (q *Queue) write(ctx context.Context, a attempt, taken []*entry) error {
 	answers, needsBoard := make([]admin.Answer, len(taken)), a.granted() != nil
 	for i, e := range taken {
 		answers[i] = admin.Answer{
-			Agent: e.Agent, SHA256: e.keyHash, Roles: a.granted(), Replace: a.Replace, InDoubt: e.doubt != nil,
+			Agent: e.Agent, SHA256: e.keyHash, Roles: a.granted(), Replace: a.Replace, InDoubt: e.unconfirmed != nil,
 		}
-		needsBoard = needsBoard || e.doubt != nil
+		needsBoard = needsBoard || e.unconfirmed != nil
 	}
 	// A key that was never sent to the board has no token to revoke.
 	outcomes, err := make([]admin.Outcome, len(taken)), error(nil)
@@ -44,10 +44,10 @@ func (q *Queue) write(ctx context.Context, a attempt, taken []*entry) error {
 		case err == nil:
 			e.adopt(a, outcomes[i])
 		case lease.HasCode(err, lease.CodeOutcomeUnknown):
-			if e.doubt == nil {
-				q.settleAfter(e, e.ExpiresAt.Sub(q.now()))
+			if e.unconfirmed == nil {
+				q.confirmAfter(e, e.ExpiresAt.Sub(q.now()))
 			}
-			e.doubt, e.Status = &a, Pending
+			e.unconfirmed, e.Status = &a, Pending
 		}
 	}
 	return err
@@ -55,7 +55,7 @@ func (q *Queue) write(ctx context.Context, a attempt, taken []*entry) error {
 
 // adopt ends a request as the board has it. The caller holds the lock.
 func (e *entry) adopt(a attempt, outcome admin.Outcome) {
-	e.doubt = nil
+	e.unconfirmed = nil
 	switch token := outcome.Token; {
 	case outcome.Refusal != nil:
 		e.Status, e.Reason = Failed, outcome.Refusal.Error()
@@ -68,21 +68,21 @@ func (e *entry) adopt(a attempt, outcome admin.Outcome) {
 	}
 }
 
-// settleAfter ends a request in doubt even if nobody comes back to it.
-func (q *Queue) settleAfter(e *entry, wait time.Duration) {
+// confirmAfter ends an unconfirmed request even if nobody comes back to it.
+func (q *Queue) confirmAfter(e *entry, wait time.Duration) {
 	time.AfterFunc(wait, func() {
-		q.settle(context.Background(), e)
+		q.confirm(context.Background(), e)
 		q.mu.Lock()
 		defer q.mu.Unlock()
-		if e.doubt != nil {
-			q.settleAfter(e, retryPause)
+		if e.unconfirmed != nil {
+			q.confirmAfter(e, retryPause)
 		}
 	})
 }
 
-// settle asks the board about a request in doubt. If the board does not answer, the doubt stays.
-func (q *Queue) settle(ctx context.Context, e *entry) {
-	a, ok := q.takeInDoubt(e)
+// confirm asks the board about an unconfirmed request. If the board does not answer, it stays unconfirmed.
+func (q *Queue) confirm(ctx context.Context, e *entry) {
+	a, ok := q.takeUnconfirmed(e)
 	if !ok {
 		return
 	}
@@ -105,22 +105,23 @@ func (q *Queue) settle(ctx context.Context, e *entry) {
 	defer q.mu.Unlock()
 	e.adopt(a, admin.Outcome{Token: token})
 	if e.Status == Ready && !refuses {
-		e.doubt = &a // The lead has not heard of it, and may still deny.
+		e.unconfirmed = &a // The lead has not heard of it, and may still deny.
 	}
 }
 
-// takeInDoubt returns what is left to do for a request in doubt, and keeps the request from every other decision.
-func (q *Queue) takeInDoubt(e *entry) (a attempt, ok bool) {
+// takeUnconfirmed returns what is left to do for an unconfirmed request, and keeps the request from every
+// other decision.
+func (q *Queue) takeUnconfirmed(e *entry) (a attempt, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if e.busy || e.doubt == nil {
+	if e.busy || e.unconfirmed == nil {
 		return a, false
 	}
-	a = *e.doubt
+	a = *e.unconfirmed
 	switch {
 	case a.granted() == nil:
 	case q.isOver(e) && e.key == "":
-		e.doubt = nil // The agent has its key, so the approval is complete.
+		e.unconfirmed = nil // The agent has its key, so the approval is complete.
 		return a, false
 	case q.isOver(e):
 		a.Verdict, a.refusedAs = "deny", Expired

@@ -74,14 +74,15 @@ type entry struct {
 	polledAt     time.Time
 	// busy is set while somebody asks the board about the request. Nobody else changes it then.
 	busy bool
-	// doubt is the last decision, if its lead got no answer from the board. Only the board can end such a request.
-	doubt *attempt
+	// unconfirmed is the last decision, if its lead got no answer from the board.
+	// Only the board can end such a request.
+	unconfirmed *attempt
 }
 
 // view is the request as others may see it. The caller holds the lock.
 func (e *entry) view() *Request {
 	request := e.Request
-	request.Unconfirmed = e.doubt != nil && e.Status == Pending
+	request.Unconfirmed = e.unconfirmed != nil && e.Status == Pending
 	if e.busy {
 		request.Status = Approving
 	}
@@ -135,7 +136,7 @@ func (q *Queue) Ask(address, name string) (Ticket, error) {
 
 // admit forgets what is over an hour old, and counts the rest against the limits.
 func (q *Queue) admit(address string, now time.Time) error {
-	old := func(_ string, e *entry) bool { return now.Sub(e.AskedAt) >= time.Hour && e.doubt == nil }
+	old := func(_ string, e *entry) bool { return now.Sub(e.AskedAt) >= time.Hour && e.unconfirmed == nil }
 	maps.DeleteFunc(q.byApprove, old)
 	maps.DeleteFunc(q.byPoll, old)
 	var asked []time.Time
@@ -174,9 +175,9 @@ func (q *Queue) find(index map[string]*entry, token string) (*entry, error) {
 
 func (q *Queue) isOver(e *entry) bool { return !q.now().Before(e.ExpiresAt) }
 
-// expire ends a request that is out of time and can have no token. The caller holds the lock.
+// expire ends a request whose time is over, unless an approval may have reached the board. The caller holds the lock.
 func (q *Queue) expire(e *entry) {
-	if e.Status == Pending && !e.busy && e.doubt == nil && q.isOver(e) {
+	if e.Status == Pending && !e.busy && e.unconfirmed == nil && q.isOver(e) {
 		e.Status = Expired
 	}
 }
@@ -193,7 +194,7 @@ func (q *Queue) Look(ctx context.Context, approveToken string) (*Request, error)
 	if err != nil {
 		return nil, err
 	}
-	q.settle(ctx, e)
+	q.confirm(ctx, e)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return e.view(), nil
@@ -215,11 +216,11 @@ func (q *Queue) List(ctx context.Context) []Listed {
 	var listed []Listed
 	for _, e := range entries {
 		if ctx.Err() == nil {
-			q.settle(ctx, e)
+			q.confirm(ctx, e)
 		}
 		q.mu.Lock()
 		q.expire(e)
-		if e.doubt != nil || q.now().Sub(e.AskedAt) < time.Hour {
+		if e.unconfirmed != nil || q.now().Sub(e.AskedAt) < time.Hour {
 			listed = append(listed, Listed{e.view(), e.approveToken})
 		}
 		q.mu.Unlock()
@@ -248,10 +249,10 @@ func (q *Queue) Poll(ctx context.Context, pollToken string) (request *Request, k
 	if err != nil {
 		return nil, "", err
 	}
-	q.settle(ctx, e)
+	q.confirm(ctx, e)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if e.Status == Ready && e.doubt != nil && e.key != "" && q.isOver(e) {
+	if e.Status == Ready && e.unconfirmed != nil && e.key != "" && q.isOver(e) {
 		e.Status = Pending // Its token is still to be revoked.
 	}
 	// A poller that has hung up must not use up the key.

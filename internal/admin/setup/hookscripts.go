@@ -82,7 +82,8 @@ func forwarder() string {
 	return newHook + `# Written by acop setup hooks.
 dir=$(git config --type=path --get-all core.hooksPath | grep -v '/` + cloneDirName + `$' | tail -n 1)
 hook=${dir:-${0%/*}/../hooks}/${0##*/}
-{ [ -x "$hook" ] && grep -qsF '` + hookSection.begin + `' "$hook" "${dir%/_}/${0##*/}"; } || . "${0%/*}/` + guardScriptName + `"
+{ [ -x "$hook" ] && grep -qsF '` + hookSection.begin + `' "$hook" "${dir%/_}/${0##*/}"; } || ` +
+		`. "${0%/*}/` + guardScriptName + `"
 [ ! -x "$hook" ] || exec "$hook" "$@"
 `
 }

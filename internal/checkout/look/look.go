@@ -21,17 +21,17 @@ var Extension = engine.Extension{Verbs: &ownVerbs, Code: clone{}}
 type clone struct{}
 
 // Look fetches an item's change, and compares the stored list with it.
-func (clone) Look(ctx context.Context, b *engine.Board, item *lease.Item) (*engine.Sight, error) {
+func (clone) Look(ctx context.Context, b *engine.Board, item *lease.Item) (*engine.Inspection, error) {
 	change := item.Completion.Change
 	if change.Base == change.Commit {
-		return &engine.Sight{Digest: checkout.Digest(nil), Listed: checkout.Lists(change, nil)}, nil
+		return &engine.Inspection{Digest: checkout.Digest(nil), Listed: checkout.Lists(change, nil)}, nil
 	}
 	unseen := fetch(ctx, b, item)
 	if unseen != nil && !publish.IsUnavailable(unseen) {
 		return nil, unseen
 	}
 	if unseen != nil {
-		return &engine.Sight{Unseen: unseen}, ctx.Err()
+		return &engine.Inspection{Unseen: unseen}, ctx.Err()
 	}
 	files, err := b.Repo().Diff(ctx, change.Base, change.Commit, false)
 	if err != nil {
@@ -41,12 +41,12 @@ func (clone) Look(ctx context.Context, b *engine.Board, item *lease.Item) (*engi
 	if err != nil {
 		return nil, err
 	}
-	sight := &engine.Sight{Digest: checkout.Digest(files), Listed: checkout.Lists(change, files)}
+	inspection := &engine.Inspection{Digest: checkout.Digest(files), Listed: checkout.Lists(change, files)}
 	for _, commit := range commits {
-		sight.Commits = append(sight.Commits, commit.ID)
-		sight.Named = append(sight.Named, checkout.ItemsNamed(commit.Message)...)
+		inspection.Commits = append(inspection.Commits, commit.ID)
+		inspection.Named = append(inspection.Named, checkout.ItemsNamed(commit.Message)...)
 	}
-	return sight, nil
+	return inspection, nil
 }
 
 func fetch(ctx context.Context, b *engine.Board, item *lease.Item) error {

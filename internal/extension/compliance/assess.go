@@ -23,7 +23,7 @@ type Case struct {
 	Now    time.Time
 	// Ordered says that the board's format has [Filed.Follows].
 	Ordered bool
-	// Lenient applies the rules of the first release, in which clocks order evidence and only Worker is one.
+	// Lenient applies the rules of format 1: evidence is ordered by its time, and Former is ignored.
 	Lenient bool
 }
 
@@ -144,7 +144,7 @@ func (c *Case) shed(next *lease.Item) []*Requirement {
 }
 
 // answers reports whether the evidence is what a requirement asks for under a kind. An empty kind is any.
-// A failure is never lost to its spelling: case is ignored, and one that names the requirement under a foreign kind is
+// A misspelt failure still counts: case is ignored, and one that names the requirement under a foreign kind is
 // of every kind.
 func (c *Case) answers(f *Filed, r *Requirement, kind string) bool {
 	named, failure := slices.Contains(f.Requirements, r.ID), !c.Lenient && !f.Record.Passes()

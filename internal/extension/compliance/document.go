@@ -94,7 +94,7 @@ type Exception struct {
 	ExpiresAt     time.Time `json:"expires_at_utc,omitzero"`
 }
 
-// Gate guards a stretch of an item's way. Its status is derived, so a document may leave it out.
+// Gate guards a range of an item's status changes. Its status is derived, so a document may leave it out.
 type Gate struct {
 	ID           string   `json:"policy_gate_id"`
 	Name         string   `json:"name"`

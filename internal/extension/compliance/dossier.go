@@ -48,7 +48,7 @@ const (
 	acceptance = "acceptance"
 )
 
-// rank puts a record of unknown place last, so that no step is taken to have answered it.
+// rank orders evidence by the step that it follows. An unknown step sorts last, so that no later evidence overrides it.
 func (f *Filed) rank() int {
 	return slices.Index([]string{creation, completion, acceptance, ""}, f.Follows)
 }

@@ -38,7 +38,7 @@ var dossiers = &audit.Files[Dossier]{
 	Removed: audit.Forbidden[Dossier]("dossier-kept", "evidence was removed"),
 }
 
-// checkDossier records what is new again, as this commit's agent, and must come to the same.
+// checkDossier files the commit's new records again, as its agent, and compares the outcome with the stored dossier.
 func checkDossier(s *audit.Step, was, is *Dossier) error {
 	item, err := s.ItemAfter(is.WorkItemID)
 	if err != nil {

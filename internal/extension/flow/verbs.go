@@ -65,7 +65,7 @@ func loadFlow(ctx context.Context, b *engine.Board, definition Definition) (*Flo
 			return nil, err
 		}
 		result := &FlowResult{FlowID: loaded.ID(), Changed: tx.Changed(), Released: engine.OrEmpty(released)}
-		result.Warnings, err = doubts(tx.View, loaded)
+		result.Warnings, err = likelyMistakes(tx.View, loaded)
 		return result, err
 	})
 }
@@ -90,8 +90,8 @@ func inherit(tx *engine.Tx, loaded, earlier *Flow) error {
 	return nil
 }
 
-// doubts returns what the schema allows but is likely a slip.
-func doubts(v *engine.View, f *Flow) (warnings []string, err error) {
+// likelyMistakes returns what the schema allows but is likely a slip.
+func likelyMistakes(v *engine.View, f *Flow) (warnings []string, err error) {
 	catalog, err := compliance.CatalogOf(v.Stored())
 	if err != nil {
 		return nil, err

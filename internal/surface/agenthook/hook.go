@@ -238,6 +238,7 @@ func (h *Hook) remind(ctx context.Context, e Event) (string, error) {
 	}
 	return "acop: you still hold " + strings.Join(items,
 			", ") + `. If the work is done, commit it and run acop complete. ` +
-			`If you give it up, run acop release --reason "why". If you are only waiting for the user, say so and stop.`,
+			`If you give it up, run acop release --reason "why". ` +
+			`If you are only waiting for the user, say so and stop.`,
 		nil
 }

@@ -19,8 +19,8 @@ func (a *app) agentHookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "agent",
 		Short: "Prime, renew, guard edits and remind, as a hook of a coding agent",
-		Long: `Answer the event on standard input, as a hook of Claude Code, Codex, Gemini CLI, OpenCode or Cursor. acop setup installs it.
-Whatever goes wrong, it exits 0 and lets the agent go on.`,
+		Long: `Answer the event on standard input, as a hook of Claude Code, Codex, Gemini CLI, OpenCode or Cursor.
+acop setup installs it. Whatever goes wrong, it exits 0 and lets the agent go on.`,
 		Example: `  echo '{"hook_event_name": "SessionStart"}' | acop hook agent`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			reply, err := a.answerHook(cmd.Context())

@@ -93,7 +93,8 @@ func (a *app) needRepo(ctx context.Context) (*git.Repo, error) {
 	if repo := a.repo(ctx); repo != nil {
 		return repo, nil
 	}
-	return nil, lease.Errorf(lease.CodeUsage, "this command needs a git repository").Hint("run it inside one, or name one with -C DIR")
+	return nil, lease.Errorf(lease.CodeUsage, "this command needs a git repository").
+		Hint("run it inside one, or name one with -C DIR")
 }
 
 // needClone is needRepo, but leads from one of acop's directories to the user's clone.
@@ -109,7 +110,8 @@ func (a *app) needClone(ctx context.Context) (*git.Repo, error) {
 }
 
 func (a *app) workspace(ctx context.Context, agent, key string) (w checkout.Workspace, err error) {
-	if w.Board, err = a.boardFor(ctx, agent, key); err == nil {
+	w.Board, err = a.boardFor(ctx, agent, key)
+	if err == nil {
 		w.Keeper, err = a.boardFor(ctx, agent, "")
 	}
 	w.Repo, w.Retrying, w.Progress = a.repo(ctx), key != "", a.stderr().Progress
@@ -118,7 +120,8 @@ func (a *app) workspace(ctx context.Context, agent, key string) (w checkout.Work
 
 func (a *app) options() engine.Options {
 	return engine.Options{
-		Dir: a.dir, Agent: cmp.Or(a.agent, a.env.Getenv("ACOP_AGENT")), SettingsFrom: a.settingsFrom, Offline: a.offline,
+		Dir: a.dir, Agent: cmp.Or(a.agent, a.env.Getenv("ACOP_AGENT")), SettingsFrom: a.settingsFrom,
+		Offline: a.offline,
 		Timeout: a.timeout, PushInterval: a.pushInterval, Now: a.env.Now, Progress: a.stderr().Progress,
 	}
 }

@@ -52,21 +52,25 @@ The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the p
 			return misuse(cmd, "--loop and --jobs take several items; give --next in place of an ID")
 		}
 		f.Command.Args, f.Dir = args[dash:], a.dir
-		if line = cmp.Or(line, barePreset(f.Command.Args, f.Loop || f.Parallel > 1)); line != "" {
-			if f.Command.Args, f.Command.Preset, err = agent.Command(line); err != nil {
+		line = cmp.Or(line, barePreset(f.Command.Args, f.Loop || f.Parallel > 1))
+		if line != "" {
+			f.Command.Args, f.Command.Preset, err = agent.Command(line)
+			if err != nil {
 				return err
 			}
 		} else if a.findProgram(f.Command.Args) != nil {
 			return misuse(cmd, "%s is not a program that can be run; nothing was claimed", f.Command.Args[0])
 		}
-		if f.Board, err = a.board(cmd.Context()); err != nil {
+		f.Board, err = a.board(cmd.Context())
+		if err != nil {
 			return err
 		}
 		// Jobs that shared a working tree would take each other's files for their own.
 		f.Repo = a.repo(cmd.Context())
 		f.Worktree = f.Worktree || (f.Parallel > 1 && f.Repo != nil && f.Repo.Head != "")
 		if f.Worktree && f.Repo != nil {
-			if f.Repo, err = a.needClone(cmd.Context()); err != nil {
+			f.Repo, err = a.needClone(cmd.Context())
+			if err != nil {
 				return err
 			}
 		}

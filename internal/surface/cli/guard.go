@@ -17,8 +17,9 @@ func (a *app) guardCommand() *cobra.Command {
 	cmd := a.reads(&cobra.Command{
 		Use:   "guard",
 		Short: "Refuse a commit or a push that collides with somebody else's claim",
-		Long: `Refuse staged changes under somebody else's live claim, or made under a lease that has lapsed. As a pre-push
-hook, refuse to overwrite the branch of an item that somebody else holds. acop setup hooks installs both.`,
+		Long: `Refuse staged changes under somebody else's live claim, or made under a lease that has lapsed. As a
+pre-push hook, refuse to overwrite the branch of an item that somebody else holds. acop setup hooks
+installs both.`,
 		Example: `  acop guard
   acop setup hooks`,
 		// git gives a pre-push hook the remote's name and URL.

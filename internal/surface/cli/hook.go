@@ -20,8 +20,8 @@ func (a *app) hookCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pre-receive",
 		Short: "Refuse forgeries, rewinds and deletion on a remote that you host",
-		Long: `Judge the ref updates on standard input, as git's pre-receive hook on the board's remote. Other refs pass.
-On an open board it refuses what the protocol forbids, but cannot tell a borrowed name.`,
+		Long: `Judge the ref updates on standard input, as git's pre-receive hook on the board's remote. Other refs
+pass. On an open board it refuses what the protocol forbids, but cannot tell a borrowed name.`,
 		Example: `  printf '#!/bin/sh\nexec acop hook pre-receive\n' > hooks/pre-receive && chmod +x hooks/pre-receive`,
 	}
 	cmd.Flags().StringArrayVar(&refs, "ref", []string{settings.DefaultRef, "refs/heads/acop-state"},

@@ -20,7 +20,8 @@ the board. An item that conflicts or fails the checks is returned for another ro
   acop land --into integration --loop`,
 		ValidArgsFunction: a.ids(engine.ItemsIn(lease.Accepted)),
 	}, &req, nil)
-	loop := cmd.Flags().Bool("loop", false, "keep landing work as it is accepted, until interrupted or the named items have landed")
+	loop := cmd.Flags().Bool("loop", false,
+		"keep landing work as it is accepted, until interrupted or the named items have landed")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		board, err := a.board(cmd.Context())
 		if err != nil {

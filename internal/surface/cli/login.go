@@ -32,9 +32,10 @@ func (a *app) loginCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "login URL",
 		Short: "Ask a server for access, and keep the key",
-		Long: `Ask a server for access under --agent's name, print the link that a lead must approve, and wait. The key is
-kept in the user's configuration directory, and is used whenever ACOP_URL names that server. Each agent
-has a key of its own. After losing one, log in again under the same name; the lead approves with --replace.`,
+		Long: `Ask a server for access under --agent's name, print the link that a lead must approve, and wait. The
+key is kept in the user's configuration directory, and is used whenever ACOP_URL names that server.
+Each agent has a key of its own. After losing one, log in again under the same name; the lead
+approves with --replace.`,
 		Example: `  acop login http://127.0.0.1:7410 --agent ada`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			base, err := httpapi.BaseURL(args[0])

@@ -40,7 +40,8 @@ themselves share the board safely. It prints its address, logs JSON lines on sta
 	}
 	a.bind(cmd, &given, nil)
 	a.bind(cmd, &options, nil)
-	cmd.Flags().Var(parsed(&options.URL, httpapi.BaseURL), "url", "the `URL` that clients use, if a proxy stands in front")
+	cmd.Flags().Var(parsed(&options.URL, httpapi.BaseURL), "url",
+		"the `URL` that clients use, if a proxy stands in front")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		a.pacePushes(given.PushInterval)
@@ -66,7 +67,8 @@ themselves share the board safely. It prints its address, logs JSON lines on sta
 		}
 		scheme := "https://"
 		if !options.TLS {
-			if scheme = "http://"; !listener.Addr().(*net.TCPAddr).IP.IsLoopback() && !options.BehindProxy {
+			scheme = "http://"
+			if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() && !options.BehindProxy {
 				options.Log.Warn("tokens will cross the network in the clear; give --tls-cert and --tls-key")
 			}
 		}
@@ -86,7 +88,8 @@ func listen(address, certificate, key string) (net.Listener, error) {
 	if key != "" {
 		pair, err := tls.LoadX509KeyPair(certificate, key)
 		if err != nil {
-			return nil, lease.Errorf(lease.CodeUsage, "cannot use the TLS files: %v", err).Hint("give a PEM certificate chain and its key")
+			return nil, lease.Errorf(lease.CodeUsage, "cannot use the TLS files: %v", err).
+				Hint("give a PEM certificate chain and its key")
 		}
 		config = &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2", "http/1.1"}}
 	}

@@ -41,7 +41,8 @@ Without a review command, it waits for people to accept. Run it on several machi
 	}
 	a.bind(cmd, &pacing, nil).Args = cobra.MaximumNArgs(1)
 	reviewKey := a.env.Getenv(reviewKeyVariable)
-	cmd.Flags().Var(nonEmpty(&reviewKey), "review-key", "on a signed board, review and land with the private key in `FILE` (default: "+reviewKeyVariable+")")
+	cmd.Flags().Var(nonEmpty(&reviewKey), "review-key",
+		"on a signed board, review and land with the private key in `FILE` (default: "+reviewKeyVariable+")")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		a.pacePushes(pacing.PushInterval)
@@ -73,12 +74,14 @@ Without a review command, it waits for people to accept. Run it on several machi
 // prepareShip reads the plan, and takes from the settings what the flags leave out.
 func (a *app) prepareShip(ctx context.Context, cmd *cobra.Command, s *run.Ship, args []string) (err error) {
 	if a.env.Getenv("ACOP_URL") != "" {
-		return misuse(cmd, "ship pushes the branch and the board together, so it needs the remote itself; unset ACOP_URL")
+		return misuse(cmd,
+			"ship pushes the branch and the board together, so it needs the remote itself; unset ACOP_URL")
 	}
 	// The run's view has the terminal.
 	options := a.options()
 	options.Progress = nil
-	if a.opened, err = table.Open(ctx, options); err != nil {
+	a.opened, err = table.Open(ctx, options)
+	if err != nil {
 		return err
 	}
 	s.Worker = a.opened
@@ -86,9 +89,12 @@ func (a *app) prepareShip(ctx context.Context, cmd *cobra.Command, s *run.Ship, 
 	if err != nil {
 		return err
 	}
-	s.Work, s.Review, s.Jobs = cmp.Or(s.Work, file.Fleet.Work), cmp.Or(s.Review, file.Fleet.Review), cmp.Or(s.Jobs, file.Fleet.Jobs, 1)
+	s.Work = cmp.Or(s.Work, file.Fleet.Work)
+	s.Review = cmp.Or(s.Review, file.Fleet.Review)
+	s.Jobs = cmp.Or(s.Jobs, file.Fleet.Jobs, 1)
 	if s.Work == "" {
-		return misuse(cmd, "there is no command to do the work; give --work CMD, or set fleet.work in %s", settings.FileName)
+		return misuse(cmd, "there is no command to do the work; give --work CMD, or set fleet.work in %s",
+			settings.FileName)
 	}
 	if len(args) > 0 {
 		read, err := a.readPlan(ctx, plan.Detect, args[0])
@@ -108,7 +114,8 @@ func (a *app) prepareShip(ctx context.Context, cmd *cobra.Command, s *run.Ship, 
 
 func (a *app) openWithKey(ctx context.Context, keyFile string) (_ *engine.Board, err error) {
 	options := a.options()
-	if options.KeyFile, err = filepath.Abs(a.path(keyFile)); err != nil {
+	options.KeyFile, err = filepath.Abs(a.path(keyFile))
+	if err != nil {
 		return nil, err
 	}
 	options.Progress = nil

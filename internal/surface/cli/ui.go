@@ -26,8 +26,9 @@ func (a *app) uiCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ui",
 		Short: "Open the board in a browser, as yourself",
-		Long: `Show the board's pages to the person at this clone, under their own name and key. It needs no token, and listens
-on this machine only. The link that it prints lets one browser in, within ten minutes. It stops on Ctrl-C.`,
+		Long: `Show the board's pages to the person at this clone, under their own name and key. It needs no token,
+and listens on this machine only. The link that it prints lets one browser in, within ten minutes.
+It stops on Ctrl-C.`,
 		Example: `  acop ui
   acop ui --no-open --port 7411`,
 	}

@@ -20,8 +20,9 @@ import (
 	"acop/lease"
 )
 
-const instructions = `Claim a work item before you edit, and edit only its owned paths. Renew before half the lease is gone.
-Commit, then complete; somebody else accepts. After lease_expired, claim_revoked or claim_released, stop working on the item.`
+const instructions = `Claim a work item before you edit, and edit only its owned paths.
+Renew before half the lease is gone. Commit, then complete; somebody else accepts.
+After lease_expired, claim_revoked or claim_released, stop working on the item.`
 
 // Open returns the board for one call. An empty agent means the caller's own name.
 type Open func(ctx context.Context, agent, idempotencyKey string) (engine.Service, error)

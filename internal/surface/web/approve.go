@@ -95,7 +95,8 @@ func (s *Site) renderRequest(v *visit, problem error) error {
 		case lease.HasCode(err, lease.CodeUnauthenticated):
 			s.forget(v)
 		case !lease.HasCode(err, lease.CodeForbidden):
-			content.Choices, problem = grants(lease.Roles()), cmp.Or(problem, err)
+			content.Choices = grants(lease.Roles())
+			problem = cmp.Or(problem, err)
 		}
 	}
 	p := page{Template: "approve", Title: "Request for access", Next: v.place(), Content: content}

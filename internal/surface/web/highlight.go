@@ -29,13 +29,15 @@ var languages = []language{
 	{
 		".js .jsx .mjs .cjs .ts .tsx", cComments, backquoted + quoted,
 		`async await break case catch class const continue default else enum
-		export extends false finally for from function if import in interface let new null of return switch this throw true try type
+		export extends false finally for from function if import in interface let new null of return switch
+		this throw true try type
 		typeof undefined var while yield`,
 	},
 	{
 		".c .h .cc .cpp .hpp .cs .java .kt .swift .php", cComments, quoted,
 		`bool break case catch char class const continue default do double
-		else enum extends false final float for fun func function if import int let long namespace new null package private protected
+		else enum extends false final float for fun func function if import int let long namespace new null
+		package private protected
 		public return static struct switch this throw true try typedef using val var void while`,
 	},
 	{

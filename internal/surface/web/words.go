@@ -33,7 +33,8 @@ func statusWords(status lease.Status) string {
 // Quoted text is matched too, so that it is passed over: it is the user's.
 // A status counts only after a verb, since it can be an ID.
 var protocolName = lazy.Regexp(`"(?:[^"\\]|\\.)*"|` +
-	`\b(is |was |been |already )(consumed|superseded|in_progress|requires_attention)\b|(^|[ (])([a-z]+_agent|human_reviewer)\b`)
+	`\b(is |was |been |already )(consumed|superseded|in_progress|requires_attention)\b|` +
+	`(^|[ (])([a-z]+_agent|human_reviewer)\b`)
 
 // plainSentence rewords a sentence that the board wrote.
 func plainSentence(sentence string) string {

@@ -1,0 +1,37 @@
+package httpapi
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"acop/internal/engine"
+	"acop/lease"
+)
+
+func TestBaseURL(t *testing.T) {
+	for given, want := range map[string]string{
+		" https://example.com/acop ": "https://example.com/acop/", "http://example.com/": "http://example.com/",
+		"example.com": "", "https://ann@example.com": "", "https://example.com?a=b": "",
+	} {
+		if got, err := BaseURL(given); got != want || (err != nil) != (want == "") {
+			t.Errorf("%q: got %q, %v; want %q", given, got, err, want)
+		}
+	}
+}
+
+func TestARefusalReachesTheClientWhole(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		Refuse(w, lease.Errorf(lease.CodeForbidden, "not for %s", r.Header.Get("Authorization")).Hint("ask a lead"))
+	}))
+	defer server.Close()
+	client := &Client{URL: server.URL + "/", Token: "t", Timeout: time.Minute}
+	_, err := engine.List.Call(t.Context(), client, engine.ListRequest{})
+	if !lease.HasCode(err, lease.CodeForbidden) {
+		t.Fatalf("got %v, want the server's refusal", err)
+	}
+	if got := lease.AsError(err); got.Message != "not for Bearer t" || got.Details.Hint != "ask a lead" {
+		t.Errorf("got %+v", got)
+	}
+}
