@@ -17,7 +17,7 @@ import (
 	"acop/verbs"
 )
 
-// loadExample gives the board the flow and the requirements of docs/release.md.
+// loadExample gives the board the flow and the requirements of docs/flows.md.
 func (w *world) loadExample() {
 	w.t.Helper()
 	open := func(name string) *os.File {

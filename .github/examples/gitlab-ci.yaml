@@ -1,4 +1,4 @@
-# Add to .gitlab-ci.yml, and fill in ACOP_SOURCE and ACOP_COMMIT. docs/ci.md lists the settings that the jobs need.
+# Add to .gitlab-ci.yml, and fill in ACOP_SOURCE and ACOP_COMMIT. docs/pull-requests.md lists the settings that the jobs need.
 
 # A branch gets no pipeline of its own: that would lack the gate, and could satisfy "Pipelines must succeed".
 # This also keeps the branches that acop pushes from starting any.

@@ -1,12 +1,14 @@
-// Command manual writes the man pages and shell completions of a release. It is
+// Command manual writes the parts of the manual that follow from the code. It is
 // a program of its own so that acop does not link a Markdown renderer.
 //
-//	go run ./internal/manual DIR VERSION
+//	go run ./internal/manual               # docs/reference.md, from the module's root
+//	go run ./internal/manual DIR VERSION   # the man pages and shell completions of a release
 package main
 
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"log"
 	"os"
@@ -21,12 +23,26 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: manual DIR VERSION")
+	var err error
+	switch len(os.Args) {
+	case 1:
+		err = writeReference()
+	case 3:
+		err = write(os.Args[1], os.Args[2])
+	default:
+		err = errors.New("usage: manual [DIR VERSION]")
 	}
-	if err := write(os.Args[1], os.Args[2]); err != nil {
+	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+func writeReference() error {
+	text, err := reference(context.Background(), ".")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(referenceFile, []byte(text), 0o644)
 }
 
 func write(dir, version string) error {

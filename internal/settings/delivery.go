@@ -13,16 +13,16 @@ import (
 
 // Fleet is the settings of the commands that work and review.
 type Fleet struct {
-	Work   string `json:"work,omitempty"`
-	Review string `json:"review,omitempty"`
+	Work   string `json:"work,omitempty" help:"The preset or shell command that does an item"`
+	Review string `json:"review,omitempty" help:"The preset or shell command that gives a verdict"`
 	// Setup runs once in each new worktree, before work, review or checks.
-	Setup string `json:"setup,omitempty"`
+	Setup string `json:"setup,omitempty" help:"Runs in each new checkout, before work, review or checks"`
 	// CommitMessage is the subject of the commits that acop words, with {title} and {id} in it.
-	CommitMessage string `json:"commit-message,omitempty"`
+	CommitMessage string `json:"commit-message,omitempty" help:"acop's commit subjects, from {title} and {id}"`
 	// Jobs is zero where it is not set.
-	Jobs int `json:"jobs,omitempty"`
+	Jobs int `json:"jobs,omitempty" help:"How many items, and reviews, run at once. Default: 1"`
 	// TimeLimit is a duration, or a number of seconds. [Fleet.Limit] reads it.
-	TimeLimit json.RawMessage `json:"time-limit,omitempty"`
+	TimeLimit json.RawMessage `json:"time-limit,omitempty" help:"The longest that a run may take. Default: none"`
 }
 
 // Limit is how long one run may take. Zero means for ever.
@@ -44,9 +44,9 @@ func (f Fleet) validate() error {
 // Land is the settings of landing.
 type Land struct {
 	// Checks is nil for every check. [File.LandChecks] reads it.
-	Checks []string `json:"checks,omitempty"`
+	Checks []string `json:"checks,omitempty" help:"The checks that landing runs. Default: all"`
 	// Method is one of the three below. Empty means MethodSquash.
-	Method string `json:"method,omitempty"`
+	Method string `json:"method,omitempty" help:"squash, rebase or merge. Default: squash"`
 }
 
 // The ways in which an item's commits reach the branch.

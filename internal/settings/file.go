@@ -23,16 +23,18 @@ import (
 const FileName = ".acop.yaml"
 
 // File is the content of .acop.yaml.
+//
+// The help tags, here and in its sections, are the text of docs/reference.md.
 type File struct {
-	Remote string `json:"remote,omitempty"`
-	Ref    string `json:"ref,omitempty"`
+	Remote string `json:"remote,omitempty" help:"The remote that owns the board. Default: origin, or the only one"`
+	Ref    string `json:"ref,omitempty" help:"The board's ref. Default: refs/acop/state"`
 	// Trust is a commit of a signed board, from which every later one must be proved.
-	Trust string `json:"trust,omitempty"`
+	Trust string `json:"trust,omitempty" help:"The commit from which a signed board is proved"`
 	// Checks maps a requirement ID to the shell command that proves it.
-	Checks map[string]string `json:"checks,omitempty"`
+	Checks map[string]string `json:"checks,omitempty" help:"Requirement IDs, each with its shell command"`
 	Gate   Gate              `json:"gate,omitzero"`
 	// Publish is true, false or "branch". [File.Publishes] reads it.
-	Publish json.RawMessage `json:"publish,omitempty"`
+	Publish json.RawMessage `json:"publish,omitempty" help:"true or branch publishes work. Default: false"`
 	Fleet   Fleet           `json:"fleet,omitzero"`
 	Land    Land            `json:"land,omitzero"`
 }
@@ -40,9 +42,9 @@ type File struct {
 // Gate is the settings of the merge gate.
 type Gate struct {
 	// Base is the branch that work merges into, if not the remote's default one.
-	Base string `json:"base,omitempty"`
+	Base string `json:"base,omitempty" help:"The main branch. Default: the remote's default branch"`
 	// Exempt lists the paths that may change without a work item.
-	Exempt []string `json:"exempt,omitempty"`
+	Exempt []string `json:"exempt,omitempty" help:"Paths that may change without a work item"`
 }
 
 // Publish is where work is published. Empty means nowhere.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"io"
-	"os"
 	"reflect"
 	"regexp"
 	"strings"
@@ -84,25 +83,30 @@ func TestTagsGiveFlags(t *testing.T) {
 
 func testRoot() *cobra.Command { return (&app{env: testEnv(io.Discard, io.Discard)}).rootCommand() }
 
-func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/commands.md")
-	if err != nil {
-		t.Fatal(err)
+func TestTheHelpOpensWithTheCommandsForShipping(t *testing.T) {
+	root := testRoot()
+	help := overview(root, root.Commands())
+	_, section, _ := strings.Cut(help, "Ship a plan:\n")
+	section, _, _ = strings.Cut(section, "\n\n")
+	if lines := strings.Split(section, "\n"); len(lines) != 10 {
+		t.Errorf("the help opens with %d commands, want 10:\n%s", len(lines), section)
 	}
-	names := func(words string) bool { return regexp.MustCompile(words + `([^\w-]|$)`).Match(manual) }
+	for _, cmd := range root.Commands() {
+		line := regexp.MustCompile(`(?m)^  ` + cmd.Name() + ` +` + regexp.QuoteMeta(cmd.Short) + `$`)
+		if found := len(line.FindAllString(help, -1)); found != 1 {
+			t.Errorf("the help lists %s %d times, want once", cmd.Name(), found)
+		}
+	}
+}
+
+func TestEveryCommandAndFlagHasHelp(t *testing.T) {
 	var check func(*cobra.Command)
 	check = func(cmd *cobra.Command) {
 		path := strings.TrimPrefix(cmd.CommandPath(), "acop ")
 		if !strings.Contains(cmd.Example, path) {
 			t.Errorf("%s has no example", path)
 		}
-		if !names("`" + path) {
-			t.Errorf("docs/commands.md lacks %s", path)
-		}
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-			if !names("--" + strings.TrimPrefix(strings.TrimPrefix(flag.Name, "add-"), "drop-")) {
-				t.Errorf("docs/commands.md lacks %s --%s", path, flag.Name)
-			}
 			if flag.Value.Type() != "bool" && strings.Count(flag.Usage, "`") != 2 {
 				t.Errorf("the help of %s --%s does not name its value", path, flag.Name)
 			}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,17 +48,28 @@ func (a *app) installHelp(root *cobra.Command, commands []*cobra.Command) {
 	})
 }
 
+// shippingCommands open the help, in the order in which somebody who ships a plan meets them.
+var shippingCommands = []string{"init", "ship", "status", "show", "answer", "unblock", "diff", "accept", "reject", "ui"}
+
 func overview(root *cobra.Command, commands []*cobra.Command) string {
-	page := root.Short + ".\n\nUsage:\n  acop COMMAND [flags]\n\nExamples:\n" + root.Example + "\n"
-	var sections strings.Builder
-	for _, g := range groups {
-		fmt.Fprintf(&sections, "\n%s:\n", g)
+	var page strings.Builder
+	page.WriteString(root.Short + ".\n\nUsage:\n  acop COMMAND [flags]\n\nShip a plan:\n")
+	lines := map[string]string{}
+	for _, cmd := range commands {
+		lines[cmd.Name()] = fmt.Sprintf("  %-11s %s\n", cmd.Name(), cmd.Short)
+	}
+	for _, name := range shippingCommands {
+		page.WriteString(lines[name])
+	}
+	page.WriteString("\nExamples:\n" + root.Example + "\n")
+	for _, group := range groups {
+		page.WriteString("\n" + group + ":\n")
 		for _, cmd := range commands {
-			if cmd.GroupID == g {
-				fmt.Fprintf(&sections, "  %-11s %s\n", cmd.Name(), cmd.Short)
+			if cmd.GroupID == group && !slices.Contains(shippingCommands, cmd.Name()) {
+				page.WriteString(lines[cmd.Name()])
 			}
 		}
 	}
-	return page + sections.String() + "\nFlags:\n" + root.LocalFlags().FlagUsages() + "\n" + exitSummary +
+	return page.String() + "\nFlags:\n" + root.LocalFlags().FlagUsages() + "\n" + exitSummary +
 		"\nRun \"acop COMMAND --help\" for a command's flags and examples.\n"
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // groups are the sections of the help.
-var groups = []string{"Board", "Plan", "Work", "Review", "Look", "Agents", "Extensions", "Shell"}
+var groups = []string{"Plan", "Look", "Work", "Review", "Agents", "Board", "Extensions", "Shell"}
 
 // commands returns the top-level commands. Within a group, that is their order in the help.
 func (a *app) commands() []*cobra.Command {
@@ -104,11 +104,10 @@ func (a *app) rootCommand() *cobra.Command {
 	var wantVersion bool
 	root := &cobra.Command{
 		Use:   "acop",
-		Short: "Coordinate coding agents through a git remote",
+		Short: "Take a plan to main with many coding agents, through a git remote",
 		Example: `  acop init
-  acop create "Fix the login redirect" --path web/login
-  acop claim --next
-  acop complete`,
+  acop ship plan.yaml --jobs 4 --work claude --review codex
+  acop status`,
 		SilenceErrors:      true,
 		SilenceUsage:       true,
 		DisableSuggestions: true,

@@ -73,6 +73,21 @@ var openAPI = sync.OnceValue(func() *document {
 	return d
 })
 
+// Endpoint is a route, as the manual lists it.
+type Endpoint struct{ Method, Path, Summary string }
+
+// Endpoints returns the routes of openapi.json, by path.
+func Endpoints() []Endpoint {
+	var all []Endpoint
+	paths := openAPI().Paths
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		for _, method := range slices.Sorted(maps.Keys(paths[path])) {
+			all = append(all, Endpoint{strings.ToUpper(method), path, paths[path][method].Summary})
+		}
+	}
+	return all
+}
+
 // accessRoutes are served beside the binding, and llms.txt explains them.
 func accessRoutes() []route {
 	return []route{
