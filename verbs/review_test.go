@@ -25,10 +25,10 @@ func TestAcceptanceIsSomebodyElsesDecision(t *testing.T) {
 	w.accept(w.lead, "a").refused(t, lease.CodeNotActionable)
 	w.finish("a")
 	w.accept(w.ada, "a").refused(t, lease.CodeForbidden)
-	try(verbs.Consume.Call(t.Context(), w.lead, named("a"))).refused(t, lease.CodeNotActionable)
+	try(verbs.Consume.Call(t.Context(), w.lead, verbs.ConsumeRequest{ID: "a"})).refused(t, lease.CodeNotActionable)
 	try(verbs.Config.Call(t.Context(), w.lead, verbs.ConfigRequest{SelfAcceptance: new(true)})).ok(t)
 	w.accept(w.ada, "a").ok(t)
-	equal(t, "status", try(verbs.Consume.Call(t.Context(), w.lead, named("a"))).ok(t).WorkItem.Status, lease.Consumed)
+	equal(t, "status", try(verbs.Consume.Call(t.Context(), w.lead, verbs.ConsumeRequest{ID: "a"})).ok(t).WorkItem.Status, lease.Consumed)
 	try(verbs.Cancel.Call(t.Context(), w.lead, named("a"))).refused(t, lease.CodeNotActionable)
 }
 

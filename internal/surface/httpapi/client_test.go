@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"acop/internal/engine"
 	"acop/lease"
 )
 
@@ -27,7 +26,7 @@ func TestARefusalReachesTheClientWhole(t *testing.T) {
 	}))
 	defer server.Close()
 	client := &Client{URL: server.URL + "/", Token: "t", Timeout: time.Minute}
-	_, err := engine.List.Call(t.Context(), client, engine.ListRequest{})
+	_, err := verbs.List.Call(t.Context(), client, verbs.ListRequest{})
 	if !lease.HasCode(err, lease.CodeForbidden) {
 		t.Fatalf("got %v, want the server's refusal", err)
 	}
