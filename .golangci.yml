@@ -24,17 +24,18 @@ linters:
     rules:
       - linters: [errcheck]
         text: 'Error return value of `(.*\.)?Close` is not checked'
-      # Package verbs has released these types under the same names.
-      - linters: [revive]
-        path: internal/extension/
-        text: stutters
-      - linters: [revive]
-        path: verbs/types.go
-        text: comment on exported type
 
 formatters:
   enable:
     - gofmt
+    - golines
+  settings:
+    golines:
+      max-len: 120
+      tab-len: 4
+      shorten-comments: true
+      reformat-tags: false
+      chain-split-dots: true
 
 issues:
   max-issues-per-linter: 0

@@ -35,7 +35,7 @@ func TestAcceptanceIsSomebodyElsesDecision(t *testing.T) {
 func TestRejectHandsTheWorkToAFreshItem(t *testing.T) {
 	w := newLocalWorld(t)
 	w.plan(draft("a", paths("src"), requires("test")), draft("b", after("a")))
-	reject := verbs.ItemRequest{ID: "a", Reason: "misses the empty case"}
+	reject := verbs.RejectRequest{ID: "a", Reason: "misses the empty case"}
 	try(verbs.Reject.Call(t.Context(), w.lead, reject)).refused(t, lease.CodeNotActionable)
 	w.finish("a", "test")
 	fresh := try(verbs.Reject.Call(t.Context(), w.lead, reject)).ok(t).Successor.ID

@@ -105,7 +105,7 @@ func TestEverythingStoredOrReturnedFollowsTheSchemas(t *testing.T) {
 	valid(verbs.Complete.Call(ctx, w.ada, verbs.CompleteRequest{Evidence: []string{"test"}}))
 	refused(verbs.Accept.Call(ctx, w.ada, verbs.AcceptRequest{ID: "a"}))
 	valid(verbs.Accept.Call(ctx, w.lead, verbs.AcceptRequest{ID: "a"}))
-	valid(verbs.Consume.Call(ctx, w.lead, named("a")))
+	valid(verbs.Consume.Call(ctx, w.lead, verbs.ConsumeRequest{ID: "a"}))
 	w.finish("b")
 	valid(verbs.Reject.Call(ctx, w.lead, verbs.RejectRequest{ID: "b", Reason: "again"}))
 	valid(verbs.Supersede.Call(ctx, w.lead, verbs.SupersedeRequest{ItemRequest: named("b-r2")}))

@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"acop/internal/engine"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func TestBaseURL(t *testing.T) {
@@ -26,7 +28,7 @@ func TestARefusalReachesTheClientWhole(t *testing.T) {
 	}))
 	defer server.Close()
 	client := &Client{URL: server.URL + "/", Token: "t", Timeout: time.Minute}
-	_, err := verbs.List.Call(t.Context(), client, verbs.ListRequest{})
+	_, err := verbs.List.Call(t.Context(), client, engine.ListRequest{})
 	if !lease.HasCode(err, lease.CodeForbidden) {
 		t.Fatalf("got %v, want the server's refusal", err)
 	}
