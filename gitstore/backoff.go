@@ -122,7 +122,8 @@ func (s *Store) retry(ctx context.Context, work func() (Hash, error)) (Hash, err
 		if !ok {
 			return tip, err
 		}
-		if s.pause(ctx, at, err, nil); ctx.Err() != nil {
+		s.pause(ctx, at, err, nil)
+		if ctx.Err() != nil {
 			return tip, err
 		}
 	}

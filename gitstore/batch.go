@@ -12,7 +12,8 @@ type batch struct {
 	updates []RefUpdate
 }
 
-// After a failure that any of several writes may have caused, each commit with updates gets a push of its own for this long.
+// After a failure that any of several writes may have caused, each commit with updates gets a push of its own for this
+// long.
 const suspicionLifetime = 10 * time.Second
 
 // nextBatch takes as much of the chain as one push can carry. Two updates of a ref
@@ -56,7 +57,10 @@ func (st *state) blame(result pushResult) {
 	var suspects []Hash
 	var cause *Error
 	for _, id := range st.Sending {
-		if at := slices.IndexFunc(st.Updates[id], func(u RefUpdate) bool { return result.refused[u.Ref] != nil }); at >= 0 {
+		if at := slices.IndexFunc(
+			st.Updates[id],
+			func(u RefUpdate) bool { return result.refused[u.Ref] != nil },
+		); at >= 0 {
 			suspects, cause = append(suspects, id), result.refused[st.Updates[id][at].Ref]
 		}
 	}

@@ -48,9 +48,15 @@ func (d *driver) carry(st *state, sending batch) (c carried, err error) {
 	now := time.Now()
 	_, lastWrite := d.options.Delegate.Identify(confirmed)
 	// If only this clock says that a request has expired, it may be this clock that is wrong.
-	requests := slices.DeleteFunc(d.listed(st), func(q *storedRequest) bool { return !q.liveAt(now) && q.liveAt(lastWrite) })
+	requests := slices.DeleteFunc(
+		d.listed(st),
+		func(q *storedRequest) bool { return !q.liveAt(now) && q.liveAt(lastWrite) },
+	)
 	requests = requests[:min(len(requests), mostCarried)]
-	open := d.undecided(c.tip, slices.DeleteFunc(slices.Clone(requests), func(q *storedRequest) bool { return !q.liveAt(now) }))
+	open := d.undecided(
+		c.tip,
+		slices.DeleteFunc(slices.Clone(requests), func(q *storedRequest) bool { return !q.liveAt(now) }),
+	)
 	for _, q := range requests {
 		c.removed[strings.TrimPrefix(q.removal.Ref, d.requestDir())] = q.removal.Old
 		if open[q.ID] {
@@ -113,9 +119,11 @@ func (d *driver) pushCarried(ctx context.Context, t *transfer) {
 	}
 	tidy := false
 	d.endTransfer(ctx, t, confirmed, func(st *state) {
-		if st.noteOutcome(ctx, reply.err); reply.err != nil {
+		st.noteOutcome(ctx, reply.err)
+		if reply.err != nil {
 			st.abandon(reply.sent && !reply.rejected)
-			if st.Crowd.lost(began, true); troubleOf(reply.err) == nil && ctx.Err() == nil {
+			st.Crowd.lost(began, true)
+			if troubleOf(reply.err) == nil && ctx.Err() == nil {
 				st.Crowd.Unremoved = c.removed
 			}
 			return

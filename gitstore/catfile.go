@@ -86,7 +86,16 @@ func (c *catFile) ask(names []string) error {
 // failure calls the board damaged only if git says that the object is.
 func (c *catFile) failure(name string, ending error) error {
 	said := git.Complaint(c.stderr.String())
-	if mentions(said, "corrupt", "inflate", "unable to unpack", "unable to stream", "garbage", "invalid object", "disappeared") {
+	if mentions(
+		said,
+		"corrupt",
+		"inflate",
+		"unable to unpack",
+		"unable to stream",
+		"garbage",
+		"invalid object",
+		"disappeared",
+	) {
 		return failure(Damaged, "git could not read the board's object %s (%s); git fsck says why", name, said)
 	}
 	return failure(Local, "git cat-file keeps stopping (%v), as when memory is short. %s", ending, said)
@@ -120,7 +129,10 @@ func (c *catFile) start() error {
 	if c.cmd != nil {
 		return nil
 	}
-	runner := c.git.WithConfig(git.Setting{Key: "core.deltaBaseCacheLimit", Value: "16m"}, git.Setting{Key: "core.warnAmbiguousRefs", Value: "false"})
+	runner := c.git.WithConfig(
+		git.Setting{Key: "core.deltaBaseCacheLimit", Value: "16m"},
+		git.Setting{Key: "core.warnAmbiguousRefs", Value: "false"},
+	)
 	cmd := runner.Command(context.Background(), "cat-file", "--batch")
 	c.stderr.Reset()
 	cmd.Stderr = &c.stderr

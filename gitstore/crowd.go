@@ -11,7 +11,8 @@ type crowd struct {
 	MetAt time.Time `json:",omitzero"`
 	// TakesTurns is set if another clone has written since this one's last push. The next write then fetches first.
 	TakesTurns bool `json:",omitempty"`
-	// RivalsAfter is set from a rejected push to the next fetch. A commit that was decided later than this raced with that push.
+	// RivalsAfter is set from a rejected push to the next fetch. A commit that was decided later than this raced with
+	// that push.
 	RivalsAfter time.Time `json:",omitzero"`
 	// Requests are those at the owner, by name, as of the transfer Listed.
 	Requests map[string]Hash `json:",omitempty"`

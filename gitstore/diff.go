@@ -41,7 +41,10 @@ func (o *objects) diff(from, to Hash, path, wanted string, changes *[]Change) er
 		oldDir, oldFile := was.split()
 		newDir, newFile := is.split()
 		if oldFile+newFile != "" && strings.HasPrefix(name, wanted) {
-			*changes = append(*changes, Change{name, oldFile, newFile, newFile != "" && is.mode != fileMode && is.mode != "100755"})
+			*changes = append(
+				*changes,
+				Change{name, oldFile, newFile, newFile != "" && is.mode != fileMode && is.mode != "100755"},
+			)
 		}
 		found := len(*changes)
 		if err := o.diff(oldDir, newDir, name+"/", wanted, changes); err != nil {

@@ -123,7 +123,8 @@ func (d *driver) contexts() (everyone, anyone context.Context, stop func()) {
 			latest = deadline
 		}
 		detach = append(detach, context.AfterFunc(r.ctx, func() {
-			if endAnyone(); left.Add(-1) == 0 {
+			endAnyone()
+			if left.Add(-1) == 0 {
 				endEveryone()
 			}
 		}))
@@ -200,7 +201,11 @@ func (d *driver) plan(st *state) (turn, error) {
 	case time.Now().Before(d.retryAt):
 		return turn{until: d.retryAt}, nil
 	case len(waiting) > 0 && (!writers || paused || !current || len(st.Pending) == 0):
-		if next, err := d.serveWaiting(st, waiting); err != nil || next.until.IsZero() || paused || (!readers && !writers) {
+		if next, err := d.serveWaiting(
+			st,
+			waiting,
+		); err != nil || next.until.IsZero() || paused ||
+			(!readers && !writers) {
 			return next, err
 		}
 	case paused:
@@ -295,7 +300,8 @@ func (d *driver) decideAll(st *state) error {
 	}
 	chained := set.Of(st.Pending)
 	for _, r := range d.active {
-		if !r.finished && r.decide != nil && !chained[r.latest] && !r.pausing(st) && !r.waits(st) && (st.Confirmed != "" || r.isFresh(st)) {
+		if !r.finished && r.decide != nil && !chained[r.latest] && !r.pausing(st) && !r.waits(st) &&
+			(st.Confirmed != "" || r.isFresh(st)) {
 			d.decide(st, r)
 		}
 	}

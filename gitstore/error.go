@@ -69,7 +69,11 @@ func (e *Error) withFix(fix string) *Error {
 func catchPanic[T any](work func() (T, error)) (result T, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = failure(Local, "a bug in acop stopped this call: %v", cause).withFix("report it, with the command that you ran")
+			err = failure(
+				Local,
+				"a bug in acop stopped this call: %v",
+				cause,
+			).withFix("report it, with the command that you ran")
 		}
 	}()
 	return work()

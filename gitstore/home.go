@@ -63,7 +63,11 @@ func writable(dir string) bool {
 func privateBase(chosen string) (string, error) {
 	if chosen != "" {
 		if !writable(chosen) {
-			return "", failure(Local, "ACOP_DIR is %s, which cannot be written; point it at a writable directory", chosen)
+			return "", failure(
+				Local,
+				"ACOP_DIR is %s, which cannot be written; point it at a writable directory",
+				chosen,
+			)
 		}
 		return filepath.Abs(chosen)
 	}
@@ -76,7 +80,10 @@ func privateBase(chosen string) (string, error) {
 	if info, err := os.Lstat(dir); err == nil && info.IsDir() && isPrivate(info) && writable(dir) {
 		return dir, nil
 	}
-	return "", failure(Local, "neither the git directory nor the cache directory can be written; set ACOP_DIR to a writable directory")
+	return "", failure(
+		Local,
+		"neither the git directory nor the cache directory can be written; set ACOP_DIR to a writable directory",
+	)
 }
 
 func createPrivate(ctx context.Context, repo *git.Repo, dir, localRef string) error {
@@ -84,8 +91,21 @@ func createPrivate(ctx context.Context, repo *git.Repo, dir, localRef string) er
 		// What the clone has already seen still counts against a rewind. It may have seen nothing.
 		for _, source := range []string{repo.CommonDir, filepath.Join(repo.CommonDir, tipHomeName)} {
 			if _, err := os.Stat(source); err == nil {
-				_ = gitAside(ctx, repo, draft, "--git-dir=.", "fetch", "--quiet", "--no-tags", "--update-shallow", onlyBoardRefs, "--", source,
-					localRef+"*:"+localRef+"*", ownRefPrefix+"*:"+ownRefPrefix+"*")
+				_ = gitAside(
+					ctx,
+					repo,
+					draft,
+					"--git-dir=.",
+					"fetch",
+					"--quiet",
+					"--no-tags",
+					"--update-shallow",
+					onlyBoardRefs,
+					"--",
+					source,
+					localRef+"*:"+localRef+"*",
+					ownRefPrefix+"*:"+ownRefPrefix+"*",
+				)
 			}
 		}
 	})
@@ -98,7 +118,16 @@ func createBare(ctx context.Context, repo *git.Repo, dir string, prepare func(dr
 		return err
 	}
 	defer func() { _ = os.RemoveAll(draft) }()
-	if err := gitAside(ctx, repo, draft, "init", "--quiet", "--bare", "--template=", "--object-format="+repo.ObjectFormat()); err != nil {
+	if err := gitAside(
+		ctx,
+		repo,
+		draft,
+		"init",
+		"--quiet",
+		"--bare",
+		"--template=",
+		"--object-format="+repo.ObjectFormat(),
+	); err != nil {
 		return err
 	}
 	prepare(draft)

@@ -26,7 +26,10 @@ const (
 
 // watchGC decides whether the objects written or fetched next need a kept pack.
 func (s *Store) watchGC(st *state) {
-	if info, err := os.Stat(filepath.Join(s.home.gitDir, "gc.pid")); err == nil && time.Since(info.ModTime()) < longestGC {
+	if info, err := os.Stat(
+		filepath.Join(s.home.gitDir, "gc.pid"),
+	); err == nil &&
+		time.Since(info.ModTime()) < longestGC {
 		st.GCSeenAt = time.Now()
 	}
 	s.objects.keeping.Store(time.Since(st.GCSeenAt).Abs() < keepTime)
@@ -56,7 +59,10 @@ func (s *Store) writeKept(batch map[Hash]object) error {
 		return err
 	}
 	pack := filepath.Join(s.home.objectsDir, "pack", "pack-"+name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(pack), 0o777), os.WriteFile(pack+".keep", []byte(s.keepReason()), 0o644)); err != nil {
+	if err := errors.Join(
+		os.MkdirAll(filepath.Dir(pack), 0o777),
+		os.WriteFile(pack+".keep", []byte(s.keepReason()), 0o644),
+	); err != nil {
 		return err
 	}
 	// The index comes last: it is what makes git see the pack.
@@ -104,8 +110,15 @@ func prunedFailure(gitSaid string) error {
 		}
 	}
 	said := strings.Join(local, "")
-	lostObject := mentions(said, "bad tree object", "bad object", "fatal: unable to read", "failed to traverse parents", "nonexistent object",
-		"did not send all necessary objects")
+	lostObject := mentions(
+		said,
+		"bad tree object",
+		"bad object",
+		"fatal: unable to read",
+		"failed to traverse parents",
+		"nonexistent object",
+		"did not send all necessary objects",
+	)
 	lostFile := mentions(said, "no such file") && mentions(said, "objects/")
 	usersRef := mentions(said, "bad object refs/") && !mentions(said, "bad object refs/acop/")
 	if (!lostObject && !lostFile) || usersRef {

@@ -36,7 +36,12 @@ func TestWriteOutlastsGCAtEveryPush(t *testing.T) {
 	wantCounter(t, remote, 3)
 	wantCounter(t, s.repo.Root, 3)
 	fixtures.Git(t, s.repo.Root, "fsck", "--no-dangling")
-	if kept, _ := filepath.Glob(filepath.Join(s.home.objectsDir, "pack", "*.keep")); !slices.Equal(kept, []string{foreign}) {
+	if kept, _ := filepath.Glob(
+		filepath.Join(s.home.objectsDir, "pack", "*.keep"),
+	); !slices.Equal(
+		kept,
+		[]string{foreign},
+	) {
 		t.Errorf("the kept packs are %v, want only the user's", kept)
 	}
 }

@@ -120,7 +120,10 @@ func (r *request) postpone(st *state, cause error) bool {
 		return false
 	}
 	r.failing, r.failed, r.hangUps = cause, nil, 0
-	r.ctx, r.endGrace = context.WithTimeout(context.WithoutCancel(r.ctx), min(5*time.Second+4*st.Crowd.Trip, 15*time.Second))
+	r.ctx, r.endGrace = context.WithTimeout(
+		context.WithoutCancel(r.ctx),
+		min(5*time.Second+4*st.Crowd.Trip, 15*time.Second),
+	)
 	return true
 }
 
@@ -138,7 +141,8 @@ func (d *driver) leaveAll(st *state) error {
 	}
 	for _, r := range d.active {
 		chained := slices.Contains(st.Pending, r.latest) || slices.Contains(st.Sending, r.latest)
-		if r.decide != nil && !r.finished && !r.races && r.waiting == nil && r.leaves < mostLeaves && !chained && !r.pausing(st) {
+		if r.decide != nil && !r.finished && !r.races && r.waiting == nil && r.leaves < mostLeaves && !chained &&
+			!r.pausing(st) {
 			d.leave(st, r)
 		}
 	}

@@ -30,7 +30,12 @@ func (words) Decide(tree *Tree, q Request) (*Commit, error) {
 	if strings.HasPrefix(q.Body, "only-") && strings.Contains(string(data), q.Body) {
 		return nil, errTaken
 	}
-	commit := &Commit{Author: "tester", Time: time.Now(), Message: q.ID + " " + time.Now().Format(time.RFC3339Nano), Request: &q}
+	commit := &Commit{
+		Author:  "tester",
+		Time:    time.Now(),
+		Message: q.ID + " " + time.Now().Format(time.RFC3339Nano),
+		Request: &q,
+	}
 	return commit, tree.Put("words", append(data, q.Body+" "...))
 }
 
@@ -119,7 +124,11 @@ func (b *wordBoard) carry(s *Store, word string) {
 // plant leaves a request as a process does that is then killed.
 func (b *wordBoard) plant(word string, adjust ...func(*storedRequest)) *storedRequest {
 	b.t.Helper()
-	q := &storedRequest{Request: wordRequest(word), Base: Hash(fixtures.Git(b.t, b.remote, "rev-parse", testRef)), Made: time.Now()}
+	q := &storedRequest{
+		Request: wordRequest(word),
+		Base:    Hash(fixtures.Git(b.t, b.remote, "rev-parse", testRef)),
+		Made:    time.Now(),
+	}
 	for _, apply := range adjust {
 		apply(q)
 	}
@@ -144,7 +153,11 @@ func (b *wordBoard) want(words string, requests int) {
 	if got := b.words(); got != words {
 		b.t.Errorf("the owner has the words %q, want %q", got, words)
 	}
-	if got := strings.Fields(fixtures.Git(b.t, b.remote, "for-each-ref", "--format=%(refname)", RequestPrefix)); len(got) != requests {
+	if got := strings.Fields(
+		fixtures.Git(b.t, b.remote, "for-each-ref", "--format=%(refname)", RequestPrefix),
+	); len(
+		got,
+	) != requests {
 		b.t.Errorf("the owner has the requests %q, want %d", got, requests)
 	}
 }
@@ -266,7 +279,9 @@ func TestARequestThatIsWithdrawnDuringThePushIsNotApplied(t *testing.T) {
 func TestARequestThatVanishesIsLeftAgain(t *testing.T) {
 	b := newWordBoard(t)
 	git := "git -C '" + b.remote + "' "
-	s, _ := b.watched(onPush(t, "2", git+"for-each-ref --format='delete %(refname)' "+RequestPrefix+" | "+git+"update-ref --stdin"))
+	s, _ := b.watched(
+		onPush(t, "2", git+"for-each-ref --format='delete %(refname)' "+RequestPrefix+" | "+git+"update-ref --stdin"),
+	)
 	b.crowd(s)
 	b.add(s, "mine")
 	b.want("first mine", 0)
@@ -352,7 +367,11 @@ func TestWritesRaceWhereTheHostTakesNoRequests(t *testing.T) {
 			fixtures.Git(t, b.remote, "config", "receive.advertiseAtomic", host.atomic)
 			hooks := t.TempDir()
 			fixtures.Git(t, b.remote, "config", "core.hooksPath", hooks)
-			if err := os.WriteFile(filepath.Join(hooks, "pre-receive"), []byte("#!/bin/sh\n"+host.hook+"\n"), 0o700); err != nil {
+			if err := os.WriteFile(
+				filepath.Join(hooks, "pre-receive"),
+				[]byte("#!/bin/sh\n"+host.hook+"\n"),
+				0o700,
+			); err != nil {
 				t.Fatal(err)
 			}
 			s, connections := b.watched("")

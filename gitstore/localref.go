@@ -31,7 +31,8 @@ func (o Options) usualRef() string {
 	return "refs/acop/state"
 }
 
-// holderFile holds the key of the store that has the usual name. It is no cache, so it lies outside the directory of those.
+// holderFile holds the key of the store that has the usual name. It is no cache, so it lies outside the directory of
+// those.
 func (s *Store) holderFile(gitDir string) string {
 	return filepath.Join(gitDir, "acop-holder-"+text.Digest(s.usualRef(), 8))
 }
@@ -88,7 +89,8 @@ func (s *Store) chooseLocalRef() (string, error) {
 // ownsBoard reports whether the usual ref may be a board itself, and no copy.
 func (s *Store) ownsBoard() bool { return s.repo.Config("acop.local") == "true" }
 
-// usedByAnother works out whose copy is under the usual name where no holder is recorded, as in a clone of an older acop.
+// usedByAnother works out whose copy is under the usual name where no holder is recorded, as in a clone of an older
+// acop.
 func (s *Store) usedByAnother() (bool, error) {
 	if own, err := s.objects.resolve(ownRef(s.key())); own != "" || err != nil {
 		return true, err
@@ -111,7 +113,8 @@ func (s *Store) usedByAnother() (bool, error) {
 	return taken, nil
 }
 
-// lastSeenIn reads the tip that an older acop saved in a store's directory, and whether that store's owner has ever answered.
+// lastSeenIn reads the tip that an older acop saved in a store's directory, and whether that store's owner has ever
+// answered.
 func lastSeenIn(dir string) (tip Hash, confirmed bool) {
 	var st struct {
 		Confirmed Hash

@@ -18,7 +18,11 @@ func (s *Store) sharedDir() string { return filepath.Join(s.dir, "shared") }
 func lockFailure(err error) error { return failure(Local, "cannot lock acop's local state: %v", err) }
 
 func (s *Store) lockTimedOut() error {
-	return failure(Busy, "another acop process of this repository kept the lock in %s until time ran out", s.sharedDir())
+	return failure(
+		Busy,
+		"another acop process of this repository kept the lock in %s until time ran out",
+		s.sharedDir(),
+	)
 }
 
 // withState runs change on the shared state under the lock, and saves the result.

@@ -55,7 +55,11 @@ func (o localOwner) push(ctx context.Context, expected, tip Hash, updates ...Ref
 	args, script := []string{"update-ref", o.options.Ref, string(tip), string(expected)}, ""
 	if len(updates) > 0 {
 		var refusal pushResult
-		if script, refusal = o.transaction(ctx, RefUpdate{Ref: o.options.Ref, Old: expected, New: tip}, updates); refusal.err != nil {
+		if script, refusal = o.transaction(
+			ctx,
+			RefUpdate{Ref: o.options.Ref, Old: expected, New: tip},
+			updates,
+		); refusal.err != nil {
 			return refusal
 		}
 		args = []string{"update-ref", "--stdin"}
@@ -84,7 +88,11 @@ func (o localOwner) push(ctx context.Context, expected, tip Hash, updates ...Ref
 }
 
 // transaction returns the input with which git update-ref makes all the updates or none.
-func (o localOwner) transaction(ctx context.Context, board RefUpdate, updates []RefUpdate) (script string, refusal pushResult) {
+func (o localOwner) transaction(
+	ctx context.Context,
+	board RefUpdate,
+	updates []RefUpdate,
+) (script string, refusal pushResult) {
 	listed, err := o.home.git.Run(context.WithoutCancel(ctx), "for-each-ref", "--format=%(objectname)%09%(refname)")
 	if err != nil {
 		return "", pushResult{err: failure(Local, "%v", err)}

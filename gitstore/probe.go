@@ -82,7 +82,8 @@ func (o remoteOwner) lists(ctx context.Context, pattern string) (bool, error) {
 	return strings.Contains(conn.stdout, "\t"+strings.TrimSuffix(pattern, "*")), nil
 }
 
-// probe pushes empty commits, one at a time, to a ref with a random name, looks for it at the reader's fetch URL, and deletes it.
+// probe pushes empty commits, one at a time, to a ref with a random name, looks for it at the reader's fetch URL, and
+// deletes it.
 func (o remoteOwner) probe(ctx context.Context, reader remoteOwner, pushes int) (arrived bool, err error) {
 	ref := o.options.Ref + "-probe-" + text.Digest(rand.Text(), 16)
 	empty, err := o.home.git.Run(ctx, "mktree")
@@ -111,7 +112,13 @@ func (o remoteOwner) probe(ctx context.Context, reader remoteOwner, pushes int) 
 			return false, err
 		}
 		if conn := push(strings.TrimSpace(string(id))); strings.Contains(conn.stdout, "rejected]") {
-			return false, failure(Refused, "%s refused a trial push to %s: %s", o.place(), ref, git.Complaint(conn.stderr))
+			return false, failure(
+				Refused,
+				"%s refused a trial push to %s: %s",
+				o.place(),
+				ref,
+				git.Complaint(conn.stderr),
+			)
 		} else if conn.err != nil {
 			return false, o.diagnose(conn)
 		}

@@ -47,7 +47,8 @@ func (s *Store) startMeter(activity string, alive func()) *meter {
 		reported = true
 	})
 	m.end = func() {
-		if stop(); reported {
+		stop()
+		if reported {
 			s.options.Progress("")
 		}
 		ours, _ := m.file.Stat()

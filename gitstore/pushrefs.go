@@ -86,7 +86,8 @@ func (o remoteOwner) explain(ctx context.Context, reply pushReply, board RefUpda
 		reason := reply.reasons[u.Ref]
 		return reason == "" || reason == boardReason || strings.Contains(reason, draggedDown)
 	})
-	exact := len(named) > 0 && (strings.Contains(boardReason, draggedDown) || len(named) < len(updates) || len(updates) == 1)
+	exact := len(named) > 0 &&
+		(strings.Contains(boardReason, draggedDown) || len(named) < len(updates) || len(updates) == 1)
 
 	tips, err := o.tips(ctx)
 	if err != nil {
@@ -135,7 +136,10 @@ const (
 
 // namedIn returns the updates whose ref git quotes as the one that it could not write.
 func namedIn(gitSaid string, updates []RefUpdate) []RefUpdate {
-	return slices.DeleteFunc(slices.Clone(updates), func(u RefUpdate) bool { return !strings.Contains(gitSaid, "ref '"+u.Ref+"'") })
+	return slices.DeleteFunc(
+		slices.Clone(updates),
+		func(u RefUpdate) bool { return !strings.Contains(gitSaid, "ref '"+u.Ref+"'") },
+	)
 }
 
 func (o remoteOwner) refRejection(ref string, exact bool, reply pushReply) *Error {
@@ -156,7 +160,14 @@ func (s *Store) staleAmong(updates []RefUpdate, tips map[string]Hash) (result pu
 	}
 	for _, u := range updates {
 		if u.staleAt(tips[u.Ref]) {
-			refusal := failure(RefRefused, "%s at %s is %s, but was expected to be %s", u.Ref, s.place(), describe(tips[u.Ref]), describe(u.Old))
+			refusal := failure(
+				RefRefused,
+				"%s at %s is %s, but was expected to be %s",
+				u.Ref,
+				s.place(),
+				describe(tips[u.Ref]),
+				describe(u.Old),
+			)
 			refusal.Ref, refusal.Stale = u.Ref, true
 			result.refuse(refusal)
 		}

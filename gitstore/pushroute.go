@@ -65,8 +65,13 @@ func (o splitOwner) prove(ctx context.Context) (remoteOwner, error) {
 
 func (o splitOwner) misrouted(route gitconfig.PushRoute, cause error) *Error {
 	setting, from := secret.Redact(route.Setting), o.repo.Configuration().Address(o.options.Remote)
-	refusal := failure(Refused, "git config %s sends pushes to %s, which is not the repository that the board is fetched from, %s",
-		setting, secret.Redact(route.URL), from)
+	refusal := failure(
+		Refused,
+		"git config %s sends pushes to %s, which is not the repository that the board is fetched from, %s",
+		setting,
+		secret.Redact(route.URL),
+		from,
+	)
 	if cause != nil {
 		refusal = asFailure(cause)
 		refusal.Message = "cannot establish that git config " + setting + " sends pushes to " + from + ": " + refusal.Message
@@ -75,6 +80,10 @@ func (o splitOwner) misrouted(route gitconfig.PushRoute, cause error) *Error {
 		}
 	}
 	refusal.Fix = "remove " + setting + ", or give the board a remote that pushes where it fetches: git remote add board " +
-		text.ShellWord(from) + " && git config remote.board.pushurl " + text.ShellWord(from) + " && git config acop.remote board"
+		text.ShellWord(
+			from,
+		) + " && git config remote.board.pushurl " + text.ShellWord(
+		from,
+	) + " && git config acop.remote board"
 	return refusal
 }

@@ -9,7 +9,12 @@ import (
 // Reader returns a store that reads the same commits through a git process and caches of its own,
 // so that it waits for no other. It is for one goroutine, writes nothing, and must be closed.
 func (s *Store) Reader() *Store {
-	reader := &Store{repo: s.repo, home: s.home, objects: newObjects(s.repo, s.home, false), options: Options{TipOnly: s.InTipHome()}}
+	reader := &Store{
+		repo:    s.repo,
+		home:    s.home,
+		objects: newObjects(s.repo, s.home, false),
+		options: Options{TipOnly: s.InTipHome()},
+	}
 	s.objects.mu.Lock()
 	defer s.objects.mu.Unlock()
 	maps.Copy(reader.objects.unflushed, s.objects.unflushed)

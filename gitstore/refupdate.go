@@ -71,7 +71,11 @@ func (s *Store) checkUpdates(ctx context.Context, updates []RefUpdate) error {
 }
 
 func wouldForce(u RefUpdate) *Error {
-	return &Error{Kind: RefRefused, Ref: u.Ref, Message: fmt.Sprintf("moving %s to %.12s is not a fast-forward", u.Ref, u.New)}
+	return &Error{
+		Kind:    RefRefused,
+		Ref:     u.Ref,
+		Message: fmt.Sprintf("moving %s to %.12s is not a fast-forward", u.Ref, u.New),
+	}
 }
 
 func (s *Store) isID(id Hash) bool {
@@ -139,7 +143,12 @@ func (k *keptCode) release() {
 	}
 	for ref, id := range kept {
 		seconds, _, _ := strings.Cut(strings.TrimPrefix(ref, keptPrefix), "-")
-		if made, _ := strconv.ParseInt(seconds, 10, 64); k.refs[Hash(id)] == ref || time.Since(time.Unix(made, 0)) > keptLifetime {
+		if made, _ := strconv.ParseInt(
+			seconds,
+			10,
+			64,
+		); k.refs[Hash(id)] == ref ||
+			time.Since(time.Unix(made, 0)) > keptLifetime {
 			script.WriteString("delete " + ref + "\n")
 		}
 	}
@@ -150,6 +159,8 @@ func (k *keptCode) updateRefs(ctx context.Context, script string) error {
 	if script == "" {
 		return nil
 	}
-	_, err := k.repo.Runner().WithConfig(k.repo.NoHooks()...).Pipe(ctx, strings.NewReader(script), "update-ref", "--stdin")
+	_, err := k.repo.Runner().
+		WithConfig(k.repo.NoHooks()...).
+		Pipe(ctx, strings.NewReader(script), "update-ref", "--stdin")
 	return err
 }

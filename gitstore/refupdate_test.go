@@ -60,7 +60,10 @@ func succeed(t *testing.T, writes ...<-chan error) {
 func wantRefusal(t *testing.T, done <-chan error, ref string, stale bool, words string) {
 	t.Helper()
 	err := <-done
-	if got := asFailure(err); got.Kind != RefRefused || got.Ref != ref || got.Stale != stale || !strings.Contains(got.Message, words) {
+	if got := asFailure(
+		err,
+	); got.Kind != RefRefused || got.Ref != ref || got.Stale != stale ||
+		!strings.Contains(got.Message, words) {
 		t.Fatalf("got %#v, want a refusal of %q (stale: %v) that says %q", got, ref, stale, words)
 	}
 }
@@ -77,7 +80,12 @@ func wantRefs(t *testing.T, owner string, want map[string]Hash) {
 
 func wantWrites(t *testing.T, owner string, want ...string) {
 	t.Helper()
-	if got := strings.Fields(fixtures.Git(t, owner, "ls-tree", "--name-only", testRef+":queued")); !slices.Equal(got, want) {
+	if got := strings.Fields(
+		fixtures.Git(t, owner, "ls-tree", "--name-only", testRef+":queued"),
+	); !slices.Equal(
+		got,
+		want,
+	) {
 		t.Fatalf("the owner has the writes %v, want %v", got, want)
 	}
 }
@@ -85,7 +93,11 @@ func wantWrites(t *testing.T, owner string, want ...string) {
 func installHook(t *testing.T, remote, name, script string) {
 	t.Helper()
 	fixtures.Need(t, "sh")
-	if err := os.WriteFile(filepath.Join(remote, "hooks", name), []byte("#!/bin/sh\n"+script+"\nexit 0\n"), 0o700); err != nil {
+	if err := os.WriteFile(
+		filepath.Join(remote, "hooks", name),
+		[]byte("#!/bin/sh\n"+script+"\nexit 0\n"),
+		0o700,
+	); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -114,20 +126,51 @@ func TestRefsMoveWithTheCommit(t *testing.T) {
 			s, ctx := openIn(t, dir), t.Context()
 			one := code(t, dir, "")
 			two, aside := code(t, dir, one), code(t, dir, one)
-			succeed(t, carry(ctx, s, "1", RefUpdate{Ref: mainRef, New: one}, RefUpdate{Ref: workRef, New: two}, RefUpdate{Ref: otherRef, New: two}))
+			succeed(
+				t,
+				carry(
+					ctx,
+					s,
+					"1",
+					RefUpdate{Ref: mainRef, New: one},
+					RefUpdate{Ref: workRef, New: two},
+					RefUpdate{Ref: otherRef, New: two},
+				),
+			)
 			succeed(t, carry(ctx, s, "2", RefUpdate{Ref: workRef, New: aside, AnyOld: true}))
 			wantRefs(t, owner, map[string]Hash{mainRef: one, workRef: aside, otherRef: two})
 
 			wantRefusal(t, carry(ctx, s, "stale", RefUpdate{Ref: mainRef, Old: one, New: two},
 				RefUpdate{Ref: workRef, Old: two}), workRef, true, "expected")
 			wantRefusal(t, carry(ctx, s, "exists", RefUpdate{Ref: workRef, New: one}), workRef, true, "absent")
-			wantRefusal(t, carry(ctx, s, "clash", RefUpdate{Ref: workRef + "/below", New: one}), workRef+"/below", false, "exists")
+			wantRefusal(
+				t,
+				carry(ctx, s, "clash", RefUpdate{Ref: workRef + "/below", New: one}),
+				workRef+"/below",
+				false,
+				"exists",
+			)
 			wantRefs(t, owner, map[string]Hash{mainRef: one, workRef: aside})
 
-			succeed(t, carry(ctx, s, "3", RefUpdate{Ref: mainRef, Old: one, New: two}, RefUpdate{Ref: workRef, Old: aside},
-				RefUpdate{Ref: otherRef, AnyOld: true}, RefUpdate{Ref: "refs/acop/work/gone", Old: one}))
-			wantRefusal(t, carry(ctx, s, "forced", RefUpdate{Ref: mainRef, Old: two, New: aside}), mainRef, false, "fast-forward")
-			wantRefusal(t, carry(ctx, s, "blind", RefUpdate{Ref: mainRef, New: aside, AnyOld: true}), mainRef, false, "fast-forward")
+			succeed(
+				t,
+				carry(ctx, s, "3", RefUpdate{Ref: mainRef, Old: one, New: two}, RefUpdate{Ref: workRef, Old: aside},
+					RefUpdate{Ref: otherRef, AnyOld: true}, RefUpdate{Ref: "refs/acop/work/gone", Old: one}),
+			)
+			wantRefusal(
+				t,
+				carry(ctx, s, "forced", RefUpdate{Ref: mainRef, Old: two, New: aside}),
+				mainRef,
+				false,
+				"fast-forward",
+			)
+			wantRefusal(
+				t,
+				carry(ctx, s, "blind", RefUpdate{Ref: mainRef, New: aside, AnyOld: true}),
+				mainRef,
+				false,
+				"fast-forward",
+			)
 			wantRefs(t, owner, map[string]Hash{mainRef: two, workRef: "", otherRef: ""})
 			wantWrites(t, owner, "1", "2", "3")
 			if left := fixtures.Git(t, dir, "for-each-ref", keptPrefix); left != "" {
@@ -148,7 +191,12 @@ func TestRefUpdatesThatMakeNoSense(t *testing.T) {
 		"expected tip": {{Ref: mainRef, AnyOld: true}},
 		"not a commit": {{Ref: workRef, New: Hash(strings.Repeat("1", len(one)))}},
 	} {
-		if err := <-carry(t.Context(), s, "x", updates...); !isKind(err, Local) || !strings.Contains(err.Error(), words) {
+		if err := <-carry(
+			t.Context(),
+			s,
+			"x",
+			updates...); !isKind(err, Local) ||
+			!strings.Contains(err.Error(), words) {
 			t.Errorf("%v: got %v, want an error that says %q", updates, err, words)
 		}
 	}
@@ -199,7 +247,12 @@ func TestRefusedRefFailsOnlyItsWrite(t *testing.T) {
 				guilty := carry(ctx, openIn(t, clone), "guilty", RefUpdate{Ref: otherRef, New: one})
 				plain := queued(ctx, openIn(t, clone), "plain")
 				after := carry(ctx, openIn(t, clone), "after", RefUpdate{Ref: mainRef, New: two})
-				stale := carry(ctx, openIn(t, clone), "stale", RefUpdate{Ref: workRef, Old: code(t, clone, ""), New: two})
+				stale := carry(
+					ctx,
+					openIn(t, clone),
+					"stale",
+					RefUpdate{Ref: workRef, Old: code(t, clone, ""), New: two},
+				)
 				open()
 				succeed(t, before, plain, after)
 				named := otherRef
@@ -269,7 +322,10 @@ func TestWithoutAtomicPushesTheBoardFollowsItsRefs(t *testing.T) {
 	succeed(t, carry(t.Context(), openIn(t, clone), "1", RefUpdate{Ref: workRef, New: one}))
 	connections := watch(t, clone, "")
 	installHook(t, remote, "update", `echo "$1" >>order`)
-	succeed(t, carry(t.Context(), openIn(t, clone), "2", RefUpdate{Ref: workRef, Old: one}, RefUpdate{Ref: mainRef, New: one}))
+	succeed(
+		t,
+		carry(t.Context(), openIn(t, clone), "2", RefUpdate{Ref: workRef, Old: one}, RefUpdate{Ref: mainRef, New: one}),
+	)
 	order, _ := os.ReadFile(filepath.Join(remote, "order"))
 	if !slices.Equal(strings.Fields(string(order)), []string{mainRef, testRef, workRef}) {
 		t.Errorf("the refs changed in this order:\n%s", order)

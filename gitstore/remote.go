@@ -27,8 +27,18 @@ type remoteOwner struct {
 func newRemoteOwner(s *Store) (owner, error) {
 	o := remoteOwner{Store: s, url: s.repo.CommonDir}
 	settings := []git.Setting{
-		{Key: "push.negotiate", Value: "false"}, {Key: "push.pushOption", Value: ""}, {Key: "pack.useBitmaps", Value: "false"},
-		{Key: "fetch.writeCommitGraph", Value: "false"}, {Key: "fetch.pruneTags", Value: "false"}, {Key: "color.ui", Value: "never"},
+		{
+			Key:   "push.negotiate",
+			Value: "false",
+		},
+		{Key: "push.pushOption", Value: ""},
+		{Key: "pack.useBitmaps", Value: "false"},
+		{
+			Key:   "fetch.writeCommitGraph",
+			Value: "false",
+		},
+		{Key: "fetch.pruneTags", Value: "false"},
+		{Key: "color.ui", Value: "never"},
 	}
 	theirs, ours := "remote."+s.options.Remote+".", "remote."+boardRemote+"."
 	if s.options.Remote != "" {
@@ -65,7 +75,15 @@ func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int, also ...s
 	o.clearOwnLock(incoming)
 	o.clearSharedLocks(ctx, "shallow")
 	o.objects.packed.warm()
-	args := []string{"fetch", "--progress", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"}
+	args := []string{
+		"fetch",
+		"--progress",
+		"--no-tags",
+		"--no-prune",
+		"--no-write-fetch-head",
+		"--no-recurse-submodules",
+		"--no-auto-gc",
+	}
 	runner := o.git
 	if known == "" {
 		// None of the user's branches has anything in common with the board.
@@ -83,7 +101,11 @@ func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int, also ...s
 	if len(also) > 0 {
 		args = append(args, "--prune")
 	}
-	conn := o.connect(ctx, runner, "fetching the board", slices.Concat(args, []string{boardRemote, "+" + o.options.Ref + ":" + incoming}, also)...)
+	conn := o.connect(
+		ctx,
+		runner,
+		"fetching the board",
+		slices.Concat(args, []string{boardRemote, "+" + o.options.Ref + ":" + incoming}, also)...)
 	switch {
 	case conn.err == nil:
 		tip, err := o.objects.resolve(incoming)
@@ -100,7 +122,11 @@ func (o remoteOwner) fetch(ctx context.Context, known Hash, depth int, also ...s
 		return "", failure(Busy, "another acop process took over during the fetch: %s", git.Complaint(conn.stderr))
 	case mentions(conn.stderr, "but expected", "reference already exists", "incorrect old value", ".lock': file exists"):
 		// The fetch of a killed process outlives it for a moment.
-		return "", failure(Busy, "another git process is writing here; if none is running, remove its .lock file: %s", git.Complaint(conn.stderr))
+		return "", failure(
+			Busy,
+			"another git process is writing here; if none is running, remove its .lock file: %s",
+			git.Complaint(conn.stderr),
+		)
 	}
 	if pruned := prunedFailure(conn.stderr); pruned != nil && !conn.stopped {
 		o.dropBroken(ctx, conn.stderr, incoming, o.localRef)
@@ -119,7 +145,8 @@ type pushReply struct {
 // send makes one git push.
 func (o remoteOwner) send(ctx context.Context, runner git.Runner, updates []RefUpdate, flags ...string) pushReply {
 	// With this refspec git moves the local ref too, which saves a process.
-	runner = runner.WithConfig(git.Setting{Key: "remote." + boardRemote + ".fetch", Value: "+" + o.options.Ref + ":" + o.localRef}).WithEnv("GIT_TRACE=1")
+	runner = runner.WithConfig(git.Setting{Key: "remote." + boardRemote + ".fetch", Value: "+" + o.options.Ref + ":" + o.localRef}).
+		WithEnv("GIT_TRACE=1")
 	flags = append([]string{"--porcelain", "--progress"}, flags...)
 	var refspecs []string
 	for _, u := range updates {

@@ -45,33 +45,77 @@ var replies = []reply{
 		fix: "give acop an address that the host takes: git config acop.email ADDRESS, or ACOP_EMAIL",
 	},
 	{
-		phrases: []string{"gh006", "gh013", "repository rule", "protected branch", "push rule", "tf402455", "prohibited by gerrit"},
-		kind:    Refused, summary: "a rule at {remote} forbids the push to {ref}",
-		fix: "ask an administrator of the repository to exempt the board's ref from the rule, or to let you bypass it",
-	},
-	{
 		phrases: []string{
-			"error: 429", "http 429", "too many requests", "rate limit", "rate-limit", "ratelimit", "requested too many times",
-			"throttled", "exceeding usage of resource",
+			"gh006",
+			"gh013",
+			"repository rule",
+			"protected branch",
+			"push rule",
+			"tf402455",
+			"prohibited by gerrit",
 		},
-		kind: RateLimited, passing: true, summary: "{remote} is limiting requests",
-		fix: "try again later, or allow a longer --timeout; agents that share a clone or an acop serve need fewer requests",
+		kind:    Refused,
+		summary: "a rule at {remote} forbids the push to {ref}",
+		fix:     "ask an administrator of the repository to exempt the board's ref from the rule, or to let you bypass it",
 	},
 	{
 		phrases: []string{
-			"error: 5##", "http 5##", "error: 408", "http 408", "internal server error", "bad gateway", "service unavailable",
-			"gateway timeout", "gateway time-out", "fatal error in commit_refs", "internal api unreachable", "internal api error",
-			"internal api is not", "unable to handle this request", "is not available at this time", "push operation timed out",
-			"temporarily read-only", "is temporarily unavailable", "service temporarily unavailable", "server temporarily unavailable",
-			"try again later", "try again shortly", "try again in ", "retry later",
+			"error: 429",
+			"http 429",
+			"too many requests",
+			"rate limit",
+			"rate-limit",
+			"ratelimit",
+			"requested too many times",
+			"throttled",
+			"exceeding usage of resource",
+		},
+		kind:    RateLimited,
+		passing: true,
+		summary: "{remote} is limiting requests",
+		fix:     "try again later, or allow a longer --timeout; agents that share a clone or an acop serve need fewer requests",
+	},
+	{
+		phrases: []string{
+			"error: 5##",
+			"http 5##",
+			"error: 408",
+			"http 408",
+			"internal server error",
+			"bad gateway",
+			"service unavailable",
+			"gateway timeout",
+			"gateway time-out",
+			"fatal error in commit_refs",
+			"internal api unreachable",
+			"internal api error",
+			"internal api is not",
+			"unable to handle this request",
+			"is not available at this time",
+			"push operation timed out",
+			"temporarily read-only",
+			"is temporarily unavailable",
+			"service temporarily unavailable",
+			"server temporarily unavailable",
+			"try again later",
+			"try again shortly",
+			"try again in ",
+			"retry later",
 		},
 		kind: Unreachable, passing: true, summary: "{remote} is having trouble",
 		fix: "look at the host's status page; try again later, or allow a longer --timeout",
 	},
 	{
 		phrases: []string{
-			"authentication failed", "could not read username", "could not read password", "permission denied (",
-			"permission denied, please", "host key verification failed", "error: 401", "http 401", "invalid credentials",
+			"authentication failed",
+			"could not read username",
+			"could not read password",
+			"permission denied (",
+			"permission denied, please",
+			"host key verification failed",
+			"error: 401",
+			"http 401",
+			"invalid credentials",
 			"too many authentication failures",
 		},
 		kind: BadCredentials, summary: "{remote} did not accept git's credentials",
@@ -107,12 +151,17 @@ var replies = []reply{
 	},
 	{
 		phrases: []string{clashPhrase, "refname conflict"},
-		kind:    Refused, only: rejectedPush, summary: "{ref} clashes with the name of another ref at {remote}", fix: clashFix,
+		kind:    Refused,
+		only:    rejectedPush,
+		summary: "{ref} clashes with the name of another ref at {remote}",
+		fix:     clashFix,
 	},
 	{
 		phrases: []string{"stale info", "cannot lock", "failed to lock", "failed to update ref", "incorrect old value"},
-		kind:    Busy, only: rejectedPush, summary: "{remote} cannot move {ref}; if this lasts, remove the ref's stale .lock file there",
-		fix: "try again; if no git process is running there, have an administrator remove that file",
+		kind:    Busy,
+		only:    rejectedPush,
+		summary: "{remote} cannot move {ref}; if this lasts, remove the ref's stale .lock file there",
+		fix:     "try again; if no git process is running there, have an administrator remove that file",
 	},
 	{
 		phrases: []string{"unpacker error", "no space left", "missing necessary objects", "unable to migrate"},
@@ -120,9 +169,22 @@ var replies = []reply{
 	},
 	{
 		phrases: []string{
-			"error: 403", "http 403", "permission to ", "not allowed to push", "not allowed to upload", "not allowed to download",
-			"access denied", "access to repository not granted", "not permitted to access", "permission denied for writing",
-			"read-only", "read only", "account has been blocked", "account is suspended", "ip allow list", "tf401027",
+			"error: 403",
+			"http 403",
+			"permission to ",
+			"not allowed to push",
+			"not allowed to upload",
+			"not allowed to download",
+			"access denied",
+			"access to repository not granted",
+			"not permitted to access",
+			"permission denied for writing",
+			"read-only",
+			"read only",
+			"account has been blocked",
+			"account is suspended",
+			"ip allow list",
+			"tf401027",
 		},
 		kind: Refused, summary: "{remote} refused access",
 		fix: "get read and write access to the repository for git's key or token, then check it: acop doctor",
@@ -145,7 +207,10 @@ func ownWords(line string) string {
 	if strings.Contains(line, "trace: ") || strings.HasPrefix(line, "To ") || strings.HasPrefix(line, "hint:") {
 		return ""
 	}
-	words := slices.DeleteFunc(strings.Fields(strings.ToLower(line)), func(word string) bool { return strings.ContainsAny(word, `/\`) })
+	words := slices.DeleteFunc(
+		strings.Fields(strings.ToLower(line)),
+		func(word string) bool { return strings.ContainsAny(word, `/\`) },
+	)
 	return strings.Join(words, " ")
 }
 
@@ -180,7 +245,8 @@ func (s *Store) interpret(at stage, conn connection) *Error {
 	if i := slices.IndexFunc(words, r.matches); i >= 0 && !strings.Contains(said, git.Complaint(lines[i])) {
 		said += "; " + git.Complaint(lines[i])
 	}
-	summary := strings.NewReplacer("{remote}", s.place(), "{ref}", s.options.Ref, "{dir}", s.home.gitDir).Replace(r.summary)
+	summary := strings.NewReplacer("{remote}", s.place(), "{ref}", s.options.Ref, "{dir}", s.home.gitDir).
+		Replace(r.summary)
 	err := &Error{Kind: r.kind, Message: summary + ": " + said, Fix: r.fix}
 	if r.passing {
 		err.trouble = &trouble{Pushing: conn.pushing, Took: conn.took}
@@ -190,7 +256,10 @@ func (s *Store) interpret(at stage, conn connection) *Error {
 
 // hostLines leaves out the rules of = or - with which hosts frame their messages.
 func hostLines(output string) []string {
-	return slices.DeleteFunc(git.OutputLines(output), func(line string) bool { return strings.Trim(line, "=-* ") == "" })
+	return slices.DeleteFunc(
+		git.OutputLines(output),
+		func(line string) bool { return strings.Trim(line, "=-* ") == "" },
+	)
 }
 
 // outputLines splits what git and the remote have written, progress included.

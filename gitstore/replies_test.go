@@ -10,7 +10,10 @@ import (
 )
 
 func offlineStore() *Store {
-	return &Store{options: Options{Remote: "origin", Ref: testRef, Progress: func(string) {}}, home: &home{gitDir: ".git"}}
+	return &Store{
+		options: Options{Remote: "origin", Ref: testRef, Progress: func(string) {}},
+		home:    &home{gitDir: ".git"},
+	}
 }
 
 func TestHostsReplies(t *testing.T) {

@@ -32,7 +32,8 @@ type request struct {
 	// failed is the reason to give up, once there is one.
 	failed error
 
-	// waiting is the request that it has left for another clone, and leaves counts those. races is set if it can leave none.
+	// waiting is the request that it has left for another clone, and leaves counts those. races is set if it can leave
+	// none.
 	waiting *waiting
 	leaves  int
 	races   bool
@@ -55,7 +56,8 @@ func (r *request) isFresh(st *state) bool { return st.Fresh > r.round }
 
 func (r *request) inDoubt(st *state) bool {
 	tried := func(id Hash) bool { return r.tries[id] != nil }
-	return r.untracked || r.outstanding(st) || slices.ContainsFunc(st.Doubt, tried) || slices.ContainsFunc(st.Sending, tried)
+	return r.untracked || r.outstanding(st) || slices.ContainsFunc(st.Doubt, tried) ||
+		slices.ContainsFunc(st.Sending, tried)
 }
 
 // giveUp finishes the request with a failure. A commit that has not been sent is
@@ -138,6 +140,10 @@ func (s *Store) enqueue(requests ...*request) {
 func (s *Store) timedOut() error { return failure(TimedOut, "%s did not answer in time", s.place()) }
 
 func (s *Store) waitTimedOut() error {
-	return failure(TimedOut, "time ran out while waiting for another acop process of this repository, which is talking to %s", s.place()).
+	return failure(
+		TimedOut,
+		"time ran out while waiting for another acop process of this repository, which is talking to %s",
+		s.place(),
+	).
 		withFix("resume or end that process if it or its git is stopped; otherwise check the host (acop doctor), or allow a longer --timeout")
 }

@@ -88,7 +88,10 @@ func (s *Store) encodeRequest(q *storedRequest) (Hash, error) {
 	if err != nil {
 		return "", err
 	}
-	return s.commitTree(empty, &Commit{Author: "request", Time: q.Made, Message: string(header) + "\n\n" + q.Body + "\n"})
+	return s.commitTree(
+		empty,
+		&Commit{Author: "request", Time: q.Made, Message: string(header) + "\n\n" + q.Body + "\n"},
+	)
 }
 
 // decodeRequest returns a request that is never live if the ref holds anything else.
@@ -159,14 +162,19 @@ func (s *Store) pushRequests(ctx context.Context, updates []RefUpdate, flags ...
 	return remote.send(ctx, remote.git, updates, flags...)
 }
 
-// pushAndLook pushes the board, and reports whether the owner has requests. It lists its refs at the start of every push.
+// pushAndLook pushes the board, and reports whether the owner has requests. It lists its refs at the start of every
+// push.
 func (s *Store) pushAndLook(ctx context.Context, expected, tip Hash) (_ pushResult, hasRequests bool) {
 	remote, err := s.pushRoute(ctx)
 	if err != nil {
 		return pushResult{err: err}, false
 	}
 	trace := filepath.Join(s.dir, "packets")
-	reply := remote.send(ctx, remote.git.WithEnv("GIT_TRACE_PACKET="+trace), []RefUpdate{{Ref: s.options.Ref, Old: expected, New: tip}})
+	reply := remote.send(
+		ctx,
+		remote.git.WithEnv("GIT_TRACE_PACKET="+trace),
+		[]RefUpdate{{Ref: s.options.Ref, Old: expected, New: tip}},
+	)
 	packets, _ := os.ReadFile(trace) // Without it, the requests wait for this clone's next pause.
 	_ = os.Remove(trace)
 	return reply.pushResult, bytes.Contains(packets, []byte(s.requestDir()))
@@ -181,7 +189,8 @@ func (s *Store) pushRoute(ctx context.Context) (remoteOwner, error) {
 
 // removed reports whether the owner has said that a ref is not, or no longer, as a removal expected it.
 func (r pushReply) removed(ref string) bool {
-	return r.err == nil || strings.Contains(r.reasons[ref], staleInfo) || strings.Contains(r.conn.stdout, ":"+ref+"\t[deleted]")
+	return r.err == nil || strings.Contains(r.reasons[ref], staleInfo) ||
+		strings.Contains(r.conn.stdout, ":"+ref+"\t[deleted]")
 }
 
 // Withdraw removes a request that an earlier call has left with the owner, if it is still there.

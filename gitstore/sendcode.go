@@ -41,7 +41,11 @@ func (o remoteOwner) sendCode(ctx context.Context, board Hash, updates []RefUpda
 	try := func(parents []string) pushReply {
 		var err error
 		if board != "" {
-			err = os.WriteFile(grafts, []byte(strings.Join(append([]string{string(board)}, parents...), " ")+"\n"), 0o666)
+			err = os.WriteFile(
+				grafts,
+				[]byte(strings.Join(append([]string{string(board)}, parents...), " ")+"\n"),
+				0o666,
+			)
 		}
 		if len(shallow) > 0 {
 			err = errors.Join(err, os.WriteFile(boundary, []byte(strings.Join(shallow, "\n")+"\n"), 0o666))

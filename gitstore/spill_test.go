@@ -40,7 +40,10 @@ func TestWriteLargerThanMemoryHolds(t *testing.T) {
 		if got := fixtures.Git(t, dir, "show", fmt.Sprint(testRef, ":a/", files-1)); got != string(content(files-1)) {
 			t.Errorf("git has another last file of %d", files)
 		}
-		if left, _ := filepath.Glob(filepath.Join(dir, ".git/objects/tmp_*")); len(left) > 0 && runtime.GOOS != "windows" {
+		if left, _ := filepath.Glob(
+			filepath.Join(dir, ".git/objects/tmp_*"),
+		); len(left) > 0 &&
+			runtime.GOOS != "windows" {
 			t.Errorf("left behind: %v", left)
 		}
 	}

@@ -28,7 +28,8 @@ type Options struct {
 	Delegate Delegate
 	// Progress, if set, is told about long transfers. An empty line means that one is over.
 	Progress func(line string)
-	// TipOnly leaves the history at the remote until it is needed, and keeps the ref in a repository apart from the user's.
+	// TipOnly leaves the history at the remote until it is needed, and keeps the ref in a repository apart from the
+	// user's.
 	TipOnly bool
 }
 
@@ -59,7 +60,10 @@ type Store struct {
 // CheckRef refuses a name that a remote would not take as a store's ref.
 func CheckRef(ref string) error {
 	if !strings.HasPrefix(ref, "refs/") || strings.Count(ref, "/") < 2 || strings.HasPrefix(ref, incomingPrefix) ||
-		strings.HasPrefix(ref, ownRefPrefix) || strings.HasPrefix(ref, RequestPrefix) || plumbing.ReferenceName(ref).Validate() != nil {
+		strings.HasPrefix(
+			ref,
+			ownRefPrefix,
+		) || strings.HasPrefix(ref, RequestPrefix) || plumbing.ReferenceName(ref).Validate() != nil {
 		return failure(Local, "%q is not a full ref name such as refs/acop/state or refs/heads/acop-state", ref)
 	}
 	return nil
@@ -126,7 +130,8 @@ func (s *Store) Close() error {
 	return nil
 }
 
-// Warm starts the reader of packed objects, so that a decision need not wait for that while it holds up the other processes.
+// Warm starts the reader of packed objects, so that a decision need not wait for that while it holds up the other
+// processes.
 func (s *Store) Warm() { s.objects.packed.warm() }
 
 // Dir is a directory for this store's caches, shared by the repository's worktrees.

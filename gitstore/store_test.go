@@ -138,7 +138,17 @@ func TestConnections(t *testing.T) {
 	if got := connections(); got != "pfp" {
 		t.Errorf("a write from an old tip made connections %q, want push, fetch, push", got)
 	}
-	if got, want := fixtures.Git(t, clone, "rev-parse", "acop/state"), fixtures.Git(t, remote, "rev-parse", testRef); got != want {
+	if got, want := fixtures.Git(
+		t,
+		clone,
+		"rev-parse",
+		"acop/state",
+	), fixtures.Git(
+		t,
+		remote,
+		"rev-parse",
+		testRef,
+	); got != want {
 		t.Errorf("the local ref is %s, want %s", got, want)
 	}
 }

@@ -68,7 +68,11 @@ func TestShallowCloneFetchesOneCommitUntilItNeedsMore(t *testing.T) {
 	wantWhole := func(when string, want bool) {
 		t.Helper()
 		tip := Hash(fixtures.Git(t, shallow, "rev-parse", testRef))
-		if whole, err := s.HasHistory(t.Context(), tip); whole != want || s.knownWhole(t.Context(), tip) != want || err != nil {
+		if whole, err := s.HasHistory(
+			t.Context(),
+			tip,
+		); whole != want || s.knownWhole(t.Context(), tip) != want ||
+			err != nil {
 			t.Errorf("%s, the history counts as whole: %t, %v", when, whole, err)
 		}
 	}

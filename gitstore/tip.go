@@ -17,7 +17,8 @@ import (
 
 const (
 	tipHomeName = "acop-tip.git"
-	// inUseName marks a store's directory in the tip home while it has the newer copy. It holds the name of the usual home's ref.
+	// inUseName marks a store's directory in the tip home while it has the newer copy. It holds the name of the usual
+	// home's ref.
 	inUseName = "in-use"
 	// wholeDepth is a depth that no history reaches.
 	wholeDepth = 1 << 30
@@ -148,7 +149,8 @@ func (s *Store) adopt(ctx context.Context, from *Store, flags ...string) error {
 		}
 	}
 	takenOver, err := s.withState(ctx, func(st *state) error {
-		if st.forgetDead(); st.Confirmed == theirs.Confirmed {
+		st.forgetDead()
+		if st.Confirmed == theirs.Confirmed {
 			return nil
 		}
 		if st.Transferring || len(st.Pending) > 0 || st.Confirmed != ours.Confirmed {
@@ -170,9 +172,19 @@ func (s *Store) copyFrom(ctx context.Context, from *home, source string, flags .
 	ref := incomingPrefix + "copy-" + strconv.Itoa(os.Getpid())
 	defer func() { _, _ = s.home.git.Run(context.WithoutCancel(ctx), "update-ref", "-d", ref) }()
 	args := append([]string{
-		"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", onlyBoardRefs,
+		"fetch",
+		"--quiet",
+		"--no-tags",
+		"--no-prune",
+		"--no-write-fetch-head",
+		"--no-recurse-submodules",
+		"--no-auto-gc",
+		onlyBoardRefs,
 	}, flags...)
-	runner := s.home.git.WithConfig(git.Setting{Key: "protocol.version", Value: "2"}, git.Setting{Key: "protocol.file.allow", Value: "always"})
+	runner := s.home.git.WithConfig(
+		git.Setting{Key: "protocol.version", Value: "2"},
+		git.Setting{Key: "protocol.file.allow", Value: "always"},
+	)
 	if _, err := runner.Run(ctx, append(args, "--", from.gitDir, "+"+source+":"+ref)...); err != nil {
 		return err
 	}
@@ -184,7 +196,12 @@ func (s *Store) copyFrom(ctx context.Context, from *home, source string, flags .
 // fillFromClone adds the history that the clone had before it kept only the tip, which a rewound owner has lost.
 func (s *Store) fillFromClone(ctx context.Context) {
 	if s.InTipHome() {
-		_ = s.copyFrom(ctx, s.home.usual, s.usualHomeRef(), "--depth="+strconv.Itoa(wholeDepth)) // It may have had none.
+		_ = s.copyFrom(
+			ctx,
+			s.home.usual,
+			s.usualHomeRef(),
+			"--depth="+strconv.Itoa(wholeDepth),
+		) // It may have had none.
 	}
 }
 
@@ -214,10 +231,18 @@ func (s *Store) noteFirstFetch(ctx context.Context, tip Hash, took time.Duration
 	if tip == "" || took < longFetch || s.options.Remote == "" || s.startsShallow() {
 		return
 	}
-	if old, _ := s.home.git.Run(ctx, "rev-list", "--max-count=1", "--skip="+strconv.Itoa(manyCommits), string(tip), "--"); old != "" {
+	if old, _ := s.home.git.Run(
+		ctx,
+		"rev-list",
+		"--max-count=1",
+		"--skip="+strconv.Itoa(manyCommits),
+		string(tip),
+		"--",
+	); old != "" {
 		s.longFirstFetch.Store(int64(took))
 	}
 }
 
-// LongFirstFetch returns, once, the time of a first fetch that [Options.TipOnly] would have cut short. Otherwise it is zero.
+// LongFirstFetch returns, once, the time of a first fetch that [Options.TipOnly] would have cut short. Otherwise it is
+// zero.
 func (s *Store) LongFirstFetch() time.Duration { return time.Duration(s.longFirstFetch.Swap(0)) }

@@ -12,7 +12,9 @@ import (
 func TestOnlyALongFirstFetchOfManyCommitsIsReported(t *testing.T) {
 	clone := fixtures.Clone(t, fixtures.Remote(t))
 	load := exec.CommandContext(t.Context(), "git", "-C", clone, "fast-import", "--quiet")
-	load.Stdin = strings.NewReader(strings.Repeat("commit refs/heads/old\ncommitter a <a@acop.invalid> 1 +0000\ndata 0\n", manyCommits+1))
+	load.Stdin = strings.NewReader(
+		strings.Repeat("commit refs/heads/old\ncommitter a <a@acop.invalid> 1 +0000\ndata 0\n", manyCommits+1),
+	)
 	if out, err := load.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

@@ -121,14 +121,18 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 	var proof string
 	fetched := err == nil
 	if fetched {
-		proof, err = d.inspect(ctx, Arrival{Known: t.from, Tip: tip, Seal: t.proof, Deepen: func() error { return d.fill(ctx, tip) }})
+		proof, err = d.inspect(
+			ctx,
+			Arrival{Known: t.from, Tip: tip, Seal: t.proof, Deepen: func() error { return d.fill(ctx, tip) }},
+		)
 	}
 	if err != nil {
 		tip = ""
 	}
 	tidy := false
 	d.endTransfer(ctx, t, tip, func(st *state) {
-		if st.noteOutcome(ctx, err); err != nil {
+		st.noteOutcome(ctx, err)
+		if err != nil {
 			return
 		}
 		d.noteFetch(st, tip, requests, took)
@@ -160,7 +164,8 @@ func (d *driver) fetch(ctx context.Context, t *transfer) {
 
 // look fetches the owner's tip and, for a write, the requests that its push may carry.
 func (d *driver) look(ctx context.Context, known Hash) (Hash, map[string]Hash, error) {
-	if d.hasRequests() && known != "" && slices.ContainsFunc(d.active, func(r *request) bool { return r.decide != nil }) {
+	if d.hasRequests() && known != "" &&
+		slices.ContainsFunc(d.active, func(r *request) bool { return r.decide != nil }) {
 		return d.advanceWithRequests(ctx, known)
 	}
 	tip, err := d.advance(ctx, known)
@@ -180,8 +185,14 @@ func (s *Store) advance(ctx context.Context, known Hash, also ...string) (Hash, 
 	if _, descends, err := s.Between(ctx, known, tip); err != nil || descends {
 		return tip, err
 	}
-	return "", failure(Rewound, "%s at %s was rewound or rewritten: it is at %.12s, which does not follow %.12s; this clone keeps that copy",
-		s.options.Ref, s.place(), tip, known)
+	return "", failure(
+		Rewound,
+		"%s at %s was rewound or rewritten: it is at %.12s, which does not follow %.12s; this clone keeps that copy",
+		s.options.Ref,
+		s.place(),
+		tip,
+		known,
+	)
 }
 
 // noteOutcome shares what a transfer has learned about this repository and the host.

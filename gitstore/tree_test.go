@@ -47,7 +47,8 @@ func TestTreesAgreeWithGit(t *testing.T) {
 			}
 			files = wanted
 			listed := strings.Fields(fixtures.Git(t, dir, "ls-tree", "-r", "--name-only", testRef))
-			if slices.Sort(listed); !slices.Equal(listed, slices.Sorted(maps.Keys(files))) {
+			slices.Sort(listed)
+			if !slices.Equal(listed, slices.Sorted(maps.Keys(files))) {
 				t.Fatalf("%s round %d: git lists %v, want the keys of %v", format, round, listed, files)
 			}
 			earlier = checkDiff(t, openIn(t, dir), dir, earlier, files)
@@ -78,7 +79,8 @@ func checkDiff(t *testing.T, s *Store, dir string, earlier Hash, files map[strin
 		want = strings.Fields(fixtures.Git(t, dir, "diff-tree", "-r", "--name-only", string(earlier), testRef))
 	}
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		t.Errorf("the difference is %v, and git says %v", got, want)
 	}
 	return tree.Root()

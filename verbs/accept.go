@@ -54,7 +54,8 @@ func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptRes
 		}
 		if done := item.Completion; done != nil && req.ClaimID != "" && req.ClaimID != done.ClaimID {
 			return nil, lease.Errorf(lease.CodeNotActionable, "%s was completed under claim %s, not %s", item.ID(), done.ClaimID, req.ClaimID).
-				Hint("acop show %s", text.ShellWord(item.ID())).About(item.ID())
+				Hint("acop show %s", text.ShellWord(item.ID())).
+				About(item.ID())
 		}
 		policy, err := tx.PolicyInForce()
 		if err != nil {
@@ -90,15 +91,27 @@ func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptRes
 		if err != nil {
 			return nil, err
 		}
-		released = append(slices.DeleteFunc(released, func(id string) bool { return tx.Loaded(id).Status() != lease.Ready }), inEpics...)
+		released = append(
+			slices.DeleteFunc(released, func(id string) bool { return tx.Loaded(id).Status() != lease.Ready }),
+			inEpics...)
 		inLanes, err := tx.FollowLanes()
 		warnings = append(warnings, overruled...)
-		return &AcceptResult{Reply: engine.Reply{Warnings: warnings}, WorkItem: item.WorkItem, Released: append(released, inLanes...)}, err
+		return &AcceptResult{
+			Reply:    engine.Reply{Warnings: warnings},
+			WorkItem: item.WorkItem,
+			Released: append(released, inLanes...),
+		}, err
 	})
 }
 
-// recordInspection adds to an item's new acceptance what git showed of the change, and returns a warning if that was nothing.
-func recordInspection(tx *engine.Tx, looked, item *lease.Item, inspection *engine.Inspection, policy lease.Policy) (warnings []string, err error) {
+// recordInspection adds to an item's new acceptance what git showed of the change, and returns a warning if that was
+// nothing.
+func recordInspection(
+	tx *engine.Tx,
+	looked, item *lease.Item,
+	inspection *engine.Inspection,
+	policy lease.Policy,
+) (warnings []string, err error) {
 	acceptance, change, arg := item.Acceptance, engine.ChangeOf(item), text.ShellWord(item.ID())
 	if tx.Replaying != nil {
 		stored, err := tx.ReplayedItem(item.ID())
@@ -113,17 +126,21 @@ func recordInspection(tx *engine.Tx, looked, item *lease.Item, inspection *engin
 	acceptance.Digest, acceptance.Unseen = inspection.Digest, inspection.Unseen != nil
 	switch {
 	case inspection.Unseen != nil:
-		return []string{"accepted " + item.ID() + " without seeing its code: " + lease.AsError(inspection.Unseen).Message}, nil
+		return []string{
+			"accepted " + item.ID() + " without seeing its code: " + lease.AsError(inspection.Unseen).Message,
+		}, nil
 	case !inspection.Listed:
 		return nil, lease.Errorf(lease.CodeNotActionable, "the files recorded for %s are not what commit %.12s changes", item.ID(), change.Commit).
-			Hint("acop reject %s --reason 'The record does not match the commit'", arg).About(item.ID())
+			Hint("acop reject %s --reason 'The record does not match the commit'", arg).
+			About(item.ID())
 	case policy.SelfAcceptance:
 		return nil, nil
 	}
 	return nil, checkCommits(tx.View, item, inspection)
 }
 
-// checkCommits refuses a caller whose work is among a change's commits. The list of included items is only the worker's word.
+// checkCommits refuses a caller whose work is among a change's commits. The list of included items is only the worker's
+// word.
 func checkCommits(v *engine.View, item *lease.Item, inspection *engine.Inspection) error {
 	included := slices.Clone(inspection.Named)
 	for _, commit := range inspection.Commits {

@@ -31,7 +31,8 @@ func AskedUnder(note lease.Entry, claimID string) bool {
 type AskRequest struct {
 	ID       string `json:"work_item_id" arg:"ID"`
 	Question string `json:"question" arg:"QUESTION"`
-	// Inherited is the claim that the process was started under. Its runner saves the work and releases it when the process ends.
+	// Inherited is the claim that the process was started under. Its runner saves the work and releases it when the
+	// process ends.
 	Inherited string `json:"inherited_claim_id,omitempty" env:"ACOP_CLAIM"`
 }
 
@@ -50,7 +51,9 @@ type QuestionResult struct {
 }
 
 var askCommand = &engine.Command{
-	Usage: "ask ID QUESTION", Group: "Work", Items: engine.ItemsIn(),
+	Usage: "ask ID QUESTION",
+	Group: "Work",
+	Items: engine.ItemsIn(),
 	Short: "Ask a person, and put the item aside until they answer",
 	Help: `Block an item on a question for a person, and give up your claim on it. With publishing on, your work is saved first.
 Under acop run, exit after asking: the run then saves the work and releases the item, and does not count as failed.`,
@@ -58,7 +61,9 @@ Under acop run, exit after asking: the run then saves the work and releases the 
 }
 
 var answerCommand = &engine.Command{
-	Usage: "answer ID TEXT", Group: "Plan", Items: engine.ItemsIn(lease.Blocked, lease.RequiresAttention, lease.Claimed, lease.InProgress),
+	Usage: "answer ID TEXT",
+	Group: "Plan",
+	Items: engine.ItemsIn(lease.Blocked, lease.RequiresAttention, lease.Claimed, lease.InProgress),
 	Short: "Answer an item's question, and put it back on offer",
 	Help: `Answer all of an item's open questions or, if it has none, the decision that it waits for.
 The answer is in the next worker's brief. Other blockers stay.`,
@@ -83,7 +88,12 @@ func ask(ctx context.Context, b *engine.Board, req AskRequest) (*QuestionResult,
 			return nil, err
 		}
 		before := item.Clone()
-		question := lease.Blocker{Code: BlockerQuestion, Severity: "medium", Summary: req.Question, ExternalDecision: true}
+		question := lease.Blocker{
+			Code:             BlockerQuestion,
+			Severity:         "medium",
+			Summary:          req.Question,
+			ExternalDecision: true,
+		}
 		if err := engine.FirstFault(item.Block(question), item.CheckLimits(before)); err != nil {
 			return nil, err
 		}
@@ -91,7 +101,12 @@ func ask(ctx context.Context, b *engine.Board, req AskRequest) (*QuestionResult,
 		if own != nil {
 			prefix += own.Claim.ID + "-"
 		}
-		note := lease.Entry{ID: tx.NewID(prefix, 10), WorkItemID: item.ID(), Kind: "review_request", Summary: req.Question}
+		note := lease.Entry{
+			ID:         tx.NewID(prefix, 10),
+			WorkItemID: item.ID(),
+			Kind:       "review_request",
+			Summary:    req.Question,
+		}
 		if _, err := postEntry(tx, &note); err != nil {
 			return nil, err
 		}
@@ -106,7 +121,8 @@ func ask(ctx context.Context, b *engine.Board, req AskRequest) (*QuestionResult,
 	})
 }
 
-// askersClaim returns the caller's live claim on the item, or nil. It refuses a process that has lost the claim it was started under.
+// askersClaim returns the caller's live claim on the item, or nil. It refuses a process that has lost the claim it was
+// started under.
 func askersClaim(tx *engine.Tx, item *lease.Item, inherited string) (*lease.Grant, error) {
 	if inherited != "" {
 		if of, grant, err := tx.ItemAndClaim(inherited); err == nil && of.ID() == item.ID() {
@@ -135,10 +151,13 @@ func answer(ctx context.Context, b *engine.Board, req AnswerRequest) (*QuestionR
 		}
 		before := item.Clone()
 		if item.Resolve(IsQuestion) == 0 {
-			decided := item.Resolve(func(b lease.Blocker) bool { return b.Code == lease.BlockerDecision && !item.Derives(b) })
+			decided := item.Resolve(
+				func(b lease.Blocker) bool { return b.Code == lease.BlockerDecision && !item.Derives(b) },
+			)
 			if decided == 0 && item.Status() != lease.RequiresAttention {
 				return nil, lease.Errorf(lease.CodeNotActionable, "%s has no open question", item.ID()).
-					Hint("to leave a note all the same: acop post %s TEXT --kind decision", text.ShellWord(item.ID())).About(item.ID())
+					Hint("to leave a note all the same: acop post %s TEXT --kind decision", text.ShellWord(item.ID())).
+					About(item.ID())
 			}
 			item.Decide()
 		}
@@ -156,7 +175,14 @@ func postAnswer(tx *engine.Tx, before, item *lease.Item, said string) (lease.Ent
 		}
 	}
 	note := lease.Entry{
-		ID: tx.NewID(answerPrefix, 10), WorkItemID: item.ID(), Kind: "decision", Summary: said, Details: strings.Join(resolved, "\n"),
+		ID: tx.NewID(
+			answerPrefix,
+			10,
+		),
+		WorkItemID: item.ID(),
+		Kind:       "decision",
+		Summary:    said,
+		Details:    strings.Join(resolved, "\n"),
 	}
 	_, err := postEntry(tx, &note)
 	return note, err

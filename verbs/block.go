@@ -72,7 +72,8 @@ type UnblockRequest struct {
 }
 
 var unblockCommand = &engine.Command{
-	Usage: "unblock ID", Group: "Plan",
+	Usage: "unblock ID",
+	Group: "Plan",
 	Short: "Resolve an item's blockers",
 	Help:  "Resolve an item's blockers. A dependency stays until its item is accepted, or edit --drop-after removes it.",
 	Example: `  acop unblock api
@@ -103,11 +104,13 @@ func unblock(ctx context.Context, b *engine.Board, req UnblockRequest) (*ItemRes
 		for _, blocker := range item.Blockers {
 			if chosen(blocker) && blocker.OfEpic() {
 				return lease.Errorf(lease.CodeNotActionable, "unblock does not resolve this blocker of %s: %s", item.ID(), blocker.Summary).
-					Hint("acop show %s", text.ShellWord(item.ID())).About(item.ID())
+					Hint("acop show %s", text.ShellWord(item.ID())).
+					About(item.ID())
 			}
 			if chosen(blocker) && blocker.DependsOn == "" {
 				return lease.Errorf(lease.CodeGateBlocked, "%s %s, which unblock does not resolve", item.ID(), blocker.Summary).
-					Hint("acop show %s", text.ShellWord(item.ID())).About(item.ID())
+					Hint("acop show %s", text.ShellWord(item.ID())).
+					About(item.ID())
 			}
 			if chosen(blocker) {
 				return lease.Errorf(lease.CodeNotActionable, "%s waits for %s, which unblock does not resolve", item.ID(), blocker.DependsOn).
@@ -116,7 +119,8 @@ func unblock(ctx context.Context, b *engine.Board, req UnblockRequest) (*ItemRes
 			}
 		}
 		if len(item.Blockers) > 0 {
-			return lease.Invalid("blocker_code", "%s has no blocker %s", item.ID(), req.Code).Hint("acop show %s", text.ShellWord(item.ID()))
+			return lease.Invalid("blocker_code", "%s has no blocker %s", item.ID(), req.Code).
+				Hint("acop show %s", text.ShellWord(item.ID()))
 		}
 		return nil
 	})

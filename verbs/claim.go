@@ -59,11 +59,22 @@ type ClaimResult struct {
 func (r *ClaimResult) Lease() (lease.Claim, int64) { return r.Claim, r.TTLSeconds }
 
 func claimResult(item *lease.Item, grant *lease.Grant) *ClaimResult {
-	return &ClaimResult{Claim: grant.Claim, Status: item.Status(), FencingToken: grant.FencingToken, Heartbeat: grant.Heartbeat}
+	return &ClaimResult{
+		Claim:        grant.Claim,
+		Status:       item.Status(),
+		FencingToken: grant.FencingToken,
+		Heartbeat:    grant.Heartbeat,
+	}
 }
 
 // saveClaim stores a changed claim with its item, if the extensions allow the item's move from a status.
-func saveClaim(tx *engine.Tx, item *lease.Item, from lease.Status, grant *lease.Grant, detail string) (*ClaimResult, error) {
+func saveClaim(
+	tx *engine.Tx,
+	item *lease.Item,
+	from lease.Status,
+	grant *lease.Grant,
+	detail string,
+) (*ClaimResult, error) {
 	tx.Save(item)
 	tx.Describe(item, detail)
 	return claimResult(item, grant), cmp.Or(tx.PutGrant(grant), tx.MayMove(item, from, item.Status()))
@@ -109,8 +120,15 @@ func claim(ctx context.Context, b *engine.Board, req ClaimRequest) (*ClaimResult
 		}
 		claimID := tx.NewID("c-", 12)
 		grant, err := item.Grant(claimID, lease.Intent{
-			ID: cmp.Or(req.IntentID, "intent-"+claimID), WorkItemID: item.ID(), Worker: tx.Agent,
-			RequestedAt: cmp.Or(req.RequestedAt.UTC(), tx.Now), TTLSeconds: ttl, Scope: cmp.Or(req.Scope, "owned_paths"),
+			ID:         cmp.Or(req.IntentID, "intent-"+claimID),
+			WorkItemID: item.ID(),
+			Worker:     tx.Agent,
+			RequestedAt: cmp.Or(
+				req.RequestedAt.UTC(),
+				tx.Now,
+			),
+			TTLSeconds: ttl,
+			Scope:      cmp.Or(req.Scope, "owned_paths"),
 		}, tx.Now)
 		if err != nil {
 			return nil, err

@@ -19,7 +19,12 @@ func TestAHeldItemConflictsEvenForItsHolder(t *testing.T) {
 	w.wantCommits(0, func() {
 		for _, agent := range []*engine.Board{w.bob, w.ada} {
 			err := w.claim(agent, "a").refused(t, lease.CodeClaimConflict)
-			equal(t, "details", []string{err.Details.WorkItemID, err.Details.CurrentClaimID, err.Details.Holder}, []string{"a", claim.ID, "ada"})
+			equal(
+				t,
+				"details",
+				[]string{err.Details.WorkItemID, err.Details.CurrentClaimID, err.Details.Holder},
+				[]string{"a", claim.ID, "ada"},
+			)
 			equal(t, "retry after", err.RetryAfterSeconds, 45)
 		}
 	})
@@ -52,7 +57,15 @@ func TestExpiryNeedsNoWriteAndTheNextWriteRecordsIt(t *testing.T) {
 		w.wantStatus("a", lease.Claimed)
 		w.clock.Advance(time.Millisecond)
 		w.wantStatus("a", lease.Ready)
-		equal(t, "ready items", try(verbs.List.Call(t.Context(), w.bob, engine.ListRequest{Statuses: []lease.Status{lease.Ready}})).ok(t).Total, 1)
+		equal(
+			t,
+			"ready items",
+			try(
+				verbs.List.Call(t.Context(), w.bob, engine.ListRequest{Statuses: []lease.Status{lease.Ready}}),
+			).ok(t).
+				Total,
+			1,
+		)
 		w.renew(w.ada, first.Claim.ID).refused(t, lease.CodeLeaseExpired)
 		w.release(w.ada, first.Claim.ID).refused(t, lease.CodeLeaseExpired)
 	})
@@ -64,7 +77,12 @@ func TestExpiryNeedsNoWriteAndTheNextWriteRecordsIt(t *testing.T) {
 	for _, grant := range w.storedClaims() {
 		stored[grant.Claim.ID] = grant.Claim.Status
 	}
-	equal(t, "stored claims", stored, map[string]lease.ClaimStatus{first.Claim.ID: lease.ClaimExpired, second.Claim.ID: lease.ClaimActive})
+	equal(
+		t,
+		"stored claims",
+		stored,
+		map[string]lease.ClaimStatus{first.Claim.ID: lease.ClaimExpired, second.Claim.ID: lease.ClaimActive},
+	)
 }
 
 func TestOnlyRenewMovesTheExpiry(t *testing.T) {
@@ -78,7 +96,9 @@ func TestOnlyRenewMovesTheExpiry(t *testing.T) {
 	renewed := w.renew(w.ada, "").ok(t)
 	equal(t, "expiry after renew", renewed.Claim.ExpiresAt, w.clock.Now().Add(time.Minute))
 	equal(t, "fencing token", renewed.FencingToken, 1)
-	try(verbs.Renew.Call(t.Context(), w.ada, verbs.RenewRequest{TTLSeconds: 24*3600 + 1})).refused(t, lease.CodeSchemaViolation)
+	try(
+		verbs.Renew.Call(t.Context(), w.ada, verbs.RenewRequest{TTLSeconds: 24*3600 + 1}),
+	).refused(t, lease.CodeSchemaViolation)
 }
 
 func TestAnEndedClaimSaysHowItEnded(t *testing.T) {
@@ -103,18 +123,37 @@ func TestAProcessNeverPicksUpItsSuccessorsLease(t *testing.T) {
 	old := w.claim(w.ada, "a").ok(t).Claim.ID
 	w.clock.Advance(time.Minute)
 	w.claim(w.ada, "a").ok(t)
-	try(verbs.Complete.Call(t.Context(), w.ada, verbs.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: "a", Inherited: old}})).refused(t, lease.CodeLeaseExpired)
+	try(
+		verbs.Complete.Call(
+			t.Context(),
+			w.ada,
+			verbs.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: "a", Inherited: old}},
+		),
+	).refused(t, lease.CodeLeaseExpired)
 }
 
 func TestOverlapConflictsAcrossItemsWhateverTheScope(t *testing.T) {
 	w := newWorld(t)
-	w.plan(draft("held", paths("src/pay"), symbols("Ledger")),
-		draft("path", paths("docs", "src/**/*.go")), draft("symbol", symbols("Ledger.Post")), draft("apart", paths("src/payroll")))
+	w.plan(
+		draft("held", paths("src/pay"), symbols("Ledger")),
+		draft(
+			"path",
+			paths("docs", "src/**/*.go"),
+		),
+		draft("symbol", symbols("Ledger.Post")),
+		draft("apart", paths("src/payroll")),
+	)
 	held := w.claim(w.ada, "held").ok(t).Claim
 	for id, overlap := range map[string]string{"path": "src/**/*.go", "symbol": "Ledger.Post"} {
-		err := try(verbs.Claim.Call(t.Context(), w.bob, verbs.ClaimRequest{ID: id, Scope: "none"})).refused(t, lease.CodeClaimConflict)
-		equal(t, "details", []string{err.Details.WorkItemID, err.Details.HeldItemID, err.Details.CurrentClaimID, err.Details.Overlap},
-			[]string{id, "held", held.ID, overlap})
+		err := try(
+			verbs.Claim.Call(t.Context(), w.bob, verbs.ClaimRequest{ID: id, Scope: "none"}),
+		).refused(t, lease.CodeClaimConflict)
+		equal(
+			t,
+			"details",
+			[]string{err.Details.WorkItemID, err.Details.HeldItemID, err.Details.CurrentClaimID, err.Details.Overlap},
+			[]string{id, "held", held.ID, overlap},
+		)
 	}
 	equal(t, "next", w.next(w.bob).ok(t).Claim.WorkItemID, "apart")
 	w.next(w.bob).refused(t, lease.CodeNoWork)
@@ -137,7 +176,8 @@ func TestNextOrdersByPriorityActionabilityAndAge(t *testing.T) {
 	w := newLocalWorld(t)
 	ranked := func(id string, priority lease.Priority, score float64, age time.Duration) lease.Draft {
 		return draft(id, func(d *lease.Draft) {
-			d.WorkItem.Priority, d.WorkItem.Actionability, d.WorkItem.CreatedAt = priority, score, w.clock.Now().Add(-age)
+			d.WorkItem.Priority, d.WorkItem.Actionability, d.WorkItem.CreatedAt = priority, score, w.clock.Now().
+				Add(-age)
 		})
 	}
 	w.plan(ranked("low", "low", 1, time.Hour), ranked("new", "high", 0.5, 0), ranked("old", "high", 0.5, time.Hour),

@@ -39,7 +39,10 @@ run now; any other needs --evidence, and is shown as asserted. After a refusal y
 
 // complete hands the work over for review and ends the caller's claim.
 func complete(ctx context.Context, b *engine.Board, req CompleteRequest) (*ClaimResult, error) {
-	if err := engine.FirstFault(lease.CheckLength("validation_results", req.Evidence), lease.CheckLength("artifact_ids", req.ArtifactIDs)); err != nil {
+	if err := engine.FirstFault(
+		lease.CheckLength("validation_results", req.Evidence),
+		lease.CheckLength("artifact_ids", req.ArtifactIDs),
+	); err != nil {
 		return nil, err
 	}
 	// A retry cannot gather the same findings again, so they do not identify the request.

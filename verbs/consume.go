@@ -15,7 +15,14 @@ type ItemRequest struct {
 }
 
 // changeItem is a write that applies one rule to one item.
-func changeItem(ctx context.Context, b *engine.Board, verb string, request any, subject ItemRequest, change func(*engine.Tx, *lease.Item) error) (*ItemResult, error) {
+func changeItem(
+	ctx context.Context,
+	b *engine.Board,
+	verb string,
+	request any,
+	subject ItemRequest,
+	change func(*engine.Tx, *lease.Item) error,
+) (*ItemResult, error) {
 	return engine.Write(ctx, b, verb, request, func(tx *engine.Tx) (*ItemResult, error) {
 		item, err := tx.Get(subject.ID)
 		if err != nil {
@@ -88,7 +95,8 @@ func consume(ctx context.Context, b *engine.Board, req ConsumeRequest) (*ItemRes
 	})
 }
 
-// consumeItem marks an item, and offers again what waited for it. resumed holds the dependents that this write has seen to.
+// consumeItem marks an item, and offers again what waited for it. resumed holds the dependents that this write has seen
+// to.
 func consumeItem(tx *engine.Tx, item *lease.Item, resumed set.Set[string]) error {
 	if err := item.Consume(); err != nil {
 		return err

@@ -58,7 +58,10 @@ func create(ctx context.Context, b *engine.Board, draft lease.Draft) (*ItemResul
 		result := itemResult(tx.View, item, outcome.Unchanged == 0)
 		result.Created, result.Warnings = outcome.Created == 1, outcome.Warnings
 		if draft.Intent != nil || draft.Claim != nil {
-			result.Warnings = append(result.Warnings, "the document's claim is not taken over: only a claim request grants a lease")
+			result.Warnings = append(
+				result.Warnings,
+				"the document's claim is not taken over: only a claim request grants a lease",
+			)
 		}
 		return result, nil
 	})
@@ -97,7 +100,8 @@ func upsert(tx *engine.Tx, drafts []lease.Draft, importing bool) (*ImportResult,
 		default:
 			result.Unchanged++
 		}
-		if before == nil || before.Lane != item.Lane || before.Parent != item.Parent || !slices.Equal(before.After, item.After) {
+		if before == nil || before.Lane != item.Lane || before.Parent != item.Parent ||
+			!slices.Equal(before.After, item.After) {
 			relinked = append(relinked, item)
 		}
 	}
@@ -106,7 +110,9 @@ func upsert(tx *engine.Tx, drafts []lease.Draft, importing bool) (*ImportResult,
 		warnings, err := tx.Reparent(stored[i], item)
 		if importing && lease.HasCode(err, lease.CodeNotActionable) {
 			// One item that is under way must not cost the planner the rest of the file.
-			item.Parent, warnings, err = "", []string{lease.AsError(err).Message + "; " + item.ID() + " is left without a parent"}, nil
+			item.Parent, warnings, err = "", []string{
+				lease.AsError(err).Message + "; " + item.ID() + " is left without a parent",
+			}, nil
 		}
 		if err == nil && !importing {
 			err = tx.CheckOrigin(stored[i], item)
@@ -149,7 +155,10 @@ func stage(tx *engine.Tx, drafts []lease.Draft, importing bool) ([]*lease.Item, 
 		draft := &drafts[i]
 		id := draft.WorkItem.ID
 		if earlier := first[id]; earlier != nil {
-			return nil, locate(draft, lease.Invalid("work_item.work_item_id", "%s is already defined at line %d", id, earlier.Line))
+			return nil, locate(
+				draft,
+				lease.Invalid("work_item.work_item_id", "%s is already defined at line %d", id, earlier.Line),
+			)
 		}
 		first[id] = draft
 		err := engine.FirstFault(
@@ -178,14 +187,23 @@ func stage(tx *engine.Tx, drafts []lease.Draft, importing bool) ([]*lease.Item, 
 }
 
 // saveDraft links a staged item and saves it, with the draft's notes, unless nothing changed.
-func saveDraft(tx *engine.Tx, draft *lease.Draft, before, item *lease.Item, importing bool, result *ImportResult) (bool, error) {
+func saveDraft(
+	tx *engine.Tx,
+	draft *lease.Draft,
+	before, item *lease.Item,
+	importing bool,
+	result *ImportResult,
+) (bool, error) {
 	unknown, err := tx.Link(item)
 	if err != nil {
 		return false, err
 	}
 	for _, id := range unknown {
 		if !item.Status().Finished() && len(result.Warnings) < 20 {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("%s waits for %s, which is not on the board", item.ID(), id))
+			result.Warnings = append(
+				result.Warnings,
+				fmt.Sprintf("%s waits for %s, which is not on the board", item.ID(), id),
+			)
 		}
 	}
 	if before != nil && before.Status().Terminal() {
@@ -204,7 +222,12 @@ func saveDraft(tx *engine.Tx, draft *lease.Draft, before, item *lease.Item, impo
 		}
 		mayCopy := entry.Author == tx.Agent || tx.Authorize("importing others' notes") == nil
 		if importing && !mayCopy {
-			return false, lease.Errorf(lease.CodeForbidden, "blackboard_entries[%d] is by %s, and only a lead brings in others' notes", i, entry.Author)
+			return false, lease.Errorf(
+				lease.CodeForbidden,
+				"blackboard_entries[%d] is by %s, and only a lead brings in others' notes",
+				i,
+				entry.Author,
+			)
 		}
 		if err := quote(tx, &entry, mayCopy, result); err != nil {
 			return false, err
@@ -221,7 +244,8 @@ func saveDraft(tx *engine.Tx, draft *lease.Draft, before, item *lease.Item, impo
 	return changed, nil
 }
 
-// quote makes a document's entry the caller's own, with the author that it named in its details, unless the caller may copy it.
+// quote makes a document's entry the caller's own, with the author that it named in its details, unless the caller may
+// copy it.
 // An entry that is already stored in either form takes that form, so that anybody can repeat the document.
 func quote(tx *engine.Tx, entry *lease.Entry, mayCopy bool, result *ImportResult) error {
 	if err := entry.Validate(); err != nil {
@@ -237,8 +261,15 @@ func quote(tx *engine.Tx, entry *lease.Entry, mayCopy bool, result *ImportResult
 		entry.Author, entry.Details = stored.Author, details
 	case stored == nil && !mayCopy:
 		if len(result.Warnings) < 20 {
-			result.Warnings = append(result.Warnings,
-				fmt.Sprintf("the note %s is stored as %s's: only a lead can post it as %s", entry.ID, tx.Agent, entry.Author))
+			result.Warnings = append(
+				result.Warnings,
+				fmt.Sprintf(
+					"the note %s is stored as %s's: only a lead can post it as %s",
+					entry.ID,
+					tx.Agent,
+					entry.Author,
+				),
+			)
 		}
 		entry.Author, entry.Details = tx.Agent, details
 	}

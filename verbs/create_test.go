@@ -83,7 +83,12 @@ func TestExportReadsBackIntoTheSameBoardAndAnother(t *testing.T) {
 	t.Run("another", func(t *testing.T) {
 		other := newLocalWorld(t)
 		other.plan(drafts...)
-		equal(t, "documents", try(verbs.Export.Call(t.Context(), other.lead, verbs.ExportRequest{})).ok(t).Documents, exported)
+		equal(
+			t,
+			"documents",
+			try(verbs.Export.Call(t.Context(), other.lead, verbs.ExportRequest{})).ok(t).Documents,
+			exported,
+		)
 		equal(t, "marked as imported", other.show("done").Imported, true)
 	})
 }

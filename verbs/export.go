@@ -37,7 +37,8 @@ func exportItems(ctx context.Context, b *engine.Board, req ExportRequest) (*Expo
 				return nil, err
 			}
 		}
-		if slices.SortFunc(items, board.CompareAge); len(items) == 0 {
+		slices.SortFunc(items, board.CompareAge)
+		if len(items) == 0 {
 			if items, err = EveryItem(v); err != nil {
 				return nil, err
 			}

@@ -27,7 +27,13 @@ func (w *world) loadExample() {
 	}
 	release := try(strict.Document[flow.Document]("release", open("release.yaml"))).ok(w.t)
 	controls := try(strict.Document[compliance.Document]("controls", open("controls.yaml"))).ok(w.t)
-	try(compliance.LoadCompliance.Call(w.t.Context(), w.lead, compliance.LoadComplianceRequest{ComplianceContent: controls.Content})).ok(w.t)
+	try(
+		compliance.LoadCompliance.Call(
+			w.t.Context(),
+			w.lead,
+			compliance.LoadComplianceRequest{ComplianceContent: controls.Content},
+		),
+	).ok(w.t)
 	try(flow.LoadFlow.Call(w.t.Context(), w.lead, release.Definition)).ok(w.t)
 }
 
@@ -48,7 +54,11 @@ func TestRandomVerbsKeepLanesAndItemsInStep(t *testing.T) {
 			w.releaseLastStage()
 			states := map[bool]int{}
 			for range *steps {
-				if err := w.stepInFlow(dice, lanes); err != nil && !slices.Contains([]int{3, 4, 5, 6, 7, 10}, lease.AsError(err).Code.ExitStatus()) {
+				if err := w.stepInFlow(
+					dice,
+					lanes,
+				); err != nil &&
+					!slices.Contains([]int{3, 4, 5, 6, 7, 10}, lease.AsError(err).Code.ExitStatus()) {
 					t.Fatal(err)
 				}
 				states[w.checkLanes()]++
@@ -70,7 +80,13 @@ func TestRandomVerbsKeepLanesAndItemsInStep(t *testing.T) {
 // releaseLastStage rests on an exception, which lapses in the course of the run.
 func (w *world) releaseLastStage() {
 	ctx := w.t.Context()
-	try(compliance.GrantException.Call(ctx, w.bob, compliance.ExceptionRequest{ID: "security", RequirementID: "scan", Justification: "Later", TTLSeconds: 30})).ok(w.t)
+	try(
+		compliance.GrantException.Call(
+			ctx,
+			w.bob,
+			compliance.ExceptionRequest{ID: "security", RequirementID: "scan", Justification: "Later", TTLSeconds: 30},
+		),
+	).ok(w.t)
 	for _, id := range []string{"server", "client", "security"} {
 		w.finish(id)
 		w.accept(w.bob, id).ok(w.t)
@@ -97,13 +113,21 @@ func (w *world) stepInFlow(dice *rand.Rand, lanes []string) (err error) {
 	case roll < 27:
 		err = w.accept(w.bob, some(lease.Completed)).err
 	case roll < 33:
-		_, err = flow.ApproveFlow.Call(ctx, w.bob, flow.ApproveRequest{ID: []string{"integration", "integration", "audit", lane}[dice.IntN(4)]})
+		_, err = flow.ApproveFlow.Call(
+			ctx,
+			w.bob,
+			flow.ApproveRequest{ID: []string{"integration", "integration", "audit", lane}[dice.IntN(4)]},
+		)
 	case roll < 39:
 		_, err = compliance.GrantException.Call(ctx, w.bob, compliance.ExceptionRequest{
 			ID: some(lease.Completed, lease.Accepted), RequirementID: "scan", Justification: "Later", TTLSeconds: 100,
 		})
 	case roll < 40:
-		_, err = compliance.RecordEvidence.Call(ctx, w.bob, compliance.EvidenceRequest{ID: some(), Kind: "security_scan", Summary: "Ran", Failed: dice.IntN(2) == 0})
+		_, err = compliance.RecordEvidence.Call(
+			ctx,
+			w.bob,
+			compliance.EvidenceRequest{ID: some(), Kind: "security_scan", Summary: "Ran", Failed: dice.IntN(2) == 0},
+		)
 	case roll < 43:
 		w.clock.Advance(40 * time.Second)
 	case roll < 44:
@@ -111,7 +135,11 @@ func (w *world) stepInFlow(dice *rand.Rand, lanes []string) (err error) {
 	case roll < 45:
 		_, err = verbs.Edit.Call(ctx, w.lead, verbs.EditRequest{ID: some(), Lane: &lane})
 	case roll < 46:
-		_, err = verbs.Reject.Call(ctx, w.bob, verbs.RejectRequest{ID: some(lease.Completed, lease.Accepted), Reason: "Again"})
+		_, err = verbs.Reject.Call(
+			ctx,
+			w.bob,
+			verbs.RejectRequest{ID: some(lease.Completed, lease.Accepted), Reason: "Again"},
+		)
 	case roll < 47:
 		_, err = verbs.Supersede.Call(ctx, w.lead, verbs.SupersedeRequest{ItemRequest: named(some())})
 	case roll < 48:
@@ -124,14 +152,24 @@ func (w *world) stepInFlow(dice *rand.Rand, lanes []string) (err error) {
 
 // checkLanes reports whether the last stage is released.
 func (w *world) checkLanes() (lastOpen bool) {
-	ready := try(verbs.List.Call(w.t.Context(), w.lead, engine.ListRequest{Statuses: []lease.Status{lease.Ready}})).ok(w.t)
+	ready := try(
+		verbs.List.Call(w.t.Context(), w.lead, engine.ListRequest{Statuses: []lease.Status{lease.Ready}}),
+	).ok(w.t)
 	equal(w.t, "count of ready work", ready.Total, len(ready.WorkItems))
 	for _, u := range try(flow.Flows.Call(w.t.Context(), w.lead, flow.FlowsRequest{})).ok(w.t).Flows[0].Units {
 		lastOpen = lastOpen || (u.ID == "ship" && u.Status != flow.Unreleased)
 		for _, work := range u.Work {
 			listed := slices.ContainsFunc(ready.WorkItems, func(item lease.WorkItem) bool { return item.ID == work.ID })
-			if want := work.Status.Waiting() && u.Status != flow.Unreleased; listed != want || want != (work.Status == lease.Ready) {
-				w.t.Fatalf("%s is %s, listed as ready: %v, in a lane that is %s", work.ID, work.Status, listed, u.Status)
+			if want := work.Status.Waiting() &&
+				u.Status != flow.Unreleased; listed != want ||
+				want != (work.Status == lease.Ready) {
+				w.t.Fatalf(
+					"%s is %s, listed as ready: %v, in a lane that is %s",
+					work.ID,
+					work.Status,
+					listed,
+					u.Status,
+				)
 			}
 		}
 	}
@@ -143,5 +181,10 @@ func TestABoardWithoutExtensionsStoresNothingForThem(t *testing.T) {
 	w.create("a").ok(t)
 	w.finish("a")
 	w.accept(w.bob, "a").ok(t)
-	equal(t, "the board's top level", fixtures.Git(t, w.owner, "ls-tree", "--name-only", boardRef), "claims\nformat.json\nitems\npolicy.json")
+	equal(
+		t,
+		"the board's top level",
+		fixtures.Git(t, w.owner, "ls-tree", "--name-only", boardRef),
+		"claims\nformat.json\nitems\npolicy.json",
+	)
 }

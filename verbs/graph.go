@@ -54,7 +54,10 @@ func dependencyGraph(ctx context.Context, b *engine.Board, req GraphRequest) (*G
 		shown := map[string]bool{}
 		for _, item := range items {
 			shown[item.ID()] = true
-			result.Nodes = append(result.Nodes, Node{item.ID(), item.WorkItem.Title, item.Status(), engine.OrEmpty(item.After)})
+			result.Nodes = append(
+				result.Nodes,
+				Node{item.ID(), item.WorkItem.Title, item.Status(), engine.OrEmpty(item.After)},
+			)
 		}
 		for _, item := range items {
 			for _, id := range item.After {

@@ -69,7 +69,17 @@ func TestARetryKeyFindsTheWriteThatWasApplied(t *testing.T) {
 	w.clock.Advance(time.Second)
 	w.create("c").ok(t)
 	w.wantCommits(0, func() {
-		equal(t, "the repeat", w.next(keyed(w.bob, "ada", "acop-retry-"+operation+"-"+before[:12])).ok(t).Claim, applied.Claim)
+		equal(
+			t,
+			"the repeat",
+			w.next(keyed(w.bob, "ada", "acop-retry-"+operation+"-"+before[:12])).ok(t).Claim,
+			applied.Claim,
+		)
 	})
-	equal(t, "a write that had not been applied", w.next(keyed(w.bob, "ada", "acop-retry-lost-"+before[:12])).ok(t).Claim.WorkItemID, "b")
+	equal(
+		t,
+		"a write that had not been applied",
+		w.next(keyed(w.bob, "ada", "acop-retry-lost-"+before[:12])).ok(t).Claim.WorkItemID,
+		"b",
+	)
 }

@@ -43,7 +43,8 @@ All of it is stored or none of it, and running it again is safe.`,
 // importDrafts creates or updates every item of the request. Every draft needs an ID.
 func importDrafts(ctx context.Context, b *engine.Board, req ImportRequest) (*ImportResult, error) {
 	if len(req.Drafts) > lease.MaxImportItems {
-		return nil, lease.Errorf(lease.CodeLimit, "an import takes at most %d items", lease.MaxImportItems).Hint("split the file")
+		return nil, lease.Errorf(lease.CodeLimit, "an import takes at most %d items", lease.MaxImportItems).
+			Hint("split the file")
 	}
 	if len(req.Drafts) > largeImport {
 		defer heap.Tighten()()

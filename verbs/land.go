@@ -45,15 +45,23 @@ func land(ctx context.Context, b *engine.Board, req LandRequest) (*engine.Reply,
 				return nil, err
 			}
 			item.LandedIn = landed.Commit
-			if done := item.Completion; done != nil && !req.KeepRefs && strings.HasPrefix(done.Ref, board.WorkRefPrefix) {
+			if done := item.Completion; done != nil && !req.KeepRefs &&
+				strings.HasPrefix(done.Ref, board.WorkRefPrefix) {
 				tx.MoveRef(gitstore.RefUpdate{Ref: done.Ref, AnyOld: true})
 			}
-			if tx.Describe(item, "on "+req.Branch); len(req.Items) > 1 {
+			tx.Describe(item, "on "+req.Branch)
+			if len(req.Items) > 1 {
 				tx.Record.Subject = fmt.Sprintf("land %d items on %s", len(req.Items), req.Branch)
 			}
 		}
 		if req.To != "" {
-			tx.MoveRef(gitstore.RefUpdate{Ref: "refs/heads/" + req.Branch, Old: gitstore.Hash(req.From), New: gitstore.Hash(req.To)})
+			tx.MoveRef(
+				gitstore.RefUpdate{
+					Ref: "refs/heads/" + req.Branch,
+					Old: gitstore.Hash(req.From),
+					New: gitstore.Hash(req.To),
+				},
+			)
 		}
 		return &engine.Reply{}, nil
 	})

@@ -15,7 +15,9 @@ import (
 // fastClone is a clone whose clock is an hour ahead, by which every lease of a minute has lapsed.
 func (w *world) fastClone() *engine.Board {
 	now := func() time.Time { return w.clock.Now().Add(time.Hour) }
-	b := try(table.Open(w.t.Context(), engine.Options{Dir: fixtures.Clone(w.t, w.owner), Agent: "fast", Now: now})).ok(w.t)
+	b := try(
+		table.Open(w.t.Context(), engine.Options{Dir: fixtures.Clone(w.t, w.owner), Agent: "fast", Now: now}),
+	).ok(w.t)
 	w.t.Cleanup(func() { _ = b.Close() })
 	return b
 }

@@ -24,13 +24,21 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	w.create("b", after(numbered(3000)...)).ok(t)
 	w.wantCommits(0, func() {
 		for _, id := range []string{"b", "new"} {
-			contains(t, w.create(id, paths(strings.Repeat("{*,?}", 17))).refused(t, lease.CodeLimit).Message, "the limit is 16")
+			contains(
+				t,
+				w.create(id, paths(strings.Repeat("{*,?}", 17))).refused(t, lease.CodeLimit).Message,
+				"the limit is 16",
+			)
 			for _, list := range []option{paths(long...), symbols(long...), after(long...)} {
 				contains(t, w.create(id, list).refused(t, lease.CodeLimit).Message, "the limit is 10000")
 			}
 		}
-		try(verbs.Edit.Call(t.Context(), w.lead, verbs.EditRequest{ID: "b", After: verbs.ListEdit{Add: long}})).refused(t, lease.CodeLimit)
-		try(verbs.Post.Call(t.Context(), w.ada, lease.Entry{WorkItemID: "a", ArtifactIDs: long})).refused(t, lease.CodeLimit)
+		try(
+			verbs.Edit.Call(t.Context(), w.lead, verbs.EditRequest{ID: "b", After: verbs.ListEdit{Add: long}}),
+		).refused(t, lease.CodeLimit)
+		try(
+			verbs.Post.Call(t.Context(), w.ada, lease.Entry{WorkItemID: "a", ArtifactIDs: long}),
+		).refused(t, lease.CodeLimit)
 		w.complete(w.ada, "a", long...).refused(t, lease.CodeLimit)
 	})
 }

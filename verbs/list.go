@@ -54,8 +54,12 @@ func listing(req engine.ListRequest) func(*engine.View) (*ListResult, error) {
 			return nil, err
 		}
 		result := &ListResult{
-			WorkItems: []lease.WorkItem{}, Total: total, Claims: []lease.Claim{}, Blockers: map[string][]lease.Blocker{},
-			Places: map[string]*engine.Place{}, Offset: req.Offset,
+			WorkItems: []lease.WorkItem{},
+			Total:     total,
+			Claims:    []lease.Claim{},
+			Blockers:  map[string][]lease.Blocker{},
+			Places:    map[string]*engine.Place{},
+			Offset:    req.Offset,
 		}
 		for _, item := range items {
 			result.WorkItems = append(result.WorkItems, item.WorkItem)

@@ -11,10 +11,15 @@ import (
 func TestListAnswersTheFiveQueries(t *testing.T) {
 	w := newLocalWorld(t)
 	w.plan(
-		draft("for-ada", func(d *lease.Draft) { d.WorkItem.TargetAgent, d.WorkItem.Participants = "ada", []string{"bob"} }),
+		draft(
+			"for-ada",
+			func(d *lease.Draft) { d.WorkItem.TargetAgent, d.WorkItem.Participants = "ada", []string{"bob"} },
+		),
 		draft("on-branch", func(d *lease.Draft) { d.WorkItem.Branch = "feature" }),
 		draft("stuck", blockedBy("artifact_unavailable"), func(d *lease.Draft) { d.WorkItem.Repo = "api" }),
-		draft("waiting", after("stuck")), draft("held"), draft("gone"),
+		draft("waiting", after("stuck")),
+		draft("held"),
+		draft("gone"),
 	)
 	w.claim(w.bob, "held").ok(t)
 	try(verbs.Cancel.Call(t.Context(), w.lead, named("gone"))).ok(t)

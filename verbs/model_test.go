@@ -21,7 +21,13 @@ var transitions = map[lease.Status][]lease.Status{
 }
 
 // Two areas overlap when their masks share a bit.
-var areas = []area{{nil, 0}, {[]string{"src"}, 0b011}, {[]string{"src/a.go"}, 0b001}, {[]string{"src/b/**"}, 0b010}, {[]string{"docs"}, 0b100}}
+var areas = []area{
+	{nil, 0},
+	{[]string{"src"}, 0b011},
+	{[]string{"src/a.go"}, 0b001},
+	{[]string{"src/b/**"}, 0b010},
+	{[]string{"docs"}, 0b100},
+}
 
 type area struct {
 	paths []string
@@ -164,7 +170,14 @@ func (m *model) accept(it *modelItem, agent string) bool {
 }
 
 func (m *model) handOver(it *modelItem, successorID string) {
-	it.successor = &modelItem{id: successorID, status: "ready", area: it.area, upstream: it.upstream, blocked: it.blocked, authors: it.authors}
+	it.successor = &modelItem{
+		id:       successorID,
+		status:   "ready",
+		area:     it.area,
+		upstream: it.upstream,
+		blocked:  it.blocked,
+		authors:  it.authors,
+	}
 	m.add(it.successor)
 	m.relink(it)
 }

@@ -36,7 +36,8 @@ type Need struct {
 	Hint string `json:"hint"`
 }
 
-// Only an item's file says that its review is set aside. A limited status reads this many, and more only to fill its list.
+// Only an item's file says that its review is set aside. A limited status reads this many, and more only to fill its
+// list.
 const reviewsSearched = 200
 
 // NeedsPerson reports whether a blocker stays until somebody acts on it.
@@ -59,7 +60,13 @@ func whyAside(blockers []lease.Blocker) string {
 // needOf returns what an item needs from a person. Its kind is empty if that is nothing.
 func needOf(v *engine.View, item *lease.Item) Need {
 	need := func(kind NeedKind, reason, command string) Need {
-		return Need{kind, item.ID(), item.WorkItem.Title, reason, "acop " + fmt.Sprintf(command, text.ShellWord(item.ID()))}
+		return Need{
+			kind,
+			item.ID(),
+			item.WorkItem.Title,
+			reason,
+			"acop " + fmt.Sprintf(command, text.ShellWord(item.ID())),
+		}
 	}
 	if item.Hold != nil && item.Status() == lease.Accepted {
 		return need(NeedLanding, item.Hold.Reason, "land %s")
@@ -144,7 +151,10 @@ func needs(v *engine.View, limit int) (all []Need, more bool, err error) {
 // mayNeedPerson asks the index for the items worth reading, which spares those that only wait for other work.
 func mayNeedPerson(v *engine.View) (asked, stopped, completed []string, err error) {
 	raised := func(code string) bool {
-		return !slices.Contains([]string{lease.BlockerDependency, board.BlockerUnlanded, lease.BlockerChildren, lease.BlockerEpic}, code)
+		return !slices.Contains(
+			[]string{lease.BlockerDependency, board.BlockerUnlanded, lease.BlockerChildren, lease.BlockerEpic},
+			code,
+		)
 	}
 	var epics, waiting []string
 	for _, status := range []lease.Status{lease.RequiresAttention, lease.Blocked, lease.InProgress, lease.Claimed, lease.Completed} {
@@ -171,7 +181,8 @@ func mayNeedPerson(v *engine.View) (asked, stopped, completed []string, err erro
 	return asked, append(stopped, stranded...), completed, err
 }
 
-// leftByCancelled returns those of the waiting items whose epic, upstream item or every child was cancelled. It reads only the index.
+// leftByCancelled returns those of the waiting items whose epic, upstream item or every child was cancelled. It reads
+// only the index.
 func leftByCancelled(v *engine.View, waiting, epics []string) ([]string, error) {
 	if len(waiting) == 0 {
 		return nil, nil

@@ -89,7 +89,8 @@ func noWork(v *engine.View, overlapping, gated int, gate *lease.Error) error {
 	case len(damaged) > 0:
 		return damaged[0]
 	case gated > 0:
-		return lease.Errorf(lease.CodeNoWork, "nothing to claim: a policy gate holds up ready work (%d)", gated).Hint("%s", gate.Details.Hint)
+		return lease.Errorf(lease.CodeNoWork, "nothing to claim: a policy gate holds up ready work (%d)", gated).
+			Hint("%s", gate.Details.Hint)
 	case overlapping > 0:
 		return lease.Errorf(lease.CodeNoWork, "nothing to claim: all the ready work for %s (%d) overlaps live claims", v.Agent, overlapping).
 			Hint("acop claim --next --wait 10m")

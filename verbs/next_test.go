@@ -29,7 +29,15 @@ func savedClaims(t *testing.T, dir string) string {
 // The plain rule is the first ready item in order that overlaps no live claim, by comparing every pair.
 func TestNextChoosesByThePlainRule(t *testing.T) {
 	w, dice := newLocalWorld(t), rand.New(rand.NewPCG(3, 4))
-	shapes := []string{"src/m%d", "src/m%d/a.go", "SRC/m%d/b.go", "src/m%d/*.go", "./lib/../src/m%d/c", "docs/p%d*", "*/m%d/*.md"}
+	shapes := []string{
+		"src/m%d",
+		"src/m%d/a.go",
+		"SRC/m%d/b.go",
+		"src/m%d/*.go",
+		"./lib/../src/m%d/c",
+		"docs/p%d*",
+		"*/m%d/*.md",
+	}
 	drafts := make([]lease.Draft, 70)
 	for i := range drafts {
 		drafts[i] = draft(fmt.Sprint("item-", i), paths(fmt.Sprintf(shapes[dice.IntN(len(shapes))], dice.IntN(25))))
@@ -40,21 +48,36 @@ func TestNextChoosesByThePlainRule(t *testing.T) {
 	}
 	w.plan(drafts...)
 	slices.SortStableFunc(drafts, func(a, b lease.Draft) int {
-		return slices.Index(lease.Priorities(), a.WorkItem.Priority) - slices.Index(lease.Priorities(), b.WorkItem.Priority)
+		return slices.Index(
+			lease.Priorities(),
+			a.WorkItem.Priority,
+		) - slices.Index(
+			lease.Priorities(),
+			b.WorkItem.Priority,
+		)
 	})
 	var live []lease.Grant
 	refusals := 0
 	for step := range 80 {
 		live = slices.DeleteFunc(live, func(g lease.Grant) bool { return !g.Claim.ExpiresAt.After(w.clock.Now()) })
 		want := slices.IndexFunc(drafts, func(d lease.Draft) bool {
-			return !slices.ContainsFunc(live, func(g lease.Grant) bool { return g.Overlap(d.WorkItem.Paths, d.WorkItem.Symbols) != "" })
+			return !slices.ContainsFunc(
+				live,
+				func(g lease.Grant) bool { return g.Overlap(d.WorkItem.Paths, d.WorkItem.Symbols) != "" },
+			)
 		})
 		// A board that is opened anew starts from what is saved, as a process does.
 		agent := w.ada
 		if step%4 == 0 {
 			agent = w.open(w.owner, "ada")
 		}
-		got := try(verbs.Claim.Call(t.Context(), agent, verbs.ClaimRequest{Next: true, TTLSeconds: 60 * (1 + dice.Int64N(20))}))
+		got := try(
+			verbs.Claim.Call(
+				t.Context(),
+				agent,
+				verbs.ClaimRequest{Next: true, TTLSeconds: 60 * (1 + dice.Int64N(20))},
+			),
+		)
 		if want < 0 {
 			got.refused(t, lease.CodeNoWork)
 			refusals++
@@ -65,7 +88,13 @@ func TestNextChoosesByThePlainRule(t *testing.T) {
 		if claimed := got.ok(t).Claim; claimed.WorkItemID != item.ID {
 			t.Fatalf("step %d: claimed %s, want %s", step, claimed.WorkItemID, item.ID)
 		}
-		live = append(live, lease.Grant{Claim: got.result.Claim, GrantFacts: lease.GrantFacts{Paths: item.Paths, Symbols: item.Symbols}})
+		live = append(
+			live,
+			lease.Grant{
+				Claim:      got.result.Claim,
+				GrantFacts: lease.GrantFacts{Paths: item.Paths, Symbols: item.Symbols},
+			},
+		)
 		if at := dice.IntN(6 * len(live)); at < len(live) {
 			w.release(w.ada, live[at].Claim.ID).ok(t)
 			live = slices.Delete(live, at, at+1)
@@ -79,7 +108,11 @@ func TestNextChoosesByThePlainRule(t *testing.T) {
 
 func TestSavedClaimsNeverOutrankTheTree(t *testing.T) {
 	w := newLocalWorld(t)
-	drafts := []lease.Draft{draft("inside", paths("src/m1x/file")), draft("late", paths("lib")), draft("inside-late", paths("lib/file"))}
+	drafts := []lease.Draft{
+		draft("inside", paths("src/m1x/file")),
+		draft("late", paths("lib")),
+		draft("inside-late", paths("lib/file")),
+	}
 	for i := range 14 {
 		drafts = append(drafts, draft(fmt.Sprint("m", i), paths(fmt.Sprintf("src/m%dx", i))))
 	}

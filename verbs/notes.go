@@ -47,6 +47,12 @@ func listNotes(ctx context.Context, b *engine.Board, req NotesRequest) (*NotesRe
 			return nil, err
 		}
 		current, err := currentRound(v, req.ID)
-		return &NotesResult{ID: req.ID, Entries: engine.OrEmpty(entries), Offset: req.Offset, Total: total, CurrentRound: current}, err
+		return &NotesResult{
+			ID:           req.ID,
+			Entries:      engine.OrEmpty(entries),
+			Offset:       req.Offset,
+			Total:        total,
+			CurrentRound: current,
+		}, err
 	})
 }

@@ -59,8 +59,15 @@ func postEntry(tx *engine.Tx, entry *lease.Entry) (bool, error) {
 // becomes the stored one. A document's entries may supersede ones that it lacks.
 func appendEntry(tx *engine.Tx, entry *lease.Entry, fromDocument bool) (bool, error) {
 	entry.CreatedAt = entry.CreatedAt.UTC()
-	if err := engine.FirstFault(entry.Validate(), lease.CheckLength("supersedes_entry_ids", entry.Supersedes),
-		lease.CheckLength("artifact_ids", entry.ArtifactIDs), lease.CheckLength("operation_ids", entry.OperationIDs)); err != nil {
+	if err := engine.FirstFault(
+		entry.Validate(),
+		lease.CheckLength("supersedes_entry_ids", entry.Supersedes),
+		lease.CheckLength(
+			"artifact_ids",
+			entry.ArtifactIDs,
+		),
+		lease.CheckLength("operation_ids", entry.OperationIDs),
+	); err != nil {
 		return false, err
 	}
 	stored, err := tx.Entry(entry.WorkItemID, entry.ID)
@@ -68,7 +75,8 @@ func appendEntry(tx *engine.Tx, entry *lease.Entry, fromDocument bool) (bool, er
 		return false, err
 	}
 	if stored != nil {
-		if stored.Author != entry.Author || stored.Kind != entry.Kind || stored.Summary != entry.Summary || stored.Details != entry.Details {
+		if stored.Author != entry.Author || stored.Kind != entry.Kind || stored.Summary != entry.Summary ||
+			stored.Details != entry.Details {
 			return false, lease.Invalid("entry_id", "%s is already on the blackboard, and entries never change", entry.ID).
 				Hint("post a new entry that supersedes it")
 		}
@@ -81,7 +89,8 @@ func appendEntry(tx *engine.Tx, entry *lease.Entry, fromDocument bool) (bool, er
 			return false, err
 		}
 		if earlier == nil && !fromDocument {
-			return false, lease.Invalid("supersedes_entry_ids", "%s has no entry %s", entry.WorkItemID, id).Hint("acop notes lists the entries")
+			return false, lease.Invalid("supersedes_entry_ids", "%s has no entry %s", entry.WorkItemID, id).
+				Hint("acop notes lists the entries")
 		}
 	}
 	return true, tx.Append(entry)

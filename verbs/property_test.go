@@ -36,7 +36,8 @@ func TestRandomVerbsFollowTheModel(t *testing.T) {
 			}
 			for range *steps {
 				g.step()
-				if g.compare(); t.Failed() {
+				g.compare()
+				if t.Failed() {
 					return
 				}
 			}
@@ -67,7 +68,11 @@ type game struct {
 
 // pick mostly returns a likely element, so that histories get somewhere.
 func pick[T any](g *game, from []T, likely func(T) bool) T {
-	if good := slices.DeleteFunc(slices.Clone(from), func(e T) bool { return !likely(e) }); len(good) > 0 && g.rand.IntN(5) > 0 {
+	if good := slices.DeleteFunc(
+		slices.Clone(from),
+		func(e T) bool { return !likely(e) },
+	); len(good) > 0 &&
+		g.rand.IntN(5) > 0 {
 		from = good
 	}
 	return from[g.rand.IntN(len(from))]
@@ -78,7 +83,11 @@ func (g *game) item(likely ...lease.Status) *modelItem {
 }
 
 func (g *game) agent(likely string) *engine.Board {
-	return pick(g, []*engine.Board{g.ada, g.bob, g.lead}, func(b *engine.Board) bool { return likely == "" || b.Agent() == likely })
+	return pick(
+		g,
+		[]*engine.Board{g.ada, g.bob, g.lead},
+		func(b *engine.Board) bool { return likely == "" || b.Agent() == likely },
+	)
 }
 
 // expect fails unless the board and the model agree on whether a verb succeeds.
@@ -126,7 +135,11 @@ func (g *game) createItem() {
 		d.After = []string{it.upstream.id}
 	}
 	g.add(it)
-	g.expect(fmt.Sprint("create ", it.id, it.area.paths, d.After), true, try(verbs.Create.Call(g.t.Context(), g.lead, d)).err)
+	g.expect(
+		fmt.Sprint("create ", it.id, it.area.paths, d.After),
+		true,
+		try(verbs.Create.Call(g.t.Context(), g.lead, d)).err,
+	)
 }
 
 func (g *game) takeClaim() {
@@ -155,14 +168,22 @@ func (g *game) useClaim() {
 			c.expires = g.clock.Now().Add(time.Minute)
 		}
 	case 1:
-		if g.expect("heartbeat"+on, held, try(verbs.Heartbeat.Call(ctx, agent, verbs.HeartbeatRequest{ClaimRef: ref(c.id)})).err) {
+		if g.expect(
+			"heartbeat"+on,
+			held,
+			try(verbs.Heartbeat.Call(ctx, agent, verbs.HeartbeatRequest{ClaimRef: ref(c.id)})).err,
+		) {
 			c.item.move("in_progress")
 		}
 	case 2:
 		repeat := c.ended == lease.ClaimReleased && c.agent == agent.Agent()
 		g.expect("release"+on, repeat || (held && c.end(lease.ClaimReleased)), g.release(agent, c.id).err)
 	case 3:
-		g.expect("revoke"+on, c.ended == lease.ClaimRevoked || c.end(lease.ClaimRevoked), try(verbs.Revoke.Call(ctx, agent, verbs.RevokeRequest{Ref: c.id})).err)
+		g.expect(
+			"revoke"+on,
+			c.ended == lease.ClaimRevoked || c.end(lease.ClaimRevoked),
+			try(verbs.Revoke.Call(ctx, agent, verbs.RevokeRequest{Ref: c.id})).err,
+		)
 	default:
 		g.expect("complete"+on, c.complete(agent.Agent()), g.complete(agent, c.id).err)
 	}
@@ -173,10 +194,18 @@ func (g *game) changeItem() {
 	switch g.rand.IntN(10) {
 	case 0:
 		it := g.item("ready", "claimed", "in_progress")
-		g.expect("block "+it.id, it.setBlocked(true), try(verbs.Block.Call(ctx, agent, verbs.BlockRequest{ItemRequest: named(it.id)})).err)
+		g.expect(
+			"block "+it.id,
+			it.setBlocked(true),
+			try(verbs.Block.Call(ctx, agent, verbs.BlockRequest{ItemRequest: named(it.id)})).err,
+		)
 	case 1, 2:
 		it := g.item("blocked", "requires_attention")
-		g.expect("unblock "+it.id, it.setBlocked(false), try(verbs.Unblock.Call(ctx, agent, verbs.UnblockRequest{ItemRequest: named(it.id)})).err)
+		g.expect(
+			"unblock "+it.id,
+			it.setBlocked(false),
+			try(verbs.Unblock.Call(ctx, agent, verbs.UnblockRequest{ItemRequest: named(it.id)})).err,
+		)
 	case 3:
 		it := g.item("blocked", "claimed")
 		g.expect("cancel "+it.id, it.retire("cancelled"), try(verbs.Cancel.Call(ctx, agent, named(it.id))).err)
@@ -194,7 +223,11 @@ func (g *game) changeItem() {
 		}
 	case 6:
 		it := g.item("accepted")
-		g.expect("consume "+it.id, it.move("consumed"), try(verbs.Consume.Call(ctx, agent, verbs.ConsumeRequest{ID: it.id})).err)
+		g.expect(
+			"consume "+it.id,
+			it.move("consumed"),
+			try(verbs.Consume.Call(ctx, agent, verbs.ConsumeRequest{ID: it.id})).err,
+		)
 	default:
 		it := g.item("completed")
 		g.expect(agent.Agent()+" accepts "+it.id, g.model.accept(it, agent.Agent()), g.world.accept(agent, it.id).err)

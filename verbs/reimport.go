@@ -65,7 +65,11 @@ func (r *repeat) fitDraft(position int, d *lease.Draft, item *lease.Item) error 
 	case said.Finished() && status.Open():
 		r.warn("%s is finished in the file, but stays %s on the board; see acop show %s", item.ID(), status, id)
 	case said.Open() && status == lease.Accepted && item.Imported:
-		r.warn("%s is open in the file, but stays accepted on the board; to reopen it: acop reject %s --reason TEXT", item.ID(), id)
+		r.warn(
+			"%s is open in the file, but stays accepted on the board; to reopen it: acop reject %s --reason TEXT",
+			item.ID(),
+			id,
+		)
 	}
 	switch {
 	case status.Terminal():
@@ -77,7 +81,11 @@ func (r *repeat) fitDraft(position int, d *lease.Draft, item *lease.Item) error 
 		bare.WorkItem.ID = item.ID()
 		*d = bare
 	case !status.Waiting() && (!item.SameTerms(next) || item.Lane != next.Lane):
-		r.warn("%s is %s, so it keeps its paths, symbols, requirements, kind and lane; import again if it comes back", item.ID(), status)
+		r.warn(
+			"%s is %s, so it keeps its paths, symbols, requirements, kind and lane; import again if it comes back",
+			item.ID(),
+			status,
+		)
 		d.WorkItem.Kind, d.WorkItem.Paths, d.WorkItem.Symbols, d.Requirements, d.Lane = "", nil, nil, nil, ""
 	}
 	if !status.Open() && !status.Terminal() && len(next.Blockers) > len(item.Blockers) {

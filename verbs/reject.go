@@ -19,7 +19,8 @@ type RejectRequest struct {
 }
 
 var rejectCommand = &engine.Command{
-	Usage: "reject ID --reason TEXT", Group: "Review",
+	Usage:   "reject ID --reason TEXT",
+	Group:   "Review",
 	Short:   "Send completed work back",
 	Help:    "Send work back. A fresh item takes over its paths, requirements and dependents, with the reason as its first note.",
 	Example: `  acop reject api --reason "The error paths have no tests"`,
@@ -30,7 +31,8 @@ var rejectCommand = &engine.Command{
 // it, so a fresh item supersedes it and starts with the reason as its first note.
 func reject(ctx context.Context, b *engine.Board, req RejectRequest) (*SupersedeResult, error) {
 	if strings.TrimSpace(req.Reason) == "" {
-		return nil, lease.Invalid("reason", "the next worker needs to know what to change").Hint("acop reject ID --reason TEXT")
+		return nil, lease.Invalid("reason", "the next worker needs to know what to change").
+			Hint("acop reject ID --reason TEXT")
 	}
 	asked := req
 	asked.Attempt = nil

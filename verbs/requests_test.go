@@ -16,11 +16,19 @@ import (
 	"acop/verbs"
 )
 
-// leave stores a request as a clone does that is then killed. The format is spelled out, since other versions of acop read it.
+// leave stores a request as a clone does that is then killed. The format is spelled out, since other versions of acop
+// read it.
 func (w *world) leave(id, body string) {
 	w.t.Helper()
 	base := fixtures.Git(w.t, w.owner, "rev-parse", boardRef)
-	header := fmt.Sprintf(`{"ID":%q,"Lifetime":%d,"Since":%q,"Base":%q,"Made":%s}`, id, time.Minute, base, base, encode(w.t, time.Now()))
+	header := fmt.Sprintf(
+		`{"ID":%q,"Lifetime":%d,"Since":%q,"Base":%q,"Made":%s}`,
+		id,
+		time.Minute,
+		base,
+		base,
+		encode(w.t, time.Now()),
+	)
 	commit := fixtures.Git(w.t, w.owner, "commit-tree", "-m", header, "-m", body, fixtures.Git(w.t, w.owner, "mktree"))
 	fixtures.Git(w.t, w.owner, "update-ref", gitstore.RequestPrefix+text.Digest(boardRef, 8)+"/"+id, commit)
 }
@@ -99,7 +107,9 @@ func TestVerbsThatTravelGetTheirReplies(t *testing.T) {
 	equal(t, "claimed item", claimed.Claim.WorkItemID, id)
 
 	before := string(try(os.ReadFile(seen)).ok(t))
-	try(verbs.Create.Call(t.Context(), w.bob.As(engine.Caller{Agent: "bob", IdempotencyKey: "mine"}), draft("keyed"))).ok(t)
+	try(
+		verbs.Create.Call(t.Context(), w.bob.As(engine.Caller{Agent: "bob", IdempotencyKey: "mine"}), draft("keyed")),
+	).ok(t)
 	equal(t, "requests seen after a write with a key", string(try(os.ReadFile(seen)).ok(t)), before)
 
 	check = travels("renew")

@@ -23,7 +23,8 @@ type ReviewRequest struct {
 	Release    bool   `json:"release,omitempty" flag:"release" help:"give the review back; a lead can end anybody's"`
 	// ReviewID, if set, is the lease that must be the one to renew or release.
 	ReviewID string `json:"review_id,omitempty" env:"ACOP_REVIEW"`
-	// Undecided says, with Release, why a run gave no verdict. It becomes a note, and counts towards setting the review aside.
+	// Undecided says, with Release, why a run gave no verdict. It becomes a note, and counts towards setting the review
+	// aside.
 	Undecided string `json:"no_verdict_reason,omitempty"`
 	// IntentID is kept with a new lease.
 	IntentID string `json:"review_intent_id,omitempty"`
@@ -76,12 +77,19 @@ func review(ctx context.Context, b *engine.Board, req ReviewRequest) (*ReviewRes
 	case req.Renew || req.Release:
 		asked := req
 		asked.Attempt = nil
-		return engine.Write(ctx, b, "review", asked, func(tx *engine.Tx) (*ReviewResult, error) { return keepReview(tx, req) })
+		return engine.Write(
+			ctx,
+			b,
+			"review",
+			asked,
+			func(tx *engine.Tx) (*ReviewResult, error) { return keepReview(tx, req) },
+		)
 	}
 	return takeReview(ctx, b, req)
 }
 
-// takeReview asks git whose work a change holds before it writes, and so starts again if the write would choose another item.
+// takeReview asks git whose work a change holds before it writes, and so starts again if the write would choose another
+// item.
 func takeReview(ctx context.Context, b *engine.Board, req ReviewRequest) (*ReviewResult, error) {
 	inspections := map[string]*engine.Inspection{}
 	var chosen *lease.Item
@@ -140,7 +148,8 @@ func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*eng
 		switch {
 		case !item.Review.Live(v.Now):
 		case item.Review.Reviewer == v.Agent:
-			return nil, board.ReviewHeld(item).Hint("if no other process is at it: acop review %s --release", text.ShellWord(item.ID()))
+			return nil, board.ReviewHeld(item).
+				Hint("if no other process is at it: acop review %s --release", text.ShellWord(item.ID()))
 		default:
 			return nil, board.ReviewHeld(item)
 		}
@@ -167,7 +176,8 @@ func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*eng
 	return chosen, err
 }
 
-// checkReviewer refuses a caller whose own work is in the item's change, by the record or by what git showed, if anything.
+// checkReviewer refuses a caller whose own work is in the item's change, by the record or by what git showed, if
+// anything.
 func checkReviewer(v *engine.View, item *lease.Item, inspection *engine.Inspection) error {
 	if err := v.CheckAcceptor(v.Agent, item); err != nil || inspection == nil {
 		return err
@@ -226,7 +236,11 @@ func keepReview(tx *engine.Tx, req ReviewRequest) (*ReviewResult, error) {
 			held.Undecided++
 		}
 		summary, details, _ := strings.Cut(req.Undecided, "\n")
-		note := lease.Entry{WorkItemID: item.ID(), Summary: "A review gave no verdict: " + text.Shorten(summary, 500), Details: details}
+		note := lease.Entry{
+			WorkItemID: item.ID(),
+			Summary:    "A review gave no verdict: " + text.Shorten(summary, 500),
+			Details:    details,
+		}
 		if _, err := postEntry(tx, &note); err != nil {
 			return nil, err
 		}
@@ -252,14 +266,16 @@ func saveReview(tx *engine.Tx, item *lease.Item, detail string) (*ReviewResult, 
 	return result, err
 }
 
-// ReviewID names the lease on an item's review. It names the item too, so that an inherited one has no bearing on another item.
+// ReviewID names the lease on an item's review. It names the item too, so that an inherited one has no bearing on
+// another item.
 func ReviewID(item *lease.Item) string { return fmt.Sprintf("%s#%d", item.ID(), item.Review.Number) }
 
 func checkReviewID(item *lease.Item, id string) error {
 	if at := strings.LastIndexByte(id, '#'); at < 0 || id[:at] != item.ID() {
 		return nil
 	}
-	if item.Status() != lease.Completed || item.Review == nil || item.Review.ExpiresAt.IsZero() || id != ReviewID(item) {
+	if item.Status() != lease.Completed || item.Review == nil || item.Review.ExpiresAt.IsZero() ||
+		id != ReviewID(item) {
 		return board.ReviewLost(item)
 	}
 	return nil

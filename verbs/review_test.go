@@ -11,7 +11,12 @@ func TestAFreshClaimCompletesOnceItHasTheEvidence(t *testing.T) {
 	w := newLocalWorld(t)
 	w.create("a", requires("test"), requires("lint")).ok(t)
 	w.claim(w.ada, "a").ok(t)
-	equal(t, "missing", w.complete(w.ada, "a", "test").refused(t, lease.CodeValidationRequired).Details.Missing, []string{"lint"})
+	equal(
+		t,
+		"missing",
+		w.complete(w.ada, "a", "test").refused(t, lease.CodeValidationRequired).Details.Missing,
+		[]string{"lint"},
+	)
 	w.wantCommits(1, func() {
 		done := w.complete(w.ada, "a", "lint", "test").ok(t)
 		equal(t, "item", done.Status, lease.Completed)
@@ -28,7 +33,12 @@ func TestAcceptanceIsSomebodyElsesDecision(t *testing.T) {
 	try(verbs.Consume.Call(t.Context(), w.lead, verbs.ConsumeRequest{ID: "a"})).refused(t, lease.CodeNotActionable)
 	try(verbs.Config.Call(t.Context(), w.lead, verbs.ConfigRequest{SelfAcceptance: new(true)})).ok(t)
 	w.accept(w.ada, "a").ok(t)
-	equal(t, "status", try(verbs.Consume.Call(t.Context(), w.lead, verbs.ConsumeRequest{ID: "a"})).ok(t).WorkItem.Status, lease.Consumed)
+	equal(
+		t,
+		"status",
+		try(verbs.Consume.Call(t.Context(), w.lead, verbs.ConsumeRequest{ID: "a"})).ok(t).WorkItem.Status,
+		lease.Consumed,
+	)
 	try(verbs.Cancel.Call(t.Context(), w.lead, named("a"))).refused(t, lease.CodeNotActionable)
 }
 

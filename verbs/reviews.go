@@ -14,7 +14,8 @@ type ReviewsRequest struct {
 	Cached bool `json:"cached,omitempty"`
 }
 
-// ReviewsResult sorts the completed items, best first. It leaves out the caller's own work, unless that is held or set aside.
+// ReviewsResult sorts the completed items, best first. It leaves out the caller's own work, unless that is held or set
+// aside.
 type ReviewsResult struct {
 	engine.Reply
 	// Waiting is what the caller can take.

@@ -37,7 +37,8 @@ func revoke(ctx context.Context, b *engine.Board, req RevokeRequest) (*ClaimResu
 		case grant.Claim.Status == lease.ClaimRevoked:
 			return claimResult(item, grant), nil
 		case grant.Claim.Status != lease.ClaimActive:
-			return nil, lease.Errorf(lease.CodeNotActionable, "claim %s is already %s", grant.Claim.ID, grant.Claim.Status).About(item.ID())
+			return nil, lease.Errorf(lease.CodeNotActionable, "claim %s is already %s", grant.Claim.ID, grant.Claim.Status).
+				About(item.ID())
 		}
 		from := item.Status()
 		item.End(grant, lease.ClaimRevoked, signed(tx, req.Reason), tx.Now)

@@ -18,7 +18,13 @@ import (
 func (w *world) as(agent string) *engine.Board { return w.lead.As(engine.Caller{Agent: agent}) }
 
 func (w *world) token(agent string, roles ...lease.Role) outcome[*admin.TokenResult] {
-	return try(admin.CreateToken.Call(w.t.Context(), w.lead, admin.TokenRequest{Agent: agent, Roles: roles, SHA256: secret.Hash(agent)}))
+	return try(
+		admin.CreateToken.Call(
+			w.t.Context(),
+			w.lead,
+			admin.TokenRequest{Agent: agent, Roles: roles, SHA256: secret.Hash(agent)},
+		),
+	)
 }
 
 func (w *world) withRole(agent string, role lease.Role) *engine.Board {
@@ -28,26 +34,46 @@ func (w *world) withRole(agent string, role lease.Role) *engine.Board {
 
 // demand makes evidence of a kind a condition for accepting an implementation.
 func (w *world) demand(kind string) {
-	try(compliance.LoadCompliance.Call(w.t.Context(), w.lead, compliance.LoadComplianceRequest{ComplianceContent: compliance.Content{
-		Profile:      compliance.Profile,
-		Requirements: []compliance.Requirement{{ID: "control", WorkKinds: []lease.Kind{"implement"}, EvidenceKinds: []string{kind}}},
-		Gates:        []compliance.Gate{{ID: "fit", Transition: "completed -> consumed"}},
-	}})).ok(w.t)
+	try(
+		compliance.LoadCompliance.Call(
+			w.t.Context(),
+			w.lead,
+			compliance.LoadComplianceRequest{ComplianceContent: compliance.Content{
+				Profile: compliance.Profile,
+				Requirements: []compliance.Requirement{
+					{ID: "control", WorkKinds: []lease.Kind{"implement"}, EvidenceKinds: []string{kind}},
+				},
+				Gates: []compliance.Gate{{ID: "fit", Transition: "completed -> consumed"}},
+			}},
+		),
+	).ok(w.t)
 }
 
 func (w *world) record(agent *engine.Board, id, kind string, failed bool) outcome[*compliance.ComplianceResult] {
-	return try(compliance.RecordEvidence.Call(w.t.Context(), agent, compliance.EvidenceRequest{ID: id, Kind: kind, Summary: "Ran", Failed: failed}))
+	return try(
+		compliance.RecordEvidence.Call(
+			w.t.Context(),
+			agent,
+			compliance.EvidenceRequest{ID: id, Kind: kind, Summary: "Ran", Failed: failed},
+		),
+	)
 }
 
 func (w *world) completeWithCheck(id string) {
 	commit := strings.Repeat("a", 40)
 	try(verbs.Complete.Call(w.t.Context(), w.ada, verbs.CompleteRequest{
-		ClaimRef: ref(id), Change: &lease.Change{Commit: commit}, Checks: map[string]lease.Check{"tests": {Command: "true", Commit: commit}},
+		ClaimRef: ref(
+			id,
+		),
+		Change: &lease.Change{Commit: commit},
+		Checks: map[string]lease.Check{"tests": {Command: "true", Commit: commit}},
 	})).ok(w.t)
 }
 
 func (w *world) reject(agent *engine.Board, id string) outcome[*verbs.SupersedeResult] {
-	return try(verbs.Reject.Call(w.t.Context(), agent, verbs.RejectRequest{ID: id, Reason: strings.Repeat("No. ", 1000)}))
+	return try(
+		verbs.Reject.Call(w.t.Context(), agent, verbs.RejectRequest{ID: id, Reason: strings.Repeat("No. ", 1000)}),
+	)
 }
 
 func TestAWorkerNeverOverrulesAFinding(t *testing.T) {
@@ -62,9 +88,17 @@ func TestAWorkerNeverOverrulesAFinding(t *testing.T) {
 	w.claim(w.ada, "a").ok(t)
 	w.completeWithCheck("a")
 	w.record(w.as("ADA"), "a", "test_run", false).refused(t, lease.CodeForbidden)
-	try(compliance.LoadCompliance.Call(t.Context(), w.lead, compliance.LoadComplianceRequest{ComplianceContent: compliance.Content{
-		Profile: compliance.Profile, WorkItemID: "a", Evidence: []compliance.Evidence{{ID: "e", Kind: "test_run", Summary: "Ran", Producer: "ada"}},
-	}})).refused(t, lease.CodeForbidden)
+	try(
+		compliance.LoadCompliance.Call(
+			t.Context(),
+			w.lead,
+			compliance.LoadComplianceRequest{ComplianceContent: compliance.Content{
+				Profile:    compliance.Profile,
+				WorkItemID: "a",
+				Evidence:   []compliance.Evidence{{ID: "e", Kind: "test_run", Summary: "Ran", Producer: "ada"}},
+			}},
+		),
+	).refused(t, lease.CodeForbidden)
 	w.reject(w.ada, "a").refused(t, lease.CodeForbidden)
 	w.accept(w.lead, "a").refused(t, lease.CodeGateBlocked)
 	w.record(w.bob, "a", "test_run", false).ok(t)
@@ -103,7 +137,9 @@ func TestAWorkerShedsNoFindingByAnotherKind(t *testing.T) {
 	}
 	w.record(w.bob, "failed", "scan", true).ok(t)
 	kind := new(lease.Kind("repair"))
-	try(verbs.Edit.Call(t.Context(), w.ada, verbs.EditRequest{ID: "failed", Kind: kind})).refused(t, lease.CodeForbidden)
+	try(
+		verbs.Edit.Call(t.Context(), w.ada, verbs.EditRequest{ID: "failed", Kind: kind}),
+	).refused(t, lease.CodeForbidden)
 	try(verbs.Edit.Call(t.Context(), w.ada, verbs.EditRequest{ID: "clean", Kind: kind})).ok(t)
 	try(verbs.Edit.Call(t.Context(), w.bob, verbs.EditRequest{ID: "failed", Kind: kind})).ok(t)
 }
@@ -117,9 +153,21 @@ func TestAWorkerOfAnEarlierRoundJudgesNothing(t *testing.T) {
 	w.claim(w.bob, "a-r2").ok(t)
 	w.complete(w.bob, "a-r2").ok(t)
 	w.record(w.ada, "a-r2", "peer_review", false).refused(t, lease.CodeForbidden)
-	try(compliance.GrantException.Call(t.Context(), w.ada, compliance.ExceptionRequest{ID: "a-r2", RequirementID: "control", Justification: "Later", TTLSeconds: 60})).
+	try(
+		compliance.GrantException.Call(
+			t.Context(),
+			w.ada,
+			compliance.ExceptionRequest{ID: "a-r2", RequirementID: "control", Justification: "Later", TTLSeconds: 60},
+		),
+	).
 		refused(t, lease.CodeForbidden)
-	try(compliance.RecordEvidence.Call(t.Context(), w.withRole("wes", lease.RoleWorker), compliance.EvidenceRequest{ID: "a-r2", Kind: "peer_review", Summary: "Fine", Role: "worker"})).
+	try(
+		compliance.RecordEvidence.Call(
+			t.Context(),
+			w.withRole("wes", lease.RoleWorker),
+			compliance.EvidenceRequest{ID: "a-r2", Kind: "peer_review", Summary: "Fine", Role: "worker"},
+		),
+	).
 		refused(t, lease.CodeForbidden)
 	w.record(w.lead, "a-r2", "peer_review", false).ok(t)
 	for _, author := range []string{"ada", "Bob", "b\u200bob"} {
@@ -147,7 +195,12 @@ func TestOnlyALeadTakesWorkPastAGate(t *testing.T) {
 	w := newLocalWorld(t)
 	w.loadExample()
 	pat, ctx := w.withRole("pat", lease.RoleProducer), t.Context()
-	w.plan(draft("done"), draft("deploy", inLane("rollout"), requires("smoke")), draft("fix", inLane("security")), draft("free"))
+	w.plan(
+		draft("done"),
+		draft("deploy", inLane("rollout"), requires("smoke")),
+		draft("fix", inLane("security")),
+		draft("free"),
+	)
 	w.finish("done")
 	w.accept(w.bob, "done").ok(t)
 	for route, err := range map[string]error{
@@ -211,11 +264,21 @@ func TestAFullDossierTakesAFailure(t *testing.T) {
 	w.create("a").ok(t)
 	w.finish("a")
 	for size := lease.MaxRecordBytes / 2; size > 64; {
-		if _, err := compliance.RecordEvidence.Call(t.Context(), w.ada, compliance.EvidenceRequest{ID: "a", Kind: "scan", Summary: strings.Repeat("x", size)}); err != nil {
+		if _, err := compliance.RecordEvidence.Call(
+			t.Context(),
+			w.ada,
+			compliance.EvidenceRequest{ID: "a", Kind: "scan", Summary: strings.Repeat("x", size)},
+		); err != nil {
 			size /= 2
 		}
 	}
-	try(compliance.RecordEvidence.Call(t.Context(), w.bob, compliance.EvidenceRequest{ID: "a", Kind: "scan", Summary: strings.Repeat("y", 500_000), Failed: true})).ok(t)
+	try(
+		compliance.RecordEvidence.Call(
+			t.Context(),
+			w.bob,
+			compliance.EvidenceRequest{ID: "a", Kind: "scan", Summary: strings.Repeat("y", 500_000), Failed: true},
+		),
+	).ok(t)
 	w.accept(w.bob, "a").refused(t, lease.CodeGateBlocked)
 	w.record(w.bob, "a", "scan", false).ok(t)
 	w.accept(w.bob, "a").ok(t)
@@ -236,8 +299,13 @@ func TestARetryKeyServesOnlyItsOwnRequest(t *testing.T) {
 	before := tip()
 	try(verbs.Post.Call(t.Context(), w.ada, lease.Entry{WorkItemID: "a", Summary: "One"})).ok(t)
 	retry := keyed(w.lead, "ada", key(before))
-	try(verbs.Post.Call(t.Context(), retry, lease.Entry{WorkItemID: "a", Summary: "Another"})).refused(t, lease.CodeKeyReused)
-	w.wantCommits(0, func() { try(verbs.Post.Call(t.Context(), retry, lease.Entry{WorkItemID: "a", Summary: "One"})).ok(t) })
+	try(
+		verbs.Post.Call(t.Context(), retry, lease.Entry{WorkItemID: "a", Summary: "Another"}),
+	).refused(t, lease.CodeKeyReused)
+	w.wantCommits(
+		0,
+		func() { try(verbs.Post.Call(t.Context(), retry, lease.Entry{WorkItemID: "a", Summary: "One"})).ok(t) },
+	)
 }
 
 func TestATokenNeverReadsTheLastStateSeen(t *testing.T) {
@@ -270,6 +338,14 @@ func TestARepeatedPathDoesNotFreezeAClaimedItem(t *testing.T) {
 	w := newLocalWorld(t)
 	w.create("a", paths("api", "api"), requires("tests"), requires("tests")).ok(t)
 	w.claim(w.ada, "a").ok(t)
-	try(verbs.Edit.Call(t.Context(), w.lead, verbs.EditRequest{ID: "a", Title: new("New"), Paths: verbs.ListEdit{Add: []string{"api"}}})).ok(t)
-	try(verbs.Edit.Call(t.Context(), w.lead, verbs.EditRequest{ID: "a", Paths: verbs.ListEdit{Add: []string{"web"}}})).refused(t, lease.CodeNotActionable)
+	try(
+		verbs.Edit.Call(
+			t.Context(),
+			w.lead,
+			verbs.EditRequest{ID: "a", Title: new("New"), Paths: verbs.ListEdit{Add: []string{"api"}}},
+		),
+	).ok(t)
+	try(
+		verbs.Edit.Call(t.Context(), w.lead, verbs.EditRequest{ID: "a", Paths: verbs.ListEdit{Add: []string{"web"}}}),
+	).refused(t, lease.CodeNotActionable)
 }

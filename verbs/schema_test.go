@@ -76,16 +76,35 @@ func TestEverythingStoredOrReturnedFollowsTheSchemas(t *testing.T) {
 	}
 	abroad := time.Date(2026, time.May, 1, 9, 0, 0, 0, time.FixedZone("", 2*3600))
 
-	valid(verbs.Create.Call(ctx, w.lead, draft("a", paths("src"), symbols("Pay"), requires("test"), blockedBy(lease.BlockerReview), func(d *lease.Draft) {
-		d.WorkItem.CreatedAt = abroad
-		d.Operations = []lease.Operation{{ID: "extract", Kind: "edit", Description: "Extract the seam"}}
-		d.Artifacts = []lease.Artifact{{ID: "seam", Kind: "file", Role: "output", Readiness: "contingent"}}
-	})))
+	valid(
+		verbs.Create.Call(
+			ctx,
+			w.lead,
+			draft(
+				"a",
+				paths("src"),
+				symbols("Pay"),
+				requires("test"),
+				blockedBy(lease.BlockerReview),
+				func(d *lease.Draft) {
+					d.WorkItem.CreatedAt = abroad
+					d.Operations = []lease.Operation{{ID: "extract", Kind: "edit", Description: "Extract the seam"}}
+					d.Artifacts = []lease.Artifact{{ID: "seam", Kind: "file", Role: "output", Readiness: "contingent"}}
+				},
+			),
+		),
+	)
 	valid(verbs.Create.Call(ctx, w.lead, draft("b", after("a"))))
 	valid(verbs.Edit.Call(ctx, w.lead, verbs.EditRequest{ID: "b", Title: new("Second")}))
 	valid(verbs.Block.Call(ctx, w.lead, verbs.BlockRequest{ItemRequest: named("b")}))
 	valid(verbs.Unblock.Call(ctx, w.lead, verbs.UnblockRequest{ItemRequest: named("b")}))
-	valid(verbs.Post.Call(ctx, w.ada, lease.Entry{WorkItemID: "a", Summary: "seen", Confidence: new(0.0), CreatedAt: abroad}))
+	valid(
+		verbs.Post.Call(
+			ctx,
+			w.ada,
+			lease.Entry{WorkItemID: "a", Summary: "seen", Confidence: new(0.0), CreatedAt: abroad},
+		),
+	)
 	valid(verbs.Claim.Call(ctx, w.bob, verbs.ClaimRequest{ID: "a", RequestedAt: abroad}))
 	valid(verbs.Release.Call(ctx, w.bob, verbs.ReleaseRequest{}))
 	valid(verbs.Claim.Call(ctx, w.bob, verbs.ClaimRequest{Next: true}))

@@ -73,7 +73,8 @@ func showItem(ctx context.Context, b *engine.Board, req ItemRequest) (*ShowResul
 	return engine.Read(ctx, b, showing(req.ID))
 }
 
-// ShowSeen is show from the last state seen, which saves a connection straight after a write. A server is asked as usual.
+// ShowSeen is show from the last state seen, which saves a connection straight after a write. A server is asked as
+// usual.
 func ShowSeen(ctx context.Context, service engine.Service, id string) (*ShowResult, error) {
 	if b := engine.Direct(service); b != nil {
 		return engine.ReadCachedIf(ctx, b, true, showing(id))
@@ -81,7 +82,8 @@ func ShowSeen(ctx context.Context, service engine.Service, id string) (*ShowResu
 	return Show.Call(ctx, service, ItemRequest{ID: id})
 }
 
-// Provided returns a view of the board on which a write goes ahead only if check passes the item, as show would give it.
+// Provided returns a view of the board on which a write goes ahead only if check passes the item, as show would give
+// it.
 // The check runs inside each attempt, on the state that the write would change.
 func Provided(b *engine.Board, id string, check func(now *ShowResult) error) *engine.Board {
 	return b.Provided(func(v *engine.View) error {

@@ -13,7 +13,10 @@ import (
 func outcomesIn(list []verbs.Outcome) string {
 	var lines []string
 	for _, o := range list {
-		lines = append(lines, strings.TrimSpace(strings.Join([]string{o.At.Format("15:04"), o.ID, o.Agent, o.Reason}, " ")))
+		lines = append(
+			lines,
+			strings.TrimSpace(strings.Join([]string{o.At.Format("15:04"), o.ID, o.Agent, o.Reason}, " ")),
+		)
 	}
 	return strings.Join(lines, "; ")
 }
@@ -33,7 +36,13 @@ func TestSinceSaysWhatCameOfTheWork(t *testing.T) {
 	w.claim(w.bob, "lost").ok(t)
 	w.complete(w.ada, "good").ok(t)
 	w.complete(w.ada, "bad").ok(t)
-	try(verbs.Block.Call(ctx, w.lead, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "stuck", Reason: "no key"}})).ok(t)
+	try(
+		verbs.Block.Call(
+			ctx,
+			w.lead,
+			verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "stuck", Reason: "no key"}},
+		),
+	).ok(t)
 	w.release(w.ada, "stuck").ok(t)
 	w.clock.Advance(5 * time.Minute)
 	try(verbs.Review.Call(ctx, w.lead, verbs.ReviewRequest{ID: "bad", TTLSeconds: 600})).ok(t)
@@ -52,14 +61,30 @@ func TestSinceSaysWhatCameOfTheWork(t *testing.T) {
 	equal(t, "lapsed", outcomesIn(p.Lapsed), "12:11 lost bob; 12:01 lost bob")
 	equal(t, "set aside", outcomesIn(p.SetAside), "12:10 stuck lead no key")
 	equal(t, "given back", outcomesIn(p.GivenBack), "12:10 stuck ada")
-	equal(t, "longest item", p.ByItem[0], verbs.TimeSpent{ID: "bad", Claims: 1, Working: 600, Reviewing: 300, AwaitingReview: 300})
+	equal(
+		t,
+		"longest item",
+		p.ByItem[0],
+		verbs.TimeSpent{ID: "bad", Claims: 1, Working: 600, Reviewing: 300, AwaitingReview: 300},
+	)
 	equal(t, "agents", fmt.Sprint(p.ByAgent), fmt.Sprint([]verbs.TimeSpent{
-		{Agent: "ada", Claims: 3, Working: 1800}, {Agent: "lead", Reviewing: 300}, {Agent: "bob", Claims: 2, Working: 120, Lapsed: 120},
+		{
+			Agent:   "ada",
+			Claims:  3,
+			Working: 1800,
+		},
+		{Agent: "lead", Reviewing: 300},
+		{Agent: "bob", Claims: 2, Working: 120, Lapsed: 120},
 	}))
 
 	p = since("12:05", 1)
 	equal(t, "later lapses", outcomesIn(p.Lapsed), "12:11 lost bob")
-	equal(t, "time in the period", p.Total, verbs.TimeSpent{Claims: 4, Working: 960, Lapsed: 60, Reviewing: 300, AwaitingReview: 900})
+	equal(
+		t,
+		"time in the period",
+		p.Total,
+		verbs.TimeSpent{Claims: 4, Working: 960, Lapsed: 60, Reviewing: 300, AwaitingReview: 900},
+	)
 	equal(t, "items left out", p.Omitted["time_by_item"], 3)
 	equal(t, "a quiet period", since("5m", 0).Total, verbs.TimeSpent{})
 
@@ -68,7 +93,9 @@ func TestSinceSaysWhatCameOfTheWork(t *testing.T) {
 	log = try(verbs.Log.Call(ctx, w.lead, verbs.LogRequest{ID: "bad-r2", Since: "12:16"})).ok(t)
 	equal(t, "one item's events", len(log.Events), 1)
 	equal(t, "one item's outcomes", [2]int{len(log.Since.Returned), len(log.Since.Landed)}, [2]int{1, 0})
-	try(verbs.Log.Call(ctx, w.lead, verbs.LogRequest{Since: "2027-01-01"})).refused(t, lease.AsError(lease.Invalid("since", "")).Code)
+	try(
+		verbs.Log.Call(ctx, w.lead, verbs.LogRequest{Since: "2027-01-01"}),
+	).refused(t, lease.AsError(lease.Invalid("since", "")).Code)
 }
 
 func TestStatusListsWhatNeedsAPerson(t *testing.T) {
@@ -79,8 +106,16 @@ func TestStatusListsWhatNeedsAPerson(t *testing.T) {
 		w.finish(id)
 	}
 	try(verbs.Review.Call(ctx, w.lead, verbs.ReviewRequest{ID: "taken"})).ok(t)
-	try(verbs.Block.Call(ctx, w.lead, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "stuck", Reason: "no key"}})).ok(t)
-	try(verbs.Block.Call(ctx, w.lead, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "waits"}, After: "free"})).ok(t)
+	try(
+		verbs.Block.Call(
+			ctx,
+			w.lead,
+			verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "stuck", Reason: "no key"}},
+		),
+	).ok(t)
+	try(
+		verbs.Block.Call(ctx, w.lead, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "waits"}, After: "free"}),
+	).ok(t)
 	for limit, want := range []string{
 		"question asks, set_aside stuck, review done, review more, false", "question asks, set_aside stuck, review done, true",
 	} {

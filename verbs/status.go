@@ -88,7 +88,12 @@ func overview(ctx context.Context, b *engine.Board, req StatusRequest) (*StatusR
 		historyWarnings = fetchHistory(ctx, b)
 	}
 	return engine.Read(ctx, b, func(v *engine.View) (_ *StatusResult, err error) {
-		result := &StatusResult{Owner: b.Location().String(), Agent: v.Agent, Now: v.Now, Counts: map[lease.Status]int{}}
+		result := &StatusResult{
+			Owner:  b.Location().String(),
+			Agent:  v.Agent,
+			Now:    v.Now,
+			Counts: map[lease.Status]int{},
+		}
 		for _, status := range lease.Statuses() {
 			if result.Counts[status], err = v.CountNow(status); err != nil {
 				return nil, err

@@ -95,7 +95,8 @@ func handOver(tx *engine.Tx, item, successor *lease.Item, reason string) (*Super
 	}
 	if !item.KeepsLane(successor) {
 		return nil, lease.Errorf(lease.CodeNotActionable, "%s cannot join the lane %s, which would then stop waiting for this work", successor.ID(), item.Lane).
-			Hint("choose a successor that is in that lane, is unclaimed and in none, or is accepted").About(item.ID())
+			Hint("choose a successor that is in that lane, is unclaimed and in none, or is accepted").
+			About(item.ID())
 	}
 	if !successor.Status().Terminal() {
 		if _, err := tx.Link(successor); err != nil {

@@ -15,13 +15,21 @@ var Extension = engine.Extension{Verbs: &Verbs}
 // The core's verbs.
 var (
 	Create = engine.Define(&Verbs, create, engine.Row{
-		Name: "create", Summary: "Create or update an item; every field is optional",
-		Route: "POST work-items", Command: createCommand,
-		Roles: engine.Producers, May: audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes}, Travel: engine.Travels,
+		Name:    "create",
+		Summary: "Create or update an item; every field is optional",
+		Route:   "POST work-items",
+		Command: createCommand,
+		Roles:   engine.Producers,
+		May:     audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes},
+		Travel:  engine.Travels,
 	})
 	Import = engine.Define(&Verbs, importDrafts, engine.Row{
-		Name: "import", Summary: "Create or update many items in one commit", Route: "POST import", Command: importCommand,
-		Roles: engine.Producers, May: audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes, audit.ImportsDone, audit.Supersedes},
+		Name:    "import",
+		Summary: "Create or update many items in one commit",
+		Route:   "POST import",
+		Command: importCommand,
+		Roles:   engine.Producers,
+		May:     audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes, audit.ImportsDone, audit.Supersedes},
 	})
 	Export = engine.Define(&Verbs, exportItems, engine.Row{
 		Name: "export", Summary: "Items as ACOP documents", Route: "GET export", Command: exportCommand,
@@ -39,16 +47,25 @@ var (
 		Roles: engine.Planners, May: audit.Effects{audit.Unblocks, audit.Posts},
 	})
 	Answer = engine.Define(&Verbs, answer, engine.Row{
-		Name: "answer", Summary: "Answer a question", Route: "POST work-items/{id}/answer", Command: answerCommand, Tool: "acop_answer",
-		Roles: engine.Planners, May: audit.Effects{audit.Unblocks, audit.Posts},
+		Name:    "answer",
+		Summary: "Answer a question",
+		Route:   "POST work-items/{id}/answer",
+		Command: answerCommand,
+		Tool:    "acop_answer",
+		Roles:   engine.Planners,
+		May:     audit.Effects{audit.Unblocks, audit.Posts},
 	})
 	Cancel = engine.Define(&Verbs, cancel, engine.Row{
 		Name: "cancel", Summary: "Abandon an item", Route: "POST work-items/{id}/cancel", Command: cancelCommand,
 		Roles: engine.Producers, May: audit.Effects{audit.Cancels, audit.Revokes},
 	})
 	Supersede = engine.Define(&Verbs, supersede, engine.Row{
-		Name: "supersede", Summary: "Replace an item", Route: "POST work-items/{id}/supersede", Command: supersedeCommand,
-		Roles: engine.Producers, May: audit.Effects{audit.Supersedes, audit.Revokes},
+		Name:    "supersede",
+		Summary: "Replace an item",
+		Route:   "POST work-items/{id}/supersede",
+		Command: supersedeCommand,
+		Roles:   engine.Producers,
+		May:     audit.Effects{audit.Supersedes, audit.Revokes},
 	})
 	Claim = engine.Define(&Verbs, claim, engine.Row{
 		Name: "claim", Summary: "Claim an item, or the next one", Route: "POST lease/claim", Command: claimCommand,
@@ -89,8 +106,12 @@ var (
 		Route: "POST lease/review", Command: reviewCommandLine, Tool: "acop_review",
 		Roles: engine.Reviewers, May: audit.Effects{audit.Reviews, audit.Posts},
 	})
-	Reviews = engine.Define(&Verbs, listReviews, engine.Row{Name: "reviews", Summary: "Which reviews wait, and who holds which", Route: "GET reviews"})
-	Accept  = engine.Define(&Verbs, accept, engine.Row{
+	Reviews = engine.Define(
+		&Verbs,
+		listReviews,
+		engine.Row{Name: "reviews", Summary: "Which reviews wait, and who holds which", Route: "GET reviews"},
+	)
+	Accept = engine.Define(&Verbs, accept, engine.Row{
 		Name: "accept", Summary: "Accept completed work", Route: "POST work-items/{id}/accept", Command: acceptCommand,
 		Roles: engine.Reviewers, May: audit.Effects{audit.Accepts},
 	})
@@ -115,7 +136,11 @@ var (
 		Name: "revoke", Summary: "End anybody's claim", Route: "POST claims/{id}/revoke", Command: revokeCommand,
 		Roles: engine.Reviewers, May: audit.Effects{audit.Revokes},
 	})
-	Held     = engine.Define(&Verbs, checkHeld, engine.Row{Name: "held", Route: "GET lease", Summary: "Your live claim and its item"})
+	Held = engine.Define(
+		&Verbs,
+		checkHeld,
+		engine.Row{Name: "held", Route: "GET lease", Summary: "Your live claim and its item"},
+	)
 	Holdings = engine.Define(&Verbs, listHoldings, engine.Row{
 		Name: "holdings", Summary: "Every live claim, and the leases that you have lost", Route: "GET claims",
 	})
@@ -125,15 +150,27 @@ var (
 	Status = engine.Define(&Verbs, overview, engine.Row{
 		Name: "status", Summary: "The board at a glance", Route: "GET status", Command: statusCommand,
 	})
-	List = engine.Define(&Verbs, listItems, engine.Row{Name: "list", Route: "GET work-items", Command: listCommand, Summary: "List items"})
+	List = engine.Define(
+		&Verbs,
+		listItems,
+		engine.Row{Name: "list", Route: "GET work-items", Command: listCommand, Summary: "List items"},
+	)
 	Show = engine.Define(&Verbs, showItem, engine.Row{
-		Name: "show", Summary: "One item", Route: "GET work-items/{id}", Command: showCommand, Tool: "acop_get_work_item",
+		Name:    "show",
+		Summary: "One item",
+		Route:   "GET work-items/{id}",
+		Command: showCommand,
+		Tool:    "acop_get_work_item",
 	})
 	Notes = engine.Define(&Verbs, listNotes, engine.Row{
 		Name: "notes", Summary: "An item's blackboard",
 		Route: "GET work-items/{id}/notes", Command: notesCommand, Tool: "acop_read_blackboard",
 	})
-	Log   = engine.Define(&Verbs, history, engine.Row{Name: "log", Route: "GET log", Command: logCommand, Summary: "Who did what"})
+	Log = engine.Define(
+		&Verbs,
+		history,
+		engine.Row{Name: "log", Route: "GET log", Command: logCommand, Summary: "Who did what"},
+	)
 	Graph = engine.Define(&Verbs, dependencyGraph, engine.Row{
 		Name: "graph", Summary: "Which items wait for which", Route: "GET graph", Command: graphCommand,
 	})
@@ -141,5 +178,9 @@ var (
 		Name: "config", Summary: "Change the board's policy", Route: "POST policy", Command: configCommand,
 		Roles: engine.LeadsOnly, May: audit.Effects{audit.Configures},
 	})
-	Policy = engine.Define(&Verbs, showPolicy, engine.Row{Name: "policy", Route: "GET policy", Summary: "The board's policy"})
+	Policy = engine.Define(
+		&Verbs,
+		showPolicy,
+		engine.Row{Name: "policy", Route: "GET policy", Summary: "The board's policy"},
+	)
 )

@@ -12,7 +12,8 @@ import (
 	"acop/lease"
 )
 
-// tally works out a Period from the records that each commit changed, since a commit's message shortens reasons and lists of items.
+// tally works out a Period from the records that each commit changed, since a commit's message shortens reasons and
+// lists of items.
 type tally struct {
 	Period
 	v *engine.View
@@ -47,7 +48,10 @@ func (t *tally) readHistory() error {
 			return err
 		}
 		// Most of a night's commits only keep a claim alive, and the claim's last record covers those.
-		if record := board.ParseRecord(commit); commit.Parent != "" && record.Verb != "renew" && record.Verb != "heartbeat" {
+		if record := board.ParseRecord(
+			commit,
+		); commit.Parent != "" && record.Verb != "renew" &&
+			record.Verb != "heartbeat" {
 			steps = append(steps, step{commit.Hash, commit.Parent, record})
 		}
 	}
@@ -123,7 +127,10 @@ func outcomeOf(item *lease.Item, at time.Time, agent string) Outcome {
 
 func (t *tally) addOutcome(was, is *lease.Item, record *board.Record) {
 	outcome, from, to := outcomeOf(is, record.At, record.Agent), was.Status(), is.Status()
-	raised := slices.DeleteFunc(is.Blocking(), func(b lease.Blocker) bool { return slices.Contains(was.Blockers, b) || !NeedsPerson(is, b) })
+	raised := slices.DeleteFunc(
+		is.Blocking(),
+		func(b lease.Blocker) bool { return slices.Contains(was.Blockers, b) || !NeedsPerson(is, b) },
+	)
 	if was.Review != nil && is.Review != nil && is.Review.Number > was.Review.Number {
 		t.addLapsedReview(was, record.At)
 	}
@@ -146,7 +153,8 @@ func (t *tally) addOutcome(was, is *lease.Item, record *board.Record) {
 }
 
 func (t *tally) addLapsedReview(item *lease.Item, by time.Time) {
-	if review := item.Review; review != nil && !review.ExpiresAt.IsZero() && !review.Live(by) && !review.ExpiresAt.Before(t.From) {
+	if review := item.Review; review != nil && !review.ExpiresAt.IsZero() && !review.Live(by) &&
+		!review.ExpiresAt.Before(t.From) {
 		outcome := outcomeOf(item, review.ExpiresAt, review.Reviewer)
 		outcome.Reason = "the lease on its review"
 		t.Lapsed = append(t.Lapsed, outcome)
@@ -247,7 +255,8 @@ func (t *tally) readPresent() error {
 		if item == nil {
 			continue
 		}
-		if t.addWaits(item, t.To); item.Status() == lease.Completed {
+		t.addWaits(item, t.To)
+		if item.Status() == lease.Completed {
 			t.addLapsedReview(item, t.To)
 		}
 	}

@@ -123,7 +123,8 @@ func trace(v *engine.View, result *TraceResult, ids ...string) ([]string, error)
 	return current, nil
 }
 
-// rejectedUpstream finds work that an item comes after, however indirectly, and that was sent back and is not accepted again.
+// rejectedUpstream finds work that an item comes after, however indirectly, and that was sent back and is not accepted
+// again.
 func rejectedUpstream(v *engine.View, item *lease.Item) (reasons []lease.Reason, err error) {
 	seen := set.Set[string]{}
 	for queue := []*lease.Item{item}; len(queue) > 0; queue = queue[1:] {
@@ -144,8 +145,16 @@ func rejectedUpstream(v *engine.View, item *lease.Item) (reasons []lease.Reason,
 				queue = append(queue, upstream)
 			case upstream.Supersedes != "":
 				reasons = append(reasons, lease.Reason{
-					Code: "upstream_rejected", WorkItemID: item.ID(), Hint: "acop show " + text.ShellWord(id),
-					Message: fmt.Sprintf("%s comes after %s, which was sent back, and %s is %s", item.ID(), upstream.Supersedes, id, upstream.Status()),
+					Code:       "upstream_rejected",
+					WorkItemID: item.ID(),
+					Hint:       "acop show " + text.ShellWord(id),
+					Message: fmt.Sprintf(
+						"%s comes after %s, which was sent back, and %s is %s",
+						item.ID(),
+						upstream.Supersedes,
+						id,
+						upstream.Status(),
+					),
 				})
 			}
 		}

@@ -53,12 +53,21 @@ func newLocalWorld(t *testing.T) *world {
 
 func (w *world) start(dir string) {
 	w.t.Helper()
-	try(table.Init(w.t.Context(), engine.Options{Dir: dir, Agent: "lead", Now: w.clock.Now}, admin.InitRequest{})).ok(w.t)
+	try(
+		table.Init(w.t.Context(), engine.Options{Dir: dir, Agent: "lead", Now: w.clock.Now}, admin.InitRequest{}),
+	).ok(w.t)
 	w.lead = w.open(dir, "lead")
 	w.ada = w.lead.As(engine.Caller{Agent: "ada"})
 	// Whatever the verbs wrote, the independent check of history must find it legal.
 	w.t.Cleanup(func() {
-		if _, err := admin.Verify.Call(context.WithoutCancel(w.t.Context()), w.lead, admin.VerifyRequest{}); lease.HasCode(err, lease.CodeDamaged) {
+		if _, err := admin.Verify.Call(
+			context.WithoutCancel(w.t.Context()),
+			w.lead,
+			admin.VerifyRequest{},
+		); lease.HasCode(
+			err,
+			lease.CodeDamaged,
+		) {
 			w.t.Errorf("verify: %v: %+v", err, lease.AsError(err).Details.Reasons)
 		}
 	})

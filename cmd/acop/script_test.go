@@ -50,9 +50,12 @@ func TestScripts(t *testing.T) {
 		Dir:   filepath.Join("testdata", "script"),
 		Setup: setUp,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":   command(2, exits),
-			"json":    command(2, compareJSON),
-			"capture": command(2, func(ts *testscript.TestScript, args []string) { ts.Setenv(args[0], field(ts, args[1])) }),
+			"exits": command(2, exits),
+			"json":  command(2, compareJSON),
+			"capture": command(
+				2,
+				func(ts *testscript.TestScript, args []string) { ts.Setenv(args[0], field(ts, args[1])) },
+			),
 			"advance": command(1, advance),
 			"clones":  command(1, clones),
 			"keys":    command(1, keys),
@@ -127,7 +130,18 @@ func clones(ts *testscript.TestScript, names []string) {
 		ts.Check(ts.Exec("git", "init", "--quiet", "--bare", "--initial-branch=main", remote))
 	}
 	for _, name := range names {
-		ts.Check(ts.Exec("git", "clone", "--quiet", "--no-local", "--config", "acop.agent="+name, remote, filepath.Join(ts.Getenv("WORK"), name)))
+		ts.Check(
+			ts.Exec(
+				"git",
+				"clone",
+				"--quiet",
+				"--no-local",
+				"--config",
+				"acop.agent="+name,
+				remote,
+				filepath.Join(ts.Getenv("WORK"), name),
+			),
+		)
 	}
 }
 

@@ -27,7 +27,8 @@ func (a *Answer) String() string {
 	return strings.TrimSpace(secret.Redact(strings.ReplaceAll(plain, "\r\n", "\n")))
 }
 
-// Work is how an agent says that its work ended. With neither Failed nor Question it is done, for the checks and the review to judge.
+// Work is how an agent says that its work ended. With neither Failed nor Question it is done, for the checks and the
+// review to judge.
 type Work struct {
 	Summary, Question string
 	Failed            bool
@@ -45,14 +46,18 @@ func (a *Answer) Work() Work {
 			return Work{Summary: cmp.Or(without(lines, i), value), Failed: word(value) != "done"}
 		case label == "question" && value != "":
 			// The choices often follow on lines of their own.
-			return Work{Summary: without(lines[:i+1], i), Question: strings.Join(append([]string{value}, lines[i+1:]...), "\n")}
+			return Work{
+				Summary:  without(lines[:i+1], i),
+				Question: strings.Join(append([]string{value}, lines[i+1:]...), "\n"),
+			}
 		}
 	}
 	return Work{Summary: a.String()}
 }
 
 // Verdict reads the answer to [Preset.Review], and returns it in the form of a verdict file. An acceptance counts only
-// on the last line, and only if no other line gives another verdict: one further up may be quoted, or have a condition below it.
+// on the last line, and only if no other line gives another verdict: one further up may be quoted, or have a condition
+// below it.
 func (a *Answer) Verdict() (file string, found bool) {
 	lines := a.lines()
 	accepted, doubted := false, false

@@ -1,6 +1,7 @@
 package agent
 
-// client is how one agent runs without a terminal. Each reads its prompt on standard input, and prints its answer on standard output.
+// client is how one agent runs without a terminal. Each reads its prompt on standard input, and prints its answer on
+// standard output.
 type client struct {
 	program  string
 	headless []string
@@ -23,9 +24,17 @@ var clients = map[string]client{
 		allow:      "Bash", addDirectory: "--add-dir",
 	},
 	"codex": {
-		program: "codex", headless: []string{"exec"},
-		work: []string{"--sandbox", "workspace-write"}, review: []string{"--sandbox", "read-only"},
-		modeFlags: []string{"--sandbox", "-s", "--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo"},
+		program:  "codex",
+		headless: []string{"exec"},
+		work:     []string{"--sandbox", "workspace-write"},
+		review:   []string{"--sandbox", "read-only"},
+		modeFlags: []string{
+			"--sandbox",
+			"-s",
+			"--approve-for-me",
+			"--dangerously-bypass-approvals-and-sandbox",
+			"--yolo",
+		},
 	},
 	"gemini": {
 		program: "gemini", headless: []string{"--prompt", "Follow the instructions above."},

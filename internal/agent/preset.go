@@ -1,6 +1,8 @@
-// Package agent turns the name of a coding agent into a headless command with a prompt, and reads the agent's final answer.
+// Package agent turns the name of a coding agent into a headless command with a prompt, and reads the agent's final
+// answer.
 //
-// A preset leaves the agent's sandbox and permission checks on. The agent may then be unable to write .git or to reach the
+// A preset leaves the agent's sandbox and permission checks on. The agent may then be unable to write .git or to reach
+// the
 // board, so all that it has to tell acop goes in its final answer.
 package agent
 

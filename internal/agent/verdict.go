@@ -61,7 +61,10 @@ func parseVerdict(data []byte) (verdict, reason string, err error) {
 		first, reason = word, rest+"\n"+reason
 	}
 	if verdict = bareWord(first); verdict != Accept && verdict != Reject {
-		return "", "", fmt.Errorf("the first line of $ACOP_VERDICT must be accept or reject, and is %q", text.Shorten(first, 80))
+		return "", "", fmt.Errorf(
+			"the first line of $ACOP_VERDICT must be accept or reject, and is %q",
+			text.Shorten(first, 80),
+		)
 	}
 	for line := range strings.Lines(reason) {
 		if word, _, _ := strings.Cut(line, ":"); verdict == Accept && bareWord(word) == Reject {
@@ -76,5 +79,7 @@ func parseVerdict(data []byte) (verdict, reason string, err error) {
 
 // bareWord drops case, space, a full stop and Markdown's emphasis.
 func bareWord(line string) string {
-	return strings.ToLower(strings.TrimFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("*`.", r) }))
+	return strings.ToLower(
+		strings.TrimFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("*`.", r) }),
+	)
 }

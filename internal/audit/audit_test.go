@@ -162,8 +162,12 @@ func TestIllegalChangesAreNamedAndUndone(t *testing.T) {
 			if got := fixtures.Git(t, s.dir, "rev-parse", "acop/state^{tree}"); got != good {
 				t.Errorf("recover left: %s", fixtures.Git(t, s.dir, "diff", good, got))
 			}
-			if repaired := must(admin.Verify.Call(t.Context(), s, admin.VerifyRequest{})).Repaired; !slices.ContainsFunc(repaired,
-				named) {
+			if repaired := must(
+				admin.Verify.Call(t.Context(), s, admin.VerifyRequest{}),
+			).Repaired; !slices.ContainsFunc(
+				repaired,
+				named,
+			) {
 				t.Errorf("verify no longer mentions it: %+v", repaired)
 			}
 		})

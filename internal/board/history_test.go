@@ -233,7 +233,10 @@ func TestOnlyAQuestionAboutHistoryBuildsItsIndex(t *testing.T) {
 	if built() {
 		t.Error("a claim or the board's log built the index")
 	}
-	if events := must(verbs.Log.Call(t.Context(), b, verbs.LogRequest{ID: "item-1"})).Events; len(events) != 2 || !built() {
+	if events := must(
+		verbs.Log.Call(t.Context(), b, verbs.LogRequest{ID: "item-1"}),
+	).Events; len(events) != 2 ||
+		!built() {
 		t.Errorf("got %v, and an index: %t", events, built())
 	}
 }

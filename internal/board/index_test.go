@@ -139,7 +139,13 @@ func TestEverydayCommandsDoNotReadOtherItems(t *testing.T) {
 	ready := must(verbs.List.Call(t.Context(), b, engine.ListRequest{Statuses: []lease.Status{lease.Ready}, Limit: 1}))
 	claimed := must(verbs.Claim.Call(t.Context(), b, verbs.ClaimRequest{Next: true}))
 	must(verbs.Complete.Call(t.Context(), b, verbs.CompleteRequest{}))
-	must(verbs.Accept.Call(t.Context(), b.As(engine.Caller{Agent: "reviewer", IdempotencyKey: "k"}), verbs.AcceptRequest{ID: "item-0"}))
+	must(
+		verbs.Accept.Call(
+			t.Context(),
+			b.As(engine.Caller{Agent: "reviewer", IdempotencyKey: "k"}),
+			verbs.AcceptRequest{ID: "item-0"},
+		),
+	)
 	if ready.Total != 20 || claimed.Claim.WorkItemID != "item-0" {
 		t.Errorf("listed %d and claimed %s, want 20 and item-0", ready.Total, claimed.Claim.WorkItemID)
 	}

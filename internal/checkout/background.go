@@ -15,7 +15,8 @@ import (
 // patience is how long any client waits. After that it may have given up without saying so.
 const patience = 30 * time.Second
 
-// Background runs completions that outlive the calls that ask for them, for a caller whose client gives up on a long check.
+// Background runs completions that outlive the calls that ask for them, for a caller whose client gives up on a long
+// check.
 // A repeated call waits for the first one's outcome. The zero value is ready for use.
 type Background struct {
 	mu sync.Mutex
@@ -37,7 +38,8 @@ type run struct {
 	told int
 }
 
-// Complete is [Workspace.Complete] for an agent. Unless the checkout is certain, it refuses when the work may be in another one.
+// Complete is [Workspace.Complete] for an agent. Unless the checkout is certain, it refuses when the work may be in
+// another one.
 func (b *Background) Complete(
 	ctx context.Context, w Workspace, agent string, certain bool, req verbs.CompleteRequest,
 ) (*verbs.ClaimResult, error) {
@@ -51,7 +53,12 @@ func (b *Background) Complete(
 	terms := fmt.Sprintf("%q %q %q %q", head, slices.Sorted(slices.Values(req.Evidence)), req.ArtifactIDs, req.Publish)
 	held, err := verbs.Held.Call(ctx, w.Keeper, verbs.HeldRequest{ClaimRef: req.ClaimRef, Cached: true})
 	if err != nil {
-		if earlier := b.find(agent, req.Ref, terms); earlier != nil && (service.IsLeaseGone(err) || service.IsNotFound(err)) {
+		if earlier := b.find(
+			agent,
+			req.Ref,
+			terms,
+		); earlier != nil &&
+			(service.IsLeaseGone(err) || service.IsNotFound(err)) {
 			if result, err := b.await(ctx, earlier); err == nil {
 				return result, nil
 			}
@@ -69,7 +76,13 @@ func (b *Background) Complete(
 	if current == nil || current.claim != held.Grant.Claim.ID || current.terms != terms || current.spent() {
 		previous := current
 		detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		current = &run{agent: agent, claim: held.Grant.Claim.ID, terms: terms, cancel: cancel, done: make(chan struct{})}
+		current = &run{
+			agent:  agent,
+			claim:  held.Grant.Claim.ID,
+			terms:  terms,
+			cancel: cancel,
+			done:   make(chan struct{}),
+		}
 		if b.runs == nil {
 			b.runs = map[string]*run{}
 		}
@@ -95,7 +108,8 @@ func (r *run) complete(ctx context.Context, w Workspace, req verbs.CompleteReque
 	r.long = time.Since(began) > patience
 }
 
-// spent reports whether a repeated call should try anew. A failed check is kept until the caller has surely heard of it.
+// spent reports whether a repeated call should try anew. A failed check is kept until the caller has surely heard of
+// it.
 func (r *run) spent() bool {
 	select {
 	case <-r.done:

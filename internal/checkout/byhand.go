@@ -200,7 +200,14 @@ func (w Workspace) endsOtherWork(
 			if len(first.Parents) == 0 {
 				break
 			}
-			same, err := isSameChange(ctx, w.Repo, merger, traced.Items[id].Item.Completion.Change, first.Parents[0], top.ID)
+			same, err := isSameChange(
+				ctx,
+				w.Repo,
+				merger,
+				traced.Items[id].Item.Completion.Change,
+				first.Parents[0],
+				top.ID,
+			)
 			if same || err != nil {
 				return same, err
 			}

@@ -84,7 +84,8 @@ func isCheckedOut(ctx context.Context, repo *git.Repo, commit string) (bool, err
 }
 
 func isSparse(repo *git.Repo) bool {
-	return exists(repo.GitDir+"/info/sparse-checkout") && (repo.IsBorrower() || repo.Config("core.sparsecheckout") == "true")
+	return exists(repo.GitDir+"/info/sparse-checkout") &&
+		(repo.IsBorrower() || repo.Config("core.sparsecheckout") == "true")
 }
 
 // checker runs checks on the finished work. It takes the directory itself where that is whole and set up.
@@ -122,7 +123,8 @@ func (c *Checker) look(ctx context.Context) (*uncommitted, error) {
 	return look(ctx, c.repo, c.dir.state.Generated)
 }
 
-// Run runs one shell command. A command that fails is a result, not an error. One that changes tracked files is refused.
+// Run runs one shell command. A command that fails is a result, not an error. One that changes tracked files is
+// refused.
 func (c *Checker) Run(ctx context.Context, command string) (lease.Check, error) {
 	stop, err := c.begin(ctx)
 	if err != nil {
@@ -197,7 +199,13 @@ func (c *Checker) end(ctx context.Context) (changed []string, err error) {
 }
 
 // undoCheck takes back what a check did to the work, and notes its reports.
-func (d *Dir) undoCheck(ctx context.Context, commit string, changed []string, moved bool, reports map[string]generated) error {
+func (d *Dir) undoCheck(
+	ctx context.Context,
+	commit string,
+	changed []string,
+	moved bool,
+	reports map[string]generated,
+) error {
 	if moved {
 		if err := d.repo.CheckOut(ctx, d.Branch, commit, false); err != nil {
 			return err

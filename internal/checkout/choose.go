@@ -49,7 +49,13 @@ func (c Clone) choose(ctx context.Context, d *Dir, start *Start, id string, late
 }
 
 // newestWork chooses between what the directory holds, a checkpoint, the round before, and the clone's branch.
-func (c Clone) newestWork(ctx context.Context, d *Dir, here *layout, id string, latest *verbs.ShowResult) (*layout, error) {
+func (c Clone) newestWork(
+	ctx context.Context,
+	d *Dir,
+	here *layout,
+	id string,
+	latest *verbs.ShowResult,
+) (*layout, error) {
 	here, err := d.withPersonsCommits(ctx, here)
 	if err != nil {
 		return nil, err
@@ -104,7 +110,10 @@ func (d *Dir) withPersonsCommits(ctx context.Context, here *layout) (*layout, er
 		return here, err
 	}
 	if branch.isPersons() {
-		d.warn("acop did not make the branch %s of this clone, so it leaves that alone and uses none of its commits", d.Branch)
+		d.warn(
+			"acop did not make the branch %s of this clone, so it leaves that alone and uses none of its commits",
+			d.Branch,
+		)
 		return here, nil
 	}
 	if here == nil || here.Head != branch.placed || here.Saved != "" || here.Busy {

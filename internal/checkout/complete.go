@@ -32,7 +32,8 @@ type Workspace struct {
 	ToBranch bool
 	// Retrying says that Board has an idempotency key, so the claim may have ended already.
 	Retrying bool
-	// Uncommitted lets a check run that only the working tree's settings have. It is for callers who have a shell anyway.
+	// Uncommitted lets a check run that only the working tree's settings have. It is for callers who have a shell
+	// anyway.
 	Uncommitted bool
 	// Unattended refuses a rework that leaves the rejected code as it was.
 	Unattended bool
@@ -138,7 +139,11 @@ func (w Workspace) Complete(ctx context.Context, req verbs.CompleteRequest) (*ve
 }
 
 // gather adds the change, its checks and its place of publication to a request.
-func (w Workspace) gather(ctx context.Context, held *verbs.HeldResult, req *verbs.CompleteRequest) (warnings []string, err error) {
+func (w Workspace) gather(
+	ctx context.Context,
+	held *verbs.HeldResult,
+	req *verbs.CompleteRequest,
+) (warnings []string, err error) {
 	file, err := settings.Load(ctx, w.Repo)
 	if err != nil && w.Dir != nil && w.Dir.state.Run != nil {
 		return nil, unfinished("the work leaves settings that cannot be read: %v", err)

@@ -244,6 +244,10 @@ func (c Clone) review(ctx context.Context, item *verbs.ShowResult) (*Dir, error)
 // fetch brings an item's completed commit or its checkpoint.
 func (c Clone) fetch(ctx context.Context, shown *verbs.ShowResult) error {
 	facts := lease.Facts{Completion: shown.Completion, Checkpoint: shown.Checkpoint}
-	_, err := publish.Fetch(ctx, c.Board, c.Repo, publish.Recorded(&lease.Item{WorkItem: shown.WorkItem, Facts: facts})...)
+	_, err := publish.Fetch(
+		ctx,
+		c.Board,
+		c.Repo,
+		publish.Recorded(&lease.Item{WorkItem: shown.WorkItem, Facts: facts})...)
 	return err
 }

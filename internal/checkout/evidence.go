@@ -145,7 +145,10 @@ func checksToRun(item *lease.Item, asserted []string, working, commands map[stri
 
 // boundChecks returns a context that ends with the lease, or at the time limit.
 // The fresh lease also tells a worker that has lost its claim before the checks take their time.
-func (w Workspace) boundChecks(ctx context.Context, held *verbs.HeldResult) (_ context.Context, stop func(), err error) {
+func (w Workspace) boundChecks(
+	ctx context.Context,
+	held *verbs.HeldResult,
+) (_ context.Context, stop func(), err error) {
 	release := func() {}
 	if !w.Kept {
 		if ctx, release, err = service.KeepAlive(ctx, w.Keeper, held.Grant); err != nil {
@@ -221,7 +224,10 @@ func (w Workspace) Unchecked(ctx context.Context, requirements []lease.Requireme
 	if err != nil {
 		return nil, err
 	}
-	left := slices.DeleteFunc(slices.Clone(requirements), func(r lease.Requirement) bool { return file.Checks[r.ID] != "" })
+	left := slices.DeleteFunc(
+		slices.Clone(requirements),
+		func(r lease.Requirement) bool { return file.Checks[r.ID] != "" },
+	)
 	if len(left) == 0 || w.Repo.Head == "" {
 		return left, nil
 	}

@@ -130,7 +130,10 @@ func (d *Dir) finish(ctx context.Context, item *lease.WorkItem) (*lease.Change, 
 	} else if shared {
 		change.Branch = d.Branch
 	} else if err == nil {
-		d.warn("the clone's branch %s is in other hands: nothing on it is part of the change, and it stays as it is", d.Branch)
+		d.warn(
+			"the clone's branch %s is in other hands: nothing on it is part of the change, and it stays as it is",
+			d.Branch,
+		)
 	}
 	return change, err
 }
@@ -184,7 +187,10 @@ func (d *Dir) checkFinished(ctx context.Context, item *lease.WorkItem, status *g
 		}
 	}
 	for _, path := range suspects {
-		unmerged := slices.ContainsFunc(status.Changed, func(c git.Changed) bool { return c.Path == path && c.Conflict != "" })
+		unmerged := slices.ContainsFunc(
+			status.Changed,
+			func(c git.Changed) bool { return c.Path == path && c.Conflict != "" },
+		)
 		if d.hasMarkers(path, unmerged) && !slices.Contains(unresolved, path) {
 			unresolved = append(unresolved, path)
 		}
@@ -205,7 +211,10 @@ func (d *Dir) checkMeasured(ctx context.Context, m *measured, status *git.Status
 		return err
 	}
 	if len(m.dropped) > 0 && len(m.files) == 0 {
-		return unfinished("the commits hold only what set-up or a check wrote, which is no work: %s", listed(m.dropped)).
+		return unfinished(
+			"the commits hold only what set-up or a check wrote, which is no work: %s",
+			listed(m.dropped),
+		).
 			Hint("if that is the task, name the file among the item's paths")
 	}
 	if len(m.dropped) > 0 {
@@ -266,7 +275,8 @@ func (d *Dir) hasMarkers(path string, unmerged bool) bool {
 	return conflictMarker().Match(content)
 }
 
-// checkNotIgnored refuses where an ignore rule hides a file that the item names. acop does not add it: it may be secret.
+// checkNotIgnored refuses where an ignore rule hides a file that the item names. acop does not add it: it may be
+// secret.
 func (d *Dir) checkNotIgnored(ctx context.Context, item *lease.WorkItem) error {
 	var present []string
 	for _, named := range item.Paths {
@@ -284,7 +294,10 @@ func (d *Dir) checkNotIgnored(ctx context.Context, item *lease.WorkItem) error {
 		return err
 	}
 	// git refuses to speak of a path inside a submodule, or behind a link.
-	present = slices.DeleteFunc(present, func(path string) bool { return lease.Covers(declared, path) || d.behindLink(path) })
+	present = slices.DeleteFunc(
+		present,
+		func(path string) bool { return lease.Covers(declared, path) || d.behindLink(path) },
+	)
 	ignored, err := d.repo.IgnoredAmong(ctx, present)
 	if len(ignored) == 0 || err != nil {
 		return err
@@ -435,7 +448,8 @@ type finished struct {
 	Summary string `json:"summary,omitempty"`
 }
 
-// ChangedSince reports whether a commit was made, or a file of the work written, after a time by the file system's clock.
+// ChangedSince reports whether a commit was made, or a file of the work written, after a time by the file system's
+// clock.
 // dir is nil in a person's checkout.
 func ChangedSince(ctx context.Context, repo *git.Repo, dir *Dir, since time.Time) (bool, error) {
 	isNewer := func(path string) bool {

@@ -34,7 +34,14 @@ func (d *Dir) adoptLinkedWorktree(ctx context.Context, item *verbs.ShowResult) e
 	if !d.isLinkedWorktree() && !exists(filepath.Join(d.clone.CommonDir, "reftable")) && !d.mayHaveBranch() {
 		return nil
 	}
-	refs, err := d.clone.Refs(ctx, startPrefix, branchPrefix, linkedCheckpointPrefix, linkedMovingPrefix, "refs/heads/"+d.Branch)
+	refs, err := d.clone.Refs(
+		ctx,
+		startPrefix,
+		branchPrefix,
+		linkedCheckpointPrefix,
+		linkedMovingPrefix,
+		"refs/heads/"+d.Branch,
+	)
 	if err != nil {
 		return err
 	}
@@ -85,7 +92,12 @@ func (d *Dir) dropLinkedWorktree(ctx context.Context, work *layout) error {
 		if err != nil {
 			return err
 		}
-		if err := d.keepUnless(ctx, &layout{Head: head, Saved: saved}, "refs/heads/"+d.Branch, "earlier work"); err != nil {
+		if err := d.keepUnless(
+			ctx,
+			&layout{Head: head, Saved: saved},
+			"refs/heads/"+d.Branch,
+			"earlier work",
+		); err != nil {
 			return err
 		}
 	}

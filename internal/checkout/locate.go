@@ -13,7 +13,8 @@ import (
 
 const nameDirectory = "call again with directory set to the worktree that holds your work"
 
-// Locate returns the checkout of a caller who may work elsewhere than in own: that of the directory, or else of the roots, or else own.
+// Locate returns the checkout of a caller who may work elsewhere than in own: that of the directory, or else of the
+// roots, or else own.
 // Unless own is nil, it is a worktree of the same repository.
 func Locate(ctx context.Context, own *git.Repo, directory string, roots []string) (*git.Repo, error) {
 	if directory != "" {
@@ -22,7 +23,8 @@ func Locate(ctx context.Context, own *git.Repo, directory string, roots []string
 		}
 		repo, err := git.Discover(ctx, directory)
 		if err != nil || (own != nil && !sameDirectory(own.CloneDir(), repo.CloneDir())) {
-			return nil, lease.Invalid("directory", "%s is not in a worktree of the repository that this server serves", directory).Hint(nameDirectory)
+			return nil, lease.Invalid("directory", "%s is not in a worktree of the repository that this server serves", directory).
+				Hint(nameDirectory)
 		}
 		return repo, nil
 	}
@@ -43,7 +45,8 @@ func Locate(ctx context.Context, own *git.Repo, directory string, roots []string
 	case found != nil:
 		return found, nil
 	case foreign:
-		return nil, lease.Invalid("directory", "is needed: the client's roots are in another repository than %s", own.Root).Hint(nameDirectory)
+		return nil, lease.Invalid("directory", "is needed: the client's roots are in another repository than %s", own.Root).
+			Hint(nameDirectory)
 	}
 	return own, nil
 }
@@ -77,7 +80,10 @@ func (w Workspace) checkNotElsewhere(ctx context.Context, held *verbs.HeldResult
 	if err != nil {
 		return err
 	}
-	known := slices.DeleteFunc([]string{branches.Tips[branches.Main], head}, func(commit string) bool { return commit == "" })
+	known := slices.DeleteFunc(
+		[]string{branches.Tips[branches.Main], head},
+		func(commit string) bool { return commit == "" },
+	)
 	onMain, err := w.isChain(ctx, head, branches.Tips[branches.Main])
 	if err != nil {
 		return err
@@ -96,7 +102,13 @@ func (w Workspace) checkNotElsewhere(ctx context.Context, held *verbs.HeldResult
 	return nil
 }
 
-func (w Workspace) mayBeTheWork(ctx context.Context, item *lease.Item, tip string, known []string, idle bool) (bool, error) {
+func (w Workspace) mayBeTheWork(
+	ctx context.Context,
+	item *lease.Item,
+	tip string,
+	known []string,
+	idle bool,
+) (bool, error) {
 	commits, err := w.Repo.Log(ctx, tip, known...)
 	if err != nil {
 		return false, err

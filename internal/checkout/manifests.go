@@ -8,11 +8,14 @@ import (
 	"acop/lease"
 )
 
-// Nobody can know what a set-up command reads. An edit to any file counts, unless it is plain source or prose, and a new
+// Nobody can know what a set-up command reads. An edit to any file counts, unless it is plain source or prose, and a
+// new
 // file counts if it is named like a manifest. Where that guesses wrong, a check that fails has set-up run again.
 var (
-	sourceExtensions = strings.Fields(`.c .cc .cpp .cs .css .dart .ex .go .h .hpp .html .java .js .jsx .kt .md .mjs .php .py
-		.rb .rs .rst .scala .scss .svelte .swift .ts .tsx .vue`)
+	sourceExtensions = strings.Fields(
+		`.c .cc .cpp .cs .css .dart .ex .go .h .hpp .html .java .js .jsx .kt .md .mjs .php .py
+		.rb .rs .rst .scala .scss .svelte .swift .ts .tsx .vue`,
+	)
 	manifestNames = strings.Fields(`package.json go.mod go.work Cargo.toml build.rs pyproject.toml setup.py conanfile.py
 		requirements.txt Pipfile Gemfile composer.json pom.xml build.gradle build.gradle.kts Package.swift pubspec.yaml mix.exs`)
 )
@@ -36,5 +39,6 @@ func setupInputs(command string, files []lease.FileChange) string {
 func isLockFile(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	words := strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == '-' || r == '_' })
-	return name == "go.sum" || name == "package.resolved" || slices.Contains(words, "lock") || slices.Contains(words, "lockfile")
+	return name == "go.sum" || name == "package.resolved" || slices.Contains(words, "lock") ||
+		slices.Contains(words, "lockfile")
 }

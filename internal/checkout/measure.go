@@ -71,7 +71,8 @@ func (d *Dir) measure(ctx context.Context, head, subject string) (*measured, err
 	return m, err
 }
 
-// isOwnLine reports whether commits, given newest first, lead straight down to the start and were all made for the item.
+// isOwnLine reports whether commits, given newest first, lead straight down to the start and were all made for the
+// item.
 func (d *Dir) isOwnLine(commits []git.Commit, visited map[string]bool) bool {
 	for _, commit := range commits {
 		if commit.ID == d.state.Head {
@@ -178,7 +179,8 @@ func (d *Dir) withUpstream(ctx context.Context, taken, shared string) (string, e
 	})
 }
 
-// nearer returns the usual base, unless head differs from the other in fewer files. So a command that began afresh on the
+// nearer returns the usual base, unless head differs from the other in fewer files. So a command that began afresh on
+// the
 // target branch has left the upstream work behind, and has not deleted it.
 func (d *Dir) nearer(ctx context.Context, head, usual, other string) (string, error) {
 	fromUsual, err := d.clone.Diff(ctx, usual, head, false)
@@ -209,7 +211,8 @@ func (d *Dir) withNewerSubmodules(ctx context.Context, head, base string) (strin
 	restored := map[string]lease.FileVersion{}
 	for _, file := range files {
 		mode, _ := file.New.Split()
-		if mode == git.SubmoduleMode && slices.Contains(moved, lease.FileChange{Path: file.Path, Old: file.New, New: file.Old}) {
+		if mode == git.SubmoduleMode &&
+			slices.Contains(moved, lease.FileChange{Path: file.Path, Old: file.New, New: file.Old}) {
 			restored[file.Path] = file.Old
 		}
 	}

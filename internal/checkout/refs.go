@@ -92,7 +92,11 @@ func (d *Dir) strays(ctx context.Context, more []string, known ...string) ([]str
 
 func (d *Dir) keepStrays(ctx context.Context, strays []string) error {
 	for _, commit := range strays {
-		if err := d.keep(ctx, commit, "work on another branch or in a stash, which is no part of the change"); err != nil {
+		if err := d.keep(
+			ctx,
+			commit,
+			"work on another branch or in a stash, which is no part of the change",
+		); err != nil {
 			return err
 		}
 	}

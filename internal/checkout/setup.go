@@ -45,7 +45,8 @@ func (d *Dir) setUpAfterWork(ctx context.Context, supervise Supervisor) error {
 	written, failure := d.runSetup(ctx, supervise)
 	for path, file := range written {
 		earlier, known := d.state.Generated[path]
-		// Of what is new, or was rewritten before the work too, only a lock file is sure to be neither a secret nor a date.
+		// Of what is new, or was rewritten before the work too, only a lock file is sure to be neither a secret nor a
+		// date.
 		follows := (!known && !file.Untracked) || isLockFile(path)
 		if follows && earlier.Fingerprint != file.Fingerprint && !(known && earlier.Untracked) && failure == nil {
 			delete(written, path)

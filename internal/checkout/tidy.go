@@ -43,7 +43,11 @@ func (d *Dir) checkSaved(ctx context.Context, status *git.Status) error {
 		return err
 	}
 	if slices.ContainsFunc(d.state.Precious, func(path string) bool { return exists(d.path(path)) }) {
-		return fmt.Errorf("%s is kept: its item had no code, and git ignores %s there", d.Path, listed(d.state.Precious))
+		return fmt.Errorf(
+			"%s is kept: its item had no code, and git ignores %s there",
+			d.Path,
+			listed(d.state.Precious),
+		)
 	}
 	isGenerated := set.Of(untouched)
 	if slices.ContainsFunc(status.Paths(), func(path string) bool { return !isGenerated[path] }) {
@@ -213,7 +217,8 @@ func (d *Dir) mayDeleteBranch(ctx context.Context, tip string, recorded []string
 
 // remove deletes the directory and its repository, unless a process is in it or it holds something uncommitted.
 func (d *Dir) remove(ctx context.Context, recorded []string) (gone bool, err error) {
-	if here, err := os.Getwd(); err == nil && strings.HasPrefix(here+string(os.PathSeparator), d.Path+string(os.PathSeparator)) {
+	if here, err := os.Getwd(); err == nil &&
+		strings.HasPrefix(here+string(os.PathSeparator), d.Path+string(os.PathSeparator)) {
 		return false, nil
 	}
 	if !exists(d.repo.GitDir) {

@@ -60,7 +60,11 @@ func TestFiveBadOfAHundredTakeAtMost45Runs(t *testing.T) {
 }
 
 func TestWhoIsBlamed(t *testing.T) {
-	if guilty, runs, err := selected(8, func(string, int) bool { return false }); guilty != nil || runs != 1 || err != nil {
+	if guilty, runs, err := selected(
+		8,
+		func(string, int) bool { return false },
+	); guilty != nil || runs != 1 ||
+		err != nil {
 		t.Errorf("all good: %v in %d runs, %v", guilty, runs, err)
 	}
 	if guilty, _, err := selected(8, func(_ string, run int) bool { return run == 1 }); guilty != nil || err != nil {

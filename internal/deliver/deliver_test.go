@@ -53,7 +53,11 @@ func TestWhatHappensDuringTheCheck(t *testing.T) {
 	w := newWorld(t, noBadFile, true)
 	w.simple("a")
 	w.is(w.lands(all, func() { w.simple("b", "c") }, "a / /").CheckRuns, 1)
-	w.lands(all, func() { w.ok(verbs.Reject.Call(w.Context(), w.worker, verbs.RejectRequest{ID: "b", Reason: "no"})) }, "c / /")
+	w.lands(
+		all,
+		func() { w.ok(verbs.Reject.Call(w.Context(), w.worker, verbs.RejectRequest{ID: "b", Reason: "no"})) },
+		"c / /",
+	)
 	w.simple("d")
 	w.is(w.lands(all, func() {
 		w.git("pull", "-q", "origin", "main")

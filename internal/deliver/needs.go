@@ -79,7 +79,12 @@ func (p *pass) findNeeds(ctx context.Context, v *engine.View, u *unit) ([]upstre
 }
 
 // heldBelow returns those of the items that trailers name whose code a unit's base has. known need no search.
-func (p *pass) heldBelow(ctx context.Context, v *engine.View, u *unit, named, known []string) (held []string, err error) {
+func (p *pass) heldBelow(
+	ctx context.Context,
+	v *engine.View,
+	u *unit,
+	named, known []string,
+) (held []string, err error) {
 	if named, err = currentIDs(v, named); err != nil {
 		return nil, err
 	}

@@ -166,7 +166,11 @@ func TestEachItemGetsOneTryUnlessTheBranchIsCalledProtected(t *testing.T) {
 
 func TestMessagesPassTheHookAndKeepTheirTrailers(t *testing.T) {
 	w := newWorld(t, noBadFile, true)
-	w.hook(w.lander.Repo().GitDir, "commit-msg", `head -n 1 "$1" | grep -q '^feat: ' || { echo not conventional; exit 1; }`)
+	w.hook(
+		w.lander.Repo().GitDir,
+		"commit-msg",
+		`head -n 1 "$1" | grep -q '^feat: ' || { echo not conventional; exit 1; }`,
+	)
 	w.prepared("one", func() {
 		w.commit("one", "one")
 		w.git("commit", "-q", "--amend", "-m", "feat: one\n\nWhy.\n\nSigned-off-by: Cy <cy@example.com>")

@@ -107,7 +107,14 @@ func (w world) finish(id, from, base string, files ...string) {
 	for _, file := range files {
 		w.commit(file, id)
 	}
-	workspace := checkout.Workspace{Board: w.worker, Keeper: w.worker, Repo: w.worker.Repo(), Base: base, Push: true, Progress: func(string) {}}
+	workspace := checkout.Workspace{
+		Board:    w.worker,
+		Keeper:   w.worker,
+		Repo:     w.worker.Repo(),
+		Base:     base,
+		Push:     true,
+		Progress: func(string) {},
+	}
 	w.ok(workspace.Complete(ctx, verbs.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: id}}))
 	w.ok(verbs.Accept.Call(ctx, w.lander, verbs.AcceptRequest{ID: id}))
 	w.git("checkout", "-q", "main")

@@ -61,7 +61,8 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	}
 	s.say("When you are done, delete %s", text.Line(dir))
 	if s.err != nil {
-		return nil, lease.Errorf(lease.CodeInternal, "the demo failed: %v", s.err).Hint("its repositories are in %s", dir)
+		return nil, lease.Errorf(lease.CodeInternal, "the demo failed: %v", s.err).
+			Hint("its repositories are in %s", dir)
 	}
 	return &Result{
 		Reply: engine.Reply{ProtocolVersion: lease.Version},

@@ -51,7 +51,13 @@ func TestDemoIgnoresTheCallersRepository(t *testing.T) {
 	t.Parallel()
 	own := fixtures.Repo(t)
 	cmd := demoCommand(t, "--json")
-	cmd.Env = append(cmd.Env, "GIT_DIR="+filepath.Join(own, ".git"), "GIT_WORK_TREE="+own, "ACOP_AGENT=me", "ACOP_CLAIM=c-mine")
+	cmd.Env = append(
+		cmd.Env,
+		"GIT_DIR="+filepath.Join(own, ".git"),
+		"GIT_WORK_TREE="+own,
+		"ACOP_AGENT=me",
+		"ACOP_CLAIM=c-mine",
+	)
 	run := fixtures.Run(t, cmd)
 	if run.Exit != 0 {
 		t.Fatal(run)

@@ -41,7 +41,8 @@ func (s *narrator) section(title string) {
 }
 
 func (s *narrator) wait(ctx context.Context, d time.Duration) {
-	if s.say("(%s pass)", d); s.err == nil {
+	s.say("(%s pass)", d)
+	if s.err == nil {
 		s.err = service.Sleep(ctx, d)
 	}
 }
@@ -56,7 +57,8 @@ func (s *narrator) refused(ctx context.Context, code lease.Code, agent string, a
 }
 
 func (s *narrator) expect(ctx context.Context, exit int, step Step) {
-	if s.say("%s", step.prompt()); s.err != nil {
+	s.say("%s", step.prompt())
+	if s.err != nil {
 		return
 	}
 	if s.err = s.execute(ctx, &step, s.Out); s.err == nil && step.Exit != exit {
@@ -92,5 +94,7 @@ func (step *Step) prompt() string {
 }
 
 func (step *Step) unexpected(want int) error {
-	return errors.New(strings.TrimSpace(fmt.Sprintf("%q exited %d instead of %d\n%s", step.prompt(), step.Exit, want, step.Output)))
+	return errors.New(
+		strings.TrimSpace(fmt.Sprintf("%q exited %d instead of %d\n%s", step.prompt(), step.Exit, want, step.Output)),
+	)
 }

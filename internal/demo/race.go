@@ -12,7 +12,8 @@ import (
 
 // race has every agent claim the item at once.
 func (s *narrator) race(ctx context.Context, agents []string, id string) {
-	if s.printf("\n"); s.err != nil {
+	s.printf("\n")
+	if s.err != nil {
 		return
 	}
 	steps, failures := make([]Step, len(agents)), make([]error, len(agents))

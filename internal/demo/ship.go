@@ -51,7 +51,13 @@ func (s scratch) cafeLog(ctx context.Context) (string, error) {
 	var log strings.Builder
 	for _, commit := range commits[:min(shown, len(commits))] {
 		subject, _, _ := strings.Cut(commit.Message, "\n")
-		fmt.Fprintf(&log, "  %.7s %s (%s)\n", commit.ID, subject, strings.Join(checkout.ItemsNamed(commit.Message), ","))
+		fmt.Fprintf(
+			&log,
+			"  %.7s %s (%s)\n",
+			commit.ID,
+			subject,
+			strings.Join(checkout.ItemsNamed(commit.Message), ","),
+		)
 	}
 	return log.String(), nil
 }

@@ -121,7 +121,11 @@ func OpenAt(ctx context.Context, options Options, extensions Extensions,
 	b.keys = signing.NewKeyring(repo, cmp.Or(options.KeyFile, os.Getenv("ACOP_KEY")))
 	b.trust = extensions.Trust(b.location.Trust, options.Progress)
 	b.store, err = gitstore.Open(ctx, repo, gitstore.Options{
-		Remote: b.location.Remote, Ref: b.location.Ref, Inspector: b.trust, Progress: options.Progress, PushInterval: options.PushInterval,
+		Remote:       b.location.Remote,
+		Ref:          b.location.Ref,
+		Inspector:    b.trust,
+		Progress:     options.Progress,
+		PushInterval: options.PushInterval,
 		// A signed board is checked from its root, so its tip would never do.
 		TipOnly:  tipOnly && b.location.Trust == "",
 		Delegate: delegate{b},

@@ -34,7 +34,8 @@ func (v *View) CheckAcyclic(items ...*lease.Item) error {
 	return v.checkParents(items)
 }
 
-// checkParents refuses an item that is its own ancestor. A finished item waits for nothing, so checkWaiters misses a cycle through one.
+// checkParents refuses an item that is its own ancestor. A finished item waits for nothing, so checkWaiters misses a
+// cycle through one.
 func (v *View) checkParents(items []*lease.Item) error {
 	var ids []string
 	for _, item := range items {
@@ -46,7 +47,11 @@ func (v *View) checkParents(items []*lease.Item) error {
 	if trail == nil {
 		return err
 	}
-	refusal := lease.Errorf(lease.CodeCycle, "these items would be each other's parents: %s", text.Shorten(strings.Join(trail, " -> "), 1000))
+	refusal := lease.Errorf(
+		lease.CodeCycle,
+		"these items would be each other's parents: %s",
+		text.Shorten(strings.Join(trail, " -> "), 1000),
+	)
 	refusal.Details.Field = "parent"
 	return refusal.Hint("choose a parent that is not under %s", text.ShellWord(trail[0])).About(trail[0])
 }
@@ -114,7 +119,11 @@ func cycle(trail []waiter) error {
 	if slices.ContainsFunc(trail, func(w waiter) bool { return w.isLane }) {
 		hint = "change what " + text.ShellWord(culprit) + " comes after, or move an item to another lane"
 	}
-	err := lease.Errorf(lease.CodeCycle, "these items would wait for each other: %s", text.Shorten(strings.Join(names, " -> "), 1000))
+	err := lease.Errorf(
+		lease.CodeCycle,
+		"these items would wait for each other: %s",
+		text.Shorten(strings.Join(names, " -> "), 1000),
+	)
 	err.Details.Field = "after"
 	return err.Hint("%s", hint).About(culprit)
 }

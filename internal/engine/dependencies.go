@@ -97,7 +97,11 @@ func (v *View) Explained(item *lease.Item, blockers []lease.Blocker) []lease.Blo
 		default:
 			continue
 		}
-		blocker.SuggestedResolution = "acop edit " + text.ShellWord(item.ID()) + " --drop-after " + text.ShellWord(blocker.DependsOn)
+		blocker.SuggestedResolution = "acop edit " + text.ShellWord(
+			item.ID(),
+		) + " --drop-after " + text.ShellWord(
+			blocker.DependsOn,
+		)
 	}
 	return OrEmpty(blockers)
 }

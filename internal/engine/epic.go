@@ -20,7 +20,8 @@ type epicUpdate struct {
 	released []string
 }
 
-// UpdateEpics holds and frees children, finishes epics, and returns the IDs that became ready. Every write ends with it;
+// UpdateEpics holds and frees children, finishes epics, and returns the IDs that became ready. Every write ends with
+// it;
 // a verb calls it earlier, after its check for cycles, if its reply tells of the outcome.
 func (tx *Tx) UpdateEpics() ([]string, error) {
 	u := &epicUpdate{Tx: tx, queued: set.Set[string]{}}
@@ -44,7 +45,10 @@ func (tx *Tx) UpdateEpics() ([]string, error) {
 		}
 	}
 	seen := set.Set[string]{}
-	return slices.DeleteFunc(u.released, func(id string) bool { return tx.items[id].Status() != lease.Ready || !seen.Add(id) }), nil
+	return slices.DeleteFunc(
+		u.released,
+		func(id string) bool { return tx.items[id].Status() != lease.Ready || !seen.Add(id) },
+	), nil
 }
 
 func (u *epicUpdate) add(item *lease.Item) {

@@ -45,7 +45,8 @@ func Explain(err error) error {
 	failure, ok := errors.AsType[*gitstore.Error](err)
 	if !ok {
 		if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
-			return lease.Errorf(lease.CodeUnavailable, "gave up waiting: %v", err).Hint("try again, with a longer --timeout")
+			return lease.Errorf(lease.CodeUnavailable, "gave up waiting: %v", err).
+				Hint("try again, with a longer --timeout")
 		}
 		return lease.AsError(err)
 	}
@@ -60,17 +61,26 @@ func Explain(err error) error {
 	case gitstore.Unreachable:
 		return explained(lease.CodeUnavailable, "check the network and the remote's URL: acop doctor")
 	case gitstore.TimedOut:
-		return explained(lease.CodeUnavailable, "check that the host answers (acop doctor), or allow a longer --timeout")
+		return explained(
+			lease.CodeUnavailable,
+			"check that the host answers (acop doctor), or allow a longer --timeout",
+		)
 	case gitstore.Busy, gitstore.RateLimited:
 		return explained(lease.CodeRateLimited, "try again, or allow a longer --timeout")
 	case gitstore.BadCredentials:
-		return explained(lease.CodeUnauthenticated, "give git credentials that work without a prompt, then check them: acop doctor")
+		return explained(
+			lease.CodeUnauthenticated,
+			"give git credentials that work without a prompt, then check them: acop doctor",
+		)
 	case gitstore.Refused:
 		return explained(lease.CodeForbidden,
 			"get push access; or, if the host refuses this ref, use a branch: acop init --ref refs/heads/acop-state "+
 				"(an existing board can move only while its old ref takes pushes)")
 	case gitstore.RefRefused:
-		refusal := explained(lease.CodeForbidden, "do what the host asks, or get the right to push that ref; then run the command again")
+		refusal := explained(
+			lease.CodeForbidden,
+			"do what the host asks, or get the right to push that ref; then run the command again",
+		)
 		if failure.Stale {
 			refusal = explained(lease.CodeRateLimited, "somebody else has moved the ref; run the command again")
 		}
@@ -82,7 +92,10 @@ func Explain(err error) error {
 	case gitstore.Unknown:
 		return explained(lease.CodeOutcomeUnknown, "acop log")
 	default:
-		return explained(lease.CodeInternal, "fix the cause above and run the command again; acop doctor checks the set-up")
+		return explained(
+			lease.CodeInternal,
+			"fix the cause above and run the command again; acop doctor checks the set-up",
+		)
 	}
 }
 

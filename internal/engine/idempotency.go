@@ -45,7 +45,8 @@ func (op *operation[R, P]) adoptKey(request any) error {
 	return nil
 }
 
-// prepare withdraws the request that a retried write may have left, and fetches the history in which to look for that write.
+// prepare withdraws the request that a retried write may have left, and fetches the history in which to look for that
+// write.
 func (op *operation[R, P]) prepare(ctx context.Context) error {
 	if op.since == "" {
 		return nil
@@ -65,7 +66,12 @@ func (op *operation[R, P]) keepReceipt(tx *Tx, result P) error {
 		return err
 	}
 	return tx.PutReceipt(&board.Receipt{
-		Agent: tx.Agent, Key: board.KeyDigest(op.board.caller.IdempotencyKey), Verb: op.verb, Request: op.fingerprint, At: tx.Now, Reply: reply,
+		Agent:   tx.Agent,
+		Key:     board.KeyDigest(op.board.caller.IdempotencyKey),
+		Verb:    op.verb,
+		Request: op.fingerprint,
+		At:      tx.Now,
+		Reply:   reply,
 	})
 }
 

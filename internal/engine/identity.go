@@ -41,7 +41,8 @@ func (v *View) liveToken(hash string) (*lease.Token, error) {
 	return &stored.Token, stored.CheckLive(v.Now)
 }
 
-// Authorize refuses a verb that the caller's roles do not allow. Whoever can push to an open board has no roles, and may do all.
+// Authorize refuses a verb that the caller's roles do not allow. Whoever can push to an open board has no roles, and
+// may do all.
 func (v *View) Authorize(verb string) error {
 	return v.Board.trust.VerbNamed(verb).Authorize(v.Agent, v.Roles)
 }

@@ -6,7 +6,8 @@ import (
 	"acop/lease"
 )
 
-// Code answers questions about a completed item's commits. It may fetch, so it is asked before a write and never inside the decision.
+// Code answers questions about a completed item's commits. It may fetch, so it is asked before a write and never inside
+// the decision.
 type Code interface {
 	// Look gets the change, and says what git finds in it.
 	Look(ctx context.Context, b *Board, item *lease.Item) (*Inspection, error)
@@ -71,7 +72,8 @@ func (tx *Tx) CheckLookedAt(looked, item *lease.Item) error {
 		return nil
 	}
 	return lease.Errorf(lease.CodeNotActionable, "%s changed while this command ran, so its code was not looked at", item.ID()).
-		Hint("run the command again").About(item.ID())
+		Hint("run the command again").
+		About(item.ID())
 }
 
 // ReplayedItem returns an item as the commit that is being decided again left it.
@@ -89,7 +91,12 @@ func ReadCached[R any, P resultOf[R]](ctx context.Context, b *Board, answer func
 }
 
 // ReadCachedIf tries the last state seen, if allowed, and asks the owner when that gives no answer.
-func ReadCachedIf[R any, P resultOf[R]](ctx context.Context, b *Board, allowed bool, answer func(*View) (P, error)) (P, error) {
+func ReadCachedIf[R any, P resultOf[R]](
+	ctx context.Context,
+	b *Board,
+	allowed bool,
+	answer func(*View) (P, error),
+) (P, error) {
 	if allowed && b.caller.TokenHash == "" {
 		if tree, _, err := b.store.LastSeen(); err == nil {
 			if result, err := AnswerAt(ctx, b, tree, answer); err == nil {

@@ -108,7 +108,11 @@ func (v *View) claimOn(item *lease.Item) (*lease.Item, *lease.Grant, error) {
 		}
 	}
 	if current == nil {
-		return nil, nil, noClaim("nobody holds %s", item.ID()).Hint("acop claim %s", text.ShellWord(item.ID())).About(item.ID())
+		return nil, nil, noClaim(
+			"nobody holds %s",
+			item.ID(),
+		).Hint("acop claim %s", text.ShellWord(item.ID())).
+			About(item.ID())
 	}
 	return item, current, nil
 }

@@ -29,7 +29,8 @@ func (b *Board) suggestRemote(ctx context.Context, refusal error) error {
 		return refusal
 	}
 	suggest := func(reason, url string) error {
-		return lease.AsError(refusal).Hint("%s: git remote add -- %s %s", text.Line(reason), text.ShellWord(name), text.ShellWord(url))
+		return lease.AsError(refusal).
+			Hint("%s: git remote add -- %s %s", text.Line(reason), text.ShellWord(name), text.ShellWord(url))
 	}
 	for _, remote := range remotes {
 		for _, ref := range slices.Compact([]string{b.location.Ref, settings.DefaultRef}) {
@@ -46,7 +47,11 @@ func (b *Board) suggestRemote(ctx context.Context, refusal error) error {
 
 // peek reports whether a place has a board, and its pointer if it is closed. It accepts nothing from there.
 func (b *Board) peek(ctx context.Context, remote, ref string) (pointer *board.Move, found bool) {
-	store, err := gitstore.Open(ctx, b.repo, gitstore.Options{Remote: remote, Ref: ref, TipOnly: b.store != nil && b.store.InTipHome()})
+	store, err := gitstore.Open(
+		ctx,
+		b.repo,
+		gitstore.Options{Remote: remote, Ref: ref, TipOnly: b.store != nil && b.store.InTipHome()},
+	)
 	if err != nil {
 		return nil, false
 	}

@@ -110,7 +110,8 @@ func (tx *Tx) Reparent(before, item *lease.Item) (warnings []string, err error) 
 	case epic == nil:
 		missing := lease.Errorf(lease.CodeNotFound, "the parent of %s, %s, is not on the board", item.ID(), item.Parent)
 		missing.Details.Field = "parent"
-		return nil, missing.Hint("create it first, or find its ID with: acop list --all --search WORDS").About(item.Parent)
+		return nil, missing.Hint("create it first, or find its ID with: acop list --all --search WORDS").
+			About(item.Parent)
 	case !epic.Status().Finished() && !epic.Imported:
 		return nil, tx.adopt(epic, item.ID())
 	case item.Status().Finished():
@@ -122,7 +123,8 @@ func (tx *Tx) Reparent(before, item *lease.Item) (warnings []string, err error) 
 func (tx *Tx) adopt(epic *lease.Item, children ...string) error {
 	if !epic.Status().Waiting() {
 		return lease.Errorf(lease.CodeNotActionable, "%s is %s, so it cannot be given children", epic.ID(), epic.Status()).
-			Hint("release or reject it first, or record the link with --found-in %s", text.ShellWord(epic.ID())).About(epic.ID())
+			Hint("release or reject it first, or record the link with --found-in %s", text.ShellWord(epic.ID())).
+			About(epic.ID())
 	}
 	if lapsed := tx.lapsed[epic.ID()]; lapsed != nil {
 		lapsed.final = true
@@ -188,5 +190,6 @@ func (tx *Tx) PassPlace(item, successor *lease.Item) error {
 		return err
 	}
 	return lease.Errorf(lease.CodeNotActionable, "%s is part of %s, and %s of another epic", item.ID(), epic.ID(), successor.ID()).
-		Hint("take it out first: acop edit %s --parent ''", text.ShellWord(item.ID())).About(item.ID())
+		Hint("take it out first: acop edit %s --parent ''", text.ShellWord(item.ID())).
+		About(item.ID())
 }

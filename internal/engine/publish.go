@@ -37,11 +37,16 @@ func (p *Publication) prepare(ctx context.Context, b *Board, claim ClaimRef, pla
 	if b.carrying != nil {
 		return errStays
 	}
-	if err := lease.OneOf("publish", place, []settings.Publish{settings.PublishRef, settings.PublishBranch}); err != nil {
+	if err := lease.OneOf(
+		"publish",
+		place,
+		[]settings.Publish{settings.PublishRef, settings.PublishBranch},
+	); err != nil {
 		return err
 	}
 	if !lease.IsObjectID(p.Commit) {
-		return lease.Errorf(lease.CodeValidationRequired, "there is no commit to publish").Hint("commit your work, and run acop in its repository")
+		return lease.Errorf(lease.CodeValidationRequired, "there is no commit to publish").
+			Hint("commit your work, and run acop in its repository")
 	}
 	prefix := board.WorkRefPrefix
 	// Without a remote, the branch would be the worker's own, and perhaps checked out.
@@ -96,7 +101,8 @@ func (p *Publication) Move(tx *Tx, grant *lease.Grant) (string, error) {
 	case p.err != nil:
 		return "", p.err
 	case p.Grant.Claim.ID != grant.Claim.ID:
-		return "", lease.Errorf(lease.CodeLeaseExpired, "the claim ended while its code was being sent").Hint("run the command again")
+		return "", lease.Errorf(lease.CodeLeaseExpired, "the claim ended while its code was being sent").
+			Hint("run the command again")
 	}
 	tx.MoveRef(gitstore.RefUpdate{Ref: p.Ref, New: gitstore.Hash(p.Commit), AnyOld: true})
 	return p.Ref, nil

@@ -74,7 +74,8 @@ func Read[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*View
 	case tree.Commit() == "" && unreachable != nil:
 		return nil, unreachable
 	case tree.Commit() == "":
-		return nil, lease.Errorf(lease.CodeNoBoard, "this clone has not seen the board yet").Hint("run the command without --offline")
+		return nil, lease.Errorf(lease.CodeNoBoard, "this clone has not seen the board yet").
+			Hint("run the command without --offline")
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.options.Timeout)
 	defer cancel()
@@ -106,7 +107,12 @@ func ReadFresh[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(
 }
 
 // AnswerAt answers from one tree, and does not ask the owner.
-func AnswerAt[R any, P resultOf[R]](ctx context.Context, b *Board, tree *gitstore.Tree, answer func(*View) (P, error)) (P, error) {
+func AnswerAt[R any, P resultOf[R]](
+	ctx context.Context,
+	b *Board,
+	tree *gitstore.Tree,
+	answer func(*View) (P, error),
+) (P, error) {
 	v, err := b.ViewAt(ctx, tree, b.Now())
 	if err != nil {
 		return nil, Explain(err)

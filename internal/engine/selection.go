@@ -9,7 +9,8 @@ import (
 	"acop/lease"
 )
 
-// Narrowed returns the filter of a worker who takes only the items with a label, or those of an epic. Either may be empty.
+// Narrowed returns the filter of a worker who takes only the items with a label, or those of an epic. Either may be
+// empty.
 func Narrowed(label, parent string) ListRequest {
 	req := ListRequest{Parent: parent, WithParent: true}
 	if label != "" {

@@ -24,7 +24,9 @@ func (b *Board) suggestTipOnly(result Result) {
 	if roster, _ := tree.Lookup(board.RosterFile); roster == "" {
 		header := result.Header()
 		header.Warnings = append(header.Warnings, fmt.Sprintf(
-			"fetching the board's history took %s; new clones can fetch only its tip: git config --global acop.history tip", took.Round(time.Second)))
+			"fetching the board's history took %s; new clones can fetch only its tip: git config --global acop.history tip",
+			took.Round(time.Second),
+		))
 	}
 }
 

@@ -15,7 +15,8 @@ import (
 )
 
 // Travel says whether another clone may decide a verb's request, when many clones write at once.
-// That takes a verb that makes one write, whose decision depends on nothing in the clone, and whose reply a replay gives.
+// That takes a verb that makes one write, whose decision depends on nothing in the clone, and whose reply a replay
+// gives.
 // A write that moves a ref, or has something to do afterwards, stays in its clone whatever its row says.
 type Travel int
 
@@ -37,11 +38,13 @@ type travelling struct {
 	Verb    string          `json:"verb"`
 	Request json.RawMessage `json:"request"`
 	Agent   string          `json:"agent"`
-	// At is the time of the decision. It is by the caller's clock, so that no other clone's can end or stretch a lease for it.
+	// At is the time of the decision. It is by the caller's clock, so that no other clone's can end or stretch a lease
+	// for it.
 	At time.Time `json:"at_utc"`
 }
 
-// carrying is set on a board that decides another clone's request. Its one write leaves the commit here, and pushes nothing.
+// carrying is set on a board that decides another clone's request. Its one write leaves the commit here, and pushes
+// nothing.
 type carrying struct {
 	travelling
 	operation string
@@ -57,11 +60,14 @@ var errStays = errors.New("only the caller's clone can decide this request")
 func (v *View) takesRequests() bool { return v.Members == nil }
 
 // request describes a write that has been decided here, or is nil if it cannot travel.
-// One with a key cannot: a retry under that key could not withdraw the request, which might land after the retry had been refused.
+// One with a key cannot: a retry under that key could not withdraw the request, which might land after the retry had
+// been refused.
 // Nor can one with a condition, which only this process can check.
 func (op *operation[R, P]) request(tx *Tx, result P) *gitstore.Request {
 	call := op.board.call
-	if call == nil || op.board.condition != nil || call.row.Name != op.verb || !tx.takesRequests() || op.board.ByToken() || op.fingerprint != "" {
+	if call == nil || op.board.condition != nil || call.row.Name != op.verb || !tx.takesRequests() ||
+		op.board.ByToken() ||
+		op.fingerprint != "" {
 		return nil
 	}
 	encoded, err := json.Marshal(call.request)
@@ -138,7 +144,8 @@ func (op *operation[R, P]) decideCarried(ctx context.Context, c *carrying) (P, e
 	}
 	retried, err := v.Receipt(v.Agent, c.retryKey)
 	allowed := v.takesRequests()
-	if v.Close(); err != nil || retried != nil || !allowed {
+	v.Close()
+	if err != nil || retried != nil || !allowed {
 		return nil, errStays
 	}
 	result, commit, err := op.attempt(ctx, c.tree)
@@ -149,7 +156,8 @@ func (op *operation[R, P]) decideCarried(ctx context.Context, c *carrying) (P, e
 	return result, err
 }
 
-// replyTo gives the reply to a write that was decided as a request. Only another version of acop decides it differently.
+// replyTo gives the reply to a write that was decided as a request. Only another version of acop decides it
+// differently.
 func (op *operation[R, P]) replyTo(ctx context.Context, commit *gitstore.Commit) (P, error) {
 	result, err := op.replayCommit(context.WithoutCancel(ctx), commit, board.ParseRecord(commit))
 	if err != nil {

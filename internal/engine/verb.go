@@ -81,7 +81,11 @@ func (b *Board) Do(ctx context.Context, verb *Row, request any) (Result, error) 
 
 // Override is a board on which call stands in for one verb.
 func Override[Q any, R Result](board Service, verb Verb[Q, R], call func(context.Context, Q) (R, error)) Service {
-	return overridden{board, verb.Row, func(ctx context.Context, request any) (Result, error) { return call(ctx, request.(Q)) }}
+	return overridden{
+		board,
+		verb.Row,
+		func(ctx context.Context, request any) (Result, error) { return call(ctx, request.(Q)) },
+	}
 }
 
 // Direct returns the board of this clone that a service stands for, or nil if it goes through a server.

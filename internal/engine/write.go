@@ -41,7 +41,13 @@ type Tx struct {
 
 // Write runs decide until the owner has its changes, or has confirmed the
 // state on which it refused. request identifies the call for idempotency.
-func Write[R any, P resultOf[R]](ctx context.Context, b *Board, verb string, request any, decide func(*Tx) (P, error)) (P, error) {
+func Write[R any, P resultOf[R]](
+	ctx context.Context,
+	b *Board,
+	verb string,
+	request any,
+	decide func(*Tx) (P, error),
+) (P, error) {
 	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()
 	op, err := newOperation(b, verb, request, decide)
@@ -105,7 +111,12 @@ type operation[R any, P resultOf[R]] struct {
 	afterwards map[*gitstore.Commit][]func(context.Context) error
 }
 
-func newOperation[R any, P resultOf[R]](b *Board, verb string, request any, decide func(*Tx) (P, error)) (*operation[R, P], error) {
+func newOperation[R any, P resultOf[R]](
+	b *Board,
+	verb string,
+	request any,
+	decide func(*Tx) (P, error),
+) (*operation[R, P], error) {
 	op := &operation[R, P]{board: b, id: NewOperationID(), verb: verb, decide: decide}
 	op.afterwards = map[*gitstore.Commit][]func(context.Context) error{}
 	if err := lease.CheckAgent(b.caller.Agent); err != nil {

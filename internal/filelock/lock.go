@@ -63,8 +63,12 @@ func AcquireWithin(ctx context.Context, limit time.Duration, dir, name string) (
 	defer cancel()
 	lock, err := Acquire(limited, dir, name)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
-		return nil, fmt.Errorf("another acop process has held %s for over %s; let it finish, or allow a longer --timeout: %w",
-			dir, limit, err)
+		return nil, fmt.Errorf(
+			"another acop process has held %s for over %s; let it finish, or allow a longer --timeout: %w",
+			dir,
+			limit,
+			err,
+		)
 	}
 	return lock, err
 }

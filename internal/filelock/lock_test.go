@@ -58,7 +58,8 @@ func TestAWaiterTakesOverFromASilentHolder(t *testing.T) {
 	if _, err := os.Stat(now.Older()[0].Path("data")); err != nil {
 		t.Errorf("the next generation cannot read what the holder wrote: %v", err)
 	}
-	if now.RemoveOlder(); len(now.Older()) > 0 {
+	now.RemoveOlder()
+	if len(now.Older()) > 0 {
 		t.Errorf("%v are left", now.Older())
 	}
 }

@@ -40,7 +40,12 @@ func newHistory(t *testing.T, seed uint64) *history {
 	h.git("init", "--quiet", "--template=", "--initial-branch=unborn")
 	h.git("config", "merge.sorted.driver", sortedDriver)
 	root := snapshot{
-		".gitattributes": {"100644", "log merge=union\nset merge=sorted\n"}, "log": {"100644", "start\n"}, "set": {"100644", "a\n"},
+		".gitattributes": {
+			"100644",
+			"log merge=union\nset merge=sorted\n",
+		},
+		"log": {"100644", "start\n"},
+		"set": {"100644", "a\n"},
 	}
 	for n := range 8 {
 		root[fmt.Sprintf("d%d/f%d", n%2, n)] = h.newFile()
@@ -87,7 +92,11 @@ func (h *history) addWork(id, start string) {
 			w.base, w.holdsLower = lower.base, true
 		case 1: // It reverts the lower one, apart from what a driver would merge.
 			state := h.states[w.tip]
-			w.tip = h.commit(w.tip, "Revert\n\nWork-Item: "+w.named, with(with(h.states[lower.base], "log", state["log"]), "set", state["set"]))
+			w.tip = h.commit(
+				w.tip,
+				"Revert\n\nWork-Item: "+w.named,
+				with(with(h.states[lower.base], "log", state["log"]), "set", state["set"]),
+			)
 		}
 	}
 	h.works, h.tips = append(h.works, w), append(h.tips, w.tip)
@@ -111,7 +120,10 @@ func (h *history) newFile() file {
 func (h *history) edit(parent, message string, author int) string {
 	state := maps.Clone(h.states[parent])
 	for range 1 + h.IntN(2) {
-		paths := slices.DeleteFunc(slices.Sorted(maps.Keys(state)), func(path string) bool { return !strings.Contains(path, "/") })
+		paths := slices.DeleteFunc(
+			slices.Sorted(maps.Keys(state)),
+			func(path string) bool { return !strings.Contains(path, "/") },
+		)
 		path, fresh := "d0/spare", fmt.Sprintf("d%d/n%x", h.IntN(2), h.Uint32())
 		if len(paths) == 0 {
 			state[path] = h.newFile()
@@ -143,7 +155,14 @@ func (h *history) edit(parent, message string, author int) string {
 
 func (h *history) commit(parent, message string, state snapshot, merged ...string) string {
 	ref := fmt.Sprint("refs/made/", len(h.states))
-	fmt.Fprintf(&h.stream, "commit %s\ncommitter A <a@example.com> %d +0000\ndata %d\n%s\n", ref, 1e9+len(h.states), len(message), message)
+	fmt.Fprintf(
+		&h.stream,
+		"commit %s\ncommitter A <a@example.com> %d +0000\ndata %d\n%s\n",
+		ref,
+		1e9+len(h.states),
+		len(message),
+		message,
+	)
 	if parent != "" {
 		fmt.Fprintf(&h.stream, "from %s\n", parent)
 	}
@@ -177,7 +196,8 @@ func (h *history) propose(way string) bool {
 		h.git("checkout", "--quiet", "-b", "pr", "main")
 		trailers := ""
 		for i, w := range h.works {
-			// An item lands with the one whose change holds it. Landed by itself too, its lines in a union merge would double.
+			// An item lands with the one whose change holds it. Landed by itself too, its lines in a union merge would
+			// double.
 			if trailers += "Work-Item: " + w.id + "\n"; i+1 < len(h.works) && h.works[i+1].holdsLower {
 				continue
 			}

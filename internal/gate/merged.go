@@ -57,7 +57,11 @@ func (g Gate) ConsumeMerged(ctx context.Context, r Range) (*ConsumeResult, error
 		if !merged {
 			continue
 		}
-		_, err = verbs.Consume.Call(ctx, board, verbs.ConsumeRequest{ID: id, Reason: "merged in " + s.head[:12], LandedIn: s.head})
+		_, err = verbs.Consume.Call(
+			ctx,
+			board,
+			verbs.ConsumeRequest{ID: id, Reason: "merged in " + s.head[:12], LandedIn: s.head},
+		)
 		switch {
 		case err == nil:
 			result.Consumed = append(result.Consumed, id)

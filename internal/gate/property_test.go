@@ -62,7 +62,10 @@ func TestHonestHistoriesPassAndAnyUnreviewedByteFails(t *testing.T) {
 			honest++
 			// What a driver has merged cannot be taken apart again, so such work needs its commit.
 			from, to := h.states[h.works[0].base], h.states[h.works[0].tip]
-			board, gone := h.board(way == "land"), len(h.works) == 1 && from["log"] == to["log"] && from["set"] == to["set"]
+			board, gone := h.board(
+				way == "land",
+			), len(h.works) == 1 && from["log"] == to["log"] &&
+				from["set"] == to["set"]
 			if err := h.gate(board, gone); err != nil {
 				t.Fatalf("honest work is refused: %v %+v\n%+v\n%s", err, lease.AsError(err).Details.Reasons, h.works,
 					h.git("log", "--graph", "--all", "--oneline", "--decorate", "--name-status"))
@@ -107,7 +110,10 @@ func (h *history) board(landed bool) accepted {
 		h.must(err)
 		item := &lease.Item{WorkItem: lease.WorkItem{ID: w.id, Status: lease.Accepted}}
 		// Clocks disagree, so the times say nothing about the order.
-		item.Completion = &lease.Completion{At: time.Unix(int64(n+h.IntN(3)), 0), Change: &lease.Change{Base: ids[0], Commit: ids[1], Files: files}}
+		item.Completion = &lease.Completion{
+			At:     time.Unix(int64(n+h.IntN(3)), 0),
+			Change: &lease.Change{Base: ids[0], Commit: ids[1], Files: files},
+		}
 		item.Acceptance = &lease.Acceptance{Digest: checkout.Digest(files)}
 		if landed {
 			item.WorkItem.Status, item.LandedIn = lease.Consumed, ids[2]
@@ -126,7 +132,11 @@ func (h *history) gate(board accepted, gone bool) error {
 		fixtures.Git(h.t, dir, "config", "merge.sorted.driver", sortedDriver)
 		fixtures.Git(h.t, dir, "fetch", "--quiet", "--no-auto-gc", h.dir, "main:main", "pr:pr")
 	}
-	g := Gate{Repo: h.repo(dir), Progress: func(string) {}, Open: func(context.Context, string) (engine.Service, error) { return board, nil }}
+	g := Gate{
+		Repo:     h.repo(dir),
+		Progress: func(string) {},
+		Open:     func(context.Context, string) (engine.Service, error) { return board, nil },
+	}
 	// A rebase drops a commit that has become empty, and its trailer with it.
 	req := Request{Range: Range{Base: "main", Head: "pr"}}
 	for _, w := range h.works {

@@ -83,7 +83,8 @@ func (r *Repo) HadConflict() (bool, error) {
 	}
 	for _, m := range moves {
 		command, _, _ := strings.Cut(m.why, ": ")
-		if command == "commit (merge)" || command == "commit (cherry-pick)" || strings.HasSuffix(command, "(continue)") {
+		if command == "commit (merge)" || command == "commit (cherry-pick)" ||
+			strings.HasSuffix(command, "(continue)") {
 			return true, nil
 		}
 	}

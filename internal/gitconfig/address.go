@@ -56,7 +56,12 @@ func (c Config) ParseAddress(address string) url.URL {
 		case err != nil || u.Opaque != "":
 			return url.URL{Scheme: "unknown", Host: text.Digest(address, 16)}
 		case u.Scheme == "ssh" && u.User != nil:
-			return url.URL{Scheme: u.Scheme, User: url.User(u.User.Username()), Host: strings.ToLower(u.Host), Path: u.Path}
+			return url.URL{
+				Scheme: u.Scheme,
+				User:   url.User(u.User.Username()),
+				Host:   strings.ToLower(u.Host),
+				Path:   u.Path,
+			}
 		case u.Scheme != "file":
 			return url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host), Path: u.Path}
 		}

@@ -28,7 +28,14 @@ kill -9 0`
 
 // Forwarded lists the signals that a command in a [Group] should get in acop's place.
 func Forwarded() []os.Signal {
-	return []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2}
+	return []os.Signal{
+		syscall.SIGINT,
+		syscall.SIGTERM,
+		syscall.SIGHUP,
+		syscall.SIGQUIT,
+		syscall.SIGUSR1,
+		syscall.SIGUSR2,
+	}
 }
 
 // Group is a process group that cannot outlive acop or its time limit.

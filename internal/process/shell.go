@@ -12,7 +12,8 @@ import (
 	"time"
 )
 
-// ShellArgs returns the program and arguments that run a command line. A script of several lines ends at the first that fails.
+// ShellArgs returns the program and arguments that run a command line. A script of several lines ends at the first that
+// fails.
 func ShellArgs(line string) []string {
 	if _, err := exec.LookPath("sh"); err != nil && runtime.GOOS == "windows" {
 		lines := strings.FieldsFunc(line, func(r rune) bool { return r == '\n' || r == '\r' })

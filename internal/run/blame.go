@@ -162,9 +162,11 @@ func (b *blame) cause(what string) error {
 		return b.stopped
 	}
 	if len(b.pending) > 0 {
-		return &suspected{commandFailed("%s failed on item after item (%s) and changed nothing, so none is set aside; the last: %s",
-			what, strings.Join(slices.Sorted(maps.Keys(b.pending)), ", "), text.Shorten(b.said, 300)).
-			Hint("see to the command, its quota or its set-up, and start again")}
+		return &suspected{
+			commandFailed("%s failed on item after item (%s) and changed nothing, so none is set aside; the last: %s",
+				what, strings.Join(slices.Sorted(maps.Keys(b.pending)), ", "), text.Shorten(b.said, 300)).
+				Hint("see to the command, its quota or its set-up, and start again"),
+		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(b.retries)) {
 		if r := b.retries[id]; b.givenUp(r) {

@@ -42,7 +42,13 @@ func TestWhoseFailureCounts(t *testing.T) {
 		}
 		guilty, _ := b.settle(everything, time.Time{})
 		count(guilty)
-		if got, stalled := strings.Join(counted, " "), b.cause("work") != nil; got != want.counted || stalled != want.stalled {
+		if got, stalled := strings.Join(
+			counted,
+			" ",
+		), b.cause(
+			"work",
+		) != nil; got != want.counted ||
+			stalled != want.stalled {
 			t.Errorf("%s: counted %q and stalled %t, want %+v", history, got, stalled, want)
 		}
 	}

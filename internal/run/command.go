@@ -39,7 +39,10 @@ type output struct {
 }
 
 func newOutput(command Command, view View, stage, id string) *output {
-	return &output{streams: command.Streams, lines: lineWriter{emit: func(line string) { view.Output(stage, id, line) }}}
+	return &output{
+		streams: command.Streams,
+		lines:   lineWriter{emit: func(line string) { view.Output(stage, id, line) }},
+	}
 }
 
 // connect gives a command its streams. Call flush when it has ended.

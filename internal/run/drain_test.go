@@ -31,7 +31,13 @@ func TestEightWorkersDrainAPlan(t *testing.T) {
 	clones := []string{fixtures.Clone(t, remote), fixtures.Clone(t, remote)}
 	var plan strings.Builder
 	for n := range items {
-		fmt.Fprintf(&plan, "- id: item-%d\n  title: Item\n  paths: src/%d%s\n", n, n%13, []string{"", "/a.go", "/*.go"}[n%3])
+		fmt.Fprintf(
+			&plan,
+			"- id: item-%d\n  title: Item\n  paths: src/%d%s\n",
+			n,
+			n%13,
+			[]string{"", "/a.go", "/*.go"}[n%3],
+		)
 		if n >= 40 {
 			fmt.Fprintf(&plan, "  after: item-%d\n", n-40)
 		}
@@ -51,7 +57,20 @@ func TestEightWorkersDrainAPlan(t *testing.T) {
 			defer working.Add(-1)
 			for life := 0; ; life++ {
 				agent := fmt.Sprint("worker-", w, "-", life)
-				result := fixtures.Acop(t, clones[w%2], "run", "--next", "--loop", "--agent", agent, "--", "sh", "-c", work, scratch)
+				result := fixtures.Acop(
+					t,
+					clones[w%2],
+					"run",
+					"--next",
+					"--loop",
+					"--agent",
+					agent,
+					"--",
+					"sh",
+					"-c",
+					work,
+					scratch,
+				)
 				if result.Exit != -1 {
 					if result.Exit != 0 || !strings.Contains(result.Stdout, "0 runs failed") {
 						t.Error(result)
@@ -91,7 +110,11 @@ func review(t *testing.T, dir string, dead <-chan string, working func() bool) m
 		for len(dead) > 0 {
 			gone[<-dead] = true
 		}
-		listed, err := verbs.List.Call(t.Context(), board, engine.ListRequest{Statuses: []lease.Status{lease.Completed, lease.Claimed}})
+		listed, err := verbs.List.Call(
+			t.Context(),
+			board,
+			engine.ListRequest{Statuses: []lease.Status{lease.Completed, lease.Claimed}},
+		)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -54,7 +54,12 @@ func TestALeaseSurvivesAnOutageAndEndsWithARefusal(t *testing.T) {
 		began := time.Now()
 		defer new(keeper).keep(t.Context(), l, ttl, ttl, 0)()
 		<-l.ctx.Done()
-		if cause, took := context.Cause(l.ctx), time.Since(began); !lease.HasCode(cause, lease.CodeClaimRevoked) || took != 63*time.Second {
+		if cause, took := context.Cause(
+			l.ctx,
+		), time.Since(
+			began,
+		); !lease.HasCode(cause, lease.CodeClaimRevoked) ||
+			took != 63*time.Second {
 			t.Errorf("it ended after %v: %v", took, cause)
 		}
 	})

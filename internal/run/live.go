@@ -33,7 +33,8 @@ var (
 // Terminal tells how a stream looks at the moment. A screen without styles gets plain lines.
 type Terminal func() (screen ui.Screen, rows int)
 
-// liveView is the [View] of acop ship, which also logs it. Events scroll, and on a terminal the state of the run is redrawn beneath them.
+// liveView is the [View] of acop ship, which also logs it. Events scroll, and on a terminal the state of the run is
+// redrawn beneath them.
 type liveView struct {
 	out, log io.Writer
 	terminal Terminal
@@ -197,16 +198,38 @@ func (v *liveView) compose(now time.Time, width, height int) []ui.Phrase {
 	}
 	var jobs, needs []ui.Phrase
 	for _, job := range v.jobs {
-		jobs = append(jobs, ui.Joined("  ", ui.Concat(ui.Spaces(ui.Indent), ui.Toned(stageTones[job.stage], job.stage).Padded(len("reviewing"))),
-			ui.Strong(job.id).Cut(idWidth).Padded(idWidth), ui.Plain(ui.Exactly(now.Sub(job.since).Truncate(time.Second))).Padded(len("59m59s")),
-			ui.Faint(secret.Redact(job.last))))
+		jobs = append(
+			jobs,
+			ui.Joined(
+				"  ",
+				ui.Concat(ui.Spaces(ui.Indent), ui.Toned(stageTones[job.stage], job.stage).Padded(len("reviewing"))),
+				ui.Strong(job.id).
+					Cut(idWidth).
+					Padded(idWidth),
+				ui.Plain(ui.Exactly(now.Sub(job.since).Truncate(time.Second))).Padded(len("59m59s")),
+				ui.Faint(secret.Redact(job.last)),
+			),
+		)
 	}
 	for _, need := range v.needs {
-		needs = append(needs, ui.Concat(ui.Spaces(ui.Indent), ui.Toned(ui.ToneWarning, "needs you  "), ui.Strong(need.ID), ui.Plain("  "+need.Reason)))
+		needs = append(
+			needs,
+			ui.Concat(
+				ui.Spaces(ui.Indent),
+				ui.Toned(ui.ToneWarning, "needs you  "),
+				ui.Strong(need.ID),
+				ui.Plain("  "+need.Reason),
+			),
+		)
 	}
 	needs = atMost(needs, min(needsShown, height/3))
 	queue := atMost(queueLines(v.board), 2)
-	frame := slices.Concat([]ui.Phrase{nil, totals(v.board)}, atMost(jobs, height-2-len(needs)-len(queue)), queue, needs)
+	frame := slices.Concat(
+		[]ui.Phrase{nil, totals(v.board)},
+		atMost(jobs, height-2-len(needs)-len(queue)),
+		queue,
+		needs,
+	)
 	frame = frame[:min(len(frame), max(height, 0))]
 	for i := range frame {
 		frame[i] = frame[i].Cut(width)
@@ -229,9 +252,15 @@ func totals(s *survey.Snapshot) ui.Phrase {
 		}
 		return ui.Toned(ui.StatusTone(status), fmt.Sprint(n, " ", what))
 	}
-	return ui.Joined(", ", part(lease.Consumed, s.Counts.Landed, "landed"), part(lease.Accepted, len(s.Accepted), "to land"),
-		part(lease.Completed, s.Counts.Completed, "in review"), part(lease.Claimed, len(s.Claims), "at work"),
-		part(lease.Ready, s.Counts.Ready, "ready"), part(lease.Blocked, s.Counts.Blocked, "blocked"))
+	return ui.Joined(
+		", ",
+		part(lease.Consumed, s.Counts.Landed, "landed"),
+		part(lease.Accepted, len(s.Accepted), "to land"),
+		part(lease.Completed, s.Counts.Completed, "in review"),
+		part(lease.Claimed, len(s.Claims), "at work"),
+		part(lease.Ready, s.Counts.Ready, "ready"),
+		part(lease.Blocked, s.Counts.Blocked, "blocked"),
+	)
 }
 
 func queueLines(s *survey.Snapshot) (lines []ui.Phrase) {

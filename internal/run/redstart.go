@@ -30,7 +30,11 @@ type redStart struct {
 }
 
 func (r *redStart) String() string {
-	return fmt.Sprintf("the branch fails the check for %s at %.12s, before any of the work", strings.Join(r.checks, ", "), r.commit)
+	return fmt.Sprintf(
+		"the branch fails the check for %s at %.12s, before any of the work",
+		strings.Join(r.checks, ", "),
+		r.commit,
+	)
 }
 
 // isFirst reports whether the command has yet to be told, and so gets one more attempt. A nil redStart is not.

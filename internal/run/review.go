@@ -80,7 +80,13 @@ func (r *Review) loop(ctx context.Context) error {
 		return err
 	}
 	runner := Runner{
-		Source: boardSource{board: r.Board}, Stages: []Stage{r}, View: r.View, Now: r.Patience.Now, Sleep: r.Patience.Sleep,
+		Source: boardSource{
+			board: r.Board,
+		},
+		Stages: []Stage{r},
+		View:   r.View,
+		Now:    r.Patience.Now,
+		Sleep:  r.Patience.Sleep,
 	}
 	if err := runner.Run(ctx); err != nil {
 		return err

@@ -82,7 +82,11 @@ func (t *reviewTask) keep(ctx context.Context) (stop func()) {
 	}
 	t.held = &heldLease{itemID: t.ID(), renew: func(ctx context.Context) (time.Duration, time.Duration, error) {
 		asked := time.Now()
-		renewed, err := verbs.Review.Call(ctx, r.Board, verbs.ReviewRequest{ID: t.ID(), ReviewID: t.taken.ReviewID, Renew: true})
+		renewed, err := verbs.Review.Call(
+			ctx,
+			r.Board,
+			verbs.ReviewRequest{ID: t.ID(), ReviewID: t.taken.ReviewID, Renew: true},
+		)
 		if service.IsNotActionable(err) {
 			err = t.overtaken()
 		}
@@ -245,7 +249,11 @@ func (t *reviewTask) identity() []string {
 }
 
 func (t *reviewTask) newAttempt(outcome lease.Outcome) *lease.Attempt {
-	return &lease.Attempt{Stage: lease.StageReview, StartedAt: t.stage.Patience.Now().Add(-time.Since(t.asked)), Outcome: outcome}
+	return &lease.Attempt{
+		Stage:     lease.StageReview,
+		StartedAt: t.stage.Patience.Now().Add(-time.Since(t.asked)),
+		Outcome:   outcome,
+	}
 }
 
 // decide records a verdict under this lease. Asking again is safe, since the first verdict ends the lease.
@@ -262,7 +270,11 @@ func (t *reviewTask) write(ctx context.Context, verdict, reason string) (Verdict
 	board, attempt := t.stage.Board, t.newAttempt(lease.OutcomeDone)
 	if verdict == agent.Accept {
 		accepted, err := verbs.Accept.Call(ctx, board, verbs.AcceptRequest{
-			ID: t.ID(), Notes: reason, ClaimID: t.taken.Completion.ClaimID, ReviewID: t.taken.ReviewID, Attempt: attempt,
+			ID:       t.ID(),
+			Notes:    reason,
+			ClaimID:  t.taken.Completion.ClaimID,
+			ReviewID: t.taken.ReviewID,
+			Attempt:  attempt,
 		})
 		if err != nil {
 			return Verdict{}, err
@@ -305,7 +317,12 @@ func (t *reviewTask) onBoard(ctx context.Context) Verdict {
 func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error, interrupted bool) error {
 	r, arg := t.stage, text.ShellWord(t.ID())
 	failure := new(*lease.AsError(cause))
-	req := verbs.ReviewRequest{ID: t.ID(), ReviewID: t.taken.ReviewID, Release: true, Attempt: t.newAttempt(lease.OutcomeFailed)}
+	req := verbs.ReviewRequest{
+		ID:       t.ID(),
+		ReviewID: t.taken.ReviewID,
+		Release:  true,
+		Attempt:  t.newAttempt(lease.OutcomeFailed),
+	}
 	switch {
 	case interrupted || isInterrupted(cause) || service.IsLeaseGone(cause):
 		req.Attempt.Outcome = lease.OutcomeInterrupted
@@ -320,7 +337,10 @@ func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error,
 	case service.IsLeaseGone(err):
 		failure = lease.AsError(err)
 	case err != nil:
-		t.warnings = append(t.warnings, fmt.Sprintf("the review of %s could not be released, and will lapse: %v", t.ID(), err))
+		t.warnings = append(
+			t.warnings,
+			fmt.Sprintf("the review of %s could not be released, and will lapse: %v", t.ID(), err),
+		)
 	case released.Review.SetAside():
 		verdict.SetAside = true
 		failure = failure.Hint("it waits for a person; read acop notes %s, then accept or reject it", arg)

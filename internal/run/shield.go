@@ -28,7 +28,9 @@ func (w *Work) protectCheckout(ctx context.Context) (undo func(), err error) {
 	changed := slices.DeleteFunc(status.Paths(), func(path string) bool { return path == settings.FileName })
 	if len(changed) > 0 {
 		return nil, lease.Errorf(lease.CodeUsage, "this checkout has uncommitted changes, which the commands could take for their own: %s",
-			text.Shorten(strings.Join(changed, ", "), 300)).Hint("add --worktree, or commit or stash them; nothing was claimed")
+			text.Shorten(strings.Join(changed, ", "), 300),
+		).
+			Hint("add --worktree, or commit or stash them; nothing was claimed")
 	}
 	untracked, err := w.Repo.UntrackedFiles(ctx)
 	if err != nil || len(untracked) == 0 {

@@ -73,7 +73,8 @@ type Wait struct {
 	Reason string `json:"reason"`
 }
 
-// Run ships until all work has landed or waits for a person. When ctx ends, it saves the work under way and gives its leases back.
+// Run ships until all work has landed or waits for a person. When ctx ends, it saves the work under way and gives its
+// leases back.
 // Once the run has begun, there is a result beside any error.
 func (s *Ship) Run(ctx context.Context) (*ShipResult, error) {
 	if err := s.prepare(ctx); err != nil {
@@ -121,10 +122,26 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 	repo, leases := r.Worker.Repo(), &keeper{}
 	patience := service.Patience{Now: r.Worker.Options().Now, Sleep: service.Sleep}
 	r.work = &Work{
-		Board: r.Worker, Repo: repo, Patience: patience, View: r.view, Brief: r.Brief,
-		Claim: verbs.ClaimRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent, For: r.person},
-		Into:  r.Into, Evidence: r.Evidence, Worktree: true, Push: true, Loop: true, Parallel: r.Jobs,
-		marks: marks, reviewedHere: true,
+		Board:    r.Worker,
+		Repo:     repo,
+		Patience: patience,
+		View:     r.view,
+		Brief:    r.Brief,
+		Claim: verbs.ClaimRequest{
+			Next:       true,
+			TTLSeconds: r.TTLSeconds,
+			Label:      r.Label,
+			Parent:     r.Parent,
+			For:        r.person,
+		},
+		Into:         r.Into,
+		Evidence:     r.Evidence,
+		Worktree:     true,
+		Push:         true,
+		Loop:         true,
+		Parallel:     r.Jobs,
+		marks:        marks,
+		reviewedHere: true,
 	}
 	r.work.prepare(ctx, leases)
 	r.review = &Review{
@@ -154,7 +171,12 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 	}
 	source := boardSource{r.Worker, r.work.scope(), r.Jobs}
 	resume := &recovery{worker: r.Worker, reviewer: r.Reviewer, source: source, marks: marks, view: r.view}
-	return &Runner{Source: source, Stages: []Stage{r.work, reviews, r.land, resume}, Forever: r.Forever, View: r.view}, nil
+	return &Runner{
+		Source:  source,
+		Stages:  []Stage{r.work, reviews, r.land, resume},
+		Forever: r.Forever,
+		View:    r.view,
+	}, nil
 }
 
 func (r *shipRun) importPlan(ctx context.Context) error {
@@ -220,9 +242,11 @@ func (s *Ship) prepare(ctx context.Context) error {
 	return err
 }
 
-// checkLabel keeps a misspelt label from passing for finished work. A run that waits for new work may be ahead of its label.
+// checkLabel keeps a misspelt label from passing for finished work. A run that waits for new work may be ahead of its
+// label.
 func (s *Ship) checkLabel(v *engine.View) error {
-	if s.Label == "" || s.Forever || slices.ContainsFunc(s.Drafts, func(d lease.Draft) bool { return slices.Contains(d.Labels, s.Label) }) {
+	if s.Label == "" || s.Forever ||
+		slices.ContainsFunc(s.Drafts, func(d lease.Draft) bool { return slices.Contains(d.Labels, s.Label) }) {
 		return nil
 	}
 	_, total, err := v.List(engine.ListRequest{Labels: []string{s.Label}, Statuses: lease.Statuses(), Limit: 1})
@@ -247,11 +271,14 @@ func (s *Ship) checkKeys(roster *lease.Roster, selfAcceptance bool) error {
 		"after: acop agents add NAME --key FILE.pub --role reviewer"
 	switch {
 	case !worker.Has(lease.RoleWorker) && !worker.Has(lease.RoleLead):
-		return lease.Errorf(lease.CodeForbidden, "%s lacks the role worker", worker.Name).Hint("set ACOP_KEY to a worker's key")
+		return lease.Errorf(lease.CodeForbidden, "%s lacks the role worker", worker.Name).
+			Hint("set ACOP_KEY to a worker's key")
 	case !reviewer.Has(lease.RoleReviewer) && !reviewer.Has(lease.RoleLead):
-		return lease.Errorf(lease.CodeForbidden, "reviewing and landing need the role reviewer, which %s lacks", reviewer.Name).Hint(hint)
+		return lease.Errorf(lease.CodeForbidden, "reviewing and landing need the role reviewer, which %s lacks", reviewer.Name).
+			Hint(hint)
 	case reviewer.Name == worker.Name && s.Review != "" && !selfAcceptance:
-		return lease.Errorf(lease.CodeForbidden, "on a signed board the key is the identity, and %s cannot review its own work", worker.Name).Hint(hint)
+		return lease.Errorf(lease.CodeForbidden, "on a signed board the key is the identity, and %s cannot review its own work", worker.Name).
+			Hint(hint)
 	}
 	s.Reviewer = s.Reviewer.As(engine.Caller{Agent: reviewer.Name})
 	return nil

@@ -51,7 +51,8 @@ func TestAFrameFitsItsTerminalAndKeepsTextInert(t *testing.T) {
 	var shown strings.Builder
 	for _, line := range frame {
 		painted := ui.Screen{}.Paint(line)
-		if shown.WriteString(painted); line.Width() > 60 || strings.ContainsAny(painted, "\x1b\a\n") {
+		shown.WriteString(painted)
+		if line.Width() > 60 || strings.ContainsAny(painted, "\x1b\a\n") {
 			t.Errorf("line %q", painted)
 		}
 	}

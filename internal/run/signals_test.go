@@ -62,13 +62,18 @@ const stubborn = `trap "" TERM HUP INT; tail -f /dev/null & echo started >&3; wa
 func TestSignalsAreForwarded(t *testing.T) {
 	fixtures.Slow(t, "it waits for real processes")
 	t.Parallel()
-	dir, run, alive := startRun(t, "1h", `trap "echo got TERM >&3; exit 1" TERM; tail -f /dev/null & echo started >&3; wait`)
+	dir, run, alive := startRun(
+		t,
+		"1h",
+		`trap "echo got TERM >&3; exit 1" TERM; tail -f /dev/null & echo started >&3; wait`,
+	)
 	_ = run.Process.Signal(syscall.SIGTERM)
 	said, _ := io.ReadAll(alive)
 	_ = run.Wait()
 	var item verbs.ShowResult
 	must(t, dir, "show", "one", "--json").Decode(t, &item)
-	if string(said) != "got TERM\n" || item.Claim != nil || !strings.Contains(item.Entries[0].Summary, "exit status 1") {
+	if string(said) != "got TERM\n" || item.Claim != nil ||
+		!strings.Contains(item.Entries[0].Summary, "exit status 1") {
 		t.Errorf("the command said %q, and left %+v", said, item)
 	}
 }

@@ -88,7 +88,11 @@ func (w *Work) single() bool { return !w.Loop && w.Parallel == 1 }
 // prepare heeds the settings of the run's own checkout, which a worktree may lack.
 func (w *Work) prepare(ctx context.Context, k *keeper) {
 	w.keeper, w.file = k, &settings.File{}
-	w.result = WorkResult{Reply: engine.Reply{ProtocolVersion: lease.Version}, Completed: []string{}, SetAside: []string{}}
+	w.result = WorkResult{
+		Reply:     engine.Reply{ProtocolVersion: lease.Version},
+		Completed: []string{},
+		SetAside:  []string{},
+	}
 	w.MaxAttempts, w.MaxRounds = cmp.Or(w.MaxAttempts, defaultAttempts), cmp.Or(w.MaxRounds, defaultRounds)
 	if w.Repo == nil {
 		return
@@ -147,7 +151,13 @@ func checkBoard(ctx context.Context, service engine.Service) error {
 
 func (w *Work) scope() survey.Request {
 	claim := w.Claim
-	return survey.Request{Label: claim.Label, Parent: claim.Parent, Branch: claim.Branch, Repo: claim.Repo, For: claim.For}
+	return survey.Request{
+		Label:  claim.Label,
+		Parent: claim.Parent,
+		Branch: claim.Branch,
+		Repo:   claim.Repo,
+		For:    claim.For,
+	}
 }
 
 // cause says why work is left undone through no fault of its own, or returns nil.

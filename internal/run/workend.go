@@ -59,7 +59,8 @@ func (t *workTask) conclude(ctx context.Context, failure error, interrupted bool
 	} else {
 		end = t.judge(ctx, failure, interrupted)
 	}
-	if t.dir != nil && (end.outcome == lease.OutcomeFailed || end.outcome == lease.OutcomeAsked || t.red.isFirst(t.item)) {
+	if t.dir != nil &&
+		(end.outcome == lease.OutcomeFailed || end.outcome == lease.OutcomeAsked || t.red.isFirst(t.item)) {
 		if err := t.dir.ClearFinished(); err != nil {
 			t.warnings = append(t.warnings, err.Error())
 		}
@@ -176,7 +177,12 @@ func (t *workTask) release(ctx context.Context, end *ending) {
 	var released *verbs.ClaimResult
 	var err error
 	for range writeTries {
-		if released, err = verbs.Release.Call(ctx, t.stage.Board, req); !service.IsUnanswered(err) || service.IsLeaseGone(failure) {
+		if released, err = verbs.Release.Call(
+			ctx,
+			t.stage.Board,
+			req,
+		); !service.IsUnanswered(err) ||
+			service.IsLeaseGone(failure) {
 			break
 		}
 	}

@@ -243,7 +243,11 @@ func (t *workTask) runCommand(ctx context.Context, env []string) error {
 func (t *workTask) brief(ctx context.Context) (string, error) {
 	if t.item.EntriesTotal > len(t.item.Entries) {
 		// The brief chooses by size. Without these it still has the newest notes, and says that there are more.
-		if notes, err := verbs.Notes.Call(ctx, t.stage.Board, verbs.NotesRequest{ID: t.ID(), Limit: notesRead}); err == nil {
+		if notes, err := verbs.Notes.Call(
+			ctx,
+			t.stage.Board,
+			verbs.NotesRequest{ID: t.ID(), Limit: notesRead},
+		); err == nil {
 			t.item.Entries, t.item.EntriesTotal = notes.Entries, notes.Total
 		}
 	}
@@ -276,7 +280,11 @@ func (t *workTask) runPreset(ctx context.Context, cmd *exec.Cmd, brief string) e
 	case work.Failed:
 		return commandFailed("%s could not do the work: %s", cmd.Args[0], text.Shorten(text.Line(work.Summary), 400))
 	case work.Question != "":
-		_, err = verbs.Ask.Call(ctx, w.Board, verbs.AskRequest{ID: t.ID(), Question: work.Question, Inherited: t.claim.Claim.ID})
+		_, err = verbs.Ask.Call(
+			ctx,
+			w.Board,
+			verbs.AskRequest{ID: t.ID(), Question: work.Question, Inherited: t.claim.Claim.ID},
+		)
 	default:
 		t.summary = text.Shorten(work.Summary, longestSummary)
 	}
@@ -288,9 +296,19 @@ func (t *workTask) workspace(ctx context.Context) checkout.Workspace {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return checkout.Workspace{
-		Board: w.Board, Keeper: w.Board, Repo: t.repo, Dir: t.dir, Push: w.Push, ToBranch: w.toBranches,
-		Uncommitted: true, Unattended: true, Kept: true, Setup: w.Setup, TimeLimit: w.TimeLimit, Supervise: t.setUp(ctx),
-		Progress: func(line string) { w.View.Progress(w.Name(), t.ID(), line) },
+		Board:       w.Board,
+		Keeper:      w.Board,
+		Repo:        t.repo,
+		Dir:         t.dir,
+		Push:        w.Push,
+		ToBranch:    w.toBranches,
+		Uncommitted: true,
+		Unattended:  true,
+		Kept:        true,
+		Setup:       w.Setup,
+		TimeLimit:   w.TimeLimit,
+		Supervise:   t.setUp(ctx),
+		Progress:    func(line string) { w.View.Progress(w.Name(), t.ID(), line) },
 	}
 }
 

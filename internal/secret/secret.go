@@ -23,7 +23,9 @@ var rules = sync.OnceValue(func() []rule {
 		{regexp.MustCompile(`(?i)(authorization:\s*(?:basic|bearer|token)\s+)\S+`), "${1}" + mask},
 		{
 			regexp.MustCompile(
-				`\b(?:gh[pousr]_|github_pat_|glpat-|xox[abps]-|sk-|npm_|acop_(?:key|poll)_)[\w-]{20,}|\bAKIA[0-9A-Z]{16}\b`), mask,
+				`\b(?:gh[pousr]_|github_pat_|glpat-|xox[abps]-|sk-|npm_|acop_(?:key|poll)_)[\w-]{20,}|\bAKIA[0-9A-Z]{16}\b`,
+			),
+			mask,
 		},
 		{regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)`), mask},
 	}

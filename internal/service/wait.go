@@ -36,7 +36,11 @@ func Sleep(ctx context.Context, d time.Duration) error {
 
 // WaitForClaim repeats a claim while it is refused for a reason that time can
 // remove. When patience or ctx runs out, it returns the last refusal.
-func WaitForClaim(ctx context.Context, patience Patience, claim func() (*verbs.ClaimResult, error)) (*verbs.ClaimResult, error) {
+func WaitForClaim(
+	ctx context.Context,
+	patience Patience,
+	claim func() (*verbs.ClaimResult, error),
+) (*verbs.ClaimResult, error) {
 	deadline := patience.Now().Add(patience.Limit)
 	for ceiling := firstPause; ; ceiling = min(2*ceiling, longestPause) {
 		result, err := claim()

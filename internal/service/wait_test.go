@@ -53,7 +53,9 @@ func TestWaitRetriesOnlyWhatTimeCanRemove(t *testing.T) {
 		{lease.CodeNotFound, "", false},
 		{lease.CodeOutcomeUnknown, "", false},
 	} {
-		board := &refusing{refusals: []error{&lease.Error{Code: test.code, Details: lease.Details{Status: test.status}}}}
+		board := &refusing{
+			refusals: []error{&lease.Error{Code: test.code, Details: lease.Details{Status: test.status}}},
+		}
 		_, err := waitForClaim(t.Context(), board, patience(time.Minute, new([]time.Duration)))
 		if retried := err == nil; retried != test.retried {
 			t.Errorf("%s %s: retried = %v, want %v", test.code, test.status, retried, test.retried)
@@ -76,7 +78,12 @@ func TestWaitEndsAtTheLimitWithTheLastRefusal(t *testing.T) {
 		total += pause
 	}
 	if total != time.Minute || board.asked != len(pauses)+1 {
-		t.Errorf("asked %d times around %d pauses of %s in all, want a last attempt at one minute", board.asked, len(pauses), total)
+		t.Errorf(
+			"asked %d times around %d pauses of %s in all, want a last attempt at one minute",
+			board.asked,
+			len(pauses),
+			total,
+		)
 	}
 	if pauses[0] > 250*time.Millisecond || pauses[5] < 2*time.Second || slices.Max(pauses) > 4*time.Second {
 		t.Errorf("pauses %v should grow from 250ms to at most 4s", pauses)

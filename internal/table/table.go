@@ -19,7 +19,13 @@ var Verbs = Extensions.Verbs()
 
 // Extensions is all that plugs into the engine.
 var Extensions = engine.Extensions{
-	verbs.Extension, admin.Extension, look.Extension, survey.Extension, flow.Extension, compliance.Extension, publish.Extension,
+	verbs.Extension,
+	admin.Extension,
+	look.Extension,
+	survey.Extension,
+	flow.Extension,
+	compliance.Extension,
+	publish.Extension,
 }
 
 // Open is [engine.Open] with every extension.

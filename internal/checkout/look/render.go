@@ -8,7 +8,8 @@ import (
 	"acop/internal/ui"
 )
 
-// Render writes the patch, exactly to a pipe and with control characters spelled out on a terminal. Without one it writes the counts.
+// Render writes the patch, exactly to a pipe and with control characters spelled out on a terminal. Without one it
+// writes the counts.
 func (r *DiffResult) Render(pg *ui.Page) {
 	patch := r.Patch
 	if r.PatchBytes != nil {
@@ -44,8 +45,12 @@ func renderSection(pg *ui.Page, section string) {
 
 func (r *DiffResult) renderStat(pg *ui.Page) {
 	for _, file := range r.Files {
-		pg.Line(ui.Toned(ui.ToneGood, fmt.Sprintf("%+6d", file.Added)), ui.Toned(ui.ToneBad, fmt.Sprintf("%7s", fmt.Sprint("-", file.Removed))),
-			ui.Spaces(2), ui.Joined(" => ", ui.Plain(file.From), ui.Plain(file.Path)))
+		pg.Line(
+			ui.Toned(ui.ToneGood, fmt.Sprintf("%+6d", file.Added)),
+			ui.Toned(ui.ToneBad, fmt.Sprintf("%7s", fmt.Sprint("-", file.Removed))),
+			ui.Spaces(2),
+			ui.Joined(" => ", ui.Plain(file.From), ui.Plain(file.Path)),
+		)
 	}
 	total := r.Total()
 	pg.Line(ui.Diffstat(total.Files, total.Added, total.Removed))

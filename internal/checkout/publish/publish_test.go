@@ -85,7 +85,10 @@ func TestAHolderWhoLosesTheLeaseDuringTheHookMovesNothing(t *testing.T) {
 	ann := newTeam(t)
 	ann.work("a", "a")
 	lead := ann.another("lead")
-	ann.write(".git/hooks/pre-push", "#!/bin/sh\nunset GIT_DIR GIT_WORK_TREE\n'"+fixtures.Binary(t)+"' -C '"+lead.dir+"' revoke a --reason late\n")
+	ann.write(
+		".git/hooks/pre-push",
+		"#!/bin/sh\nunset GIT_DIR GIT_WORK_TREE\n'"+fixtures.Binary(t)+"' -C '"+lead.dir+"' revoke a --reason late\n",
+	)
 	_, err := ann.complete(true)
 	ann.refused(err, lease.CodeClaimRevoked, "")
 	ann.published()
@@ -126,7 +129,10 @@ func TestLFSContentIsPublished(t *testing.T) {
 func TestARefusedRefLeavesTheClaimHeld(t *testing.T) {
 	ann := newTeam(t)
 	ann.work("a", "a")
-	ann.write(filepath.Join(ann.remote, "hooks", "update"), "#!/bin/sh\ncase $1 in */work/*) echo no code today; exit 1; esac\n")
+	ann.write(
+		filepath.Join(ann.remote, "hooks", "update"),
+		"#!/bin/sh\ncase $1 in */work/*) echo no code today; exit 1; esac\n",
+	)
 	_, err := ann.complete(true)
 	ann.refused(err, lease.CodeForbidden, "no code today")
 	ann.equal(ann.done(false).Ref, "")
@@ -151,7 +157,8 @@ func TestRefsLastUntilTheWorkIsConsumedOrCancelled(t *testing.T) {
 	ann.done(true)
 	ann.write(filepath.Join(ann.remote, "hooks", "update"), "#!/bin/sh\ncase $1 in */work/*) exit 1; esac\n")
 	result, err := verbs.Cancel.Call(t.Context(), bob.board, verbs.ItemRequest{ID: "b"})
-	if bob.ok(result, err); len(result.Warnings) != 1 {
+	bob.ok(result, err)
+	if len(result.Warnings) != 1 {
 		t.Errorf("the warnings are %v", result.Warnings)
 	}
 	ann.published("refs/acop/work/b", kept)
@@ -180,7 +187,11 @@ func TestCommitsTravelThroughAServerAsBundles(t *testing.T) {
 	commit := ada.take("a", "from ada")
 
 	send := func(c clone, bundle string) error {
-		req := publish.UploadRequest{ClaimRef: engine.ClaimRef{Ref: "a"}, History: []string{commit}, Bundle: []byte(bundle)}
+		req := publish.UploadRequest{
+			ClaimRef: engine.ClaimRef{Ref: "a"},
+			History:  []string{commit},
+			Bundle:   []byte(bundle),
+		}
 		_, err := publish.Upload.Call(t.Context(), c.board, req)
 		return err
 	}

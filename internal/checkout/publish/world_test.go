@@ -81,7 +81,9 @@ func (c clone) another(agent string, flags ...string) clone {
 
 // through makes the agent use a server, and takes its way to the remote.
 func (c clone) through(hub clone, agent string) clone {
-	served := httptest.NewServer(server.Handler(engine.Direct(hub.board), server.Options{Now: time.Now, Log: slog.New(slog.DiscardHandler)}))
+	served := httptest.NewServer(
+		server.Handler(engine.Direct(hub.board), server.Options{Now: time.Now, Log: slog.New(slog.DiscardHandler)}),
+	)
 	c.Cleanup(served.Close)
 	token := strings.TrimSpace(fixtures.Acop(c, hub.dir, "token", "create", agent).Stdout)
 	c.board = &httpapi.Client{URL: served.URL + "/", Token: token}
@@ -140,7 +142,13 @@ func (c clone) done(push bool) publish.Work {
 	result, err := c.complete(push)
 	c.ok(result, err)
 	change := result.Completion.Change
-	return publish.Work{ID: result.Claim.WorkItemID, Commit: change.Commit, Base: change.Base, Ref: result.Completion.Ref, Branch: change.Branch}
+	return publish.Work{
+		ID:     result.Claim.WorkItemID,
+		Commit: change.Commit,
+		Base:   change.Base,
+		Ref:    result.Completion.Ref,
+		Branch: change.Branch,
+	}
 }
 
 // published compares the remote's refs, other than the board and main, with pairs of name and commit.
@@ -167,7 +175,10 @@ func (c clone) equal(got, want string) {
 // pushes makes the remote note the refs of each push on a line, and returns how to read those.
 func (c clone) pushes() func() string {
 	log := filepath.Join(c.TempDir(), "pushes")
-	c.write(filepath.Join(c.remote, "hooks", "pre-receive"), "#!/bin/sh\necho $(cut -d' ' -f3 | cut -d/ -f3 | sort) >>'"+log+"'\n")
+	c.write(
+		filepath.Join(c.remote, "hooks", "pre-receive"),
+		"#!/bin/sh\necho $(cut -d' ' -f3 | cut -d/ -f3 | sort) >>'"+log+"'\n",
+	)
 	return func() string {
 		data, _ := os.ReadFile(log)
 		return string(data)

@@ -71,14 +71,20 @@ func (g Guard) Commit(ctx context.Context) (*Result, error) {
 	for _, grant := range holdings.Live {
 		if at := grant.Touched(paths); at >= 0 && grant.Claim.Worker != holdings.Agent {
 			conflict := grant.Conflict("this commit", paths[at], holdings.Now).About(grant.Claim.WorkItemID)
-			return nil, conflict.Hint("%s", g.advise(holdings, grant, "commit", "git restore --staged -- "+text.ShellWord(paths[at])))
+			return nil, conflict.Hint(
+				"%s",
+				g.advise(holdings, grant, "commit", "git restore --staged -- "+text.ShellWord(paths[at])),
+			)
 		}
 	}
 	return &Result{Reply: holdings.Reply, Allowed: true}, nil
 }
 
 func ownClaims(holdings *verbs.HoldingsResult) []*lease.Grant {
-	return slices.DeleteFunc(slices.Clone(holdings.Live), func(g *lease.Grant) bool { return g.Claim.Worker != holdings.Agent })
+	return slices.DeleteFunc(
+		slices.Clone(holdings.Live),
+		func(g *lease.Grant) bool { return g.Claim.Worker != holdings.Agent },
+	)
 }
 
 func holderOf(holdings *verbs.HoldingsResult, itemID string) *lease.Grant {
@@ -107,7 +113,10 @@ func (g Guard) Tag(ctx context.Context, messageFile, itemID string) (*Result, er
 		return nil, lease.Errorf(lease.CodeUsage, "cannot read the commit message: %v", err)
 	}
 	written, _, _ := strings.Cut(string(message), "------------------------ >8")
-	lines := slices.DeleteFunc(strings.Split(written, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" || line[0] == '#' })
+	lines := slices.DeleteFunc(
+		strings.Split(written, "\n"),
+		func(line string) bool { return strings.TrimSpace(line) == "" || line[0] == '#' },
+	)
 	// An empty message must stay empty, so that git aborts the commit.
 	if len(lines) == 0 || len(checkout.ItemsNamed(strings.Join(lines, "\n"))) > 0 {
 		return Allow(), nil
@@ -118,7 +127,10 @@ func (g Guard) Tag(ctx context.Context, messageFile, itemID string) (*Result, er
 		if err != nil {
 			return nil, err
 		}
-		mine := slices.DeleteFunc(ownClaims(holdings), func(own *lease.Grant) bool { return g.Claim != "" && own.Claim.ID != g.Claim })
+		mine := slices.DeleteFunc(
+			ownClaims(holdings),
+			func(own *lease.Grant) bool { return g.Claim != "" && own.Claim.ID != g.Claim },
+		)
 		if len(mine) != 1 {
 			return Allow(), nil
 		}

@@ -32,7 +32,15 @@ func TestOnlyTheHolderCommitsUnderAClaim(t *testing.T) {
 	ann, err := table.Open(ctx, options)
 	must(ann, err)
 	defer ann.Close()
-	must(verbs.Create.Call(ctx, ann, lease.Draft{Document: lease.Document{WorkItem: lease.WorkItem{ID: "api", Title: "API", Paths: []string{"api.go"}}}}))
+	must(
+		verbs.Create.Call(
+			ctx,
+			ann,
+			lease.Draft{
+				Document: lease.Document{WorkItem: lease.WorkItem{ID: "api", Title: "API", Paths: []string{"api.go"}}},
+			},
+		),
+	)
 	must(verbs.Claim.Call(ctx, ann, verbs.ClaimRequest{ID: "api"}))
 	must(nil, os.WriteFile(filepath.Join(dir, "api.go"), nil, 0o600))
 	fixtures.Git(t, dir, "add", "api.go")

@@ -33,7 +33,10 @@ func saveAndAsk(ctx context.Context, w checkout.Workspace, req verbs.AskRequest)
 	}
 	result.Warnings = append(result.Warnings, warnings...)
 	if unsaved != nil {
-		result.Warnings = append(result.Warnings, "the work is only in this checkout, since no checkpoint was published: "+unsaved.Error())
+		result.Warnings = append(
+			result.Warnings,
+			"the work is only in this checkout, since no checkpoint was published: "+unsaved.Error(),
+		)
 	}
 	return result, err
 }

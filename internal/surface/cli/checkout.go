@@ -57,7 +57,10 @@ func (a *app) refineRenew() {
 		warnings, err := w.Checkpoint(ctx, again, false)
 		result.Warnings = append(result.Warnings, warnings...)
 		if err != nil {
-			result.Warnings = append(result.Warnings, "the lease is renewed, but no checkpoint was published: "+err.Error())
+			result.Warnings = append(
+				result.Warnings,
+				"the lease is renewed, but no checkpoint was published: "+err.Error(),
+			)
 		}
 		return result, nil
 	})

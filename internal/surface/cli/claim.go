@@ -16,14 +16,17 @@ func (a *app) refineClaim() {
 	cmd, req := refine(a, verbs.Claim)
 	patience := a.patience()
 	cmd.PreRunE = func(*cobra.Command, []string) error { return checkChoice(cmd, req) }
-	a.bind(cmd, &patience, nil).RunE = onBoard(a, func(ctx context.Context, board engine.Service) (*verbs.ClaimResult, error) {
-		if repo := a.repo(ctx); repo != nil {
-			req.StartCommit = repo.Head
-		}
-		return service.WaitForClaim(ctx, patience, func() (*verbs.ClaimResult, error) {
-			return verbs.Claim.Call(ctx, board, *req)
-		})
-	})
+	a.bind(cmd, &patience, nil).RunE = onBoard(
+		a,
+		func(ctx context.Context, board engine.Service) (*verbs.ClaimResult, error) {
+			if repo := a.repo(ctx); repo != nil {
+				req.StartCommit = repo.Head
+			}
+			return service.WaitForClaim(ctx, patience, func() (*verbs.ClaimResult, error) {
+				return verbs.Claim.Call(ctx, board, *req)
+			})
+		},
+	)
 }
 
 func (a *app) patience() service.Patience {

@@ -91,7 +91,11 @@ func (a *app) refineShow() {
 			return shown, err
 		}
 		fetch := shown.Completion.Ref != "" && shown.WorkItem.Status == lease.Completed && !shown.Stale
-		if diff, err := look.Diff.Call(ctx, board, look.DiffRequest{ID: shown.WorkItem.ID, Stat: true, Cached: !fetch}); err == nil {
+		if diff, err := look.Diff.Call(
+			ctx,
+			board,
+			look.DiffRequest{ID: shown.WorkItem.ID, Stat: true, Cached: !fetch},
+		); err == nil {
 			shown.Diffstat = new(diff.Total())
 		}
 		return shown, nil

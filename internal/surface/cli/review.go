@@ -74,7 +74,11 @@ func (a *app) runReviews(cmd *cobra.Command, r *run.Review, line string) (err er
 	}
 	if r.Setup, r.TimeLimit = file.Fleet.Setup, file.Fleet.Limit(); r.Command.Args == nil {
 		if line = cmp.Or(line, file.Fleet.Review); line == "" {
-			return misuse(cmd, "--loop and --jobs need a command: put it after --, or set fleet.review in %s", settings.FileName)
+			return misuse(
+				cmd,
+				"--loop and --jobs need a command: put it after --, or set fleet.review in %s",
+				settings.FileName,
+			)
 		}
 		if r.Command.Args, r.Command.Preset, err = agent.Command(line); err != nil {
 			return err

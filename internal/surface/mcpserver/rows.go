@@ -14,7 +14,14 @@ import (
 func addRow(t toolbox, row *engine.Row) {
 	fields, description := argumentsOf(row), row.Summary+"."
 	if row.Roles != nil {
-		fields = append(fields, reflect.StructField{Name: "IdempotencyKey", Type: reflect.TypeFor[string](), Tag: `json:"idempotency_key,omitempty"`})
+		fields = append(
+			fields,
+			reflect.StructField{
+				Name: "IdempotencyKey",
+				Type: reflect.TypeFor[string](),
+				Tag:  `json:"idempotency_key,omitempty"`,
+			},
+		)
 	}
 	if row == verbs.Ask.Row { // It saves the work first.
 		fields = append(fields, reflect.TypeFor[located]().Field(0))
@@ -23,25 +30,31 @@ func addRow(t toolbox, row *engine.Row) {
 		description = row.Command.Short + "."
 	}
 	input := reflect.StructOf(fields)
-	t.serve(row.Tool, description, input, []*engine.Row{row}, func(ctx context.Context, args reflect.Value) (engine.Result, error) {
-		request, key := reflect.New(row.Request).Elem(), ""
-		for field, value := range args.Fields() {
-			switch {
-			case field.Name == "IdempotencyKey":
-				key = value.String()
-			case field.Name == "Directory":
-			case field.Name == "Limit" && value.IsZero():
-				request.FieldByName(field.Name).SetInt(defaultRows)
-			default:
-				request.FieldByName(field.Name).Set(value)
+	t.serve(
+		row.Tool,
+		description,
+		input,
+		[]*engine.Row{row},
+		func(ctx context.Context, args reflect.Value) (engine.Result, error) {
+			request, key := reflect.New(row.Request).Elem(), ""
+			for field, value := range args.Fields() {
+				switch {
+				case field.Name == "IdempotencyKey":
+					key = value.String()
+				case field.Name == "Directory":
+				case field.Name == "Limit" && value.IsZero():
+					request.FieldByName(field.Name).SetInt(defaultRows)
+				default:
+					request.FieldByName(field.Name).Set(value)
+				}
 			}
-		}
-		board, err := t.open(ctx, "", key)
-		if err != nil {
-			return nil, err
-		}
-		return board.Do(ctx, row, request.Interface())
-	})
+			board, err := t.open(ctx, "", key)
+			if err != nil {
+				return nil, err
+			}
+			return board.Do(ctx, row, request.Interface())
+		},
+	)
 }
 
 // argumentsOf leaves out what comes from a process's environment, what the verb's command leaves out,
@@ -64,7 +77,9 @@ func argumentsOf(row *engine.Row) (fields []reflect.StructField) {
 			help = field.Tag.Get("help")
 		}
 		if help != "" {
-			field.Tag += reflect.StructTag(fmt.Sprintf(" jsonschema:%q", strings.NewReplacer("<", "", ">", "").Replace(help)))
+			field.Tag += reflect.StructTag(
+				fmt.Sprintf(" jsonschema:%q", strings.NewReplacer("<", "", ">", "").Replace(help)),
+			)
 		}
 		fields = append(fields, reflect.StructField{Name: field.Name, Type: field.Type, Tag: field.Tag})
 	}

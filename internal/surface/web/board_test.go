@@ -35,7 +35,9 @@ func TestABigBoardSaysWhatItLeavesOut(t *testing.T) {
 		w.create(draft(fmt.Sprint("leaf-", i), "Leaf", "root"))
 	}
 	for i := range 26 {
-		w.must(verbs.Post.Call(t.Context(), w.board, lease.Entry{WorkItemID: "root", Summary: fmt.Sprintf("Note %d.", i)}))
+		w.must(
+			verbs.Post.Call(t.Context(), w.board, lease.Entry{WorkItemID: "root", Summary: fmt.Sprintf("Note %d.", i)}),
+		)
 	}
 	ada := w.signIn(w.token("ada", lease.RoleWorker))
 	ada.get("/").is(http.StatusOK, `status=blocked">65 blocked`)

@@ -38,6 +38,14 @@ func (s *Site) renderReview(v *visit, problem *lease.Error) error {
 		}
 	}
 	content.keep(v)
-	v.render(page{Template: "review", Title: "Review: " + cmp.Or(facts.WorkItem.Title, id), Content: content, Reply: reply, Problem: problem})
+	v.render(
+		page{
+			Template: "review",
+			Title:    "Review: " + cmp.Or(facts.WorkItem.Title, id),
+			Content:  content,
+			Reply:    reply,
+			Problem:  problem,
+		},
+	)
 	return nil
 }
