@@ -31,6 +31,8 @@ type blame struct {
 
 	mu      sync.Mutex
 	pending map[string]bool
+	// running has the items whose tasks have not ended.
+	running map[string]bool
 	// said is the last pending failure.
 	said      string
 	succeeded bool
@@ -51,6 +53,29 @@ type retry struct {
 
 func backOff(first time.Duration, times int) time.Duration {
 	return min(first<<min(times, 16), longestPause)
+}
+
+// begin records that a task is under way, and returns what to call once its end has been judged.
+func (b *blame) begin(id string) (end func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.running == nil {
+		b.running = map[string]bool{}
+	}
+	b.running[id] = true
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.running, id)
+	}
+}
+
+// unjudged lists the items whose tasks are under way. A task gives its lease back before its end is recorded here, and
+// no other job may take the item in between. Ask for these first, and then for [blame.passedOver].
+func (b *blame) unjudged() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Sorted(maps.Keys(b.running))
 }
 
 // suspect records a failure that changed nothing.

@@ -113,7 +113,9 @@ func (r *Review) Offers(board *survey.Snapshot) Offers {
 // Take is part of [Stage].
 func (r *Review) Take(ctx context.Context, _ Offers) (Task, error) {
 	req := *r.Request
-	req.Except, _ = r.blame.passedOver(time.Now())
+	req.Except = r.blame.unjudged()
+	passedOver, _ := r.blame.passedOver(time.Now())
+	req.Except = append(req.Except, passedOver...)
 	mark, unmark := r.marks.newMark()
 	req.IntentID = mark
 	asked := time.Now()

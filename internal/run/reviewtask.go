@@ -52,6 +52,7 @@ func (t *reviewTask) file(name string) string { return filepath.Join(t.files, na
 
 func (t *reviewTask) Run(interruptible context.Context) error {
 	defer t.unmark()
+	defer t.stage.blame.begin(t.ID())()
 	r := t.stage
 	t.output = newOutput(r.Command, r.View, r.Name(), t.ID())
 	defer t.keep(interruptible)()

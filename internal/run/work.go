@@ -208,7 +208,10 @@ func without(ids, except []string) []string {
 func (w *Work) Take(ctx context.Context, _ Offers) (Task, error) {
 	req := w.Claim
 	req.LongestChain = req.LongestChain || !w.single()
-	if except, _ := w.passedOver(); len(except) > 0 {
+	except := w.blame.unjudged()
+	passedOver, _ := w.passedOver()
+	except = append(except, passedOver...)
+	if len(except) > 0 {
 		req.Except = &except
 	}
 	if w.Repo != nil && !w.Worktree {

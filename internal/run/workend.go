@@ -33,6 +33,8 @@ type ending struct {
 	pending bool
 	// stops says that no other item can get past the cause, and retried that the next try may.
 	stops, retried bool
+	// outdated says that the work was built on code that has been sent back, so the command must see the new code.
+	outdated bool
 	// setAside, if set, is why the item goes to a person at once. isAside says that it has, for whatever reason.
 	setAside string
 	isAside  bool
@@ -59,8 +61,8 @@ func (t *workTask) conclude(ctx context.Context, failure error, interrupted bool
 	} else {
 		end = t.judge(ctx, failure, interrupted)
 	}
-	if t.dir != nil &&
-		(end.outcome == lease.OutcomeFailed || end.outcome == lease.OutcomeAsked || t.red.isFirst(t.item)) {
+	unfinished := end.outcome == lease.OutcomeFailed || end.outcome == lease.OutcomeAsked
+	if t.dir != nil && (unfinished || end.outdated || t.red.isFirst(t.item)) {
 		if err := t.dir.ClearFinished(); err != nil {
 			t.warnings = append(t.warnings, err.Error())
 		}
@@ -105,6 +107,7 @@ func (t *workTask) judge(ctx context.Context, failure error, interrupted bool) e
 	case isExhausted:
 		end.failure, end.setAside = lease.Errorf(lease.CodeNotActionable, "%s", limit.reason), limit.reason
 	case slices.ContainsFunc(refusal.Details.Blockers, func(b lease.Blocker) bool { return b.DependsOn != "" }):
+		end.outdated = true
 		end.hint = "it is on offer again once its upstream work is accepted"
 	case t.red != nil:
 		end.hint = redStartHint

@@ -62,6 +62,7 @@ func (t *workTask) ref() engine.ClaimRef { return engine.ClaimRef{Ref: t.claim.C
 
 func (t *workTask) Run(interruptible context.Context) error {
 	defer t.unmark()
+	defer t.stage.blame.begin(t.ID())()
 	w := t.stage
 	t.repo, t.output = w.Repo, newOutput(w.Command, w.View, w.Name(), t.ID())
 	stop := t.keep(interruptible)
@@ -366,6 +367,7 @@ func (t *workTask) completeFinished(ctx context.Context) (done bool, err error) 
 		return false, nil
 	}
 	t.summary = summary
+	t.stage.View.Output(t.stage.Name(), t.ID(), "acop: an earlier run has finished this work")
 	failure := t.completeOnNewestStart(ctx)
 	if failure == nil || !lease.HasCode(failure, lease.CodeValidationRequired) {
 		return failure == nil, failure
