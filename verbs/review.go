@@ -92,31 +92,34 @@ func review(ctx context.Context, b *engine.Board, req ReviewRequest) (*ReviewRes
 // item.
 func takeReview(ctx context.Context, b *engine.Board, req ReviewRequest) (*ReviewResult, error) {
 	inspections := map[string]*engine.Inspection{}
-	var chosen *lease.Item
+	// A read would not see a completion that shares the push.
+	chosen := engine.ComingCompletion(ctx)
 	choose := func(v *engine.View) (_ *engine.Reply, err error) {
 		chosen, err = chooseReview(v, req, inspections)
 		return &engine.Reply{}, err
 	}
-	// A repeated request gets its first reply from the write, whatever has become of the review.
-	if _, err := engine.ReadCached(ctx, b, choose); err != nil && !b.HasIdempotencyKey() {
-		return nil, err
+	if chosen == nil {
+		// A repeated request gets its first reply from the write, whatever has become of the review.
+		if _, err := engine.ReadCached(ctx, b, choose); err != nil && !b.HasIdempotencyKey() {
+			return nil, err
+		}
 	}
 	for {
 		if chosen != nil {
-			inspections[chosen.ID()] = &engine.Inspection{}
+			inspections[changeKey(chosen)] = &engine.Inspection{}
 		}
 		if engine.ChangeOf(chosen) != nil && b.Code() != nil {
 			inspection, err := b.Code().Look(ctx, b, chosen)
 			if err != nil {
 				return nil, engine.Explain(err)
 			}
-			inspections[chosen.ID()] = inspection
+			inspections[changeKey(chosen)] = inspection
 		}
 		result, err := engine.Write(ctx, b, "review", req, func(tx *engine.Tx) (*ReviewResult, error) {
 			if _, err := choose(tx.View); err != nil {
 				return nil, err
 			}
-			if engine.ChangeOf(chosen) != nil && inspections[chosen.ID()] == nil && tx.Replaying == nil {
+			if engine.ChangeOf(chosen) != nil && inspections[changeKey(chosen)] == nil && tx.Replaying == nil {
 				return &ReviewResult{}, nil
 			}
 			ttl, err := reviewTTL(tx, req.TTLSeconds, 0)
@@ -133,6 +136,16 @@ func takeReview(ctx context.Context, b *engine.Board, req ReviewRequest) (*Revie
 	}
 }
 
+// changeKey names what an inspection is about. It has the commits, since an item may be completed with others than
+// were foreseen.
+func changeKey(item *lease.Item) string {
+	change := engine.ChangeOf(item)
+	if change == nil {
+		return item.ID()
+	}
+	return item.ID() + " " + change.Base + ".." + change.Commit
+}
+
 func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*engine.Inspection) (*lease.Item, error) {
 	if !req.Next {
 		item, err := v.Get(req.ID)
@@ -142,7 +155,7 @@ func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*eng
 		case item.Status() != lease.Completed:
 			return nil, item.Refuse("reviewed")
 		}
-		if err := checkReviewer(v, item, inspections[item.ID()]); err != nil {
+		if err := checkReviewer(v, item, inspections[changeKey(item)]); err != nil {
 			return nil, err
 		}
 		switch {
@@ -164,7 +177,7 @@ func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*eng
 		if slices.Contains(req.Except, item.ID()) || !selected(board.RowOf(item)) {
 			return true, nil
 		}
-		waits, err := waitsForCaller(v, item, inspections[item.ID()])
+		waits, err := waitsForCaller(v, item, inspections[changeKey(item)])
 		if waits {
 			chosen = item
 		}

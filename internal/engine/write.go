@@ -60,6 +60,7 @@ func Write[R any, P resultOf[R]](
 	if err := op.prepare(ctx); err != nil {
 		return nil, Explain(err)
 	}
+	op.makeForecast(ctx)
 	results := map[*gitstore.Commit]P{}
 	attempt := func(tree *gitstore.Tree) (*gitstore.Commit, error) {
 		result, commit, err := op.attempt(ctx, tree)

@@ -260,7 +260,8 @@ func (t *reviewTask) newAttempt(outcome lease.Outcome) *lease.Attempt {
 // decide records a verdict under this lease. Asking again is safe, since the first verdict ends the lease.
 func (t *reviewTask) decide(ctx context.Context, verdict, reason string) (decided Verdict, err error) {
 	for range writeTries {
-		if decided, err = t.write(ctx, verdict, reason); !service.IsUnanswered(err) {
+		withNextLease(ctx, func(ctx context.Context) { decided, err = t.write(ctx, verdict, reason) })
+		if !service.IsUnanswered(err) {
 			break
 		}
 	}

@@ -115,6 +115,8 @@ type event struct {
 	// taken and ended are both set if taking failed.
 	taken, ended bool
 	err          error
+	// reservation, if set, is all that the event is for.
+	reservation *reservation
 }
 
 // loop is the state of one [Runner.Run].
@@ -125,6 +127,8 @@ type loop struct {
 	board  *survey.Snapshot
 	// stale says that this run may have written since board was read. confirmed says that the owner has just sent it.
 	stale, confirmed bool
+	// ending says that no further task may start.
+	ending bool
 	// done counts the tasks that did something.
 	done int
 	// active is when anything was last under way, asked when the owner was, and outage when it stopped answering.
@@ -142,6 +146,7 @@ func (r *Runner) Run(ctx context.Context) error {
 		l.slots = append(l.slots, &slots{stage: stage})
 	}
 	err := l.run(ctx)
+	l.ending = true
 	if ctx.Err() != nil {
 		r.View.Event(ui.ToneWarning, "", "stopping, and saving the work under way")
 	}
@@ -262,6 +267,11 @@ func (l *loop) start(ctx context.Context, s *slots, offers Offers, now time.Time
 // take runs beside the loop.
 func (l *loop) take(ctx context.Context, s *slots, offers Offers, key string) {
 	task, err := s.stage.Take(ctx, offers)
+	l.perform(ctx, s, key, task, err)
+}
+
+// perform reports what taking came to, and runs the task if there is one.
+func (l *loop) perform(ctx context.Context, s *slots, key string, task Task, err error) {
 	if lease.HasCode(err, lease.CodeNoWork) {
 		err = ErrNothingDone
 	}
@@ -271,12 +281,16 @@ func (l *loop) take(ctx context.Context, s *slots, offers Offers, key string) {
 	}
 	l.events <- event{slots: s, taken: true}
 	end := l.View.Begin(s.stage.Name(), task.ID())
-	err = task.Run(ctx)
+	err = task.Run(context.WithValue(ctx, handOverKey{}, handOver{loop: l, from: s.stage, run: ctx}))
 	end()
 	l.events <- event{slots: s, offers: key, ended: true, err: err}
 }
 
 func (l *loop) collect(e event) error {
+	if e.reservation != nil {
+		e.reservation.answer <- l.reserve(e.reservation.after)
+		return nil
+	}
 	s := e.slots
 	l.stale = true
 	if e.taken {

@@ -330,7 +330,7 @@ func (t *workTask) complete(interruptible context.Context) (err error) {
 	}
 	for range writeTries {
 		var done *verbs.ClaimResult
-		done, err = t.workspace(interruptible).Complete(ctx, req)
+		withNextLease(ctx, func(ctx context.Context) { done, err = t.workspace(interruptible).Complete(ctx, req) })
 		if err == nil {
 			t.stage.record(func(r *WorkResult) { r.noteClaim(done, t.stage.single()) })
 			t.warnings = append(t.warnings, done.Warnings...)
