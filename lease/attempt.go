@@ -136,3 +136,18 @@ func (it *Item) LastAttempt(stage string) *Attempt {
 	}
 	return nil
 }
+
+// AwaitsRepair reports whether a ready item has had its second run on a branch that fails its checks already.
+func (it *Item) AwaitsRepair() bool {
+	last := it.LastAttempt(StageWork)
+	if it.Status() != Ready || last == nil || last.Cause != CauseRedStart {
+		return false
+	}
+	redStarts := 0
+	for _, attempt := range it.Attempts {
+		if attempt.Cause == CauseRedStart {
+			redStarts++
+		}
+	}
+	return redStarts > 1
+}

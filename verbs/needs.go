@@ -74,6 +74,9 @@ func needOf(v *engine.View, item *lease.Item) Need {
 	if item.Hold != nil {
 		return need(NeedDecision, item.Hold.Reason, "show %s")
 	}
+	if item.AwaitsRepair() {
+		return need(NeedLanding, "its checks fail on the branch before any of the work; repair the branch", "notes %s")
+	}
 	if item.Status() == lease.Completed {
 		switch {
 		case item.Review.Live(v.Now):
@@ -113,14 +116,16 @@ func needs(v *engine.View, limit int) (all []Need, more bool, err error) {
 		return nil, false, err
 	}
 	var held []string
-	err = v.ScanNow(lease.Accepted, func(row *board.Row) bool {
-		if slices.Contains(row.BlockerCodes, board.HoldCode) {
-			held = append(held, row.ID)
+	for _, status := range []lease.Status{lease.Accepted, lease.Ready} {
+		err := v.ScanNow(status, func(row *board.Row) bool {
+			if slices.Contains(row.BlockerCodes, board.HoldCode) {
+				held = append(held, row.ID)
+			}
+			return true
+		})
+		if err != nil {
+			return nil, false, err
 		}
-		return true
-	})
-	if err != nil {
-		return nil, false, err
 	}
 	found := map[NeedKind][]Need{}
 	for _, group := range []struct {

@@ -13,7 +13,11 @@ import (
 func main() { os.Exit(run(cli.SystemEnv())) }
 
 func run(env cli.Env) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ending := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // Under nohup, a closed terminal ends nothing.
+		ending = append(ending, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), ending...)
 	defer stop()
 	// The first signal lets a write find out how it ended; a second one kills.
 	context.AfterFunc(ctx, stop)

@@ -28,14 +28,11 @@ kill -9 0`
 
 // Forwarded lists the signals that a command in a [Group] should get in acop's place.
 func Forwarded() []os.Signal {
-	return []os.Signal{
-		syscall.SIGINT,
-		syscall.SIGTERM,
-		syscall.SIGHUP,
-		syscall.SIGQUIT,
-		syscall.SIGUSR1,
-		syscall.SIGUSR2,
+	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2}
+	if signal.Ignored(syscall.SIGHUP) {
+		return signals // Listening for it would undo nohup.
 	}
+	return append(signals, syscall.SIGHUP)
 }
 
 // Group is a process group that cannot outlive acop or its time limit.

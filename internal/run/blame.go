@@ -34,9 +34,10 @@ type blame struct {
 	// running has the items whose tasks have not ended.
 	running map[string]bool
 	// said is the last pending failure.
-	said      string
-	succeeded bool
-	retries   map[string]*retry
+	said string
+	// shown holds the items that have failed while another went on to succeed.
+	shown   map[string]bool
+	retries map[string]*retry
 	// stopped is a cause that no item can get past, such as a command that cannot start.
 	stopped error
 	// resume is when a run that lasts for ever tries again, after it has paused so many times in a row.
@@ -93,7 +94,11 @@ func (b *blame) suspect(id, said string) {
 func (b *blame) succeed(id string) []string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.succeeded, b.pauses = true, 0
+	b.pauses = 0
+	if b.shown == nil {
+		b.shown = map[string]bool{}
+	}
+	maps.Copy(b.shown, b.pending)
 	delete(b.retries, id)
 	return slices.Sorted(maps.Keys(b.pending))
 }
@@ -162,9 +167,7 @@ func (b *blame) settle(onOffer func(id string) bool, now time.Time) (guilty []st
 	if len(b.pending) < before {
 		return nil, true
 	}
-	// Several items that all fail, with none that succeeded, say more about the command than about themselves.
-	alone := len(b.pending) == 1 || (b.succeeded && len(b.pending) < suspectAfter)
-	if alone && b.stopped == nil {
+	if b.areAtFault() && b.stopped == nil {
 		return slices.Sorted(maps.Keys(b.pending)), false
 	}
 	switch {
@@ -177,6 +180,20 @@ func (b *blame) settle(onOffer func(id string) bool, now time.Time) (guilty []st
 		return nil, true
 	}
 	return nil, false
+}
+
+// areAtFault judges the pending failures when no other item is left. Several say more about the command than about
+// their items. An earlier success does not clear the command, whose quota may have ended since.
+func (b *blame) areAtFault() bool {
+	if len(b.pending) == 1 {
+		return true
+	}
+	for id := range b.pending {
+		if !b.shown[id] {
+			return false
+		}
+	}
+	return len(b.pending) > 0 && len(b.pending) < suspectAfter
 }
 
 // cause says why the stage has left work undone that is no fault of its items, or returns nil.

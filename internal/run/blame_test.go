@@ -21,7 +21,8 @@ func TestWhoseFailureCounts(t *testing.T) {
 		"abcX":  {"a b c", false},
 		"ab":    {"", true},
 		"abc":   {"", true},
-		"Xab":   {"a b", false},
+		"Xab":   {"", true},
+		"abXab": {"a b a b", false},
 		"Xabc":  {"", true},
 		"aXbcd": {"a", true},
 	} {
@@ -42,13 +43,9 @@ func TestWhoseFailureCounts(t *testing.T) {
 		}
 		guilty, _ := b.settle(everything, time.Time{})
 		count(guilty)
-		if got, stalled := strings.Join(
-			counted,
-			" ",
-		), b.cause(
-			"work",
-		) != nil; got != want.counted ||
-			stalled != want.stalled {
+		got := strings.Join(counted, " ")
+		stalled := b.cause("work") != nil
+		if got != want.counted || stalled != want.stalled {
 			t.Errorf("%s: counted %q and stalled %t, want %+v", history, got, stalled, want)
 		}
 	}

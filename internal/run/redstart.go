@@ -184,11 +184,10 @@ func (w *Work) runAt(ctx context.Context, commit, command string) (fails bool, e
 	if err = checker.SetUp(limited, w.Setup); err == nil {
 		check, err = checker.Run(limited, command)
 	}
-	_, setupFailed := errors.AsType[*checkout.SetupError](err)
 	switch {
 	case ctx.Err() != nil:
 		return false, context.Cause(ctx)
-	case setupFailed || limited.Err() != nil:
+	case isSetupFailure(err) || limited.Err() != nil:
 		return false, nil
 	case checkout.FailedChecks(err) != nil || lease.HasCode(err, lease.CodeValidationRequired):
 		return true, nil // It changes files there too.

@@ -132,7 +132,7 @@ func (t *reviewTask) attempt(ctx context.Context) (_ Verdict, err error) {
 		// A command that fails may have meant to reject, but its acceptance is in doubt.
 		return Verdict{}, failure
 	}
-	return t.decide(context.WithoutCancel(ctx), verdict, reason)
+	return t.decide(ctx, verdict, reason)
 }
 
 // prepare writes the patch and the brief, and returns a directory with the commit, if there is one.
@@ -257,15 +257,20 @@ func (t *reviewTask) newAttempt(outcome lease.Outcome) *lease.Attempt {
 	}
 }
 
-// decide records a verdict under this lease. Asking again is safe, since the first verdict ends the lease.
-func (t *reviewTask) decide(ctx context.Context, verdict, reason string) (decided Verdict, err error) {
-	for range writeTries {
+// decide records a verdict under this lease. Asking again is safe, since the first verdict ends the lease. The verdict
+// has cost a run, so it waits out an outage for as long as the lease lasts.
+func (t *reviewTask) decide(interruptible context.Context, verdict, reason string) (decided Verdict, err error) {
+	ctx := context.WithoutCancel(interruptible)
+	for try := 0; ; try++ {
 		withNextLease(ctx, func(ctx context.Context) { decided, err = t.write(ctx, verdict, reason) })
-		if !service.IsUnanswered(err) {
-			break
+		left, _ := t.held.timeLeft()
+		if !service.IsUnanswered(err) || left <= 0 {
+			return decided, err
+		}
+		if service.Sleep(interruptible, min(backOff(glance, try), longestPoll)) != nil {
+			return decided, err
 		}
 	}
-	return decided, err
 }
 
 func (t *reviewTask) write(ctx context.Context, verdict, reason string) (Verdict, error) {
@@ -328,7 +333,7 @@ func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error,
 	switch {
 	case interrupted || isInterrupted(cause) || service.IsLeaseGone(cause):
 		req.Attempt.Outcome = lease.OutcomeInterrupted
-	case isUnstartable(cause) || !isItemsCode(failure.Code):
+	case isUnstartable(cause) || isSetupFailure(cause) || !isItemsCode(failure.Code):
 		req.Attempt.Outcome = lease.OutcomeUnavailable
 	default:
 		req.Attempt.Pending = r.Loop && !t.answered
@@ -352,7 +357,7 @@ func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error,
 	switch {
 	case req.Attempt.Pending:
 		r.blame.suspect(t.ID(), t.output.lastWords(failure))
-	case isUnstartable(cause) && !errors.As(cause, new(*checkout.SetupError)):
+	case isUnstartable(cause) && !isSetupFailure(cause):
 		r.blame.stop(commandFailed("the review command cannot be started, so no item is set aside: %s",
 			text.Shorten(t.output.lastWords(failure), 300)).Hint(unstartableHint))
 	case req.Attempt.Outcome != lease.OutcomeFailed && !service.IsUnanswered(cause):

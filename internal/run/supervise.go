@@ -17,6 +17,8 @@ import (
 const (
 	exitNotExecutable = 126
 	exitNotFound      = 127
+	// exitBySignal is added to the number of the signal that ended one.
+	exitBySignal = 128
 )
 
 // commandError says how a command ended, if that is no plain failure.
@@ -87,8 +89,18 @@ func (l *heldLease) supervise(ctx context.Context, cmd *exec.Cmd, limit time.Dur
 	}
 }
 
-// endingSignals ask a process to end. Any other that kills a command is the command's own fault.
-var endingSignals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}
+// endingSignals come from outside a process, as from a person or a machine that is short of memory. Any other that
+// kills a command is the command's own fault.
+var endingSignals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGKILL}
+
+// endedFromOutside also knows a shell's report of such an end. With the terminal, the command alone gets a Ctrl-C.
+func endedFromOutside(state *os.ProcessState) bool {
+	signal := syscall.Signal(state.ExitCode() - exitBySignal)
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		signal = status.Signal()
+	}
+	return slices.Contains(endingSignals, os.Signal(signal))
+}
 
 // supervision is one command under a lease.
 type supervision struct {
@@ -133,10 +145,6 @@ func (s *supervision) explain(ctx context.Context, cmd *exec.Cmd, err error) err
 	}
 	left, needed := s.lease.timeLeft()
 	code := cmd.ProcessState.ExitCode()
-	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
-	// With the terminal, the command alone gets a Ctrl-C.
-	bySignal := code == 128+int(syscall.SIGINT) ||
-		(status.Signaled() && slices.Contains(endingSignals, os.Signal(status.Signal())))
 	switch {
 	case err == nil && (s.signalled || ctx.Err() != nil):
 		return interrupted("the command was interrupted")
@@ -147,7 +155,7 @@ func (s *supervision) explain(ctx context.Context, cmd *exec.Cmd, err error) err
 	}
 	return &commandError{
 		error:       commandFailed("the command failed: %v", err),
-		interrupted: s.signalled || bySignal || ctx.Err() != nil,
+		interrupted: s.signalled || endedFromOutside(cmd.ProcessState) || ctx.Err() != nil,
 		unstartable: code == exitNotExecutable || code == exitNotFound,
 	}
 }

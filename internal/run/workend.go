@@ -121,7 +121,7 @@ func (t *workTask) judge(ctx context.Context, failure error, interrupted bool) e
 		}
 	case refusal.Code == lease.CodeUsage:
 		end.stops = true
-	case refusedRef || !isItemsCode(refusal.Code):
+	case refusedRef || !isItemsCode(refusal.Code) || (isSetupFailure(failure) && t.began.IsZero()):
 		end.retried = true
 	default:
 		changed := t.changedFiles(ctx)
@@ -136,6 +136,12 @@ func (t *workTask) judge(ctx context.Context, failure error, interrupted bool) e
 		end.hint = "it is back on offer, with a note: acop notes " + arg
 	}
 	return end
+}
+
+// isSetupFailure reports whether fleet.setup failed. Before the command has run, that says nothing about the item.
+func isSetupFailure(err error) bool {
+	_, failed := errors.AsType[*checkout.SetupError](err)
+	return failed
 }
 
 // isItemsCode tells a failure of the work from one of git, the disk or the host.

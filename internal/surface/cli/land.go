@@ -36,6 +36,9 @@ the board. An item that conflicts or fails the checks is returned for another ro
 		} else {
 			result, err = lander.Pass(cmd.Context(), req)
 		}
+		if err != nil && cmd.Context().Err() != nil && lease.HasCode(lease.AsError(err), lease.CodeInternal) {
+			err = lease.Errorf(lease.CodeCommandFailed, "interrupted").Hint("the same command carries on from here")
+		}
 		if err == nil {
 			err = result.Shortfall(req)
 		}
