@@ -236,7 +236,8 @@ func (w *Work) Take(ctx context.Context, _ Offers) (Task, error) {
 
 func (w *Work) claim(ctx context.Context, req verbs.ClaimRequest) (*verbs.ClaimResult, error) {
 	claim, refusal := verbs.Claim.Call(ctx, w.Board, req)
-	if !w.Worktree || !(lease.HasCode(refusal, lease.CodeNoWork) || lease.HasCode(refusal, lease.CodeNotActionable)) {
+	noWork := lease.HasCode(refusal, lease.CodeNoWork) || lease.HasCode(refusal, lease.CodeNotActionable)
+	if !w.Worktree || !noWork {
 		return claim, refusal
 	}
 	resumed, err := w.resumeLanded(ctx)
