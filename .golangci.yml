@@ -24,6 +24,10 @@ linters:
     rules:
       - linters: [errcheck]
         text: 'Error return value of `(.*\.)?Close` is not checked'
+      # These types give their names to schemas in openapi.json, which has no packages.
+      - linters: [revive]
+        path: internal/extension/(compliance|flow)/
+        text: stutters
 
 formatters:
   enable:

@@ -9,8 +9,9 @@ import (
 	"acop/verbs"
 )
 
-// failRun has ada claim an item and release it after a failed run, of which two set it aside.
-func (w *world) failRun(id string, pending bool) verbs.ReleaseRequest {
+// failRun has ada claim item a and release it after a failed run, of which two set it aside.
+func (w *world) failRun(pending bool) verbs.ReleaseRequest {
+	const id = "a"
 	w.claim(w.ada, id).ok(w.t)
 	return verbs.ReleaseRequest{
 		ClaimRef: ref(id), MaxAttempts: 2, Note: &verbs.Note{Summary: "It failed"},
@@ -22,8 +23,8 @@ func TestTheReleaseThatReachesTheLimitSetsTheItemAside(t *testing.T) {
 	w, ctx := newLocalWorld(t), t.Context()
 	w.create("a").ok(t)
 	for range 2 {
-		equal(t, "set aside", try(verbs.Release.Call(ctx, w.ada, w.failRun("a", false))).ok(t).SetAside, false)
-		last := w.failRun("a", false)
+		equal(t, "set aside", try(verbs.Release.Call(ctx, w.ada, w.failRun(false))).ok(t).SetAside, false)
+		last := w.failRun(false)
 		w.wantCommits(1, func() {
 			equal(t, "set aside", try(verbs.Release.Call(ctx, w.ada, last)).ok(t).SetAside, true)
 			equal(t, "when repeated", try(verbs.Release.Call(ctx, w.ada, last)).ok(t).SetAside, true)
@@ -38,8 +39,8 @@ func TestTheReleaseThatReachesTheLimitSetsTheItemAside(t *testing.T) {
 func TestAPendingFailureCountsOnceItsOwnAgentBlamesIt(t *testing.T) {
 	w, ctx := newLocalWorld(t), t.Context()
 	w.create("a").ok(t)
-	try(verbs.Release.Call(ctx, w.ada, w.failRun("a", false))).ok(t)
-	try(verbs.Release.Call(ctx, w.ada, w.failRun("a", true))).ok(t)
+	try(verbs.Release.Call(ctx, w.ada, w.failRun(false))).ok(t)
+	try(verbs.Release.Call(ctx, w.ada, w.failRun(true))).ok(t)
 	w.wantStatus("a", lease.Ready)
 	req := verbs.BlameRequest{ID: "a", Stage: lease.StageWork, MaxAttempts: 2}
 	w.wantCommits(0, func() { try(verbs.Blame.Call(ctx, w.bob, req)).ok(t) })
@@ -67,7 +68,7 @@ func TestAPendingReviewIsUndecidedOnceBlamed(t *testing.T) {
 func TestAnAttemptDoesNotIdentifyARequest(t *testing.T) {
 	w := newLocalWorld(t)
 	w.create("a").ok(t)
-	req := w.failRun("a", false)
+	req := w.failRun(false)
 	keyed := w.ada.As(engine.Caller{Agent: "ada", IdempotencyKey: "k"})
 	try(verbs.Release.Call(t.Context(), keyed, req)).ok(t)
 	req.Attempt.StartedAt = w.clock.Now().Add(-time.Minute)

@@ -125,11 +125,12 @@ func (d *Dir) finish(ctx context.Context, item *lease.WorkItem) (*lease.Change, 
 	}
 	change := &lease.Change{Base: m.start, Commit: m.commit, Files: m.files}
 	shared, err := d.share(ctx, m.start, m.commit)
-	if chosen && status.Branch != d.Branch {
+	switch {
+	case chosen && status.Branch != d.Branch:
 		change.Branch = status.Branch
-	} else if shared {
+	case shared:
 		change.Branch = d.Branch
-	} else if err == nil {
+	case err == nil:
 		d.warn(
 			"the clone's branch %s is in other hands: nothing on it is part of the change, and it stays as it is",
 			d.Branch,

@@ -48,7 +48,8 @@ func (d *Dir) setUpAfterWork(ctx context.Context, supervise Supervisor) error {
 		// Of what is new, or was rewritten before the work too, only a lock file is sure to be neither a secret nor a
 		// date.
 		follows := (!known && !file.Untracked) || isLockFile(path)
-		if follows && earlier.Fingerprint != file.Fingerprint && !(known && earlier.Untracked) && failure == nil {
+		wasUntracked := known && earlier.Untracked
+		if follows && earlier.Fingerprint != file.Fingerprint && !wasUntracked && failure == nil {
 			delete(written, path)
 			delete(d.state.Generated, path)
 		}

@@ -24,6 +24,8 @@ var AnyItem = &ListRequest{All: true}
 // ItemsIn offers the items in these statuses, or with none all unfinished work.
 func ItemsIn(statuses ...lease.Status) *ListRequest { return &ListRequest{Statuses: statuses} }
 
+// HeldItems completes an argument with the items that the caller holds.
 var HeldItems = &ListRequest{Mine: true, Statuses: []lease.Status{lease.Claimed, lease.InProgress}}
 
+// ClaimRefHelp ends the help of a command that takes a claim.
 const ClaimRefHelp = "\nREF is a claim ID or an item ID. Leave it out when ACOP_CLAIM is set or you hold exactly one claim."

@@ -64,6 +64,7 @@ func (all Extensions) Trust(pin string, progress func(line string)) audit.Trust 
 	return audit.NewTrust(pin, progress, rights, invariants)
 }
 
+// MayMove returns the first refusal of a move by an extension.
 func (v *View) MayMove(item *lease.Item, from, to lease.Status) error {
 	for _, e := range v.Board.extensions {
 		if e.MayMove != nil {
@@ -84,6 +85,7 @@ func (v *View) Objections(item *lease.Item, from, to lease.Status) (*lease.Error
 	return nil, err
 }
 
+// ApplyDefaults lets each extension fill in what a draft leaves open.
 func (v *View) ApplyDefaults(item *lease.Item, draft *lease.Draft) error {
 	for _, e := range v.Board.extensions {
 		if e.Defaults != nil {

@@ -169,6 +169,7 @@ func (tx *Tx) checkSameWrite() error {
 	return err
 }
 
+// KeyReused refuses a request whose idempotency key belongs to another.
 func KeyReused(verb string) error {
 	return lease.Errorf(lease.CodeKeyReused, "this idempotency key was already used for a different request (%s)", verb).
 		Hint("repeat that request exactly, or choose a new key")

@@ -27,6 +27,7 @@ type Inspection struct {
 	Commits, Named []string
 }
 
+// Code returns the reader of code that an extension provides.
 func (b *Board) Code() Code {
 	for _, e := range b.extensions {
 		if e.Code != nil {
@@ -58,6 +59,7 @@ func (b *Board) WithCode(ctx context.Context, id string, status lease.Status) (*
 	return last, nil
 }
 
+// ChangeOf returns the change that an item was completed with, or nil.
 func ChangeOf(item *lease.Item) *lease.Change {
 	if item == nil || item.Completion == nil {
 		return nil

@@ -117,6 +117,7 @@ func (v *View) claimOn(item *lease.Item) (*lease.Item, *lease.Grant, error) {
 	return item, current, nil
 }
 
+// ItemAndClaim returns the claim with an ID, and its item.
 func (v *View) ItemAndClaim(id string) (*lease.Item, *lease.Grant, error) {
 	grant, err := v.Grant(id)
 	if err != nil {

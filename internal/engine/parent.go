@@ -69,6 +69,7 @@ func (v *View) PlaceOf(item *lease.Item) (*Place, error) {
 	return place, nil
 }
 
+// ProgressOf counts a parent's children by how far they are.
 func ProgressOf(children map[string]lease.Status) *Progress {
 	p := &Progress{}
 	for _, status := range children {

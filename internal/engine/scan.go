@@ -33,6 +33,7 @@ func (v *View) ScanNow(status lease.Status, visit func(*board.Row) bool) error {
 	return err
 }
 
+// CountNow counts the items in a status, corrected for what the index does not know yet.
 func (v *View) CountNow(status lease.Status) (int, error) {
 	rows, gone, err := v.corrections(status)
 	if err != nil || status.Held() {

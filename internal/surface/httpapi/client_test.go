@@ -12,8 +12,9 @@ import (
 )
 
 func TestBaseURL(t *testing.T) {
+	const padded = " https://example.com/acop "
 	for given, want := range map[string]string{
-		" https://example.com/acop ": "https://example.com/acop/", "http://example.com/": "http://example.com/",
+		padded: "https://example.com/acop/", "http://example.com/": "http://example.com/",
 		"example.com": "", "https://ann@example.com": "", "https://example.com?a=b": "",
 	} {
 		if got, err := BaseURL(given); got != want || (err != nil) != (want == "") {

@@ -10,7 +10,6 @@ import (
 
 	"acop/fixtures"
 	"acop/internal/admin/enroll"
-	"acop/internal/engine"
 	"acop/internal/extension/flow"
 	"acop/internal/strict"
 	"acop/lease"
@@ -66,13 +65,13 @@ func (w *world) makeLively() {
 		w.must(verbs.Complete.Call(ctx, w.as("ada"), verbs.CompleteRequest{}))
 	}
 	w.must(verbs.Accept.Call(ctx, w.as("rita"), verbs.AcceptRequest{ID: "schema"}))
-	w.must(verbs.Consume.Call(ctx, (*engine.Board)(w.as("rita")), verbs.ConsumeRequest{ID: "schema"}))
+	w.must(verbs.Consume.Call(ctx, w.as("rita"), verbs.ConsumeRequest{ID: "schema"}))
 	w.clock.Advance(40 * time.Minute)
 	w.must(verbs.Accept.Call(ctx, w.as("rita"), verbs.AcceptRequest{ID: "prices"}))
-	w.must(verbs.Reject.Call(ctx, (*engine.Board)(w.as("rita")), verbs.RejectRequest{
+	w.must(verbs.Reject.Call(ctx, w.as("rita"), verbs.RejectRequest{
 		ID: "tax", Reason: "No tests for rates",
 	}))
-	w.must(verbs.Ask.Call(ctx, (*engine.Board)(w.as("cy")), verbs.AskRequest{
+	w.must(verbs.Ask.Call(ctx, w.as("cy"), verbs.AskRequest{
 		ID: "cache", Question: "May a price be five minutes old?",
 	}))
 

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"testing"
 
-	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -41,7 +40,7 @@ func TestAFinishedItemHasNoForm(t *testing.T) {
 	w.create(draft("a", "First"))
 	w.claimAndComplete("a")
 	w.must(verbs.Accept.Call(t.Context(), w.as("rita"), verbs.AcceptRequest{ID: "a"}))
-	w.must(verbs.Consume.Call(t.Context(), (*engine.Board)(w.as("rita")), verbs.ConsumeRequest{ID: "a"}))
+	w.must(verbs.Consume.Call(t.Context(), w.as("rita"), verbs.ConsumeRequest{ID: "a"}))
 	pat := w.signIn(w.token("pat", lease.RoleProducer))
 	pat.get("/ui/edit?id=a").is(lease.CodeNotActionable.HTTPStatus(), "a is done, so it can no longer be edited").
 		lacks("<textarea")

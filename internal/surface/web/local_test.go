@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"acop/internal/engine"
 	"acop/internal/surface/server"
 	"acop/lease"
 )
@@ -21,7 +20,7 @@ const localRoot = "http://127.0.0.1:7411/"
 func (w *world) ui() (*world, string) {
 	w.t.Helper()
 	options := server.Options{Now: w.clock.Now, Log: slog.New(slog.DiscardHandler)}
-	handler, entrance, err := server.LocalHandler(w.t.Context(), (*engine.Board)(w.board), options)
+	handler, entrance, err := server.LocalHandler(w.t.Context(), w.board, options)
 	w.must(nil, err)
 	local := *w
 	local.handler = http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
@@ -109,7 +108,7 @@ func TestThePagesCheckTheHost(t *testing.T) {
 			URL: c.url, BehindProxy: c.proxy, Now: w.clock.Now, Log: slog.New(slog.DiscardHandler),
 		}
 		recorder := httptest.NewRecorder()
-		server.Handler((*engine.Board)(w.board), options).ServeHTTP(recorder, r)
+		server.Handler(w.board, options).ServeHTTP(recorder, r)
 		if recorder.Code != c.want {
 			t.Errorf("%+v: got %d", c, recorder.Code)
 		}

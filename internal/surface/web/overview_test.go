@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"acop/internal/engine"
 	"acop/internal/extension/flow"
 	"acop/lease"
 	"acop/verbs"
@@ -64,9 +63,9 @@ func TestTheFirstPageLeadsWithWhatNeedsAPerson(t *testing.T) {
 	unclear.WorkItem.Status = lease.RequiresAttention
 	w.importAll(draft("asked", "Asked"), draft("done", "Done"), draft("wrong", "Wrong"), draft("held", "Held"), unclear)
 	w.claimAndComplete("done", "wrong")
-	w.must(verbs.Reject.Call(ctx, (*engine.Board)(w.as("rita")),
+	w.must(verbs.Reject.Call(ctx, w.as("rita"),
 		verbs.RejectRequest{ID: "wrong", Reason: "It lacks a test"}))
-	w.must(verbs.Ask.Call(ctx, (*engine.Board)(w.as("cy")), verbs.AskRequest{ID: "asked", Question: "Which port?"}))
+	w.must(verbs.Ask.Call(ctx, w.as("cy"), verbs.AskRequest{ID: "asked", Question: "Which port?"}))
 	w.must(verbs.Claim.Call(ctx, w.as("bob"), verbs.ClaimRequest{ID: "held", TTLSeconds: 1800}))
 	w.clock.Advance(7 * time.Minute)
 	lena := w.signIn(w.token("lena", lease.RoleLead))
@@ -101,7 +100,7 @@ func TestAcceptedAndLandedWorkIsNewestFirst(t *testing.T) {
 	lena.get("/").lists("queue", "item", "c", "a", "b")
 	for _, id := range []string{"a", "b"} {
 		w.clock.Advance(time.Second)
-		w.must(verbs.Consume.Call(ctx, (*engine.Board)(w.as("rita")), verbs.ConsumeRequest{ID: id}))
+		w.must(verbs.Consume.Call(ctx, w.as("rita"), verbs.ConsumeRequest{ID: id}))
 	}
 	lena.get("/").lists("queue", "item", "c").lists("landed", "item", "b", "a")
 

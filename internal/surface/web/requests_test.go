@@ -14,7 +14,6 @@ import (
 	"acop/fixtures"
 	"acop/internal/admin"
 	"acop/internal/admin/enroll"
-	"acop/internal/engine"
 	"acop/internal/surface/server"
 	"acop/lease"
 )
@@ -39,7 +38,7 @@ func (h remoteHook) install(w *world) {
 // wantLive checks the roles of an agent's live tokens, such as "[[lead]]".
 func (w *world) wantLive(agent, want string) (records int) {
 	w.t.Helper()
-	all, err := admin.Tokens.Call(w.t.Context(), (*engine.Board)(w.board), struct{}{})
+	all, err := admin.Tokens.Call(w.t.Context(), w.board, struct{}{})
 	w.must(all, err)
 	var live [][]lease.Role
 	for _, token := range all.Tokens {
