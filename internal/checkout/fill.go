@@ -150,7 +150,14 @@ func (d *Dir) resume(ctx context.Context, supervise Supervisor) error {
 		if d.state.Setup == d.setupCommand() {
 			return nil
 		}
-		return d.setUpAfterWork(ctx, supervise)
+		err := d.setUpAfterWork(ctx, supervise)
+		if _, failed := errors.AsType[*SetupError](err); !failed {
+			return err
+		}
+		// It passed before the work came, and only the command can mend the work.
+		d.note("The work that is here breaks the set-up command `%s`. Mend that too.", d.setupCommand())
+		d.state.Setup = ""
+		return d.save()
 	}
 	// Set-up would fail on the markers.
 	if !operation.EndsWithCommit() {

@@ -75,11 +75,8 @@ func (h handOver) takeNext(sharing context.Context) {
 	if s == nil {
 		return
 	}
-	// Taking stops with the run, and not with the lease that the write ends.
-	ctx, cancel := context.WithCancel(context.WithoutCancel(sharing))
-	defer cancel()
-	detach := context.AfterFunc(h.run, cancel)
-	defer detach()
+	// Like the write that it joins, this outlasts a signal: only a task can give its lease back.
+	ctx := context.WithoutCancel(sharing)
 	task, err := s.stage.Take(ctx, Offers{})
 	if err != nil && !service.IsUnanswered(err) {
 		// Nothing was on offer yet. A refusal that matters comes again when a survey shows an offer.

@@ -48,6 +48,10 @@ type Review struct {
 	// workedHere says that the run's other stages wait for work, so this one need not.
 	workedHere bool
 
+	// unrecorded holds each [givenVerdict] that the host did not take, by the claim that completed the work. To ask
+	// again would cost a run, and could turn a rejection into an acceptance.
+	unrecorded sync.Map
+
 	mu          sync.Mutex
 	result      ReviewResult
 	lastFailure error

@@ -115,9 +115,21 @@ func (t *reviewTask) attempt(ctx context.Context) (_ Verdict, err error) {
 		return Verdict{}, err
 	}
 	defer func() { _ = os.RemoveAll(t.files) }()
+	if kept, found := t.stage.unrecorded.Load(t.taken.Completion.ClaimID); found {
+		given := kept.(givenVerdict)
+		return t.decide(ctx, given.verdict, given.reason)
+	}
 	dir, err := t.prepare(ctx)
 	if dir != nil {
 		defer dir.Discard()
+	}
+	if isSetupFailure(err) && t.breaksSetup(ctx) {
+		return t.decide(
+			ctx,
+			agent.Reject,
+			fmt.Sprintf("The set-up command `%s` passes before this change, and fails with it.\n%s",
+				t.stage.Setup, t.output.tail.String()),
+		)
 	}
 	if err != nil {
 		return Verdict{}, err
@@ -145,6 +157,28 @@ func (t *reviewTask) prepare(ctx context.Context) (*checkout.Dir, error) {
 	if err := os.WriteFile(t.file(briefFile), []byte(brief), 0o600); err != nil || commit == "" {
 		return nil, err
 	}
+	return t.setUp(ctx, commit)
+}
+
+// breaksSetup reports whether set-up passes before the change, and then fails with it again. An outage does neither.
+func (t *reviewTask) breaksSetup(ctx context.Context) bool {
+	change := t.taken.Completion.Change
+	try := func(commit string) error {
+		dir, err := t.setUp(ctx, commit)
+		if dir != nil {
+			dir.Discard()
+		}
+		return err
+	}
+	if !change.HasCode() || try(change.Base) != nil {
+		return false
+	}
+	err := try(change.Commit)
+	return isSetupFailure(err) && ctx.Err() == nil
+}
+
+// setUp returns a directory with a commit, also if the set-up command has failed there.
+func (t *reviewTask) setUp(ctx context.Context, commit string) (*checkout.Dir, error) {
 	dir, err := checkout.Scratch(ctx, t.stage.Repo, commit)
 	if err != nil {
 		return nil, err
@@ -257,10 +291,19 @@ func (t *reviewTask) newAttempt(outcome lease.Outcome) *lease.Attempt {
 	}
 }
 
+// givenVerdict is what a command has answered.
+type givenVerdict struct{ verdict, reason string }
+
 // decide records a verdict under this lease. Asking again is safe, since the first verdict ends the lease. The verdict
 // has cost a run, so it waits out an outage for as long as the lease lasts.
 func (t *reviewTask) decide(interruptible context.Context, verdict, reason string) (decided Verdict, err error) {
 	ctx := context.WithoutCancel(interruptible)
+	defer func() {
+		t.stage.unrecorded.Delete(t.taken.Completion.ClaimID)
+		if err != nil && !isItemsCode(lease.AsError(err).Code) {
+			t.stage.unrecorded.Store(t.taken.Completion.ClaimID, givenVerdict{verdict, reason})
+		}
+	}()
 	for try := 0; ; try++ {
 		withNextLease(ctx, func(ctx context.Context) { decided, err = t.write(ctx, verdict, reason) })
 		left, _ := t.held.timeLeft()
