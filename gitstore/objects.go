@@ -85,8 +85,11 @@ func (o *objects) read(id Hash, kind plumbing.ObjectType) ([]byte, error) {
 		obj, ok = o.readLoose(id)
 	}
 	if !ok {
-		var err error
-		if obj, err = o.readPacked(id, kind); err != nil {
+		err := o.packed.each([]string{string(id)}, func(_ int, _ Hash, found object) error {
+			obj = found
+			return nil
+		})
+		if err != nil {
 			return nil, err
 		}
 		o.keepAhead(id, obj)
@@ -95,22 +98,6 @@ func (o *objects) read(id Hash, kind plumbing.ObjectType) ([]byte, error) {
 		return nil, missing(id, kind)
 	}
 	return obj.content()
-}
-
-// readPacked asks a new git before it calls a tree or a file missing, since a repack can move an object while git
-// looks for it. A commit is often just not fetched yet.
-func (o *objects) readPacked(id Hash, kind plumbing.ObjectType) (obj object, err error) {
-	keep := func(_ int, _ Hash, found object) error {
-		obj = found
-		return nil
-	}
-	err = o.packed.each([]string{string(id)}, keep)
-	if err != nil || obj.kind == kind || kind == plumbing.CommitObject {
-		return obj, err
-	}
-	o.packed.stop()
-	err = o.packed.each([]string{string(id)}, keep)
-	return obj, err
 }
 
 func missing(id Hash, kind plumbing.ObjectType) error {

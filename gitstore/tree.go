@@ -55,6 +55,14 @@ func (t *Tree) Commit() Hash { return t.commit }
 // Root is the hash of that commit's tree.
 func (t *Tree) Root() Hash { return t.base }
 
+// IsStored reports whether other processes can read the tree at [Tree.Root].
+func (t *Tree) IsStored() bool {
+	t.objects.mu.Lock()
+	defer t.objects.mu.Unlock()
+	_, unflushed := t.objects.unflushed[t.base]
+	return !unflushed
+}
+
 // Changed reports whether Put or Delete has changed anything.
 func (t *Tree) Changed() bool { return t.root.dirty }
 

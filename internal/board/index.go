@@ -36,6 +36,9 @@ const (
 const (
 	// A difference smaller than this is cheaper to apply each time than to sync to disk.
 	worthSaving = 4
+	// worthSavingEarly is for a tree that is not stored yet. A process that reads meanwhile has to build the index
+	// anew.
+	worthSavingEarly = 32
 	// Large differences are applied in parts, to bound memory.
 	changesPerPart = 4096
 )
@@ -64,6 +67,11 @@ func (v *View) each(prefix string, visit func(rest, value []byte) (bool, error))
 		return nil
 	}
 	err := guarded(walk)
+	if err != nil && v.index != nil {
+		// Its tree may be one that a writer has not stored. With the lock given up, that could happen again.
+		v.index.discard()
+		err = guarded(walk)
+	}
 	if err != nil && v.index != nil {
 		v.index.discard()
 		v.Close() // Another process may have taken the index over.
@@ -167,9 +175,15 @@ func (v *View) catchUp(changes []gitstore.Change, first bool) error {
 		done += len(part)
 	}
 	x.db.NoSync = false
-	if err := x.put(rootKey, append(v.indexPrefix(), v.Root()...)); err != nil ||
-		(len(changes) < worthSaving && !first) {
+	if err := x.put(rootKey, append(v.indexPrefix(), v.Root()...)); err != nil {
 		return err
+	}
+	enough := worthSaving
+	if !v.IsStored() {
+		enough = worthSavingEarly
+	}
+	if len(changes) < enough && !first {
+		return nil
 	}
 	return x.save()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	"acop/fixtures"
 	"acop/internal/deliver"
 )
 
@@ -23,6 +24,6 @@ func TestADestinationGetsProvenWork(t *testing.T) {
 	w.is(len(box.candidates), 1)
 	sent := box.candidates[0]
 	w.is(sent.Branch+" "+sent.From+" "+sent.Items[0].ID, "main "+before+" api")
-	w.is(w.git("diff", "--name-only", before, sent.Head), "api")
+	w.is(fixtures.Git(t, w.lander.Repo().Root, "diff", "--name-only", before, sent.Head), "api")
 	w.is(w.atOwner("rev-parse", "main"), before)
 }
