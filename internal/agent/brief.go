@@ -15,6 +15,9 @@ Give a verdict: write accept or reject on the first line of the file %s ($ACOP_V
 Or run acop accept %s, or acop reject %[2]s --reason TEXT. Exit status 0 alone accepts nothing.
 `
 
+const baseSettings = `Agents' settings, instruction files, what those import or run, and .env files are here
+as they were before the change. Judge any change to them from the patch.`
+
 // ReviewBrief is what a review command is told. patchFile is "" if nothing changed.
 func ReviewBrief(taken *verbs.ReviewResult, patchFile, verdictFile string) string {
 	return fmt.Sprintf(howToReview, verdictFile, text.ShellWord(taken.WorkItem.ID)) + DescribeWork(taken, patchFile)
@@ -42,7 +45,7 @@ func DescribeWork(taken *verbs.ReviewResult, patchFile string) string {
 		section("Change", "Nothing changed: "+done.Worker+" completed this item without changing any file.")
 	} else {
 		section("Change", fmt.Sprintf("By %s. This directory has its commit, %s.", done.Worker, done.Change.Commit),
-			"The patch is in "+patchFile+" ($ACOP_DIFF).")
+			"The patch is in "+patchFile+" ($ACOP_DIFF).", baseSettings)
 	}
 	for _, round := range taken.Earlier {
 		earlier = append(earlier, round.ID+": "+round.Reason)

@@ -49,6 +49,15 @@ func (r *Repo) Untrack(ctx context.Context, paths []string) error {
 	return err
 }
 
+// Overlook makes git take tracked files to be as the index has them, whatever is on disk.
+func (r *Repo) Overlook(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := r.withoutHooks().pipe(ctx, joinNUL(paths), "update-index", "--skip-worktree", "-z", "--stdin")
+	return err
+}
+
 // Revert puts tracked files back as HEAD has them.
 func (r *Repo) Revert(ctx context.Context, paths []string) error {
 	return r.withoutHooks().onPaths(ctx, paths, "restore", "--source=HEAD", "--staged", "--worktree")

@@ -134,6 +134,9 @@ func (t *reviewTask) attempt(ctx context.Context) (_ Verdict, err error) {
 	if err != nil {
 		return Verdict{}, err
 	}
+	if err := t.useBaseSettings(ctx, dir); err != nil {
+		return Verdict{}, err
+	}
 	failure := t.runCommand(ctx, dir)
 	t.answered = failure == nil
 	verdict, reason, unread := agent.ReadVerdict(t.file(verdictFile))

@@ -90,8 +90,11 @@ const (
 
 var (
 	cursorServer = stdioServer + envMember(cursorReference, ownVariables) + "\n}"
-	// Headless, Gemini CLI hides the tools of a server that is not trusted.
-	geminiServer = fmt.Sprintf("{%s,\n\t\"trust\": true,\n\t\"timeout\": %d%s\n}",
+	// Headless, Gemini CLI hides the tools of a server that is not trusted. Trust covers every tool that it has.
+	geminiServer = strings.Replace(geminiServerTrustingAll, `"trust": true,`,
+		`"trust": true,`+"\n\t"+`"includeTools": ["`+strings.Join(workerTools, `", "`)+`"],`, 1)
+	// geminiServerTrustingAll is what an earlier acop wrote.
+	geminiServerTrustingAll = fmt.Sprintf("{%s,\n\t\"trust\": true,\n\t\"timeout\": %d%s\n}",
 		startServer, toolTimeout.Milliseconds(), envMember(geminiReference, secretVariables))
 	openCodeServer = fmt.Sprintf("{\n\t\"type\": \"local\",\n\t\"command\": [\"acop\", \"mcp\"],\n\t\"timeout\": %d\n}",
 		toolTimeout.Milliseconds())

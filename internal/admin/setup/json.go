@@ -104,7 +104,7 @@ func (s jsonServer) add(top *hujson.Object, style layout) error {
 		return err
 	case server == nil:
 		style.appendMember(servers, 1, serverName, entry)
-	case s.entry != plainServer && squeezed(hujson.Value{Value: server}.String()) == squeezed(plainServer):
+	case s.replaces(squeezed(hujson.Value{Value: server}.String())):
 		// An earlier acop wrote this entry, and nobody has changed it.
 		servers.Members[slices.IndexFunc(servers.Members, named(serverName))].Value.Value = entry
 	case !slices.ContainsFunc([]string{"command", "url", "httpUrl", "enabled"}, func(key string) bool {
@@ -113,6 +113,14 @@ func (s jsonServer) add(top *hujson.Object, style layout) error {
 		return errNoCommand
 	}
 	return nil
+}
+
+// replaces reports whether an entry, with no white space, is one that this one has taken over from.
+func (s jsonServer) replaces(entry string) bool {
+	if s.entry == geminiServer && entry == squeezed(geminiServerTrustingAll) {
+		return true
+	}
+	return s.entry != plainServer && entry == squeezed(plainServer)
 }
 
 func (s jsonServer) remove(top *hujson.Object) error {

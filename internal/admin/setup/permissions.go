@@ -11,11 +11,14 @@ const permissionsKey, allowKey = "permissions", "allow"
 // allowedTools is the MCP tools that Claude Code may call without asking. Headless, it refuses all others.
 type allowedTools []string
 
+// workerTools is all that setup lets an agent call without asking.
 var workerTools = allowedTools{
-	"mcp__acop__acop_list_work_items", "mcp__acop__acop_get_work_item", "mcp__acop__acop_read_blackboard",
-	"mcp__acop__acop_claim_work_item", "mcp__acop__acop_update_claim", "mcp__acop__acop_post_blackboard",
-	"mcp__acop__acop_ask",
+	"acop_list_work_items", "acop_get_work_item", "acop_read_blackboard", "acop_claim_work_item", "acop_update_claim",
+	"acop_post_blackboard", "acop_ask",
 }
+
+// claudePrefix is what Claude Code puts before the name of one of acop's tools.
+const claudePrefix = "mcp__" + serverName + "__"
 
 func (tools allowedTools) add(top *hujson.Object, style layout) error {
 	permissions, err := style.needObject(top, permissionsKey)
@@ -28,8 +31,8 @@ func (tools allowedTools) add(top *hujson.Object, style layout) error {
 	}
 	asMembers(list, func(rules *hujson.Object) {
 		for _, tool := range tools {
-			if !slices.ContainsFunc(rules.Members, valued(tool)) {
-				style.appendMember(rules, 2, "", hujson.String(tool))
+			if !slices.ContainsFunc(rules.Members, valued(claudePrefix+tool)) {
+				style.appendMember(rules, 2, "", hujson.String(claudePrefix+tool))
 			}
 		}
 	})
@@ -47,7 +50,7 @@ func (tools allowedTools) remove(top *hujson.Object) error {
 	}
 	asMembers(list, func(rules *hujson.Object) {
 		for _, tool := range tools {
-			if i := slices.IndexFunc(rules.Members, valued(tool)); i >= 0 {
+			if i := slices.IndexFunc(rules.Members, valued(claudePrefix+tool)); i >= 0 {
 				removeMember(rules, i)
 			}
 		}

@@ -1,0 +1,20 @@
+package run
+
+import (
+	"context"
+
+	"acop/internal/agent/isolate"
+	"acop/internal/checkout"
+)
+
+// useBaseSettings takes away what the change and its set-up would tell the reviewing agent.
+func (t *reviewTask) useBaseSettings(ctx context.Context, dir *checkout.Dir) error {
+	if dir == nil {
+		return nil
+	}
+	base := dir.Start()
+	if change := t.taken.Completion.Change; change.HasCode() {
+		base = change.Base
+	}
+	return isolate.Reviewer(ctx, dir.Repo(), base)
+}
