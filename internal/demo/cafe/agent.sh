@@ -3,7 +3,7 @@ set -e
 case $ACOP_WORK_ITEM in
 tea | coffee)
 	# Each waits until the other has begun, so both change the same line of the same menu.
-	begun=$(git rev-parse --git-common-dir)/begun
+	begun=$(git remote get-url origin)/begun
 	touch "$begun-$ACOP_WORK_ITEM"
 	until [ -e "$begun-tea" ] && [ -e "$begun-coffee" ]; do sleep 1; done
 	echo "$ACOP_WORK_ITEM" >>menu.txt

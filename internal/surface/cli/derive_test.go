@@ -128,6 +128,7 @@ func TestEveryVerbIsReachable(t *testing.T) {
 	usedBy := map[string]string{
 		"held": "complete", "holdings": "prime", "trace": "gate", "policy": "config", "flow-query": "flow summary",
 		"upload": "complete", "download": "diff", "reviews": "prime", "land": "land",
+		"blame": "ship", "hold": "land", "survey": "ship",
 	}
 	noRoute := map[string]string{
 		"agents":  "a change to the roster must be signed by a lead's own key, and not by a relay's",
