@@ -49,7 +49,7 @@ acop-land:
   script:
     - acop land
 
-# For a pipeline schedule with ACOP_JOB set to recheck. It retries each failed gate that would now pass.
+# For a pipeline schedule with ACOP_JOB set to recheck. It retries each gate that would now end differently.
 acop-recheck:
   extends: .acop
   rules:
@@ -63,10 +63,13 @@ acop-recheck:
         request=$(api GET "merge_requests/$iid")
         field() { printf %s "$request" | jq -r "$1"; }
         if [ "$(field .head_pipeline.project_id)" != "$CI_PROJECT_ID" ]; then continue; fi
-        failed=$(api GET "pipelines/$(field .head_pipeline.id)/jobs?scope=failed&per_page=100")
-        job=$(printf %s "$failed" | jq '.[] | select(.name == "acop-gate") | .id')
-        if [ -n "$job" ] && CI_COMMIT_SHA=$(field .sha) CI_MERGE_REQUEST_TARGET_BRANCH_NAME=$(field .target_branch) \
-          CI_MERGE_REQUEST_SOURCE_BRANCH_NAME=$(field .source_branch) acop gate; then
+        jobs=$(api GET "pipelines/$(field .head_pipeline.id)/jobs?per_page=100")
+        gate() { printf %s "$jobs" | jq -r ".[] | select(.name == \"acop-gate\") | $1"; }
+        job=$(gate .id) was=$(gate .status) now=0
+        if [ "$was" != success ] && [ "$was" != failed ]; then continue; fi
+        CI_COMMIT_SHA=$(field .sha) CI_MERGE_REQUEST_TARGET_BRANCH_NAME=$(field .target_branch) \
+          CI_MERGE_REQUEST_SOURCE_BRANCH_NAME=$(field .source_branch) acop gate || now=$?
+        if [ "$was $now" = "failed 0" ] || [ "$was $now" = "success 5" ]; then
           api POST "jobs/$job/retry" >/dev/null
         fi
       done
