@@ -135,7 +135,7 @@ func (c *Checker) Run(ctx context.Context, command string) (lease.Check, error) 
 	failure := process.RunShell(ctx, command, c.repo.Root, output)
 	stop()
 	check := lease.Check{
-		Command: secret.Redact(command), Commit: c.commit, Output: output.String(),
+		Command: secret.RedactShapes(command), Commit: c.commit, Output: output.String(),
 		DurationMillis: time.Since(began).Milliseconds(),
 	}
 	changed, err := c.end(context.WithoutCancel(ctx))

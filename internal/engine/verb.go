@@ -66,6 +66,7 @@ type Service interface {
 
 // Do runs a verb in this clone.
 func (b *Board) Do(ctx context.Context, verb *Row, request any) (Result, error) {
+	request = b.masked(ctx, verb, request)
 	called := *b
 	if called.call = nil; verb.Travel != Stays {
 		called.call = &call{verb, request}

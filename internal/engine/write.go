@@ -13,6 +13,8 @@ import (
 	"acop/internal/audit"
 	"acop/internal/board"
 	"acop/internal/deadline"
+	"acop/internal/git"
+	"acop/internal/secret"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -92,6 +94,20 @@ func Write[R any, P resultOf[R]](
 		}
 	}
 	return result, nil
+}
+
+// masked is the one way in for text. It comes before the verb, which may cut text short or send the request to
+// another clone.
+func (b *Board) masked(ctx context.Context, verb *Row, request any) any {
+	if verb.Roles == nil {
+		return request
+	}
+	return secret.RedactRequest(request, func() {
+		// A server's client has masked the values of its own files.
+		if !b.ByToken() {
+			git.LearnSecrets(ctx, b.here.Root, b.repo.Root)
+		}
+	})
 }
 
 // NewOperationID returns the ID that a write keeps across its attempts.

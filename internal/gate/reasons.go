@@ -131,7 +131,7 @@ func (s *span) whyUnchecked(
 	if recorded == nil {
 		return fmt.Sprintf("%s only asserts %s, and the base has a check for it", item.ID(), name), nil
 	}
-	if recorded.Command != secret.Redact(command) {
+	if secret.RedactShapes(recorded.Command) != secret.RedactShapes(command) {
 		return fmt.Sprintf("%s ran another command for %s than the base configures: %s",
 			item.ID(), name, recorded.Command), nil
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"acop/internal/git"
 )
 
 // ShellArgs returns the program and arguments that run a command line. A script of several lines ends at the first that
@@ -25,6 +27,9 @@ func ShellArgs(line string) []string {
 // RunShell runs a command line in the system's shell, with no terminal and without acop's own credentials.
 // All that it starts ends when it does, when ctx does, and when acop does, however acop dies.
 func RunShell(ctx context.Context, line, dir string, output io.Writer) error {
+	// The command may print a .env file that it makes, or one that it removes.
+	git.LearnSecrets(ctx, dir)
+	defer git.LearnSecrets(ctx, dir)
 	args := ShellArgs(line)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {

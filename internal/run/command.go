@@ -2,6 +2,8 @@ package run
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"io"
 	"os"
 	"os/exec"
@@ -12,7 +14,9 @@ import (
 	"github.com/charmbracelet/x/term"
 
 	"acop/internal/agent"
+	"acop/internal/git"
 	"acop/internal/process"
+	"acop/internal/secret"
 )
 
 // Command is what does a stage's work.
@@ -45,24 +49,40 @@ func newOutput(command Command, view View, stage, id string) *output {
 	}
 }
 
+// learnSecrets reads the .env files of the clone, if there is one. A command in a job's directory can print them too.
+func learnSecrets(ctx context.Context, clone *git.Repo) {
+	if clone != nil {
+		git.LearnSecrets(ctx, clone.Root)
+	}
+}
+
 // connect gives a command its streams. Call flush when it has ended.
 func (o *output) connect(cmd *exec.Cmd) (flush func()) {
 	cmd.WaitDelay = time.Second
+	learn := func() { git.LearnSecrets(context.Background(), cmp.Or(cmd.Dir, ".")) }
+	learn()
+	var masked []*secret.Writer
+	// A terminal is handed over as it is, since the command may be interactive.
+	recorded := func(w io.Writer) io.Writer {
+		if file, ok := w.(*os.File); ok && term.IsTerminal(file.Fd()) {
+			return w
+		}
+		masked = append(masked, secret.NewWriter(w))
+		return io.MultiWriter(&o.tail, masked[len(masked)-1])
+	}
 	if o.streams != nil {
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = o.streams.In, o.recorded(o.streams.Out), o.recorded(o.streams.Err)
-		return func() {}
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = o.streams.In, recorded(o.streams.Out), recorded(o.streams.Err)
+	} else {
+		cmd.Stdout = recorded(&o.lines)
+		cmd.Stderr = cmd.Stdout
 	}
-	cmd.Stdout = o.recorded(&o.lines)
-	cmd.Stderr = cmd.Stdout
-	return o.lines.flush
-}
-
-// recorded copies output for a failure's note. A terminal is handed over as it is.
-func (o *output) recorded(w io.Writer) io.Writer {
-	if file, ok := w.(*os.File); ok && term.IsTerminal(file.Fd()) {
-		return w
+	return func() {
+		learn() // The command may have made a .env file.
+		for _, w := range masked {
+			_ = w.Flush() // A reader that has gone must not fail the work.
+		}
+		o.lines.flush()
 	}
-	return io.MultiWriter(&o.tail, w)
 }
 
 // lastWords is a failure, with the last line of the output.

@@ -96,11 +96,12 @@ func (v *liveView) Event(tone ui.Tone, id, message string) {
 	id = cmp.Or(id, "ship")
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	message = secret.Redact(message)
 	for line := range strings.Lines(message) {
 		v.write(id, "acop: "+strings.TrimRight(line, "\r\n"))
 	}
 	if first, _, _ := strings.Cut(message, "\n"); v.live {
-		v.unprinted = append(v.unprinted, ui.Joined(" ", ui.Strong(id), ui.Toned(tone, secret.Redact(first))))
+		v.unprinted = append(v.unprinted, ui.Joined(" ", ui.Strong(id), ui.Toned(tone, first)))
 	}
 }
 

@@ -54,6 +54,7 @@ func (t *reviewTask) Run(interruptible context.Context) error {
 	defer t.unmark()
 	defer t.stage.blame.begin(t.ID())()
 	r := t.stage
+	learnSecrets(interruptible, r.Repo)
 	t.output = newOutput(r.Command, r.View, r.Name(), t.ID())
 	defer t.keep(interruptible)()
 	ctx := context.WithoutCancel(interruptible)

@@ -64,6 +64,7 @@ func (t *workTask) Run(interruptible context.Context) error {
 	defer t.unmark()
 	defer t.stage.blame.begin(t.ID())()
 	w := t.stage
+	learnSecrets(interruptible, w.Repo)
 	t.repo, t.output = w.Repo, newOutput(w.Command, w.View, w.Name(), t.ID())
 	stop := t.keep(interruptible)
 	defer stop()

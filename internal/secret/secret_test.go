@@ -1,6 +1,9 @@
 package secret
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestRedact(t *testing.T) {
 	t.Setenv("DEPLOY_PASSWORD", "open-sesame")
@@ -27,5 +30,77 @@ func TestRedact(t *testing.T) {
 func TestHashIsSHA256(t *testing.T) {
 	if got := Hash("abc"); got != "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestNamedValuesAreMasked(t *testing.T) {
+	for given, want := range map[string]string{
+		"DB_PASSWORD=plainword and more":          "DB_PASSWORD=*** and more",
+		`{"clientSecret": "two words", "a": "b"}`: `{"clientSecret": "***", "a": "b"}`,
+		`{\"api_key\":\"k-12345\"}`:               `{\"api_key\":\"***\"}`,
+		"db:\n  password: plainword\n  port: 1":   "db:\n  password: ***\n  port: 1",
+		"run --password=hunter2 now":              "run --password=*** now",
+		"SIGNING_KEY='one\ntwo' x":                "SIGNING_KEY='***' x",
+		"\x1b[1mAPI_TOKEN\x1b[0m=abc123":          "\x1b[1mAPI_TOKEN\x1b[0m=***",
+		"ghp_01234\n" + strings.Repeat("a", 31):   "***",
+	} {
+		if got := Redact(given); got != want || Redact(got) != got {
+			t.Errorf("%q: got %q, want %q", given, got, want)
+		}
+	}
+}
+
+func TestOrdinaryTextStays(t *testing.T) {
+	t.Setenv("DB_PASSWORD", "postgres")
+	t.Setenv("SHORT_TOKEN", "abc")
+	Learn("NODE_ENV=development\nAPI=https://example.com/v1\nPORT=3000\nQUEUE=background-jobs\n")
+	for _, text := range []string{
+		"max_tokens=100 fencing_token: 1234", "commit 792e38d0c1f5a7b3e9d24680ace13579bdf02468",
+		"the token: it has expired", "Reset password: send a mail", "--- PASS: TestLogin", "token.go:12: undefined",
+		"token := newToken()", "password: ${{ secrets.DB }}", "API_KEY=$API_KEY", "if token == other",
+		"abc uses postgres in development, at https://example.com/v1 on 3000 for background-jobs",
+		`unexpected token: "else"`, "cache key: user-12",
+	} {
+		if got := Redact(text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func TestKnownValuesAreMaskedWhereverTheyBreak(t *testing.T) {
+	t.Setenv("DEPLOY_KEY", "QQQQQQQQQ1\nWWWWWWWWW2\nZ3")
+	Learn("export PAYMENTS=\"JJJJ7777KKKK8888\" # live\n")
+	for _, value := range []string{"QQQQQQQQQ1\nWWWWWWWWW2\nZ3", "JJJJ7777KKKK8888"} {
+		for cut := 1; cut < len(value); cut++ {
+			text := "before " + value[:cut] + "\r\n" + value[cut:] + " after\nend"
+			if got := Redact(text); got != "before *** after\nend" {
+				t.Errorf("%q became %q", text, got)
+			}
+			var out strings.Builder
+			w := NewWriter(&out)
+			for i := range len(text) {
+				if _, err := w.Write([]byte{text[i]}); err != nil {
+					t.Fatal(err)
+				}
+			}
+			want := "before  after\nend"
+			if cut < telltale {
+				want = "before " + value[:cut] + "\r\n after\nend"
+			}
+			err := w.Flush()
+			if err != nil || strings.NewReplacer("***\n", "", "***", "").Replace(out.String()) != want {
+				t.Errorf("%q was streamed as %q: %v", text, &out, err)
+			}
+		}
+	}
+}
+
+func TestRedactRequestLeavesIdentifiersAndTheOriginal(t *testing.T) {
+	t.Setenv("DEPLOY_PASSWORD", "open-sesame")
+	type note struct{ ID, Summary, Unheard string }
+	given := []*note{{"open-sesame", "open-sesame", "say open-sesame"}}
+	got := RedactRequest(given, func() {}).([]*note)
+	if *got[0] != (note{"open-sesame", "***", "say ***"}) || given[0].Summary != "open-sesame" {
+		t.Errorf("got %v from %v", got[0], given[0])
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/gorilla/schema"
 
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/internal/secret"
 	"acop/internal/service"
 	"acop/internal/text"
@@ -88,6 +89,8 @@ func (c *Client) query(ctx context.Context, path string, req, result any) error 
 
 // write always carries a key, so that a lost reply can be asked for again.
 func (c *Client) write(ctx context.Context, path string, request, result any) error {
+	// The server does not know this machine's secrets.
+	request = secret.RedactRequest(request, func() { git.LearnSecretsHere(ctx) })
 	keyed := *c
 	keyed.IdempotencyKey = cmp.Or(c.IdempotencyKey, secret.New("key-"))
 	err := keyed.Send(ctx, http.MethodPost, path, request, result)
