@@ -24,20 +24,27 @@ var envFiles sync.Map
 // It starts git only for a file that is new or has changed.
 func LearnSecrets(ctx context.Context, dirs ...string) {
 	for _, dir := range slices.Compact(dirs) {
-		for _, path := range findEnvFiles(dir) {
-			content, err := os.ReadFile(path)
-			last, _ := envFiles.Load(path)
-			// What acop cannot read, the commands that it starts cannot print.
-			if err != nil || last == string(content) {
-				continue
-			}
-			// Where git cannot tell, the file counts as private.
-			tracked, err := at(filepath.Dir(path)).run(ctx, "ls-files", "--", ":(literal)"+filepath.Base(path))
-			if err != nil || tracked == "" {
-				secret.Learn(string(content))
-			}
-			envFiles.Store(path, string(content))
+		learnFiles(ctx, findEnvFiles(dir, mostSearched))
+	}
+}
+
+// LearnSecretsAtTop is [LearnSecrets] without the directories below, which is quick enough to repeat often.
+func LearnSecretsAtTop(ctx context.Context, dir string) { learnFiles(ctx, findEnvFiles(dir, 1)) }
+
+func learnFiles(ctx context.Context, paths []string) {
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		last, _ := envFiles.Load(path)
+		// What acop cannot read, the commands that it starts cannot print.
+		if err != nil || last == string(content) {
+			continue
 		}
+		// Where git cannot tell, the file counts as private.
+		tracked, err := at(filepath.Dir(path)).run(ctx, "ls-files", "--", ":(literal)"+filepath.Base(path))
+		if err != nil || tracked == "" {
+			secret.Learn(string(content))
+		}
+		envFiles.Store(path, string(content))
 	}
 }
 
@@ -45,7 +52,7 @@ func LearnSecrets(ctx context.Context, dirs ...string) {
 func LearnSecretsHere(ctx context.Context) {
 	here, err := Discover(ctx, "")
 	if err != nil {
-		LearnSecrets(ctx, ".") // A server's client needs no repository.
+		LearnSecretsAtTop(ctx, ".") // A server's client needs no repository.
 		return
 	}
 	LearnSecrets(ctx, here.Root)
@@ -54,10 +61,10 @@ func LearnSecretsHere(ctx context.Context) {
 	}
 }
 
-func findEnvFiles(root string) []string {
+func findEnvFiles(root string, mostDirs int) []string {
 	var found []string
 	dirs := []string{root}
-	for i := 0; i < len(dirs) && i < mostSearched; i++ {
+	for i := 0; i < len(dirs) && i < mostDirs; i++ {
 		entries, _ := os.ReadDir(dirs[i]) // It returns all that can be read.
 		for _, entry := range entries {
 			name := entry.Name()

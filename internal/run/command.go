@@ -59,7 +59,8 @@ func learnSecrets(ctx context.Context, clone *git.Repo) {
 // connect gives a command its streams. Call flush when it has ended.
 func (o *output) connect(cmd *exec.Cmd) (flush func()) {
 	cmd.WaitDelay = time.Second
-	learn := func() { git.LearnSecrets(context.Background(), cmp.Or(cmd.Dir, ".")) }
+	dir := cmp.Or(cmd.Dir, ".")
+	learn := func() { git.LearnSecrets(context.Background(), dir) }
 	learn()
 	var masked []*secret.Writer
 	// A terminal is handed over as it is, since the command may be interactive.
@@ -68,7 +69,7 @@ func (o *output) connect(cmd *exec.Cmd) (flush func()) {
 			return w
 		}
 		masked = append(masked, secret.NewWriter(w))
-		return io.MultiWriter(&o.tail, masked[len(masked)-1])
+		return io.MultiWriter(envWatcher(dir), &o.tail, masked[len(masked)-1])
 	}
 	if o.streams != nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = o.streams.In, recorded(o.streams.Out), recorded(o.streams.Err)
@@ -83,6 +84,14 @@ func (o *output) connect(cmd *exec.Cmd) (flush func()) {
 		}
 		o.lines.flush()
 	}
+}
+
+// envWatcher reads a directory's .env files as output arrives, since a command may print one that it has just made.
+type envWatcher string
+
+func (dir envWatcher) Write(p []byte) (int, error) {
+	git.LearnSecretsAtTop(context.Background(), string(dir))
+	return len(p), nil
 }
 
 // lastWords is a failure, with the last line of the output.
