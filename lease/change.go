@@ -20,6 +20,8 @@ type Change struct {
 	Omitted int `json:"files_omitted,omitempty"`
 	// Includes names other items whose commits lie between Base and Commit.
 	Includes []string `json:"includes,omitempty"`
+	// Patch identifies what the change does to each file, and outlasts a clean rebase.
+	Patch string `json:"patch_digest,omitempty"`
 }
 
 // FileChange is one file before and after. A side that does not exist is zero.

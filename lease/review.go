@@ -18,6 +18,8 @@ type Completion struct {
 	ArtifactIDs []string   `json:"artifact_ids,omitempty"`
 	// Change is nil for work that was completed without a commit.
 	Change *Change `json:"change,omitempty"`
+	// ChangeUnknown says that the work was completed out of sight of its checkout, so it may have code all the same.
+	ChangeUnknown bool `json:"change_unknown,omitempty"`
 	// Ref is where the change's commit was published, if it was.
 	Ref string `json:"ref,omitempty"`
 }

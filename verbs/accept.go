@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -13,6 +14,8 @@ import (
 type AcceptRequest struct {
 	ID    string `json:"work_item_id" arg:"ID"`
 	Notes string `json:"acceptance_notes,omitempty" flag:"notes" help:"<TEXT> to keep with the acceptance"`
+	// Unseen is the caller's word that it accepts code which acop cannot show it.
+	Unseen bool `json:"unseen,omitempty" flag:"unseen" help:"accept even if the code cannot be fetched"`
 	// ClaimID, if set, is the claim under which the work must have been completed.
 	ClaimID string `json:"implementation_claim_id,omitempty"`
 	// ReviewID, if set, is the lease on the review that must not have been taken over.
@@ -42,6 +45,10 @@ func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptRes
 	if looked != nil {
 		inspection, err = b.Code().Look(ctx, b, looked)
 	}
+	if err != nil {
+		return nil, engine.Explain(err)
+	}
+	baseReviewed, err := checksStand(ctx, b, looked, inspection)
 	if err != nil {
 		return nil, engine.Explain(err)
 	}
@@ -77,6 +84,12 @@ func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptRes
 		warnings, err := recordInspection(tx, looked, item, inspection, policy)
 		if err != nil {
 			return nil, err
+		}
+		if tx.Replaying == nil && item.Acceptance.Unseen && !req.Unseen {
+			return nil, refuseUnseen(item, inspection)
+		}
+		if tx.Replaying == nil && !baseReviewed {
+			return nil, refuseHiddenBase(item)
 		}
 		if err := tx.MayMove(item, lease.Completed, item.Status()); err != nil {
 			return nil, err
@@ -120,6 +133,10 @@ func recordInspection(
 		}
 		return nil, err
 	}
+	if item.Completion.ChangeUnknown {
+		acceptance.Unseen = true
+		return []string{"accepted " + item.ID() + " without seeing its code: no commit was recorded"}, nil
+	}
 	if err := tx.CheckLookedAt(looked, item); err != nil || inspection == nil || change == nil {
 		return nil, err
 	}
@@ -137,6 +154,43 @@ func recordInspection(
 		return nil, nil
 	}
 	return nil, checkCommits(tx.View, item, inspection)
+}
+
+func refuseUnseen(item *lease.Item, inspection *engine.Inspection) error {
+	cause := "it was completed through a server's MCP, which records no commit"
+	fix := "reject it, and have it completed from its checkout with: acop complete --push"
+	if inspection != nil {
+		why := lease.AsError(inspection.Unseen)
+		cause, fix = why.Message, cmp.Or(why.Details.Hint, "try again once the commit can be fetched")
+	}
+	return lease.Errorf(lease.CodeNotActionable, "the code of %s cannot be seen: %s", item.ID(), cause).
+		Hint("%s; or, to accept without it: acop accept %s --unseen", fix, text.ShellWord(item.ID())).About(item.ID())
+}
+
+// checksStand is false if a gate would rest on checks that ran above code which nobody has reviewed.
+// Those gates read the board alone, so the acceptance is where git is asked.
+func checksStand(ctx context.Context, b *engine.Board, item *lease.Item, found *engine.Inspection) (bool, error) {
+	isCheck := func(e lease.Evidence) bool { return e.Check != nil }
+	if found == nil || found.Unseen != nil || !slices.ContainsFunc(item.Completion.Evidence, isCheck) {
+		return true, nil
+	}
+	counts := false
+	_, err := engine.ReadCached(ctx, b, func(v *engine.View) (_ *engine.Reply, err error) {
+		counts, err = b.CountsChecks(v, item)
+		return &engine.Reply{}, err
+	})
+	if err != nil || !counts {
+		return true, err
+	}
+	return b.Code().BaseReviewed(ctx, b, item)
+}
+
+func refuseHiddenBase(item *lease.Item) error {
+	return lease.Errorf(lease.CodeNotActionable,
+		"the checks of %s ran above %.12s, which is neither on the branch nor accepted, and a gate rests on them",
+		item.ID(), item.Completion.Change.Base).
+		Hint("accept or merge the work below it first, or: acop reject %s --reason 'Built on unreviewed code'",
+			text.ShellWord(item.ID())).About(item.ID())
 }
 
 // checkCommits refuses a caller whose work is among a change's commits. The list of included items is only the worker's

@@ -21,6 +21,8 @@ type CompleteRequest struct {
 	// Change is the code, and Checks the commands that were run on it, by requirement.
 	Change *lease.Change          `json:"change,omitempty"`
 	Checks map[string]lease.Check `json:"checks,omitempty"`
+	// ChangeUnknown says that the caller cannot see the worker's checkout, so a missing Change does not mean no code.
+	ChangeUnknown bool `json:"change_unknown,omitempty" tool:"-"`
 	// Publish, if set, is where the change's commit goes, together with the completion.
 	Publish settings.Publish `json:"publish,omitempty"`
 	// Attempt is the run that this ends. It does not identify the request.
@@ -48,7 +50,7 @@ func complete(ctx context.Context, b *engine.Board, req CompleteRequest) (*Claim
 	// A retry cannot gather the same findings again, so they do not identify the request.
 	asked := req
 	asked.Inherited, asked.Change, asked.Checks, asked.Publish = "", nil, nil, ""
-	asked.Attempt = nil
+	asked.Attempt, asked.ChangeUnknown = nil, false
 	var commit string
 	if req.Change != nil {
 		commit = req.Change.Commit
@@ -65,6 +67,9 @@ func complete(ctx context.Context, b *engine.Board, req CompleteRequest) (*Claim
 			Change: req.Change, Evidence: req.evidence(),
 		}
 		if done.Ref, err = publication.Move(tx, grant); err != nil {
+			return nil, err
+		}
+		if err := describeChange(tx, done, req.ChangeUnknown); err != nil {
 			return nil, err
 		}
 		if tx.Replaying != nil {
@@ -88,6 +93,21 @@ func complete(ctx context.Context, b *engine.Board, req CompleteRequest) (*Claim
 		return result, err
 	})
 	return result, publication.Explain(err)
+}
+
+// describeChange keeps what needs a feature off a board that lacks it. Only evidence that was tied to a checkout is
+// compared with a patch's digest, and such evidence lists the feature.
+func describeChange(tx *engine.Tx, done *lease.Completion, unknown bool) error {
+	if done.Change == nil && unknown {
+		done.ChangeUnknown = true
+		return tx.NeedFeature("a completion without its checkout")
+	}
+	if done.Change != nil && !tx.ListsAttempts() {
+		plain := *done.Change
+		plain.Patch = ""
+		done.Change = &plain
+	}
+	return nil
 }
 
 // listedBytes bounds a stored list of files, and fileBytes is what an entry takes beside its paths.

@@ -11,7 +11,9 @@ import (
 // attempts is about the record of runs, and about holds.
 var attempts = []Invariant[lease.Item]{
 	Never("attempts-listed", "the board lacks the feature for attempts and holds", func(c *itemChange) bool {
-		return (!sameAttempts(c.Was, c.Is) || c.Is.Hold != nil) && !c.After.ListsAttempts()
+		done := c.Is.Completion
+		describesChange := done != nil && (done.ChangeUnknown || (done.Change != nil && done.Change.Patch != ""))
+		return (!sameAttempts(c.Was, c.Is) || c.Is.Hold != nil || describesChange) && !c.After.ListsAttempts()
 	}),
 	Check("attempts-appended", func(c *itemChange) error {
 		switch {

@@ -163,6 +163,11 @@ func (w Workspace) gather(
 	if err := w.checkReworked(ctx, held, req.Change); err != nil {
 		return nil, err
 	}
+	if req.Change.HasCode() {
+		if req.Change.Patch, err = patchDigest(ctx, w.Repo, req.Change.Base, req.Change.Commit); err != nil {
+			return nil, err
+		}
+	}
 	if len(req.Checks) == 0 && w.Commit == "" && w.run().ClaimID == "" {
 		if warnings, err = w.leftOut(ctx, held, req.Change); err != nil {
 			return nil, err

@@ -26,6 +26,8 @@ type Extension struct {
 	FollowUp func(tx *Tx) ([]string, error)
 	// BeforeStore runs when a write has been decided, if it saves an item that is in a lane.
 	BeforeStore func(tx *Tx) error
+	// CountsChecks reports whether one of its gates may rest on the checks that an item was completed with.
+	CountsChecks func(v *View, item *lease.Item) (bool, error)
 	// Code looks at an item's commits for accept and consume.
 	Code Code
 	// BeforePublish runs once before a write that publishes a commit, and its result after that write.

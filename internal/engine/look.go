@@ -14,6 +14,8 @@ type Code interface {
 	// Landing returns a commit of the branch that holds the change, or "" if it cannot tell.
 	// It refuses, with not_actionable, a change that the branch is known to lack.
 	Landing(ctx context.Context, b *Board, item *lease.Item) (string, error)
+	// BaseReviewed reports whether all below the change is on its branch, or accepted.
+	BaseReviewed(ctx context.Context, b *Board, item *lease.Item) (bool, error)
 }
 
 // Inspection is what git found in a change.
@@ -76,6 +78,36 @@ func (tx *Tx) CheckLookedAt(looked, item *lease.Item) error {
 	return lease.Errorf(lease.CodeNotActionable, "%s changed while this command ran, so its code was not looked at", item.ID()).
 		Hint("run the command again").
 		About(item.ID())
+}
+
+// CountsChecks reports whether a gate of some extension rests on the checks that an item was completed with.
+func (b *Board) CountsChecks(v *View, item *lease.Item) (bool, error) {
+	for _, e := range b.extensions {
+		if e.CountsChecks == nil {
+			continue
+		}
+		counts, err := e.CountsChecks(v, item)
+		if counts || err != nil {
+			return counts, err
+		}
+	}
+	return false, nil
+}
+
+// NeedFeature lists the writer feature that a record needs. On a signed board that takes a lead's upgrade.
+func (tx *Tx) NeedFeature(record string) error {
+	if tx.ListsAttempts() {
+		return nil
+	}
+	roster, err := tx.Roster()
+	if err != nil {
+		return err
+	}
+	if roster != nil {
+		return lease.Errorf(lease.CodeUsage, "this signed board cannot record %s until a lead upgrades it", record).
+			Hint("acop upgrade")
+	}
+	return tx.ListAttempts()
 }
 
 // ReplayedItem returns an item as the commit that is being decided again left it.

@@ -33,7 +33,7 @@ func (s *span) load(ctx context.Context, items []*lease.Item) (changes []change,
 	for _, item := range items {
 		c := change{Change: item.Completion.Change, id: item.ID(), touched: item.Completion.Change.Paths()}
 		c.rebuilt = slices.ContainsFunc(missing, func(w publish.Work) bool { return w.ID == c.id })
-		fault, err := s.recordFault(ctx, c, cmp.Or(item.Acceptance, &lease.Acceptance{}))
+		fault, err := s.recordFault(ctx, c, item.Acceptance)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -105,8 +105,9 @@ func (s *span) notHere(ctx context.Context, works []publish.Work) (missing []pub
 
 // recordFault returns what keeps an item's stored list of files from being trusted, or nil.
 func (s *span) recordFault(ctx context.Context, c change, seen *lease.Acceptance) (*lease.Reason, error) {
-	vouched := seen.Digest == checkout.Digest(c.Files)
-	if c.rebuilt && (c.Omitted > 0 || seen.Unseen || (seen.Digest != "" && !vouched)) {
+	vouched := seen != nil && seen.Digest == checkout.Digest(c.Files)
+	// Work without an acceptance is refused for that.
+	if c.rebuilt && (c.Omitted > 0 || (seen != nil && !vouched)) {
 		return &lease.Reason{
 			Code: "commit_missing", WorkItemID: c.id, Commit: c.Commit,
 			Message: fmt.Sprintf("commit %.12s of %s cannot be fetched, and no acceptance vouches for its files",

@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"acop/internal/checkout"
+	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/set"
+	"acop/internal/settings"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -181,6 +183,20 @@ func (s *span) spent(ctx context.Context, item *lease.Item) (bool, error) {
 	return slices.ContainsFunc(since, func(c git.Commit) bool {
 		return c.ID == change.Commit || slices.Contains(checkout.ItemsNamed(c.Message), item.ID())
 	}), nil
+}
+
+// Reviewed reports whether a commit holds only what is on the branch at tip, or accepted.
+func Reviewed(ctx context.Context, repo *git.Repo, board engine.Service, tip, commit string) (bool, error) {
+	s := &span{repo: repo, board: board, base: tip, merger: repo.Merger(), progress: func(string) {}}
+	defer s.merger.Close()
+	var err error
+	s.settings, err = settings.At(ctx, repo, tip)
+	if isRefusal(err) {
+		s.settings = &settings.File{} // Broken settings exempt nothing.
+	} else if err != nil {
+		return false, err
+	}
+	return s.reviewed(ctx, commit, nil)
 }
 
 // reviewed reports whether a commit holds only what is on the base or accepted, so that a check above it means

@@ -8,6 +8,7 @@ import (
 	"acop/internal/checkout/publish"
 	"acop/internal/deadline"
 	"acop/internal/engine"
+	"acop/internal/gate"
 	"acop/internal/git"
 	"acop/internal/text"
 	"acop/lease"
@@ -58,6 +59,27 @@ func (clone) Landing(ctx context.Context, b *engine.Board, item *lease.Item) (st
 		Hint("merge it, and run: acop consume %s; if it went into another branch: acop consume --merged --head BRANCH",
 			text.ShellWord(item.ID())).
 		About(item.ID())
+}
+
+// BaseReviewed asks the gate about the commit below a change, against each branch that the work may go into.
+func (clone) BaseReviewed(ctx context.Context, b *engine.Board, item *lease.Item) (bool, error) {
+	base := item.Completion.Change.Base
+	if base == "" {
+		return true, nil
+	}
+	ctx, cancel := deadline.After(ctx, b.Options().Timeout)
+	defer cancel()
+	tips, err := branchTips(ctx, b.Repo(), item)
+	if err != nil {
+		return false, err
+	}
+	for _, tip := range tips {
+		reviewed, err := gate.Reviewed(ctx, b.Repo(), b, tip, base)
+		if reviewed || err != nil {
+			return reviewed, err
+		}
+	}
+	return false, nil
 }
 
 // branchTips returns the commits of the branches that the work may have gone into, the remote's first.

@@ -23,6 +23,10 @@ type Case struct {
 	Now    time.Time
 	// Ordered says that the board's format has [Filed.Follows].
 	Ordered bool
+	// Tied says that the board has the feature for [Filed.Saw].
+	Tied bool
+	// beforeWork judges a step that precedes any change, so it does not matter which one a pass saw.
+	beforeWork bool
 	// Lenient applies the rules of format 1: evidence is ordered by its time, and Former is ignored.
 	Lenient bool
 }
@@ -112,7 +116,14 @@ func (c *Case) evidence() []Filed {
 		all = slices.Concat(all[recorded:], all[:recorded])
 		slices.SortStableFunc(all, func(a, b Filed) int { return a.rank() - b.rank() })
 	}
-	return slices.DeleteFunc(all, func(f Filed) bool { return IsJudgement(f.Record.Kind) && c.vouches(&f) })
+	return slices.DeleteFunc(all, func(f Filed) bool {
+		return c.sawOtherCode(&f) || (IsJudgement(f.Record.Kind) && c.vouches(&f))
+	})
+}
+
+// sawOtherCode reports whether a pass was recorded for another change than the completed one.
+func (c *Case) sawOtherCode(f *Filed) bool {
+	return f.Saw != nil && !c.beforeWork && c.Item.Completion != nil && !f.Saw.Covers(c.Item.Completion)
 }
 
 // deciding returns the latest evidence of a kind for a requirement, or the finding that only workers have
@@ -192,6 +203,10 @@ func (c *Case) assess(r *Requirement) assessment {
 	}
 	for _, kind := range kinds {
 		switch f := c.deciding(a.evidence, r, kind); {
+		case f == nil && slices.ContainsFunc(c.Dossier.Evidence, func(old Filed) bool {
+			return c.sawOtherCode(&old) && c.answers(&old, r, kind)
+		}):
+			lack("evidence_missing", strings.TrimSpace("no evidence "+kindWords(kind))+" that saw the completed change")
 		case f == nil:
 			lack("evidence_missing", strings.TrimSpace("no evidence "+kindWords(kind)))
 		case !f.Record.Passes():
@@ -267,6 +282,11 @@ func (c *Case) Failures(from, to lease.Status) (reasons []lease.Reason) {
 }
 
 func (c *Case) against(gate *Gate) (reasons []lease.Reason) {
+	if !gate.guards(lease.InProgress, lease.Consumed) {
+		early := *c
+		early.beforeWork = true
+		c = &early
+	}
 	id, requirements := c.Item.ID(), c.applying(gate.Requirements)
 	if len(gate.Requirements) > 0 && len(requirements) == 0 {
 		return nil

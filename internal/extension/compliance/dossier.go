@@ -35,6 +35,8 @@ type Filed struct {
 	Role string `json:"approval_role,omitempty"`
 	// Follows is the last step that the item had taken, which orders the record against that step's own evidence.
 	Follows string `json:"follows,omitempty"`
+	// Saw is the recorder's checkout, for a pass from before the completion.
+	Saw *lease.Sight `json:"saw,omitempty"`
 	Stamp
 
 	// alsoKinds are the further kinds that a check or an acceptance stands for.
@@ -151,9 +153,19 @@ func (c *Case) File(f Filed, roles []lease.Role) error {
 	default:
 		f.Follows = creation
 	}
+	f.Saw = cmp.Or(f.Saw, &lease.Sight{})
+	if !c.Tied || !c.restsOnCheckout(e) {
+		f.Saw = nil
+	}
+	if err := f.Saw.Validate(); err != nil {
+		return err
+	}
 	c.Dossier.Evidence = append(c.Dossier.Evidence, f)
 	return nil
 }
+
+// restsOnCheckout reports whether only the recorder's checkout can say which change new evidence speaks for.
+func (c *Case) restsOnCheckout(e *Evidence) bool { return e.Passes() && c.Item.Completion == nil }
 
 // checkOverrules tells a worker that its pass would not count, in place of recording it.
 func (c *Case) checkOverrules(f *Filed) error {

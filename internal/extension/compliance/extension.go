@@ -14,6 +14,13 @@ var Extension = engine.Extension{
 	MayMove: func(v *engine.View, item *lease.Item, from, to lease.Status) error {
 		return checkGates(v.Stored(), item, from, to, v.Agent, v.Now)
 	},
+	CountsChecks: func(v *engine.View, item *lease.Item) (bool, error) {
+		catalog, err := CatalogOf(v.Stored())
+		if err != nil {
+			return false, err
+		}
+		return len((&Case{Catalog: catalog, Item: item}).applying(nil)) > 0, nil
+	},
 	Verbs: &Verbs,
 	Invariants: audit.Extension{
 		Files: []audit.Kind{catalogFiles, dossiers},

@@ -65,7 +65,7 @@ func putDossier(v *board.View, dossier *Dossier) error {
 
 // CaseOf gathers what decides whether an item complies.
 func CaseOf(v *board.View, item *lease.Item, now time.Time) (c *Case, err error) {
-	c = &Case{Item: item, Now: now, Lenient: v.Lenient, Ordered: v.Format() > 1}
+	c = &Case{Item: item, Now: now, Lenient: v.Lenient, Ordered: v.Format() > 1, Tied: v.ListsAttempts()}
 	c.Catalog, err = CatalogOf(v)
 	if err != nil {
 		return nil, err

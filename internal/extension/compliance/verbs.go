@@ -18,6 +18,8 @@ type LoadComplianceRequest struct {
 	ComplianceContent
 	// Replace drops the requirements and policy gates that the document lacks.
 	Replace bool `json:"replace,omitempty" flag:"replace" help:"drop the requirements and policy gates that the file lacks"`
+	// Saw is the caller's checkout. It does not identify the request.
+	Saw *lease.Sight `json:"saw,omitempty" tool:"-"`
 }
 
 // ComplianceResult is what a write recorded.
@@ -46,7 +48,9 @@ func loadCompliance(ctx context.Context, b *engine.Board, req LoadComplianceRequ
 	if err := content.Validate(); err != nil {
 		return nil, err
 	}
-	return engine.Write(ctx, b, "compliance-load", req, func(tx *engine.Tx) (*ComplianceResult, error) {
+	asked := req
+	asked.Saw = nil
+	return engine.Write(ctx, b, "compliance-load", asked, func(tx *engine.Tx) (*ComplianceResult, error) {
 		catalog, err := CatalogOf(tx.Stored())
 		if req.Replace {
 			catalog = &Catalog{}
@@ -57,7 +61,7 @@ func loadCompliance(ctx context.Context, b *engine.Board, req LoadComplianceRequ
 		result := &ComplianceResult{}
 		if err == nil && len(content.Evidence)+len(content.Exceptions) > 0 {
 			result.WorkItemID = content.WorkItemID
-			err = amend(tx, content.WorkItemID, func(c *Case) error { return fileAll(tx, c, content) })
+			err = amend(tx, content.WorkItemID, func(c *Case) error { return fileAll(tx, c, content, req.Saw) })
 		}
 		if len(content.Matrix) > 0 {
 			result.Warnings = []string{
@@ -69,17 +73,17 @@ func loadCompliance(ctx context.Context, b *engine.Board, req LoadComplianceRequ
 	})
 }
 
-func fileAll(tx *engine.Tx, c *Case, content *Content) error {
+func fileAll(tx *engine.Tx, c *Case, content *Content, saw *lease.Sight) error {
 	oldestFirst := func(a, b Evidence) int { return a.CreatedAt.Compare(b.CreatedAt) }
 	for _, record := range slices.SortedStableFunc(slices.Values(content.Evidence), oldestFirst) {
-		filed := Filed{Record: record, Stamp: stamp(tx)}
+		filed := Filed{Record: record, Saw: saw, Stamp: stamp(tx)}
 		filed.Record.CreatedAt = record.CreatedAt.UTC()
 		for _, entry := range content.Matrix {
 			if entry.WorkItemID == c.Item.ID() && slices.Contains(entry.EvidenceIDs, record.ID) {
 				filed.Requirements = append(filed.Requirements, entry.RequirementID)
 			}
 		}
-		if err := c.File(filed, tx.Roles); err != nil {
+		if err := file(tx, c, filed); err != nil {
 			return err
 		}
 	}
@@ -92,6 +96,17 @@ func fileAll(tx *engine.Tx, c *Case, content *Content) error {
 		}
 	}
 	return nil
+}
+
+// file adds evidence. A pass is never stored without saying which change it saw.
+func file(tx *engine.Tx, c *Case, filed Filed) error {
+	if c.restsOnCheckout(&filed.Record) {
+		if err := tx.NeedFeature("a pass for work that is not completed"); err != nil {
+			return err
+		}
+		c.Tied = true
+	}
+	return c.File(filed, tx.Roles)
 }
 
 func stamp(tx *engine.Tx) Stamp {
@@ -140,6 +155,8 @@ type EvidenceRequest struct {
 	ArtifactIDs []string `json:"artifact_ids,omitempty" flag:"artifact" help:"the <ID> of an artifact that it is about; repeatable"`
 	// Role goes with the kind "approval", and is the one that a policy gate asks for.
 	Role string `json:"approval_role,omitempty"`
+	// Saw is the caller's checkout. It does not identify the request.
+	Saw *lease.Sight `json:"saw,omitempty" tool:"-"`
 }
 
 var recordEvidenceCommand = &engine.Command{
@@ -151,7 +168,9 @@ var recordEvidenceCommand = &engine.Command{
 
 // recordEvidence adds evidence. A review or an approval cannot be the worker's own.
 func recordEvidence(ctx context.Context, b *engine.Board, req EvidenceRequest) (*ComplianceResult, error) {
-	return engine.Write(ctx, b, "evidence", req, func(tx *engine.Tx) (*ComplianceResult, error) {
+	asked := req
+	asked.Saw = nil
+	return engine.Write(ctx, b, "evidence", asked, func(tx *engine.Tx) (*ComplianceResult, error) {
 		record := Evidence{
 			ID: tx.NewID("e-", 10), Kind: req.Kind, Summary: req.Summary, CreatedAt: tx.Now,
 			ArtifactIDs: req.ArtifactIDs,
@@ -168,8 +187,9 @@ func recordEvidence(ctx context.Context, b *engine.Board, req EvidenceRequest) (
 		tx.Record.Subject = "evidence " + req.ID + ": " + req.Summary
 		return conclude(tx, &ComplianceResult{WorkItemID: req.ID, EvidenceID: record.ID},
 			amend(tx, req.ID, func(c *Case) error {
-				return c.File(Filed{Record: record, Requirements: req.Requirements, Role: req.Role, Stamp: stamp(tx)},
-					tx.Roles)
+				return file(tx, c, Filed{
+					Record: record, Requirements: req.Requirements, Role: req.Role, Saw: req.Saw, Stamp: stamp(tx),
+				})
 			}))
 	})
 }

@@ -14,7 +14,10 @@ var Extension = engine.Extension{
 	Outdated:    lapsedWork,
 	FollowUp:    updateFlows,
 	BeforeStore: recordLapse,
-	Verbs:       &Verbs,
+	CountsChecks: func(_ *engine.View, item *lease.Item) (bool, error) {
+		return item.Lane != "", nil
+	},
+	Verbs: &Verbs,
 	Invariants: audit.Extension{
 		Files: []audit.Kind{flowFiles},
 		Item: []audit.Invariant[lease.Item]{

@@ -10,6 +10,7 @@ import (
 	"acop/internal/admin/setup"
 	"acop/internal/checkout"
 	"acop/internal/engine"
+	"acop/internal/extension/compliance"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/surface/mcpserver"
@@ -96,6 +97,18 @@ func (a *app) checkoutBoard(
 			there := w
 			there.Repo, req.Inherited = repo, inherited
 			return saveAndAsk(ctx, there, req)
+		})
+	board = engine.Override(board, compliance.RecordEvidence,
+		func(ctx context.Context, req compliance.EvidenceRequest) (*compliance.ComplianceResult, error) {
+			directory, roots := mcpserver.Place(ctx)
+			repo, err := checkout.Locate(ctx, w.Repo, directory, roots)
+			// Unclear roots stop no record: a pass for completed work needs no checkout.
+			if err == nil && !req.Failed {
+				if req.Saw, err = checkout.See(ctx, repo); err != nil {
+					return nil, err
+				}
+			}
+			return compliance.RecordEvidence.Call(ctx, w.Board, req)
 		})
 	return engine.Override(board, verbs.Complete,
 		func(ctx context.Context, req verbs.CompleteRequest) (*verbs.ClaimResult, error) {

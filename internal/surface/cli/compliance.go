@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/extension/compliance"
 	"acop/internal/strict"
@@ -19,8 +20,19 @@ func (a *app) complianceCommand() *cobra.Command {
 	load, req := refine(a, compliance.LoadCompliance)
 	load.PreRunE = func(cmd *cobra.Command, args []string) error {
 		document, err := readFile(cmd.Context(), a, args[0], strict.Document[compliance.Document])
-		if err == nil {
-			req.ComplianceContent = document.Content
+		if err != nil {
+			return err
+		}
+		req.ComplianceContent = document.Content
+		if len(req.Evidence) > 0 {
+			req.Saw, err = checkout.See(cmd.Context(), a.repo(cmd.Context()))
+		}
+		return err
+	}
+	record, evidence := refine(a, compliance.RecordEvidence)
+	record.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if !evidence.Failed {
+			evidence.Saw, err = checkout.See(cmd.Context(), a.repo(cmd.Context()))
 		}
 		return err
 	}
@@ -47,8 +59,10 @@ func (a *app) approveItemCommand() *cobra.Command {
 		Example: `  acop compliance approve api --role release_manager`,
 		Flags:   map[string]string{"kind": "", "requirement": "", "failed": "", "uri": "", "artifact": ""},
 	}, &req)
-	a.bind(cmd, &given, nil).PreRun = func(*cobra.Command, []string) {
+	a.bind(cmd, &given, nil).PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
 		req.Kind, req.Role, req.Summary = compliance.KindApproval, given.Role, cmp.Or(given.Notes, "approved")
+		req.Saw, err = checkout.See(cmd.Context(), a.repo(cmd.Context()))
+		return err
 	}
 	return cmd
 }

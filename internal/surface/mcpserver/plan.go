@@ -71,6 +71,7 @@ type acceptArgs struct {
 	ClaimID         string `json:"implementation_claim_id,omitempty" jsonschema:"accept only if completed under this claim"`
 	Notes           string `json:"notes,omitempty"`
 	AcceptanceNotes string `json:"acceptance_notes,omitempty"`
+	Unseen          bool   `json:"unseen,omitempty" jsonschema:"even if the code cannot be fetched"`
 	Kind            string `json:"acceptance_kind,omitempty" jsonschema:"ignored"`
 	AllowSelf       bool   `json:"allow_self_acceptance,omitempty" jsonschema:"ignored"`
 }
@@ -79,7 +80,7 @@ func (a acceptArgs) caller() (agent, key string) { return a.Agent, a.Key }
 
 func accept(ctx context.Context, board engine.Service, a acceptArgs) (engine.Result, error) {
 	return verbs.Accept.Call(ctx, board, verbs.AcceptRequest{
-		ID: a.ID, Notes: cmp.Or(a.AcceptanceNotes, a.Notes), ClaimID: a.ClaimID,
+		ID: a.ID, Notes: cmp.Or(a.AcceptanceNotes, a.Notes), ClaimID: a.ClaimID, Unseen: a.Unseen,
 	})
 }
 

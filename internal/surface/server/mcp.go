@@ -13,6 +13,7 @@ import (
 	"acop/internal/surface/httpapi"
 	"acop/internal/surface/mcpserver"
 	"acop/lease"
+	"acop/verbs"
 )
 
 type callerKey struct{}
@@ -28,7 +29,13 @@ func (s *server) mcp() http.Handler {
 				Hint("leave the agent's name out")
 		}
 		caller.IdempotencyKey = key
-		return s.board.As(caller), nil
+		board := s.board.As(caller)
+		// The worker's checkout is on another machine.
+		return engine.Override(board, verbs.Complete,
+			func(ctx context.Context, req verbs.CompleteRequest) (*verbs.ClaimResult, error) {
+				req.ChangeUnknown = true
+				return verbs.Complete.Call(ctx, board, req)
+			}), nil
 	})
 	// The SDK's own check refuses any proxy on loopback; the Origin check below covers DNS rebinding.
 	transport := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools },

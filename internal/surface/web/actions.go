@@ -24,6 +24,8 @@ type action struct {
 type offers struct {
 	Actions []action
 	Edit    bool
+	// Blind says that the page cannot show the code, so an acceptance must say that it goes without.
+	Blind bool
 	// NoAccept says why a reviewer cannot accept this item.
 	NoAccept string
 }
@@ -117,8 +119,8 @@ func (s *Site) act(v *visit, id string) (err error) {
 	board = ifStillAsSeen(board, id, name, v.typed("seen"))
 	switch {
 	case name == "accept":
-		err = acceptShown(ctx, board, verbs.AcceptRequest{ID: id, Notes: said, ClaimID: v.typed("claim")},
-			v.typed("commit"))
+		req := verbs.AcceptRequest{ID: id, Notes: said, ClaimID: v.typed("claim"), Unseen: v.typed("unseen") != ""}
+		err = acceptShown(ctx, board, req, v.typed("commit"))
 	case (name == "reject" || name == "answer") && strings.TrimSpace(said) == "":
 		err = lease.Errorf(lease.CodeSchemaViolation, "Write something first: the next worker will read it.")
 	case name == "reject":

@@ -37,6 +37,10 @@ func (s *Site) renderReview(v *visit, problem *lease.Error) error {
 			reply = combined(reply, diff.Reply)
 		}
 	}
+	if facts.Completion != nil && facts.Completion.ChangeUnknown {
+		content.Unseen = lease.Errorf(lease.CodeRecordNotFound, "it was completed out of sight of its checkout")
+	}
+	content.Blind = content.Unseen != nil
 	content.keep(v)
 	v.render(
 		page{
