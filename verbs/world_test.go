@@ -180,8 +180,9 @@ func (w *world) complete(agent *engine.Board, id string, evidence ...string) out
 	return try(verbs.Complete.Call(w.t.Context(), agent, verbs.CompleteRequest{ClaimRef: ref(id), Evidence: evidence}))
 }
 
+// accept goes without the code, since the commits of these tests are made up.
 func (w *world) accept(agent *engine.Board, id string) outcome[*verbs.AcceptResult] {
-	return try(verbs.Accept.Call(w.t.Context(), agent, verbs.AcceptRequest{ID: id}))
+	return try(verbs.Accept.Call(w.t.Context(), agent, verbs.AcceptRequest{ID: id, Unseen: true}))
 }
 
 // finish has ada claim and complete an item.
