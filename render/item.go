@@ -63,7 +63,18 @@ func (pg page) posted(r *verbs.PostResult) {
 	pg.Done(ui.Plain("Posted "+string(r.Entry.Kind)+" "+r.Entry.ID+" on "), ui.Strong(r.Entry.WorkItemID))
 }
 
+// handedIn reports the verdict of a review command, which leaves its item completed until the command ends.
+func (pg page) handedIn(item lease.WorkItem) bool {
+	if item.Status == lease.Completed {
+		pg.Done(ui.Plain("Handed in your verdict on "), ui.Strong(item.ID))
+	}
+	return item.Status == lease.Completed
+}
+
 func (pg page) accepted(r *verbs.AcceptResult) {
+	if pg.handedIn(r.WorkItem) {
+		return
+	}
 	pg.Done(ui.Plain("Accepted "),
 		ui.Joined("; ", ui.Strong(r.WorkItem.ID), ui.Labelled("now ready:", ui.Strong(pg.Some(r.Released, ", ")))))
 	switch len(r.Released) {
@@ -76,6 +87,9 @@ func (pg page) accepted(r *verbs.AcceptResult) {
 }
 
 func (pg page) superseded(verb string, r *verbs.SupersedeResult) {
+	if pg.handedIn(r.WorkItem) {
+		return
+	}
 	action := "Superseded "
 	if verb == "reject" {
 		action = "Rejected "

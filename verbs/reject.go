@@ -18,6 +18,15 @@ type RejectRequest struct {
 	Attempt *lease.Attempt `json:"attempt,omitempty" tool:"-"`
 }
 
+// Check refuses a rejection without a reason.
+func (r RejectRequest) Check() error {
+	if strings.TrimSpace(r.Reason) == "" {
+		return lease.Invalid("reason", "the next worker needs to know what to change").
+			Hint("acop reject ID --reason TEXT")
+	}
+	return nil
+}
+
 var rejectCommand = &engine.Command{
 	Usage:   "reject ID --reason TEXT",
 	Group:   "Review",
@@ -30,9 +39,8 @@ var rejectCommand = &engine.Command{
 // reject sends completed or accepted work back. The protocol forbids reopening
 // it, so a fresh item supersedes it and starts with the reason as its first note.
 func reject(ctx context.Context, b *engine.Board, req RejectRequest) (*SupersedeResult, error) {
-	if strings.TrimSpace(req.Reason) == "" {
-		return nil, lease.Invalid("reason", "the next worker needs to know what to change").
-			Hint("acop reject ID --reason TEXT")
+	if err := req.Check(); err != nil {
+		return nil, err
 	}
 	asked := req
 	asked.Attempt = nil

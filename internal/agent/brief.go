@@ -10,7 +10,8 @@ import (
 	"acop/verbs"
 )
 
-const howToReview = `Review this work. Do not change it. acop holds the review for you.
+const howToReview = `Review this work. Do not change it: a change to a tracked file voids your verdict.
+acop holds the review for you.
 Give a verdict: write accept or reject on the first line of the file %s ($ACOP_VERDICT), and the reason below.
 Or run acop accept %s, or acop reject %[2]s --reason TEXT. Exit status 0 alone accepts nothing.
 `
@@ -35,6 +36,10 @@ func DescribeWork(taken *verbs.ReviewResult, patchFile string) string {
 	}
 	section("Task", item.ID+": "+item.Title, item.Summary)
 	section("Paths that it owns", item.Paths...)
+	if len(item.Paths) > 0 {
+		whole := lease.Item{WorkItem: item, Facts: lease.Facts{Completion: done}}
+		section("Changed files outside those paths; check that the task needs them", whole.Outside()...)
+	}
 	var requirements, earlier, notes []string
 	for _, required := range taken.Requirements {
 		requirements = append(requirements, describe(required, done.Evidence))

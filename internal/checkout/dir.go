@@ -21,6 +21,7 @@ import (
 
 	"acop/internal/filelock"
 	"acop/internal/git"
+	"acop/internal/process/started"
 )
 
 const (
@@ -95,6 +96,8 @@ type state struct {
 	Finished *finished `json:"finished,omitempty"`
 	// Run is set while a runner has the directory.
 	Run *Run `json:"run,omitempty"`
+	// Job is what the command in a runner's or a temporary directory may judge.
+	Job started.Job `json:"job,omitzero"`
 }
 
 // Run is the terms of the runner that has a directory. A command that completes its item itself does so on them.

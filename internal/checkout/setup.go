@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"acop/internal/process"
+	"acop/internal/process/started"
 	"acop/lease"
 )
 
@@ -91,6 +92,7 @@ func (d *Dir) runSetupCommand(ctx context.Context, line string, supervise Superv
 		args := process.ShellArgs(line)
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Dir, cmd.WaitDelay = d.Path, time.Second
+		cmd.Env = started.Anonymous(cmd.Environ())
 		failure = supervise(cmd)
 	}
 	if failure == nil || errors.Is(failure, exec.ErrWaitDelay) {

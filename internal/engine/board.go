@@ -42,6 +42,8 @@ type Options struct {
 	Now func() time.Time
 	// Progress, if set, is told about long work. An empty line means it is over.
 	Progress func(line string)
+	// Guard, if set, says what this process may ask for.
+	Guard Guard
 }
 
 // Caller is on whose behalf verbs run.

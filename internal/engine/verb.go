@@ -64,9 +64,18 @@ type Service interface {
 	Do(ctx context.Context, verb *Row, request any) (Result, error)
 }
 
+// Guard sees each request of this process before its verb does. It refuses it, answers it, or returns two nils.
+type Guard func(ctx context.Context, board Service, verb *Row, request any) (Result, error)
+
 // Do runs a verb in this clone.
 func (b *Board) Do(ctx context.Context, verb *Row, request any) (Result, error) {
 	request = b.masked(ctx, verb, request)
+	// A request that is carried for another clone has passed the guard there.
+	if guard := b.options.Guard; guard != nil && b.carrying == nil {
+		if result, err := guard(ctx, b, verb, request); result != nil || err != nil {
+			return result, err
+		}
+	}
 	called := *b
 	if called.call = nil; verb.Travel != Stays {
 		called.call = &call{verb, request}

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 
+	"acop/internal/process/started"
 	"acop/internal/secret"
 	"acop/internal/text"
 )
@@ -41,7 +42,7 @@ func (r *Repo) CommitStaged(ctx context.Context, message string) error {
 	if err != nil {
 		return err
 	}
-	committer := r.withIdentity().withConfig(Setting{"core.hooksPath", hooks})
+	committer := r.forHooks().withIdentity().withConfig(Setting{"core.hooksPath", hooks})
 	out, err := committer.pipe(ctx, strings.NewReader(message),
 		"commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
 	if exitStatus(err) == exitNo {
@@ -56,7 +57,7 @@ func (r *Repo) CheckStaged(ctx context.Context) error {
 	if run == nil {
 		return err
 	}
-	out, err := r.pipe(ctx, nil, run...)
+	out, err := r.forHooks().pipe(ctx, nil, run...)
 	return asRefusal("pre-commit", out, err)
 }
 
@@ -76,11 +77,21 @@ func (r *Repo) CheckMessage(ctx context.Context, message string) (string, error)
 	if err := os.WriteFile(file, []byte(message), 0o600); err != nil {
 		return "", err
 	}
-	if out, err := r.pipe(ctx, nil, append(run, file)...); err != nil {
+	if out, err := r.forHooks().pipe(ctx, nil, append(run, file)...); err != nil {
 		return "", asRefusal("commit-msg", out, err)
 	}
 	edited, err := os.ReadFile(file)
 	return string(edited), err
+}
+
+// forHooks is the repository for a command that runs hooks. In acop's directories they may run unreviewed code.
+func (r *Repo) forHooks() *Repo {
+	if !r.IsBorrower() {
+		return r
+	}
+	anonymous := *r
+	anonymous.git.env = started.Anonymous(r.git.env)
+	return &anonymous
 }
 
 // hookCommand returns the arguments that run an event's hooks, or nil if it has none.

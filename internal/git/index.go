@@ -105,7 +105,7 @@ func (r *Repo) CheckOut(ctx context.Context, branch, commit string, hooks bool) 
 	if run == nil {
 		return err
 	}
-	out, err := r.pipe(ctx, nil, append(run, strings.Repeat("0", len(commit)), commit, "1")...)
+	out, err := r.forHooks().pipe(ctx, nil, append(run, strings.Repeat("0", len(commit)), commit, "1")...)
 	return asRefusal("post-checkout", out, err)
 }
 

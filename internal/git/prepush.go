@@ -46,7 +46,7 @@ func (r *Repo) RunPrePushHook(ctx context.Context, remote, commit, ref string) (
 	}
 	// git hook run takes no input before 2.40.
 	alias := "alias.acop-pre-push=!" + text.ShellWord(filepath.ToSlash(path))
-	out, err := r.pipe(ctx, strings.NewReader(update), "-c", alias, "acop-pre-push", remote, url)
+	out, err := r.forHooks().pipe(ctx, strings.NewReader(update), "-c", alias, "acop-pre-push", remote, url)
 	return string(out), err
 }
 
@@ -61,5 +61,5 @@ func (r *Repo) runConfiguredPrePush(ctx context.Context, update, remote, url str
 	if err := os.WriteFile(input, []byte(update), 0o600); err != nil {
 		return "", err
 	}
-	return r.run(ctx, "hook", "run", "--to-stdin="+input, "pre-push", "--", remote, url)
+	return r.forHooks().run(ctx, "hook", "run", "--to-stdin="+input, "pre-push", "--", remote, url)
 }

@@ -7,11 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
 	"acop/internal/git"
+	"acop/internal/process/started"
 )
 
 // ShellArgs returns the program and arguments that run a command line. A script of several lines ends at the first that
@@ -32,10 +32,7 @@ func RunShell(ctx context.Context, line, dir string, output io.Writer) error {
 	defer git.LearnSecrets(ctx, dir)
 	args := ShellArgs(line)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return name == "ACOP_TOKEN" || name == "ACOP_KEY"
-	})
+	cmd.Env = started.Anonymous(os.Environ())
 	// A child left in the background must not keep the caller waiting for its output.
 	cmd.WaitDelay = time.Second
 	cmd.Dir = dir

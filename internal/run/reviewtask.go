@@ -16,6 +16,7 @@ import (
 	"acop/internal/checkout"
 	"acop/internal/checkout/publish"
 	"acop/internal/engine"
+	"acop/internal/process/started"
 	"acop/internal/service"
 	"acop/internal/text"
 	"acop/internal/ui"
@@ -28,6 +29,8 @@ const (
 	briefFile   = "brief.txt"
 	patchFile   = "change.patch"
 	verdictFile = "verdict.txt"
+	// handedInFile is where acop accept and acop reject leave their verdict.
+	handedInFile = "handed-in.txt"
 )
 
 // reviewTask is one run of the command under one lease.
@@ -43,7 +46,9 @@ type reviewTask struct {
 	files string
 	// answered says that the command ran to a successful end.
 	answered bool
-	warnings []string
+	// leftToPerson says that the command's acceptance is not enough.
+	leftToPerson bool
+	warnings     []string
 }
 
 func (t *reviewTask) ID() string { return t.taken.WorkItem.ID }
@@ -61,7 +66,7 @@ func (t *reviewTask) Run(interruptible context.Context) error {
 
 	verdict, failure := t.attempt(interruptible)
 	if failure != nil {
-		// The command may have given its verdict itself.
+		// A write may have arrived although its answer did not.
 		verdict = t.onBoard(ctx)
 	}
 	switch {
@@ -138,17 +143,14 @@ func (t *reviewTask) attempt(ctx context.Context) (_ Verdict, err error) {
 	if err := t.useBaseSettings(ctx, dir); err != nil {
 		return Verdict{}, err
 	}
-	failure := t.runCommand(ctx, dir)
-	t.answered = failure == nil
-	verdict, reason, unread := agent.ReadVerdict(t.file(verdictFile))
-	switch {
-	case unread != nil:
-		return Verdict{}, cmp.Or(failure, error(commandFailed("%v", unread)))
-	case failure != nil && (verdict != agent.Reject || isInterrupted(failure)):
-		// A command that fails may have meant to reject, but its acceptance is in doubt.
-		return Verdict{}, failure
+	given, err := t.ask(ctx, dir)
+	if err == nil && given.verdict == agent.Accept {
+		err = t.leaveSettingsToPerson(context.WithoutCancel(ctx))
 	}
-	return t.decide(ctx, verdict, reason)
+	if err != nil {
+		return Verdict{}, err
+	}
+	return t.decide(ctx, given.verdict, given.reason)
 }
 
 // prepare writes the patch and the brief, and returns a directory with the commit, if there is one.
@@ -194,7 +196,7 @@ func (t *reviewTask) setUp(ctx context.Context, commit string) (*checkout.Dir, e
 		return t.held.supervise(ctx, cmd, t.stage.TimeLimit)
 	})
 	// Only the command gives a verdict.
-	return dir, errors.Join(err, os.RemoveAll(t.file(verdictFile)))
+	return dir, errors.Join(err, os.RemoveAll(t.file(verdictFile)), os.RemoveAll(t.file(handedInFile)))
 }
 
 // patchPath is "" if nothing changed.
@@ -238,8 +240,10 @@ func (t *reviewTask) runCommand(ctx context.Context, dir *checkout.Dir) error {
 		"ACOP_DIFF="+t.file(patchFile), "ACOP_VERDICT="+t.file(verdictFile))
 	defer t.output.connect(cmd)()
 	if r.Command.Preset == nil {
+		cmd.Env = t.job().Environ(cmd.Env)
 		return t.held.supervise(ctx, cmd, r.TimeLimit)
 	}
+	cmd.Env = started.Anonymous(cmd.Env)
 	return t.askPreset(ctx, cmd)
 }
 
@@ -258,6 +262,10 @@ func (t *reviewTask) askPreset(ctx context.Context, cmd *exec.Cmd) error {
 	answer := t.stage.Command.Preset.Review(cmd, agent.DescribeWork(t.taken, t.patchPath()), string(shown), t.files)
 	err = t.held.supervise(ctx, cmd, t.stage.TimeLimit)
 	fmt.Fprintln(out, text.Block(answer.String()))
+	// Only the answer is a verdict, and no file that the agent or its tools have written.
+	if err := os.RemoveAll(t.file(verdictFile)); err != nil {
+		return err
+	}
 	if err != nil {
 		return err
 	}
@@ -268,7 +276,7 @@ func (t *reviewTask) askPreset(ctx context.Context, cmd *exec.Cmd) error {
 	return os.WriteFile(t.file(verdictFile), []byte(verdict), 0o600)
 }
 
-// identity lets acop accept and acop reject act as the holder of this lease, from another directory.
+// identity lets the command act as the holder of this lease, from another directory.
 func (t *reviewTask) identity() []string {
 	env := []string{"ACOP_AGENT=" + t.taken.Review.Reviewer, "ACOP_REVIEW=" + t.taken.ReviewID, "ACOP_CLAIM="}
 	direct := engine.Direct(t.stage.Board)
@@ -395,6 +403,8 @@ func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error,
 			t.warnings,
 			fmt.Sprintf("the review of %s could not be released, and will lapse: %v", t.ID(), err),
 		)
+	case t.leftToPerson:
+		verdict.SetAside = true
 	case released.Review.SetAside():
 		verdict.SetAside = true
 		failure = failure.Hint("it waits for a person; read acop notes %s, then accept or reject it", arg)

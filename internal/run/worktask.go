@@ -15,6 +15,7 @@ import (
 	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/git"
+	"acop/internal/process/started"
 	"acop/internal/service"
 	"acop/internal/settings"
 	"acop/internal/text"
@@ -235,6 +236,7 @@ func (t *workTask) runCommand(ctx context.Context, env []string) error {
 		cmd.Dir = t.dir.Path
 	}
 	cmd.Env = slices.Concat(cmd.Environ(), t.identity(), env, []string{"ACOP_BRIEF=" + briefFile})
+	cmd.Env = started.Job{}.Environ(cmd.Env)
 	defer t.output.connect(cmd)()
 	if w.Command.Preset == nil {
 		return t.held.supervise(ctx, cmd, w.TimeLimit)

@@ -6,9 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"acop/internal/authority"
 	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/git"
+	"acop/internal/process/started"
 	"acop/internal/settings"
 	"acop/internal/surface/httpapi"
 	"acop/internal/table"
@@ -45,6 +47,7 @@ func (a *app) client(ctx context.Context, address string, sendToken bool) (*http
 		return nil, err
 	}
 	client := &httpapi.Client{URL: base, Agent: cmp.Or(a.agent, a.env.Getenv("ACOP_AGENT")), Timeout: a.timeout}
+	client.Guard = a.jobGuard()
 	if sendToken {
 		client.Token = strings.TrimSpace(a.env.Getenv("ACOP_TOKEN"))
 	}
@@ -121,9 +124,14 @@ func (a *app) workspace(ctx context.Context, agent, key string) (w checkout.Work
 func (a *app) options() engine.Options {
 	return engine.Options{
 		Dir: a.dir, Agent: cmp.Or(a.agent, a.env.Getenv("ACOP_AGENT")), SettingsFrom: a.settingsFrom,
-		Offline: a.offline,
+		Offline: a.offline, Guard: a.jobGuard(),
 		Timeout: a.timeout, PushInterval: a.pushInterval, Now: a.env.Now, Progress: a.stderr().Progress,
 	}
+}
+
+// jobGuard looks at the current directory too, since -C does not take a process out of its job.
+func (a *app) jobGuard() engine.Guard {
+	return authority.Guard(a.env.Getenv(started.JobVariable), ".", a.dir)
 }
 
 func (a *app) closeBoard() {

@@ -58,10 +58,6 @@ Without a review command, it waits for people to accept. Run it on several machi
 			defer func() { _ = reviewer.Close() }()
 			s.Reviewer = reviewer.As(engine.Caller{Agent: settings.GeneratedAgent(reviewer.Repo())})
 		}
-		// The work command is not told where the reviewer's key is.
-		if err := os.Unsetenv(reviewKeyVariable); err != nil {
-			return err
-		}
 		result, err := s.Run(ctx)
 		if result == nil {
 			return err

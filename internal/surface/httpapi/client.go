@@ -34,6 +34,8 @@ type Client struct {
 	Agent          string
 	IdempotencyKey string
 	Timeout        time.Duration
+	// Guard, if set, says what this process may ask for.
+	Guard engine.Guard
 }
 
 // BaseURL checks a server's address, and ends it with a slash.
@@ -50,6 +52,11 @@ func BaseURL(address string) (string, error) {
 
 // Do runs a verb on the server's board.
 func (c *Client) Do(ctx context.Context, verb *engine.Row, req any) (engine.Result, error) {
+	if c.Guard != nil {
+		if result, err := c.Guard(ctx, c, verb, req); result != nil || err != nil {
+			return result, err
+		}
+	}
 	method, path, _ := strings.Cut(verb.Route, " ")
 	if strings.Contains(path, "{id}") {
 		id := firstField(reflect.ValueOf(req)).String()

@@ -11,6 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"acop/internal/authority"
 	"acop/internal/engine"
 	"acop/internal/rescue"
 	"acop/internal/service"
@@ -48,6 +49,7 @@ func New(version string, open Open) *mcp.Server {
 // name that it gives holds until it gives another, as the reference tools expect.
 func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, version, pinned string, open Open) error {
 	var mu sync.Mutex
+	var connection authority.Connection
 	current := pinned
 	server := New(version, func(ctx context.Context, agent, key string) (engine.Service, error) {
 		mu.Lock()
@@ -62,7 +64,8 @@ func ServeStdio(ctx context.Context, in io.Reader, out io.Writer, version, pinne
 			}
 			current = agent
 		}
-		return open(ctx, current, key)
+		board, err := open(ctx, current, key)
+		return connection.Board(board, current), err
 	})
 	if err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: unclosed{out}}); ctx.Err() == nil {
 		return err
