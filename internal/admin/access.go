@@ -117,7 +117,10 @@ func (a Answer) takeName(tx *engine.Tx, inUse bool) error {
 	if err := tx.CheckName(a.Agent); err != nil || !a.Replace {
 		return err
 	}
-	_, err := revokeTokens(tx, func(t *lease.Token) bool { return text.SameName(t.Agent, a.Agent) })
+	revoked, err := revokeTokens(tx, func(t *lease.Token) bool { return text.SameName(t.Agent, a.Agent) })
+	if err == nil && !slices.Contains(a.Roles, lease.RoleLead) {
+		_, err = revokeMadeWith(tx, revoked)
+	}
 	return err
 }
 

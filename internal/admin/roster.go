@@ -167,6 +167,16 @@ func changeRoster(
 			return nil, err
 		}
 		tx.Record.Subject = "agents: " + action + " " + req.Name
-		return &RosterResult{Roster: *roster}, tx.PutRoster(roster)
+		result := &RosterResult{Roster: *roster}
+		// Giving roles, or taking the last key, also ends any lead's token that the agent had.
+		ranked := len(req.Roles) > 0 || len(roster.Named(req.Name).Keys) == 0
+		if ranked && !leadsRoster(roster, req.Name) {
+			revoked, err := revokeLine(tx, func(t *lease.Token) bool { return text.SameName(t.CreatedBy, req.Name) })
+			if err != nil {
+				return nil, err
+			}
+			result.Warnings = lostTokens(revoked)
+		}
+		return result, tx.PutRoster(roster)
 	})
 }

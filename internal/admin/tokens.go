@@ -196,11 +196,17 @@ func revokeToken(ctx context.Context, b *engine.Board, req RevokeTokenRequest) (
 		revoked, err := revokeTokens(tx, func(t *lease.Token) bool {
 			return t.ID == req.Ref || text.SameName(t.Agent, req.Ref)
 		})
-		if err == nil && len(revoked) == 0 {
-			err = lease.Errorf(lease.CodeRecordNotFound, "no token has this ID or agent").Hint("acop token list")
+		if err != nil {
+			return nil, err
 		}
+		if len(revoked) == 0 {
+			return nil, lease.Errorf(lease.CodeRecordNotFound, "no token has this ID or agent").Hint("acop token list")
+		}
+		made, err := revokeMadeWith(tx, revoked)
 		tx.Record.Subject = "token: revoke " + req.Ref
-		return tokensResult(revoked), err
+		result := tokensResult(slices.Concat(revoked, made))
+		result.Warnings = lostTokens(made)
+		return result, err
 	})
 }
 

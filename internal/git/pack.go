@@ -41,14 +41,9 @@ func (r *Repo) Pack(ctx context.Context, commits, has, shallow []string) ([]byte
 	return pack, nil
 }
 
-// StorePack adds a pack's objects. With strict it refuses a malformed one, and one that refers to any which is not
-// here.
-func (r *Repo) StorePack(ctx context.Context, pack []byte, strict bool) error {
-	args := []string{"index-pack", "--stdin", "--fix-thin"}
-	if strict {
-		args = append(args, "--strict")
-	}
-	_, err := r.pipe(ctx, bytes.NewReader(pack), args...)
+// StorePack adds a pack's objects.
+func (r *Repo) StorePack(ctx context.Context, pack []byte) error {
+	_, err := r.pipe(ctx, bytes.NewReader(pack), "index-pack", "--stdin", "--fix-thin")
 	return err
 }
 

@@ -2,6 +2,7 @@ package enroll
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"acop/internal/admin"
@@ -13,6 +14,8 @@ const (
 	// A poll or a page waits no longer than this for the board.
 	lookupTime = 5 * time.Second
 	retryPause = time.Minute
+	// An approval in the last moment still leaves this long for a poll.
+	timeToCollect = time.Minute
 )
 
 // attempt is a decision on its way to the board.
@@ -43,6 +46,12 @@ func (q *Queue) write(ctx context.Context, a attempt, taken []*entry) error {
 		switch {
 		case err == nil:
 			e.adopt(a, outcomes[i])
+			if e.uncollected() {
+				if soonest := q.now().UTC().Add(timeToCollect); e.ExpiresAt.Before(soonest) {
+					e.ExpiresAt = soonest
+				}
+				q.confirmAfter(e, e.ExpiresAt.Sub(q.now()))
+			}
 		case lease.HasCode(err, lease.CodeOutcomeUnknown):
 			if e.unconfirmed == nil {
 				q.confirmAfter(e, e.ExpiresAt.Sub(q.now()))
@@ -61,6 +70,7 @@ func (e *entry) adopt(a attempt, outcome admin.Outcome) {
 		e.Status, e.Reason = Failed, outcome.Refusal.Error()
 	case token != nil && token.RevokedAt.IsZero():
 		e.Status, e.DecidedBy, e.Roles = Ready, token.CreatedBy, token.Roles
+		e.approval = &a
 	case a.refusedAs == Expired:
 		e.Status, e.DecidedBy = Expired, ""
 	default:
@@ -68,16 +78,30 @@ func (e *entry) adopt(a attempt, outcome admin.Outcome) {
 	}
 }
 
-// confirmAfter ends an unconfirmed request even if nobody comes back to it.
+// confirmAfter ends an unconfirmed or uncollected request even if nobody comes back to it.
 func (q *Queue) confirmAfter(e *entry, wait time.Duration) {
 	time.AfterFunc(wait, func() {
 		q.confirm(context.Background(), e)
 		q.mu.Lock()
 		defer q.mu.Unlock()
-		if e.unconfirmed != nil {
+		if e.unconfirmed != nil || e.uncollected() {
 			q.confirmAfter(e, retryPause)
 		}
 	})
+}
+
+// Close ends every request, and revokes the tokens whose keys would be lost with this process.
+func (q *Queue) Close(ctx context.Context) {
+	var ending sync.WaitGroup
+	q.mu.Lock()
+	for _, e := range q.byPoll {
+		e.ExpiresAt = q.now()
+		if e.unconfirmed != nil || e.uncollected() {
+			ending.Go(func() { q.confirm(ctx, e) })
+		}
+	}
+	q.mu.Unlock()
+	ending.Wait()
 }
 
 // confirm asks the board about an unconfirmed request. If the board does not answer, it stays unconfirmed.
@@ -114,6 +138,9 @@ func (q *Queue) confirm(ctx context.Context, e *entry) {
 func (q *Queue) takeUnconfirmed(e *entry) (a attempt, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if !e.busy && e.unconfirmed == nil && e.uncollected() && q.isOver(e) {
+		e.unconfirmed = e.approval
+	}
 	if e.busy || e.unconfirmed == nil {
 		return a, false
 	}

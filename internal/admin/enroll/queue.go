@@ -77,7 +77,12 @@ type entry struct {
 	// unconfirmed is the last decision, if its lead got no answer from the board.
 	// Only the board can end such a request.
 	unconfirmed *attempt
+	// approval is the decision that made the request ready. It is taken back if nobody collects the key.
+	approval *attempt
 }
+
+// uncollected reports whether the board has a live token whose key nobody has had. The caller holds the lock.
+func (e *entry) uncollected() bool { return e.Status == Ready && e.key != "" }
 
 // view is the request as others may see it. The caller holds the lock.
 func (e *entry) view() *Request {

@@ -42,7 +42,7 @@ func guardLines(hook string) string {
 		return acop + ` guard --commit-msg "$1" || exit` + "\n"
 	}
 	return fmt.Sprintf(`acop_updates=$(cat)
-printf '%%s\n' "$acop_updates" | %s guard --pre-push || exit
+printf '%%s\n' "$acop_updates" | %s guard --pre-push -- "$@" || exit
 [ -z "$acop_updates" ] || exec <<ACOP_UPDATES
 $acop_updates
 ACOP_UPDATES

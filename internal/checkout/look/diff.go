@@ -109,7 +109,8 @@ func diff(ctx context.Context, b *engine.Board, req DiffRequest) (*DiffResult, e
 	}
 	repo := b.Repo()
 	change := item.Completion.Change
-	if req.Cached || b.Options().Offline {
+	// Only fetching checks what a token may see.
+	if (req.Cached || b.Options().Offline) && !b.ByToken() {
 		err = requirePresent(ctx, repo, item)
 	} else {
 		err = fetch(ctx, b, item)

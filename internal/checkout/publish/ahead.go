@@ -86,13 +86,17 @@ func mustGoAhead(ctx context.Context, repo *git.Repo, remote, commit string) (bo
 	case git.Aborted(err):
 		return false, err
 	case err != nil:
-		return false, lease.Errorf(lease.CodeUsage, "cannot read commit %.12s to publish it: %v", commit, err).
-			Hint("through a server, send it first: POST code/upload")
+		return false, lease.Errorf(lease.CodeUsage, "cannot read commit %.12s to publish it: %v", commit, err)
 	}
 	return hooked || size > largeUpload, nil
 }
 
 func beforePublish(ctx context.Context, b *engine.Board, p *engine.Publication) (func(), error) {
+	if b.ByToken() {
+		if err := checkShared(ctx, b, p.Grant.Claim.WorkItemID, p.Commit); err != nil {
+			return nil, err
+		}
+	}
 	return SendAhead(ctx, b, Outgoing{Commit: p.Commit, Ref: p.Ref, Name: p.Grant.Claim.ID,
 		Keep: func(ctx context.Context) (context.Context, func(), error) { return service.KeepAlive(ctx, b, p.Grant) },
 	})

@@ -49,9 +49,9 @@ func makeBundle(ctx context.Context, repo *git.Repo, commits, has, shallow []str
 	return bundle, checkBundleSize(len(bundle))
 }
 
-// openBundle stores a bundle's objects, and heeds none of its ref names. git bundle unbundle could not be told to
-// check them.
-func openBundle(ctx context.Context, repo *git.Repo, bundle []byte, strict bool) error {
+// openBundle gives a bundle's pack to store, and heeds none of its ref names. git bundle unbundle could not be told to
+// check the objects.
+func openBundle(bundle []byte, store func(pack []byte) error) error {
 	if err := checkBundleSize(len(bundle)); err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func openBundle(ctx context.Context, repo *git.Repo, bundle []byte, strict bool)
 	if !bytes.HasPrefix(header, []byte("# v2 git bundle\n")) && !bytes.HasPrefix(header, []byte("# v3 git bundle\n")) {
 		return lease.Invalid("bundle", "is not a git bundle")
 	}
-	err := repo.StorePack(ctx, pack, strict)
+	err := store(pack)
 	if err == nil || git.Aborted(err) {
 		return err
 	}

@@ -102,5 +102,5 @@ func (f *fetcher) download(ctx context.Context, board engine.Service) error {
 	if err != nil || result.Bundle == nil {
 		return err
 	}
-	return openBundle(ctx, f.repo, result.Bundle, false)
+	return openBundle(result.Bundle, func(pack []byte) error { return f.repo.StorePack(ctx, pack) })
 }

@@ -68,6 +68,7 @@ func IsUnavailable(err error) bool {
 
 // byGit asks the board's remote, if there is a board, and then the code's.
 func (f *fetcher) byGit(ctx context.Context, b *engine.Board) ([]Work, error) {
+	works := f.missing
 	if err := f.recount(ctx); err != nil {
 		return f.missing, err
 	}
@@ -78,6 +79,11 @@ func (f *fetcher) byGit(ctx context.Context, b *engine.Board) ([]Work, error) {
 	for _, remote := range remotes {
 		if remote != "" && len(f.missing) > 0 {
 			f.note(f.from(ctx, remote))
+		}
+	}
+	if b != nil && b.ByToken() {
+		if err := f.withhold(ctx, b, works); err != nil {
+			return works, err
 		}
 	}
 	if len(f.missing) == 0 {

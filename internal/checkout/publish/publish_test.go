@@ -213,3 +213,39 @@ func TestCommitsTravelThroughAServerAsBundles(t *testing.T) {
 	bob.equal(bob.git("show", commit+":a.txt"), "from ada")
 	bob.git("fsck", "--connectivity-only", commit)
 }
+
+func TestAServerKeepsItsOwnCommitsPrivate(t *testing.T) {
+	hub := newTeam(t)
+	ada := hub.another("ada").through(hub, "ada")
+	main := hub.git("rev-parse", "HEAD")
+	private := hub.commit("draft", "private")
+	ctx := t.Context()
+	for id, change := range map[string]*lease.Change{"tip": {Commit: private}, "base": {Commit: main, Base: private}} {
+		hub.equal(fixtures.Acop(t, hub.dir, "create", id, "--id", id).Stderr, "")
+		ada.ok(verbs.Claim.Call(ctx, ada.board, verbs.ClaimRequest{ID: id}))
+		ada.ok(verbs.Complete.Call(ctx, ada.board, verbs.CompleteRequest{Change: change}))
+		got, err := publish.Download.Call(ctx, ada.board, publish.DownloadRequest{IDs: []string{id}})
+		if err != nil || got.Bundle != nil {
+			t.Errorf("the download of %s gave a bundle, or %v", id, err)
+		}
+	}
+
+	ada.equal(fixtures.Acop(t, hub.dir, "create", "A", "--id", "a").Stderr, "")
+	ada.ok(verbs.Claim.Call(ctx, ada.board, verbs.ClaimRequest{ID: "a"}))
+	_, err := verbs.Complete.Call(ctx, ada.board,
+		verbs.CompleteRequest{Change: &lease.Change{Commit: private}, Publish: "ref"})
+	ada.refused(err, lease.CodeUsage, "not uploaded")
+
+	ada.git("pull", "-q", hub.dir, "main")
+	child := ada.commit("child", "child")
+	ada.git("bundle", "create", "-q", ".git/child", "HEAD~..HEAD")
+	bundle, err := os.ReadFile(filepath.Join(ada.dir, ".git", "child"))
+	ada.ok(bundle, err)
+	_, err = publish.Upload.Call(ctx, ada.board, publish.UploadRequest{History: []string{child}, Bundle: bundle})
+	ada.refused(err, lease.CodeSchemaViolation, "neither published nor uploaded")
+	hub.published()
+
+	// Whoever has the commit can send it.
+	ada.done(true)
+	hub.published("refs/acop/work/a", child)
+}

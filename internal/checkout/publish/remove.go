@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,7 +52,8 @@ func retire(tx *engine.Tx, b *engine.Board) (func(context.Context) error, error)
 		return nil, nil
 	}
 	return func(ctx context.Context) error {
-		if err := remove(ctx, b, works, claims...); err != nil {
+		err := errors.Join(remove(ctx, b, works, claims...), forgetUploads(ctx, b.Repo(), works))
+		if err != nil {
 			return fmt.Errorf("%s could not be deleted, which does no harm: %w", works[0].Ref, err)
 		}
 		return nil

@@ -8,6 +8,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/service"
+	"acop/internal/set"
 	"acop/lease"
 )
 
@@ -41,9 +42,9 @@ func upload(ctx context.Context, b *engine.Board, req UploadRequest) (*UploadRes
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.Options().Timeout)
 	defer cancel()
-	repo := b.Repo()
+	repo, shared := b.Repo(), sharing{board: b, itemID: held.Item.ID()}
 	if req.Bundle != nil {
-		if err := openBundle(ctx, repo, req.Bundle, true); err != nil {
+		if err := receive(ctx, shared, req); err != nil {
 			return nil, err
 		}
 	} else if repo.Remote() != "" {
@@ -54,10 +55,43 @@ func upload(ctx context.Context, b *engine.Board, req UploadRequest) (*UploadRes
 	if err != nil {
 		return nil, err
 	}
-	if req.Bundle != nil && (len(req.History) == 0 || !slices.Contains(have, req.History[0])) {
-		return nil, lease.Invalid("bundle", "lacks the first commit of history")
+	private, err := shared.private(ctx, have...)
+	if err != nil && !IsUnavailable(err) {
+		return nil, err
 	}
+	hidden := set.Of(private)
+	have = slices.DeleteFunc(have, func(commit string) bool { return hidden[commit] })
 	return &UploadResult{Reply: held.Reply, Have: engine.OrEmpty(have)}, nil
+}
+
+// receive stores a bundle, and notes its commit as uploaded if all of its history was sent or is shared.
+func receive(ctx context.Context, shared sharing, req UploadRequest) error {
+	repo := shared.board.Repo()
+	var contents *git.PackContents
+	err := openBundle(req.Bundle, func(pack []byte) (err error) {
+		contents, err = repo.ReceivePack(ctx, pack)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	tip, err := present(ctx, repo, req.History[:min(1, len(req.History))])
+	if err != nil {
+		return err
+	}
+	if len(tip) == 0 {
+		return lease.Invalid("bundle", "lacks the first commit of history")
+	}
+	shared.sent = set.Of(contents.Sent)
+	private, err := shared.private(ctx, slices.Concat(tip, contents.Borrowed)...)
+	if err != nil {
+		return err
+	}
+	if len(private) > 0 {
+		return lease.Invalid("bundle", "builds on commits that were neither published nor uploaded").
+			Hint("leave out only the commits that POST code/upload lists in have")
+	}
+	return repo.UpdateRefs(ctx, git.RefUpdate{Ref: uploadedRef(shared.itemID), New: tip[0]})
 }
 
 // Offer puts a commit of this clone where a write on the claim can publish it. Through a server it passes

@@ -13,18 +13,15 @@ import (
 	"acop/verbs"
 )
 
-// Push refuses to overwrite the branch of an item that somebody else has now.
-// updates is what git gives a pre-push hook on its standard input.
-func (g Guard) Push(ctx context.Context, updates string) (*Result, error) {
+// Push refuses to rewind or delete the board, and to overwrite the branch of an item that somebody else has now.
+func (g Guard) Push(ctx context.Context, push Push) (*Result, error) {
+	if err := g.keepBoard(ctx, push); err != nil {
+		return nil, err
+	}
 	var holdings *verbs.HoldingsResult
-	for line := range strings.Lines(updates) {
-		fields := strings.Fields(line)
-		if len(fields) < 4 {
-			continue
-		}
-		fields = fields[len(fields)-3:] // The local ref is any revision, spaces and all.
-		branch, isBranch := strings.CutPrefix(fields[1], "refs/heads/")
-		if !isBranch || !lease.IsObjectID(fields[0]) || !lease.IsObjectID(fields[2]) {
+	for _, u := range push.updates() {
+		branch, isBranch := strings.CutPrefix(u.ref, "refs/heads/")
+		if !isBranch {
 			continue
 		}
 		var err error
@@ -33,7 +30,7 @@ func (g Guard) Push(ctx context.Context, updates string) (*Result, error) {
 				return nil, err
 			}
 		}
-		if err := g.checkUpdate(ctx, holdings, branch, existing(fields[2]), existing(fields[0])); err != nil {
+		if err := g.checkUpdate(ctx, holdings, branch, u.from, u.to); err != nil {
 			return nil, err
 		}
 	}

@@ -18,14 +18,14 @@ func (a *app) guardCommand() *cobra.Command {
 		Use:   "guard",
 		Short: "Refuse a commit or a push that collides with somebody else's claim",
 		Long: `Refuse staged changes under somebody else's live claim, or made under a lease that has lapsed. As a
-pre-push hook, refuse to overwrite the branch of an item that somebody else holds. acop setup hooks
-installs both.`,
+pre-push hook, refuse to rewind or delete the board, or to overwrite the branch of an item that somebody
+else holds. acop setup hooks installs both.`,
 		Example: `  acop guard
   acop setup hooks`,
 		// git gives a pre-push hook the remote's name and URL.
 		Args: parseUsage("[REMOTE] [URL]").check,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			result, err := a.guard(cmd.Context(), prePush || len(args) == 2, messageFile)
+			result, err := a.guard(cmd.Context(), prePush || len(args) == 2, messageFile, args)
 			if lease.HasCode(err, lease.CodeNoBoard) {
 				// Hooks may be shared with repositories that have no board, and so no claims.
 				result, err = guard.Allow(), nil
@@ -41,14 +41,23 @@ installs both.`,
 	return cmd
 }
 
-func (a *app) guard(ctx context.Context, prePush bool, messageFile string) (*guard.Result, error) {
+func (a *app) guard(ctx context.Context, prePush bool, messageFile string, args []string) (*guard.Result, error) {
 	// A trailer needs only what this clone has claimed, and the commit has already paid for one fetch.
 	a.offline = a.offline || messageFile != ""
-	board, err := a.board(ctx)
+	repo, err := a.needRepo(ctx)
 	if err != nil {
 		return nil, err
 	}
-	repo, err := a.needRepo(ctx)
+	var push guard.Push
+	if prePush {
+		if push.LocalRefs, err = repo.Refs(ctx, "refs/"); err != nil {
+			return nil, err
+		}
+	}
+	if len(args) == 2 {
+		push.Remote, push.URL = args[0], args[1]
+	}
+	board, err := a.board(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +74,8 @@ func (a *app) guard(ctx context.Context, prePush bool, messageFile string) (*gua
 		if err != nil {
 			return nil, err
 		}
-		return g.Push(ctx, string(updates))
+		push.Updates = string(updates)
+		return g.Push(ctx, push)
 	}
 	return g.Commit(ctx)
 }

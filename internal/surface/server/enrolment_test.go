@@ -1,9 +1,13 @@
 package server_test
 
 import (
+	"context"
+	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,7 +15,10 @@ import (
 	"time"
 
 	"acop/fixtures"
+	"acop/internal/admin"
 	"acop/internal/admin/enroll"
+	"acop/internal/secret"
+	"acop/internal/surface/server"
 	"acop/lease"
 )
 
@@ -138,5 +145,65 @@ func TestAnApprovalOfUnknownOutcomeCanBeRepeated(t *testing.T) {
 	c.as("").with("Authorization", "Bearer "+c.polls(asked, enroll.Ready).APIKey).want(200, "GET /status", "")
 	if tokens := c.want(200, "GET /tokens", ""); strings.Count(string(tokens.body), `"agent":"newcomer"`) != 1 {
 		t.Errorf("the tokens are %s", tokens.body)
+	}
+}
+
+func (c client) liveTokens() (agents []string) {
+	c.t.Helper()
+	listed, err := admin.Tokens.Call(c.t.Context(), c.board, struct{}{})
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	for _, token := range listed.Tokens {
+		if token.RevokedAt.IsZero() {
+			agents = append(agents, token.Agent)
+		}
+	}
+	slices.Sort(agents)
+	return agents
+}
+
+func TestAnApprovalThatNobodyCollectsLeavesNoToken(t *testing.T) {
+	t.Parallel()
+	c := newClient(t)
+	prompt, late := c.ask("prompt"), c.ask("late")
+	c.want(200, "POST "+prompt.ApproveURL, "")
+	c.want(200, "POST "+late.ApproveURL, "")
+	c.polls(prompt, enroll.Ready)
+	c.Advance(enroll.Lifetime)
+	c.polls(late, enroll.Expired)
+	c.want(200, "POST "+c.ask("stranded").ApproveURL, "")
+
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	if err := server.Serve(stopped, listener, c.Handler, time.Second, slog.New(slog.DiscardHandler)); err != nil {
+		t.Fatal(err)
+	}
+	if live := c.liveTokens(); !slices.Equal(live, []string{"ada", "prompt"}) {
+		t.Errorf("the live tokens are those of %v", live)
+	}
+}
+
+func TestTheTokensThatALeadMadeEndWithTheLead(t *testing.T) {
+	t.Parallel()
+	c := newClient(t)
+	c.Token("worker")
+	mint := func(by client, name, role string) client {
+		key := secret.NewToken()
+		body := versioned(`"agent": "` + name + `", "roles": ["` + role + `"], "sha256": "` + secret.Hash(key) + `"`)
+		if got := by.send("POST /tokens", body); got.status >= 300 {
+			t.Fatal(string(got.body))
+		}
+		return c.as("").with("Authorization", "Bearer "+key)
+	}
+	mint(mint(c.as("lena"), "deputy", "lead"), "helper", "worker")
+	mint(c, "kept", "worker")
+	c.want(200, "POST /tokens/lena/revoke", versioned(`"ref": "lena"`))
+	if live := c.liveTokens(); !slices.Equal(live, []string{"ada", "kept", "worker"}) {
+		t.Errorf("the live tokens are those of %v", live)
 	}
 }

@@ -76,7 +76,16 @@ func TestUIActsWithThePersonsOwnKey(t *testing.T) {
 		}
 		return string(body)
 	}
+	client.CheckRedirect = func(next *http.Request, _ []*http.Request) error {
+		if strings.HasSuffix(next.URL.Path, "/") {
+			root = next.URL.String()
+		}
+		return nil
+	}
 	read(http.MethodGet, started.URL, nil)
+	if sent := jar.Cookies(&url.URL{Scheme: "http", Host: "127.0.0.1:1", Path: "/"}); len(sent) > 0 {
+		t.Errorf("another port would get %v", sent)
+	}
 	form := url.Values{"title": {"From the page"}, "priority": {"medium"}}
 	hidden := regexp.MustCompile(`type="hidden" name="(\w+)" value="([^"]*)"`)
 	for _, field := range hidden.FindAllStringSubmatch(read(http.MethodGet, root+"ui/new", nil), -1) {

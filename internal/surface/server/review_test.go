@@ -38,6 +38,7 @@ func TestTheServerLooksAtALargeChange(t *testing.T) {
 		fmt.Fprintf(&tree, "100644 blob %s\tf%d\n", blob, i)
 	}
 	change := &lease.Change{Commit: git("work", "commit-tree", git(tree.String(), "mktree"))}
+	git("", "branch", "big", change.Commit)
 	change.Files, err = repo.Diff(ctx, "", change.Commit, true)
 	if err != nil {
 		t.Fatal(err)

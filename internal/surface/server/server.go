@@ -61,7 +61,13 @@ func Handler(board *engine.Board, options Options) http.Handler {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		_, _ = io.WriteString(w, strings.ReplaceAll(guide, "{URL}", s.base(r)))
 	})
-	return loggedAndUncached(options.Log, mux)
+	return enrolling{loggedAndUncached(options.Log, mux), s.queue}
+}
+
+// enrolling is a handler whose requests for access [Serve] must end when it stops.
+type enrolling struct {
+	http.Handler
+	queue *enroll.Queue
 }
 
 func loggedAndUncached(log *slog.Logger, mux *http.ServeMux) http.Handler {
@@ -95,6 +101,9 @@ func Serve(
 		IdleTimeout: 2 * time.Minute,
 	}
 	limitConnections(s, maxConnections)
+	if h, ok := handler.(enrolling); ok {
+		defer h.queue.Close(context.WithoutCancel(ctx))
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- s.Serve(listener) }()
 	select {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -42,8 +43,26 @@ func (s *Site) KeepForThisClone(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	s.sessions.path = "/" + secret.New("") + "/"
 	p.linkEnds, s.person = s.now().Add(linkLifetime), p
 	return "ui/enter?key=" + key, nil
+}
+
+// BehindSecretPath serves a signed-in browser under a path that only it learns, and everybody else as a stranger.
+// Browsers send a cookie to every port of a host, but only for the cookie's own path, and it opens no other.
+func (s *Site) BehindSecretPath(pages http.Handler) http.Handler {
+	path := s.sessions.path
+	inside := http.StripPrefix(strings.TrimSuffix(path, "/"), pages)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		start := r.URL.Path[:min(len(path), len(r.URL.Path))]
+		if subtle.ConstantTimeCompare([]byte(start), []byte(path)) == 1 {
+			inside.ServeHTTP(w, r)
+			return
+		}
+		r = r.Clone(r.Context())
+		r.Header.Del("Cookie")
+		pages.ServeHTTP(w, r)
+	})
 }
 
 // enter trades the link for a session, and takes the key out of the address bar.
@@ -51,9 +70,11 @@ func (s *Site) enter(v *visit) error {
 	p := s.person
 	right := subtle.ConstantTimeCompare([]byte(secret.Hash(v.r.URL.Query().Get("key"))), []byte(p.keyHash)) == 1
 	switch {
-	case v.session != nil, v.r.Method == http.MethodHead:
+	case v.r.Method == http.MethodHead:
 	case right && s.now().Before(p.linkEnds) && p.linkUsed.CompareAndSwap(false, true):
 		s.sessions.start(v.w, p.caller, p.roles)
+		v.goTo(strings.TrimPrefix(s.sessions.path, "/"))
+		return nil
 	default:
 		return lease.Unauthenticated("this link was used already, is over ten minutes old, or is not complete")
 	}

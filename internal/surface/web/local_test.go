@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,7 +44,7 @@ func (w *world) follow(link string) *visitor {
 	v := w.stranger()
 	cookie, err := http.ParseSetCookie(v.get(link).is(http.StatusSeeOther).Header().Get("Set-Cookie"))
 	w.must(cookie, err)
-	v.cookie = cookie
+	v.cookie, v.base = cookie, strings.TrimSuffix(cookie.Path, "/")
 	return v
 }
 
@@ -61,7 +62,16 @@ func TestTheLinkLetsOneBrowserIn(t *testing.T) {
 
 	person := local.follow(link)
 	person.get("/ui/item?id=a").is(http.StatusOK, "Private plan", ">planner<", "New item")
-	person.get(link).is(http.StatusSeeOther)
+	// Another port that got hold of the cookie would still lack the path.
+	neighbour := *person
+	for _, neighbour.base = range []string{"", person.base[:len(person.base)-1]} {
+		got := neighbour.get("/ui/item?id=a")
+		got.lacks("Private plan", person.base)
+		if got.Code == http.StatusOK {
+			t.Errorf("the cookie opens %q", neighbour.base)
+		}
+	}
+	stranger.get(person.base + "/ui/item?id=a").is(http.StatusUnauthorized)
 	stranger.get(link).is(http.StatusUnauthorized, "used already")
 	person.get("http://rebound.invalid:7411/ui/item?id=a").is(http.StatusForbidden).lacks("Private plan", "form_token")
 	person.post("/ui/sign-out", nil).is(http.StatusForbidden)

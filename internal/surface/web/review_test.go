@@ -36,7 +36,7 @@ func (w *world) handIn(id string, files map[string]string, request verbs.Complet
 		request.Checks[name] = check
 	}
 	w.must(verbs.Claim.Call(w.t.Context(), w.as("dan"), verbs.ClaimRequest{ID: id}))
-	request.Ref, request.Change = id, change
+	request.Ref, request.Change, request.Publish = id, change, "ref"
 	w.must(verbs.Complete.Call(w.t.Context(), w.as("dan"), request))
 	return change.Commit
 }

@@ -51,6 +51,8 @@ type sessions struct {
 	now        func() time.Time
 	cookieName string
 	secure     bool
+	// path is where browsers send the cookie.
+	path string
 
 	mu    sync.Mutex
 	byKey map[string]*session
@@ -62,7 +64,7 @@ func newSessions(now func() time.Time, secure bool) *sessions {
 	if secure {
 		name = "__Host-" + name
 	}
-	return &sessions{now: now, cookieName: name, secure: secure, byKey: map[string]*session{}}
+	return &sessions{now: now, cookieName: name, secure: secure, path: "/", byKey: map[string]*session{}}
 }
 
 func (s *sessions) start(w http.ResponseWriter, caller engine.Caller, roles []lease.Role) {
@@ -116,7 +118,7 @@ func (s *sessions) end(w http.ResponseWriter, ended *session) {
 
 func (s *sessions) setCookie(w http.ResponseWriter, value string, seconds int) {
 	http.SetCookie(w, &http.Cookie{
-		Name: s.cookieName, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: s.secure,
+		Name: s.cookieName, Value: value, Path: s.path, MaxAge: seconds, HttpOnly: true, Secure: s.secure,
 		SameSite: http.SameSiteLaxMode,
 	})
 }

@@ -111,6 +111,8 @@ type visitor struct {
 	header    http.Header
 	cookie    *http.Cookie
 	formToken string
+	// base is the path under which acop ui serves this browser.
+	base string
 }
 
 func (w *world) stranger() *visitor { return &visitor{world: w, header: http.Header{}} }
@@ -138,6 +140,9 @@ func (v *visitor) decide(path, decision, role string) reply {
 }
 
 func (v *visitor) send(method, path string, form url.Values) reply {
+	if strings.HasPrefix(path, "/") {
+		path = v.base + path
+	}
 	r := httptest.NewRequestWithContext(v.t.Context(), method, path, strings.NewReader(form.Encode()))
 	r.Header = v.header.Clone()
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
