@@ -2,8 +2,7 @@
 // answer.
 //
 // A preset leaves the agent's sandbox and permission checks on. The agent may then be unable to write .git or to reach
-// the
-// board, so all that it has to tell acop goes in its final answer.
+// the board, so all that it has to tell acop goes in its final answer.
 package agent
 
 import (

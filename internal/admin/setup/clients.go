@@ -67,8 +67,8 @@ var (
 	// Gemini CLI withholds only names that look like those of secrets.
 	secretVariables = []string{"ACOP_KEY", "ACOP_TOKEN", "SSH_AUTH_SOCK"}
 	ownVariables    = slices.Concat([]string{
-		"ACOP_AGENT", "ACOP_BRIEF", "ACOP_CLAIM", "ACOP_DIR", "ACOP_EMAIL", "ACOP_JOB",
-		"ACOP_REVIEW", "ACOP_URL", "ACOP_WORK_ITEM",
+		"ACOP_AGENT", "ACOP_BRIEF", "ACOP_CLAIM", "ACOP_DIR", "ACOP_EMAIL",
+		"ACOP_REVIEW", "ACOP_STARTED_FOR", "ACOP_URL", "ACOP_WORK_ITEM",
 	}, secretVariables)
 	// gitVariables are how git finds its settings, its credentials and the network.
 	gitVariables = []string{

@@ -8,7 +8,7 @@ import (
 )
 
 // JobVariable tells a process that acop has started it, and for what.
-const JobVariable = "ACOP_JOB"
+const JobVariable = "ACOP_STARTED_FOR"
 
 // Job is what acop has started a process for. The zero Job, that of work, set-up, checks and hooks, judges nothing.
 type Job struct {
