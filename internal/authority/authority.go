@@ -33,7 +33,7 @@ func Judges(verb *engine.Row, request any) bool {
 // in which it works, since agents keep variables from their tools. A process with no job is a person's.
 func Guard(variable string, dirs ...string) engine.Guard {
 	return func(ctx context.Context, board engine.Service, verb *engine.Row, request any) (engine.Result, error) {
-		if !Judges(verb, request) {
+		if !Judges(verb, request) && !decides(verb, request) {
 			return nil, nil
 		}
 		job, err := find(ctx, variable, dirs)
@@ -43,7 +43,7 @@ func Guard(variable string, dirs ...string) engine.Guard {
 		if job.Reviews == "" {
 			return nil, lease.Errorf(
 				lease.CodeForbidden,
-				"acop started this process, or made its directory, for a job that gives no verdict, approval or landing",
+				"acop started this process, or made its directory, for a job that gives no verdict, approval, answer or landing",
 			).
 				Hint("leave that to the reviewer, or to a person in their own checkout")
 		}
