@@ -233,7 +233,7 @@ func (w Workspace) leftOut(ctx context.Context, held *verbs.HeldResult, change *
 		return nil, err
 	}
 	paths := slices.DeleteFunc(status.Paths(), func(path string) bool {
-		if isSettings(path) || (w.Dir != nil && w.Dir.isGenerated(path)) {
+		if isSettings(path) || (w.Dir != nil && (w.Dir.isGenerated(path) || w.Dir.isSettled(path))) {
 			return true
 		}
 		if len(owned) > 0 {

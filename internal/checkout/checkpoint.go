@@ -43,6 +43,15 @@ func (d *Dir) knowsCheckpoint(tip string) (bool, error) {
 // snapshot describes all the work in the directory, and changes neither its files nor its index.
 // For publishing, what is uncommitted has to pass the pre-commit hook, or is left out.
 func (d *Dir) snapshot(ctx context.Context, publishing bool) (*layout, error) {
+	work, err := d.wholeWork(ctx, publishing)
+	if isEntangled(err) && d.repo.HasFiles() {
+		d.warn("some work stays in %s alone, since %v", d.Path, err)
+		return &layout{Start: d.state.Start, Head: d.state.Head, Busy: true}, nil
+	}
+	return work, err
+}
+
+func (d *Dir) wholeWork(ctx context.Context, publishing bool) (*layout, error) {
 	if err := d.recoverWriting(ctx); err != nil {
 		return nil, err
 	}

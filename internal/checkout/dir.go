@@ -76,6 +76,8 @@ type state struct {
 	SetupInputs string `json:"setup_inputs,omitempty"`
 	// Generated holds what set-up and checks have written, by path.
 	Generated map[string]generated `json:"generated,omitempty"`
+	// SetupEdits holds what each run of set-up did to tracked files, by path and oldest first.
+	SetupEdits map[string][]setupEdit `json:"setup_edits,omitempty"`
 	// Ignored lists the ignored files and directories that set-up has made.
 	Ignored []string `json:"ignored,omitempty"`
 	// Named is the item's paths. A tracked file among them is its work, whoever rewrites it.

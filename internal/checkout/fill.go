@@ -59,7 +59,7 @@ func (d *Dir) clear(ctx context.Context, commit string) error {
 	if fresh {
 		d.state.Generated = nil
 	}
-	d.state.Setup, d.state.SetupInputs, d.state.Conflicts = "", "", nil
+	d.state.Setup, d.state.SetupInputs, d.state.Conflicts, d.state.SetupEdits = "", "", nil, nil
 	if err := errors.Join(d.attach(), d.repo.AbandonOperation(), d.excludeGenerated()); err != nil {
 		return err
 	}

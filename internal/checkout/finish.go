@@ -90,6 +90,8 @@ func (d *Dir) finish(ctx context.Context, item *lease.WorkItem) (*lease.Change, 
 		if head, err = d.commitLeftovers(ctx, item, status); err != nil {
 			return nil, err
 		}
+	} else if _, _, err := d.sortGenerated(); err != nil {
+		return nil, err
 	}
 	m, err := d.measure(ctx, head, d.subject(item))
 	if err != nil {
@@ -118,6 +120,11 @@ func (d *Dir) finish(ctx context.Context, item *lease.WorkItem) (*lease.Change, 
 	}
 	if m.start != d.state.Start {
 		d.updateSubmodules(ctx)
+	}
+	if d.state.Run != nil {
+		if err := d.settleShared(); err != nil {
+			return nil, err
+		}
 	}
 	d.state.Start, d.state.Head, d.state.Conflicts = m.start, m.commit, nil
 	if err := d.save(); err != nil {

@@ -145,7 +145,7 @@ func TestWhatSetUpWroteIsNoWork(t *testing.T) {
 		},
 		"edited by the agent": {
 			"test -e local.env || { " + writes + "; echo map >plan; }",
-			"echo mine >local.env; echo can >>water; echo row >>plan", "plan=map,row water=hose,can",
+			"echo mine >local.env; echo can >>water; echo row >>plan", "plan=map,row water=rain,can",
 		},
 		"lock file":            {locks, "echo loam >soil", "soil=loam water=locked-loam"},
 		"lock file, unrelated": {locks, "echo '*.tmp' >.gitignore", ".gitignore=*.tmp"},
@@ -160,6 +160,35 @@ func TestWhatSetUpWroteIsNoWork(t *testing.T) {
 				leaks := j.git("rev-list", "--full-history", change.Commit, "--", "local.env")
 				j.is("commits with set-up's file", leaks, "")
 			}
+		})
+	}
+}
+
+func TestSetUpsEditIsTakenOutOfTheWork(t *testing.T) {
+	const edit = "{ echo dew; tail -n +2 water; } >new; mv new water"
+	for name, c := range map[string]struct{ agent, want string }{
+		"neighbouring line": {edit, "water=dew"},
+		"committed":         {"echo can >>water; git commit -qam Can", "water=rain,can"},
+		"undone by hand":    {"echo can >>water; git commit -qam Can; save water dew", "water=dew"},
+		"same line":         {"printf 'rain\\nKEY=hidden2\\n' >water", ""},
+		"moved":             {"git mv water well", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := newSite(t, "").start(sowing("peas"), checkout.Run{Setup: "echo KEY=hidden >>water"})
+			j.sh(j.dir.Path, c.agent)
+			saved, err := j.dir.Checkpoint(t.Context(), nil, true)
+			j.ok(saved, err)
+			if c.want == "" {
+				_, err := j.work("true")
+				j.refuses(err, lease.CodeValidationRequired, "lines that set-up wrote")
+				if saved != nil {
+					t.Errorf("got the checkpoint %v", saved)
+				}
+				return
+			}
+			j.leaves("true", c.want)
+			change := j.leaves("git commit -qam Again --allow-empty", c.want)
+			j.is("commits with set-up's line", j.git("log", "--oneline", "-Ghidden", change.Commit, saved.Tip()), "")
 		})
 	}
 }

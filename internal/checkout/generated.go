@@ -69,6 +69,8 @@ func fingerprint(path string) (string, error) {
 type uncommitted struct {
 	Head  string               `json:"head"`
 	Files map[string]generated `json:"files"`
+	// Blobs holds the content of the tracked ones, if set-up is about to run.
+	Blobs map[string]string `json:"blobs,omitempty"`
 	// Ignored lists the files and directories that git ignores.
 	Ignored []string `json:"-"`
 }
@@ -219,7 +221,7 @@ func (d *Dir) holdsGenerated(ctx context.Context, file lease.FileChange) (bool, 
 	known, isKnown := d.state.Generated[file.Path]
 	mode, id := file.New.Split()
 	switch {
-	case !isKnown || (!known.Untracked && slices.Contains(d.state.Named, file.Path)):
+	case !isKnown || d.isShared(file.Path) || (!known.Untracked && slices.Contains(d.state.Named, file.Path)):
 		return false, nil
 	case known.Untracked && file.Old != "":
 		return false, nil // The base has it, so it is the project's.

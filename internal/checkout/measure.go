@@ -2,7 +2,6 @@ package checkout
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -263,7 +262,7 @@ func (d *Dir) ownCommits(
 }
 
 // withoutGenerated returns head, unless one of its commits has taken in a file that is no work.
-// Then it returns a tree in which those files are as the base has them.
+// Then it returns a tree in which those files are as the base has them, and the others lack set-up's edits.
 func (d *Dir) withoutGenerated(
 	ctx context.Context, head, base string, commits []git.Commit,
 ) (tree string, dropped []string, err error) {
@@ -274,7 +273,10 @@ func (d *Dir) withoutGenerated(
 	if err != nil {
 		return "", nil, err
 	}
-	restored := map[string]lease.FileVersion{}
+	restored, err := d.withoutSetupEdits(ctx, files)
+	if err != nil {
+		return "", nil, err
+	}
 	for _, file := range files {
 		generated, err := d.holdsGenerated(ctx, file)
 		if err != nil {
@@ -282,11 +284,12 @@ func (d *Dir) withoutGenerated(
 		}
 		if generated {
 			restored[file.Path] = file.Old
+			dropped = append(dropped, file.Path)
 		}
 	}
 	if len(restored) > 0 {
 		tree, err = d.overlay(ctx, head, restored)
-		return tree, slices.Sorted(maps.Keys(restored)), err
+		return tree, dropped, err
 	}
 	// A later commit may have taken it out again.
 	for _, commit := range commits[min(1, len(commits)):] {
@@ -294,7 +297,8 @@ func (d *Dir) withoutGenerated(
 		if err != nil {
 			return "", nil, err
 		}
-		if slices.ContainsFunc(files, func(file lease.FileChange) bool { return d.isGenerated(file.Path) }) {
+		unfit := func(file lease.FileChange) bool { return d.isGenerated(file.Path) || d.isShared(file.Path) }
+		if slices.ContainsFunc(files, unfit) {
 			tree, err = d.clone.TreeOf(ctx, head)
 			return tree, nil, err
 		}

@@ -53,6 +53,7 @@ func (d *Dir) setUpAfterWork(ctx context.Context, supervise Supervisor) error {
 		if follows && earlier.Fingerprint != file.Fingerprint && !wasUntracked && failure == nil {
 			delete(written, path)
 			delete(d.state.Generated, path)
+			delete(d.state.SetupEdits, path)
 		}
 	}
 	return errors.Join(failure, d.recordGenerated(written), d.save())
@@ -63,6 +64,9 @@ func (d *Dir) runSetup(ctx context.Context, supervise Supervisor) (map[string]ge
 	line := d.setupCommand()
 	before, err := look(ctx, d.repo, d.state.Generated)
 	if err != nil {
+		return map[string]generated{}, err
+	}
+	if before.Blobs, err = d.storeTracked(ctx, before.Files); err != nil {
 		return map[string]generated{}, err
 	}
 	stop, err := d.beginWriting(before)
@@ -80,7 +84,11 @@ func (d *Dir) runSetup(ctx context.Context, supervise Supervisor) (map[string]ge
 	if failure == nil {
 		d.state.Setup = line
 	}
-	return after.since(before), failure
+	written := after.since(before)
+	if err := d.recordEdits(ctx, before, written); err != nil {
+		return written, err
+	}
+	return written, failure
 }
 
 func (d *Dir) runSetupCommand(ctx context.Context, line string, supervise Supervisor) error {

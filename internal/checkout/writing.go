@@ -65,6 +65,9 @@ func (d *Dir) recoverWriting(ctx context.Context) error {
 		info, err := os.Lstat(d.path(path))
 		return err != nil || !info.ModTime().Before(alive.ModTime())
 	})
+	if err := d.recordEdits(ctx, d.state.Writing, written); err != nil {
+		return err
+	}
 	d.state.Writing = nil
 	if err := d.recordGenerated(written); err != nil {
 		return err

@@ -65,6 +65,10 @@ func isCommon(value string) bool {
 	return among(strings.ToLower(value), commonValues) || placeholder().MatchString(value)
 }
 
+func isPlaceholder(value string) bool { return placeholder().MatchString(value) }
+
+func isWord(value string) bool { return isCommon(value) || prose().MatchString(value) }
+
 func isNumber(value string) bool { return strings.Trim(value, "0123456789.,") == "" }
 
 func isNameByte(c byte) bool {
@@ -123,6 +127,8 @@ func assignedValue(text string, name span) (span, bool) {
 	switch {
 	case len(value) < 4 || isCommon(value):
 		return place, false
+	case !tight && isDiagnosis(key, value):
+		return place, false
 	case isNumber(value):
 		return place, len(value) >= 12 || strings.Contains(strings.ToLower(key), "pass")
 	case quoted && !tight && text[name.to] == ':' && !variable && !opensLine(text, name.from):
@@ -137,6 +143,74 @@ func assignedValue(text string, name span) (span, bool) {
 	// A plain word is a value only where it stands alone, as in YAML.
 	rest := strings.TrimLeft(text[place.to:], " \t")
 	return place, (variable || opensLine(text, name.from)) && (rest == "" || rest[0] == '\n' || rest[0] == '\r')
+}
+
+var (
+	testName  = lazy.Regexp(`^(?:[\w.]+\.)?(?:test_[a-z]|[tT]est[A-Z])`)
+	errorName = lazy.Regexp(`^(?:[a-z]+\.)*(?:[A-Z][A-Za-z]*)?(?:Error|Exception|Warning|Failure):?$`)
+	outcome   = lazy.Regexp(`^(?:PASS|FAIL|SKIP|ERROR)(?:P?ED)?$`)
+	tokenKind = lazy.Regexp(`^[A-Z]{2,12}(?:_[A-Z]{2,12})*$`)
+)
+
+// isDiagnosis says whether "name: value" is a test with its outcome, an error, or the kind of a parser's token.
+func isDiagnosis(name, value string) bool {
+	return errorName().MatchString(value) ||
+		(testName().MatchString(name) && outcome().MatchString(value)) ||
+		(name == "token" && tokenKind().MatchString(value))
+}
+
+var (
+	option  = lazy.Regexp(`(?:^|[\s"'\x60])--([\w-]+)[ \t]+`)
+	operand = lazy.Regexp(`^` + argument)
+	element = lazy.Regexp(`<(?:\w+:)?([\w.-]+)(?:\s[^<>]*)?>\s*(?:<!\[CDATA\[(.+?)\]\]>|([^<]*[^<\s]))\s*</`)
+)
+
+// afterOption lists the words that follow an option's name in a sentence.
+const afterOption = "flag flags option options argument parameter switch value with without when from that which " +
+	"must should does will instead only also then takes needs sets string into work works"
+
+// findOptions finds the value in --name value.
+func findOptions(text string) []span {
+	if !strings.Contains(text, "--") {
+		return nil
+	}
+	var found []span
+	for at := 0; ; {
+		match := option().FindStringSubmatchIndex(text[at:])
+		if match == nil {
+			return found
+		}
+		name := text[at+match[2] : at+match[3]]
+		at += match[1]
+		if strings.HasPrefix(name, "no-") || !(isSecretName(name) || among(name, "pass pwd")) {
+			continue
+		}
+		groups := operand().FindStringSubmatchIndex(text[at:min(len(text), at+longestValue)])
+		if groups == nil {
+			continue
+		}
+		place := firstGroup(groups[2:])
+		value := strings.TrimRight(text[at+place.from:at+place.to], ".,:;)")
+		usage := strings.EqualFold(value, name) || among(value, afterOption)
+		if len(value) >= 4 && !strings.HasPrefix(value, "--") && !usage && !isCommon(value) {
+			found = append(found, span{at + place.from, at + place.to})
+		}
+	}
+}
+
+// findElements finds the value in <name>value</name>.
+func findElements(text string) []span {
+	if !strings.Contains(text, "</") {
+		return nil
+	}
+	var found []span
+	for _, match := range element().FindAllStringSubmatchIndex(text, -1) {
+		place := firstGroup(match[4:])
+		if isSecretName(text[match[2]:match[3]]) && !isCommon(text[place.from:place.to]) {
+			found = append(found, place)
+		}
+	}
+	return found
 }
 
 func opensLine(text string, at int) bool {

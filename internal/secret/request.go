@@ -15,12 +15,22 @@ const exactFields = "Keys Key PublicKey Command Paths Path Files"
 // RedactRequest returns a request with all its text masked, and leaves the original as it is.
 // It calls learn before it masks anything, and not at all for a request without text.
 func RedactRequest(request any, learn func()) any {
+	masked, _ := RedactAndWarn(request, learn)
+	return masked
+}
+
+// RedactAndWarn is [RedactRequest], with a warning for the caller if it has masked anything.
+func RedactAndWarn(request any, learn func()) (_ any, warnings []string) {
 	if request == nil {
-		return nil
+		return nil, nil
 	}
 	r := &redactor{learn: learn}
-	masked, _ := r.redact(reflect.ValueOf(request), "")
-	return masked.Interface()
+	masked, changed := r.redact(reflect.ValueOf(request), "")
+	if changed {
+		warnings = []string{"some of the text looks like a secret, so the board has " + mask +
+			" in its place; if it is none, say it in other words"}
+	}
+	return masked.Interface(), warnings
 }
 
 type redactor struct {

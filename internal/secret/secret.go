@@ -37,7 +37,7 @@ func find(text string, values []string) []span {
 }
 
 func findInPlain(text string, values []string) []span {
-	found := append(findShapes(text, shapes), findAssigned(text)...)
+	found := slices.Concat(findShapes(text, shapes), findAssigned(text), findOptions(text), findElements(text))
 	var breaks [][]int
 	if strings.ContainsAny(text, "\r\n") {
 		breaks = lineBreaks().FindAllStringIndex(text, -1)

@@ -104,3 +104,45 @@ func TestRedactRequestLeavesIdentifiersAndTheOriginal(t *testing.T) {
 		t.Errorf("got %v from %v", got[0], given[0])
 	}
 }
+
+func TestCredentialsOfCommandsAndProtocolsAreMasked(t *testing.T) {
+	Learn("ALERTS=https://example.com/in/LEAK9Xq72LmN0pQab\nCHAT_HOOK=https://example.com/LEAK7x\n" +
+		"BUCKET=LEAK9x8Yq72LmN0p\nLOGIN=leak-horse-staple-42\n")
+	for _, text := range []string{
+		"to https://example.com/in/LEAK9Xq72LmN0pQab", "https://example.com/LEAK7x", "LEAK9x8Yq72LmN0p",
+		"leak-horse-staple-42", "https://example.com/hooks/LEAK01Abcdef9Xq72LmN0pQ",
+		"Server=db;Pwd=LEAK;", "PWD={a;LEAK};UID=sa", "Uid=sa;PWD={a;LEAK}", "curl -su admin:LEAK x",
+		"curl x \\\n --user 'a:b LEAK'", "mysql --password leak", "x -v --debug --api-key 'a LEAK'", "mysql -pLEAK",
+		"<password>leak</password>", "<a:ApiKey b='c'>\n LEAK\n</a:ApiKey>", "<secret><![CDATA[LEAK]]></secret>",
+		"machine h login u password leak", "machine h\n login u\n password leak", "  password LEAK1\n",
+		"Cookie: a=b; session=LEAK", "set-cookie: id=LEAK; Path=/", "test_password: LEAK9x",
+	} {
+		if got := Redact(text); strings.Contains(strings.ToLower(got), "leak") || Redact(got) != got {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func TestNamesPathsAndDiagnosesStay(t *testing.T) {
+	Learn("BUCKET=my-app-uploads-2024\nKEY_FILE=config/dev.pem\nDOCS=https://example.com/getting-started-guide\n")
+	for _, text := range []string{
+		"Create my-app-uploads-2024 from config/dev.pem", "https://example.com/getting-started-guide",
+		"FAIL: test_token: AssertionError", "tests/test_auth.py::test_reset_password: KeyError",
+		`want token: "IDENT", got token: "NUMBER"`, "test_password: FAILED", "PWD=/home/ann", "docker run -u 1000:1000",
+		"Add a --password flag", "login --password-stdin host", "--token $TOKEN", "--token TOKEN", "Use <password> here",
+		"Cookie: it is not set", "password reset", "https://example.com/webhooks/creating-your-first-webhook",
+	} {
+		if got := Redact(text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func TestOnlyAMaskedRequestHasAWarning(t *testing.T) {
+	type note struct{ Summary string }
+	for text, want := range map[string]int{"DB_PASSWORD=hunter2": 1, "DB_PASSWORD=***": 0, "plain": 0} {
+		if _, warnings := RedactAndWarn(note{text}, func() {}); len(warnings) != want {
+			t.Errorf("%q: got %q", text, warnings)
+		}
+	}
+}

@@ -8,13 +8,22 @@ import (
 	"acop/internal/lazy"
 )
 
-// shape is a pattern whose first group is a secret. It is only compiled for a text that has one of its clues.
+// shape is a pattern whose first matching group is a secret. It is only compiled for a text that has one of its clues.
 type shape struct {
 	clues   []string
 	pattern func() *regexp.Regexp
+	// harmless, if set, tells a match that is no secret.
+	harmless func(string) bool
 }
 
-func newShape(clues, pattern string) shape { return shape{strings.Fields(clues), lazy.Regexp(pattern)} }
+func newShape(clues, pattern string) shape {
+	return shape{clues: strings.Fields(clues), pattern: lazy.Regexp(pattern)}
+}
+
+func (s shape) unless(harmless func(string) bool) shape {
+	s.harmless = harmless
+	return s
+}
 
 // prefixed is a token with one of some prefixes.
 func prefixed(prefixes, rest string) shape {
@@ -23,6 +32,8 @@ func prefixed(prefixes, rest string) shape {
 }
 
 const (
+	// argument is one word of a shell command.
+	argument  = `(?:'([^'\n]+)'|"([^"\n]+)"|([^\s"'\x60]+))`
 	keyBegins = `-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`
 	keyEnds   = `-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`
 	// keyLines is what is left of a key that was cut short.
@@ -44,6 +55,17 @@ var shapes = []shape{
 	prefixed("SG.", `[\w-]{20,}\.[\w-]{20,}`),
 	prefixed("eyJ", `[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*`),
 	newShape("hooks.slack.com", `hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})`),
+	newShape("hook Hook", `(?i)https?://[^\s"']*hook[\w.-]*/(?:[\w.@-]+/)*?([\w@-]{20,}[\w/@-]*)`).unless(isSlug),
+	newShape("wd= WD=", `(?im)\bpwd=(\{[^}\n]*\}|[^;\s"'/$][^;\s"']*)`),
+	newShape("curl", `\bcurl\b(?:[^\n|;&]|\\\r?\n)*?\s(?:-[a-zA-Z]*[uU]\s*|--(?:proxy-)?user[ =]+)`+
+		`(?:'[^\s:']*:([^'\n]+)|"[^\s:"]*:([^"\n]+)|[^\s:"']*:([^\s"'\x60]+))`).unless(isPlaceholder),
+	newShape("mysql mariadb", `\b(?:mysql|mariadb)\w*\b[^\n|;&]*? -p`+argument).unless(isPlaceholder),
+	newShape("machine default", `\b(?:machine\s+\S+|default)\s+(?:(?:login|account)\s+\S+\s+)+password\s+(\S+)`),
+	newShape("machine", `(?m)^[ \t]*machine\s+\S+\s+password\s+(\S+)`),
+	// A stream is masked line by line, so a line of a .netrc file has to be known alone.
+	newShape("password", `(?m)^[ \t]*(?:login[ \t]+\S+[ \t]+)?password[ \t]+(\S+)[ \t\r]*$`).unless(isWord),
+	newShape("ookie OOKIE", `(?i)\bcookie["']?[:=][ \t]*[\["']*([\w.-]+=(?:"[^"\s]*"|[^\s;"'])*`+
+		`(?:;[ \t]*[\w.-]+=(?:"[^"\s]*"|[^\s;"'])*)*)`),
 	newShape("/api/webhooks/", `/api/webhooks/\d+/([\w-]{20,})`),
 }
 
@@ -54,6 +76,13 @@ var fixedShapes = []shape{
 	newShape("AIza", `(AIza[\w-]{35})`),
 }
 
+func firstGroup(groups []int) span {
+	for groups[0] < 0 {
+		groups = groups[2:]
+	}
+	return span{groups[0], groups[1]}
+}
+
 func findShapes(text string, wanted []shape) []span {
 	var found []span
 	for _, s := range wanted {
@@ -61,7 +90,10 @@ func findShapes(text string, wanted []shape) []span {
 			continue
 		}
 		for _, match := range s.pattern().FindAllStringSubmatchIndex(text, -1) {
-			found = append(found, span{match[2], match[3]})
+			place := firstGroup(match[2:])
+			if s.harmless == nil || !s.harmless(text[place.from:place.to]) {
+				found = append(found, place)
+			}
 		}
 	}
 	return found
