@@ -182,7 +182,7 @@ func findOptions(text string) []span {
 		}
 		name := text[at+match[2] : at+match[3]]
 		at += match[1]
-		if strings.HasPrefix(name, "no-") || !(isSecretName(name) || among(name, "pass pwd")) {
+		if strings.HasPrefix(name, "no-") || (!isSecretName(name) && !among(name, "pass pwd")) {
 			continue
 		}
 		groups := operand().FindStringSubmatchIndex(text[at:min(len(text), at+longestValue)])
