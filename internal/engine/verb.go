@@ -69,7 +69,7 @@ type Guard func(ctx context.Context, board Service, verb *Row, request any) (Res
 
 // Do runs a verb in this clone.
 func (b *Board) Do(ctx context.Context, verb *Row, request any) (Result, error) {
-	request = b.masked(ctx, verb, request)
+	request, warnings := b.masked(ctx, verb, request)
 	// A request that is carried for another clone has passed the guard there.
 	if guard := b.options.Guard; guard != nil && b.carrying == nil {
 		if result, err := guard(ctx, b, verb, request); result != nil || err != nil {
@@ -82,6 +82,7 @@ func (b *Board) Do(ctx context.Context, verb *Row, request any) (Result, error) 
 	}
 	result, err := verb.run(ctx, &called, request)
 	if err == nil {
+		result.Header().Warnings = append(result.Header().Warnings, warnings...)
 		b.suggestTipOnly(result)
 	} else if lease.HasCode(err, lease.CodeSuperseded) {
 		b.leadToCurrent(ctx, lease.AsError(err))

@@ -98,11 +98,11 @@ func Write[R any, P resultOf[R]](
 
 // masked is the one way in for text. It comes before the verb, which may cut text short or send the request to
 // another clone.
-func (b *Board) masked(ctx context.Context, verb *Row, request any) any {
+func (b *Board) masked(ctx context.Context, verb *Row, request any) (_ any, warnings []string) {
 	if verb.Roles == nil {
-		return request
+		return request, nil
 	}
-	return secret.RedactRequest(request, func() {
+	return secret.RedactAndWarn(request, func() {
 		// A server's client has masked the values of its own files.
 		if !b.ByToken() {
 			git.LearnSecrets(ctx, b.here.Root, b.repo.Root)

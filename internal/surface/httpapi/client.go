@@ -95,12 +95,17 @@ func (c *Client) query(ctx context.Context, path string, req, result any) error 
 }
 
 // write always carries a key, so that a lost reply can be asked for again.
-func (c *Client) write(ctx context.Context, path string, request, result any) error {
+func (c *Client) write(ctx context.Context, path string, request, result any) (err error) {
 	// The server does not know this machine's secrets.
-	request = secret.RedactRequest(request, func() { git.LearnSecretsHere(ctx) })
+	request, warnings := secret.RedactAndWarn(request, func() { git.LearnSecretsHere(ctx) })
+	defer func() {
+		if reply, ok := result.(engine.Result); ok && err == nil {
+			reply.Header().Warnings = append(reply.Header().Warnings, warnings...)
+		}
+	}()
 	keyed := *c
 	keyed.IdempotencyKey = cmp.Or(c.IdempotencyKey, secret.New("key-"))
-	err := keyed.Send(ctx, http.MethodPost, path, request, result)
+	err = keyed.Send(ctx, http.MethodPost, path, request, result)
 	if _, lost := errors.AsType[noAnswer](err); !lost {
 		return err
 	}
