@@ -7,6 +7,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/run"
 	"acop/lease"
+	"acop/verbs"
 )
 
 func (a *app) landCommand() *cobra.Command {
@@ -25,6 +26,10 @@ the board. An item that conflicts or fails the checks is returned for another ro
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		board, err := a.board(cmd.Context())
 		if err != nil {
+			return err
+		}
+		// Asked before the checks run, or a check that lands would start itself without end.
+		if _, err := a.jobGuard()(cmd.Context(), board, verbs.Land.Row, nil); err != nil {
 			return err
 		}
 		lander := deliver.Lander{Board: board, Progress: a.stderr().Progress}

@@ -24,8 +24,15 @@ func TestClientMasksWhatOnlyItsMachineKnows(t *testing.T) {
 		if err != nil {
 			t.Error(err)
 		}
-		bodies <- string(body)
-		http.Error(w, "{}", http.StatusOK)
+		select {
+		case bodies <- string(body):
+		default:
+			t.Error("the client sent the request again")
+		}
+		w.Header().Set("Content-Type", "application/json")
+		if _, err := io.WriteString(w, `{"protocol_version": "`+lease.Version+`"}`); err != nil {
+			t.Error(err)
+		}
 	}))
 	defer server.Close()
 	note := lease.Entry{WorkItemID: "api", Summary: "it sent J7J7J7K8K8K8L9"}
