@@ -45,8 +45,11 @@ func TestWorkCompletedOverMCPIsAcceptedOnlyAsUnseen(t *testing.T) {
 	worker := newClient(t).as("worker")
 	reviewer := worker.as("reviewer")
 	worker.claimNew("api")
-	worker.want(200, "POST /mcp", `{"jsonrpc": "2.0", "id": 1, "method": "tools/call",
+	done := worker.want(200, "POST /mcp", `{"jsonrpc": "2.0", "id": 1, "method": "tools/call",
 		"params": {"name": "acop_update_claim", "arguments": {"claim_id": "api", "action": "complete"}}}`)
+	if strings.Contains(string(done.body), `"isError":true`) {
+		t.Fatalf("completing: %s", done.body)
+	}
 	worker.wantStatus("api", lease.Completed)
 
 	refused := reviewer.send("POST /work-items/api/accept", versionOnly)
