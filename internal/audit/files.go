@@ -113,7 +113,7 @@ var format = &Files[struct{}]{
 			move := c.Before.Move()
 			resumes := c.May(Moves) && move != nil && move.Pending
 			upgrades := c.May(Upgrades) && c.After.Format() > c.Before.Format()
-			listsFeatures := c.Verb != "" && c.Before.Format() >= 2 && c.byLead()
+			listsFeatures := c.Verb != "" && c.Before.Format() >= 2 && (c.byLead() || c.firstUsesAttempts())
 			return !closes(c) && !resumes && !upgrades && !listsFeatures
 		}),
 		Never("format-rises", "the format was lowered, or a feature was dropped", func(c *fileChange) bool {
@@ -134,6 +134,12 @@ func readable(c *fileChange) error {
 }
 
 func (s *Step) byLead() bool { return s.Roles == nil || slices.Contains(s.Roles, lease.RoleLead) }
+
+// firstUsesAttempts reports whether an open board gains the feature for attempts, which a token of any role may need.
+func (s *Step) firstUsesAttempts() bool {
+	roster, err := s.Before.Roster()
+	return err == nil && roster == nil && !s.Before.ListsAttempts() && s.After.ListsAttempts()
+}
 
 // mayWriteUnknown reports whether the commit may write fields and files that this program does not know.
 // On a signed board that takes a lead, or a feature that a lead has listed and only a newer acop can judge.

@@ -19,7 +19,7 @@ import (
 type Step struct {
 	board.Record
 	Before, After *board.View
-	// Roles are those of the commit's agent, once proved. They are nil on an open board.
+	// Roles are those of the commit's agent, once proved. On an open board they are nil, except in a write by token.
 	Roles []lease.Role
 
 	verb    Verb
