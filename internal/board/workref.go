@@ -10,3 +10,7 @@ const (
 func IsWorkRef(ref, id string) bool {
 	return ref == WorkRefPrefix+FileName(id) || ref == WorkBranchPrefix+FileName(id)
 }
+
+// MirrorMark is a ref of a guarded clone that only a mirror pushes. git tells a hook neither that it mirrors, nor what
+// that deletes.
+const MirrorMark = "refs/acop/mirror-mark"

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -117,6 +118,12 @@ func (r *Repo) Blob(ctx context.Context, id string) ([]byte, error) {
 		return nil, err
 	}
 	return []byte(data), nil
+}
+
+// WriteBlob stores some content, and returns its ID.
+func (r *Repo) WriteBlob(ctx context.Context, content []byte) (string, error) {
+	id, err := r.pipe(ctx, bytes.NewReader(content), "hash-object", "-w", "--stdin")
+	return strings.TrimSpace(string(id)), err
 }
 
 // RootEntries returns the files and directories at the top of a commit or a tree.

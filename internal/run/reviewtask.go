@@ -125,6 +125,10 @@ func (t *reviewTask) attempt(ctx context.Context) (_ Verdict, err error) {
 		given := kept.(givenVerdict)
 		return t.decide(ctx, given.verdict, given.reason)
 	}
+	if t.taken.Completion.ChangeUnknown {
+		const reason = "it was completed out of sight of its checkout, so only a person can accept it"
+		return Verdict{}, t.leaveToPerson(ctx, holdUnseen, reason)
+	}
 	dir, err := t.prepare(ctx)
 	if dir != nil {
 		defer dir.Discard()

@@ -16,8 +16,12 @@ import (
 	"acop/verbs"
 )
 
-// holdSettings is the code of the hold on a change to the settings that the plan did not ask for.
-const holdSettings = "changes_settings"
+// The codes of the holds on work that no command may accept.
+const (
+	// holdSettings is for a change to the settings that the plan did not ask for.
+	holdSettings = "changes_settings"
+	holdUnseen   = "change_unknown"
+)
 
 // job is what the command may do. A preset's answer is its only verdict.
 func (t *reviewTask) job() started.Job {
@@ -100,7 +104,12 @@ func (t *reviewTask) leaveSettingsToPerson(ctx context.Context) error {
 		return nil
 	}
 	reason := "it changes " + settings.FileName + ", which it does not own by name, so only a person can accept it"
-	hold := verbs.ItemHold{ID: t.ID(), Code: holdSettings, Reason: reason}
+	return t.leaveToPerson(ctx, holdSettings, reason)
+}
+
+// leaveToPerson holds the item, and returns the review's failure.
+func (t *reviewTask) leaveToPerson(ctx context.Context, code, reason string) error {
+	hold := verbs.ItemHold{ID: t.ID(), Code: code, Reason: reason}
 	if _, err := verbs.Hold.Call(ctx, t.stage.Board, verbs.HoldRequest{Items: []verbs.ItemHold{hold}}); err != nil {
 		return err
 	}

@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"acop/internal/board"
+	"acop/internal/git"
 )
 
 // forwardedHooks is every hook that git runs for work in a worktree.
@@ -26,6 +29,9 @@ func (p *hookPlan) finish(ctx context.Context, result *Result) error {
 	if err := p.repo.RemoveIncludesOf(ctx, worktreeConfig); err != nil {
 		return err
 	}
+	if err := p.markMirrors(ctx); err != nil {
+		return err
+	}
 	if p.uninstall {
 		removeLinks(p.dir + asideSuffix)
 		removeLinks(filepath.Join(p.repo.CommonDir, "hooks"+asideSuffix))
@@ -36,6 +42,18 @@ func (p *hookPlan) finish(ctx context.Context, result *Result) error {
 		return err
 	}
 	return p.forward(ctx)
+}
+
+// markMirrors writes or removes the ref by which the guard knows a mirror.
+func (p *hookPlan) markMirrors(ctx context.Context) (err error) {
+	update := git.RefUpdate{Ref: board.MirrorMark}
+	if !p.uninstall {
+		update.New, err = p.repo.WriteBlob(ctx, []byte("acop guard knows git push --mirror by this ref.\n"))
+		if err != nil {
+			return err
+		}
+	}
+	return p.repo.UpdateRefs(ctx, update)
 }
 
 // forward points linked worktrees at hooks that are always there. A relative core.hooksPath, such as husky's,

@@ -33,9 +33,9 @@ type DiffRequest struct {
 	// Cached answers from the last state seen and the commits at hand.
 	Cached bool `json:"cached,omitempty" help:"do not fetch"`
 
-	out          io.Writer
-	visit        func(Section)
-	sectionLimit int
+	out          io.Writer     `json:"-"`
+	visit        func(Section) `json:"-"`
+	sectionLimit int           `json:"-"`
 }
 
 // StreamedTo has a board of this clone write the patch to out, in place of returning it. A server still returns it.

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/text"
 	"acop/lease"
 )
 
@@ -106,7 +108,26 @@ func file(tx *engine.Tx, c *Case, filed Filed) error {
 		}
 		c.Tied = true
 	}
+	if err := checkRound(tx, c.Item, filed); err != nil {
+		return err
+	}
 	return c.File(filed, tx.Roles)
+}
+
+// checkRound refuses a pass from a checkout that still has an earlier round, as that of a slow scan does.
+func checkRound(tx *engine.Tx, item *lease.Item, filed Filed) error {
+	if filed.Saw == nil || !filed.Record.Passes() || item.Completion == nil || filed.Saw.Covers(item.Completion) {
+		return nil
+	}
+	rounds, err := board.Rounds(tx.Find, item)
+	for _, round := range rounds {
+		if done := round.Completion; done != nil && done.Change.HasCode() && filed.Saw.Covers(done) {
+			return lease.Errorf(lease.CodeNotActionable,
+				"this checkout has the code of %s, so the pass is not about %s", round.ID(), item.ID()).
+				Hint("record it from the directory of: acop checkout %s", text.ShellWord(item.ID())).About(item.ID())
+		}
+	}
+	return err
 }
 
 func stamp(tx *engine.Tx) Stamp {

@@ -3,7 +3,6 @@ package guard
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -20,8 +19,6 @@ type Push struct {
 	Remote, URL string
 	// Updates is the hook's standard input.
 	Updates string
-	// LocalRefs are the clone's refs as git saw them, before opening the board could add one.
-	LocalRefs map[string]string
 }
 
 // update moves a ref of the remote. An empty ID means that there is no such ref.
@@ -47,11 +44,10 @@ func (g Guard) keepBoard(ctx context.Context, push Push) error {
 	if direct := engine.Direct(g.Board); direct != nil {
 		remote, refs = cmp.Or(direct.Location().Remote, remote), []string{direct.Location().Ref}
 	}
-	// git does not tell a hook that it mirrors, nor what that deletes. Only a mirror sends remote-tracking refs.
 	setting := strings.ToLower(g.Repo.Config("remote." + cmp.Or(push.Remote, remote) + ".mirror"))
 	mirrors := slices.Contains([]string{"true", "yes", "on", "1"}, setting)
 	for _, u := range push.updates() {
-		mirrors = mirrors || strings.HasPrefix(u.ref, "refs/remotes/")
+		mirrors = mirrors || u.ref == board.MirrorMark || strings.HasPrefix(u.ref, "refs/remotes/")
 		if !slices.Contains(refs, u.ref) {
 			continue
 		}
@@ -69,17 +65,13 @@ func (g Guard) keepBoard(ctx context.Context, push Push) error {
 	if !mirrors || target == "" {
 		return nil
 	}
-	listed, err := g.Repo.ListRemote(ctx, target, append(refs, board.WorkRefPrefix+"*")...)
+	listed, err := g.Repo.ListRemote(ctx, target, refs...)
 	if err != nil {
 		return git.Unreachable(err)
 	}
-	for _, ref := range slices.Sorted(maps.Keys(listed.Tips)) {
-		switch {
-		case push.LocalRefs[ref] != "":
-		case slices.Contains(refs, ref):
-			return wouldLose("delete the board", ref)
-		case strings.HasPrefix(ref, board.WorkRefPrefix):
-			return wouldLose("delete published work", ref)
+	for _, ref := range refs {
+		if listed.Tips[ref] != "" {
+			return wouldLose("mirror this clone over others' work and the board", ref)
 		}
 	}
 	return nil

@@ -42,7 +42,9 @@ func TestNoPushRewindsOrDeletesTheBoard(t *testing.T) {
 	push(old, "delete the board", "origin", ":refs/acop/state")
 	push(old, "", "--mirror", fixtures.Remote(t))
 	fixtures.Git(t, old, "update-ref", "-d", "refs/acop/state")
-	push(old, "delete the board", "--mirror", "origin")
+	// With nothing else to send, a mirror only deletes.
+	fixtures.Git(t, old, "remote", "remove", "origin")
+	push(old, "mirror this clone", "--mirror", remote)
 	if after := fixtures.Git(t, remote, "for-each-ref"); after != before {
 		t.Errorf("the remote went from\n%sto\n%s", before, after)
 	}

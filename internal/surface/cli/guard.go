@@ -49,11 +49,6 @@ func (a *app) guard(ctx context.Context, prePush bool, messageFile string, args 
 		return nil, err
 	}
 	var push guard.Push
-	if prePush {
-		if push.LocalRefs, err = repo.Refs(ctx, "refs/"); err != nil {
-			return nil, err
-		}
-	}
 	if len(args) == 2 {
 		push.Remote, push.URL = args[0], args[1]
 	}

@@ -3,10 +3,13 @@ package httpapi
 import (
 	"net/http"
 	"net/http/httptest"
+	"reflect"
+	"strings"
 	"testing"
 	"time"
 
 	"acop/internal/engine"
+	"acop/internal/table"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -35,5 +38,23 @@ func TestARefusalReachesTheClientWhole(t *testing.T) {
 	}
 	if got := lease.AsError(err); got.Message != "not for Bearer t" || got.Details.Hint != "ask a lead" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheClientCanSendEveryRead(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		Refuse(w, lease.Errorf(lease.CodeForbidden, "it arrived"))
+	}))
+	defer server.Close()
+	client := &Client{URL: server.URL + "/", Timeout: time.Minute}
+	for _, verb := range table.Verbs {
+		method, _, _ := strings.Cut(verb.Route, " ")
+		if method != http.MethodGet {
+			continue
+		}
+		err := client.query(t.Context(), "read", reflect.New(verb.Request).Elem().Interface(), &engine.Reply{})
+		if !lease.HasCode(err, lease.CodeForbidden) {
+			t.Errorf("%s: %v", verb.Name, err)
+		}
 	}
 }
