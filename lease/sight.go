@@ -8,6 +8,8 @@ type Sight struct {
 	Commit string `json:"commit,omitempty"`
 	// Patches are as [Change.Patch]: without the untracked files, and with them.
 	Patches []string `json:"patch_digests,omitempty"`
+	// Work lists the checkout's newest commits that the main branch lacks. It is never stored.
+	Work []string `json:"work_commits,omitempty"`
 }
 
 // Covers reports whether a completion has no code, or the code that was seen.
@@ -16,6 +18,11 @@ func (s *Sight) Covers(done *Completion) bool {
 		return !done.ChangeUnknown
 	}
 	return s.Commit == done.Change.Commit || slices.Contains(s.Patches, done.Change.Patch)
+}
+
+// HasOtherWork reports whether the checkout has commits of its own, and lacks a completion's code.
+func (s *Sight) HasOtherWork(done *Completion) bool {
+	return len(s.Work) > 0 && done.Change.HasCode() && !s.Covers(done) && !slices.Contains(s.Work, done.Change.Commit)
 }
 
 // Validate accepts a nil Sight.

@@ -13,4 +13,4 @@ func IsWorkRef(ref, id string) bool {
 
 // MirrorMark is a ref of a guarded clone that only a mirror pushes. git tells a hook neither that it mirrors, nor what
 // that deletes.
-const MirrorMark = "refs/acop/mirror-mark"
+const MirrorMark = "refs/acop-guard/mirror"

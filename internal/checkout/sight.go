@@ -15,6 +15,8 @@ import (
 	"acop/lease"
 )
 
+const mostCommitsSeen = 1000
+
 // See says which change a checkout holds, committed or not. It is nil where there is no checkout.
 func See(ctx context.Context, repo *git.Repo) (*lease.Sight, error) {
 	if repo == nil || repo.Root == "" {
@@ -29,6 +31,13 @@ func See(ctx context.Context, repo *git.Repo) (*lease.Sight, error) {
 		return nil, err
 	}
 	sight := &lease.Sight{}
+	work, err := repo.Log(ctx, head, base)
+	if err != nil {
+		return nil, err
+	}
+	for _, commit := range work[:min(len(work), mostCommitsSeen)] {
+		sight.Work = append(sight.Work, commit.ID)
+	}
 	// An untracked file may be work that is yet to be committed, or only a scanner's report.
 	for _, scope := range []git.Scope{git.Tracked, git.Untracked} {
 		tree, err := workingTree(ctx, repo, head, scope)

@@ -153,7 +153,8 @@ func (c *Case) File(f Filed, roles []lease.Role) error {
 	default:
 		f.Follows = creation
 	}
-	f.Saw = cmp.Or(f.Saw, &lease.Sight{})
+	saw := cmp.Or(f.Saw, &lease.Sight{})
+	f.Saw = &lease.Sight{Commit: saw.Commit, Patches: saw.Patches}
 	if !c.Tied || !c.restsOnCheckout(e) {
 		f.Saw = nil
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"acop/internal/board"
 	"acop/internal/engine"
 	"acop/internal/text"
 	"acop/lease"
@@ -108,26 +107,23 @@ func file(tx *engine.Tx, c *Case, filed Filed) error {
 		}
 		c.Tied = true
 	}
-	if err := checkRound(tx, c.Item, filed); err != nil {
+	if err := checkCheckout(c.Item, filed); err != nil {
 		return err
 	}
 	return c.File(filed, tx.Roles)
 }
 
-// checkRound refuses a pass from a checkout that still has an earlier round, as that of a slow scan does.
-func checkRound(tx *engine.Tx, item *lease.Item, filed Filed) error {
-	if filed.Saw == nil || !filed.Record.Passes() || item.Completion == nil || filed.Saw.Covers(item.Completion) {
+// checkCheckout refuses a tool's pass from a checkout of other work, such as the round before. A checkout of the main
+// branch says nothing about any change, and a person's judgement needs none.
+func checkCheckout(item *lease.Item, filed Filed) error {
+	if filed.Saw == nil || !filed.Record.Passes() || IsJudgement(filed.Record.Kind) {
 		return nil
 	}
-	rounds, err := board.Rounds(tx.Find, item)
-	for _, round := range rounds {
-		if done := round.Completion; done != nil && done.Change.HasCode() && filed.Saw.Covers(done) {
-			return lease.Errorf(lease.CodeNotActionable,
-				"this checkout has the code of %s, so the pass is not about %s", round.ID(), item.ID()).
-				Hint("record it from the directory of: acop checkout %s", text.ShellWord(item.ID())).About(item.ID())
-		}
+	if item.Status() != lease.Completed || !filed.Saw.HasOtherWork(item.Completion) {
+		return nil
 	}
-	return err
+	return lease.Errorf(lease.CodeNotActionable, "this checkout has other work than the change of %s", item.ID()).
+		Hint("record the pass from the directory of: acop checkout %s", text.ShellWord(item.ID())).About(item.ID())
 }
 
 func stamp(tx *engine.Tx) Stamp {

@@ -43,8 +43,8 @@ func TestNoPushRewindsOrDeletesTheBoard(t *testing.T) {
 	push(old, "", "--mirror", fixtures.Remote(t))
 	fixtures.Git(t, old, "update-ref", "-d", "refs/acop/state")
 	// With nothing else to send, a mirror only deletes.
-	fixtures.Git(t, old, "remote", "remove", "origin")
-	push(old, "mirror this clone", "--mirror", remote)
+	fixtures.Git(t, old, "update-ref", "-d", "refs/remotes/origin/"+fixtures.Git(t, old, "branch", "--show-current"))
+	push(old, "mirror this clone", "--mirror", "origin")
 	if after := fixtures.Git(t, remote, "for-each-ref"); after != before {
 		t.Errorf("the remote went from\n%sto\n%s", before, after)
 	}
