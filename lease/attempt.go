@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"reflect"
 	"slices"
 	"time"
 )
@@ -50,6 +51,7 @@ type Attempt struct {
 	EndedAt   time.Time `json:"ended_at_utc,omitzero"`
 	Outcome   Outcome   `json:"outcome"`
 	Cause     string    `json:"cause,omitempty"`
+	Usage     Usages    `json:"usage,omitempty"`
 	// Pending marks a failure that may be the command's and not the item's. It does not count yet.
 	Pending bool `json:"pending,omitempty"`
 	// SetAside marks the attempt after which the item went to a person. The count starts again from there.
@@ -63,7 +65,7 @@ func (a Attempt) Equal(b Attempt) bool {
 	}
 	b.StartedAt = a.StartedAt
 	b.EndedAt = a.EndedAt
-	return a == b
+	return reflect.DeepEqual(a, b)
 }
 
 // Validate checks an attempt that is about to be recorded.

@@ -13,8 +13,13 @@ import (
 
 // Fleet is the settings of the commands that work and review.
 type Fleet struct {
-	Work   string `json:"work,omitempty" help:"The preset or shell command that does an item"`
-	Review string `json:"review,omitempty" help:"The preset or shell command that gives a verdict"`
+	Work     string `json:"work,omitempty" help:"The preset or shell command that does an item"`
+	Review   string `json:"review,omitempty" help:"The preset or shell command that gives a verdict"`
+	Rework   string `json:"rework,omitempty" help:"Does the work after a failed or rejected attempt. Default: fleet.work"`
+	Fallback string `json:"fallback,omitempty" help:"Stands in while an agent is at its limit. Default: none"`
+	// Allow holds patterns, in which * stands for any text.
+	Allow  []string `json:"allow,omitempty" help:"Shell commands that a preset may run, beside the checks"`
+	Notify string   `json:"notify,omitempty" help:"A shell command that is told when a person is needed"`
 	// Setup runs once in each new worktree, before work, review or checks.
 	Setup string `json:"setup,omitempty" help:"Runs in each new checkout, before work, review or checks"`
 	// CommitMessage is the subject of the commits that acop words, with {title} and {id} in it.
@@ -23,13 +28,31 @@ type Fleet struct {
 	Jobs int `json:"jobs,omitempty" help:"How many items, and reviews, run at once. Default: 1"`
 	// TimeLimit is a duration, or a number of seconds. [Fleet.Limit] reads it.
 	TimeLimit json.RawMessage `json:"time-limit,omitempty" help:"The longest that a run may take. Default: none"`
+	// IdleLimit is like TimeLimit. [Fleet.Idle] reads it.
+	IdleLimit json.RawMessage `json:"idle-limit,omitempty" help:"The longest that a preset may be silent. Default: 15m"`
+}
+
+const defaultIdleLimit = 15 * time.Minute
+
+// Idle is how long a preset may be silent before it is stopped and resumed.
+func (f Fleet) Idle() time.Duration {
+	if f.IdleLimit == nil {
+		return defaultIdleLimit
+	}
+	return duration(f.IdleLimit)
+}
+
+// duration is zero for a wrong value, which Parse has refused.
+func duration(value json.RawMessage) time.Duration {
+	length, err := text.ParseDuration(strings.Trim(string(value), `"`))
+	if err != nil {
+		return 0
+	}
+	return length
 }
 
 // Limit is how long one run may take. Zero means for ever.
-func (f Fleet) Limit() time.Duration {
-	limit, _ := text.ParseDuration(strings.Trim(string(f.TimeLimit), `"`)) // Parse has refused a wrong one.
-	return limit
-}
+func (f Fleet) Limit() time.Duration { return duration(f.TimeLimit) }
 
 func (f Fleet) validate() error {
 	switch {
@@ -37,6 +60,8 @@ func (f Fleet) validate() error {
 		return lease.Invalid("fleet.jobs", "must be 1 or more")
 	case f.TimeLimit != nil && f.Limit() <= 0:
 		return lease.Invalid("fleet.time-limit", "must be a duration above zero, such as 90s, 30m or 1h")
+	case f.Idle() <= 0:
+		return lease.Invalid("fleet.idle-limit", "must be a duration above zero, such as 90s, 30m or 1h")
 	}
 	return nil
 }
