@@ -21,20 +21,17 @@ const (
 	shortText = 400
 )
 
-// Brief writes what a command under acop run needs to know about its item.
-func Brief(w io.Writer, item *verbs.ShowResult) error {
+// Brief writes what a command under acop run needs to know about its item. A preset has its instructions from its
+// prompt, and may be unable to run acop, so its brief has neither instructions nor commands.
+func Brief(w io.Writer, item *verbs.ShowResult, forPreset bool) error {
 	printer := New(w, nil)
 	pg := printer.newPage()
-	opening := "You hold this work item, and acop renews the lease for you."
-	if len(item.WorkItem.Paths) > 0 {
-		opening += " Edit only the paths that it owns."
+	if forPreset {
+		facts := *item
+		facts.Checkpoint, item = nil, &facts // Only acop checkout would fetch it.
+	} else {
+		pg.howToWork(item)
 	}
-	pg.Say(ui.Plain(opening))
-	pg.Say(ui.Plain("Commit your work and exit 0 when it is done; exit with another status to give it back."))
-	pg.Say(ui.Plain("Leave findings with: "), ui.Command("post", item.WorkItem.ID, "TEXT"))
-	pg.Say(ui.Plain("If only a person can decide something, ask, and then exit: "),
-		ui.Command("ask", item.WorkItem.ID, "QUESTION"))
-	pg.Gap()
 	pg.task(item)
 
 	size := func(pieces ...func(page)) int {
@@ -44,7 +41,8 @@ func Brief(w io.Writer, item *verbs.ShowResult) error {
 		}
 		return len(scratch.String())
 	}
-	long, usual, short := briefParts(item, longText), briefParts(item, usualText), briefParts(item, shortText)
+	parts := func(limit int) []part { return briefParts(item, limit, forPreset) }
+	long, usual, short := parts(longText), parts(usualText), parts(shortText)
 	left := pastBudget
 	for i, p := range usual {
 		reserved := 0
@@ -70,15 +68,34 @@ func Brief(w io.Writer, item *verbs.ShowResult) error {
 	return err
 }
 
+func (pg page) howToWork(item *verbs.ShowResult) {
+	opening := "You hold this work item, and acop renews the lease for you."
+	if len(item.WorkItem.Paths) > 0 {
+		opening += " Edit only the paths that it owns."
+	}
+	pg.Say(ui.Plain(opening))
+	pg.Say(ui.Plain("Commit your work and exit 0 when it is done; exit with another status to give it back."))
+	pg.Say(ui.Plain("Leave findings with: "), ui.Command("post", item.WorkItem.ID, "TEXT"))
+	pg.Say(ui.Plain("If only a person can decide something, ask, and then exit: "),
+		ui.Command("ask", item.WorkItem.ID, "QUESTION"))
+	pg.Gap()
+}
+
 // briefParts is the item's past and its epics, with no text above limit.
 // Nobody works on an epic, so only its children can heed it.
-func briefParts(item *verbs.ShowResult, limit int) []part {
+func briefParts(item *verbs.ShowResult, limit int, forPreset bool) []part {
+	cut := func(source string) func(string) string {
+		if forPreset {
+			return clipTo(limit, "[cut]")
+		}
+		return clipTo(limit, "[cut; "+source+" has all of it]")
+	}
 	epics := part{
 		title: "Part of these epics, nearest first", instructs: true,
 		more: ui.Command("show", item.WorkItem.ID, "--json"),
 	}
 	for _, epic := range item.Epics {
-		clip := clipTo(limit, "acop show "+text.ShellWord(epic.ID))
+		clip := cut("acop show " + text.ShellWord(epic.ID))
 		epics.pieces = append(epics.pieces, func(pg page) {
 			pg.Hang(ui.Spaces(ui.Indent), ui.Joined("  ", ui.Strong(epic.ID), ui.Plain(clip(epic.Title))))
 			if epic.Summary != "" {
@@ -87,15 +104,21 @@ func briefParts(item *verbs.ShowResult, limit int) []part {
 		})
 	}
 	// The reasons and answers come first, since they correct what the plan said.
-	return slices.Insert(threadParts(item, clipTo(limit, "acop notes")), 2, epics)
+	parts := slices.Insert(threadParts(item, cut("acop notes")), 2, epics)
+	if forPreset {
+		for i := range parts {
+			parts[i].more = nil
+		}
+	}
+	return parts
 }
 
 // clipTo cuts the middle out of a long text, since a traceback has its cause at one end or the other.
-func clipTo(limit int, source string) func(string) string {
+func clipTo(limit int, mark string) func(string) string {
 	return func(s string) string {
 		if len(s) <= limit {
 			return s
 		}
-		return strings.ToValidUTF8(s[:limit/2]+"\n[cut; "+source+" has all of it]\n"+s[len(s)-limit/2:], "")
+		return strings.ToValidUTF8(s[:limit/2]+"\n"+mark+"\n"+s[len(s)-limit/2:], "")
 	}
 }

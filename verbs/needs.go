@@ -225,3 +225,9 @@ func leftByCancelled(v *engine.View, waiting, epics []string) ([]string, error) 
 	}
 	return slices.DeleteFunc(waiting, func(id string) bool { return !left[id] }), nil
 }
+
+// BlockerFollowUp holds work that an agent has proposed, until a person wants it done.
+const BlockerFollowUp = "x.acop.follow_up"
+
+// IsFollowUp reports whether a blocker has that code.
+func IsFollowUp(blocker lease.Blocker) bool { return blocker.Code == BlockerFollowUp }

@@ -1,11 +1,12 @@
 package agent
 
 import (
-	"cmp"
 	"strings"
+	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"acop/internal/lazy"
 	"acop/internal/secret"
 )
 
@@ -13,6 +14,9 @@ const answerKept = 1 << 20
 
 // Answer keeps the end of an agent's standard output.
 type Answer struct{ data []byte }
+
+// NewAnswer is the answer of an agent whose final message is text.
+func NewAnswer(text string) *Answer { return &Answer{[]byte(text)} }
 
 func (a *Answer) Write(p []byte) (int, error) {
 	if a.data = append(a.data, p...); len(a.data) > 2*answerKept {
@@ -22,40 +26,15 @@ func (a *Answer) Write(p []byte) (int, error) {
 }
 
 // String returns the answer as plain text without secrets.
-func (a *Answer) String() string {
+func (a *Answer) String() string { return strings.TrimSpace(a.plain()) }
+
+func (a *Answer) plain() string {
 	plain := ansi.Strip(strings.ToValidUTF8(string(a.data), "\ufffd"))
-	return strings.TrimSpace(secret.Redact(strings.ReplaceAll(plain, "\r\n", "\n")))
+	return secret.Redact(strings.ReplaceAll(plain, "\r\n", "\n"))
 }
 
-// Work is how an agent says that its work ended. With neither Failed nor Question it is done, for the checks and the
-// review to judge.
-type Work struct {
-	Summary, Question string
-	Failed            bool
-}
-
-// Work reads the answer to [Preset.Work].
-func (a *Answer) Work() Work {
-	if a.String() == "" {
-		return Work{Summary: "it ended without an answer", Failed: true}
-	}
-	lines := a.lines()
-	for i := len(lines) - 1; i >= 0; i-- {
-		switch label, value := labelled(lines[i]); {
-		case label == "result" && (word(value) == "done" || strings.HasPrefix(word(value), "failed")):
-			return Work{Summary: cmp.Or(without(lines, i), value), Failed: word(value) != "done"}
-		case label == "question" && value != "":
-			// The choices often follow on lines of their own.
-			return Work{
-				Summary:  without(lines[:i+1], i),
-				Question: strings.Join(append([]string{value}, lines[i+1:]...), "\n"),
-			}
-		}
-	}
-	return Work{Summary: a.String()}
-}
-
-// Verdict reads the answer to [Preset.Review], and returns it in the form of a verdict file. An acceptance counts only
+// Verdict reads the answer to [Preset.ReviewPrompt], and returns it in the form of a verdict file. An acceptance counts
+// only
 // on the last line, and only if no other line gives another verdict: one further up may be quoted, or have a condition
 // below it.
 func (a *Answer) Verdict() (file string, found bool) {
@@ -67,7 +46,7 @@ func (a *Answer) Verdict() (file string, found bool) {
 		case word(value) == "reject" && !accepted:
 			return "reject\n" + without(lines, i), true
 		case word(value) == "accept":
-			accepted = accepted || i == len(lines)-1
+			accepted = accepted || (i == len(lines)-1 && !quoted(lines)[i] && !leadsIntoExample(lines[:i]))
 		default:
 			doubted = true
 		}
@@ -78,7 +57,42 @@ func (a *Answer) Verdict() (file string, found bool) {
 	return "accept\n" + without(lines, len(lines)-1), true
 }
 
-func (a *Answer) lines() []string { return strings.Split(a.String(), "\n") }
+// lines keeps the first line's indentation, which may make it a quotation.
+func (a *Answer) lines() []string {
+	return strings.Split(strings.TrimRightFunc(a.plain(), unicode.IsSpace), "\n")
+}
+
+var (
+	fenceLine = lazy.Regexp("^\\s*(?:[-*+] +|\\d+[.)] +)?(`{3,}|~{3,})([^`]*)$")
+	condition = lazy.Regexp(
+		`(?i)\b(if|once|when|unless|until|assuming|provided|would|cannot|can't|not|example|asked|told)\b.*[:,][*_]*$`)
+)
+
+// quoted says of each line whether Markdown shows it as code or as a quotation, so that it is not the agent's own word.
+func quoted(lines []string) []bool {
+	marks := make([]bool, len(lines))
+	open := ""
+	for i, line := range lines {
+		fence := fenceLine().FindStringSubmatch(line)
+		marks[i] = open != "" || fence != nil || strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t") ||
+			strings.HasPrefix(strings.TrimSpace(line), ">")
+		switch {
+		case fence == nil:
+		case open == "":
+			open = fence[1]
+		case strings.HasPrefix(fence[1], open) && strings.TrimSpace(fence[2]) == "":
+			open = ""
+		}
+	}
+	return marks
+}
+
+// leadsIntoExample reports whether a text ends like "If it passed, I would write:".
+func leadsIntoExample(lines []string) bool {
+	before := strings.TrimSpace(strings.Join(lines, "\n"))
+	before = before[strings.LastIndex(before, "\n")+1:]
+	return condition().MatchString(before[strings.LastIndex(before, ". ")+1:])
+}
 
 func without(lines []string, i int) string {
 	return strings.TrimSpace(strings.Join(lines[:i], "\n") + "\n" + strings.Join(lines[i+1:], "\n"))
@@ -93,4 +107,4 @@ func labelled(line string) (label, value string) {
 	return word(label), strings.Trim(value, " \t*")
 }
 
-func word(s string) string { return strings.ToLower(strings.Trim(s, " \t*`#.")) }
+func word(s string) string { return strings.ToLower(strings.Trim(s, " \t*_`#.!")) }

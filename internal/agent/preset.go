@@ -51,12 +51,7 @@ func Command(line string) ([]string, *Preset, error) {
 // Work makes cmd do the item in the brief. The agent may run the checks, which are shell commands.
 func (p *Preset) Work(cmd *exec.Cmd, brief string, checks []string) *Answer {
 	var allowed []string
-	prompt := workPrompt
-	if len(checks) > 0 {
-		prompt += "\nThe work must pass these checks. acop runs them after you; run them first if you are allowed to.\n"
-	}
 	for _, check := range checks {
-		prompt += "  " + strings.ReplaceAll(strings.TrimSpace(check), "\n", "\n  ") + "\n"
 		// In a rule, these characters would allow more than the check itself.
 		if p.allow != "" && !strings.ContainsAny(check, "(),*\n") {
 			allowed = append(allowed, p.allow+"("+check+")")
@@ -66,22 +61,16 @@ func (p *Preset) Work(cmd *exec.Cmd, brief string, checks []string) *Answer {
 	if len(allowed) > 0 {
 		more = []string{"--allowed-tools=" + strings.Join(allowed, ",")}
 	}
-	return p.prepare(cmd, p.work, more, prompt+"\nThe brief:\n\n"+brief+"\n"+workEnding)
+	return p.prepare(cmd, p.work, more, p.WorkPrompt(brief, checks, nil))
 }
 
 // Review makes cmd judge the change in the brief. The directory files has the whole patch.
 func (p *Preset) Review(cmd *exec.Cmd, brief, patch, files string) *Answer {
-	prompt := reviewPrompt + "\n" + brief
-	if len(patch) > LargestPatchShown {
-		prompt += "\nThe patch is too long to show here. Read its file.\n"
-	} else if patch != "" {
-		prompt += "\nThe patch\n  " + strings.ReplaceAll(strings.ToValidUTF8(patch, "\ufffd"), "\n", "\n  ") + "\n"
-	}
 	more := slices.Clone(p.reviewOnly)
 	if p.addDirectory != "" {
 		more = append(more, p.addDirectory+"="+files)
 	}
-	return p.prepare(cmd, p.review, more, prompt+"\n"+reviewEnding)
+	return p.prepare(cmd, p.review, more, p.ReviewPrompt(brief, patch))
 }
 
 // prepare sends the prompt on standard input, which has no limit of length and which other users cannot see.

@@ -90,20 +90,3 @@ func TestVerdicts(t *testing.T) {
 		}
 	}
 }
-
-func TestEndingsOfWork(t *testing.T) {
-	for answer, want := range map[string]Work{
-		"Added it.\nRESULT: done":        {Summary: "Added it."},
-		"\n":                             {Summary: "it ended without an answer", Failed: true},
-		"Added it.":                      {Summary: "Added it."},
-		"No disk.\n**RESULT:** failed\n": {Summary: "No disk.", Failed: true},
-		"QUESTION: Which?\n1. A\n2. B":   {Question: "Which?\n1. A\n2. B"},
-		"RESULT: failed - no compiler":   {Summary: "failed - no compiler", Failed: true},
-		"QUESTION: 401 or 403?":          {Question: "401 or 403?"},
-		"Question: why?\nRESULT: done":   {Summary: "Question: why?"},
-	} {
-		if got := (&Answer{[]byte(answer)}).Work(); got != want {
-			t.Errorf("%q gave %+v, want %+v", answer, got, want)
-		}
-	}
-}

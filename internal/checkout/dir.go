@@ -48,8 +48,6 @@ type Dir struct {
 	wasLinked bool
 	// setUpOn is the finished commit on which set-up has run.
 	setUpOn string
-	// message is the one that the command has given for its uncommitted work.
-	message string
 }
 
 // state is what acop remembers of a directory. It is a file in its git directory, which outlives the directory.
@@ -112,6 +110,8 @@ type Run struct {
 	TimeLimit time.Duration `json:"time_limit,omitempty"`
 	// Checks are those of the runner's own settings, which the branch may not have yet.
 	Checks map[string]string `json:"checks,omitempty"`
+	// Landing runs the checks that landing will run too, whether or not the item requires them.
+	Landing bool `json:"landing,omitempty"`
 	// CommitMessage is the template of acop's own commits.
 	CommitMessage string `json:"commit_message,omitempty"`
 }

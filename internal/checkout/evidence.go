@@ -28,22 +28,76 @@ func FailedChecks(err error) []string {
 	return refusal.Details.Missing
 }
 
-// checked runs the checks that the item requires, and returns them with the change that they are about.
+// checked runs the checks that the item requires, and returns them with the change that they are about. Those that
+// run only for the landing's sake must pass too, and are no evidence.
 func (w Workspace) checked(
 	ctx context.Context, held *verbs.HeldResult, working *settings.File, req *verbs.CompleteRequest,
 ) (*lease.Change, map[string]lease.Check, error) {
 	change := req.Change
-	if len(held.Item.Requirements)+len(req.Evidence) == 0 {
+	landing := w.run().Landing && change.HasCode()
+	if len(held.Item.Requirements)+len(req.Evidence) == 0 && !landing {
 		return change, nil, nil
 	}
 	commands, err := w.commands(ctx, &held.Item.WorkItem, change, working)
 	if err != nil {
 		return nil, nil, err
 	}
-	ids, err := checksToRun(held.Item, req.Evidence, working.Checks, commands)
-	if len(ids) == 0 || err != nil {
-		return change, nil, err
+	required, err := checksToRun(held.Item, req.Evidence, working.Checks, commands)
+	if err != nil {
+		return nil, nil, err
 	}
+	ids := slices.Clone(required)
+	if landing {
+		if ids, err = w.withLandingChecks(ctx, ids, change, commands); err != nil {
+			return nil, nil, err
+		}
+	}
+	if len(ids) == 0 {
+		return change, nil, nil
+	}
+	change, checks, err := w.passChecks(ctx, held, change, ids, commands)
+	maps.DeleteFunc(checks, func(id string, _ lease.Check) bool { return !slices.Contains(required, id) })
+	return change, checks, err
+}
+
+// withLandingChecks adds to ids what landing runs by the settings before the change, and by those after it.
+func (w Workspace) withLandingChecks(
+	ctx context.Context, ids []string, change *lease.Change, commands map[string]string,
+) ([]string, error) {
+	var landing []string
+	for _, commit := range []string{change.Base, change.Commit} {
+		if commit == "" {
+			continue
+		}
+		file, err := settings.At(ctx, w.Repo, commit)
+		if isGitFailure(err) {
+			return nil, err
+		}
+		// The change may be the repair of these settings.
+		if err == nil {
+			landing = append(landing, file.LandChecks()...)
+		}
+	}
+	// Landing also heeds settings that the runner has not pushed yet.
+	unpushed, err := UnpushedSettings(ctx, w.Dir.clone)
+	if err != nil {
+		return nil, err
+	}
+	if unpushed != nil {
+		landing = append(landing, unpushed.LandChecks()...)
+	}
+	for _, id := range landing {
+		if commands[id] != "" && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, nil
+}
+
+// passChecks runs checks on a change, which set-up may add to.
+func (w Workspace) passChecks(
+	ctx context.Context, held *verbs.HeldResult, change *lease.Change, ids []string, commands map[string]string,
+) (*lease.Change, map[string]lease.Check, error) {
 	ctx, stop, err := w.boundChecks(ctx, held)
 	if err != nil {
 		return nil, nil, err

@@ -13,6 +13,7 @@ import (
 
 	"acop/internal/git"
 	"acop/internal/lazy"
+	"acop/internal/text"
 	"acop/lease"
 )
 
@@ -347,6 +348,18 @@ func (d *Dir) commitLeftovers(ctx context.Context, item *lease.WorkItem, status 
 	if err != nil {
 		return "", err
 	}
+	if given := d.givenMessage(item); given != "" && operation != git.CherryPick {
+		_, err := d.repo.CheckMessage(ctx, given)
+		switch refusal, refused := errors.AsType[*git.HookRefusal](err); {
+		case refused:
+			d.warn("the commit-msg hook refuses the agent's message, so acop wrote its own: %s",
+				text.Shorten(text.Line(refusal.Output), 400))
+		case err != nil:
+			return "", err
+		default:
+			message = given
+		}
+	}
 	if err := d.commit(ctx, message); err != nil {
 		return "", err
 	}
@@ -374,9 +387,6 @@ func (d *Dir) leftoversMessage(
 		}
 		return JoinMessages(firstLine(picked[0].Message), []string{picked[0].Message}, trailer), nil
 	}
-	if d.message != "" {
-		return JoinMessages(firstLine(d.message), []string{d.message}, trailer), nil
-	}
 	if head != d.state.Start && head != "" {
 		visited, err := d.repo.Visited()
 		if err != nil {
@@ -393,8 +403,19 @@ func (d *Dir) leftoversMessage(
 	return JoinMessages(subject, nil, trailer), nil
 }
 
-// SuggestMessage gives the message for what the command has left uncommitted, in the command's own words.
-func (d *Dir) SuggestMessage(message string) { d.message = strings.TrimSpace(message) }
+// givenMessage is the message that the command gave for its uncommitted work, or "". Where the project has a template
+// for subjects, or the first line cannot be one, all of it goes in the body.
+func (d *Dir) givenMessage(item *lease.WorkItem) string {
+	mark := d.state.Finished
+	if mark == nil || mark.Item != d.state.Item || mark.Message == "" {
+		return ""
+	}
+	subject := firstLine(mark.Message)
+	if d.state.Run.CommitMessage != "" || len(ItemsNamed(subject)) > 0 || IsFixup(subject) {
+		subject = d.subject(item)
+	}
+	return JoinMessages(subject, []string{mark.Message}, TrailerFor(item.ID))
+}
 
 // commit gives a hook that tidies files a second try, and says whose fault a refusal is.
 func (d *Dir) commit(ctx context.Context, message string) error {
@@ -428,8 +449,10 @@ func (d *Dir) stageAgain(ctx context.Context) error {
 }
 
 // MarkFinished records that a command has done the work, so that no other has to run if something else holds it up.
-func (d *Dir) MarkFinished(summary string) error {
-	return d.setFinished(&finished{d.state.Item, summary})
+// message, which may be empty, is for the commit of what it has left uncommitted. Completing finds it here, so a
+// [Workspace] needs no Message.
+func (d *Dir) MarkFinished(summary, message string) error {
+	return d.setFinished(&finished{d.state.Item, summary, strings.TrimSpace(text.Block(message))})
 }
 
 // ClearFinished records that the work needs another run.
@@ -454,6 +477,7 @@ func (d *Dir) Finished() (summary string, done bool) {
 type finished struct {
 	Item    string `json:"work_item_id"`
 	Summary string `json:"summary,omitempty"`
+	Message string `json:"commit_message,omitempty"`
 }
 
 // ChangedSince reports whether a commit was made, or a file of the work written, after a time by the file system's

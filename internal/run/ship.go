@@ -51,7 +51,7 @@ type Ship struct {
 	// Out shows the run as it goes.
 	Out      io.Writer
 	Terminal Terminal
-	Brief    func(io.Writer, *verbs.ShowResult) error
+	Brief    func(w io.Writer, item *verbs.ShowResult, forPreset bool) error
 }
 
 func (s *Ship) narrowed() bool { return s.Label+s.Parent != "" }

@@ -55,7 +55,7 @@ type Work struct {
 	// Into is the branch from which worktrees start, if not the main one.
 	Into  string
 	View  View
-	Brief func(io.Writer, *verbs.ShowResult) error
+	Brief func(w io.Writer, item *verbs.ShowResult, forPreset bool) error
 
 	keeper *keeper
 	marks  *record

@@ -50,8 +50,8 @@ type workTask struct {
 	dir  *checkout.Dir
 	// began is when the command started, by the file system's clock. It is zero if it never did.
 	began time.Time
-	// summary is what a preset's agent said of its work.
-	summary string
+	// summary is what a preset's agent said of its work, and message what it gave for the commit.
+	summary, message string
 	// red says that the checks which failed are failing where the work began too.
 	red      *redStart
 	warnings []string
@@ -141,7 +141,7 @@ func (t *workTask) attempt(ctx context.Context) (err error) {
 		return errors.New("it has asked a question")
 	}
 	if t.dir != nil {
-		if err := t.dir.MarkFinished(t.summary); err != nil {
+		if err := t.dir.MarkFinished(t.summary, t.message); err != nil {
 			return err
 		}
 	}
@@ -261,7 +261,7 @@ func (t *workTask) brief(ctx context.Context) (string, error) {
 			brief.WriteString(text.Line(note) + "\n")
 		}
 	}
-	err := t.stage.Brief(&brief, t.item)
+	err := t.stage.Brief(&brief, t.item, t.stage.Command.Preset != nil)
 	return brief.String(), err
 }
 
@@ -281,7 +281,7 @@ func (t *workTask) runPreset(ctx context.Context, cmd *exec.Cmd, brief string) e
 	switch work := answer.Work(); {
 	case err != nil:
 		return err
-	case work.Failed:
+	case !work.Done && work.Question == "":
 		return commandFailed("%s could not do the work: %s", cmd.Args[0], text.Shorten(text.Line(work.Summary), 400))
 	case work.Question != "":
 		_, err = verbs.Ask.Call(
@@ -290,7 +290,8 @@ func (t *workTask) runPreset(ctx context.Context, cmd *exec.Cmd, brief string) e
 			verbs.AskRequest{ID: t.ID(), Question: work.Question, Inherited: t.claim.Claim.ID},
 		)
 	default:
-		t.summary = text.Shorten(work.Summary, longestSummary)
+		t.summary, t.message = text.Shorten(work.Summary, longestSummary), work.CommitMessage
+		t.fileFollowUps(ctx, work.FollowUps)
 	}
 	return err
 }

@@ -239,6 +239,10 @@ func (s *surveyor) blocked() error {
 	}
 	s.Counts.Blocked = total
 	for _, item := range items {
+		if slices.ContainsFunc(item.Blockers, verbs.IsFollowUp) {
+			s.Counts.Blocked-- // It is no run's work until a person says so.
+			continue
+		}
 		s.leaveBlocked(item)
 	}
 	if s.req.Limit == 0 {
