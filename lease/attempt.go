@@ -52,6 +52,9 @@ type Attempt struct {
 	Outcome   Outcome   `json:"outcome"`
 	Cause     string    `json:"cause,omitempty"`
 	Usage     Usages    `json:"usage,omitempty"`
+	// LeaseID is the claim or review under which it ran. Retried says that another attempt followed under that claim.
+	LeaseID string `json:"lease_id,omitempty"`
+	Retried bool   `json:"retried,omitempty"`
 	// Pending marks a failure that may be the command's and not the item's. It does not count yet.
 	Pending bool `json:"pending,omitempty"`
 	// SetAside marks the attempt after which the item went to a person. The count starts again from there.
@@ -76,17 +79,21 @@ func (a Attempt) Validate() error {
 	if a.Pending && a.Outcome != OutcomeFailed {
 		return Invalid("attempt.pending", "only a failure can be pending")
 	}
+	if err := a.Usage.Validate(); err != nil {
+		return err
+	}
 	if a.Cause == "" {
 		return nil
 	}
 	return CheckID("attempt.cause", a.Cause)
 }
 
-// AddAttempt appends an attempt. The oldest makes room, and its failure still counts.
+// AddAttempt appends an attempt. The oldest makes room, and its failure and its cost still count.
 func (it *Item) AddAttempt(attempt Attempt) {
 	attempts := append(slices.Clone(it.Attempts), attempt)
 	dropped := max(0, len(attempts)-attemptsKept)
 	it.DroppedFailures = countFailures(it.DroppedFailures, attempts[:dropped])
+	it.DroppedCost = addCosts(it.DroppedCost, attempts[:dropped])
 	it.Attempts = attempts[dropped:]
 }
 

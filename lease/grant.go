@@ -35,6 +35,8 @@ type GrantFacts struct {
 	RenewedAt   time.Time `json:"renewed_at_utc,omitzero"`
 	EndedAt     time.Time `json:"ended_at_utc,omitzero"`
 	EndReason   string    `json:"end_reason,omitempty"`
+	// Activity is that of the last renewal, until the claim ends.
+	Activity *Activity `json:"activity,omitempty"`
 }
 
 // Validate checks g against the schema.
@@ -51,6 +53,7 @@ func (g *Grant) Validate() error {
 		checkTime("claim.granted_at_utc", g.Claim.GrantedAt),
 		checkTime("claim.expires_at_utc", g.Claim.ExpiresAt),
 		checkEach("acop.owned_paths", g.Paths, CheckPath),
+		g.Activity.validate(),
 	)
 }
 
@@ -92,6 +95,7 @@ func (it *Item) Beat(g *Grant, status, summary string, now time.Time) {
 // End ends the item's active claim. Unfinished work goes back on offer.
 func (it *Item) End(g *Grant, how ClaimStatus, reason string, now time.Time) {
 	g.Claim.Status, g.EndedAt, g.EndReason = how, now, reason
+	g.Activity = nil
 	if how == ClaimExpired && g.Claim.ExpiresAt.Before(now) {
 		g.EndedAt = g.Claim.ExpiresAt
 	}

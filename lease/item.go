@@ -54,10 +54,14 @@ type Facts struct {
 	Acceptance *Acceptance `json:"acceptance,omitempty"`
 	// LandedIn is the commit with which a consumed item's change reached its branch, if that is known.
 	LandedIn string `json:"landed_in,omitempty"`
-	// Attempts are the newest runs on this round, oldest first. DroppedFailures counts for those that made room.
+	// Attempts are the newest runs on this round, oldest first. DroppedFailures and DroppedCost stand for those
+	// that made room.
 	Attempts        []Attempt `json:"attempts,omitempty"`
 	DroppedFailures int       `json:"dropped_failures,omitempty"`
-	Hold            *Hold     `json:"hold,omitempty"`
+	DroppedCost     Cost      `json:"dropped_usage,omitzero"`
+	// Unpaid is the budget of the runs on this round that have not reported: one that is live, and any that vanished.
+	Unpaid Budget `json:"unpaid,omitzero"`
+	Hold   *Hold  `json:"hold,omitempty"`
 
 	Supersedes   string `json:"supersedes,omitempty"`
 	SupersededBy string `json:"superseded_by,omitempty"`
@@ -100,6 +104,7 @@ func (it *Item) Validate() error {
 		it.Checkpoint.validate(),
 		it.Review.validate(),
 		it.Hold.validate(),
+		it.validateCost(),
 	); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ type Policy struct {
 	DefaultTTLSeconds int64 `json:"default_ttl_seconds"`
 	MaxTTLSeconds     int64 `json:"max_ttl_seconds"`
 	SelfAcceptance    bool  `json:"self_acceptance"`
+	Budgets
 }
 
 // DefaultPolicy is the policy of a new board.
@@ -26,7 +27,7 @@ func (p Policy) Validate() error {
 		return Invalid("default_ttl_seconds", "must be between one second and the longest TTL, %s",
 			time.Duration(p.MaxTTLSeconds)*time.Second)
 	}
-	return nil
+	return p.validate()
 }
 
 // TTL returns the lease length in seconds for a request, where zero asks for the default.

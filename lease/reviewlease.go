@@ -16,6 +16,8 @@ type Review struct {
 	Undecided int `json:"runs_without_verdict,omitempty"`
 	// Lost names the reviewers whose leases lapsed and were taken over.
 	Lost []string `json:"taken_over_from,omitempty"`
+	// Activity is that of the last renewal.
+	Activity *Activity `json:"activity,omitempty"`
 }
 
 const mostUndecided = 3
@@ -35,5 +37,5 @@ func (r *Review) validate() error {
 			return err
 		}
 	}
-	return CheckAgent(r.Reviewer)
+	return firstError(CheckAgent(r.Reviewer), r.Activity.validate())
 }

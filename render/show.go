@@ -56,6 +56,14 @@ func (pg page) standing(r *verbs.ShowResult) []ui.Field {
 		)
 	}
 	fields = append(fields, ui.Named("Reviewer", pg.reviewer(r.Review)))
+	if r.Activity != nil {
+		fields = append(fields,
+			ui.Named("Activity", ui.Joined(", ", ui.Plain(r.Activity.Text), ui.Faint(pg.When(r.Activity.At)))))
+	}
+	fields = append(fields, ui.Named("Usage", ui.Cost(r.Usage)))
+	if !r.Unpaid.IsZero() {
+		fields = append(fields, ui.Named("Reserved", ui.Plain(r.Unpaid.String())))
+	}
 	if r.Hold != nil {
 		fields = append(fields, ui.Named("Held up", ui.Toned(ui.ToneWarning, r.Hold.Reason)))
 	}

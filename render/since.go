@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 
 	"acop/internal/text"
@@ -55,12 +56,19 @@ func (pg page) period(p *verbs.Period) {
 	}
 	pg.timeSpent("Time by item", p.ByItem, p.Omitted["time_by_item"])
 	pg.timeSpent("Time by agent", p.ByAgent, p.Omitted["time_by_agent"])
+	pg.costs("Usage by item", p.UsageByItem, p.Omitted["usage_by_item"])
+	pg.costs("Usage by stage", p.UsageByStage, 0)
+	pg.costs("Usage by model", p.UsageByModel, 0)
+	shown += p.Usage.Runs
 	switch {
 	case shown == 0:
 		pg.Say(ui.Plain("No work was done in that time."))
 	case len(p.ByItem) > 0:
 		pg.Gap()
 		pg.Say(ui.Labelled("In all:", spent(p.Total)))
+	}
+	if p.Usage.Runs > 0 {
+		pg.Say(ui.Labelled("Usage:", ui.Cost(p.Usage)))
 	}
 }
 
@@ -95,6 +103,24 @@ func (pg page) timeSpent(title string, times []verbs.TimeSpent, omitted int) {
 	for _, t := range times {
 		name := ui.Strong(t.ID + t.Agent).Padded(min(width, longestAligned))
 		pg.Hang(ui.Spaces(ui.Indent), ui.Concat(name, ui.Spaces(2), spent(t)))
+	}
+	pg.omitted(omitted)
+}
+
+func (pg page) costs(title string, shares []verbs.CostShare, omitted int) {
+	if len(shares) == 0 {
+		return
+	}
+	pg.Gap()
+	pg.Say(ui.Strong(title))
+	name := func(s verbs.CostShare) ui.Phrase { return ui.Strong(cmp.Or(s.ID, s.Stage, s.Model, "unnamed")) }
+	width := 0
+	for _, share := range shares {
+		width = max(width, name(share).Width())
+	}
+	for _, share := range shares {
+		padded := name(share).Padded(min(width, longestAligned))
+		pg.Hang(ui.Spaces(ui.Indent), ui.Concat(padded, ui.Spaces(2), ui.Cost(share.Cost)))
 	}
 	pg.omitted(omitted)
 }

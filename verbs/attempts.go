@@ -34,6 +34,31 @@ func recordAttempt(tx *engine.Tx, item *lease.Item, stage string, given *lease.A
 	if given == nil {
 		return false, nil
 	}
+	stored, err := tx.Item(item.ID())
+	if err != nil {
+		return false, err
+	}
+	var ended run
+	switch review := stored.Review; {
+	case stage == lease.StageWork:
+		ended.leaseID = stored.ClaimID
+	case stage == lease.StageReview && review != nil && review.Reviewer == tx.Agent && !review.ExpiresAt.IsZero():
+		ended.leaseID = ReviewID(stored)
+	}
+	return recordRun(tx, item, stage, given, ended)
+}
+
+// run is what the board, and not the caller, says about an attempt.
+type run struct {
+	leaseID string
+	retried bool
+}
+
+// recordRun adds an attempt and pays for it, unless its lease has paid already.
+func recordRun(tx *engine.Tx, item *lease.Item, stage string, given *lease.Attempt, under run) (bool, error) {
+	if item.HasPaid(under.leaseID) {
+		return false, nil
+	}
 	if given.Stage != stage {
 		return false, lease.Invalid("attempt.stage", "must be %s here, not %q", stage, given.Stage)
 	}
@@ -45,6 +70,7 @@ func recordAttempt(tx *engine.Tx, item *lease.Item, stage string, given *lease.A
 		return false, err
 	}
 	attempt := *given
+	attempt.Usage = attempt.Usage.Bounded()
 	if tx.Replaying != nil {
 		// A retry may have timed the attempt differently.
 		stored, err := tx.ReplayedItem(item.ID())
@@ -52,15 +78,16 @@ func recordAttempt(tx *engine.Tx, item *lease.Item, stage string, given *lease.A
 			return false, err
 		}
 		if first := stored.LastAttempt(stage); first != nil {
-			attempt.StartedAt = first.StartedAt
+			attempt.StartedAt, attempt.Usage = first.StartedAt, first.Usage
 		}
 	}
 	attempt.Agent = tx.Agent
 	attempt.StartedAt = attempt.StartedAt.UTC()
 	attempt.EndedAt = tx.Now
 	attempt.SetAside = false
+	attempt.LeaseID, attempt.Retried = under.leaseID, under.retried
 	item.AddAttempt(attempt)
-	return true, nil
+	return true, settle(tx, item, under.leaseID, attempt.Usage)
 }
 
 // limitReached says why an item has failed too often, or returns "". A limit of zero is none.

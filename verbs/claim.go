@@ -28,6 +28,8 @@ type ClaimRequest struct {
 	// TTLSeconds of zero asks for the board's default.
 	TTLSeconds int64 `json:"requested_ttl_seconds,omitempty" flag:"ttl" help:"hold it for <DURATION> (default: the board's default-ttl)"`
 
+	// ForRun says that the lease is for a run of an agent, and reserves its budget.
+	ForRun bool `json:"for_run,omitempty" tool:"-"`
 	// StartCommit is where the caller's checkout stands, for work done on the main branch itself.
 	StartCommit string `json:"start_commit,omitempty"`
 
@@ -53,6 +55,8 @@ type ClaimResult struct {
 	Completion   *lease.Completion   `json:"completion,omitempty"`
 	// SetAside says that a release has left the item to a person.
 	SetAside bool `json:"set_aside,omitempty"`
+	// Budget is what was reserved for the run.
+	Budget lease.Budget `json:"budget,omitzero"`
 }
 
 // Lease lets the engine see that a repeated or travelling request still holds what it says.
@@ -138,13 +142,19 @@ func claim(ctx context.Context, b *engine.Board, req ClaimRequest) (*ClaimResult
 				grant.StartCommit = first.StartCommit
 			}
 		}
+		var budget lease.Budget
+		if req.ForRun {
+			if budget, err = reserve(tx, item, claimID, grant.Claim.ExpiresAt); err != nil {
+				return nil, err
+			}
+		}
 		tx.Save(item)
 		if err := expireOverlapping(tx, item); err != nil {
 			return nil, err
 		}
 		result, err := saveClaim(tx, item, lease.Ready, grant, "")
 		result.WorkItem, result.Requirements, result.TTLSeconds = &item.WorkItem, engine.OrEmpty(item.Requirements), ttl
-		result.Checkpoint = item.Checkpoint
+		result.Checkpoint, result.Budget = item.Checkpoint, budget
 		return result, err
 	})
 }

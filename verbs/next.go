@@ -31,6 +31,10 @@ func next(tx *engine.Tx, req *ClaimRequest) (*lease.Item, error) {
 	if err != nil {
 		return nil, err
 	}
+	budgets, err := newAffordable(tx.View, req.ForRun)
+	if err != nil {
+		return nil, err
+	}
 	var choices []*board.Row
 	passedOver, gated := 0, 0
 	var unreadable error
@@ -54,7 +58,14 @@ func next(tx *engine.Tx, req *ClaimRequest) (*lease.Item, error) {
 			case rivals.Exclude(row.Paths, row.Symbols):
 				passedOver++
 			default:
-				choices = append(choices, row)
+				allowed, err := budgets.allows(row.ID)
+				if IsBudgetSpent(err) {
+					budgets.refusal = err
+					return false
+				}
+				if unreadable = cmp.Or(unreadable, err); allowed {
+					choices = append(choices, row)
+				}
 			}
 		}
 		return len(choices) < wanted
@@ -63,8 +74,8 @@ func next(tx *engine.Tx, req *ClaimRequest) (*lease.Item, error) {
 		return nil, err
 	}
 	if len(choices) == 0 {
-		if unreadable != nil {
-			return nil, unreadable
+		if err := cmp.Or(unreadable, budgets.refusal); err != nil {
+			return nil, err
 		}
 		return nil, noWork(tx.View, passedOver, gated, gate)
 	}

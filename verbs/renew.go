@@ -19,6 +19,8 @@ type RenewRequest struct {
 	Progress string `json:"progress_summary,omitempty" flag:"progress" help:"also record <TEXT> as a heartbeat"`
 	// Checkpoint, if set, is published for whoever holds the item next.
 	Checkpoint *lease.Checkpoint `json:"checkpoint,omitempty"`
+	// Activity, if set, is what the agent last did.
+	Activity *lease.Activity `json:"activity,omitempty" tool:"-"`
 }
 
 var renewCommand = &engine.Command{
@@ -52,6 +54,14 @@ func renew(ctx context.Context, b *engine.Board, req RenewRequest) (*ClaimResult
 			return nil, err
 		}
 		grant.Renew(time.Duration(ttl)*time.Second, tx.Now)
+		if err := keepReserved(tx, grant.Claim.ID, grant.Claim.ExpiresAt); err != nil {
+			return nil, err
+		}
+		if req.Activity != nil {
+			if grant.Activity, err = activityToStore(tx, req.Activity); err != nil {
+				return nil, err
+			}
+		}
 		if _, err := publication.Move(tx, grant); err != nil {
 			return nil, err
 		}

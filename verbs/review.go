@@ -35,6 +35,10 @@ type ReviewRequest struct {
 	Except []string `json:"except,omitempty"`
 	// Attempt is the run that Release ends. It does not identify the request.
 	Attempt *lease.Attempt `json:"attempt,omitempty" tool:"-"`
+	// ForRun says that a new lease is for a run of an agent, and reserves its budget.
+	ForRun bool `json:"for_run,omitempty" tool:"-"`
+	// Activity, with Renew, is what the agent last did.
+	Activity *lease.Activity `json:"activity,omitempty" tool:"-"`
 }
 
 // ReviewResult is a lease on a review, with all that a reviewer has to know.
@@ -51,6 +55,8 @@ type ReviewResult struct {
 	Entries []lease.Entry `json:"blackboard_entries"`
 	// Earlier lists the rounds that were sent back, newest first.
 	Earlier []Round `json:"earlier_rounds"`
+	// Budget is what was reserved for the run.
+	Budget lease.Budget `json:"budget,omitzero"`
 }
 
 // Round is an earlier attempt at an item's work, and why it was replaced.
@@ -128,7 +134,18 @@ func takeReview(ctx context.Context, b *engine.Board, req ReviewRequest) (*Revie
 			}
 			chosen.Review = board.NextReview(chosen.Review, tx.Agent, ttl, tx.Now)
 			chosen.Review.IntentID = req.IntentID
-			return saveReview(tx, chosen, "")
+			var budget lease.Budget
+			if req.ForRun {
+				if budget, err = reserve(tx, chosen, ReviewID(chosen), chosen.Review.ExpiresAt); err != nil {
+					return nil, err
+				}
+			}
+			result, err := saveReview(tx, chosen, "")
+			if err != nil {
+				return nil, err
+			}
+			result.Budget = budget
+			return result, nil
 		})
 		if err != nil || result.ReviewID != "" {
 			return result, err
@@ -172,6 +189,10 @@ func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*eng
 	if err != nil {
 		return nil, err
 	}
+	budgets, err := newAffordable(v, req.ForRun)
+	if err != nil {
+		return nil, err
+	}
 	var chosen *lease.Item
 	err = eachCompleted(v, func(item *lease.Item) (more bool, err error) {
 		if slices.Contains(req.Except, item.ID()) || !selected(board.RowOf(item)) {
@@ -179,10 +200,16 @@ func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*eng
 		}
 		waits, err := waitsForCaller(v, item, inspections[changeKey(item)])
 		if waits {
+			waits, err = budgets.allows(item.ID())
+		}
+		if waits {
 			chosen = item
 		}
 		return !waits, err
 	})
+	if chosen == nil && err == nil && budgets.refusal != nil {
+		return nil, budgets.refusal
+	}
 	if chosen == nil && err == nil {
 		err = lease.Errorf(lease.CodeNoWork, "no review waits for %s", v.Agent).Hint("acop status")
 	}
@@ -233,9 +260,17 @@ func keepReview(tx *engine.Tx, req ReviewRequest) (*ReviewResult, error) {
 			return nil, err
 		}
 		held.ExpiresAt = tx.Now.Add(time.Duration(held.TTLSeconds) * time.Second)
+		if err := keepReserved(tx, ReviewID(item), held.ExpiresAt); err != nil {
+			return nil, err
+		}
+		if req.Activity != nil {
+			if held.Activity, err = activityToStore(tx, req.Activity); err != nil {
+				return nil, err
+			}
+		}
 		return saveReview(tx, item, "renewed")
 	}
-	held.ExpiresAt = time.Time{}
+	held.ExpiresAt, held.Activity = time.Time{}, nil
 	pending := false
 	if held.Reviewer == tx.Agent {
 		recorded, err := recordAttempt(tx, item, lease.StageReview, req.Attempt)

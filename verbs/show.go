@@ -51,6 +51,11 @@ type ShowResult struct {
 	Hold *lease.Hold `json:"hold,omitempty"`
 	// Attempts are the newest runs on this round, oldest first.
 	Attempts []lease.Attempt `json:"attempts,omitempty"`
+	// Usage is what the runs on this round and the earlier ones reported. Unpaid is the budget of those that have not.
+	Usage  lease.Cost   `json:"usage"`
+	Unpaid lease.Budget `json:"unpaid,omitzero"`
+	// Activity is what the agent last did, while one runs.
+	Activity *lease.Activity `json:"activity,omitempty"`
 }
 
 // Diffstat is the size of a change, as git finds it.
@@ -118,8 +123,26 @@ func showing(id string) func(*engine.View) (*ShowResult, error) {
 			Checkpoint: checkpoint, LandedIn: item.LandedIn, Epics: v.EpicsAbove(item),
 			Attempts: item.Attempts, Hold: item.Hold,
 		}
+		if shown.Usage, shown.Unpaid, err = costOfRounds(v, item); err != nil {
+			return nil, err
+		}
+		if shown.Activity, err = activityOf(v, item); err != nil {
+			return nil, err
+		}
 		return shown, addThread(v, shown, item)
 	}
+}
+
+// activityOf returns that of the item's live lease, or nil.
+func activityOf(v *engine.View, item *lease.Item) (*lease.Activity, error) {
+	if item.Status() == lease.Completed && item.Review.Live(v.Now) {
+		return item.Review.Activity, nil
+	}
+	grant, err := v.GrantOf(item)
+	if grant == nil {
+		return nil, err
+	}
+	return grant.Activity, nil
 }
 
 func reviewCommand(done *lease.Completion) string {

@@ -28,6 +28,11 @@ type Period struct {
 	Total     TimeSpent   `json:"time_total"`
 	ByItem    []TimeSpent `json:"time_by_item"`
 	ByAgent   []TimeSpent `json:"time_by_agent"`
+	// Usage is that of the runs that ended in the period. Its shares are dearest first.
+	Usage        lease.Cost  `json:"usage"`
+	UsageByItem  []CostShare `json:"usage_by_item"`
+	UsageByStage []CostShare `json:"usage_by_stage"`
+	UsageByModel []CostShare `json:"usage_by_model"`
 	// Omitted counts what the limit cut from each list, by the list's JSON key.
 	Omitted map[string]int `json:"omitted"`
 }
@@ -100,6 +105,7 @@ func period(v *engine.View, from time.Time, ids []string, limit int, reply *engi
 	t := &tally{
 		v: v, Period: Period{From: from, To: v.Now, Omitted: map[string]int{}}, claims: set.Set[string]{},
 		changed: map[string]time.Time{}, items: map[string]*TimeSpent{}, agents: map[string]*TimeSpent{},
+		costs: newCostTally(),
 	}
 	if len(ids) > 0 {
 		t.only = set.Of(ids)
@@ -133,6 +139,7 @@ func (t *tally) finish(limit int) *Period {
 	}
 	p.ByItem, p.Omitted["time_by_item"] = firstOf(longestFirst(t.items), limit)
 	p.ByAgent, p.Omitted["time_by_agent"] = firstOf(longestFirst(t.agents), limit)
+	t.finishCosts(limit)
 	return p
 }
 

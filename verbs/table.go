@@ -83,6 +83,14 @@ var (
 		Name: "release", Summary: "Give up your claim", Route: "POST lease/release", Command: releaseCommand,
 		Roles: engine.Workers, May: audit.Effects{audit.Releases, audit.Posts, audit.Blocks}, Travel: engine.Travels,
 	})
+	Retry = engine.Define(&Verbs, retry, engine.Row{
+		Name: "retry", Summary: "Record a failed attempt, and keep the claim for the next", Route: "POST lease/retry",
+		Roles: engine.Workers, May: audit.Effects{audit.Retries, audit.Reports, audit.Posts},
+	})
+	Pay = engine.Define(&Verbs, pay, engine.Row{
+		Name: "pay", Summary: "Record what a run used after its lease has ended", Route: "POST work-items/{id}/pay",
+		Roles: []lease.Role{lease.RoleWorker, lease.RoleReviewer}, May: audit.Effects{audit.Pays},
+	})
 	Blame = engine.Define(&Verbs, blame, engine.Row{
 		Name: "blame", Summary: "Make your pending failure count against an item", Route: "POST work-items/{id}/blame",
 		Roles: []lease.Role{lease.RoleWorker, lease.RoleReviewer},

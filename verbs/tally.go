@@ -23,6 +23,7 @@ type tally struct {
 	// changed is the time up to which each item's waits are counted.
 	changed       map[string]time.Time
 	items, agents map[string]*TimeSpent
+	costs         costTally
 	damage        error
 }
 
@@ -113,6 +114,7 @@ func (t *tally) readItem(v *board.View, change gitstore.Change, record *board.Re
 	if was, is := versions[0], versions[1]; t.counts(is.ID()) {
 		t.addWaits(was, record.At)
 		t.addOutcome(was, is, record)
+		return t.addRun(was, is)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"acop/internal/board"
 	"acop/lease"
 )
 
@@ -13,7 +14,9 @@ var attempts = []Invariant[lease.Item]{
 	Never("attempts-listed", "the board lacks the feature for attempts and holds", func(c *itemChange) bool {
 		done := c.Is.Completion
 		describesChange := done != nil && (done.ChangeUnknown || (done.Change != nil && done.Change.Patch != ""))
-		return (!sameAttempts(c.Was, c.Is) || c.Is.Hold != nil || describesChange) && !c.After.ListsAttempts()
+		showsActivity := c.Is.Review != nil && c.Is.Review.Activity != nil
+		return (!sameAttempts(c.Was, c.Is) || c.Is.Hold != nil || describesChange || showsActivity) &&
+			!c.After.ListsAttempts()
 	}),
 	Check("attempts-appended", func(c *itemChange) error {
 		switch {
@@ -34,7 +37,7 @@ var attempts = []Invariant[lease.Item]{
 			return nil
 		}
 		attempt := newestAttempt(c)
-		own := attempt.Agent == c.Agent && attempt.EndedAt.Equal(c.At) && endsStage(c, attempt.Stage)
+		own := attempt.Agent == c.Agent && attempt.EndedAt.Equal(c.At) && endsRun(c, attempt)
 		if !own || (attempt.SetAside && c.Is.Status() != lease.Blocked) {
 			return errors.New("the attempt was not recorded by its agent, in the write that ended it")
 		}
@@ -53,7 +56,8 @@ var attempts = []Invariant[lease.Item]{
 }
 
 func sameAttempts(a, b *lease.Item) bool {
-	return a.DroppedFailures == b.DroppedFailures && slices.EqualFunc(a.Attempts, b.Attempts, lease.Attempt.Equal)
+	return a.DroppedFailures == b.DroppedFailures && reflect.DeepEqual(a.DroppedCost, b.DroppedCost) &&
+		slices.EqualFunc(a.Attempts, b.Attempts, lease.Attempt.Equal)
 }
 
 func newestAttempt(c *itemChange) lease.Attempt { return c.Is.Attempts[len(c.Is.Attempts)-1] }
@@ -68,6 +72,18 @@ func countsPending(c *itemChange, stage string) bool {
 		want.MarkSetAside()
 	}
 	return sameAttempts(want, c.Is)
+}
+
+// endsRun reports whether the commit is one in which its agent may record an attempt.
+func endsRun(c *itemChange, attempt lease.Attempt) bool {
+	if !c.May(Pays, Retries) {
+		return !attempt.Retried && endsStage(c, attempt.Stage)
+	}
+	if attempt.Retried != c.May(Retries) || (attempt.Retried && attempt.LeaseID != c.Is.ClaimID) {
+		return false
+	}
+	return !c.Was.HasPaid(attempt.LeaseID) && attempt.Stage == board.StageOfLease(c.Was, attempt.LeaseID) &&
+		c.Before.CheckPayer(c.Was, attempt.LeaseID, c.Agent, c.Roles) == nil
 }
 
 // endsStage reports whether the commit ends its agent's turn at a stage of the item.

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -97,8 +98,12 @@ var tokens = &Files[board.TokenFile]{
 var policy = &Files[struct{}]{
 	Path: board.PolicyFile, Code: "illegal_policy_change",
 	Present: []Invariant[struct{}]{Check("policy-verb", func(c *fileChange) error {
-		if _, err := c.After.Policy(); err != nil {
+		is, err := c.After.Policy()
+		if err != nil {
 			return err
+		}
+		if is.Any() && !c.After.ListsBudgets() {
+			return errors.New("the board lacks the feature for budgets")
 		}
 		return ErrorIf(!c.May(Configures), "only config changes the policy")
 	})},

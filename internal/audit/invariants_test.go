@@ -128,6 +128,15 @@ func mutations() map[string]mutation {
 		"hold-status":       fact("hold", `"hold": {"code": "c", "agent": "ann", "at_utc": "2026-01-01T00:00:00Z"}`),
 		"hold-verb":         {of: "hold", verb: "post"},
 
+		"ledger-listed":       {"retry", "", board.FormatFile, `"budgets"`, `"roles"`},
+		"ledger-verb":         {of: "retry", verb: "post"},
+		"ledger-rises":        {"pay", "", board.LedgerFile, `"usd": 3`, `"usd": 0.5`},
+		"ledger-kept":         {"pay", "", board.LedgerFile, "", ""},
+		"reservation-own":     {"retry", "", board.LedgerFile, `"ann"`, `"eve"`},
+		"reservation-covered": {of: "retry"},
+		"attempt-paid":        {"pay", "", item("held"), `"usd": 2`, `"usd": 7`},
+		"unpaid-as-reserved":  {"retry", "", item("held"), `"usd": 2`, `"usd": 7`},
+
 		"roster-start": {of: "init", verb: "post"},
 		"roster-verb":  {of: "agents", verb: "post"},
 		"roster-keys":  {"agents", "", board.RosterFile, `"ann"`, `"eve"`},
@@ -192,6 +201,10 @@ func (s *scene) circumstances() map[string]func(*audit.Step) {
 			byWorker(step)
 			put("stray.txt", []byte("x"), step.After)
 		},
+		"reservation-covered": func(step *audit.Step) {
+			rewrite(step.Before, board.PolicyFile, `"usd": 100`, `"usd": 2`)
+			rewrite(step.After, board.PolicyFile, `"usd": 100`, `"usd": 2`)
+		},
 		"roster-own-key":    func(step *audit.Step) { step.Relay = "hub" },
 		"policy-gates":      func(step *audit.Step) { put(catalogFile, stored(catalogFile), step.Before, step.After) },
 		"format-verb":       byWorker,
@@ -237,7 +250,13 @@ func TestInvariantsFire(t *testing.T) {
 	must(verbs.Accept.Call(ctx, s.As(engine.Caller{Agent: "bob"}), verbs.AcceptRequest{ID: "done", Attempt: reviewed}))
 	held := verbs.ItemHold{ID: "done", Code: "red_branch", Reason: "main is red"}
 	must(verbs.Hold.Call(ctx, s.Board, verbs.HoldRequest{Items: []verbs.ItemHold{held}}))
+	must(verbs.Config.Call(ctx, s, verbs.ConfigRequest{DailyBudget: new("100usd")}))
+	costing := func(usd float64) *lease.Attempt {
+		return &lease.Attempt{Stage: lease.StageWork, Outcome: lease.OutcomeFailed, Usage: lease.Usages{{USD: &usd}}}
+	}
+	must(verbs.Retry.Call(ctx, s, verbs.RetryRequest{Attempt: costing(1)}))
 	must(verbs.Revoke.Call(ctx, s, verbs.RevokeRequest{Ref: "held"}))
+	must(verbs.Pay.Call(ctx, s, verbs.PayRequest{ID: "held", LeaseID: s.claim, Attempt: costing(2)}))
 	must(verbs.Block.Call(ctx, s, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
 	must(verbs.Unblock.Call(ctx, s, verbs.UnblockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
 	must(verbs.Cancel.Call(ctx, s, verbs.ItemRequest{ID: "free"}))

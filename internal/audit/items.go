@@ -16,7 +16,7 @@ var items = &Files[lease.Item]{
 	Path: board.ItemsDir, Code: "illegal_item_change", Decode: (*board.View).DecodeItem,
 	Added: creation,
 	Changed: slices.Concat(holding, unlessEpicEnds(statusChange...), unlessEpicEnds(review...), reviewLease,
-		definition, attempts),
+		definition, attempts, costs),
 	Present: slices.Concat(dependencies, epics),
 	Removed: Forbidden[lease.Item]("item-kept", "a work item was removed"),
 }
@@ -30,7 +30,8 @@ var creation = []Invariant[lease.Item]{
 			c.Is.Checkpoint != nil || c.Is.Review != nil || c.Is.LandedIn != "" || c.Is.SupersededBy != ""
 	}),
 	Never("item-untried", "a new item has attempts or a hold", func(c *itemChange) bool {
-		return len(c.Is.Attempts) > 0 || c.Is.DroppedFailures != 0 || c.Is.Hold != nil
+		return len(c.Is.Attempts) > 0 || c.Is.DroppedFailures != 0 || c.Is.Hold != nil ||
+			c.Is.DroppedCost != (lease.Cost{}) || !c.Is.Unpaid.IsZero()
 	}),
 	Never("import-verb", "only import brings in finished work", func(c *itemChange) bool {
 		return c.Is.Imported && !c.May(ImportsDone)
@@ -68,7 +69,8 @@ func copied(c *itemChange) error {
 // holding is that an item and its claims change together.
 var holding = []Invariant[lease.Item]{
 	Check("item-final", func(c *itemChange) error {
-		return ErrorIf(c.Was.Status().Terminal(), "the item was %s, which is final", c.Was.Status())
+		return ErrorIf(c.Was.Status().Terminal() && !onlyPays(c),
+			"the item was %s, which is final", c.Was.Status())
 	}),
 	Never("claim-ended", "the item left its claim without ending it", func(c *itemChange) bool {
 		return c.Was.ClaimID != "" && c.Was.ClaimID != c.Is.ClaimID && !c.has(c.After, board.EndedPath(c.Was.ClaimID))

@@ -34,6 +34,8 @@ const (
 	Reports  Effect = "reports progress"
 	Releases Effect = "releases"
 	Revokes  Effect = "revokes"
+	Retries  Effect = "records an attempt under a claim that goes on"
+	Pays     Effect = "pays for a run whose lease has ended"
 
 	Posts       Effect = "posts"
 	CopiesNotes Effect = "copies others' notes"

@@ -58,6 +58,18 @@ type Snapshot struct {
 	// Left lists the items that are not on their branch.
 	Left   []Left `json:"left,omitempty"`
 	Counts Counts `json:"counts"`
+	Budget Budget `json:"budget,omitzero"`
+}
+
+// Budget is where the day's budget stands. Items that it cannot cover are neither claimable nor reviewable.
+type Budget struct {
+	verbs.Funds
+	// Refusal is set if the day's budget cannot cover a run on one of the items.
+	Refusal *lease.Error `json:"refusal,omitempty"`
+	// Awaited says that an item waits for what live runs may give back.
+	Awaited bool `json:"awaited,omitempty"`
+	// Spent says that no run can start, and that no live run may give some back.
+	Spent bool `json:"spent,omitempty"`
 }
 
 // Lease is a live claim or review.
@@ -102,11 +114,14 @@ func Seen(ctx context.Context, b *engine.Board, req Request) (*Snapshot, error) 
 
 func (req Request) answer(v *engine.View) (*Snapshot, error) {
 	s := &surveyor{Snapshot: &Snapshot{Tip: string(v.Commit())}, req: req, v: v}
-	for _, look := range []func() error{s.held, s.ready, s.completed, s.accepted, s.blocked, s.landed} {
+	looks := []func() error{s.funds, s.held, s.ready, s.completed, s.accepted, s.blocked, s.landed}
+	for _, look := range looks {
 		if err := look(); err != nil {
 			return nil, err
 		}
 	}
+	budget := &s.Budget
+	budget.Spent = budget.Refusal != nil && budget.Reserved.IsZero() && len(s.Claimable)+len(s.Reviewable) == 0
 	return s.Snapshot, nil
 }
 
@@ -132,6 +147,36 @@ func (s *surveyor) leave(item *lease.Item, needsPerson bool, reason string) {
 func (s *surveyor) isForCaller(item *lease.Item) bool {
 	target := item.WorkItem.TargetAgent
 	return target == "" || target == s.v.Agent || target == s.req.For
+}
+
+func (s *surveyor) funds() (err error) {
+	s.Budget.Funds, err = verbs.ReadFunds(s.v)
+	return err
+}
+
+// covered reports whether the budgets let a run start on an item. If not, it leaves the item with the reason.
+func (s *surveyor) covered(item *lease.Item) (bool, error) {
+	_, err := s.Budget.Cover(s.v, item)
+	switch {
+	case verbs.IsBudgetSpent(err):
+		s.Budget.Refusal = lease.AsError(err)
+		s.Budget.Awaited = !s.Budget.Reserved.IsZero()
+		s.leave(item, false, "waits for the daily budget")
+	case verbs.IsItemBudgetSpent(err):
+		// A run whose command has ended the lease by itself is about to pay.
+		ledger, failure := s.v.Ledger()
+		if failure != nil {
+			return false, failure
+		}
+		paying := slices.ContainsFunc(ledger.Reservations, func(r lease.Reservation) bool {
+			return s.v.Now.Before(r.Until) && (r.ItemID == item.ID() || r.ItemID == item.Supersedes)
+		})
+		s.Budget.Awaited = s.Budget.Awaited || paying
+		s.leave(item, !paying, err.Error()+": acop config item-budget AMOUNT")
+	default:
+		return err == nil, err
+	}
+	return false, nil
 }
 
 func (s *surveyor) held() (err error) {
@@ -163,6 +208,11 @@ func (s *surveyor) ready() error {
 			s.leave(item, true, "is meant for "+work.TargetAgent)
 			continue
 		}
+		if covered, err := s.covered(item); err != nil {
+			return err
+		} else if !covered {
+			continue
+		}
 		s.leave(item, false, "is ready for the next run")
 		overlaps := func(grant *lease.Grant) bool { return grant.Overlap(work.Paths, work.Symbols) != "" }
 		if !slices.ContainsFunc(s.grants, overlaps) {
@@ -187,6 +237,11 @@ func (s *surveyor) completed() error {
 		case review.SetAside():
 			s.leave(item, true, "its reviews gave no verdict: acop notes "+arg+", then accept or reject it")
 		default:
+			if covered, err := s.covered(item); err != nil {
+				return err
+			} else if !covered {
+				continue
+			}
 			s.Reviewable = append(s.Reviewable, item.ID())
 			s.leave(item, false, "awaits review: acop diff "+arg+", then accept or reject it")
 		}
