@@ -19,6 +19,7 @@ import (
 // Preset is an agent, and the user's own options for it.
 type Preset struct {
 	client
+	name    string
 	options []string
 }
 
@@ -35,7 +36,7 @@ func Command(line string) ([]string, *Preset, error) {
 	if !Is(name) {
 		return process.ShellArgs(line), nil, nil
 	}
-	p := &Preset{client: clients[name]}
+	p := &Preset{client: clients[name], name: name}
 	var err error
 	if p.options, err = shell.Fields(options, nil); err != nil {
 		return nil, nil, lease.Errorf(lease.CodeUsage, "cannot read the options after %s+: %v", name, err).

@@ -36,7 +36,7 @@ func TestCommands(t *testing.T) {
 		"codex+ --sandbox=own": {"codex exec --sandbox=own", "codex exec --sandbox=own"},
 		"gemini":               {gemini + "--approval-mode auto_edit", gemini + "--approval-mode default --include-directories=files"},
 		"opencode":             {"opencode run", "opencode run --agent plan"},
-		"cursor":               {"cursor-agent --print --output-format text", "cursor-agent --print --output-format text --mode ask"},
+		"cursor":               {"cursor-agent --print", "cursor-agent --print --mode ask"},
 	} {
 		args, p, err := Command(line)
 		if err != nil {
