@@ -10,6 +10,8 @@ type Checkpoint struct {
 	Base string `json:"base,omitempty"`
 	// Saved is a child of Commit that holds what was not committed.
 	Saved string `json:"saved,omitempty"`
+	// AfterDiscard is the number of the [Discard] after which this work began, if there was one.
+	AfterDiscard int `json:"after_discard,omitempty"`
 }
 
 // Tip returns the commit that leads to all of the checkpoint.

@@ -23,6 +23,8 @@ type Draft struct {
 	FoundIn string `json:"found_in,omitempty"`
 	// Labels replaces the item's labels.
 	Labels []string `json:"labels,omitzero"`
+	// Paused makes a new item start paused. A stored one is left as it is.
+	Paused bool `json:"paused,omitempty"`
 	// File and Line say where the draft was read, for errors.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
@@ -57,6 +59,9 @@ func NewItem(d *Draft, producer string, now time.Time, importing bool) (*Item, e
 	it.Imported = !it.Status().Waiting()
 	it.ReviewAtAcceptance = status != Blocked && status != RequiresAttention &&
 		slices.ContainsFunc(d.Blockers, func(b Blocker) bool { return b.Code == BlockerReview })
+	if d.Paused {
+		it.Pause = &Pause{Agent: producer, At: now}
+	}
 	it.merge(d)
 	if status == Blocked && len(it.Blockers) == 0 && len(it.After) == 0 {
 		it.Blockers = []Blocker{{Code: BlockerDecision, Severity: "medium", Summary: "submitted as blocked"}}

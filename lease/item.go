@@ -60,8 +60,10 @@ type Facts struct {
 	DroppedFailures int       `json:"dropped_failures,omitempty"`
 	DroppedCost     Cost      `json:"dropped_usage,omitzero"`
 	// Unpaid is the budget of the runs on this round that have not reported: one that is live, and any that vanished.
-	Unpaid Budget `json:"unpaid,omitzero"`
-	Hold   *Hold  `json:"hold,omitempty"`
+	Unpaid  Budget   `json:"unpaid,omitzero"`
+	Hold    *Hold    `json:"hold,omitempty"`
+	Pause   *Pause   `json:"pause,omitempty"`
+	Discard *Discard `json:"discard,omitempty"`
 
 	Supersedes   string `json:"supersedes,omitempty"`
 	SupersededBy string `json:"superseded_by,omitempty"`
@@ -105,6 +107,7 @@ func (it *Item) Validate() error {
 		it.Review.validate(),
 		it.Hold.validate(),
 		it.validateCost(),
+		it.Pause.validate(),
 	); err != nil {
 		return err
 	}
@@ -211,7 +214,7 @@ func (it *Item) Successor(id, producer string, now time.Time) *Item {
 		Requirements:    it.Requirements,
 		Facts: Facts{
 			After: slices.Clone(it.After), Lane: it.Lane, ReviewAtAcceptance: it.ReviewAtAcceptance,
-			Supersedes: it.ID(),
+			Supersedes: it.ID(), Pause: it.Pause, Discard: it.inheritedDiscard(),
 		},
 	}
 	next.Parent, next.FoundIn, next.Labels, next.Children = it.Parent, it.FoundIn, it.Labels, slices.Clone(it.Children)

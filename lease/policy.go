@@ -13,6 +13,8 @@ type Policy struct {
 	MaxTTLSeconds     int64 `json:"max_ttl_seconds"`
 	SelfAcceptance    bool  `json:"self_acceptance"`
 	Budgets
+	// Pause is set while the whole board is paused.
+	Pause *Pause `json:"pause,omitempty"`
 }
 
 // DefaultPolicy is the policy of a new board.
@@ -20,6 +22,9 @@ func DefaultPolicy() Policy { return Policy{DefaultTTLSeconds: 30 * 60, MaxTTLSe
 
 // Validate refuses a policy under which no sensible claim could be made.
 func (p Policy) Validate() error {
+	if err := p.Pause.validate(); err != nil {
+		return err
+	}
 	switch {
 	case p.MaxTTLSeconds < 1 || p.MaxTTLSeconds > longestTTLSeconds:
 		return Invalid("max_ttl_seconds", "must be between one second and 366 days")

@@ -104,7 +104,7 @@ func briefParts(item *verbs.ShowResult, limit int, forPreset bool) []part {
 		})
 	}
 	// The reasons and answers come first, since they correct what the plan said.
-	parts := slices.Insert(threadParts(item, cut("acop notes")), 2, epics)
+	parts := slices.Insert(threadParts(item, cut("acop notes")), 3, epics)
 	if forPreset {
 		for i := range parts {
 			parts[i].more = nil

@@ -36,7 +36,7 @@ func (pg page) list(r *verbs.ListResult) {
 			who = ui.Joined("; ", who, progress(place.Progress), ui.Labelled("labels", ui.Commas(place.Labels)))
 		}
 		t.Add(ui.Strong(item.ID), ui.StatusOf(item.Status), ui.PriorityOf(item.Priority), ui.Plain(item.Title),
-			ui.Joined("; ", who, pg.WhyBlocked(r.Blockers[item.ID])))
+			ui.Joined("; ", paused(item.ID, r.Pauses[item.ID]), who, pg.WhyBlocked(r.Blockers[item.ID])))
 	}
 	pg.Table(t)
 	if hidden := r.Total - r.Offset - len(r.WorkItems); hidden > 0 {
@@ -53,4 +53,11 @@ func progress(p *engine.Progress) (phrase ui.Phrase) {
 		return ui.Plain(fmt.Sprintf("%d of %d done, %d cancelled", p.Done, p.Total, p.Cancelled))
 	}
 	return ui.Plain(fmt.Sprintf("%d of %d done", p.Done, p.Total))
+}
+
+func paused(id string, pause *lease.Paused) ui.Phrase {
+	if pause == nil {
+		return nil
+	}
+	return ui.Toned(ui.ToneWarning, pause.Reason(id))
 }

@@ -56,6 +56,10 @@ func (pg page) standing(r *verbs.ShowResult) []ui.Field {
 		)
 	}
 	fields = append(fields, ui.Named("Reviewer", pg.reviewer(r.Review)))
+	if r.Pause != nil {
+		fields = append(fields, ui.Named("Paused", ui.Joined("; ", paused(r.WorkItem.ID, r.Pause),
+			ui.Toned(ui.ToneCommand, r.Pause.Remedy()))))
+	}
 	if r.Activity != nil {
 		fields = append(fields,
 			ui.Named("Activity", ui.Joined(", ", ui.Plain(r.Activity.Text), ui.Faint(pg.When(r.Activity.At)))))

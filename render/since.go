@@ -23,6 +23,7 @@ func (pg page) needs(needs []verbs.Need, more bool) {
 	labels := map[verbs.NeedKind]string{
 		verbs.NeedAnswer: "asks:", verbs.NeedDecision: "set aside:", verbs.NeedReview: "to review:",
 		verbs.NeedLanding: "cannot land:",
+		verbs.NeedResume:  "is",
 	}
 	pg.Gap()
 	pg.Say(ui.Toned(ui.ToneWarning, "Needs a person"))

@@ -17,6 +17,9 @@ type statusSection struct {
 
 func (pg page) status(r *verbs.StatusResult) {
 	pg.Say(ui.Labelled("Board:", ui.Plain(r.Owner)), ui.Plain("  "), ui.Labelled("You:", ui.Plain(r.Agent)))
+	if r.Pause != nil {
+		pg.Say(ui.Plain("Nothing starts or lands, since "), paused("", r.Pause), ui.Plain(": "), ui.Command("resume"))
+	}
 	pg.needs(r.NeedsPerson, r.MoreNeeds)
 	pg.period(r.Since)
 	blockers := func(card *verbs.Card) ui.Phrase {
@@ -67,8 +70,9 @@ func (pg page) statusSection(t *ui.Table, section statusSection, counts map[leas
 	t.Text(ui.Toned(ui.StatusTone(section.statuses[0]), section.title), ui.Faint(fmt.Sprintf(" (%d)", total)))
 	for i := range section.cards {
 		card := &section.cards[i]
+		remark := ui.Joined("; ", paused(card.WorkItem.ID, card.Pause), section.remark(card))
 		t.Rows = append(t.Rows, ui.Row{
-			Cells:  []ui.Phrase{ui.Strong(card.WorkItem.ID), ui.Plain(card.WorkItem.Title), section.remark(card)},
+			Cells:  []ui.Phrase{ui.Strong(card.WorkItem.ID), ui.Plain(card.WorkItem.Title), remark},
 			Detail: ui.Labelled("heartbeat", pg.Heartbeat(card.Heartbeat)),
 		})
 	}

@@ -60,12 +60,16 @@ func threadParts(r *verbs.ShowResult, clip func(string) string) []part {
 		}
 		reasons = append(reasons, func(pg page) { pg.Block(ui.Spaces(ui.Indent), ui.TonePlain, said) })
 	}
+	told := slices.Clone(r.Told)
+	slices.Reverse(told)
 	notes := slices.DeleteFunc(slices.Clone(r.Entries), func(note lease.Entry) bool {
 		return slices.ContainsFunc(r.Earlier, func(round verbs.PastRound) bool { return round.Explains(note) }) ||
+			slices.ContainsFunc(told, func(word lease.Entry) bool { return word.ID == note.ID }) ||
 			slices.ContainsFunc(r.Answers, func(answer lease.Entry) bool { return answer.ID == note.ID })
 	})
 	return []part{
 		{title: "Earlier rounds, newest first", pieces: reasons, instructs: true, more: allNotes},
+		{title: "Instructions from people, newest first", pieces: entries(told), instructs: true, more: allNotes},
 		{title: "Answers", pieces: entries(r.Answers), instructs: true, more: allNotes},
 		{
 			title: "Decisions of upstream work", pieces: entries(r.UpstreamDecisions),

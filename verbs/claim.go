@@ -179,6 +179,9 @@ func checkClaimable(v *engine.View, item *lease.Item) error {
 		shown.Blockers = v.Explained(item, item.Blockers)
 		return shown.Refuse("claimed")
 	}
+	if err := v.CheckUnpaused(v.Peek, item, "claimed"); err != nil {
+		return err
+	}
 	rivals, err := overlapping(v, item.WorkItem.Paths, item.WorkItem.Symbols)
 	for _, rival := range rivals {
 		if rival.Live(v.Now) {

@@ -10,6 +10,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/set"
+	"acop/internal/text"
 	"acop/lease"
 )
 
@@ -57,6 +58,10 @@ func create(ctx context.Context, b *engine.Board, draft lease.Draft) (*ItemResul
 		tx.Describe(item, "")
 		result := itemResult(tx.View, item, outcome.Unchanged == 0)
 		result.Created, result.Warnings = outcome.Created == 1, outcome.Warnings
+		if draft.Paused && !item.IsPaused() {
+			result.Warnings = append(result.Warnings,
+				item.ID()+" exists, and is not paused by a repeat: acop pause "+text.ShellWord(item.ID()))
+		}
 		if draft.Intent != nil || draft.Claim != nil {
 			result.Warnings = append(
 				result.Warnings,
@@ -177,6 +182,9 @@ func stage(tx *engine.Tx, drafts []lease.Draft, importing bool) ([]*lease.Item, 
 			item, err = stored[i].Revise(draft)
 		} else if item, err = lease.NewItem(draft, tx.Agent, tx.Now, importing); err == nil {
 			item.Position, err = i, tx.ApplyDefaults(item, draft)
+		}
+		if err == nil && stored[i] == nil && draft.Paused {
+			err = needOrders(tx)
 		}
 		if err != nil {
 			return nil, locate(draft, err)

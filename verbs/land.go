@@ -35,6 +35,9 @@ func land(ctx context.Context, b *engine.Board, req LandRequest) (*engine.Reply,
 			if err != nil {
 				return nil, err
 			}
+			if err := tx.CheckUnpaused(tx.Peek, item, "landed"); err != nil {
+				return nil, err
+			}
 			if rejected, err := rejectedUpstream(tx.View, item); err != nil {
 				return nil, err
 			} else if len(rejected) > 0 {

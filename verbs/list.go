@@ -3,6 +3,7 @@ package verbs
 import (
 	"context"
 
+	"acop/internal/board"
 	"acop/internal/engine"
 	"acop/lease"
 )
@@ -20,6 +21,8 @@ type ListResult struct {
 	Blockers map[string][]lease.Blocker `json:"blockers"`
 	// Places is keyed by item ID too, and has the items with a parent, children, a label or an origin.
 	Places map[string]*engine.Place `json:"places,omitempty"`
+	// Pauses is keyed by item ID too, and has the items that are paused, or under a paused epic.
+	Pauses map[string]*lease.Paused `json:"pauses,omitempty"`
 	Offset int                      `json:"offset,omitempty"`
 }
 
@@ -59,6 +62,7 @@ func listing(req engine.ListRequest) func(*engine.View) (*ListResult, error) {
 			Claims:    []lease.Claim{},
 			Blockers:  map[string][]lease.Blocker{},
 			Places:    map[string]*engine.Place{},
+			Pauses:    map[string]*lease.Paused{},
 			Offset:    req.Offset,
 		}
 		for _, item := range items {
@@ -70,6 +74,11 @@ func listing(req engine.ListRequest) func(*engine.View) (*ListResult, error) {
 				return nil, err
 			} else if place != nil {
 				result.Places[item.ID()] = place
+			}
+			if paused, err := board.PauseOf(v.Peek, item); err != nil {
+				return nil, err
+			} else if paused != nil {
+				result.Pauses[item.ID()] = paused
 			}
 			grant, err := v.GrantOf(item)
 			if err != nil {

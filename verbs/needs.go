@@ -22,6 +22,7 @@ const (
 	NeedAnswer   NeedKind = "question"
 	NeedDecision NeedKind = "set_aside"
 	NeedLanding  NeedKind = "cannot_land"
+	NeedResume   NeedKind = "paused"
 	NeedReview   NeedKind = "review"
 )
 
@@ -67,6 +68,9 @@ func needOf(v *engine.View, item *lease.Item) Need {
 			reason,
 			"acop " + fmt.Sprintf(command, text.ShellWord(item.ID())),
 		}
+	}
+	if item.IsPaused() {
+		return need(NeedResume, "paused by "+item.Pause.Agent, "resume %s")
 	}
 	if item.Hold != nil && item.Status() == lease.Accepted {
 		return need(NeedLanding, item.Hold.Reason, "land %s")
@@ -146,7 +150,7 @@ func needs(v *engine.View, limit int) (all []Need, more bool, err error) {
 			}
 		}
 	}
-	for _, kind := range []NeedKind{NeedAnswer, NeedDecision, NeedLanding, NeedReview} {
+	for _, kind := range []NeedKind{NeedAnswer, NeedDecision, NeedLanding, NeedResume, NeedReview} {
 		kept, omitted := firstOf(found[kind], limit)
 		all, more = append(all, kept...), more || omitted > 0
 	}

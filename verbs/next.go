@@ -16,6 +16,9 @@ const spread = 16
 
 // next returns the best ready item that the caller can claim.
 func next(tx *engine.Tx, req *ClaimRequest) (*lease.Item, error) {
+	if err := checkBoardRuns(tx.View); err != nil {
+		return nil, err
+	}
 	live, err := tx.LiveGrants()
 	if err != nil {
 		return nil, err
@@ -39,6 +42,12 @@ func next(tx *engine.Tx, req *ClaimRequest) (*lease.Item, error) {
 	passedOver, gated := 0, 0
 	var unreadable error
 	var gate *lease.Error
+	var paused *lease.Paused
+	isPaused := func(id string) bool {
+		found, err := pauseOfID(tx.View, id)
+		paused, unreadable = cmp.Or(paused, found), cmp.Or(unreadable, err)
+		return found != nil || err != nil
+	}
 	scan, chains := tx.ScanNow, &chains{view: tx.View, lengths: map[string]int{}}
 	if req.LongestChain {
 		scan = chains.scan
@@ -51,6 +60,7 @@ func next(tx *engine.Tx, req *ClaimRequest) (*lease.Item, error) {
 		case !selected(row) || (req.Except != nil && slices.Contains(*req.Except, row.ID)):
 		case rivals.ExcludeNearby(row.Paths, row.Symbols):
 			passedOver++
+		case isPaused(row.ID):
 		default:
 			switch refusal, err := claimObjections(tx.View, row.ID); {
 			case refusal != nil || err != nil:
@@ -77,10 +87,22 @@ func next(tx *engine.Tx, req *ClaimRequest) (*lease.Item, error) {
 		if err := cmp.Or(unreadable, budgets.refusal); err != nil {
 			return nil, err
 		}
+		if paused != nil && passedOver+gated == 0 {
+			return nil, lease.Errorf(lease.CodeNoWork, "nothing to claim: the ready work for %s is paused", tx.Agent).
+				Hint("%s", paused.Remedy())
+		}
 		return nil, noWork(tx.View, passedOver, gated, gate)
 	}
 	pick := crc32.ChecksumIEEE([]byte(tx.Record.Operation)) % spread
 	return tx.Get(choices[int(pick)%len(choices)].ID)
+}
+
+func pauseOfID(v *engine.View, id string) (*lease.Paused, error) {
+	item, err := v.Get(id)
+	if err != nil {
+		return nil, err
+	}
+	return board.PauseOf(v.Peek, item)
 }
 
 func claimObjections(v *engine.View, id string) (*lease.Error, error) {

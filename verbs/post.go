@@ -29,6 +29,10 @@ func post(ctx context.Context, b *engine.Board, entry lease.Entry) (*PostResult,
 	if strings.TrimSpace(entry.Summary+entry.Details) == "" && len(entry.ArtifactIDs) == 0 {
 		return nil, lease.Invalid("summary", "a note needs a summary, details or an artifact")
 	}
+	if strings.HasPrefix(entry.ID, lease.TellPrefix) {
+		return nil, lease.Invalid("entry_id", "IDs that start with %s are for tell", lease.TellPrefix).
+			Hint("choose another ID, or leave it out")
+	}
 	return engine.Write(ctx, b, "post", entry, func(tx *engine.Tx) (*PostResult, error) {
 		item, err := tx.Get(entry.WorkItemID)
 		if err != nil {

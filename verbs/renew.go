@@ -68,6 +68,10 @@ func renew(ctx context.Context, b *engine.Board, req RenewRequest) (*ClaimResult
 		if req.Checkpoint != nil {
 			item.Checkpoint = new(*req.Checkpoint)
 			item.Checkpoint.Worker = tx.Agent
+			item.Checkpoint.AfterDiscard = 0
+			if item.Discard.Precedes(grant.FencingToken) {
+				item.Checkpoint.AfterDiscard = item.Discard.Number
+			}
 		}
 		from := item.Status()
 		if req.Progress != "" {
@@ -75,6 +79,6 @@ func renew(ctx context.Context, b *engine.Board, req RenewRequest) (*ClaimResult
 		}
 		result, err := saveClaim(tx, item, from, grant, req.Progress)
 		result.TTLSeconds = ttl
-		return result, err
+		return result, cmp.Or(err, warnOfPause(tx.View, item, &result.Reply))
 	})
 }

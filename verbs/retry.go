@@ -33,6 +33,9 @@ func retry(ctx context.Context, b *engine.Board, req RetryRequest) (*ClaimResult
 		if err := NeedAttempts(tx.View); err != nil {
 			return nil, err
 		}
+		if err := tx.CheckUnpaused(tx.Peek, item, "run again"); err != nil {
+			return nil, err
+		}
 		recorded, err := recordRun(tx, item, lease.StageWork, req.Attempt, run{leaseID: grant.Claim.ID, retried: true})
 		if err != nil {
 			return nil, err

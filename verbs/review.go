@@ -172,6 +172,9 @@ func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*eng
 		case item.Status() != lease.Completed:
 			return nil, item.Refuse("reviewed")
 		}
+		if err := v.CheckUnpaused(v.Peek, item, "reviewed"); err != nil {
+			return nil, err
+		}
 		if err := checkReviewer(v, item, inspections[changeKey(item)]); err != nil {
 			return nil, err
 		}
@@ -184,6 +187,9 @@ func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*eng
 			return nil, board.ReviewHeld(item)
 		}
 		return item, nil
+	}
+	if err := checkBoardRuns(v); err != nil {
+		return nil, err
 	}
 	selected, err := v.Selector(engine.Narrowed(req.Label, req.Parent))
 	if err != nil {

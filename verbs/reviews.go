@@ -54,7 +54,7 @@ func listReviews(ctx context.Context, b *engine.Board, req ReviewsRequest) (*Rev
 			switch {
 			case item.Review.Live(v.Now):
 				result.Held = append(result.Held, card)
-			case item.Review.SetAside() || item.Hold != nil:
+			case item.Review.SetAside() || item.Hold != nil || card.Pause != nil:
 				result.SetAside = append(result.SetAside, card)
 			case waits && reviews:
 				result.Waiting = append(result.Waiting, card)
@@ -89,6 +89,9 @@ func eachCompleted(v *engine.View, visit func(*lease.Item) (more bool, err error
 func waitsForCaller(v *engine.View, item *lease.Item, inspection *engine.Inspection) (bool, error) {
 	if item.Review.Live(v.Now) || item.Review.SetAside() || item.Hold != nil {
 		return false, nil
+	}
+	if paused, err := v.AnyPause(v.Peek, item); paused != nil || err != nil {
+		return false, err
 	}
 	err := checkReviewer(v, item, inspection)
 	if lease.HasCode(err, lease.CodeForbidden) {

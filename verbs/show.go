@@ -37,6 +37,11 @@ type ShowResult struct {
 	// Earlier lists the rounds before this one, newest first. Entries and Answers include theirs.
 	Earlier []PastRound   `json:"earlier_rounds,omitempty"`
 	Answers []lease.Entry `json:"answers,omitempty"`
+	// Told has what people have told the agents of this and earlier rounds, oldest first.
+	Told []lease.Entry `json:"told,omitempty"`
+	// Discard is the latest pause --discard. StartClean is set from then until the run after it has ended.
+	Discard    *lease.Discard `json:"discard,omitempty"`
+	StartClean bool           `json:"start_clean,omitempty"`
 	// UpstreamDecisions are the notes of kind decision on the items in After.
 	UpstreamDecisions []lease.Entry `json:"upstream_decisions,omitempty"`
 	// Epics are the item's parent, that one's parent, and so on.
@@ -129,6 +134,7 @@ func showing(id string) func(*engine.View) (*ShowResult, error) {
 		if shown.Activity, err = activityOf(v, item); err != nil {
 			return nil, err
 		}
+		shown.Discard, shown.StartClean = item.Discard, item.StartsClean()
 		return shown, addThread(v, shown, item)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"acop/internal/board"
 	"acop/internal/engine"
 	"acop/lease"
 )
@@ -23,6 +24,8 @@ type StatusResult struct {
 	Owner string    `json:"owner"`
 	Agent string    `json:"agent"`
 	Now   time.Time `json:"now_utc"`
+	// Pause is set while the whole board is paused.
+	Pause *lease.Paused `json:"pause,omitempty"`
 	// Counts has every status, so it tells how much a capped section leaves out.
 	Counts    map[lease.Status]int `json:"counts"`
 	Held      []Card               `json:"held"`
@@ -47,6 +50,8 @@ type Card struct {
 	Completion *lease.Completion `json:"completion,omitempty"`
 	// Review is set while somebody holds the review, or it waits for a person. In that case it has no end.
 	Review *lease.Review `json:"review,omitempty"`
+	// Pause is that of the item, or of an epic above it.
+	Pause *lease.Paused `json:"pause,omitempty"`
 	engine.Place
 }
 
@@ -66,6 +71,11 @@ func card(v *engine.View, item *lease.Item) (Card, error) {
 	} else if place != nil {
 		card.Place = *place
 	}
+	paused, err := board.PauseOf(v.Peek, item)
+	if err != nil {
+		return card, err
+	}
+	card.Pause = paused
 	grant, err := v.GrantOf(item)
 	if grant != nil {
 		card.Claim, card.Heartbeat = &grant.Claim, grant.Heartbeat
@@ -116,6 +126,9 @@ func overview(ctx context.Context, b *engine.Board, req StatusRequest) (*StatusR
 					return nil, err
 				}
 			}
+		}
+		if result.Pause, err = v.BoardPause(); err != nil {
+			return nil, err
 		}
 		if result.NeedsPerson, result.MoreNeeds, err = needs(v, req.Limit); err != nil {
 			return nil, err

@@ -109,6 +109,21 @@ var (
 		Name: "ask", Summary: "Ask a person", Route: "POST work-items/{id}/ask", Command: askCommand, Tool: "acop_ask",
 		Roles: engine.Everybody, May: audit.Effects{audit.Blocks, audit.Posts, audit.Releases},
 	})
+	Tell = engine.Define(&Verbs, tell, engine.Row{
+		Name: "tell", Summary: "Say something to an item's agent", Route: "POST work-items/{id}/tell",
+		Command: tellCommand, Roles: engine.Planners, May: audit.Effects{audit.Tells, audit.Posts},
+	})
+	Pause = engine.Define(&Verbs, pause, engine.Row{
+		Name: "pause", Summary: "Stop and hold items, or hold the board", Route: "POST pause", Command: pauseCommand,
+		Roles: engine.Planners, May: audit.Effects{audit.Pauses},
+	})
+	Resume = engine.Define(&Verbs, resume, engine.Row{
+		Name: "resume", Summary: "End a pause", Route: "POST resume", Command: resumeCommand,
+		Roles: engine.Planners, May: audit.Effects{audit.Pauses},
+	})
+	Orders = engine.Define(&Verbs, listOrders, engine.Row{
+		Name: "orders", Summary: "Which of these items are paused, and what they were told", Route: "GET orders",
+	})
 	Review = engine.Define(&Verbs, review, engine.Row{
 		Name: "review", Summary: "Take, renew or release the lease on a review",
 		Route: "POST lease/review", Command: reviewCommandLine, Tool: "acop_review",
@@ -134,7 +149,7 @@ var (
 	})
 	Land = engine.Define(&Verbs, land, engine.Row{
 		Name: "land", Summary: "Move a branch, and consume the items that this puts on it",
-		Roles: engine.Reviewers, May: audit.Effects{audit.Consumes},
+		Roles: engine.Reviewers, May: audit.Effects{audit.Consumes, audit.Lands},
 	})
 	Hold = engine.Define(&Verbs, hold, engine.Row{
 		Name: "hold", Summary: "Say why finished work cannot go on, or that it can again", Route: "POST holds",

@@ -109,26 +109,31 @@ func threadEntries(v *engine.View, t thread, offset, limit int) (page []lease.En
 }
 
 // answers returns what people have answered, newest first, however many notes came later.
-func answers(v *engine.View, t thread) (answers []lease.Entry, _ error) {
+func answers(v *engine.View, t thread) ([]lease.Entry, error) {
+	return entriesNamed(v, t, answerPrefix)
+}
+
+// entriesNamed returns the entries whose IDs have a prefix, newest first. It reads no others.
+func entriesNamed(v *engine.View, t thread, prefix string) (entries []lease.Entry, _ error) {
 	for _, round := range t {
 		files, err := v.EntryFiles(round.ID())
 		if err != nil {
 			return nil, err
 		}
 		for _, file := range slices.Backward(files) {
-			if !strings.Contains(file.Name, "."+answerPrefix) {
+			if !strings.Contains(file.Name, "."+prefix) {
 				continue
 			}
 			var stored board.EntryFile
 			if _, err := v.Load(file.Name, &stored); err != nil {
 				return nil, err
 			}
-			if strings.HasPrefix(stored.Entry.ID, answerPrefix) {
-				answers = append(answers, stored.Entry)
+			if strings.HasPrefix(stored.Entry.ID, prefix) {
+				entries = append(entries, stored.Entry)
 			}
 		}
 	}
-	return answers, nil
+	return entries, nil
 }
 
 // upstreamDecisions returns the decisions that stand on the items which this one comes directly after.
@@ -172,6 +177,9 @@ func addThread(v *engine.View, shown *ShowResult, item *lease.Item) error {
 	}
 	shown.Entries, shown.EntriesTotal, shown.Earlier = engine.OrEmpty(entries), total, rounds.past()
 	if shown.Answers, err = answers(v, rounds); err != nil {
+		return err
+	}
+	if shown.Told, err = told(v, rounds); err != nil {
 		return err
 	}
 	if shown.UpstreamDecisions, err = upstreamDecisions(v, item); err != nil {

@@ -43,6 +43,8 @@ type Traced struct {
 	Item *lease.Item `json:"item"`
 	// Unmet is what the policy gates, and rejections upstream, hold against accepted work.
 	Unmet []lease.Reason `json:"unmet,omitempty"`
+	// Pause is what keeps accepted work from landing, if anything does. It may be the board's.
+	Pause *lease.Paused `json:"pause,omitempty"`
 	// Implied is what the item comes after beside its own list: its children, and what its epics come after.
 	Implied []string `json:"implied_after,omitempty"`
 }
@@ -107,6 +109,9 @@ func trace(v *engine.View, result *TraceResult, ids ...string) ([]string, error)
 			}
 			if !item.Status().Delivered() {
 				continue
+			}
+			if result.Items[id].Pause, err = v.AnyPause(v.Peek, item); err != nil {
+				return nil, err
 			}
 			if refusal, err := v.Objections(item, lease.Ready, lease.Consumed); err != nil {
 				return nil, err

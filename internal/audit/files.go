@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -42,6 +41,7 @@ var entries = &Files[board.EntryFile]{
 			return !c.has(c.After, board.ItemPath(c.Is.Entry.WorkItemID))
 		}),
 		Needs[board.EntryFile]("entry-verb", "this verb posts no entry", Posts),
+		tellVerb,
 		Check("entry-author", func(c *entryChange) error {
 			copies := c.May(CopiesNotes) && c.byLead()
 			return ErrorIf(c.Is.Entry.Author != c.Agent && !copies, "the entry names %s as its author",
@@ -97,16 +97,7 @@ var tokens = &Files[board.TokenFile]{
 
 var policy = &Files[struct{}]{
 	Path: board.PolicyFile, Code: "illegal_policy_change",
-	Present: []Invariant[struct{}]{Check("policy-verb", func(c *fileChange) error {
-		is, err := c.After.Policy()
-		if err != nil {
-			return err
-		}
-		if is.Any() && !c.After.ListsBudgets() {
-			return errors.New("the board lacks the feature for budgets")
-		}
-		return ErrorIf(!c.May(Configures), "only config changes the policy")
-	})},
+	Present: []Invariant[struct{}]{Check("policy-verb", policyChange)},
 	Removed: Forbidden[struct{}]("policy-kept", "the policy was removed"),
 }
 

@@ -128,6 +128,11 @@ func mutations() map[string]mutation {
 		"hold-status":       fact("hold", `"hold": {"code": "c", "agent": "ann", "at_utc": "2026-01-01T00:00:00Z"}`),
 		"hold-verb":         {of: "hold", verb: "post"},
 
+		"pause-verb":      {of: "pause", verb: "post"},
+		"pause-heeded":    {of: "claim"},
+		"pause-inherited": fact("import", `"discard": {"number": 1}`),
+		"tell-verb":       {of: "tell", verb: "post"},
+
 		"ledger-listed":       {"retry", "", board.FormatFile, `"budgets"`, `"roles"`},
 		"ledger-verb":         {of: "retry", verb: "post"},
 		"ledger-rises":        {"pay", "", board.LedgerFile, `"usd": 3`, `"usd": 0.5`},
@@ -201,6 +206,11 @@ func (s *scene) circumstances() map[string]func(*audit.Step) {
 			byWorker(step)
 			put("stray.txt", []byte("x"), step.After)
 		},
+		"pause-heeded": func(step *audit.Step) {
+			must(0, step.Before.ListAttempts())
+			rewrite(step.Before, board.PolicyFile, `"self_acceptance"`,
+				`"pause": {"agent": "bob", "at_utc": "2026-01-01T00:00:00Z"}, "self_acceptance"`)
+		},
 		"reservation-covered": func(step *audit.Step) {
 			rewrite(step.Before, board.PolicyFile, `"usd": 100`, `"usd": 2`)
 			rewrite(step.After, board.PolicyFile, `"usd": 100`, `"usd": 2`)
@@ -259,6 +269,8 @@ func TestInvariantsFire(t *testing.T) {
 	must(verbs.Pay.Call(ctx, s, verbs.PayRequest{ID: "held", LeaseID: s.claim, Attempt: costing(2)}))
 	must(verbs.Block.Call(ctx, s, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
 	must(verbs.Unblock.Call(ctx, s, verbs.UnblockRequest{ItemRequest: verbs.ItemRequest{ID: "free"}}))
+	must(verbs.Pause.Call(ctx, s, verbs.PauseRequest{IDs: []string{"free"}, Discard: true}))
+	must(verbs.Tell.Call(ctx, s, verbs.TellRequest{ID: "free", Text: "Keep it small"}))
 	must(verbs.Cancel.Call(ctx, s, verbs.ItemRequest{ID: "free"}))
 	must(admin.CreateToken.Call(ctx, s.As(engine.Caller{Agent: "ann", IdempotencyKey: "k"}), admin.TokenRequest{
 		Agent: "eve", SHA256: strings.Repeat("a", 64),

@@ -16,7 +16,7 @@ var items = &Files[lease.Item]{
 	Path: board.ItemsDir, Code: "illegal_item_change", Decode: (*board.View).DecodeItem,
 	Added: creation,
 	Changed: slices.Concat(holding, unlessEpicEnds(statusChange...), unlessEpicEnds(review...), reviewLease,
-		definition, attempts, costs),
+		definition, pauses, attempts, costs),
 	Present: slices.Concat(dependencies, epics),
 	Removed: Forbidden[lease.Item]("item-kept", "a work item was removed"),
 }
@@ -33,6 +33,7 @@ var creation = []Invariant[lease.Item]{
 		return len(c.Is.Attempts) > 0 || c.Is.DroppedFailures != 0 || c.Is.Hold != nil ||
 			c.Is.DroppedCost != (lease.Cost{}) || !c.Is.Unpaid.IsZero()
 	}),
+	firstPause,
 	Never("import-verb", "only import brings in finished work", func(c *itemChange) bool {
 		return c.Is.Imported && !c.May(ImportsDone)
 	}),

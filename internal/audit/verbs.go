@@ -28,6 +28,9 @@ const (
 	Consumes    Effect = "consumes"
 	Blames      Effect = "counts a pending failure"
 	Holds       Effect = "holds"
+	Lands       Effect = "lands"
+	Pauses      Effect = "pauses and resumes"
+	Tells       Effect = "tells"
 
 	Claims   Effect = "claims"
 	Renews   Effect = "renews"

@@ -2,6 +2,7 @@ package authority
 
 import (
 	"slices"
+	"strings"
 
 	"acop/internal/engine"
 	"acop/internal/settings"
@@ -14,9 +15,9 @@ import (
 func decides(verb *engine.Row, request any) bool {
 	switch req := request.(type) {
 	case lease.Draft:
-		return ownsSettings(req)
+		return ownsSettings(req) || tells(req)
 	case verbs.ImportRequest:
-		return slices.ContainsFunc(req.Drafts, ownsSettings)
+		return slices.ContainsFunc(req.Drafts, ownsSettings) || slices.ContainsFunc(req.Drafts, tells)
 	case verbs.EditRequest:
 		added := lease.WorkItem{Paths: slices.Concat(req.Paths.Set, req.Paths.Add)}
 		return added.OwnsByName(settings.FileName) || mayDrop(req.After) || mayDrop(req.Requirements)
@@ -25,5 +26,13 @@ func decides(verb *engine.Row, request any) bool {
 }
 
 func ownsSettings(draft lease.Draft) bool { return draft.WorkItem.OwnsByName(settings.FileName) }
+
+// tells reports whether a document has notes that an agent would take for a person's words.
+func tells(draft lease.Draft) bool {
+	return slices.ContainsFunc(
+		draft.Entries,
+		func(e lease.Entry) bool { return strings.HasPrefix(e.ID, lease.TellPrefix) },
+	)
+}
 
 func mayDrop(edit verbs.ListEdit) bool { return edit.Set != nil || len(edit.Drop) > 0 }

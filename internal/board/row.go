@@ -29,8 +29,8 @@ type Row struct {
 // The first bytes of a rank are priority and actionability; age follows.
 const meritBytes = 9
 
-// HoldCode is among the blocker codes of the row of an item that has a hold, or that waits for its branch to be
-// repaired.
+// HoldCode is among the blocker codes of the row of an item that has a hold or a pause, or that waits for its
+// branch to be repaired.
 const HoldCode = "x.acop.hold"
 
 // RowOf returns an item's row.
@@ -52,7 +52,7 @@ func RowOf(item *lease.Item) *Row {
 	for _, blocker := range item.Blockers {
 		row.BlockerCodes = append(row.BlockerCodes, blocker.Code)
 	}
-	if item.Hold != nil || item.AwaitsRepair() {
+	if item.Hold != nil || item.IsPaused() || item.AwaitsRepair() {
 		row.BlockerCodes = append(row.BlockerCodes, HoldCode)
 	}
 	rank := []byte{byte(slices.Index(lease.Priorities(), w.Priority))}

@@ -92,6 +92,8 @@ type state struct {
 	Pushed string `json:"pushed,omitempty"`
 	// Scratch is the path of a temporary directory.
 	Scratch string `json:"scratch,omitempty"`
+	// Discard is the number of the last pause --discard after which this directory has started again.
+	Discard int `json:"discard,omitempty"`
 	// Finished is set once a command has done the work.
 	Finished *finished `json:"finished,omitempty"`
 	// Run is set while a runner has the directory.

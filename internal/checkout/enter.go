@@ -132,6 +132,9 @@ func (c Clone) enter(ctx context.Context, d *Dir, item, latest *verbs.ShowResult
 	if err := c.open(ctx, d, start, item); err != nil {
 		return err
 	}
+	if latest, err = c.dropDiscarded(ctx, d, start, item, latest); err != nil {
+		return err
+	}
 	next, err := c.choose(ctx, d, start, item.WorkItem.ID, latest)
 	if err != nil {
 		return err

@@ -102,6 +102,6 @@ func (p *pass) anyWithdrawn(ctx context.Context, ids []string) (bool, error) {
 	}
 	return slices.ContainsFunc(ids, func(id string) bool {
 		t := traced.Items[id]
-		return t == nil || t.Item.Status() != lease.Accepted || len(t.Unmet) > 0
+		return t == nil || t.Item.Status() != lease.Accepted || len(t.Unmet) > 0 || t.Pause != nil
 	}), nil
 }

@@ -21,6 +21,7 @@ func (p *pass) chooseBatch(ctx context.Context, t *target, items []*lease.Item, 
 	}
 	refused := p.refusalsOf(t)
 	refused.hold(units)
+	holdPaused(units, work)
 	queue, waiting := order(units)
 	p.result.Waiting = append(p.result.Waiting, waiting...)
 
@@ -39,6 +40,22 @@ func (p *pass) chooseBatch(ctx context.Context, t *target, items []*lease.Item, 
 		queue = queue[:min(p.Batch, len(queue))]
 	}
 	return together(queue), nil
+}
+
+// holdPaused makes the units wait that are paused, or that would take a paused item's change along.
+func holdPaused(units []*unit, work *acceptedWork) {
+	for _, u := range units {
+		for _, id := range u.ids() {
+			traced := work.all[id]
+			if traced == nil || traced.Pause == nil {
+				continue
+			}
+			u.waits = traced.Pause.Reason(id) + ": " + traced.Pause.Remedy()
+			if id != u.id {
+				u.waits = "it includes " + id + ", which waits: " + u.waits
+			}
+		}
+	}
 }
 
 // relate finds what the units contain, and what they are built on.

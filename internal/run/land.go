@@ -67,7 +67,7 @@ func (l *Land) Loop(ctx context.Context) (*deliver.Result, error) {
 
 // Offers is part of [Stage]. A pass runs checks, so a mere renewal on the board is no reason for another.
 func (l *Land) Offers(board *survey.Snapshot) Offers {
-	offers := Offers{IDs: board.Accepted, Version: fmt.Sprint(board.Counts.Landed)}
+	offers := Offers{IDs: board.Accepted, Version: fmt.Sprint(board.Counts.Landed, board.Pauses)}
 	if len(l.Request.IDs) > 0 && len(offers.IDs) == 0 {
 		offers.More = 1 // Somebody else has landed them, or sent them back.
 	}

@@ -129,6 +129,8 @@ type loop struct {
 	stale, confirmed bool
 	// ending says that no further task may start.
 	ending bool
+	// saidPaused says that the run has told of the board's pause.
+	saidPaused bool
 	// done counts the tasks that did something.
 	done int
 	// active is when anything was last under way, asked when the owner was, and outage when it stopped answering.
@@ -231,6 +233,7 @@ func (l *loop) use(board *survey.Snapshot) {
 // plan starts what the snapshot allows, and reports whether any stage is waiting for more.
 func (l *loop) plan(ctx context.Context) (waiting bool, err error) {
 	now := l.Now()
+	waiting = l.awaitsResume()
 	for _, s := range l.slots {
 		offers := s.stage.Offers(l.board)
 		l.start(ctx, s, offers, now)
@@ -250,6 +253,19 @@ func (l *loop) plan(ctx context.Context) (waiting bool, err error) {
 		}
 	}
 	return waiting, nil
+}
+
+// awaitsResume reports whether the board is paused with work left, and says so once for each pause.
+func (l *loop) awaitsResume() bool {
+	waits := l.board.Paused && len(l.board.Left) > 0
+	if waits && !l.saidPaused {
+		l.View.Event(ui.ToneWarning, "", "the board is paused, so nothing starts or lands until: acop resume")
+	}
+	if l.saidPaused && !waits {
+		l.done++ // What came to nothing because of the pause is worth another try.
+	}
+	l.saidPaused = waits
+	return waits
 }
 
 func (l *loop) start(ctx context.Context, s *slots, offers Offers, now time.Time) {

@@ -42,6 +42,10 @@ type Request struct {
 type Snapshot struct {
 	engine.Reply
 	Tip string `json:"tip"`
+	// Paused says that the whole board is. Nothing is on offer then.
+	Paused bool `json:"paused,omitempty"`
+	// Pauses counts the items in Left that a pause of their own, or of an epic, holds.
+	Pauses int `json:"pauses,omitempty"`
 	// Claimable, Reviewable and Accepted are what the stages could take.
 	Claimable  []string `json:"claimable,omitempty"`
 	Reviewable []string `json:"reviewable,omitempty"`
@@ -120,8 +124,12 @@ func (req Request) answer(v *engine.View) (*Snapshot, error) {
 			return nil, err
 		}
 	}
+	if err := s.heedPauses(); err != nil {
+		return nil, err
+	}
 	budget := &s.Budget
-	budget.Spent = budget.Refusal != nil && budget.Reserved.IsZero() && len(s.Claimable)+len(s.Reviewable) == 0
+	budget.Spent = !s.Paused && budget.Refusal != nil && budget.Reserved.IsZero() &&
+		len(s.Claimable)+len(s.Reviewable) == 0
 	return s.Snapshot, nil
 }
 
