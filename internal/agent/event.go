@@ -30,3 +30,18 @@ type Event struct {
 	// Until is when a limit ends, if that is known.
 	Until time.Time `json:"until,omitzero"`
 }
+
+// String is the event on one line for people. It is "" for usage, which only its sum makes readable.
+func (e Event) String() string {
+	switch {
+	case e.Type == EventUsage:
+		return ""
+	case e.Type == EventNote:
+		return "acop: " + e.Text
+	case e.Type == EventLimit && !e.Until.IsZero():
+		return "at its limit until " + e.Until.UTC().Format(time.RFC3339)
+	case e.Type == EventLimit:
+		return "at its limit"
+	}
+	return e.Text
+}

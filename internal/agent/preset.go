@@ -7,7 +7,6 @@ package agent
 
 import (
 	"os/exec"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/shell"
@@ -47,46 +46,4 @@ func Command(line string) ([]string, *Preset, error) {
 			Hint("install it, and sign in to it once")
 	}
 	return []string{p.program}, p, nil
-}
-
-// Work makes cmd do the item in the brief. The agent may run the checks, which are shell commands.
-func (p *Preset) Work(cmd *exec.Cmd, brief string, checks []string) *Answer {
-	var allowed []string
-	for _, check := range checks {
-		// In a rule, these characters would allow more than the check itself.
-		if p.allow != "" && !strings.ContainsAny(check, "(),*\n") {
-			allowed = append(allowed, p.allow+"("+check+")")
-		}
-	}
-	var more []string
-	if len(allowed) > 0 {
-		more = []string{"--allowed-tools=" + strings.Join(allowed, ",")}
-	}
-	return p.prepare(cmd, p.work, more, p.WorkPrompt(brief, checks, nil))
-}
-
-// Review makes cmd judge the change in the brief. The directory files has the whole patch.
-func (p *Preset) Review(cmd *exec.Cmd, brief, patch, files string) *Answer {
-	more := slices.Clone(p.reviewOnly)
-	if p.addDirectory != "" {
-		more = append(more, p.addDirectory+"="+files)
-	}
-	return p.prepare(cmd, p.review, more, p.ReviewPrompt(brief, patch))
-}
-
-// prepare sends the prompt on standard input, which has no limit of length and which other users cannot see.
-func (p *Preset) prepare(cmd *exec.Cmd, mode, more []string, prompt string) *Answer {
-	if slices.ContainsFunc(p.options, func(option string) bool {
-		flag, _, _ := strings.Cut(option, "=")
-		return slices.Contains(p.modeFlags, flag)
-	}) {
-		mode = nil
-	}
-	cmd.Args = slices.Concat(cmd.Args, p.headless, mode, more, p.options)
-	if p.env != "" {
-		cmd.Env = append([]string{p.env}, cmd.Environ()...) // Of two values, the later counts.
-	}
-	answer := &Answer{}
-	cmd.Stdin, cmd.Stdout = strings.NewReader(prompt), answer
-	return answer
 }

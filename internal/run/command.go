@@ -25,11 +25,29 @@ type Command struct {
 	Args []string
 	// Preset, if there is one, completes Args and gives it a prompt.
 	Preset *agent.Preset
-	// Streams, if set, are handed to the command. Otherwise its output goes to the view, line by line.
-	Streams *Streams
+	line   string
 }
 
-// Streams are those of acop itself, for a single job.
+// ParseCommand reads a preset or a shell command. An empty line gives a Command without Args.
+func ParseCommand(line string) (Command, error) {
+	if line == "" {
+		return Command{}, nil
+	}
+	args, preset, err := agent.Command(line)
+	return Command{Args: args, Preset: preset, line: strings.TrimSpace(line)}, err
+}
+
+// key is the same for commands that share a limit.
+func (c Command) key() string { return cmp.Or(c.line, strings.Join(c.Args, " ")) }
+
+func (c Command) name() string {
+	if c.Preset == nil {
+		return "the command"
+	}
+	return c.Preset.Name()
+}
+
+// Streams are those of acop itself, which a single job's command gets. Otherwise its output goes to the view.
 type Streams struct {
 	In       io.Reader
 	Out, Err io.Writer
@@ -39,14 +57,8 @@ type Streams struct {
 type output struct {
 	tail    process.Tail
 	streams *Streams
-	lines   lineWriter
-}
-
-func newOutput(command Command, view View, stage, id string) *output {
-	return &output{
-		streams: command.Streams,
-		lines:   lineWriter{emit: func(line string) { view.Output(stage, id, line) }},
-	}
+	// line gets what they print, masked, unless that is a terminal.
+	line func(string)
 }
 
 // learnSecrets reads the .env files of the clone, if there is one. A command in a job's directory can print them too.
@@ -63,26 +75,28 @@ func (o *output) connect(cmd *exec.Cmd) (flush func()) {
 	learn := func() { git.LearnSecrets(context.Background(), dir) }
 	learn()
 	var masked []*secret.Writer
+	var lines []*lineWriter
 	// A terminal is handed over as it is, since the command may be interactive.
 	recorded := func(w io.Writer) io.Writer {
 		if file, ok := w.(*os.File); ok && term.IsTerminal(file.Fd()) {
 			return w
 		}
-		masked = append(masked, secret.NewWriter(w))
+		lines = append(lines, &lineWriter{emit: o.line})
+		masked = append(masked, secret.NewWriter(io.MultiWriter(lines[len(lines)-1], w)))
 		return io.MultiWriter(envWatcher(dir), &o.tail, masked[len(masked)-1])
 	}
 	if o.streams != nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = o.streams.In, recorded(o.streams.Out), recorded(o.streams.Err)
 	} else {
-		cmd.Stdout = recorded(&o.lines)
+		cmd.Stdout = recorded(io.Discard)
 		cmd.Stderr = cmd.Stdout
 	}
 	return func() {
 		learn() // The command may have made a .env file.
-		for _, w := range masked {
+		for i, w := range masked {
 			_ = w.Flush() // A reader that has gone must not fail the work.
+			lines[i].flush()
 		}
-		o.lines.flush()
 	}
 }
 
@@ -134,3 +148,6 @@ func (w *lineWriter) emitPartial() {
 		w.partial = w.partial[:0]
 	}
 }
+
+// environ is acop's own environment, for a command in a directory.
+func environ(dir string) []string { return (&exec.Cmd{Dir: dir}).Environ() }

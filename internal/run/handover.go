@@ -17,13 +17,13 @@ type Follower interface {
 // Follows is part of [Follower]: completed work wants a review.
 func (r *Review) Follows(stage Stage) bool {
 	_, isWork := stage.(*Work)
-	return isWork && !r.blame.isStalled()
+	return isWork && !r.blame.isStalled() && !r.isResting()
 }
 
 // Follows is part of [Follower]: an acceptance frees the items downstream, and a rejection makes a new round.
 func (w *Work) Follows(stage Stage) bool {
 	_, isReview := stage.(*Review)
-	return isReview && !w.blame.isStalled()
+	return isReview && !w.blame.isStalled() && !w.isResting()
 }
 
 // handOver is what a task's context knows of the loop that runs it.

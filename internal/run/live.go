@@ -11,7 +11,6 @@ import (
 
 	"acop/internal/run/survey"
 	"acop/internal/secret"
-	"acop/internal/set"
 	"acop/internal/text"
 	"acop/internal/ui"
 	"acop/lease"
@@ -39,13 +38,11 @@ type liveView struct {
 	out, log io.Writer
 	terminal Terminal
 	live     bool
-	// peopleReview says that every review needs a person.
-	peopleReview bool
 
 	mu    sync.Mutex
 	jobs  []*jobRow
 	board *survey.Snapshot
-	needs []survey.Left
+	needs needs
 	// unprinted holds the events since the last frame, which is still on the screen.
 	unprinted []ui.Phrase
 	frame     []ui.Phrase
@@ -150,19 +147,10 @@ func (v *liveView) Begin(of, id string) (end func()) {
 func (v *liveView) Board(board *survey.Snapshot) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	var needs []survey.Left
-	for _, left := range board.Left {
-		if left.NeedsPerson || (v.peopleReview && slices.Contains(board.Reviewable, left.ID)) {
-			needs = append(needs, left)
-		}
+	for _, need := range v.needs.update(board) {
+		v.write(need.ID, "acop: needs a person: "+need.Reason)
 	}
-	said := set.Of(v.needs)
-	for _, need := range needs {
-		if !said[need] {
-			v.write(need.ID, "acop: needs a person: "+need.Reason)
-		}
-	}
-	v.board, v.needs = board, needs
+	v.board = board
 }
 
 func (v *liveView) draw(running bool) {
@@ -212,7 +200,7 @@ func (v *liveView) compose(now time.Time, width, height int) []ui.Phrase {
 			),
 		)
 	}
-	for _, need := range v.needs {
+	for _, need := range v.needs.current {
 		needs = append(
 			needs,
 			ui.Concat(

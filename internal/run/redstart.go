@@ -85,7 +85,7 @@ func (t *workTask) catchUp(ctx context.Context) (bool, error) {
 	if start == "" || err != nil {
 		return false, err
 	}
-	return t.dir.CatchUp(ctx, start, t.setUp(ctx))
+	return t.dir.CatchUp(ctx, start, t.superviseSetup(ctx))
 }
 
 // newerStart returns where an item would start today, or "" if that has the same files as its red start.

@@ -12,6 +12,7 @@ import (
 	"acop/internal/git"
 	"acop/internal/run/survey"
 	"acop/internal/service"
+	"acop/internal/settings"
 	"acop/internal/ui"
 	"acop/lease"
 	"acop/verbs"
@@ -31,6 +32,9 @@ type Review struct {
 	Board   engine.Service
 	Repo    *git.Repo
 	Command Command
+	Streams *Streams
+	// Settings are those of the run's own checkout.
+	Settings *settings.File
 	// Setup is a shell command that runs before it.
 	Setup string
 	// Request says which review to take, and for how long.
@@ -42,9 +46,11 @@ type Review struct {
 	Patience service.Patience
 	View     View
 
-	keeper *keeper
-	marks  *record
-	blame  blame
+	*shared
+	// fallback has no Args unless fleet.fallback is a preset: a shell command for work gives no verdict.
+	fallback Command
+	marks    *record
+	blame    blame
 	// workedHere says that the run's other stages wait for work, so this one need not.
 	workedHere bool
 
@@ -65,7 +71,7 @@ func (r *Review) Jobs() int { return max(r.Parallel, 1) }
 
 // Run is acop review with a command. When ctx ends it takes no more, and waits for the commands.
 func (r *Review) Run(ctx context.Context) (*ReviewResult, error) {
-	r.keeper = &keeper{}
+	r.shared = &shared{file: r.Settings, view: r.View}
 	r.result = ReviewResult{Reply: engine.Reply{ProtocolVersion: lease.Version}, Reviews: []Verdict{}}
 	var err error
 	if r.Loop {
@@ -76,6 +82,7 @@ func (r *Review) Run(ctx context.Context) (*ReviewResult, error) {
 	if ctx.Err() != nil {
 		err = commandFailed("interrupted").Hint("acop status")
 	}
+	r.notifier.end(notice{Message: "ran " + ui.Counted(len(r.result.Reviews), "review")}, err)
 	return &r.result, err
 }
 
@@ -83,12 +90,15 @@ func (r *Review) loop(ctx context.Context) error {
 	if err := checkBoard(ctx, r.Board); err != nil {
 		return err
 	}
+	if err := r.chooseFallback(); err != nil {
+		return err
+	}
 	runner := Runner{
 		Source: boardSource{
 			board: r.Board,
 		},
 		Stages: []Stage{r},
-		View:   r.View,
+		View:   r.notify(r.Repo, false),
 		Now:    r.Patience.Now,
 		Sleep:  r.Patience.Sleep,
 	}
@@ -96,6 +106,23 @@ func (r *Review) loop(ctx context.Context) error {
 		return err
 	}
 	return r.blame.cause("the review")
+}
+
+func (r *Review) chooseFallback() error {
+	fallback, err := ParseCommand(r.file.Fleet.Fallback)
+	if fallback.Preset != nil {
+		r.fallback = fallback
+	}
+	return err
+}
+
+func (r *Review) command() (command Command, awake bool) {
+	return r.rests.awake(time.Now(), r.Command, r.fallback)
+}
+
+func (r *Review) isResting() bool {
+	_, awake := r.command()
+	return !awake
 }
 
 // Offers is part of [Stage]. Another's review is worth waiting for, since its lease may lapse.
@@ -110,6 +137,9 @@ func (r *Review) Offers(board *survey.Snapshot) Offers {
 		offers.Patience = Indefinitely
 	case board.Counts.Ready > 0 && !r.workedHere:
 		offers.Patience = unclaimedFor
+	}
+	if r.isResting() {
+		return offers.postponed()
 	}
 	return offers
 }

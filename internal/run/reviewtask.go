@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -40,8 +39,10 @@ type reviewTask struct {
 	asked  time.Time
 	unmark func()
 
-	held   *heldLease
-	output *output
+	*job
+	command Command
+	// recorded says that the attempt is on the board.
+	recorded bool
 	// files is the directory of the brief, the patch and the verdict.
 	files string
 	// answered says that the command ran to a successful end.
@@ -59,9 +60,12 @@ func (t *reviewTask) Run(interruptible context.Context) error {
 	defer t.unmark()
 	defer t.stage.blame.begin(t.ID())()
 	r := t.stage
-	learnSecrets(interruptible, r.Repo)
-	t.output = newOutput(r.Command, r.View, r.Name(), t.ID())
+	t.job = r.newJob(interruptible, r.Repo, r.Name(), t.ID(), r.Streams)
+	defer t.close()
+	t.timeLimit = r.TimeLimit
+	t.begin(t.taken.Budget)
 	defer t.keep(interruptible)()
+	defer r.orders.follow(interruptible, r.Board, t.job)()
 	ctx := context.WithoutCancel(interruptible)
 
 	verdict, failure := t.attempt(interruptible)
@@ -76,6 +80,13 @@ func (t *reviewTask) Run(interruptible context.Context) error {
 		failure = t.overtaken()
 	default:
 		failure = t.release(ctx, &verdict, failure, interruptible.Err() != nil)
+	}
+	if !t.recorded {
+		outcome := lease.OutcomeInterrupted
+		if failure == nil {
+			outcome = lease.OutcomeDone
+		}
+		t.pay(ctx, r.Board, t.taken.ReviewID, t.newAttempt(outcome))
 	}
 	return t.report(ctx, verdict, failure)
 }
@@ -92,7 +103,7 @@ func (t *reviewTask) keep(ctx context.Context) (stop func()) {
 		renewed, err := verbs.Review.Call(
 			ctx,
 			r.Board,
-			verbs.ReviewRequest{ID: t.ID(), ReviewID: t.taken.ReviewID, Renew: true},
+			verbs.ReviewRequest{ID: t.ID(), ReviewID: t.taken.ReviewID, Renew: true, Activity: t.latest()},
 		)
 		if service.IsNotActionable(err) {
 			err = t.overtaken()
@@ -128,6 +139,10 @@ func (t *reviewTask) attempt(ctx context.Context) (_ Verdict, err error) {
 	if t.taken.Completion.ChangeUnknown {
 		const reason = "it was completed out of sight of its checkout, so only a person can accept it"
 		return Verdict{}, t.leaveToPerson(ctx, holdUnseen, reason)
+	}
+	var awake bool
+	if t.command, awake = t.stage.command(); !awake {
+		return Verdict{}, errResting(t.stage.Command)
 	}
 	dir, err := t.prepare(ctx)
 	if dir != nil {
@@ -167,14 +182,14 @@ func (t *reviewTask) prepare(ctx context.Context) (*checkout.Dir, error) {
 	if err := os.WriteFile(t.file(briefFile), []byte(brief), 0o600); err != nil || commit == "" {
 		return nil, err
 	}
-	return t.setUp(ctx, commit)
+	return t.checkOut(ctx, commit)
 }
 
 // breaksSetup reports whether set-up passes before the change, and then fails with it again. An outage does neither.
 func (t *reviewTask) breaksSetup(ctx context.Context) bool {
 	change := t.taken.Completion.Change
 	try := func(commit string) error {
-		dir, err := t.setUp(ctx, commit)
+		dir, err := t.checkOut(ctx, commit)
 		if dir != nil {
 			dir.Discard()
 		}
@@ -187,18 +202,14 @@ func (t *reviewTask) breaksSetup(ctx context.Context) bool {
 	return isSetupFailure(err) && ctx.Err() == nil
 }
 
-// setUp returns a directory with a commit, also if the set-up command has failed there.
-func (t *reviewTask) setUp(ctx context.Context, commit string) (*checkout.Dir, error) {
+// checkOut returns a directory with a commit, also if the set-up command has failed there.
+func (t *reviewTask) checkOut(ctx context.Context, commit string) (*checkout.Dir, error) {
 	dir, err := checkout.Scratch(ctx, t.stage.Repo, commit)
 	if err != nil {
 		return nil, err
 	}
 	t.warnings = append(t.warnings, dir.Warnings...)
-	err = dir.SetUp(ctx, t.stage.Setup, func(cmd *exec.Cmd) error {
-		defer t.output.connect(cmd)()
-		cmd.Env = append(cmd.Environ(), "ACOP_WORK_ITEM="+t.ID())
-		return t.held.supervise(ctx, cmd, t.stage.TimeLimit)
-	})
+	err = dir.SetUp(ctx, t.stage.Setup, t.setUp(ctx, "ACOP_WORK_ITEM="+t.ID()))
 	// Only the command gives a verdict.
 	return dir, errors.Join(err, os.RemoveAll(t.file(verdictFile)), os.RemoveAll(t.file(handedInFile)))
 }
@@ -233,26 +244,30 @@ func (t *reviewTask) writePatch(ctx context.Context) (commit string, err error) 
 	return change.Commit, r.Repo.WritePatch(ctx, patch, change.Base, change.Commit)
 }
 
-func (t *reviewTask) runCommand(ctx context.Context, dir *checkout.Dir) error {
-	r := t.stage
-	cmd := exec.Command(r.Command.Args[0], r.Command.Args[1:]...)
-	cmd.Dir = t.files
+func (t *reviewTask) runCommand(ctx context.Context, dir *checkout.Dir) (err error) {
+	command := t.command
+	defer func() {
+		if asUnavailable(err) == nil {
+			t.stage.rests.served(command, time.Now())
+		}
+	}()
+	c := &call{command: command, dir: t.files, files: t.files}
 	if dir != nil {
-		cmd.Dir = dir.Path
+		c.dir = dir.Path
 	}
-	cmd.Env = append(append(cmd.Environ(), t.identity()...), "ACOP_WORK_ITEM="+t.ID(), "ACOP_BRIEF="+t.file(briefFile),
+	c.env = append(append(environ(c.dir), t.identity()...), "ACOP_WORK_ITEM="+t.ID(), "ACOP_BRIEF="+t.file(briefFile),
 		"ACOP_DIFF="+t.file(patchFile), "ACOP_VERDICT="+t.file(verdictFile))
-	defer t.output.connect(cmd)()
-	if r.Command.Preset == nil {
-		cmd.Env = t.job().Environ(cmd.Env)
-		return t.held.supervise(ctx, cmd, r.TimeLimit)
+	if command.Preset != nil {
+		c.env = started.Anonymous(c.env)
+		return t.askPreset(ctx, c)
 	}
-	cmd.Env = started.Anonymous(cmd.Env)
-	return t.askPreset(ctx, cmd)
+	c.env = t.powers().Environ(c.env)
+	_, err = t.invoke(ctx, c)
+	return err
 }
 
 // askPreset writes the verdict file from the agent's final answer, since a reviewer's sandbox lets it write nothing.
-func (t *reviewTask) askPreset(ctx context.Context, cmd *exec.Cmd) error {
+func (t *reviewTask) askPreset(ctx context.Context, c *call) error {
 	patch, err := os.Open(t.file(patchFile))
 	if err != nil {
 		return err
@@ -262,10 +277,9 @@ func (t *reviewTask) askPreset(ctx context.Context, cmd *exec.Cmd) error {
 	if err != nil {
 		return err
 	}
-	out := cmd.Stdout
-	answer := t.stage.Command.Preset.Review(cmd, agent.DescribeWork(t.taken, t.patchPath()), string(shown), t.files)
-	err = t.held.supervise(ctx, cmd, t.stage.TimeLimit)
-	fmt.Fprintln(out, text.Block(answer.String()))
+	prompt := c.command.Preset.ReviewPrompt(agent.DescribeWork(t.taken, t.patchPath()), string(shown))
+	c.turn, c.again = agent.Turn{Prompt: prompt, Review: true}, agent.ReviewAgain
+	answer, err := t.invoke(ctx, c)
 	// Only the answer is a verdict, and no file that the agent or its tools have written.
 	if err := os.RemoveAll(t.file(verdictFile)); err != nil {
 		return err
@@ -275,7 +289,7 @@ func (t *reviewTask) askPreset(ctx context.Context, cmd *exec.Cmd) error {
 	}
 	verdict, found := answer.Verdict()
 	if !found {
-		return commandFailed("the answer of %s does not end with VERDICT: accept or VERDICT: reject", cmd.Args[0])
+		return commandFailed("the answer of %s does not end with VERDICT: accept or VERDICT: reject", c.command.name())
 	}
 	return os.WriteFile(t.file(verdictFile), []byte(verdict), 0o600)
 }
@@ -304,6 +318,7 @@ func (t *reviewTask) newAttempt(outcome lease.Outcome) *lease.Attempt {
 		Stage:     lease.StageReview,
 		StartedAt: t.stage.Patience.Now().Add(-time.Since(t.asked)),
 		Outcome:   outcome,
+		Usage:     t.used(),
 	}
 }
 
@@ -322,6 +337,7 @@ func (t *reviewTask) decide(interruptible context.Context, verdict, reason strin
 	}()
 	for try := 0; ; try++ {
 		withNextLease(ctx, func(ctx context.Context) { decided, err = t.write(ctx, verdict, reason) })
+		t.recorded = err == nil
 		left, _ := t.held.timeLeft()
 		if !service.IsUnanswered(err) || left <= 0 {
 			return decided, err
@@ -392,13 +408,17 @@ func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error,
 	switch {
 	case interrupted || isInterrupted(cause) || service.IsLeaseGone(cause):
 		req.Attempt.Outcome = lease.OutcomeInterrupted
-	case isUnstartable(cause) || isSetupFailure(cause) || !isItemsCode(failure.Code):
+	case asUnavailable(cause) != nil || isUnstartable(cause) || isSetupFailure(cause) || !isItemsCode(failure.Code):
 		req.Attempt.Outcome = lease.OutcomeUnavailable
 	default:
 		req.Attempt.Pending = r.Loop && !t.answered
 		req.Undecided = strings.TrimSpace(failure.Message + "\n" + t.output.tail.String())
 	}
+	if resting := asUnavailable(cause); resting != nil && r.Loop {
+		r.rest(resting, r.fallback, &r.blame)
+	}
 	released, err := verbs.Review.Call(ctx, r.Board, req)
+	t.recorded = err == nil
 	switch {
 	case service.IsLeaseGone(err):
 		failure = lease.AsError(err)
@@ -416,6 +436,7 @@ func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error,
 		failure = failure.Hint("nothing was decided, and the review is on offer again: acop show %s", arg)
 	}
 	switch {
+	case asUnavailable(cause) != nil || isPause(cause):
 	case req.Attempt.Pending:
 		r.blame.suspect(t.ID(), t.output.lastWords(failure))
 	case isUnstartable(cause) && !isSetupFailure(cause):

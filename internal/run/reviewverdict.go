@@ -23,9 +23,9 @@ const (
 	holdUnseen   = "change_unknown"
 )
 
-// job is what the command may do. A preset's answer is its only verdict.
-func (t *reviewTask) job() started.Job {
-	if t.stage.Command.Preset != nil {
+// powers is what the command may do. A preset's answer is its only verdict.
+func (t *reviewTask) powers() started.Job {
+	if t.command.Preset != nil {
 		return started.Job{}
 	}
 	return started.Job{Reviews: t.ID(), VerdictFile: t.file(handedInFile)}
@@ -36,7 +36,7 @@ func (t *reviewTask) ask(ctx context.Context, dir *checkout.Dir) (givenVerdict, 
 	changes := func(context.Context) ([]string, error) { return nil, nil }
 	if dir != nil {
 		var err error
-		if changes, err = dir.Watch(ctx, t.job()); err != nil {
+		if changes, err = dir.Watch(ctx, t.powers()); err != nil {
 			return givenVerdict{}, err
 		}
 	}
@@ -58,14 +58,14 @@ func (t *reviewTask) ask(ctx context.Context, dir *checkout.Dir) (givenVerdict, 
 func (t *reviewTask) readVerdict(failure error) (givenVerdict, error) {
 	verdict, reason, unread := agent.ReadVerdict(t.file(verdictFile))
 	rejects := unread == nil && verdict == agent.Reject
-	if _, err := os.Stat(t.file(handedInFile)); err == nil && t.stage.Command.Preset == nil && !rejects {
+	if _, err := os.Stat(t.file(handedInFile)); err == nil && t.command.Preset == nil && !rejects {
 		// acop accept or acop reject has succeeded, whatever became of the command afterwards.
 		return readHandedIn(t.file(handedInFile))
 	}
 	switch {
 	case unread != nil:
 		return givenVerdict{}, cmp.Or(failure, error(commandFailed("%v", unread)))
-	case failure != nil && (!rejects || isInterrupted(failure)):
+	case failure != nil && (!rejects || isInterrupted(failure) || asUnavailable(failure) != nil):
 		// A command that fails may have meant to reject, but its acceptance is in doubt.
 		return givenVerdict{}, failure
 	}

@@ -41,6 +41,14 @@ type Offers struct {
 	Patience time.Duration
 }
 
+// postponed is the offers of a stage that will take them later.
+func (o Offers) postponed() Offers {
+	if len(o.IDs)+o.More > 0 {
+		return Offers{Patience: Indefinitely}
+	}
+	return o
+}
+
 // Indefinitely is the patience of a stage for which somebody is at work.
 const Indefinitely = time.Duration(math.MaxInt64)
 

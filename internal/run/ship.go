@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"acop/internal/agent"
 	"acop/internal/checkout"
 	"acop/internal/deliver"
 	"acop/internal/engine"
@@ -87,7 +86,7 @@ func (s *Ship) Run(ctx context.Context) (*ShipResult, error) {
 	defer record.close()
 	view, closeView := openView(s.Out, record.log, s.Terminal)
 	defer closeView()
-	view.peopleReview = s.Review == ""
+	view.needs.peopleReview = s.Review == ""
 	view.Event(ui.ToneFaint, "", "the log is "+record.log.path)
 	r := &shipRun{Ship: s, view: view}
 	r.result = &ShipResult{Landed: []string{}, Waiting: []Wait{}, Log: record.log.path}
@@ -104,7 +103,10 @@ func (s *Ship) Run(ctx context.Context) (*ShipResult, error) {
 	if err == nil && ctx.Err() == nil {
 		r.lookBack(ctx)
 	}
-	return r.result, r.conclude(ctx, runner.Source, err)
+	err = r.conclude(ctx, runner.Source, err)
+	landed := "landed " + ui.Counted(len(r.result.Landed), "item")
+	r.work.notifier.end(notice{Message: landed, Landed: r.result.Landed, Waiting: r.result.Waiting}, err)
+	return r.result, err
 }
 
 // shipRun is the state of one [Ship.Run].
@@ -119,7 +121,7 @@ type shipRun struct {
 
 // assemble makes the runner of all the stages.
 func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err error) {
-	repo, leases := r.Worker.Repo(), &keeper{}
+	repo := r.Worker.Repo()
 	patience := service.Patience{Now: r.Worker.Options().Now, Sleep: service.Sleep}
 	r.work = &Work{
 		Board:    r.Worker,
@@ -142,19 +144,25 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 		Parallel:     r.Jobs,
 		marks:        marks,
 		reviewedHere: true,
+		landsHere:    true,
 	}
-	r.work.prepare(ctx, leases)
+	if err := r.work.prepare(ctx); err != nil {
+		return nil, err
+	}
 	r.review = &Review{
 		Board: r.Reviewer, Repo: repo, Patience: patience, View: r.view,
 		Request: &verbs.ReviewRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent},
 		Setup:   r.work.Setup, TimeLimit: r.work.TimeLimit, Batch: Batch{Loop: true, Parallel: r.Jobs},
-		keeper: leases, marks: marks, workedHere: true,
+		shared: r.work.shared, marks: marks, workedHere: true,
 	}
 	r.work.blame.forever, r.review.blame.forever = r.Forever, r.Forever
-	if r.work.Command.Args, r.work.Command.Preset, err = agent.Command(r.Work); err != nil {
+	if r.work.Command, err = ParseCommand(r.Work); err != nil {
 		return nil, err
 	}
-	if r.review.Command.Args, r.review.Command.Preset, err = agent.Command(r.Review); err != nil {
+	if r.review.Command, err = ParseCommand(r.Review); err != nil {
+		return nil, err
+	}
+	if err := r.review.chooseFallback(); err != nil {
 		return nil, err
 	}
 	r.land = &Land{
@@ -175,7 +183,7 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 		Source:  source,
 		Stages:  []Stage{r.work, reviews, r.land, resume},
 		Forever: r.Forever,
-		View:    r.view,
+		View:    r.work.notify(repo, r.Review == ""),
 	}, nil
 }
 

@@ -26,6 +26,8 @@ type commandError struct {
 	error
 	// interrupted says that a signal ended it, and unstartable that it, or the program that it names, never started.
 	interrupted, unstartable bool
+	// paused and overdue say that acop stopped it for a pause, or at its time limit.
+	paused, overdue bool
 }
 
 func (e *commandError) Unwrap() error { return e.error }
@@ -44,10 +46,23 @@ func isUnstartable(err error) bool {
 	return ok && ended.unstartable
 }
 
+func isPause(err error) bool {
+	ended, ok := errors.AsType[*commandError](err)
+	return ok && ended.paused
+}
+
+func isOverdue(err error) bool {
+	ended, ok := errors.AsType[*commandError](err)
+	return ok && ended.overdue
+}
+
+// stopGrace is the most time between SIGTERM and SIGKILL for a command that acop stops while the lease holds.
+const stopGrace = 3 * time.Second
+
 // supervise runs a command in a process group of its own, and forwards signals to it. It stops the command if the lease
-// is lost, or after limit unless that is zero. ctx ends with a signal, which is the command's to answer. A command that
+// is lost, or for a cause from stop. ctx ends with a signal, which is the command's to answer. A command that
 // was interrupted has not succeeded, whatever its exit status: agents exit 0 in the middle of their work.
-func (l *heldLease) supervise(ctx context.Context, cmd *exec.Cmd, limit time.Duration) error {
+func (l *heldLease) supervise(ctx context.Context, cmd *exec.Cmd, stop <-chan error) error {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, process.Forwarded()...)
 	defer signal.Stop(signals)
@@ -65,21 +80,21 @@ func (l *heldLease) supervise(ctx context.Context, cmd *exec.Cmd, limit time.Dur
 	defer group.Close()
 	s := &supervision{lease: l, group: group, exited: make(chan error, 1)}
 	go func() { s.exited <- cmd.Wait() }()
-	var overdue <-chan time.Time
-	if limit > 0 {
-		overdue = time.After(limit)
-	}
 	for {
 		next, lapsed := s.followLease()
 		if lapsed {
-			return s.halt(l.lapsing())
+			return s.halt(l.lapsing(), l.margin())
 		}
 		select {
 		case <-time.After(next):
-		case <-overdue:
-			return s.halt(commandFailed("the command was stopped at its time limit of %v", limit))
+		case cause := <-stop:
+			grace := l.margin()
+			if !isOverdue(cause) {
+				grace = min(grace, stopGrace)
+			}
+			return s.halt(cause, grace)
 		case <-l.ctx.Done():
-			return s.halt(context.Cause(l.ctx))
+			return s.halt(context.Cause(l.ctx), l.margin())
 		case received := <-signals:
 			s.signalled = s.signalled || slices.Contains(endingSignals, received)
 			group.Signal(received)
@@ -131,9 +146,9 @@ func (s *supervision) followLease() (next time.Duration, lapsed bool) {
 	return min(left-2*margin, margin, time.Second), left <= 2*margin
 }
 
-func (s *supervision) halt(cause error) error {
+func (s *supervision) halt(cause error, grace time.Duration) error {
 	s.group.Signal(syscall.SIGTERM)
-	kill := time.AfterFunc(s.lease.margin(), func() { s.group.Signal(os.Kill) })
+	kill := time.AfterFunc(grace, func() { s.group.Signal(os.Kill) })
 	defer kill.Stop()
 	<-s.exited
 	return cause

@@ -36,6 +36,7 @@ type Work struct {
 	Repo    *git.Repo
 	Dir     string
 	Command Command
+	Streams *Streams
 	Claim   verbs.ClaimRequest
 	// Patience is for claims without Loop. Its clock is the one that ends leases.
 	Patience service.Patience
@@ -57,12 +58,15 @@ type Work struct {
 	View  View
 	Brief func(w io.Writer, item *verbs.ShowResult, forPreset bool) error
 
-	keeper *keeper
-	marks  *record
-	blame  blame
+	*shared
+	// rework and fallback have no Args unless they are set, and the run is a loop.
+	rework, fallback Command
+	marks            *record
+	blame            blame
 	// reviewedHere says that the run's other stages wait for reviews, so this one need not.
 	reviewedHere bool
-	file         *settings.File
+	// landsHere says that the run lands too, so the work has to pass landing's checks.
+	landsHere bool
 	// shield is the environment that hides a person's files from the command's git.
 	shield []string
 	starts startChecks
@@ -86,8 +90,8 @@ func (w *Work) Jobs() int { return w.Parallel }
 func (w *Work) single() bool { return !w.Loop && w.Parallel == 1 }
 
 // prepare heeds the settings of the run's own checkout, which a worktree may lack.
-func (w *Work) prepare(ctx context.Context, k *keeper) {
-	w.keeper, w.file = k, &settings.File{}
+func (w *Work) prepare(ctx context.Context) (err error) {
+	w.shared = &shared{file: &settings.File{}, view: w.View}
 	w.result = WorkResult{
 		Reply:     engine.Reply{ProtocolVersion: lease.Version},
 		Completed: []string{},
@@ -95,18 +99,41 @@ func (w *Work) prepare(ctx context.Context, k *keeper) {
 	}
 	w.MaxAttempts, w.MaxRounds = cmp.Or(w.MaxAttempts, defaultAttempts), cmp.Or(w.MaxRounds, defaultRounds)
 	if w.Repo == nil {
-		return
+		return nil
 	}
 	// Settings that cannot be read are the completion's to report: the work may be to repair them.
 	if file, err := settings.Load(ctx, w.Repo); err == nil {
 		w.file, w.Push = file, file.Publishes(w.Push) != ""
 		w.Setup, w.TimeLimit = cmp.Or(w.Setup, file.Fleet.Setup), cmp.Or(w.TimeLimit, file.Fleet.Limit())
 	}
+	if !w.Loop {
+		return nil
+	}
+	if w.rework, err = ParseCommand(w.file.Fleet.Rework); err != nil {
+		return err
+	}
+	w.fallback, err = ParseCommand(w.file.Fleet.Fallback)
+	return err
+}
+
+// commandFor chooses who does an attempt. again says that an earlier one has failed, or was sent back.
+func (w *Work) commandFor(again bool) (command Command, awake bool) {
+	if again && w.rework.Args != nil {
+		return w.rests.awake(time.Now(), w.rework, w.fallback, w.Command)
+	}
+	return w.rests.awake(time.Now(), w.Command, w.fallback)
+}
+
+func (w *Work) isResting() bool {
+	_, awake := w.commandFor(false)
+	return !awake
 }
 
 // Run is acop run. When ctx ends it claims no more, and waits for the commands, which have been sent the signal.
 func (w *Work) Run(ctx context.Context) (*WorkResult, error) {
-	w.prepare(ctx, &keeper{})
+	if err := w.prepare(ctx); err != nil {
+		return nil, err
+	}
 	if !w.single() {
 		unshield, err := w.protectCheckout(ctx)
 		if err != nil {
@@ -123,14 +150,17 @@ func (w *Work) Run(ctx context.Context) (*WorkResult, error) {
 	if ctx.Err() != nil && !w.single() {
 		err = commandFailed("interrupted, after completing %d items", len(w.result.Completed)).Hint("acop status")
 	}
-	return &w.result, cmp.Or(err, w.bypass)
+	err = cmp.Or(err, w.bypass)
+	w.notifier.end(notice{Message: "completed " + ui.Counted(len(w.result.Completed), "item")}, err)
+	return &w.result, err
 }
 
 func (w *Work) loop(ctx context.Context) error {
 	if err := checkBoard(ctx, w.Board); err != nil {
 		return err
 	}
-	runner := Runner{Source: boardSource{w.Board, w.scope(), w.Parallel}, Stages: []Stage{w}, View: w.View}
+	runner := Runner{Source: boardSource{w.Board, w.scope(), w.Parallel}, Stages: []Stage{w}}
+	runner.View = w.notify(w.Repo, false)
 	if err := runner.Run(ctx); err != nil {
 		return err
 	}
@@ -196,6 +226,9 @@ func (w *Work) Offers(board *survey.Snapshot) Offers {
 	}
 	if soon || len(board.Claims) > 0 || waitsForOthers || (board.Opening && !w.reviewedHere) {
 		offers.Patience = Indefinitely
+	}
+	if w.isResting() {
+		return offers.postponed()
 	}
 	return offers
 }

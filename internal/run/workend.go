@@ -61,6 +61,13 @@ func (t *workTask) conclude(ctx context.Context, failure error, interrupted bool
 	} else {
 		end = t.judge(ctx, failure, interrupted)
 	}
+	if end.outcome == lease.OutcomeFailed && !lease.HasCode(failure, lease.CodeValidationRequired) {
+		t.conversation = nil // An agent that has lost its way does better from the brief.
+	}
+	// The stage must rest before the item is on offer again.
+	if resting := asUnavailable(failure); resting != nil && t.stage.Loop {
+		t.stage.rest(resting, t.stage.fallback, &t.stage.blame)
+	}
 	unfinished := end.outcome == lease.OutcomeFailed || end.outcome == lease.OutcomeAsked
 	if t.dir != nil && (unfinished || end.outdated || t.red.isFirst(t.item)) {
 		if err := t.dir.ClearFinished(); err != nil {
@@ -71,6 +78,8 @@ func (t *workTask) conclude(ctx context.Context, failure error, interrupted bool
 		t.checkpoint(ctx, true)
 	}
 	t.release(ctx, &end)
+	// A release records nothing once the claim has ended.
+	t.recorded = t.recorded && err == nil && now.Claim != nil && now.Claim.ID == t.claim.Claim.ID
 	return end
 }
 
@@ -100,8 +109,12 @@ func (t *workTask) judge(ctx context.Context, failure error, interrupted bool) e
 	limit, isExhausted := errors.AsType[*exhausted](failure)
 	_, refusedRef := errors.AsType[*engine.RefRefusal](failure)
 	switch {
+	case isPause(failure):
+		end.outcome, end.hint = lease.OutcomeInterrupted, "acop resume "+arg
 	case interrupted || isInterrupted(failure) || service.IsLeaseGone(failure):
 		end.outcome, end.retried = lease.OutcomeInterrupted, true
+	case asUnavailable(failure) != nil:
+		end.hint = "nothing counts against the item; start again later"
 	case waits:
 		end.failure, end.waitsFor = wait.Refusal(t.ID()), "waits for its upstream work to land: "+wait.Reason
 	case isExhausted:
@@ -132,7 +145,7 @@ func (t *workTask) judge(ctx context.Context, failure error, interrupted bool) e
 		end.outcome, end.pending = lease.OutcomeFailed, t.stage.Loop && !changed
 		end.hint = "it is back on offer, with a note: acop notes " + arg
 	}
-	if end.outcome == lease.OutcomeInterrupted && !service.IsLeaseGone(failure) {
+	if end.outcome == lease.OutcomeInterrupted && end.hint == "" && !service.IsLeaseGone(failure) {
 		end.hint = "it is back on offer, with a note: acop notes " + arg
 	}
 	return end
@@ -178,6 +191,7 @@ func (t *workTask) release(ctx context.Context, end *ending) {
 	switch {
 	case end.waitsFor != "":
 		req.Blocker = &lease.Blocker{Code: board.BlockerUnlanded, Severity: "medium", Summary: end.waitsFor}
+	case asUnavailable(end.failure) != nil: // The next worker has no use for a note on that.
 	case end.outcome == lease.OutcomeInterrupted:
 		req.Note = &verbs.Note{Summary: "The run was interrupted; " + req.Reason, Details: t.details(failure)}
 	case end.outcome != lease.OutcomeAsked && (end.setAside == "" || !t.began.IsZero()):
@@ -186,15 +200,12 @@ func (t *workTask) release(ctx context.Context, end *ending) {
 	var released *verbs.ClaimResult
 	var err error
 	for range writeTries {
-		if released, err = verbs.Release.Call(
-			ctx,
-			t.stage.Board,
-			req,
-		); !service.IsUnanswered(err) ||
-			service.IsLeaseGone(failure) {
+		released, err = verbs.Release.Call(ctx, t.stage.Board, req)
+		if !service.IsUnanswered(err) || service.IsLeaseGone(failure) {
 			break
 		}
 	}
+	t.recorded = err == nil
 	switch {
 	case service.IsLeaseGone(failure):
 	case service.IsLeaseGone(err) && end.outcome != lease.OutcomeAsked:

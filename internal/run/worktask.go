@@ -5,34 +5,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"acop/internal/agent"
 	"acop/internal/checkout"
 	"acop/internal/engine"
 	"acop/internal/git"
-	"acop/internal/process/started"
 	"acop/internal/service"
 	"acop/internal/settings"
-	"acop/internal/text"
 	"acop/internal/ui"
 	"acop/lease"
 	"acop/verbs"
 )
 
-const (
-	// notesRead is how many notes a brief chooses from.
-	notesRead      = 500
-	longestSummary = 2000
-	// writeTries is how often a write that ends a lease is made while the owner gives no answer.
-	writeTries = 3
-)
+// writeTries is how often a write that ends a lease is made while the owner gives no answer.
+const writeTries = 3
 
-// workTask is one run of the command under one claim.
+// workTask is the attempts under one claim.
 type workTask struct {
 	stage  *Work
 	claim  *verbs.ClaimResult
@@ -41,10 +32,16 @@ type workTask struct {
 	// startCommit is where the run's own checkout was at the claim.
 	startCommit string
 
-	held *heldLease
+	*job
+	// command makes the attempt under way, which began at startedAt.
+	command   Command
+	startedAt time.Time
+	// conversation is a preset's, if it has one about the item.
+	conversation *agent.Conversation
+	// recorded says that the last attempt is on the board.
+	recorded bool
 	// item is the one read from which the task works.
-	item   *verbs.ShowResult
-	output *output
+	item *verbs.ShowResult
 	// repo is where the command runs, if there is a repository. It is dir's, if the item has a worktree.
 	repo *git.Repo
 	dir  *checkout.Dir
@@ -65,16 +62,22 @@ func (t *workTask) Run(interruptible context.Context) error {
 	defer t.unmark()
 	defer t.stage.blame.begin(t.ID())()
 	w := t.stage
-	learnSecrets(interruptible, w.Repo)
-	t.repo, t.output = w.Repo, newOutput(w.Command, w.View, w.Name(), t.ID())
+	t.job = w.newJob(interruptible, w.Repo, w.Name(), t.ID(), w.Streams)
+	defer t.close()
+	t.repo, t.timeLimit, t.startedAt = w.Repo, w.TimeLimit, t.claim.Claim.GrantedAt
+	t.begin(t.claim.Budget)
 	stop := t.keep(interruptible)
 	defer stop()
+	defer w.orders.follow(interruptible, w.Board, t.job)()
 
 	failure := t.attempt(interruptible)
 	// The claim must be completed or released, whatever has become of the run.
 	ctx := context.WithoutCancel(interruptible)
 	ended := t.conclude(ctx, failure, interruptible.Err() != nil)
 	stop()
+	if !t.recorded {
+		t.pay(ctx, w.Board, t.claim.Claim.ID, t.newAttempt(ended.outcome))
+	}
 	t.leave(ctx, ended.outcome == lease.OutcomeDone)
 	return t.report(ctx, ended)
 }
@@ -86,7 +89,7 @@ func (t *workTask) keep(ctx context.Context) (stop func()) {
 	t.held = &heldLease{itemID: id, afterRenewal: func(ctx context.Context) { t.checkpoint(ctx, false) }}
 	t.held.renew = func(ctx context.Context) (left, ttl time.Duration, err error) {
 		asked := time.Now()
-		renewed, err := verbs.Renew.Call(ctx, w.Board, verbs.RenewRequest{ClaimRef: ref})
+		renewed, err := verbs.Renew.Call(ctx, w.Board, verbs.RenewRequest{ClaimRef: ref, Activity: t.latest()})
 		if service.IsLeaseGone(err) && t.completedItself(ctx) {
 			return 0, 0, nil // The command needs no lease to wind up.
 		}
@@ -123,11 +126,39 @@ func (t *workTask) attempt(ctx context.Context) (err error) {
 		if env, err = t.enter(ctx); err != nil {
 			return err
 		}
+		t.recall()
 		// An earlier command may have finished the work, and been held up by something else.
 		if done, err := t.completeFinished(ctx); done || err != nil {
 			return err
 		}
 	}
+	for {
+		failure := t.workOnce(ctx, env)
+		if !t.tryAgain(ctx, failure) {
+			return failure
+		}
+		if err := t.startOver(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// startOver prepares for another attempt under the same claim.
+func (t *workTask) startOver(ctx context.Context) error {
+	item, err := verbs.ShowSeen(ctx, t.stage.Board, t.ID())
+	if err != nil {
+		return err
+	}
+	t.item = item
+	if t.dir == nil {
+		return nil
+	}
+	t.item.Checkpoint, t.dir.Notes = nil, nil
+	return t.dir.ClearFinished()
+}
+
+// workOnce runs the command, and completes the item if that is due.
+func (t *workTask) workOnce(ctx context.Context, env []string) error {
 	if err := t.runCommand(ctx, env); err != nil {
 		return err
 	}
@@ -154,12 +185,7 @@ type exhausted struct{ reason string }
 func (e *exhausted) Error() string { return e.reason }
 
 func (t *workTask) checkRounds() error {
-	sentBack := 0
-	for _, round := range t.item.Earlier {
-		if round.Completed {
-			sentBack++
-		}
-	}
+	sentBack := timesRejected(t.item)
 	// A person who has unblocked it asks for one more round.
 	wasSetAside := slices.ContainsFunc(t.item.Attempts, func(attempt lease.Attempt) bool { return attempt.SetAside })
 	if !t.stage.Claim.Next || sentBack < t.stage.MaxRounds || wasSetAside {
@@ -173,9 +199,9 @@ func (t *workTask) enter(ctx context.Context) ([]string, error) {
 	w := t.stage
 	terms := &checkout.Run{
 		ClaimID: t.claim.Claim.ID, Push: w.Push, Evidence: w.Evidence, Setup: w.Setup, TimeLimit: w.TimeLimit,
-		Checks: w.file.Checks, CommitMessage: w.file.Fleet.CommitMessage,
+		Landing: w.landsHere, Checks: w.file.Checks, CommitMessage: w.file.Fleet.CommitMessage,
 	}
-	dir, err := w.clone(t.claim.Claim.Worker).Enter(ctx, t.item, terms, t.setUp(ctx))
+	dir, err := w.clone(t.claim.Claim.Worker).Enter(ctx, t.item, terms, t.superviseSetup(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -193,12 +219,8 @@ func (t *workTask) enter(ctx context.Context) ([]string, error) {
 	return dir.GuardPushes(ctx, place.Remote, place.Ref)
 }
 
-func (t *workTask) setUp(ctx context.Context) checkout.Supervisor {
-	return func(cmd *exec.Cmd) error {
-		defer t.output.connect(cmd)()
-		cmd.Env, cmd.Stdin = append(cmd.Environ(), t.identity()...), nil
-		return t.held.supervise(ctx, cmd, t.stage.TimeLimit)
-	}
+func (t *workTask) superviseSetup(ctx context.Context) checkout.Supervisor {
+	return t.setUp(ctx, t.identity()...)
 }
 
 func (t *workTask) identity() []string {
@@ -207,93 +229,6 @@ func (t *workTask) identity() []string {
 		"ACOP_WORK_ITEM=" + t.ID(), "ACOP_CLAIM=" + claim.ID, "ACOP_AGENT=" + claim.Worker,
 		fmt.Sprint("ACOP_FENCING_TOKEN=", t.claim.FencingToken),
 	}
-}
-
-func (t *workTask) runCommand(ctx context.Context, env []string) error {
-	w := t.stage
-	files, err := os.MkdirTemp("", "acop-brief-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(files) }()
-	brief, err := t.brief(ctx)
-	if err != nil {
-		return err
-	}
-	briefFile := filepath.Join(files, "brief.txt")
-	if err := os.WriteFile(briefFile, []byte(brief), 0o600); err != nil {
-		return err
-	}
-	written, err := os.Stat(briefFile)
-	if err != nil {
-		return err
-	}
-	t.began = written.ModTime()
-
-	cmd := exec.Command(w.Command.Args[0], w.Command.Args[1:]...)
-	cmd.Dir = w.Dir
-	if t.dir != nil {
-		cmd.Dir = t.dir.Path
-	}
-	cmd.Env = slices.Concat(cmd.Environ(), t.identity(), env, []string{"ACOP_BRIEF=" + briefFile})
-	cmd.Env = started.Job{}.Environ(cmd.Env)
-	defer t.output.connect(cmd)()
-	if w.Command.Preset == nil {
-		return t.held.supervise(ctx, cmd, w.TimeLimit)
-	}
-	return t.runPreset(ctx, cmd, brief)
-}
-
-func (t *workTask) brief(ctx context.Context) (string, error) {
-	if t.item.EntriesTotal > len(t.item.Entries) {
-		// The brief chooses by size. Without these it still has the newest notes, and says that there are more.
-		if notes, err := verbs.Notes.Call(
-			ctx,
-			t.stage.Board,
-			verbs.NotesRequest{ID: t.ID(), Limit: notesRead},
-		); err == nil {
-			t.item.Entries, t.item.EntriesTotal = notes.Entries, notes.Total
-		}
-	}
-	var brief strings.Builder
-	if t.dir != nil {
-		for _, note := range t.dir.Notes {
-			brief.WriteString(text.Line(note) + "\n")
-		}
-	}
-	err := t.stage.Brief(&brief, t.item, t.stage.Command.Preset != nil)
-	return brief.String(), err
-}
-
-// runPreset gives a preset its prompt, and acts on its answer.
-func (t *workTask) runPreset(ctx context.Context, cmd *exec.Cmd, brief string) error {
-	w := t.stage
-	var checks []string
-	for _, required := range t.claim.Requirements {
-		if check := w.file.Checks[required.ID]; check != "" {
-			checks = append(checks, check)
-		}
-	}
-	out := cmd.Stdout
-	answer := w.Command.Preset.Work(cmd, brief, checks)
-	err := t.held.supervise(ctx, cmd, w.TimeLimit)
-	fmt.Fprintln(out, text.Block(answer.String()))
-	switch work := answer.Work(); {
-	case err != nil:
-		return err
-	case !work.Done && work.Question == "":
-		return commandFailed("%s could not do the work: %s", cmd.Args[0], text.Shorten(text.Line(work.Summary), 400))
-	case work.Question != "":
-		_, err = verbs.Ask.Call(
-			ctx,
-			w.Board,
-			verbs.AskRequest{ID: t.ID(), Question: work.Question, Inherited: t.claim.Claim.ID},
-		)
-	default:
-		t.summary, t.message = text.Shorten(work.Summary, longestSummary), work.CommitMessage
-		t.fileFollowUps(ctx, work.FollowUps)
-	}
-	return err
 }
 
 func (t *workTask) workspace(ctx context.Context) checkout.Workspace {
@@ -312,14 +247,13 @@ func (t *workTask) workspace(ctx context.Context) checkout.Workspace {
 		Kept:        true,
 		Setup:       w.Setup,
 		TimeLimit:   w.TimeLimit,
-		Supervise:   t.setUp(ctx),
+		Supervise:   t.superviseSetup(ctx),
 		Progress:    func(line string) { w.View.Progress(w.Name(), t.ID(), line) },
 	}
 }
 
 func (t *workTask) newAttempt(outcome lease.Outcome) *lease.Attempt {
-	started := t.claim.Claim.GrantedAt
-	return &lease.Attempt{Stage: lease.StageWork, StartedAt: started, Outcome: outcome}
+	return &lease.Attempt{Stage: lease.StageWork, StartedAt: t.startedAt, Outcome: outcome, Usage: t.used()}
 }
 
 // complete runs the checks, and hands the work over. The checks end with a signal, or with the lease.
@@ -336,6 +270,7 @@ func (t *workTask) complete(interruptible context.Context) (err error) {
 		var done *verbs.ClaimResult
 		withNextLease(ctx, func(ctx context.Context) { done, err = t.workspace(interruptible).Complete(ctx, req) })
 		if err == nil {
+			t.recorded = true
 			t.stage.record(func(r *WorkResult) { r.noteClaim(done, t.stage.single()) })
 			t.warnings = append(t.warnings, done.Warnings...)
 			return nil
@@ -408,6 +343,9 @@ func (t *workTask) leave(ctx context.Context, completed bool) {
 		return
 	}
 	defer t.dir.Close()
+	if err := t.remember(); err != nil {
+		t.warnings = append(t.warnings, "the agent's conversation cannot be resumed: "+err.Error())
+	}
 	branch, commit, err := t.dir.PushedPast()
 	if branch != "" {
 		bypass := lease.Errorf(lease.CodeNotActionable, "the command for %s pushed commit %.12s to %s, past the review",

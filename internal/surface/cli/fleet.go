@@ -54,7 +54,7 @@ The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the p
 		f.Command.Args, f.Dir = args[dash:], a.dir
 		line = cmp.Or(line, barePreset(f.Command.Args, f.Loop || f.Parallel > 1))
 		if line != "" {
-			f.Command.Args, f.Command.Preset, err = agent.Command(line)
+			f.Command, err = run.ParseCommand(line)
 			if err != nil {
 				return err
 			}
@@ -77,7 +77,7 @@ The command gets ACOP_WORK_ITEM, ACOP_CLAIM, ACOP_AGENT, and in ACOP_BRIEF the p
 		if f.Worktree && (f.Repo == nil || (f.Repo.Head == "" && len(f.Repo.Remotes()) == 0)) {
 			return misuse(cmd, "--worktree needs a checkout with at least one commit")
 		}
-		f.View, f.Command.Streams = a.runView(!f.Loop && f.Parallel == 1)
+		f.View, f.Streams = a.runView(!f.Loop && f.Parallel == 1)
 		result, err := f.Run(cmd.Context())
 		if err != nil {
 			if result != nil {

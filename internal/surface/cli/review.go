@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acop/internal/agent"
 	"acop/internal/run"
 	"acop/internal/settings"
 	"acop/verbs"
@@ -55,7 +54,7 @@ Exit status 0 alone accepts nothing. With --loop or --jobs, COMMAND defaults to 
 		}
 		r.Request = &verbs.ReviewRequest{ID: req.ID, Next: req.Next, TTLSeconds: req.TTLSeconds}
 		r.Command.Args = command
-		r.View, r.Command.Streams = a.runView(!several)
+		r.View, r.Streams = a.runView(!several)
 		return a.runReviews(cmd, r, line)
 	}
 }
@@ -72,7 +71,8 @@ func (a *app) runReviews(cmd *cobra.Command, r *run.Review, line string) (err er
 	if err != nil {
 		return err
 	}
-	if r.Setup, r.TimeLimit = file.Fleet.Setup, file.Fleet.Limit(); r.Command.Args == nil {
+	r.Settings, r.Setup, r.TimeLimit = file, file.Fleet.Setup, file.Fleet.Limit()
+	if r.Command.Args == nil {
 		if line = cmp.Or(line, file.Fleet.Review); line == "" {
 			return misuse(
 				cmd,
@@ -80,7 +80,7 @@ func (a *app) runReviews(cmd *cobra.Command, r *run.Review, line string) (err er
 				settings.FileName,
 			)
 		}
-		if r.Command.Args, r.Command.Preset, err = agent.Command(line); err != nil {
+		if r.Command, err = run.ParseCommand(line); err != nil {
 			return err
 		}
 	}
