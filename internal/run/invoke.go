@@ -199,7 +199,6 @@ func (j *job) takeTurn(ctx context.Context, c *call, turn agent.Turn, deadline t
 	turn.Files = c.files
 	cmd := j.newCmd(c)
 	defer j.output.connect(cmd)()
-	printed := cmd.Stdout
 	session, err := c.command.Preset.Start(cmd, turn, j.emit)
 	if err != nil {
 		return nil, err
@@ -208,10 +207,11 @@ func (j *job) takeTurn(ctx context.Context, c *call, turn agent.Turn, deadline t
 	m := &monitor{job: j, deadline: deadline, session: session, tell: session.Tell}
 	err = m.run(ctx, cmd)
 	ended := &turnEnd{Result: session.End(cmd.ProcessState), news: m.untold + j.takeUnread()}
-	if said := ended.Answer.String(); said != "" && j.output.streams != nil {
-		fmt.Fprintln(printed, text.Block(said))
-	} else {
-		fmt.Fprintln(&j.output.tail, text.Block(said))
+	if said := text.Block(ended.Answer.String()); said != "" {
+		fmt.Fprintln(&j.output.tail, said)
+		if j.output.streams != nil {
+			fmt.Fprintln(j.output.streams.Out, said)
+		}
 	}
 	return ended, err
 }

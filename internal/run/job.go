@@ -88,7 +88,9 @@ func (j *job) note(format string, args ...any) {
 func (j *job) emit(event agent.Event) {
 	event.At, event.Text = time.Now().UTC(), secret.Redact(event.Text)
 	j.log.Add(event)
-	if line := event.String(); line != "" {
+	// With acop's own streams, the answer goes to the standard output at the end.
+	isAnswer := event.Type == agent.EventOutput && j.output.streams != nil
+	if line := event.String(); line != "" && !isAnswer {
 		j.view.Output(j.stageName, j.id, line)
 	}
 	j.update(func() {

@@ -135,7 +135,7 @@ func (t *workTask) runPreset(ctx context.Context, c *call, brief string) error {
 		_, err = verbs.Ask.Call(ctx, t.stage.Board, question)
 		return err
 	case !work.Done:
-		return commandFailed("%s did not say that the work is done: %s", c.command.name(), shortLine(work.Summary))
+		return commandFailed("%s could not do the work: %s", c.command.name(), shortLine(work.Summary))
 	}
 	t.summary, t.message = text.Shorten(work.Summary, longestSummary), work.CommitMessage
 	return nil
