@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"slices"
 
 	"acop/internal/ui"
@@ -92,7 +93,11 @@ func (pg page) part(p part, fits func(piece func(page)) bool) {
 			p.unread++
 		}
 	}
-	if p.unread > 0 {
+	switch {
+	case p.unread == 0:
+	case p.more == nil:
+		pg.Hang(ui.Spaces(ui.Indent), ui.Plain(fmt.Sprintf("%d more, not shown", p.unread)))
+	default:
 		pg.Hang(ui.Spaces(ui.Indent), ui.More(p.unread, p.more))
 	}
 }

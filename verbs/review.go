@@ -55,6 +55,8 @@ type ReviewResult struct {
 	Entries []lease.Entry `json:"blackboard_entries"`
 	// Earlier lists the rounds that were sent back, newest first.
 	Earlier []Round `json:"earlier_rounds"`
+	// Epics are the item's parent, that one's parent, and so on.
+	Epics []engine.Epic `json:"epics,omitempty"`
 	// Budget is what was reserved for the run.
 	Budget lease.Budget `json:"budget,omitzero"`
 }
@@ -314,6 +316,7 @@ func saveReview(tx *engine.Tx, item *lease.Item, detail string) (*ReviewResult, 
 		WorkItem: item.WorkItem, ReviewID: ReviewID(item), Review: *item.Review, Completion: item.Completion,
 		Requirements: engine.OrEmpty(item.Requirements), Entries: engine.OrEmpty(entries), Earlier: []Round{},
 	}
+	result.Epics = tx.EpicsAbove(item)
 	for _, round := range rounds[1:] {
 		result.Earlier = append(result.Earlier, Round{round.ID(), round.Reason})
 	}

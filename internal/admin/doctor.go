@@ -76,7 +76,8 @@ func (r *DoctorResult) passes(name, detail string, err error) bool {
 	return err == nil
 }
 
-// Doctor checks git, the caller's identity, the remote, push permission, the clock and the guard. It writes nothing.
+// Doctor checks git, the caller's identity, the remote, push permission, the clock, the guard and the fleet's
+// commands. It writes nothing.
 func Doctor(ctx context.Context, options engine.Options, extensions engine.Extensions) *DoctorResult {
 	r := &DoctorResult{Reply: engine.Reply{ProtocolVersion: lease.Version}}
 	ctx, cancel := deadline.After(ctx, cmp.Or(options.Timeout, engine.DefaultTimeout))
@@ -100,6 +101,7 @@ func Doctor(ctx context.Context, options engine.Options, extensions engine.Exten
 	}
 	examine(ctx, b, r)
 	examineGuard(context.WithoutCancel(ctx), repo, r)
+	examineFleet(context.WithoutCancel(ctx), repo, r)
 	return r
 }
 

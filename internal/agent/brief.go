@@ -19,6 +19,9 @@ Or run acop accept %s, or acop reject %[2]s --reason TEXT. Exit status 0 alone a
 const baseSettings = `Agents' settings, instruction files, what those import or run, and .env files are here
 as they were before the change. Judge any change to them from the patch.`
 
+// longestEpic is as much of an epic as its worker may have been shown.
+const longestEpic = 8 << 10
+
 // ReviewBrief is what a review command is told. patchFile is "" if nothing changed.
 func ReviewBrief(taken *verbs.ReviewResult, patchFile, verdictFile string) string {
 	return fmt.Sprintf(howToReview, verdictFile, text.ShellWord(taken.WorkItem.ID)) + DescribeWork(taken, patchFile)
@@ -35,6 +38,11 @@ func DescribeWork(taken *verbs.ReviewResult, patchFile string) string {
 		}
 	}
 	section("Task", item.ID+": "+item.Title, item.Summary)
+	var epics []string
+	for _, epic := range taken.Epics {
+		epics = append(epics, strings.TrimSpace(epic.ID+": "+epic.Title+"\n"+text.Shorten(epic.Summary, longestEpic)))
+	}
+	section("Part of these epics, nearest first", epics...)
 	section("Paths that it owns", item.Paths...)
 	if len(item.Paths) > 0 {
 		whole := lease.Item{WorkItem: item, Facts: lease.Facts{Completion: done}}

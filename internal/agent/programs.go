@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -165,3 +166,34 @@ func unquoted(word string) string {
 	}
 	return fields[0]
 }
+
+// MissingProgram returns the program with which a shell command begins, if that is looked for on PATH and is not there.
+func MissingProgram(line string) string {
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil || len(file.Stmts) == 0 {
+		return ""
+	}
+	first := file.Stmts[0].Cmd
+	for {
+		joined, isJoined := first.(*syntax.BinaryCmd)
+		if !isJoined {
+			break
+		}
+		first = joined.X.Cmd
+	}
+	call, isCall := first.(*syntax.CallExpr)
+	if !isCall || len(call.Args) == 0 || strings.Contains(line, "PATH=") {
+		return ""
+	}
+	program := call.Args[0].Lit()
+	if program == "" || strings.ContainsAny(program, `/\`) || slices.Contains(builtins, program) {
+		return ""
+	}
+	if _, err := exec.LookPath(program); err == nil {
+		return ""
+	}
+	return program
+}
+
+var builtins = strings.Fields(
+	". : [ cd command echo eval exec exit false printf read set source test trap true type ulimit umask unset wait")

@@ -13,7 +13,7 @@ var instructionSection = section{"<!-- acop: begin (remove with: acop setup --un
 // Agents read this in every conversation, so the detail is left to "acop prime".
 var instructions = strings.ReplaceAll(`## Working with other agents
 
-Work in this repository is coordinated with acop.
+Work in this repository is coordinated with acop. If acop started you, follow its prompt or brief alone. Otherwise:
 
 - Run 'acop prime' first: it says how to work here, what you hold and what is next.
 - Claim before you edit: 'acop claim --next', or 'acop claim ID'.

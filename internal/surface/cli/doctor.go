@@ -9,7 +9,7 @@ import (
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Check git, the remote, push permission, identity and clock",
+		Short: "Check git, the remote, push permission, identity, clock and agents",
 		Long: "Check the set-up, and give the fix for each fault. " +
 			"It writes nothing, and exits as the first failed check would.",
 		Example: `  acop doctor`,

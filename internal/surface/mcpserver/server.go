@@ -21,7 +21,8 @@ import (
 	"acop/lease"
 )
 
-const instructions = `Claim a work item before you edit, and edit only its owned paths.
+const instructions = `If acop started you, follow its prompt or brief alone. Otherwise:
+Claim a work item before you edit, and edit only its owned paths.
 Renew before half the lease is gone. Commit, then complete; somebody else accepts.
 After lease_expired, claim_revoked or claim_released, stop working on the item.`
 
