@@ -38,8 +38,10 @@ func examineCommand(name, line string) Diagnosis {
 		cause := lease.AsError(err)
 		return warning(cause.Message, cause.Details.Hint)
 	case preset != nil && preset.SandboxLimit() != "":
-		return warning("the sandbox of "+args[0]+" "+preset.SandboxLimit()+", so only acop can run checks that need those",
-			"if yours do: "+args[0]+"+ -c sandbox_workspace_write.network_access=true lets a worker run them")
+		return warning(
+			"the sandbox of "+args[0]+" "+preset.SandboxLimit()+", so only acop can run checks that need those",
+			"if yours do: "+args[0]+"+ -c sandbox_workspace_write.network_access=true lets a worker run them",
+		)
 	case preset != nil:
 		return Diagnosis{Name: name, Status: "ok", Detail: args[0] + " is on PATH"}
 	}

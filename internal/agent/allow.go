@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -31,7 +30,7 @@ func (p *Preset) permit(turn Turn) (args, env []string) {
 	case "claude":
 		args = []string{"--allowed-tools=" + claudeRules(patterns), "--disallowed-tools=" + claudeRules(pushes)}
 	case "gemini":
-		args, err = geminiPolicy(patterns, turn.Files, p.options)
+		args, err = p.geminiPolicy(patterns, turn.Files)
 	case "opencode":
 		env = openCodeRules()
 	case "cursor-agent":
@@ -69,7 +68,7 @@ func openCodeRules() []string {
 }
 
 // geminiPolicy writes rules of the lowest priority, so that the user's own come first.
-func geminiPolicy(patterns []string, files string, options []string) ([]string, error) {
+func (p *Preset) geminiPolicy(patterns []string, files string) ([]string, error) {
 	if files == "" {
 		return nil, errors.New("no directory for the policy")
 	}
@@ -88,7 +87,7 @@ func geminiPolicy(patterns []string, files string, options []string) ([]string, 
 		return nil, err
 	}
 	args := []string{"--policy=" + path}
-	if slices.ContainsFunc(options, func(o string) bool { return o == "--policy" || strings.HasPrefix(o, "--policy=") }) {
+	if p.hasOption("--policy") {
 		return args, nil
 	}
 	// The option takes the place of the user's policies, so it has to name them too.
@@ -120,7 +119,11 @@ func geminiPolicyPaths() ([]string, error) {
 	var settings struct {
 		PolicyPaths []string `json:"policyPaths"`
 	}
-	if err := readSettings(filepath.Join(dir, "settings.json"), &settings); err != nil || len(settings.PolicyPaths) > 0 {
+	if err := readSettings(
+		filepath.Join(dir, "settings.json"),
+		&settings,
+	); err != nil ||
+		len(settings.PolicyPaths) > 0 {
 		return settings.PolicyPaths, err
 	}
 	return []string{filepath.Join(dir, "policies")}, nil

@@ -222,6 +222,20 @@ func TestLeftoversGoThroughTheHooks(t *testing.T) {
 		_, err := s.start(sowing("peas"), checkout.Run{}).work("echo kale >bed")
 		s.refuses(err, lease.CodeUsage, "fleet.commit-message")
 	})
+	for name, c := range map[string]struct{ template, given, want string }{
+		"the agent's message":     {"", "grow(bed): kale\n\nIt is hardy.", "grow(bed): kale\n\nIt is hardy."},
+		"one beside a template":   {"grow({id}): {title}", "Add kale", "grow(peas): Sow peas\n\nAdd kale"},
+		"one that it refuses":     {"", "Add kale", "Sow peas"},
+		"one that names any item": {"", "Work-Item: beans", "Sow peas"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, `hook commit-msg '! head -n 1 "$1" | grep ^Add'`)
+			j := s.start(sowing("peas"), checkout.Run{CommitMessage: c.template})
+			s.ok(nil, j.dir.MarkFinished("", c.given))
+			change := j.leaves("echo kale >bed", "bed=kale")
+			s.is("the message", s.git("log", "-1", "--format=%B", change.Commit), c.want+"\n\nWork-Item: peas")
+		})
+	}
 	t.Run("a template that it takes", func(t *testing.T) {
 		s := newSite(t, conventional)
 		j := s.start(sowing("peas"), checkout.Run{CommitMessage: "grow({id}): {title}"})
