@@ -55,6 +55,8 @@ type Attempt struct {
 	// LeaseID is the claim or review under which it ran. Retried says that another attempt followed under that claim.
 	LeaseID string `json:"lease_id,omitempty"`
 	Retried bool   `json:"retried,omitempty"`
+	// NoCommand says that it ended before any agent was started, so it is no run of unknown cost.
+	NoCommand bool `json:"no_command,omitempty"`
 	// Pending marks a failure that may be the command's and not the item's. It does not count yet.
 	Pending bool `json:"pending,omitempty"`
 	// SetAside marks the attempt after which the item went to a person. The count starts again from there.

@@ -94,6 +94,17 @@ func (b Budget) Covers(amount Budget) bool {
 	return (b.USD == 0 || amount.USD <= b.USD) && (b.Tokens == 0 || amount.Tokens <= b.Tokens)
 }
 
+// InItsUnits leaves out the part of an amount for which there is no limit.
+func (b Budget) InItsUnits(amount Budget) Budget {
+	if b.USD == 0 {
+		amount.USD = 0
+	}
+	if b.Tokens == 0 {
+		amount.Tokens = 0
+	}
+	return amount
+}
+
 // Left returns what an amount leaves of the limit. spent says that it leaves nothing, in one of the units.
 func (b Budget) Left(amount Budget) (left Budget, spent bool) {
 	left = b.Minus(amount)
@@ -114,11 +125,8 @@ type Budgets struct {
 // Any reports whether there is a limit.
 func (b Budgets) Any() bool { return b != Budgets{} }
 
-// Units tells in which units there is a limit.
-func (b Budgets) Units() (usd, tokens bool) {
-	all := b.DailyBudget.Plus(b.ItemBudget).Plus(b.RunBudget)
-	return all.USD > 0, all.Tokens > 0
-}
+// Together has an amount in each unit in which there is a limit.
+func (b Budgets) Together() Budget { return b.DailyBudget.Plus(b.ItemBudget).Plus(b.RunBudget) }
 
 func (b Budgets) validate() error {
 	return firstError(b.DailyBudget.validate("daily_budget"), b.ItemBudget.validate("item_budget"),

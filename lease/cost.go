@@ -37,9 +37,9 @@ func (c Cost) Plus(more Cost) Cost {
 	}
 }
 
-// Cost is nothing for an attempt that ran no agent: a landing, or an item that was set aside unseen.
+// Cost is nothing for an attempt that ran no agent, such as a landing.
 func (a Attempt) Cost() Cost {
-	if len(a.Usage) == 0 && (a.Stage == StageLand || (a.Outcome == OutcomeAsked && a.StartedAt.IsZero())) {
+	if len(a.Usage) == 0 && (a.Stage == StageLand || a.NoCommand) {
 		return Cost{}
 	}
 	return CostOfRun(a.Usage.Total())

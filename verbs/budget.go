@@ -66,12 +66,14 @@ func (f Funds) Cover(v *engine.View, item *lease.Item) (lease.Budget, error) {
 
 // Refusal says that the day's budget cannot cover a run.
 func (f Funds) Refusal(run lease.Budget) *lease.Error {
-	refusal := lease.Errorf(lease.CodeNotActionable, "the daily budget of %s is spent: %s used", f.DailyBudget, f.Used).
+	refusal := lease.Errorf(lease.CodeNotActionable, "the daily budget of %s is spent: a run needs %s", f.DailyBudget, run).
 		Hint("wait until midnight UTC, or raise it: acop config daily-budget AMOUNT")
-	if !f.Reserved.IsZero() {
-		refusal.Message += ", " + f.Reserved.String() + " reserved"
+	if !f.Used.IsZero() {
+		refusal.Message += "; " + f.DailyBudget.InItsUnits(f.Used).String() + " is used"
 	}
-	refusal.Message += ", and a run needs " + run.String()
+	if !f.Reserved.IsZero() {
+		refusal.Message += "; " + f.DailyBudget.InItsUnits(f.Reserved).String() + " is reserved"
+	}
 	if !f.DailyBudget.Covers(f.RunBudget) {
 		refusal = refusal.Hint("no day can cover that; lower it: acop config run-budget AMOUNT")
 	}

@@ -112,6 +112,7 @@ func TestARunThatEndedItsOwnLeaseStaysReservedUntilItPays(t *testing.T) {
 	w.startRun(w.ada, "").refused(t, lease.CodeNoWork)
 	equal(t, "needs a person", w.survey().Left[0].NeedsPerson, true)
 	status := try(verbs.Status.Call(ctx, w.bob, verbs.StatusRequest{Since: "1h"})).ok(t)
+	contains(t, status.NeedsPerson[0].Reason, "a-r2 has spent its item budget of 3usd")
 	since := status.Since
 	equal(t, "by item", since.UsageByItem, []verbs.CostShare{{ID: "a-r2", Cost: since.Usage}})
 	equal(t, "by model", since.UsageByModel, []verbs.CostShare{{Model: "m", Cost: since.Usage}})

@@ -150,11 +150,39 @@ func needs(v *engine.View, limit int) (all []Need, more bool, err error) {
 			}
 		}
 	}
+	spent, err := outOfBudget(v, limit)
+	if err != nil {
+		return nil, false, err
+	}
+	found[NeedDecision] = append(found[NeedDecision], spent...)
 	for _, kind := range []NeedKind{NeedAnswer, NeedDecision, NeedLanding, NeedResume, NeedReview} {
 		kept, omitted := firstOf(found[kind], limit)
 		all, more = append(all, kept...), more || omitted > 0
 	}
 	return engine.OrEmpty(all), more, nil
+}
+
+// outOfBudget lists the ready items whose budget is spent. With a limit, it looks at the best few hundred.
+func outOfBudget(v *engine.View, limit int) (spent []Need, err error) {
+	funds, err := ReadFunds(v)
+	if err != nil || funds.ItemBudget.IsZero() {
+		return nil, err
+	}
+	ready := engine.ListRequest{Statuses: []lease.Status{lease.Ready}}
+	if limit > 0 {
+		ready.Limit = reviewsSearched
+	}
+	items, _, err := v.List(ready)
+	for _, item := range items {
+		switch _, err := funds.itemLeft(v, item); {
+		case IsItemBudgetSpent(err):
+			hint := lease.AsError(err).Details.Hint
+			spent = append(spent, Need{NeedDecision, item.ID(), item.WorkItem.Title, err.Error(), hint})
+		case err != nil:
+			return nil, err
+		}
+	}
+	return spent, err
 }
 
 // mayNeedPerson asks the index for the items worth reading, which spares those that only wait for other work.

@@ -71,7 +71,7 @@ func endRun(tx *engine.Tx, item *lease.Item, req ReleaseRequest) (setAside bool,
 	attempt := req.Attempt
 	if attempt == nil && req.SetAside != "" {
 		// The count starts again at an attempt.
-		attempt = &lease.Attempt{Stage: lease.StageWork, Outcome: lease.OutcomeAsked}
+		attempt = &lease.Attempt{Stage: lease.StageWork, Outcome: lease.OutcomeAsked, NoCommand: true}
 	}
 	if _, err := recordAttempt(tx, item, lease.StageWork, attempt); err != nil {
 		return false, nil, err

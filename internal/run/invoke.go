@@ -47,6 +47,10 @@ func (j *job) invoke(ctx context.Context, c *call) (*agent.Answer, error) {
 	if j.isPaused() {
 		return nil, errPaused(j.id)
 	}
+	budget, _ := j.budgetLeft()
+	if err := checkReports(c.command, budget); err != nil {
+		return nil, err
+	}
 	stopEvents, err := agent.FollowEvents(filepath.Join(c.files, eventsFile), j.emit)
 	if err != nil {
 		return nil, err
@@ -59,6 +63,8 @@ func (j *job) invoke(ctx context.Context, c *call) (*agent.Answer, error) {
 		answer, err = j.converse(ctx, c, deadline)
 	}
 	stopEvents()
+	j.update(func() { j.ran = true })
+	j.bill.add(j.used())
 	return answer, j.explainLimit(c.command, err)
 }
 

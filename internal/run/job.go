@@ -27,6 +27,7 @@ type job struct {
 	view          View
 	held          *heldLease
 	output        *output
+	bill          *bill
 	log           *transcript.Writer
 	// timeLimit bounds an attempt, unless it is zero. idleLimit bounds a preset's silence.
 	timeLimit, idleLimit time.Duration
@@ -39,6 +40,8 @@ type job struct {
 	budget lease.Budget
 	usage  lease.Usages
 	limit  *agent.Event
+	// ran says that it has come as far as its command.
+	ran bool
 	// overBudget counts the reports of usage since the budget was reached, with the one that reached it.
 	overBudget int
 	paused     bool
@@ -51,7 +54,7 @@ type job struct {
 func (s *shared) newJob(ctx context.Context, clone *git.Repo, stage, id string, streams *Streams) *job {
 	learnSecrets(ctx, clone)
 	j := &job{
-		stageName: stage, id: id, view: s.view, idleLimit: s.file.Fleet.Idle(),
+		stageName: stage, id: id, view: s.view, idleLimit: s.file.Fleet.Idle(), bill: &s.bill,
 		changed: make(chan struct{}, 1), told: map[string]bool{},
 	}
 	j.output = &output{streams: streams, line: j.printed}
@@ -120,7 +123,7 @@ func (j *job) update(change func()) {
 
 // begin starts an attempt.
 func (j *job) begin(budget lease.Budget) {
-	j.update(func() { j.budget, j.usage, j.limit, j.overBudget = budget, nil, nil, 0 })
+	j.update(func() { j.budget, j.usage, j.limit, j.overBudget, j.ran = budget, nil, nil, 0, false })
 }
 
 // used returns what the attempt has cost so far.
@@ -128,6 +131,12 @@ func (j *job) used() lease.Usages {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return slices.Clone(j.usage)
+}
+
+func (j *job) hasRun() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.ran
 }
 
 // budgetLeft is what the attempt may still use.

@@ -47,7 +47,7 @@ func (r *recovery) Take(ctx context.Context, _ Offers) (Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	task := &recoveryTask{r, r.abandoned(board.Claims), r.abandoned(board.Reviews)}
+	task := &recoveryTask{r, r.abandoned(board.Claims), r.abandoned(board.Reviews), board.Budget.Any()}
 	if len(task.claims)+len(task.reviews) == 0 {
 		return nil, ErrNothingDone
 	}
@@ -57,6 +57,7 @@ func (r *recovery) Take(ctx context.Context, _ Offers) (Task, error) {
 type recoveryTask struct {
 	*recovery
 	claims, reviews []survey.Lease
+	budgeted        bool
 }
 
 func (t *recoveryTask) Run(ctx context.Context) error {
@@ -79,13 +80,21 @@ func (t *recoveryTask) Run(ctx context.Context) error {
 
 // release acts under the lease's own name, which an open board lets it do.
 func (t *recoveryTask) release(ctx context.Context, held survey.Lease, isReview bool) (err error) {
-	holder := engine.Caller{Agent: held.Holder}
+	holder := t.worker.As(engine.Caller{Agent: held.Holder})
+	if isReview {
+		holder = t.reviewer.As(engine.Caller{Agent: held.Holder})
+	}
+	if t.budgeted {
+		if err := forfeit(ctx, holder, held); err != nil {
+			return err
+		}
+	}
 	if isReview {
 		req := verbs.ReviewRequest{ID: held.ItemID, ReviewID: held.ID, Release: true}
-		_, err = verbs.Review.Call(ctx, t.reviewer.As(holder), req)
+		_, err = verbs.Review.Call(ctx, holder, req)
 	} else {
 		req := verbs.ReleaseRequest{ClaimRef: engine.ClaimRef{Ref: held.ID}, Reason: "the run that held it has ended"}
-		_, err = verbs.Release.Call(ctx, t.worker.As(holder), req)
+		_, err = verbs.Release.Call(ctx, holder, req)
 	}
 	if err == nil {
 		t.view.Event(ui.ToneFaint, held.ItemID, "taken back from a run that has ended")

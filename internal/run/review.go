@@ -105,7 +105,7 @@ func (r *Review) loop(ctx context.Context) error {
 	if err := runner.Run(ctx); err != nil {
 		return err
 	}
-	return r.blame.cause("the review")
+	return cmp.Or(r.blame.cause("the review"), budgetRefusal(runner.board, lease.Completed))
 }
 
 func (r *Review) chooseFallback() error {
@@ -133,7 +133,7 @@ func (r *Review) Offers(board *survey.Snapshot) Offers {
 	except, soon := r.blame.passedOver(time.Now())
 	offers := Offers{IDs: without(board.Reviewable, except), Version: board.Tip}
 	switch {
-	case soon || len(board.Reviews) > 0 || (len(board.Claims) > 0 && !r.workedHere):
+	case soon || board.Budget.Awaited || len(board.Reviews) > 0 || (len(board.Claims) > 0 && !r.workedHere):
 		offers.Patience = Indefinitely
 	case board.Counts.Ready > 0 && !r.workedHere:
 		offers.Patience = unclaimedFor
@@ -147,6 +147,7 @@ func (r *Review) Offers(board *survey.Snapshot) Offers {
 // Take is part of [Stage].
 func (r *Review) Take(ctx context.Context, _ Offers) (Task, error) {
 	req := *r.Request
+	req.ForRun = true
 	req.Except = r.blame.unjudged()
 	passedOver, _ := r.blame.passedOver(time.Now())
 	req.Except = append(req.Except, passedOver...)

@@ -319,6 +319,7 @@ func (t *reviewTask) newAttempt(outcome lease.Outcome) *lease.Attempt {
 		StartedAt: t.stage.Patience.Now().Add(-time.Since(t.asked)),
 		Outcome:   outcome,
 		Usage:     t.used(),
+		NoCommand: !t.hasRun(),
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"acop/internal/service"
 	"acop/internal/ui"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Stage is one kind of task. The runner calls Take from several goroutines, and the rest from one.
@@ -102,6 +103,9 @@ type Runner struct {
 	// Now and Sleep are the clock while no task runs. They default to the system's.
 	Now   func() time.Time
 	Sleep func(context.Context, time.Duration) error
+
+	// board is the last snapshot read.
+	board *survey.Snapshot
 }
 
 // slots is the state of one stage.
@@ -132,13 +136,14 @@ type loop struct {
 	*Runner
 	slots  []*slots
 	events chan event
-	board  *survey.Snapshot
 	// stale says that this run may have written since board was read. confirmed says that the owner has just sent it.
 	stale, confirmed bool
 	// ending says that no further task may start.
 	ending bool
 	// saidPaused says that the run has told of the board's pause.
 	saidPaused bool
+	// toldBudget says that the view has heard of the spent budget.
+	toldBudget bool
 	// done counts the tasks that did something.
 	done int
 	// active is when anything was last under way, asked when the owner was, and outage when it stopped answering.
@@ -236,6 +241,7 @@ func (l *loop) fetch(ctx context.Context) error {
 func (l *loop) use(board *survey.Snapshot) {
 	l.board = board
 	l.View.Board(board)
+	l.tellBudget(board)
 }
 
 // plan starts what the snapshot allows, and reports whether any stage is waiting for more.
@@ -296,7 +302,7 @@ func (l *loop) take(ctx context.Context, s *slots, offers Offers, key string) {
 
 // perform reports what taking came to, and runs the task if there is one.
 func (l *loop) perform(ctx context.Context, s *slots, key string, task Task, err error) {
-	if lease.HasCode(err, lease.CodeNoWork) {
+	if lease.HasCode(err, lease.CodeNoWork) || verbs.IsBudgetSpent(err) {
 		err = ErrNothingDone
 	}
 	if err != nil {
@@ -391,7 +397,7 @@ func Once(ctx context.Context, stage Stage, view View) error {
 	for range stage.Jobs() {
 		task, err := stage.Take(ctx, Offers{})
 		if err != nil {
-			if running == 0 || !lease.HasCode(err, lease.CodeNoWork) {
+			if running == 0 || (!lease.HasCode(err, lease.CodeNoWork) && !verbs.IsBudgetSpent(err)) {
 				first = err
 			}
 			break

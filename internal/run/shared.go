@@ -11,6 +11,7 @@ type shared struct {
 	keeper keeper
 	orders orders
 	rests  rests
+	bill   bill
 	// file is the settings of the run's own checkout, which a worktree may lack.
 	file *settings.File
 	view View

@@ -46,6 +46,8 @@ type Ship struct {
 	// person is the name of whoever started the run, and planner the board under that name.
 	person  string
 	planner *engine.Board
+	// budgets are the board's, as they were at the start.
+	budgets lease.Budgets
 
 	// Out shows the run as it goes.
 	Out      io.Writer
@@ -62,6 +64,8 @@ type ShipResult struct {
 	Waiting []Wait   `json:"waiting"`
 	// Notes holds those of the landings, each once.
 	Notes []string `json:"notes,omitempty"`
+	// Usage is what the commands that this run started have reported.
+	Usage lease.Cost `json:"usage"`
 	// Log is the path of the run's log.
 	Log string `json:"log"`
 }
@@ -95,10 +99,14 @@ func (s *Ship) Run(ctx context.Context) (*ShipResult, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.checkPresets(); err != nil {
+		return nil, err
+	}
 	if err := r.importPlan(ctx); err != nil {
 		return nil, err
 	}
 	err = runner.Run(ctx)
+	r.result.Usage = r.work.bill.total()
 	r.result.Landed, r.result.Notes = r.land.result.Landed, r.land.result.Notes
 	if err == nil && ctx.Err() == nil {
 		r.lookBack(ctx)
@@ -238,7 +246,7 @@ func (s *Ship) prepare(ctx context.Context) error {
 			usual := max(longestDefaultTTL, 6*s.Worker.Options().PushInterval)
 			s.TTLSeconds = min(policy.DefaultTTLSeconds, int64(usual.Seconds()))
 		}
-		s.person, s.planner = v.Agent, s.Worker
+		s.person, s.planner, s.budgets = v.Agent, s.Worker, policy.Budgets
 		if v.Members != nil {
 			return &engine.Reply{}, s.checkKeys(v.Members, policy.SelfAcceptance)
 		}
@@ -330,6 +338,8 @@ func (r *shipRun) conclude(ctx context.Context, source Source, failure error) er
 		return commandFailed("interrupted, with %s left", left).Hint("the same command carries on from here")
 	case stalled:
 		return stall
+	case board.Budget.Refusal != nil:
+		return board.Budget.Refusal
 	}
 	return lease.Errorf(lease.CodeNotActionable, "%s cannot land without a person", left).Hint("acop status")
 }
@@ -354,6 +364,9 @@ func (r *ShipResult) Render(pg *ui.Page) {
 	}
 	for _, wait := range r.Waiting {
 		pg.Bullet(ui.Joined(": ", ui.Strong(wait.ID), ui.Plain(wait.Reason)))
+	}
+	if r.Usage.Runs > 0 {
+		pg.Say(ui.Labelled("Usage:", ui.Cost(r.Usage)))
 	}
 	pg.Say(ui.Labelled("Log:", ui.Plain(r.Log)))
 }

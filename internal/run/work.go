@@ -164,7 +164,7 @@ func (w *Work) loop(ctx context.Context) error {
 	if err := runner.Run(ctx); err != nil {
 		return err
 	}
-	return w.cause()
+	return cmp.Or(w.cause(), budgetRefusal(runner.board, lease.Ready))
 }
 
 // checkBoard refuses, before any work, a board on which attempts cannot be counted.
@@ -224,7 +224,7 @@ func (w *Work) Offers(board *survey.Snapshot) Offers {
 	if w.reviewedHere {
 		waitsForOthers = board.OthersAtWork && board.Counts.Ready+board.Counts.Blocked > len(except)
 	}
-	if soon || len(board.Claims) > 0 || waitsForOthers || (board.Opening && !w.reviewedHere) {
+	if soon || len(board.Claims) > 0 || waitsForOthers || board.Budget.Awaited || (board.Opening && !w.reviewedHere) {
 		offers.Patience = Indefinitely
 	}
 	if w.isResting() {
@@ -240,6 +240,7 @@ func without(ids, except []string) []string {
 // Take is part of [Stage].
 func (w *Work) Take(ctx context.Context, _ Offers) (Task, error) {
 	req := w.Claim
+	req.ForRun = true
 	req.LongestChain = req.LongestChain || !w.single()
 	except := w.blame.unjudged()
 	passedOver, _ := w.passedOver()

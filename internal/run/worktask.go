@@ -253,7 +253,9 @@ func (t *workTask) workspace(ctx context.Context) checkout.Workspace {
 }
 
 func (t *workTask) newAttempt(outcome lease.Outcome) *lease.Attempt {
-	return &lease.Attempt{Stage: lease.StageWork, StartedAt: t.startedAt, Outcome: outcome, Usage: t.used()}
+	return &lease.Attempt{
+		Stage: lease.StageWork, StartedAt: t.startedAt, Outcome: outcome, Usage: t.used(), NoCommand: !t.hasRun(),
+	}
 }
 
 // complete runs the checks, and hands the work over. The checks end with a signal, or with the lease.

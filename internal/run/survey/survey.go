@@ -76,6 +76,9 @@ type Budget struct {
 	Spent bool `json:"spent,omitempty"`
 }
 
+// WaitsForBudget is the reason of an item that is left because the day's budget cannot cover a run on it.
+const WaitsForBudget = "needs more than is left of the daily budget"
+
 // Lease is a live claim or review.
 type Lease struct {
 	ItemID string `json:"work_item_id"`
@@ -169,7 +172,7 @@ func (s *surveyor) covered(item *lease.Item) (bool, error) {
 	case verbs.IsBudgetSpent(err):
 		s.Budget.Refusal = lease.AsError(err)
 		s.Budget.Awaited = !s.Budget.Reserved.IsZero()
-		s.leave(item, false, "waits for the daily budget")
+		s.leave(item, false, WaitsForBudget)
 	case verbs.IsItemBudgetSpent(err):
 		// A run whose command has ended the lease by itself is about to pay.
 		ledger, failure := s.v.Ledger()
