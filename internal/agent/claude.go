@@ -123,8 +123,10 @@ func (r *claudeReader) event(s *Session, kind string, line []byte) error {
 		readBlocks(s, e.Message)
 	case "user":
 		for _, block := range e.Message.blocks() {
-			s.alive()
-			delete(s.tools, block.ToolID)
+			if block.ToolID != "" {
+				s.alive()
+				delete(s.tools, block.ToolID)
+			}
 		}
 	case "rate_limit_event":
 		s.until = time.Time{}

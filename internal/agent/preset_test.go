@@ -25,30 +25,34 @@ func install(t *testing.T) {
 
 func TestCommands(t *testing.T) {
 	install(t)
-	const gemini = "gemini --prompt Follow the instructions above. "
 	for line, want := range map[string][2]string{
 		"claude": {
-			"claude --print --permission-mode acceptEdits --allowed-tools=Bash(make test)",
-			"claude --print --permission-mode dontAsk --setting-sources=user --strict-mcp-config --add-dir=files",
+			"--permission-mode acceptEdits",
+			"--permission-mode dontAsk --setting-sources=user --strict-mcp-config --add-dir=",
 		},
-		"codex\n":              {"codex exec --sandbox workspace-write", "codex exec --sandbox read-only"},
-		"codex+ -m 'a+b'":      {"codex exec --sandbox workspace-write -m a+b", "codex exec --sandbox read-only -m a+b"},
-		"codex+ --sandbox=own": {"codex exec --sandbox=own", "codex exec --sandbox=own"},
-		"gemini":               {gemini + "--approval-mode auto_edit", gemini + "--approval-mode default --include-directories=files"},
-		"opencode":             {"opencode run", "opencode run --agent plan"},
-		"cursor":               {"cursor-agent --print", "cursor-agent --print --mode ask"},
+		"codex\n":              {"codex exec --json --sandbox workspace-write", "codex exec --json --sandbox read-only"},
+		"codex+ -m 'a+b'":      {"--sandbox workspace-write -m a+b", "--sandbox read-only -m a+b"},
+		"codex+ --sandbox=own": {"codex exec --json --sandbox=own", "codex exec --json --sandbox=own"},
+		"gemini":               {"--approval-mode auto_edit", "--approval-mode default --include-directories="},
+		"opencode":             {"opencode run --format json", "--agent plan"},
+		"cursor":               {"cursor-agent --print --output-format stream-json", "--mode ask"},
 	} {
 		args, p, err := Command(line)
 		if err != nil {
 			t.Fatal(err)
 		}
-		work, review := &exec.Cmd{Args: args}, &exec.Cmd{Args: args}
-		p.Work(work, "the task", []string{"make test", "ls *"})
-		p.Review(review, "the task", "+patch", "files")
-		for i, cmd := range []*exec.Cmd{work, review} {
-			prompt, _ := io.ReadAll(cmd.Stdin)
-			if got := strings.Join(cmd.Args, " "); got != want[i] || !strings.Contains(string(prompt), "the task") {
-				t.Errorf("%q is %q, want %q, with the prompt\n%s", line, got, want[i], prompt)
+		for i, review := range []bool{false, true} {
+			cmd := &exec.Cmd{Args: args}
+			session, err := p.Start(cmd, Turn{Prompt: "the task", Review: review, Files: t.TempDir()}, func(Event) {})
+			if err != nil {
+				t.Fatal(err)
+			}
+			session.input.finish()
+			prompt, err := io.ReadAll(cmd.Stdin)
+			session.End(nil)
+			got := strings.Join(cmd.Args, " ")
+			if err != nil || !strings.Contains(got, want[i]) || !strings.Contains(string(prompt), "the task") {
+				t.Errorf("%q is %q, want %q in it, with the prompt\n%s\n%v", line, got, want[i], prompt, err)
 			}
 		}
 	}

@@ -203,7 +203,7 @@ func (s *Session) result(badExit bool) Result {
 		return result
 	case s.sawEvent:
 		s.failure = cmp.Or(s.trouble, s.preset.name+" ended without a result")
-	case badExit:
+	case badExit || s.trouble != "":
 		said := s.plain.lines()
 		s.failure = cmp.Or(s.trouble, said[len(said)-1], s.lastLog, s.preset.name+" ended without a result")
 	default:
