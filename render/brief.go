@@ -10,7 +10,8 @@ import (
 	"acop/verbs"
 )
 
-// The task is never cut. Its past and its epics get pastBudget bytes, and no part starves a later one.
+// The task, and what people have told its agents, are never cut.
+// Its past and its epics get pastBudget bytes, and no part starves a later one.
 const (
 	pastBudget  = 24 << 10
 	partReserve = 4 << 10
@@ -33,6 +34,11 @@ func Brief(w io.Writer, item *verbs.ShowResult, forPreset bool) error {
 		pg.howToWork(item)
 	}
 	pg.task(item)
+	for _, p := range threadParts(item, func(s string) string { return s }) {
+		if p.whole {
+			pg.part(p, func(func(page)) bool { return true })
+		}
+	}
 
 	size := func(pieces ...func(page)) int {
 		scratch := printer.newPage()
@@ -110,7 +116,7 @@ func briefParts(item *verbs.ShowResult, limit int, forPreset bool) []part {
 			parts[i].more = nil
 		}
 	}
-	return parts
+	return slices.DeleteFunc(parts, func(p part) bool { return p.whole })
 }
 
 // clipTo cuts the middle out of a long text, since a traceback has its cause at one end or the other.

@@ -38,6 +38,8 @@ type part struct {
 	// unread counts what the result left out, and more is the command that has it all.
 	unread int
 	more   ui.Phrase
+	// whole says that a brief neither cuts this part nor counts it.
+	whole bool
 }
 
 // threadParts is an item's past, with what matters most first. clip is applied to every text.
@@ -70,7 +72,10 @@ func threadParts(r *verbs.ShowResult, clip func(string) string) []part {
 	})
 	return []part{
 		{title: "Earlier rounds, newest first", pieces: reasons, instructs: true, more: allNotes},
-		{title: "Instructions from people, newest first", pieces: entries(told), instructs: true, more: allNotes},
+		{
+			title: "Instructions from people, newest first", pieces: entries(told),
+			instructs: true, whole: true, more: allNotes,
+		},
 		{title: "Answers", pieces: entries(r.Answers), instructs: true, more: allNotes},
 		{
 			title: "Decisions of upstream work", pieces: entries(r.UpstreamDecisions),

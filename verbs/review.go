@@ -57,6 +57,8 @@ type ReviewResult struct {
 	Earlier []Round `json:"earlier_rounds"`
 	// Epics are the item's parent, that one's parent, and so on.
 	Epics []engine.Epic `json:"epics,omitempty"`
+	// Told has what people have told the agents of this and earlier rounds, oldest first.
+	Told []lease.Entry `json:"told,omitempty"`
 	// Budget is what was reserved for the run.
 	Budget lease.Budget `json:"budget,omitzero"`
 }
@@ -311,12 +313,16 @@ func saveReview(tx *engine.Tx, item *lease.Item, detail string) (*ReviewResult, 
 	if err != nil {
 		return nil, err
 	}
+	instructions, err := told(tx.View, rounds)
+	if err != nil {
+		return nil, err
+	}
 	entries, _, err := tx.Entries(item.ID(), 0, notesShown)
 	result := &ReviewResult{
 		WorkItem: item.WorkItem, ReviewID: ReviewID(item), Review: *item.Review, Completion: item.Completion,
 		Requirements: engine.OrEmpty(item.Requirements), Entries: engine.OrEmpty(entries), Earlier: []Round{},
 	}
-	result.Epics = tx.EpicsAbove(item)
+	result.Epics, result.Told = tx.EpicsAbove(item), instructions
 	for _, round := range rounds[1:] {
 		result.Earlier = append(result.Earlier, Round{round.ID(), round.Reason})
 	}

@@ -43,6 +43,11 @@ func DescribeWork(taken *verbs.ReviewResult, patchFile string) string {
 		epics = append(epics, strings.TrimSpace(epic.ID+": "+epic.Title+"\n"+text.Shorten(epic.Summary, longestEpic)))
 	}
 	section("Part of these epics, nearest first", epics...)
+	var told []string
+	for _, entry := range taken.Told {
+		told = append(told, strings.TrimSpace(entry.Author+": "+entry.Summary+"\n"+entry.Details))
+	}
+	section("What people told the worker, oldest first; it amends the task", told...)
 	section("Paths that it owns", item.Paths...)
 	if len(item.Paths) > 0 {
 		whole := lease.Item{WorkItem: item, Facts: lease.Facts{Completion: done}}
@@ -65,7 +70,9 @@ func DescribeWork(taken *verbs.ReviewResult, patchFile string) string {
 	}
 	section("Why earlier rounds were sent back, newest first", earlier...)
 	for _, entry := range taken.Entries {
-		notes = append(notes, strings.TrimSpace(entry.Summary+"\n"+entry.Details))
+		if !slices.ContainsFunc(taken.Told, func(word lease.Entry) bool { return word.ID == entry.ID }) {
+			notes = append(notes, strings.TrimSpace(entry.Summary+"\n"+entry.Details))
+		}
 	}
 	section("Notes, newest first", notes...)
 	return b.String()
