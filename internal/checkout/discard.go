@@ -29,6 +29,12 @@ func (c Clone) dropDiscarded(
 	if old == "" {
 		return latest, nil
 	}
+	if latest.Checkpoint != nil {
+		// A directory may replace only a checkpoint that it knows.
+		if err := d.rememberCheckpoint(old); err != nil {
+			return nil, err
+		}
+	}
 	without := *latest
 	without.Checkpoint, without.Completion = nil, nil
 	return &without, nil

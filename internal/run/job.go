@@ -61,8 +61,12 @@ func (s *shared) newJob(ctx context.Context, clone *git.Repo, stage, id string, 
 	if clone == nil {
 		return j
 	}
+	recorded := lease.StageWork
+	if stage == reviewing {
+		recorded = lease.StageReview
+	}
 	var err error
-	if j.log, err = transcript.Open(clone, id, stage); err != nil {
+	if j.log, err = transcript.Open(clone, id, recorded); err != nil {
 		s.view.Warning(id, "no transcript is kept: "+err.Error())
 	}
 	return j
