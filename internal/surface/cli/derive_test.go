@@ -129,6 +129,7 @@ func TestEveryVerbIsReachable(t *testing.T) {
 		"held": "complete", "holdings": "prime", "trace": "gate", "policy": "config", "flow-query": "flow summary",
 		"upload": "complete", "download": "diff", "reviews": "prime", "land": "land",
 		"blame": "ship", "hold": "land", "survey": "ship",
+		"orders": "ship", "retry": "ship", "pay": "ship",
 	}
 	noRoute := map[string]string{
 		"agents":  "a change to the roster must be signed by a lead's own key, and not by a relay's",
