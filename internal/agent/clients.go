@@ -30,6 +30,8 @@ type client struct {
 	// cumulative says that the client's totals include the conversation's earlier turns.
 	cumulative            bool
 	tellsUSD, tellsTokens bool
+	// forgets says that the client drops a turn that is stopped from its conversation, and the turn's prompt with it.
+	forgets bool
 	// budgetFlag takes dollars.
 	budgetFlag string
 	// listens says that the client takes messages on standard input while it runs.
@@ -85,7 +87,8 @@ var clients = map[string]client{
 		events:       []string{"--output-format", "stream-json"},
 		formatFlags:  map[string]bool{"--output-format": true, "-o": true},
 		newReader:    newGeminiReader, answerMarker: `"assistant"`, escape: geminiPrompt, tellsTokens: true,
-		resume: "--resume", continueFlags: []string{"--resume", "-r"},
+		forgets: true,
+		resume:  "--resume", continueFlags: []string{"--resume", "-r"},
 		sessionFlags: []string{"--session-id", "--session-file"},
 	},
 	"opencode": {

@@ -37,6 +37,8 @@ type Conversation struct {
 	ID     string `json:"id"`
 	// Counted is the part of the client's running totals that has been reported already.
 	Counted lease.Usages `json:"counted,omitempty"`
+	// Forgotten has the prompts that the client may have dropped. The next turn repeats them.
+	Forgotten string `json:"forgotten,omitempty"`
 }
 
 // Result is how a turn ended.
@@ -195,6 +197,9 @@ func (s *Session) result(badExit bool) Result {
 	result := Result{Answer: &Answer{}, OverBudget: s.overBudget}
 	if s.conversation != "" {
 		result.Conversation = &Conversation{Client: s.preset.name, ID: s.conversation, Counted: s.counted}
+		if s.preset.forgets && (!s.finished || s.failure != "") {
+			result.Conversation.Forgotten = s.turn.Prompt
+		}
 	}
 	switch {
 	case s.failure != "":

@@ -127,7 +127,11 @@ func TestClaudesOtherEndings(t *testing.T) {
 	if p.replay(t, "claude-resumed"); p.used() != "1000+50 $0.00434" {
 		t.Errorf("the user's own conversation cost %s", p.used())
 	}
-	p = play(t, "claude", Turn{Resume: &Conversation{"claude", "a", lease.Usages{{USD: new(5.0)}}}})
+	p = play(
+		t,
+		"claude",
+		Turn{Resume: &Conversation{Client: "claude", ID: "a", Counted: lease.Usages{{USD: new(5.0)}}}},
+	)
 	if p.replay(t, "claude-done"); p.used() != "2000+100 $0.00868" {
 		t.Errorf("with totals that began again it cost %s", p.used())
 	}
@@ -212,6 +216,22 @@ func TestClaudeIsToldUntilItsResult(t *testing.T) {
 	got, err := io.ReadAll(p.cmd.Stdin)
 	if p.End(nil); err != nil || string(got) != claudeMessage("first")+claudeMessage("second") {
 		t.Errorf("it read %s, %v", got, err)
+	}
+}
+
+func TestGeminiGetsAStoppedTurnsPromptAgain(t *testing.T) {
+	var conversation *Conversation
+	for _, turn := range [][3]string{
+		{"the task", "killed", "the task"},
+		{"go on", "limit", "the task\ngo on"},
+		{"go on", "resumed", "the task\ngo on"},
+		{"more", "resumed", "more"},
+	} {
+		p := play(t, "gemini", Turn{Prompt: turn[0], Resume: conversation})
+		conversation = p.replay(t, "gemini-"+turn[1]).Conversation
+		if got, err := io.ReadAll(p.cmd.Stdin); err != nil || string(got) != turn[2] {
+			t.Errorf("it read %q, want %q; %v", got, turn[2], err)
+		}
 	}
 }
 

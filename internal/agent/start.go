@@ -34,6 +34,10 @@ func (p *Preset) Start(cmd *exec.Cmd, turn Turn, emit func(Event)) (*Session, er
 	if p.env != "" {
 		cmd.Env = append([]string{p.env}, cmd.Env...) // Of two values, the later counts.
 	}
+	if turn.Resume != nil && turn.Resume.Forgotten != "" {
+		// The same prompt comes again and again while a limit lasts.
+		turn.Prompt = strings.TrimSuffix(turn.Resume.Forgotten, "\n"+turn.Prompt) + "\n" + turn.Prompt
+	}
 	prompt := turn.Prompt
 	if p.escape != nil {
 		prompt = p.escape(prompt)
