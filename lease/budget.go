@@ -21,8 +21,8 @@ var amountPattern = lazy.Regexp(`^(\$?)\s*(\d+\.?\d*|\.\d+)\s*(usd|tokens?|)$`)
 // ParseBudget reads "50usd", "$50", "2000000tokens", both units with a comma, or "none".
 func ParseBudget(field, given string) (Budget, error) {
 	var budget Budget
-	refuse := func(why string) (Budget, error) {
-		return Budget{}, Invalid(field, "%q %s", given, why).
+	refuse := func(why string) error {
+		return Invalid(field, "%q %s", given, why).
 			Hint("write 50usd, 2000000tokens, 50usd,2000000tokens, or none for no limit")
 	}
 	written := strings.ToLower(strings.TrimSpace(given))
@@ -32,19 +32,19 @@ func ParseBudget(field, given string) (Budget, error) {
 	for part := range strings.SplitSeq(written, ",") {
 		found := amountPattern().FindStringSubmatch(strings.TrimSpace(part))
 		if found == nil || found[1]+found[3] == "" {
-			return refuse("is not a number with its unit")
+			return Budget{}, refuse("is not a number with its unit")
 		}
 		inTokens := strings.HasPrefix(found[3], "token")
 		amount, err := strconv.ParseFloat(found[2], 64)
 		switch {
 		case inTokens && (found[1] != "" || strings.Contains(found[2], ".")):
-			return refuse("is not a whole number of tokens")
+			return Budget{}, refuse("is not a whole number of tokens")
 		case err != nil || amount > mostTokens || (!inTokens && amount > mostUSD):
-			return refuse("is too large")
+			return Budget{}, refuse("is too large")
 		case amount < smallestBudgetUSD:
-			return refuse("allows nothing")
+			return Budget{}, refuse("allows nothing")
 		case (inTokens && budget.Tokens != 0) || (!inTokens && budget.USD != 0):
-			return refuse("has the same unit twice")
+			return Budget{}, refuse("has the same unit twice")
 		case inTokens:
 			budget.Tokens = int64(amount)
 		default:
