@@ -149,7 +149,8 @@ func (j *job) converse(ctx context.Context, c *call, deadline time.Time) (*agent
 		}
 		refused := turn.Resume != nil && ended.Conversation == nil
 		if ended.Conversation != nil {
-			c.conversation = ended.Conversation
+			// A client that was stopped while it started has not heard the news, which then stay.
+			c.conversation, c.news = ended.Conversation, ""
 		}
 		answered := ended.Failure == "" && ended.Answer.String() != ""
 		silent, overBudget := errors.Is(err, errSilent), errors.Is(err, errOverBudget)
@@ -161,7 +162,7 @@ func (j *job) converse(ctx context.Context, c *call, deadline time.Time) (*agent
 			return nil, err
 		case ended.news != "" && !spent:
 			since += ended.news + "\n"
-			c.news = ended.news
+			c.news += ended.news
 		case answered && (err == nil || ((silent || overBudget) && ended.Conversation != nil)):
 			// A client may give its last word, and then be slow to exit.
 			return ended.Answer, nil
@@ -175,7 +176,7 @@ func (j *job) converse(ctx context.Context, c *call, deadline time.Time) (*agent
 		case silent && silences+1 < mostSilences:
 			silences++
 			j.note("%s was silent for too long, and was stopped", name)
-			c.news = "You showed no sign of life for a long time, so you were stopped. Carry on. " +
+			c.news += "You showed no sign of life for a long time, so you were stopped. Carry on. " +
 				"Do not wait for a command that never ends, such as a server.\n"
 		case silent:
 			return nil, err

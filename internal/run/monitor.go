@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"acop/internal/agent"
+	"acop/lease"
 )
 
 const (
@@ -15,6 +16,8 @@ const (
 	budgetTokens = "ACOP_BUDGET_TOKENS"
 	// A command's last act is often to report its usage, so one that has reached its budget gets a moment to end.
 	budgetGrace = time.Second
+	// interruptGrace is how long a client that was asked to end its turn has before it gets a signal.
+	interruptGrace = time.Second
 	// A tool that is running, such as a slow test, may be silent for some idle limits, and for a while at least.
 	toolPatience, leastToolPatience = 4, 10 * time.Minute
 )
@@ -50,6 +53,8 @@ type monitor struct {
 	untold string
 	// reached is when the budget was.
 	reached time.Time
+	// asked is why the client was asked to end its turn, if it was.
+	asked error
 }
 
 // run runs the command under the job's lease.
@@ -62,7 +67,22 @@ func (m *monitor) run(ctx context.Context, cmd *exec.Cmd) error {
 	err := m.job.held.supervise(ctx, cmd, stop)
 	close(ended)
 	<-left
+	if m.asked != nil && (err == nil || (lease.HasCode(err, lease.CodeCommandFailed) && !isInterrupted(err))) {
+		return m.asked
+	}
 	return err
+}
+
+// askToEnd gives a client that can be interrupted a moment to report its cost, which a signal would lose.
+func (m *monitor) askToEnd(cause error, ended <-chan struct{}) {
+	if m.session == nil || !m.session.Interrupt() {
+		return
+	}
+	m.asked = cause
+	select {
+	case <-ended:
+	case <-time.After(interruptGrace):
+	}
 }
 
 func (m *monitor) follow(stop chan<- error, ended <-chan struct{}) {
@@ -72,6 +92,7 @@ func (m *monitor) follow(stop chan<- error, ended <-chan struct{}) {
 	}
 	for {
 		if cause := m.cause(time.Now()); cause != nil {
+			m.askToEnd(cause, ended)
 			stop <- cause
 			return
 		}
