@@ -11,7 +11,7 @@ import (
 )
 
 // Mermaid writes the graph as a Mermaid flowchart. An arrow leads from an item to one that waits for it.
-func Mermaid(w io.Writer, graph *verbs.GraphResult) error {
+func Mermaid(graph *verbs.GraphResult, w io.Writer) error {
 	out := bufio.NewWriter(w)
 	ui.Printf(out, "flowchart LR\n")
 	// Nodes are numbered because an ID may be a keyword, such as "end".
@@ -29,7 +29,7 @@ func Mermaid(w io.Writer, graph *verbs.GraphResult) error {
 }
 
 // DOT writes the graph for Graphviz. An arrow leads from an item to one that waits for it.
-func DOT(w io.Writer, graph *verbs.GraphResult) error {
+func DOT(graph *verbs.GraphResult, w io.Writer) error {
 	out := bufio.NewWriter(w)
 	ui.Printf(out, "digraph acop {\n  rankdir=LR;\n  node [shape=box, style=\"rounded,filled\"];\n")
 	// Nodes are numbered because two IDs may read the same once escaped.

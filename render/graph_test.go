@@ -46,10 +46,10 @@ func TestCycleLosesNoItem(t *testing.T) {
 func TestDiagramsEscapeText(t *testing.T) {
 	graph := &verbs.GraphResult{Nodes: []verbs.Node{{ID: `a"]\`, Title: "<b>&lt;\n%%`#"}, node("end", `a"]\`)}}
 	var mermaid, dot strings.Builder
-	if err := Mermaid(&mermaid, graph); err != nil {
+	if err := Mermaid(graph, &mermaid); err != nil {
 		t.Fatal(err)
 	}
-	if err := DOT(&dot, graph); err != nil {
+	if err := DOT(graph, &dot); err != nil {
 		t.Fatal(err)
 	}
 	wantParts(t, mermaid.String(),

@@ -9,11 +9,12 @@ import (
 	"testing"
 
 	"acop/internal/engine"
+	"acop/internal/table"
 )
 
 func TestRenderImportsNoFeature(t *testing.T) {
 	for dir, allowed := range map[string][]string{
-		".":              {"acop/lease", "acop/verbs", "acop/internal/text", "acop/internal/ui"},
+		".":              {"acop/lease", "acop/verbs", "acop/internal/engine", "acop/internal/text", "acop/internal/ui"},
 		"../internal/ui": {"acop/lease", "acop/internal/text"},
 	} {
 		pkg, err := build.ImportDir(dir, 0)
@@ -28,21 +29,17 @@ func TestRenderImportsNoFeature(t *testing.T) {
 	}
 }
 
-func TestEveryResultOfABoardHasAView(t *testing.T) {
-	// No command prints these as text.
-	forPrograms := []string{"Export", "Held", "Holdings", "Trace"}
+func TestEveryCommandsResultHasAView(t *testing.T) {
 	seen := 0
-	for method := range reflect.TypeFor[*engine.Board]().Methods() {
-		for out := range method.Type.Outs() {
-			if out.Kind() != reflect.Pointer || !out.Implements(reflect.TypeFor[engine.Result]()) ||
-				slices.Contains(forPrograms, method.Name) {
-				continue
-			}
-			seen++
-			if err := New(io.Discard, nil).Result(method.Name,
-				reflect.New(out.Elem()).Interface().(engine.Result)); err != nil {
-				t.Errorf("%s: %v", method.Name, err)
-			}
+	for _, verb := range table.Verbs {
+		// The export is a document for programs.
+		if verb.Command == nil || verb.Name == "export" {
+			continue
+		}
+		seen++
+		result := reflect.New(verb.Result.Elem()).Interface().(engine.Result)
+		if err := New(io.Discard, nil).Result(verb.Name, result); err != nil {
+			t.Errorf("%s: %v", verb.Name, err)
 		}
 	}
 	if seen == 0 {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/charmbracelet/x/term"
 
-	"acop/internal/admin"
 	"acop/internal/engine"
 	"acop/internal/ui"
 	"acop/verbs"
@@ -67,8 +66,6 @@ func (p *Printer) Result(verb string, result engine.Result) error {
 		pg.log(r)
 	case *verbs.GraphResult:
 		pg.graph(r)
-	case *admin.InitResult:
-		pg.initialized(r)
 	case *verbs.ConfigResult:
 		pg.config(r)
 	case *verbs.ClaimResult:
@@ -87,16 +84,6 @@ func (p *Printer) Result(verb string, result engine.Result) error {
 		pg.reviewLease(r)
 	case *verbs.SupersedeResult:
 		pg.superseded(verb, r)
-	case *admin.DoctorResult:
-		pg.diagnosed(r)
-	case *admin.VerifyResult:
-		pg.verified(r)
-	case *admin.RecoverResult:
-		pg.recovered(r)
-	case *admin.TokenResult:
-		pg.tokenCreated(r)
-	case *admin.TokensResult:
-		pg.tokens(r)
 	case ui.View:
 		r.Render(pg.Page)
 	default:

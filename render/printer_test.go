@@ -136,7 +136,7 @@ func TestWriteErrorsAreReturned(t *testing.T) {
 		t.Fatal(err)
 	}
 	graph := &verbs.GraphResult{}
-	for _, err := range []error{New(closed, nil).Result("graph", graph), Mermaid(closed, graph), DOT(closed, graph)} {
+	for _, err := range []error{New(closed, nil).Result("graph", graph), Mermaid(graph, closed), DOT(graph, closed)} {
 		if !errors.Is(err, io.ErrClosedPipe) {
 			t.Errorf("got %v", err)
 		}

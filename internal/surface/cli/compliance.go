@@ -13,7 +13,6 @@ import (
 	"acop/internal/extension/compliance"
 	"acop/internal/strict"
 	"acop/lease"
-	"acop/render"
 )
 
 func (a *app) complianceCommand() *cobra.Command {
@@ -39,9 +38,9 @@ func (a *app) complianceCommand() *cobra.Command {
 	a.refineExcept()
 	report, _ := refine(a, compliance.Matrix)
 	type as = format[*compliance.MatrixResult]
-	formatFlag(a, report, as{"table", nil}, as{"json", func(w io.Writer, result *compliance.MatrixResult) error {
+	formatFlag(a, report, as{"table", nil}, as{"json", func(result *compliance.MatrixResult, w io.Writer) error {
 		return writeJSON(w, compliance.Document{ProtocolVersion: lease.Version, Content: result.ComplianceContent})
-	}}, as{"markdown", render.MatrixMarkdown}, as{"csv", render.MatrixCSV})
+	}}, as{"markdown", (*compliance.MatrixResult).WriteMarkdown}, as{"csv", (*compliance.MatrixResult).WriteCSV})
 	return family("compliance", "Hold work to requirements, with evidence, exceptions and policy gates", load.Example,
 		a.approveItemCommand())
 }

@@ -107,7 +107,7 @@ func onBoard[R engine.Result](a *app, work func(context.Context, engine.Service)
 // format is one way to write a result. Without a function it is the usual one.
 type format[R engine.Result] struct {
 	name  string
-	write func(io.Writer, R) error
+	write func(R, io.Writer) error
 }
 
 // formatFlag adds --format, whose default is the first.
@@ -121,7 +121,7 @@ func formatFlag[R engine.Result](a *app, cmd *cobra.Command, formats ...format[R
 	writesText(a, cmd, func(result R) error {
 		for _, f := range formats {
 			if f.name == *chosen && f.write != nil {
-				return f.write(a.env.Stdout, result)
+				return f.write(result, a.env.Stdout)
 			}
 		}
 		return a.render(cmd, result)

@@ -8,7 +8,6 @@ import (
 	"acop/internal/engine"
 	"acop/internal/extension/flow"
 	"acop/internal/strict"
-	"acop/render"
 )
 
 func (a *app) flowCommand() *cobra.Command {
@@ -25,7 +24,7 @@ func (a *app) flowCommand() *cobra.Command {
 		flow.OwnerRoles())
 	show, _ := refine(a, flow.Flows)
 	type as = format[*flow.FlowsResult]
-	formatFlag(a, show, as{"text", nil}, as{"mermaid", render.FlowMermaid})
+	formatFlag(a, show, as{"text", nil}, as{"mermaid", (*flow.FlowsResult).WriteMermaid})
 
 	return family("flow", "Release work in stages, through lanes and gates", load.Example,
 		a.queryCommand(flow.FlowSummary, "summary", "Count each flow's stages, lanes and gates"),

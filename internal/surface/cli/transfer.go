@@ -68,9 +68,9 @@ func followBoard(ctx context.Context, board engine.Service, file *plan.File) err
 func (a *app) refineExport() {
 	cmd, _ := refine(a, verbs.Export)
 	type as = format[*verbs.ExportResult]
-	formatFlag(a, cmd, as{"jsonl", func(w io.Writer, result *verbs.ExportResult) error {
+	formatFlag(a, cmd, as{"jsonl", func(result *verbs.ExportResult, w io.Writer) error {
 		return writeDocuments(w, result.Documents, "", "\n", "\n")
-	}}, as{"json", func(w io.Writer, result *verbs.ExportResult) error {
+	}}, as{"json", func(result *verbs.ExportResult, w io.Writer) error {
 		if len(result.Documents) == 0 {
 			return writeJSON(w, []lease.Document{})
 		}
