@@ -3,6 +3,7 @@ package lease
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -91,3 +92,9 @@ func AsError(err error) *Error {
 
 // HasCode reports whether err is an [Error] with the given code.
 func HasCode(err error, code Code) bool { return err != nil && AsError(err).Code == code }
+
+// HasReason reports whether an error is a refusal that gives a reason with this code.
+func HasReason(err error, code string) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && slices.ContainsFunc(refusal.Details.Reasons, func(reason Reason) bool { return reason.Code == code })
+}

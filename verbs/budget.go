@@ -102,9 +102,9 @@ func (f Funds) itemLeft(v *engine.View, item *lease.Item) (lease.Budget, error) 
 	return lease.Budget{}, refusal
 }
 
-// costOfRounds adds up an item and the rounds before it.
+// costOfRounds adds up all the rounds of an item, the later ones too.
 func costOfRounds(v *engine.View, item *lease.Item) (cost lease.Cost, unpaid lease.Budget, err error) {
-	rounds, err := board.Rounds(v.Peek, item)
+	rounds, err := threadOf(v, item.ID())
 	for _, round := range rounds {
 		cost, unpaid = cost.Plus(round.Cost()), unpaid.Plus(round.Unpaid)
 	}

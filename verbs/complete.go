@@ -27,6 +27,8 @@ type CompleteRequest struct {
 	Publish settings.Publish `json:"publish,omitempty"`
 	// Attempt is the run that this ends. It does not identify the request.
 	Attempt *lease.Attempt `json:"attempt,omitempty" tool:"-"`
+	// Heard, if set, is how many of the item's tells the worker has got. With more, the completion is refused.
+	Heard *int `json:"tells_heard,omitempty" tool:"-"`
 }
 
 var completeCommand = &engine.Command{
@@ -50,7 +52,7 @@ func complete(ctx context.Context, b *engine.Board, req CompleteRequest) (*Claim
 	// A retry cannot gather the same findings again, so they do not identify the request.
 	asked := req
 	asked.Inherited, asked.Change, asked.Checks, asked.Publish = "", nil, nil, ""
-	asked.Attempt, asked.ChangeUnknown = nil, false
+	asked.Attempt, asked.ChangeUnknown, asked.Heard = nil, false, nil
 	var commit string
 	if req.Change != nil {
 		commit = req.Change.Commit
@@ -60,6 +62,9 @@ func complete(ctx context.Context, b *engine.Board, req CompleteRequest) (*Claim
 	result, err := engine.Write(ctx, b, "complete", asked, func(tx *engine.Tx) (*ClaimResult, error) {
 		item, grant, err := tx.HeldClaim(req.ClaimRef)
 		if err != nil {
+			return nil, err
+		}
+		if err := checkOrders(tx.View, item, req.Heard); err != nil {
 			return nil, err
 		}
 		done := &lease.Completion{

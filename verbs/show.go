@@ -56,7 +56,7 @@ type ShowResult struct {
 	Hold *lease.Hold `json:"hold,omitempty"`
 	// Attempts are the newest runs on this round, oldest first.
 	Attempts []lease.Attempt `json:"attempts,omitempty"`
-	// Usage is what the runs on this round and the earlier ones reported. Unpaid is the budget of those that have not.
+	// Usage is what the runs on all the rounds reported. Unpaid is the budget of those that have not.
 	Usage  lease.Cost   `json:"usage"`
 	Unpaid lease.Budget `json:"unpaid,omitzero"`
 	// Activity is what the agent last did, while one runs.

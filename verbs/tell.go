@@ -104,3 +104,38 @@ func (r *TellResult) Render(pg *ui.Page) {
 	pg.Done(ui.Plain("Told " + id + ", which " + r.Holder + " holds"))
 	pg.Suggest("Follow it", ui.Command("watch", id))
 }
+
+// The reasons for which people's orders refuse a completion.
+const (
+	ReasonUnheard   = "unheard"
+	ReasonDiscarded = "discarded"
+)
+
+// checkOrders refuses to complete work that an order has overtaken on its way. heard may be nil.
+func checkOrders(v *engine.View, item *lease.Item, heard *int) error {
+	refuse := func(code, message, hint string) error {
+		refusal := lease.Errorf(lease.CodeNotActionable, "%s %s", item.ID(), message).Hint("%s", hint).About(item.ID())
+		refusal.Details.Reasons = []lease.Reason{{Code: code, Message: refusal.Message}}
+		return refusal
+	}
+	if item.Discard != nil && !item.Discard.Precedes(item.FencingToken) {
+		return refuse(ReasonDiscarded, "was paused with --discard, so the work under this claim is dropped",
+			"acop release "+text.ShellWord(item.ID()))
+	}
+	if heard == nil {
+		return nil
+	}
+	rounds, err := threadTo(v, item)
+	if err != nil {
+		return err
+	}
+	messages, err := told(v, rounds)
+	if err != nil || len(messages) <= *heard {
+		return err
+	}
+	return refuse(
+		ReasonUnheard,
+		"was told something that its worker has not got",
+		"acop show "+text.ShellWord(item.ID()),
+	)
+}

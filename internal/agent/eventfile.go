@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"time"
 
@@ -41,10 +42,19 @@ func FollowEvents(path string, emit func(Event)) (stop func(), err error) {
 	}), nil
 }
 
+// givenEvent is an event as programs write it. Many write a count as 100.0, and a time in a form of their own.
+type givenEvent struct {
+	Type, Text, Model string
+	USD               *json.Number
+	InputTokens       *json.Number `json:"input_tokens"`
+	OutputTokens      *json.Number `json:"output_tokens"`
+	Until             json.RawMessage
+}
+
 func parseEvent(line []byte) (Event, error) {
-	var given Event
+	var given givenEvent
 	if err := json.Unmarshal(line, &given); err != nil {
-		return Event{}, err
+		return Event{}, errors.New("it is not one JSON object with texts and numbers where the manual has them")
 	}
 	event := Event{Type: given.Type}
 	switch given.Type {
@@ -53,9 +63,14 @@ func parseEvent(line []byte) (Event, error) {
 			return Event{}, errors.New("an activity needs a text")
 		}
 	case EventLimit:
-		event.Text, event.Until = oneLine(given.Text, longestOutput), given.Until.UTC()
+		event.Text = oneLine(given.Text, longestOutput)
+		// A limit holds even if its end cannot be read.
+		if until := new(time.Time); json.Unmarshal(given.Until, until) == nil {
+			event.Until = until.UTC()
+		}
 	case EventUsage:
-		event.Usage = given.Usage
+		event.USD = figure[float64](given.USD)
+		event.InputTokens, event.OutputTokens = figure[int64](given.InputTokens), figure[int64](given.OutputTokens)
 		event.Model = oneLine(given.Model, longestModel)
 		return event, checkUsage(event.Usage)
 	default:
@@ -64,13 +79,25 @@ func parseEvent(line []byte) (Event, error) {
 	return event, nil
 }
 
+// figure returns -1, which no usage has, for a number that is out of range.
+func figure[N int64 | float64](given *json.Number) *N {
+	if given == nil {
+		return nil
+	}
+	value, err := given.Float64()
+	if err != nil || math.Abs(value) > largestFigure {
+		value = -1
+	}
+	return new(N(value))
+}
+
 func checkUsage(u lease.Usage) error {
 	if u.USD == nil && u.Tokens() == nil {
 		return errors.New("usage needs usd, input_tokens or output_tokens")
 	}
-	for _, figure := range []float64{orZero(u.USD), float64(orZero(u.InputTokens)), float64(orZero(u.OutputTokens))} {
-		if figure < 0 || figure > largestFigure {
-			return fmt.Errorf("%g is not an amount of usage", figure)
+	for _, amount := range []float64{orZero(u.USD), float64(orZero(u.InputTokens)), float64(orZero(u.OutputTokens))} {
+		if amount < 0 {
+			return fmt.Errorf("usage must be from 0 to %g", largestFigure)
 		}
 	}
 	return nil

@@ -20,12 +20,10 @@ const CheckFailed = "check_failed"
 
 // FailedChecks returns the checks that a refusal of [Workspace.Complete] found failing.
 func FailedChecks(err error) []string {
-	refusal, ok := errors.AsType[*lease.Error](err)
-	isFailure := func(reason lease.Reason) bool { return reason.Code == CheckFailed }
-	if !ok || !slices.ContainsFunc(refusal.Details.Reasons, isFailure) {
+	if !lease.HasReason(err, CheckFailed) {
 		return nil
 	}
-	return refusal.Details.Missing
+	return lease.AsError(err).Details.Missing
 }
 
 // checked runs the checks that the item requires, and returns them with the change that they are about. Those that

@@ -51,6 +51,9 @@ func (j *job) invoke(ctx context.Context, c *call) (*agent.Answer, error) {
 	if err := checkReports(c.command, budget); err != nil {
 		return nil, err
 	}
+	if _, spent := j.budgetLeft(); spent {
+		return nil, errOverBudget
+	}
 	stopEvents, err := agent.FollowEvents(filepath.Join(c.files, eventsFile), j.emit)
 	if err != nil {
 		return nil, err

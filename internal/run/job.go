@@ -202,6 +202,13 @@ func (j *job) takeUnread() string {
 	return news.String()
 }
 
+// heard counts the messages that the agent has got.
+func (j *job) heard() int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return len(j.told) - len(j.unread)
+}
+
 func (j *job) isPaused() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -116,17 +116,23 @@ func (w *Work) prepare(ctx context.Context) (err error) {
 	return err
 }
 
-// commandFor chooses who does an attempt. again says that an earlier one has failed, or was sent back.
-func (w *Work) commandFor(again bool) (command Command, awake bool) {
+// preferred is who does an attempt, unless it rests. again says that an earlier one has failed, or was sent back.
+func (w *Work) preferred(again bool) Command {
 	if again && w.rework.Args != nil {
-		return w.rests.awake(time.Now(), w.rework, w.fallback, w.Command)
+		return w.rework
 	}
-	return w.rests.awake(time.Now(), w.Command, w.fallback)
+	return w.Command
 }
 
+func (w *Work) commandFor(again bool) (command Command, awake bool) {
+	return w.rests.awake(time.Now(), w.preferred(again), w.fallback)
+}
+
+// isResting reports whether a claim might get an item that nobody can work on now.
 func (w *Work) isResting() bool {
-	_, awake := w.commandFor(false)
-	return !awake
+	_, fresh := w.commandFor(false)
+	_, again := w.commandFor(true)
+	return !fresh || !again
 }
 
 // Run is acop run. When ctx ends it claims no more, and waits for the commands, which have been sent the signal.

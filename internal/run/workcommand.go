@@ -33,7 +33,7 @@ func (t *workTask) runCommand(ctx context.Context, env []string) error {
 	w := t.stage
 	var awake bool
 	if t.command, awake = w.commandFor(t.isRework()); !awake {
-		return errResting(w.Command)
+		return errResting(w.preferred(t.isRework()))
 	}
 	files, err := os.MkdirTemp("", "acop-brief-")
 	if err != nil {
@@ -55,6 +55,11 @@ func (t *workTask) runCommand(ctx context.Context, env []string) error {
 		_, err = t.invoke(ctx, c)
 	} else {
 		err = t.runPreset(ctx, c, brief)
+	}
+	if isUnstartable(err) && t.command.key() == w.fallback.key() {
+		// The agent that it stands in for will be back.
+		failure := commandFailed("fleet.fallback cannot be started: %s", t.output.lastWords(err))
+		return &unavailable{error: failure, command: t.command, until: time.Now().Add(farthestReset)}
 	}
 	if asUnavailable(err) == nil && !isInterrupted(err) {
 		w.rests.served(t.command, time.Now())
@@ -141,15 +146,14 @@ func (t *workTask) runPreset(ctx context.Context, c *call, brief string) error {
 	return nil
 }
 
+// mayRunAgain is false for one plain command on one item, which its user expects to run once.
+func (t *workTask) mayRunAgain() bool { return t.stage.Loop || t.stage.Command.Preset != nil }
+
 // tryAgain reports whether work that could not be completed goes back to the command under this claim. It has then
 // recorded the failed attempt. Otherwise the release does.
 func (t *workTask) tryAgain(ctx context.Context, failure error) bool {
 	w := t.stage
-	if !lease.HasCode(failure, lease.CodeValidationRequired) || ctx.Err() != nil {
-		return false
-	}
-	// Who runs one plain command on one item expects it to run once.
-	if !w.Loop && t.command.Preset == nil {
+	if !lease.HasCode(failure, lease.CodeValidationRequired) || ctx.Err() != nil || !t.mayRunAgain() {
 		return false
 	}
 	refusal, end := lease.AsError(failure), t.judge(ctx, failure, false)

@@ -109,7 +109,7 @@ func (t *workTask) judge(ctx context.Context, failure error, interrupted bool) e
 	limit, isExhausted := errors.AsType[*exhausted](failure)
 	_, refusedRef := errors.AsType[*engine.RefRefusal](failure)
 	switch {
-	case isPause(failure):
+	case isPause(failure) || lease.HasReason(failure, verbs.ReasonDiscarded):
 		end.outcome, end.hint = lease.OutcomeInterrupted, "acop resume "+arg
 	case interrupted || isInterrupted(failure) || service.IsLeaseGone(failure):
 		end.outcome, end.retried = lease.OutcomeInterrupted, true

@@ -134,7 +134,9 @@ func (t *workTask) attempt(ctx context.Context) (err error) {
 	}
 	for {
 		failure := t.workOnce(ctx, env)
-		if !t.tryAgain(ctx, failure) {
+		if lease.HasReason(failure, verbs.ReasonUnheard) {
+			t.note("a message came too late for that run, so the command gets another")
+		} else if !t.tryAgain(ctx, failure) {
 			return failure
 		}
 		if err := t.startOver(ctx); err != nil {
@@ -263,6 +265,9 @@ func (t *workTask) complete(interruptible context.Context) (err error) {
 	ctx, release := t.held.within(interruptible)
 	defer release()
 	req := verbs.CompleteRequest{ClaimRef: t.ref(), Summary: t.summary, Attempt: t.newAttempt(lease.OutcomeDone)}
+	if t.mayRunAgain() {
+		req.Heard = new(t.heard())
+	}
 	for _, required := range t.claim.Requirements {
 		if slices.Contains(t.stage.Evidence, required.ID) {
 			req.Evidence = append(req.Evidence, required.ID)
@@ -308,14 +313,28 @@ func (t *workTask) completeFinished(ctx context.Context) (done bool, err error) 
 		return false, nil
 	}
 	t.summary = summary
+	t.briefed(toldBeforeLastRun(t.item))
 	t.stage.View.Output(t.stage.Name(), t.ID(), "acop: an earlier run has finished this work")
 	failure := t.completeOnNewestStart(ctx)
-	if failure == nil || !lease.HasCode(failure, lease.CodeValidationRequired) {
+	if !lease.HasCode(failure, lease.CodeValidationRequired) && !lease.HasReason(failure, verbs.ReasonUnheard) {
 		return failure == nil, failure
 	}
 	t.red = nil
 	t.dir.Notes = append(t.dir.Notes, "The work that is here could not be completed: "+failure.Error())
 	return false, t.dir.ClearFinished()
+}
+
+// toldBeforeLastRun returns the messages that were in the brief of the item's last run. It may have missed later ones.
+func toldBeforeLastRun(item *verbs.ShowResult) []lease.Entry {
+	var began time.Time
+	for _, attempt := range item.Attempts {
+		if attempt.Stage == lease.StageWork {
+			began = attempt.StartedAt
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(item.Told), func(message lease.Entry) bool {
+		return message.CreatedAt.After(began)
+	})
 }
 
 // checkpoint publishes the task's work, if publishing is on.
