@@ -22,6 +22,8 @@ type AcceptRequest struct {
 	ReviewID string `json:"review_id,omitempty" env:"ACOP_REVIEW"`
 	// Attempt is the run that this ends. It does not identify the request.
 	Attempt *lease.Attempt `json:"attempt,omitempty" tool:"-"`
+	// Heard is as in [CompleteRequest].
+	Heard *int `json:"tells_heard,omitempty" tool:"-"`
 }
 
 // AcceptResult is the accepted item and what that released.
@@ -53,7 +55,7 @@ func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptRes
 		return nil, engine.Explain(err)
 	}
 	asked := req
-	asked.Attempt = nil
+	asked.Attempt, asked.Heard = nil, nil
 	return engine.Write(ctx, b, "accept", asked, func(tx *engine.Tx) (*AcceptResult, error) {
 		item, err := tx.Get(req.ID)
 		if err != nil {
@@ -69,6 +71,9 @@ func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptRes
 			return nil, err
 		}
 		if err := tx.CheckAcceptor(tx.Agent, item); err != nil {
+			return nil, err
+		}
+		if err := checkHeard(tx.View, item, req.Heard); err != nil {
 			return nil, err
 		}
 		overruled, err := endReview(tx, item, req.ReviewID)

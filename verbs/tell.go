@@ -111,17 +111,24 @@ const (
 	ReasonDiscarded = "discarded"
 )
 
-// checkOrders refuses to complete work that an order has overtaken on its way. heard may be nil.
+func overtaken(item *lease.Item, reason, message, verb string) error {
+	refusal := lease.Errorf(lease.CodeNotActionable, "%s %s", item.ID(), message).
+		Hint("acop %s %s", verb, text.ShellWord(item.ID())).About(item.ID())
+	refusal.Details.Reasons = []lease.Reason{{Code: reason, Message: refusal.Message}}
+	return refusal
+}
+
+// checkOrders refuses to complete work that an order has overtaken on its way.
 func checkOrders(v *engine.View, item *lease.Item, heard *int) error {
-	refuse := func(code, message, hint string) error {
-		refusal := lease.Errorf(lease.CodeNotActionable, "%s %s", item.ID(), message).Hint("%s", hint).About(item.ID())
-		refusal.Details.Reasons = []lease.Reason{{Code: code, Message: refusal.Message}}
-		return refusal
-	}
 	if item.Discard != nil && !item.Discard.Precedes(item.FencingToken) {
-		return refuse(ReasonDiscarded, "was paused with --discard, so the work under this claim is dropped",
-			"acop release "+text.ShellWord(item.ID()))
+		const dropped = "was paused with --discard, so the work under this claim is dropped"
+		return overtaken(item, ReasonDiscarded, dropped, "release")
 	}
+	return checkHeard(v, item, heard)
+}
+
+// checkHeard refuses the outcome of a run that has missed a message. heard is nil if there is no such run.
+func checkHeard(v *engine.View, item *lease.Item, heard *int) error {
 	if heard == nil {
 		return nil
 	}
@@ -133,9 +140,5 @@ func checkOrders(v *engine.View, item *lease.Item, heard *int) error {
 	if err != nil || len(messages) <= *heard {
 		return err
 	}
-	return refuse(
-		ReasonUnheard,
-		"was told something that its worker has not got",
-		"acop show "+text.ShellWord(item.ID()),
-	)
+	return overtaken(item, ReasonUnheard, "was told something that came too late for this run", "show")
 }

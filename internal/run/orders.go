@@ -8,11 +8,15 @@ import (
 	"time"
 
 	"acop/internal/engine"
+	"acop/lease"
 	"acop/verbs"
 )
 
 // ordersPoll is when the owner is asked for orders, if nothing else has heard from it. A loop's own poll comes sooner.
 const ordersPoll = longestPoll + 5*time.Second
+
+// serverPoll is shorter, since an order through a server leaves no trace in the clone.
+const serverPoll = 3 * time.Second
 
 // orders brings what people tell and pause to the running jobs of a run, with one read for all of them.
 // The zero value is ready for use, and does nothing while it has no job.
@@ -51,7 +55,10 @@ func (o *orders) current() (jobs []*job, joined bool) {
 }
 
 func (o *orders) run(ctx context.Context, board engine.Service) {
-	read, asked := "", time.Now()
+	read, asked, poll := "", time.Now(), ordersPoll
+	if engine.Direct(board) == nil {
+		poll = serverPoll
+	}
 	for {
 		time.Sleep(5 * glance)
 		jobs, joined := o.current()
@@ -68,7 +75,7 @@ func (o *orders) run(ctx context.Context, board engine.Service) {
 		case tip != "" && (tip != read || joined):
 			read = tip
 			found, err = verbs.OrdersSeen(ctx, board, ids)
-		case time.Since(heard) > ordersPoll && time.Since(asked) > ordersPoll:
+		case time.Since(heard) > poll && time.Since(asked) > poll:
 			asked = time.Now()
 			found, err = verbs.Orders.Call(ctx, board, verbs.OrdersRequest{IDs: ids})
 		default:
@@ -83,3 +90,6 @@ func (o *orders) run(ctx context.Context, board engine.Service) {
 		}
 	}
 }
+
+// isUnheard reports whether a run's outcome was refused for a message that it has missed.
+func isUnheard(err error) bool { return lease.HasReason(err, verbs.ReasonUnheard) }

@@ -280,6 +280,9 @@ func (t *reviewTask) askPreset(ctx context.Context, c *call) error {
 	prompt := c.command.Preset.ReviewPrompt(agent.DescribeWork(t.taken, t.patchPath()), string(shown))
 	c.turn, c.again = agent.Turn{Prompt: prompt, Review: true}, agent.ReviewAgain
 	answer, err := t.invoke(ctx, c)
+	if err == nil {
+		t.stopUnpriced(c.command, &t.stage.blame)
+	}
 	// Only the answer is a verdict, and no file that the agent or its tools have written.
 	if err := os.RemoveAll(t.file(verdictFile)); err != nil {
 		return err
@@ -358,6 +361,7 @@ func (t *reviewTask) write(ctx context.Context, verdict, reason string) (Verdict
 			ClaimID:  t.taken.Completion.ClaimID,
 			ReviewID: t.taken.ReviewID,
 			Attempt:  attempt,
+			Heard:    new(t.heard()),
 		})
 		if err != nil {
 			return Verdict{}, err
@@ -407,7 +411,7 @@ func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error,
 		Attempt:  t.newAttempt(lease.OutcomeFailed),
 	}
 	switch {
-	case interrupted || isInterrupted(cause) || service.IsLeaseGone(cause):
+	case interrupted || isInterrupted(cause) || service.IsLeaseGone(cause) || isUnheard(cause):
 		req.Attempt.Outcome = lease.OutcomeInterrupted
 	case asUnavailable(cause) != nil || isUnstartable(cause) || isSetupFailure(cause) || !isItemsCode(failure.Code):
 		req.Attempt.Outcome = lease.OutcomeUnavailable
@@ -437,7 +441,7 @@ func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error,
 		failure = failure.Hint("nothing was decided, and the review is on offer again: acop show %s", arg)
 	}
 	switch {
-	case asUnavailable(cause) != nil || isPause(cause):
+	case asUnavailable(cause) != nil || isPause(cause) || isUnheard(cause):
 	case req.Attempt.Pending:
 		r.blame.suspect(t.ID(), t.output.lastWords(failure))
 	case isUnstartable(cause) && !isSetupFailure(cause):

@@ -14,6 +14,7 @@ import (
 	"acop/internal/deliver"
 	"acop/internal/engine"
 	"acop/internal/git"
+	"acop/internal/run/survey"
 	"acop/internal/service"
 	"acop/internal/set"
 	"acop/internal/text"
@@ -311,6 +312,8 @@ func (r *shipRun) conclude(ctx context.Context, source Source, failure error) er
 		reason := left.Reason
 		switch {
 		case left.NeedsPerson:
+		case left.Status == lease.Completed && left.Reason == survey.WaitsForBudget:
+			reason = "is finished, and its review " + reason + "; a person can accept or reject it"
 		case left.Status == lease.Ready && workCause != nil:
 			reason = workCause.Error()
 		case left.Status == lease.Completed && reviewCause != nil:

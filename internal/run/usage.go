@@ -40,8 +40,23 @@ func checkReports(command Command, budget lease.Budget) error {
 		return nil
 	}
 	return lease.Errorf(lease.CodeUsage, "%s does not report its usage in a unit of the board's budget", command.name()).
-		Hint("add a limit in tokens, such as: acop config daily-budget 50usd,2000000tokens")
+		Hint(tokensHint)
 }
+
+// stopUnpriced ends a stage after a run whose preset used tokens, and put no price on them. Only a budget in tokens
+// could stop that agent.
+func (j *job) stopUnpriced(command Command, stage *blame) {
+	used := j.used().Total()
+	unpriced := used.USD == nil && used.Tokens() != nil && *used.Tokens() > 0
+	if !unpriced || j.budget.USD == 0 || j.budget.Tokens > 0 {
+		return
+	}
+	refusal := lease.Errorf(lease.CodeUsage, "%s reports no price for its model, so the budget cannot hold", command.name())
+	j.view.Event(ui.ToneBad, j.id, refusal.Message)
+	stage.stop(refusal.Hint(tokensHint))
+}
+
+const tokensHint = "add a limit in tokens, such as: acop config daily-budget 50usd,2000000tokens"
 
 // checkPresets refuses, before any lease is taken, a preset of the run that the budgets would never stop.
 func (r *shipRun) checkPresets() error {

@@ -129,6 +129,9 @@ func (t *workTask) runPreset(ctx context.Context, c *call, brief string) error {
 	c.news = "Carry on with this item. Its brief now has all that has happened since your last turn:\n\n" + brief
 	answer, err := t.invoke(ctx, c)
 	t.conversation = c.conversation
+	if err == nil {
+		t.stopUnpriced(c.command, &t.stage.blame)
+	}
 	if err != nil {
 		return err
 	}

@@ -134,7 +134,7 @@ func (t *workTask) attempt(ctx context.Context) (err error) {
 	}
 	for {
 		failure := t.workOnce(ctx, env)
-		if lease.HasReason(failure, verbs.ReasonUnheard) {
+		if isUnheard(failure) {
 			t.note("a message came too late for that run, so the command gets another")
 		} else if !t.tryAgain(ctx, failure) {
 			return failure
@@ -316,7 +316,7 @@ func (t *workTask) completeFinished(ctx context.Context) (done bool, err error) 
 	t.briefed(toldBeforeLastRun(t.item))
 	t.stage.View.Output(t.stage.Name(), t.ID(), "acop: an earlier run has finished this work")
 	failure := t.completeOnNewestStart(ctx)
-	if !lease.HasCode(failure, lease.CodeValidationRequired) && !lease.HasReason(failure, verbs.ReasonUnheard) {
+	if !lease.HasCode(failure, lease.CodeValidationRequired) && !isUnheard(failure) {
 		return failure == nil, failure
 	}
 	t.red = nil
