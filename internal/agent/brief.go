@@ -22,13 +22,20 @@ as they were before the change. Judge any change to them from the patch.`
 // longestEpic is as much of an epic as its worker may have been shown.
 const longestEpic = 8 << 10
 
-// ReviewBrief is what a review command is told. patchFile is "" if nothing changed.
-func ReviewBrief(taken *verbs.ReviewResult, patchFile, verdictFile string) string {
-	return fmt.Sprintf(howToReview, verdictFile, text.ShellWord(taken.WorkItem.ID)) + DescribeWork(taken, patchFile)
+// Patches are the paths of a review's patches. Whole is "" if nothing changed, and Since in a first round.
+type Patches struct{ Whole, Since string }
+
+const sinceLastReview = `An earlier round was reviewed. What has changed since is in %s ($ACOP_DIFF_SINCE).
+Look at that first: does it put right why that round was sent back, and harm nothing? Conflict markers on its old side
+show what had to be resolved.`
+
+// ReviewBrief is what a review command is told.
+func ReviewBrief(taken *verbs.ReviewResult, patches Patches, verdictFile string) string {
+	return fmt.Sprintf(howToReview, verdictFile, text.ShellWord(taken.WorkItem.ID)) + DescribeWork(taken, patches)
 }
 
 // DescribeWork is the part of a review's brief that is about the work.
-func DescribeWork(taken *verbs.ReviewResult, patchFile string) string {
+func DescribeWork(taken *verbs.ReviewResult, patches Patches) string {
 	item, done := taken.WorkItem, taken.Completion
 	var b strings.Builder
 	// Others' words are indented, so that they cannot pass for a heading.
@@ -59,11 +66,14 @@ func DescribeWork(taken *verbs.ReviewResult, patchFile string) string {
 	}
 	section("Requirements and evidence", requirements...)
 	section("The worker's summary", done.Summary)
-	if patchFile == "" {
+	if patches.Whole == "" {
 		section("Change", "Nothing changed: "+done.Worker+" completed this item without changing any file.")
 	} else {
 		section("Change", fmt.Sprintf("By %s. This directory has its commit, %s.", done.Worker, done.Change.Commit),
-			"The patch is in "+patchFile+" ($ACOP_DIFF).", baseSettings)
+			"The patch is in "+patches.Whole+" ($ACOP_DIFF).", baseSettings)
+	}
+	if patches.Since != "" {
+		section("Since the last review", fmt.Sprintf(sinceLastReview, patches.Since))
 	}
 	for _, round := range taken.Earlier {
 		earlier = append(earlier, round.ID+": "+round.Reason)

@@ -68,13 +68,16 @@ func (p *Preset) WorkPrompt(brief string, checks, allow []string) string {
 }
 
 // ReviewPrompt asks for a verdict on the change in the brief.
-func (p *Preset) ReviewPrompt(brief, patch string) string {
+func (p *Preset) ReviewPrompt(brief, patch, since string) string {
 	prompt := reviewPrompt
 	if limit := p.SandboxLimit(); limit != "" {
 		prompt += "\nYour sandbox is read-only, and " + limit + ".\n" +
 			"A test that fails only for that reason is no defect of the change.\n"
 	}
 	prompt += "\n" + brief
+	if since != "" && len(since) <= LargestPatchShown {
+		prompt += "\nWhat has changed since the last review\n" + indented(since)
+	}
 	if len(patch) > LargestPatchShown {
 		prompt += "\nThe patch is too long to show here. Read its file.\n"
 	} else if patch != "" {

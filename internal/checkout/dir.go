@@ -46,6 +46,8 @@ type Dir struct {
 	lock  *filelock.Lock
 	// wasLinked says that an older acop has worked here, in a worktree of the clone.
 	wasLinked bool
+	// unticked is set while work is finished again, without its ticks in the plan.
+	unticked bool
 	// setUpOn is the finished commit on which set-up has run.
 	setUpOn string
 }

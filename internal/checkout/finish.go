@@ -98,6 +98,16 @@ func (d *Dir) finish(ctx context.Context, item *lease.WorkItem) (*lease.Change, 
 	if err != nil {
 		return nil, err
 	}
+	if d.state.Run != nil && !d.unticked {
+		// Once only, in case the file cannot be put back.
+		if d.unticked, err = d.untickPlan(ctx, item, m.files); err != nil {
+			return nil, err
+		}
+		if d.unticked {
+			defer func() { d.unticked = false }()
+			return d.finish(ctx, item)
+		}
+	}
 	if err := d.checkMeasured(ctx, m, status); err != nil {
 		return nil, err
 	}

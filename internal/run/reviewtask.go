@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,7 +44,8 @@ type reviewTask struct {
 	// recorded says that the attempt is on the board.
 	recorded bool
 	// files is the directory of the brief, the patch and the verdict.
-	files string
+	files    string
+	hasSince bool
 	// answered says that the command ran to a successful end.
 	answered bool
 	// leftToPerson says that the command's acceptance is not enough.
@@ -64,6 +65,7 @@ func (t *reviewTask) Run(interruptible context.Context) error {
 	defer t.close()
 	t.timeLimit = r.TimeLimit
 	t.begin(t.taken.Budget)
+	t.briefed(t.taken.Told)
 	defer t.keep(interruptible)()
 	defer r.orders.follow(interruptible, r.Board, t.job)()
 	ctx := context.WithoutCancel(interruptible)
@@ -178,7 +180,10 @@ func (t *reviewTask) prepare(ctx context.Context) (*checkout.Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	brief := agent.ReviewBrief(t.taken, t.patchPath(), t.file(verdictFile))
+	if t.hasSince, err = t.writeSince(ctx); err != nil {
+		return nil, err
+	}
+	brief := agent.ReviewBrief(t.taken, t.patches(), t.file(verdictFile))
 	if err := os.WriteFile(t.file(briefFile), []byte(brief), 0o600); err != nil || commit == "" {
 		return nil, err
 	}
@@ -214,12 +219,14 @@ func (t *reviewTask) checkOut(ctx context.Context, commit string) (*checkout.Dir
 	return dir, errors.Join(err, os.RemoveAll(t.file(verdictFile)), os.RemoveAll(t.file(handedInFile)))
 }
 
-// patchPath is "" if nothing changed.
-func (t *reviewTask) patchPath() string {
-	if !t.taken.Completion.Change.HasCode() {
-		return ""
+func (t *reviewTask) patches() (paths agent.Patches) {
+	if t.taken.Completion.Change.HasCode() {
+		paths.Whole = t.file(patchFile)
 	}
-	return t.file(patchFile)
+	if t.hasSince {
+		paths.Since = t.file(sinceFile)
+	}
+	return paths
 }
 
 // writePatch streams the patch to its file, and returns the commit to check out, or "".
@@ -257,6 +264,10 @@ func (t *reviewTask) runCommand(ctx context.Context, dir *checkout.Dir) (err err
 	}
 	c.env = append(append(environ(c.dir), t.identity()...), "ACOP_WORK_ITEM="+t.ID(), "ACOP_BRIEF="+t.file(briefFile),
 		"ACOP_DIFF="+t.file(patchFile), "ACOP_VERDICT="+t.file(verdictFile))
+	c.env = slices.DeleteFunc(c.env, func(entry string) bool { return strings.HasPrefix(entry, "ACOP_DIFF_SINCE=") })
+	if t.hasSince {
+		c.env = append(c.env, "ACOP_DIFF_SINCE="+t.file(sinceFile))
+	}
 	if command.Preset != nil {
 		c.env = started.Anonymous(c.env)
 		return t.askPreset(ctx, c)
@@ -268,16 +279,15 @@ func (t *reviewTask) runCommand(ctx context.Context, dir *checkout.Dir) (err err
 
 // askPreset writes the verdict file from the agent's final answer, since a reviewer's sandbox lets it write nothing.
 func (t *reviewTask) askPreset(ctx context.Context, c *call) error {
-	patch, err := os.Open(t.file(patchFile))
+	patch, err := readShown(t.patches().Whole)
 	if err != nil {
 		return err
 	}
-	defer patch.Close()
-	shown, err := io.ReadAll(io.LimitReader(patch, agent.LargestPatchShown+1))
+	since, err := readShown(t.patches().Since)
 	if err != nil {
 		return err
 	}
-	prompt := c.command.Preset.ReviewPrompt(agent.DescribeWork(t.taken, t.patchPath()), string(shown))
+	prompt := c.command.Preset.ReviewPrompt(agent.DescribeWork(t.taken, t.patches()), patch, since)
 	c.turn, c.again = agent.Turn{Prompt: prompt, Review: true}, agent.ReviewAgain
 	answer, err := t.invoke(ctx, c)
 	if err == nil {

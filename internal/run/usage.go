@@ -51,7 +51,11 @@ func (j *job) stopUnpriced(command Command, stage *blame) {
 	if !unpriced || j.budget.USD == 0 || j.budget.Tokens > 0 {
 		return
 	}
-	refusal := lease.Errorf(lease.CodeUsage, "%s reports no price for its model, so the budget cannot hold", command.name())
+	refusal := lease.Errorf(
+		lease.CodeUsage,
+		"%s reports no price for its model, so the budget cannot hold",
+		command.name(),
+	)
 	j.view.Event(ui.ToneBad, j.id, refusal.Message)
 	stage.stop(refusal.Hint(tokensHint))
 }
