@@ -50,6 +50,8 @@ type Dir struct {
 	unticked bool
 	// setUpOn is the finished commit on which set-up has run.
 	setUpOn string
+	// seal is set if the files may become a spare. It is in no file, where a command could change it.
+	seal *seal
 }
 
 // state is what acop remembers of a directory. It is a file in its git directory, which outlives the directory.
@@ -68,6 +70,8 @@ type state struct {
 	Head string `json:"head,omitempty"`
 	// Filling is set while the files are on their way to a layout, which a kill may interrupt.
 	Filling *layout `json:"filling,omitempty"`
+	// Partial is set while files come from a spare or go to one. After a kill, none of them counts.
+	Partial bool `json:"partial,omitempty"`
 	// Conflicts lists the files in which acop has left a conflict.
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Setup is the set-up command that has passed here.

@@ -55,6 +55,11 @@ func (d *Dir) fill(ctx context.Context, next *layout, supervise Supervisor) erro
 
 // clear leaves the files of a commit, and what git ignores.
 func (d *Dir) clear(ctx context.Context, commit string) error {
+	if d.state.Partial {
+		if err := removeAll(d.Path); err != nil {
+			return err
+		}
+	}
 	fresh := !d.repo.HasFiles()
 	if fresh {
 		d.state.Generated = nil
@@ -63,7 +68,16 @@ func (d *Dir) clear(ctx context.Context, commit string) error {
 	if err := errors.Join(d.attach(), d.repo.AbandonOperation(), d.excludeGenerated()); err != nil {
 		return err
 	}
-	err := d.repo.CheckOut(ctx, d.Branch, commit, true)
+	var err error
+	if fresh {
+		err = d.checkOutFirst(ctx, commit)
+	} else {
+		err = d.repo.CheckOut(ctx, d.Branch, commit, false)
+	}
+	if err != nil {
+		return err
+	}
+	err = d.repo.PostCheckout(ctx, commit)
 	if refusal, ok := errors.AsType[*git.HookRefusal](err); ok {
 		d.warn("the post-checkout hook failed in %s: %s", d.Path, refusal.Output)
 	} else if err != nil {

@@ -26,6 +26,7 @@ func Scratch(ctx context.Context, repo *git.Repo, commit string) (*Dir, error) {
 		}
 	}
 	sweep(clone)
+	expireSpares(clone)
 	path, err := os.MkdirTemp("", scratchPrefix[1:])
 	if err != nil {
 		return nil, err
@@ -81,10 +82,10 @@ func sweep(clone *git.Repo) {
 	}
 }
 
-// Discard removes a temporary directory with all that is in it. What stays behind, a later sweep tries again.
+// Discard removes a temporary directory and its repository. What stays behind, a later sweep tries again.
 func (d *Dir) Discard() {
 	defer d.Close()
-	if removeAll(d.Path) == nil {
+	if d.dropFiles() == nil {
 		_ = os.RemoveAll(d.repo.GitDir)
 	}
 }

@@ -32,7 +32,16 @@ func (d *Dir) Leave(ctx context.Context) error {
 	if len(status.Ignored)+len(status.Changed) > 0 || status.Head != d.state.Head {
 		return nil
 	}
-	return removeAll(d.Path)
+	// After a kill, the files that are gone must not look like work.
+	d.state.Filling, d.state.Partial = &layout{Start: d.state.Start, Head: d.state.Head}, true
+	if err := d.save(); err != nil {
+		return err
+	}
+	if err := d.dropFiles(); err != nil {
+		return err
+	}
+	d.state.Filling, d.state.Partial = nil, false
+	return d.save()
 }
 
 // checkSaved refuses files with anything among them that is not committed, ignored or generated.
@@ -88,6 +97,7 @@ func (c Clone) tidy(ctx context.Context) (warnings []string, err error) {
 	if c.Repo, err = c.Repo.Clone(ctx); err != nil {
 		return nil, err
 	}
+	expireSpares(c.Repo)
 	if err := sweepLinkedScratch(ctx, c.Repo); err != nil {
 		return nil, err
 	}

@@ -101,6 +101,11 @@ func (r *Repo) CheckOut(ctx context.Context, branch, commit string, hooks bool) 
 	if _, err := r.withoutHooks().run(ctx, args...); err != nil || !hooks {
 		return err
 	}
+	return r.PostCheckout(ctx, commit)
+}
+
+// PostCheckout runs that hook as for a new checkout. Its failure is a [*HookRefusal].
+func (r *Repo) PostCheckout(ctx context.Context, commit string) error {
 	run, err := r.hookCommand(ctx, "post-checkout")
 	if run == nil {
 		return err
