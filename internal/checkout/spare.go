@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -19,8 +18,8 @@ import (
 	"acop/internal/set"
 )
 
-// A spare is what remains of a directory that is no longer needed: the files that git wrote there and that nothing has
-// touched since. It has no repository. A new directory takes those files, so git writes only the rest.
+// A spare is what remains of a directory that is no longer needed: the files that git wrote there, with no repository.
+// A new directory takes those that nothing has touched since, so git writes only the rest.
 // A spare is given and taken by one rename, so it has one owner, and a kill leaves no half of one.
 const (
 	sparePrefix = ".acop-spare-"
@@ -150,8 +149,9 @@ func (d *Dir) dropFiles() error {
 func (d *Dir) giveSpare() bool {
 	sealed := d.seal
 	d.seal = nil
-	// No build output or copied secret is to wait in a spare.
-	if !isOwnDir(d.Path) || os.Chmod(d.Path, 0o700) != nil || sealed.scrub(d.Path) != nil {
+	// No build output or copied secret is to wait in a spare. Whoever takes it looks at the tracked files.
+	all := func(string) bool { return true }
+	if !isOwnDir(d.Path) || os.Chmod(d.Path, 0o700) != nil || sealed.prune(d.Path, all) != nil {
 		return false
 	}
 	var data bytes.Buffer
@@ -167,27 +167,32 @@ func (d *Dir) giveSpare() bool {
 	return false
 }
 
-// scrub removes all but the files that are as git wrote them. It asks neither git nor an ignore file, and follows no link.
+// scrub removes all but the files that are as git wrote them.
 func (s *seal) scrub(root string) error {
-	_, err := s.scrubDir(root, "", set.Of(s.Written.Paths))
+	return s.prune(root, func(file string) bool {
+		found, err := inspect(file)
+		return err == nil && found.changed.Before(s.At)
+	})
+}
+
+// prune removes all but the tracked files that are wanted. It asks neither git nor an ignore file, and follows no link.
+func (s *seal) prune(root string, wanted func(file string) bool) error {
+	tracked := set.Of(s.Written.Paths)
+	keeps := func(file string) bool { return tracked[file[len(root)+1:]] && wanted(file) }
+	_, err := s.pruneDir(root, keeps)
 	return err
 }
 
-func (s *seal) scrubDir(root, dir string, tracked set.Set[string]) (anyLeft bool, err error) {
-	entries, err := os.ReadDir(filepath.Join(root, dir))
+func (s *seal) pruneDir(dir string, keeps func(file string) bool) (anyLeft bool, err error) {
+	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return false, err
 	}
 	for _, entry := range entries {
-		name := path.Join(dir, entry.Name())
-		file := filepath.Join(root, name)
-		found, err := inspect(file)
-		if err != nil {
-			return false, err
-		}
-		stays := !entry.IsDir() && tracked[name] && found.changed.Before(s.At)
-		if entry.IsDir() && found.isMine && hasMode(entry, s.DirMode) {
-			if stays, err = s.scrubDir(root, name, tracked); err != nil {
+		file := dir + "/" + entry.Name()
+		stays := !entry.IsDir() && keeps(file)
+		if entry.IsDir() && hasMode(entry, s.DirMode) && isOwnDir(file) {
+			if stays, err = s.pruneDir(file, keeps); err != nil {
 				return false, err
 			}
 		}
@@ -211,7 +216,8 @@ func isOwnDir(path string) bool {
 	return err == nil && found.isMine && isDir(path)
 }
 
-// expireSpares removes the old spares of any clone, since one that is gone cannot. What stays, a later call tries again.
+// expireSpares removes the old spares of any clone, since one that is gone cannot. What stays, a later call tries
+// again.
 func expireSpares(clone *git.Repo) {
 	for _, dir := range spareHomes(clone) {
 		entries, err := os.ReadDir(dir)
