@@ -149,7 +149,7 @@ func UnpushedSettings(ctx context.Context, repo *git.Repo) (*settings.File, erro
 	if isGitFailure(err) {
 		return nil, err
 	}
-	if err == nil && maps.Equal(own.Checks, pushed.Checks) {
+	if err == nil && maps.EqualFunc(own.Checks, pushed.Checks, settings.Check.Equal) {
 		return nil, nil
 	}
 	return own, nil

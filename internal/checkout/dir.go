@@ -22,6 +22,7 @@ import (
 	"acop/internal/filelock"
 	"acop/internal/git"
 	"acop/internal/process/started"
+	"acop/internal/settings"
 )
 
 const (
@@ -117,7 +118,7 @@ type Run struct {
 	Setup     string        `json:"setup,omitempty"`
 	TimeLimit time.Duration `json:"time_limit,omitempty"`
 	// Checks are those of the runner's own settings, which the branch may not have yet.
-	Checks map[string]string `json:"checks,omitempty"`
+	Checks map[string]settings.Check `json:"own_checks,omitempty"`
 	// Landing runs the checks that landing will run too, whether or not the item requires them.
 	Landing bool `json:"landing,omitempty"`
 	// CommitMessage is the template of acop's own commits.

@@ -60,7 +60,7 @@ func (w Workspace) checked(
 
 // withLandingChecks adds to ids what landing runs by the settings before the change, and by those after it.
 func (w Workspace) withLandingChecks(
-	ctx context.Context, ids []string, change *lease.Change, commands map[string]string,
+	ctx context.Context, ids []string, change *lease.Change, commands map[string]settings.Check,
 ) ([]string, error) {
 	var landing []string
 	for _, commit := range []string{change.Base, change.Commit} {
@@ -85,7 +85,7 @@ func (w Workspace) withLandingChecks(
 		landing = append(landing, unpushed.LandChecks()...)
 	}
 	for _, id := range landing {
-		if commands[id] != "" && !slices.Contains(ids, id) {
+		if commands[id].Run != "" && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}
@@ -94,7 +94,7 @@ func (w Workspace) withLandingChecks(
 
 // passChecks runs checks on a change, which set-up may add to.
 func (w Workspace) passChecks(
-	ctx context.Context, held *verbs.HeldResult, change *lease.Change, ids []string, commands map[string]string,
+	ctx context.Context, held *verbs.HeldResult, change *lease.Change, ids []string, commands map[string]settings.Check,
 ) (*lease.Change, map[string]lease.Check, error) {
 	ctx, stop, err := w.boundChecks(ctx, held)
 	if err != nil {
@@ -117,8 +117,8 @@ func (w Workspace) passChecks(
 // It can add one, and can replace one if its item owns the settings by name.
 func (w Workspace) commands(
 	ctx context.Context, item *lease.WorkItem, change *lease.Change, working *settings.File,
-) (map[string]string, error) {
-	commands := map[string]string{}
+) (map[string]settings.Check, error) {
+	commands := map[string]settings.Check{}
 	if change == nil {
 		return commands, nil
 	}
@@ -143,7 +143,7 @@ func (w Workspace) commands(
 			maps.Copy(commands, file.Checks)
 		}
 	}
-	added := []map[string]string{w.run().Checks}
+	added := []map[string]settings.Check{w.run().Checks}
 	if change.Omitted > 0 || slices.Contains(change.Paths(), settings.FileName) {
 		own, err := settings.At(ctx, w.Repo, change.Commit)
 		if err != nil {
@@ -159,7 +159,7 @@ func (w Workspace) commands(
 	}
 	for _, more := range added {
 		for id, command := range more {
-			if commands[id] == "" {
+			if commands[id].Run == "" {
 				commands[id] = command
 			}
 		}
@@ -168,7 +168,7 @@ func (w Workspace) commands(
 }
 
 // checksToRun refuses while a requirement has no evidence, or its check is only in the working tree's settings.
-func checksToRun(item *lease.Item, asserted []string, working, commands map[string]string) ([]string, error) {
+func checksToRun(item *lease.Item, asserted []string, working, commands map[string]settings.Check) ([]string, error) {
 	var named, ids []string
 	for _, required := range item.Requirements {
 		named = append(named, required.ID)
@@ -178,10 +178,10 @@ func checksToRun(item *lease.Item, asserted []string, working, commands map[stri
 	for _, id := range append(named, asserted...) {
 		switch {
 		case slices.Contains(ids, id):
-		case commands[id] != "":
+		case commands[id].Run != "":
 			ids = append(ids, id)
 			expected = append(expected, lease.Evidence{RequirementID: id, Kind: lease.EvidenceChecked})
-		case working[id] != "":
+		case working[id].Run != "":
 			refusal := unfinished("the check for %s is not committed, and only committed checks run", id)
 			refusal.Details.Missing = []string{id}
 			return nil, refusal.Hint("commit %s, and run the command again", settings.FileName).About(item.ID())
@@ -219,7 +219,7 @@ func (w Workspace) boundChecks(
 }
 
 func (w Workspace) runChecks(
-	ctx context.Context, itemID, commit string, ids []string, commands map[string]string,
+	ctx context.Context, itemID, commit string, ids []string, commands map[string]settings.Check,
 ) (map[string]lease.Check, error) {
 	refuse := func(err error, missing []string) error {
 		refusal, ours := errors.AsType[*lease.Error](err)
@@ -243,7 +243,7 @@ func (w Workspace) runChecks(
 	var reasons []lease.Reason
 	for _, id := range ids {
 		w.Progress("checking " + text.Line(id))
-		if checks[id], err = checker.Run(ctx, commands[id]); err != nil {
+		if checks[id], err = checker.Run(ctx, commands[id].Run); err != nil {
 			return nil, refuse(err, []string{id})
 		}
 		if checks[id].ExitStatus != 0 {
@@ -278,13 +278,13 @@ func (w Workspace) Unchecked(ctx context.Context, requirements []lease.Requireme
 	}
 	left := slices.DeleteFunc(
 		slices.Clone(requirements),
-		func(r lease.Requirement) bool { return file.Checks[r.ID] != "" },
+		func(r lease.Requirement) bool { return file.Checks[r.ID].Run != "" },
 	)
 	if len(left) == 0 || w.Repo.Head == "" {
 		return left, nil
 	}
 	commands, err := w.commands(ctx, &lease.WorkItem{}, &lease.Change{Base: w.Repo.Head, Commit: w.Repo.Head}, file)
-	return slices.DeleteFunc(left, func(r lease.Requirement) bool { return commands[r.ID] != "" }), err
+	return slices.DeleteFunc(left, func(r lease.Requirement) bool { return commands[r.ID].Run != "" }), err
 }
 
 func isGitFailure(err error) bool {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"acop/internal/checkout"
+	"acop/internal/settings"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -196,7 +197,7 @@ func TestSetUpsEditIsTakenOutOfTheWork(t *testing.T) {
 func TestWhatACheckWroteIsNoWork(t *testing.T) {
 	draft := sowing("peas")
 	draft.Requirements = []lease.Requirement{{ID: "ripe"}}
-	checks := map[string]string{"ripe": "cp bed report; grep -q kale bed"}
+	checks := map[string]settings.Check{"ripe": {Run: "cp bed report; grep -q kale bed"}}
 	j := newSite(t, "").start(draft, checkout.Run{Checks: checks})
 	j.sh(j.dir.Path, "echo weed >bed")
 	_, err := j.complete()
@@ -282,7 +283,7 @@ func TestARelativeRemoteWorksInTheDirectory(t *testing.T) {
 func TestAFileThatACheckMadeAndTheAgentEditedIsWork(t *testing.T) {
 	draft := sowing("peas")
 	draft.Requirements = []lease.Requirement{{ID: "ripe"}}
-	j := newSite(t, "").start(draft, checkout.Run{Checks: map[string]string{"ripe": "touch golden; grep -q kale bed"}})
+	j := newSite(t, "").start(draft, checkout.Run{Checks: map[string]settings.Check{"ripe": {Run: "touch golden; grep -q kale bed"}}})
 	j.sh(j.dir.Path, "echo weed >bed")
 	_, err := j.complete()
 	j.is("the failed checks", strings.Join(checkout.FailedChecks(err), " "), "ripe")

@@ -32,7 +32,7 @@ type checkResult struct {
 func suiteOf(file *settings.File, names []string) suite {
 	s := suite{setup: file.Fleet.Setup, limit: file.Fleet.Limit()}
 	for _, name := range names {
-		s.checks = append(s.checks, command{name, file.Checks[name]})
+		s.checks = append(s.checks, command{name, file.Checks[name].Run})
 	}
 	return s
 }

@@ -87,7 +87,7 @@ func (s *span) unchecked(ctx context.Context, items []*verbs.Traced, run bool) (
 			if why == "" {
 				continue
 			}
-			command := s.settings.Checks[required.ID]
+			command := s.settings.Checks[required.ID].Run
 			reason := lease.Reason{
 				Code: "check_not_run", WorkItemID: t.Item.ID(), Message: why, Hint: "acop gate --run-checks",
 			}
@@ -123,7 +123,7 @@ func (s *span) unchecked(ctx context.Context, items []*verbs.Traced, run bool) (
 func (s *span) whyUnchecked(
 	ctx context.Context, item *lease.Item, name string, items []*verbs.Traced,
 ) (string, error) {
-	command, configured := s.settings.Checks[name]
+	check, configured := s.settings.Checks[name]
 	if !configured || item.Completion == nil {
 		return "", nil
 	}
@@ -131,7 +131,7 @@ func (s *span) whyUnchecked(
 	if recorded == nil {
 		return fmt.Sprintf("%s only asserts %s, and the base has a check for it", item.ID(), name), nil
 	}
-	if secret.RedactShapes(recorded.Command) != secret.RedactShapes(command) {
+	if secret.RedactShapes(recorded.Command) != secret.RedactShapes(check.Run) {
 		return fmt.Sprintf("%s ran another command for %s than the base configures: %s",
 			item.ID(), name, recorded.Command), nil
 	}

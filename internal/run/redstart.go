@@ -120,7 +120,7 @@ func (t *workTask) findRedStart(ctx context.Context, failure error) error {
 		return nil // Nothing shows that the branch is to blame.
 	}
 	for _, id := range failed {
-		command := cmp.Or(file.Checks[id], t.stage.file.Checks[id])
+		command := cmp.Or(file.Checks[id].Run, t.stage.file.Checks[id].Run)
 		if red, err := t.stage.failsAt(ctx, start, command); !red || err != nil {
 			return err
 		}

@@ -114,7 +114,7 @@ func (t *workTask) checks() (commands []string) {
 		ids = append(ids, file.LandChecks()...)
 	}
 	for _, id := range ids {
-		if command := file.Checks[id]; command != "" && !slices.Contains(commands, command) {
+		if command := file.Checks[id].Run; command != "" && !slices.Contains(commands, command) {
 			commands = append(commands, command)
 		}
 	}

@@ -89,9 +89,9 @@ func (f *File) LandChecks() []string {
 	return slices.Sorted(maps.Keys(f.Checks))
 }
 
-func (l Land) validate(checks map[string]string) error {
+func (l Land) validate(checks map[string]Check) error {
 	for _, id := range l.Checks {
-		if checks[id] == "" {
+		if checks[id].Run == "" {
 			return lease.Invalid("land.checks", "names %q, which is not under checks", id)
 		}
 	}

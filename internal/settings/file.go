@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -30,8 +29,8 @@ type File struct {
 	Ref    string `json:"ref,omitempty" help:"The board's ref. Default: refs/acop/state"`
 	// Trust is a commit of a signed board, from which every later one must be proved.
 	Trust string `json:"trust,omitempty" help:"The commit from which a signed board is proved"`
-	// Checks maps a requirement ID to the shell command that proves it.
-	Checks map[string]string `json:"checks,omitempty" help:"Requirement IDs, each with its shell command"`
+	// Checks maps a requirement ID to the check that proves it.
+	Checks map[string]Check `json:"checks,omitempty" help:"Requirement IDs, each with its shell command, or with {run, paths, exclusive}"`
 	Gate   Gate              `json:"gate,omitzero"`
 	// Publish is true, false or "branch". [File.Publishes] reads it.
 	Publish json.RawMessage `json:"publish,omitempty" help:"true or branch publishes work. Default: false"`
@@ -71,9 +70,9 @@ func (f *File) validate() error {
 	if f.Publish != nil && string(f.Publish) != "false" && f.Publishes(false) == "" {
 		return lease.Invalid("publish", "must be true, false or branch")
 	}
-	for id, command := range f.Checks {
-		if strings.TrimSpace(command) == "" {
-			return lease.Invalid("checks."+id, "needs a shell command")
+	for id, check := range f.Checks {
+		if err := check.validate("checks." + id); err != nil {
+			return err
 		}
 	}
 	for _, pattern := range f.Gate.Exempt {

@@ -62,6 +62,12 @@ func (t *transcript) write(node *yaml.Node, field string, into reflect.Type) err
 			}
 		}
 	}
+	if key := shortKey(into); key != "" && node.Kind == yaml.ScalarNode && node.Tag != "!!null" {
+		t.json = append(t.json, `{"`+key+`":`...)
+		err := t.write(node, field, typeWithin(into, key))
+		t.json = append(t.json, '}')
+		return err
+	}
 	switch node.Kind {
 	case yaml.MappingNode:
 		return t.mapping(node, into)
@@ -82,6 +88,19 @@ func (t *transcript) write(node *yaml.Node, field string, into reflect.Type) err
 		}
 		return t.scalar(node)
 	}
+}
+
+// shortKey returns the key of a struct's field that is tagged short, or "". Its value alone may stand for the struct.
+func shortKey(t reflect.Type) string {
+	if t == nil || t.Kind() != reflect.Struct {
+		return ""
+	}
+	for _, f := range fieldsOf(t) {
+		if t.FieldByIndex(f.index).Tag.Get("short") != "" {
+			return f.name
+		}
+	}
+	return ""
 }
 
 // typeWithin returns the type of an element, or of the field with that key. It is nil if there is none.
