@@ -54,6 +54,8 @@ type Facts struct {
 	Acceptance *Acceptance `json:"acceptance,omitempty"`
 	// LandedIn is the commit with which a consumed item's change reached its branch, if that is known.
 	LandedIn string `json:"landed_in,omitempty"`
+	// LandingChecks is on the item with which a landing ended.
+	LandingChecks *LandingChecks `json:"landing_checks,omitempty"`
 	// Attempts are the newest runs on this round, oldest first. DroppedFailures and DroppedCost stand for those
 	// that made room.
 	Attempts        []Attempt `json:"attempts,omitempty"`

@@ -76,6 +76,12 @@ func Covers(patterns []string, file string) bool {
 	return owns(file) && !e.spent()
 }
 
+// MayCoverAny reports whether the patterns own one of the files, or are too intricate to tell.
+func MayCoverAny(patterns, files []string) bool {
+	owns, e := owner(patterns, len(files))
+	return slices.ContainsFunc(files, owns) || e.spent()
+}
+
 // Touched returns the index of the first of the files that the claim may own, or -1.
 func (g *Grant) Touched(files []string) int {
 	owns, _ := owner(g.Paths, len(files))

@@ -31,11 +31,20 @@ type Evidence struct {
 	Check         *Check `json:"check,omitempty"`
 }
 
-// The kinds of evidence: only the worker's word, or a configured command that passed.
+// The kinds of evidence: only the worker's word, a configured command that passed, or one that did not run because
+// nothing changed under its paths.
 const (
 	EvidenceAsserted = "asserted"
 	EvidenceChecked  = "checked"
+	EvidenceSkipped  = "skipped"
 )
+
+// LandingChecks is what a lander saw pass on the tree that it pushed.
+type LandingChecks struct {
+	Tree string `json:"tree"`
+	// Passed holds a digest of each command, with its set-up.
+	Passed []string `json:"passed"`
+}
 
 // Acceptance is somebody else's decision about a completion.
 type Acceptance struct {

@@ -144,6 +144,9 @@ func evidenceKind(e lease.Evidence) ui.Phrase {
 	if e.Kind == lease.EvidenceAsserted {
 		return ui.Concat(ui.Toned(ui.ToneWarning, e.Kind), ui.Faint(", not checked"))
 	}
+	if e.Kind == lease.EvidenceSkipped {
+		return ui.Concat(ui.Plain(e.Kind), ui.Faint(", since nothing changed under the check's paths"))
+	}
 	if e.Check == nil {
 		return ui.Toned(ui.ToneGood, e.Kind)
 	}

@@ -21,6 +21,8 @@ type CompleteRequest struct {
 	// Change is the code, and Checks the commands that were run on it, by requirement.
 	Change *lease.Change          `json:"change,omitempty"`
 	Checks map[string]lease.Check `json:"checks,omitempty"`
+	// Skipped lists the requirements whose check did not run, since nothing changed under its paths.
+	Skipped []string `json:"skipped_checks,omitempty" tool:"-"`
 	// ChangeUnknown says that the caller cannot see the worker's checkout, so a missing Change does not mean no code.
 	ChangeUnknown bool `json:"change_unknown,omitempty" tool:"-"`
 	// Publish, if set, is where the change's commit goes, together with the completion.
@@ -52,6 +54,7 @@ func complete(ctx context.Context, b *engine.Board, req CompleteRequest) (*Claim
 	// A retry cannot gather the same findings again, so they do not identify the request.
 	asked := req
 	asked.Inherited, asked.Change, asked.Checks, asked.Publish = "", nil, nil, ""
+	asked.Skipped = nil
 	asked.Attempt, asked.ChangeUnknown, asked.Heard = nil, false, nil
 	var commit string
 	if req.Change != nil {
@@ -152,10 +155,12 @@ func shortened(item *lease.Item, change *lease.Change) *lease.Change {
 // evidence lets no assertion stand in for a check that was run.
 func (req *CompleteRequest) evidence() []lease.Evidence {
 	var evidence []lease.Evidence
-	ids := slices.AppendSeq(slices.Clone(req.Evidence), maps.Keys(req.Checks))
+	ids := slices.AppendSeq(slices.Concat(req.Evidence, req.Skipped), maps.Keys(req.Checks))
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
-		if check, ran := req.Checks[id]; !ran {
+		if check, ran := req.Checks[id]; !ran && slices.Contains(req.Skipped, id) {
+			evidence = append(evidence, lease.Evidence{RequirementID: id, Kind: lease.EvidenceSkipped})
+		} else if !ran {
 			evidence = append(evidence, lease.Evidence{RequirementID: id, Kind: lease.EvidenceAsserted})
 		} else if check.ExitStatus == 0 {
 			evidence = append(evidence, lease.Evidence{RequirementID: id, Kind: lease.EvidenceChecked, Check: &check})

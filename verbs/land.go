@@ -19,6 +19,8 @@ type LandRequest struct {
 	From, To string
 	// Items come after those that they depend on.
 	Items []Landed
+	// Checks are those that passed on the tree of To. It may be nil.
+	Checks *lease.LandingChecks
 	// KeepRefs leaves the work refs to a push of their own, for a host that refuses to delete them.
 	KeepRefs bool
 }
@@ -48,6 +50,9 @@ func land(ctx context.Context, b *engine.Board, req LandRequest) (*engine.Reply,
 				return nil, err
 			}
 			item.LandedIn = landed.Commit
+			if req.To != "" && landed.Commit == req.To {
+				item.LandingChecks = req.Checks
+			}
 			if done := item.Completion; done != nil && !req.KeepRefs &&
 				strings.HasPrefix(done.Ref, board.WorkRefPrefix) {
 				tx.MoveRef(gitstore.RefUpdate{Ref: done.Ref, AnyOld: true})

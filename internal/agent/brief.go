@@ -95,5 +95,8 @@ func describe(required lease.Requirement, evidence []lease.Evidence) string {
 	}) {
 		return line + " (checked: its command passed)"
 	}
+	if slices.Contains(evidence, lease.Evidence{RequirementID: required.ID, Kind: lease.EvidenceSkipped}) {
+		return line + " (skipped: the worker found no change under its check's paths)"
+	}
 	return line + " (asserted: only the worker's word)"
 }

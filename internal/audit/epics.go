@@ -120,7 +120,7 @@ func finishedByChildren(c *itemChange) error {
 	if err := want.FinishEpic(c.Agent, c.Is.Completion.At); err != nil {
 		return err
 	}
-	same := want.Status() == c.Is.Status() && c.Is.LandedIn == "" && !c.Is.Imported &&
+	same := want.Status() == c.Is.Status() && c.Is.LandedIn == "" && c.Is.LandingChecks == nil && !c.Is.Imported &&
 		reflect.DeepEqual(want.Completion, c.Is.Completion) && reflect.DeepEqual(want.Acceptance, c.Is.Acceptance)
 	if !same {
 		return errors.New("the epic's completion or acceptance is not the one that its children give it")

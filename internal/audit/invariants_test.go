@@ -71,6 +71,7 @@ func mutations() map[string]mutation {
 		"gates-kept":          {"accept", "", item("done"), `"bob"`, `"ANN"`},
 		"acceptance-own":      {"accept", "", item("done"), `"bob"`, `"eve"`},
 		"landing-by-consume":  fact("post", `"landed_in": "`+strings.Repeat("a", 40)+`"`),
+		"checked-by-landing":  fact("post", `"landing_checks": {"tree": "a", "passed": ["b"]}`),
 		"acceptance-final":    {"config", "", item("done"), `"bob"`, `"eve"`},
 		"edit-verb":           {"post", "", item("free"), `"medium"`, `"low"`},
 		"terms-fixed":         {"post", "edit", item("held"), `"src"`, `"."`},

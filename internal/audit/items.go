@@ -27,7 +27,8 @@ var creation = []Invariant[lease.Item]{
 	Never("item-fresh", "a new item has a claim, a completion, an acceptance or a successor", func(c *itemChange) bool {
 		return c.Is.ClaimID != "" || c.Is.FencingToken != 0 ||
 			((c.Is.Completion != nil || c.Is.Acceptance != nil) && !epicEnds(c)) ||
-			c.Is.Checkpoint != nil || c.Is.Review != nil || c.Is.LandedIn != "" || c.Is.SupersededBy != ""
+			c.Is.Checkpoint != nil || c.Is.Review != nil || c.Is.LandedIn != "" || c.Is.SupersededBy != "" ||
+			c.Is.LandingChecks != nil
 	}),
 	Never("item-untried", "a new item has attempts or a hold", func(c *itemChange) bool {
 		return len(c.Is.Attempts) > 0 || c.Is.DroppedFailures != 0 || c.Is.Hold != nil ||
@@ -209,6 +210,10 @@ var review = []Invariant[lease.Item]{
 	}),
 	Never("landing-by-consume", "only consuming an item says where it landed", func(c *itemChange) bool {
 		return c.Was.LandedIn != c.Is.LandedIn && !becomes(c, lease.Consumed)
+	}),
+	Never("checked-by-landing", "only landing says which checks passed there", func(c *itemChange) bool {
+		lands := c.May(Lands) && becomes(c, lease.Consumed)
+		return !lands && !reflect.DeepEqual(c.Was.LandingChecks, c.Is.LandingChecks)
 	}),
 	Never("acceptance-final", "the acceptance was changed", func(c *itemChange) bool {
 		return !becomes(c, lease.Accepted) && !reflect.DeepEqual(c.Was.Acceptance, c.Is.Acceptance)

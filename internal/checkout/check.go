@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"acop/internal/git"
+	"acop/internal/machine"
 	"acop/internal/process"
 	"acop/internal/secret"
 	"acop/internal/settings"
@@ -19,6 +21,18 @@ import (
 
 // Checker runs checks on one commit.
 type Checker struct {
+	// Base is the commit on which the change is based, if there is a change.
+	Base string
+	// Limit bounds set-up and the checks together, unless it is zero. Waiting for a turn does not count.
+	Limit time.Duration
+	// Alone runs every check alone on the machine.
+	Alone bool
+	// Waiting, if set, is called when a check has to wait for others.
+	Waiting func()
+	// Crowded says that the last check may have run beside another.
+	Crowded bool
+
+	spent  time.Duration
 	repo   *git.Repo
 	commit string
 	// dir is nil where the checks run in a person's own checkout.
@@ -108,8 +122,31 @@ func (c *Checker) SetUp(ctx context.Context, command string) error {
 	if !c.temporary {
 		return nil
 	}
+	c.dir.Base = c.Base
+	ctx, stop := c.bound(ctx)
+	defer stop()
 	return c.dir.SetUp(ctx, command, nil)
 }
+
+// bound returns a context that ends when the time limit is used up.
+func (c *Checker) bound(ctx context.Context) (_ context.Context, stop func()) {
+	if c.Limit == 0 {
+		return ctx, func() {}
+	}
+	began := time.Now()
+	ctx, cancel := context.WithTimeoutCause(ctx, c.Limit-c.spent, overdue(c.Limit))
+	return ctx, func() {
+		cancel()
+		c.spent += time.Since(began)
+	}
+}
+
+func overdue(limit time.Duration) error {
+	return unfinished("the checks were stopped at the time limit of %v", limit)
+}
+
+// Overdue reports whether the time limit is used up.
+func (c *Checker) Overdue() bool { return c.Limit > 0 && c.spent >= c.Limit }
 
 func (c *Checker) notTheCommit(cause string, paths []string) error {
 	return unfinished("%s, so a check would not be about commit %.12s: %s", cause, c.commit, listed(paths)).
@@ -123,16 +160,45 @@ func (c *Checker) look(ctx context.Context) (*uncommitted, error) {
 	return look(ctx, c.repo, c.dir.state.Generated)
 }
 
-// Run runs one shell command. A command that fails is a result, not an error. One that changes tracked files is
+// Run runs one check in its turn. A command that fails is a result, not an error. One that changes tracked files is
 // refused.
-func (c *Checker) Run(ctx context.Context, command string) (lease.Check, error) {
+func (c *Checker) Run(ctx context.Context, check settings.Check) (lease.Check, error) {
+	c.Crowded = false
+	clone, err := c.repo.Clone(ctx)
+	if err != nil {
+		return lease.Check{}, err
+	}
+	env, release, err := JobEnv(c.dir, clone, cmp.Or(c.Base, c.commit))
+	if err != nil {
+		return lease.Check{}, err
+	}
+	defer release()
+	clashed, err := hasClashed(ctx, clone, check.Run)
+	if err != nil {
+		return lease.Check{}, err
+	}
+	turn, err := machine.TakeTurn(ctx, c.Alone || check.Exclusive || clashed, func() {
+		if c.Waiting != nil {
+			c.Waiting()
+		}
+	})
+	if err != nil {
+		return lease.Check{}, err
+	}
+	defer func() { c.Crowded = turn.End() }()
+	ctx, stop := c.bound(ctx)
+	defer stop()
+	return c.run(ctx, check.Run, append(env, turn.Env()))
+}
+
+func (c *Checker) run(ctx context.Context, command string, env []string) (lease.Check, error) {
 	stop, err := c.begin(ctx)
 	if err != nil {
 		return lease.Check{}, err
 	}
 	output := &process.Tail{}
 	began := time.Now()
-	failure := process.RunShell(ctx, command, c.repo.Root, output)
+	failure := process.RunShell(ctx, command, c.repo.Root, output, env...)
 	stop()
 	check := lease.Check{
 		Command: secret.RedactShapes(command), Commit: c.commit, Output: output.String(),

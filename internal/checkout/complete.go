@@ -157,6 +157,7 @@ func (w Workspace) gather(
 	if req.Change, err = w.change(ctx, held); err != nil {
 		return nil, err
 	}
+	req.Skipped = nil
 	if req.Change, req.Checks, err = w.checked(ctx, held, file, req); err != nil {
 		return nil, err
 	}

@@ -21,6 +21,7 @@ import (
 
 	"acop/internal/filelock"
 	"acop/internal/git"
+	"acop/internal/machine"
 	"acop/internal/process/started"
 	"acop/internal/settings"
 )
@@ -35,6 +36,8 @@ type Dir struct {
 	Path string
 	// Branch is the branch that acop puts there, or "" for none.
 	Branch string
+	// Base is what ACOP_BASE says in a temporary directory, if not its own commit.
+	Base string
 	// Notes say what whoever works here has to know, such as whose work it carries on.
 	Notes []string
 	// Warnings name what went wrong without making the directory useless.
@@ -45,6 +48,7 @@ type Dir struct {
 	clone *git.Repo
 	state state
 	lock  *filelock.Lock
+	slot  *machine.Slot
 	// wasLinked says that an older acop has worked here, in a worktree of the clone.
 	wasLinked bool
 	// unticked is set while work is finished again, without its ticks in the plan.
@@ -81,6 +85,10 @@ type state struct {
 	SetupInputs string `json:"setup_inputs,omitempty"`
 	// Generated holds what set-up and checks have written, by path.
 	Generated map[string]generated `json:"generated,omitempty"`
+	// Included holds the paths of the copies that .worktreeinclude asks for. They are generated, whoever edits them.
+	Included map[string]bool `json:"included,omitempty"`
+	// Place is the slot that the directory had last.
+	Place place `json:"place,omitzero"`
 	// SetupEdits holds what each run of set-up did to tracked files, by path and oldest first.
 	SetupEdits map[string][]setupEdit `json:"setup_edits,omitempty"`
 	// Ignored lists the ignored files and directories that set-up has made.
@@ -218,6 +226,8 @@ func (d *Dir) tryAcquire() (bool, error) {
 
 // Close lets others have the directory.
 func (d *Dir) Close() {
+	d.slot.Release()
+	d.slot = nil
 	d.lock.Release()
 	d.lock = nil
 }

@@ -27,7 +27,8 @@ func FailedChecks(err error) []string {
 }
 
 // checked runs the checks that the item requires, and returns them with the change that they are about. Those that
-// run only for the landing's sake must pass too, and are no evidence.
+// run only for the landing's sake must pass too, and are no evidence. It adds to req those that the change does not call
+// for, unless req asks for them by name.
 func (w Workspace) checked(
 	ctx context.Context, held *verbs.HeldResult, working *settings.File, req *verbs.CompleteRequest,
 ) (*lease.Change, map[string]lease.Check, error) {
@@ -53,7 +54,16 @@ func (w Workspace) checked(
 	if len(ids) == 0 {
 		return change, nil, nil
 	}
-	change, checks, err := w.passChecks(ctx, held, change, ids, commands)
+	due := func(change *lease.Change) []string {
+		return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+			return !commands[id].AppliesToChange(change) && !slices.Contains(req.Evidence, id)
+		})
+	}
+	change, checks, err := w.passChecks(ctx, held, change, due, commands)
+	req.Skipped = slices.DeleteFunc(slices.Clone(required), func(id string) bool {
+		_, ran := checks[id]
+		return ran
+	})
 	maps.DeleteFunc(checks, func(id string, _ lease.Check) bool { return !slices.Contains(required, id) })
 	return change, checks, err
 }
@@ -92,25 +102,69 @@ func (w Workspace) withLandingChecks(
 	return ids, nil
 }
 
-// passChecks runs checks on a change, which set-up may add to.
+// checkRound is one run of some checks on one commit.
+type checkRound struct {
+	// alone runs each of them alone on the machine.
+	alone bool
+	// passed holds those that have passed, and crowded those that failed beside others.
+	passed  map[string]lease.Check
+	crowded []string
+}
+
+// passChecks runs the checks that are due for a change, which set-up may add to. A failure that may come from another
+// check, or from what set-up installed before the work, is tried again: alone, and after set-up.
 func (w Workspace) passChecks(
-	ctx context.Context, held *verbs.HeldResult, change *lease.Change, ids []string, commands map[string]settings.Check,
+	ctx context.Context, held *verbs.HeldResult, change *lease.Change, due func(*lease.Change) []string,
+	commands map[string]settings.Check,
 ) (*lease.Change, map[string]lease.Check, error) {
-	ctx, stop, err := w.boundChecks(ctx, held)
-	if err != nil {
-		return nil, nil, err
+	if len(due(change)) == 0 {
+		return change, nil, nil
 	}
-	defer stop()
-	checks, err := w.runChecks(ctx, held.Item.ID(), change.Commit, ids, commands)
-	if FailedChecks(err) == nil || w.Dir == nil || w.run().Setup == "" || w.Dir.setUpOn == change.Commit {
-		return change, checks, err
+	// The fresh lease also tells a worker that has lost its claim before the checks take their time.
+	if !w.Kept {
+		kept, release, err := service.KeepAlive(ctx, w.Keeper, held.Grant)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer release()
+		ctx = kept
 	}
-	// The work may have changed what set-up installs.
-	if change, err = w.Dir.finishAfterSetup(ctx, &held.Item.WorkItem, w.Supervise); err != nil {
-		return nil, nil, err
+	first := &checkRound{passed: map[string]lease.Check{}}
+	err := w.runChecks(ctx, held.Item.ID(), change, due(change), commands, first)
+	hasSetup := w.run().Setup != ""
+	stale := FailedChecks(err) != nil && hasSetup && w.Dir.setUpOn != change.Commit
+	if ctx.Err() != nil || (!stale && len(first.crowded) == 0) {
+		return change, first.passed, err
 	}
-	checks, err = w.runChecks(ctx, held.Item.ID(), change.Commit, ids, commands)
-	return change, checks, err
+	second := &checkRound{alone: true, passed: first.passed}
+	if hasSetup {
+		if change, err = w.setUpAgain(ctx, held); err != nil {
+			return nil, nil, err
+		}
+		second.passed = map[string]lease.Check{}
+	}
+	err = w.runChecks(ctx, held.Item.ID(), change, due(change), commands, second)
+	for _, id := range first.crowded {
+		if _, passed := second.passed[id]; !passed {
+			continue
+		}
+		if err := NoteClash(ctx, w.Repo, commands[id].Run); err != nil {
+			return nil, nil, err
+		}
+		if w.Dir != nil {
+			w.Dir.warn("%s", ClashWarning(id))
+		}
+	}
+	return change, second.passed, err
+}
+
+func (w Workspace) setUpAgain(ctx context.Context, held *verbs.HeldResult) (*lease.Change, error) {
+	if w.TimeLimit > 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeoutCause(ctx, w.TimeLimit, overdue(w.TimeLimit))
+		defer cancel()
+	}
+	return w.Dir.finishAfterSetup(ctx, &held.Item.WorkItem, w.Supervise)
 }
 
 // commands returns the check of each requirement. Checks come from the base, so a change cannot weaken its own.
@@ -195,32 +249,11 @@ func checksToRun(item *lease.Item, asserted []string, working, commands map[stri
 	return ids, item.CheckEvidence(expected)
 }
 
-// boundChecks returns a context that ends with the lease, or at the time limit.
-// The fresh lease also tells a worker that has lost its claim before the checks take their time.
-func (w Workspace) boundChecks(
-	ctx context.Context,
-	held *verbs.HeldResult,
-) (_ context.Context, stop func(), err error) {
-	release := func() {}
-	if !w.Kept {
-		if ctx, release, err = service.KeepAlive(ctx, w.Keeper, held.Grant); err != nil {
-			return nil, nil, err
-		}
-	}
-	if w.TimeLimit == 0 {
-		return ctx, release, nil
-	}
-	overdue := unfinished("the checks were stopped at the time limit of %v", w.TimeLimit)
-	ctx, cancel := context.WithTimeoutCause(ctx, w.TimeLimit, overdue)
-	return ctx, func() {
-		cancel()
-		release()
-	}, nil
-}
-
+// runChecks runs those of ids that have not passed in the round yet.
 func (w Workspace) runChecks(
-	ctx context.Context, itemID, commit string, ids []string, commands map[string]settings.Check,
-) (map[string]lease.Check, error) {
+	ctx context.Context, itemID string, change *lease.Change, ids []string, commands map[string]settings.Check,
+	round *checkRound,
+) error {
 	refuse := func(err error, missing []string) error {
 		refusal, ours := errors.AsType[*lease.Error](err)
 		if !ours {
@@ -229,35 +262,45 @@ func (w Workspace) runChecks(
 		refusal.Details.Missing = missing
 		return refusal.About(itemID)
 	}
-	checker, err := w.checker(ctx, commit)
+	checker, err := w.checker(ctx, change.Commit)
 	if err != nil {
-		return nil, refuse(err, ids)
+		return refuse(err, ids)
 	}
 	defer checker.Close()
+	checker.Base, checker.Limit, checker.Alone = change.Base, w.TimeLimit, round.alone
 	if err := checker.SetUp(ctx, w.Setup); err != nil {
-		return nil, refuse(err, ids)
+		return refuse(err, ids)
 	}
 	defer w.Progress("")
-	checks := map[string]lease.Check{}
 	var failed []string
 	var reasons []lease.Reason
 	for _, id := range ids {
-		w.Progress("checking " + text.Line(id))
-		if checks[id], err = checker.Run(ctx, commands[id].Run); err != nil {
-			return nil, refuse(err, []string{id})
+		if _, passed := round.passed[id]; passed {
+			continue
 		}
-		if checks[id].ExitStatus != 0 {
+		w.Progress("checking " + text.Line(id))
+		checker.Waiting = func() { w.Progress("checking " + text.Line(id) + ", after other checks on this machine") }
+		check, err := checker.Run(ctx, commands[id])
+		if checker.Crowded && (check.ExitStatus != 0 || (err != nil && checker.Overdue())) {
+			round.crowded = append(round.crowded, id)
+		}
+		switch {
+		case err != nil:
+			return refuse(err, []string{id})
+		case check.ExitStatus == 0:
+			round.passed[id] = check
+		default:
 			failed = append(failed, id)
-			reasons = append(reasons, lease.Reason{Code: CheckFailed, Message: Failure(id, checks[id])})
+			reasons = append(reasons, lease.Reason{Code: CheckFailed, Message: Failure(id, check)})
 		}
 	}
 	if len(failed) == 0 {
-		return checks, nil
+		return nil
 	}
 	refusal := unfinished("checks failed for %s: %s", itemID, strings.Join(failed, ", ")).
 		Hint("you still hold the claim; fix, commit, and run: acop complete %s", text.ShellWord(itemID))
 	refusal.Details.Reasons = reasons
-	return nil, refuse(refusal, failed)
+	return refuse(refusal, failed)
 }
 
 func (w Workspace) checker(ctx context.Context, commit string) (*Checker, error) {

@@ -160,9 +160,21 @@ func (d *Dir) resume(ctx context.Context, supervise Supervisor) error {
 	if err != nil {
 		return err
 	}
+	if err := d.Include(ctx); err != nil {
+		return err
+	}
+	if d.state.Run != nil {
+		if err := d.takeSlot(); err != nil {
+			return err
+		}
+	}
 	if operation == "" {
 		if d.state.Setup == d.setupCommand() {
 			return nil
+		}
+		// Set-up then runs once the work is finished.
+		if marked, err := d.markedFiles(ctx); len(marked) > 0 || err != nil {
+			return err
 		}
 		err := d.setUpAfterWork(ctx, supervise)
 		if _, failed := errors.AsType[*SetupError](err); !failed {

@@ -143,7 +143,7 @@ func (d *Dir) sortGenerated() (untouched, edited []string, err error) {
 		}
 		named := slices.Contains(d.state.Named, path) && !file.Untracked
 		// Local settings stay private, whoever adds to them.
-		private := file.Untracked && strings.Contains(filepath.Base(path), ".env")
+		private := file.Untracked && (d.state.Included[path] || strings.Contains(filepath.Base(path), ".env"))
 		if (now == file.Fingerprint && !named) || (file.Untracked && now == absent) || private {
 			untouched = append(untouched, path)
 			continue

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"acop/internal/git"
 	"acop/internal/process"
 	"acop/internal/process/started"
 	"acop/lease"
@@ -26,6 +27,9 @@ func (d *Dir) setupCommand() string {
 
 // setUp runs the set-up command on files that hold no work, so all that it writes is generated.
 func (d *Dir) setUp(ctx context.Context, supervise Supervisor) error {
+	if err := d.include(ctx, true); err != nil {
+		return err
+	}
 	if d.setupCommand() == "" {
 		return nil
 	}
@@ -62,6 +66,10 @@ func (d *Dir) setUpAfterWork(ctx context.Context, supervise Supervisor) error {
 // runSetup returns the files that the command wrote, also if it failed.
 func (d *Dir) runSetup(ctx context.Context, supervise Supervisor) (map[string]generated, error) {
 	line := d.setupCommand()
+	env, err := d.env()
+	if err != nil {
+		return map[string]generated{}, err
+	}
 	before, err := look(ctx, d.repo, d.state.Generated)
 	if err != nil {
 		return map[string]generated{}, err
@@ -73,7 +81,7 @@ func (d *Dir) runSetup(ctx context.Context, supervise Supervisor) (map[string]ge
 	if err != nil {
 		return map[string]generated{}, err
 	}
-	failure := d.runSetupCommand(ctx, line, supervise)
+	failure := d.runSetupCommand(ctx, line, env, supervise)
 	stop()
 	after, err := look(context.WithoutCancel(ctx), d.repo, d.state.Generated)
 	if err != nil {
@@ -91,16 +99,16 @@ func (d *Dir) runSetup(ctx context.Context, supervise Supervisor) (map[string]ge
 	return written, failure
 }
 
-func (d *Dir) runSetupCommand(ctx context.Context, line string, supervise Supervisor) error {
+func (d *Dir) runSetupCommand(ctx context.Context, line string, env []string, supervise Supervisor) error {
 	var output process.Tail
 	var failure error
 	if supervise == nil {
-		failure = process.RunShell(ctx, line, d.Path, &output)
+		failure = process.RunShell(ctx, line, d.Path, &output, env...)
 	} else {
 		args := process.ShellArgs(line)
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Dir, cmd.WaitDelay = d.Path, time.Second
-		cmd.Env = started.Anonymous(cmd.Environ())
+		cmd.Env = started.Anonymous(append(cmd.Environ(), env...))
 		failure = supervise(cmd)
 	}
 	if failure == nil || errors.Is(failure, exec.ErrWaitDelay) {
@@ -126,4 +134,22 @@ func (d *Dir) noteIgnored(before, after *uncommitted) {
 			d.state.Ignored = append(d.state.Ignored, path)
 		}
 	}
+}
+
+// markedFiles lists the files of the work that show a conflict, also one that git no longer knows of: the markers may
+// have been staged, committed or saved in a checkpoint.
+func (d *Dir) markedFiles(ctx context.Context) ([]string, error) {
+	status, err := d.repo.Status(ctx, git.Tracked)
+	if err != nil {
+		return nil, err
+	}
+	paths := status.Paths()
+	if status.Head != "" {
+		files, err := d.repo.Diff(ctx, d.state.Start, status.Head, false)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, (&lease.Change{Files: files}).Paths()...)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return !d.hasMarkers(path, false) }), nil
 }

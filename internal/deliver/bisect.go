@@ -15,7 +15,7 @@ type (
 
 // selectPassing returns a step for each unit, of which the last has passed the proof or changes nothing.
 // It only ever tries what is known to be good plus the next units, so it finds a unit that fails only beside another.
-// With a [*redBranch] it returns the steps that changed nothing.
+// With a [*redBranch] it returns the steps that passed before it was found.
 func selectPassing(start *step, queue []*unit, merge mergeFunc, prove proveFunc) ([]*step, error) {
 	var steps []*step
 	good, failures := start, 0
@@ -36,8 +36,12 @@ func selectPassing(start *step, queue []*unit, merge mergeFunc, prove proveFunc)
 		if passed == len(trial) {
 			continue
 		}
-		if good.head == start.head {
-			failure, err := confirm(good, prove)
+		suspect := trial[passed]
+		// A check with paths may not have run on the steps before, so their passing does not clear the branch.
+		if good.head == start.head || suspect.failedByPaths {
+			bare := *start
+			bare.changed = suspect.changed
+			failure, err := confirm(&bare, prove)
 			if err != nil {
 				return nil, err
 			}
@@ -45,7 +49,6 @@ func selectPassing(start *step, queue []*unit, merge mergeFunc, prove proveFunc)
 				return steps, &redBranch{failure}
 			}
 		}
-		suspect := trial[passed]
 		failure, err := confirm(suspect, prove)
 		if err != nil {
 			return nil, err

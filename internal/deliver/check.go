@@ -21,18 +21,24 @@ type suite struct {
 	limit  time.Duration
 }
 
-type command struct{ name, line string }
+type command struct {
+	name string
+	settings.Check
+}
 
 // checkResult is the last outcome of some suites on one tree.
 type checkResult struct {
 	failure string
 	runs    int
+	// failed is the check that failed, if it was one, and crowded says that it did so beside others.
+	failed  command
+	crowded bool
 }
 
 func suiteOf(file *settings.File, names []string) suite {
 	s := suite{setup: file.Fleet.Setup, limit: file.Fleet.Limit()}
 	for _, name := range names {
-		s.checks = append(s.checks, command{name, file.Checks[name].Run})
+		s.checks = append(s.checks, command{name, file.Checks[name]})
 	}
 	return s
 }
@@ -50,7 +56,8 @@ func suitesFor(old, next, own *settings.File, required []string) []suite {
 			continue
 		}
 		for _, c := range more.checks {
-			if !slices.Contains(suites[0].checks, c) {
+			same := func(other command) bool { return other.name == c.name && other.Equal(c.Check) }
+			if !slices.ContainsFunc(suites[0].checks, same) {
 				suites[0].checks = append(suites[0].checks, c)
 			}
 		}
@@ -58,68 +65,118 @@ func suitesFor(old, next, own *settings.File, required []string) []suite {
 	return slices.DeleteFunc(suites, func(s suite) bool { return len(s.checks) == 0 })
 }
 
-// proveChecks tries a tree twice at most, also when a lost race brings it up again.
-func (p *pass) proveChecks(ctx context.Context, s *step, suites []suite, again bool) (string, error) {
-	if len(suites) == 0 {
-		return "", nil
+// narrowed returns the suites with only the checks that are wanted.
+func narrowed(suites []suite, wanted func(suite, command) bool) []suite {
+	var kept []suite
+	for _, s := range suites {
+		s.checks = slices.DeleteFunc(slices.Clone(s.checks), func(c command) bool { return !wanted(s, c) })
+		if len(s.checks) > 0 {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// dueAt leaves out the checks under whose paths nothing has changed since the branch's tip.
+func (p *pass) dueAt(ctx context.Context, t *target, s *step, suites []suite) ([]suite, error) {
+	if len(narrowed(suites, func(_ suite, c command) bool { return len(c.Paths) > 0 })) == 0 {
+		return suites, nil
+	}
+	if s.tree != t.tree {
+		files, err := p.repo.Diff(ctx, t.tip, s.head, false)
+		if err != nil {
+			return nil, err
+		}
+		s.changed = (&lease.Change{Files: files}).Paths()
+	}
+	return narrowed(suites, func(_ suite, c command) bool { return c.AppliesTo(s.changed) }), nil
+}
+
+// proveChecks tries a tree twice at most, also when a lost race brings it up again. The second time, each check is
+// alone on the machine. One that has passed on the tree, here or for whoever landed it, does not run again.
+func (p *pass) proveChecks(ctx context.Context, t *target, s *step, suites []suite, again bool) (string, error) {
+	suites, err := p.dueAt(ctx, t, s, suites)
+	if len(suites) == 0 || err != nil {
+		return "", err
 	}
 	key := fmt.Sprintf("%s %#v", s.tree, suites)
 	last := p.checked[key]
 	if last == nil {
 		last = &checkResult{}
 	} else if !again || last.runs > 1 {
+		s.failedByPaths = len(last.failed.Paths) > 0
 		return last.failure, nil
 	}
-	p.result.CheckRuns++
-	var failure string
-	for _, each := range suites {
-		var err error
-		if failure, err = p.run(ctx, s.head, each); err != nil {
+	if s.tree == t.tree {
+		recorded, err := checkout.PassedAtLanding(ctx, p.board, p.repo, t.tip)
+		if err != nil {
 			return "", err
 		}
-		if failure != "" {
+		p.passed[s.tree] = appendNew(p.passed[s.tree], recorded...)
+	}
+	suites = narrowed(suites, func(each suite, c command) bool {
+		return !slices.Contains(p.passed[s.tree], checkout.CheckDigest(each.setup, c.Run))
+	})
+	if len(suites) > 0 {
+		p.result.CheckRuns++
+	}
+	result := &checkResult{runs: last.runs + 1}
+	for _, each := range suites {
+		if err := p.run(ctx, t, s, each, result); err != nil {
+			return "", err
+		}
+		if result.failure != "" {
 			break
 		}
 	}
-	p.checked[key] = &checkResult{failure: failure, runs: last.runs + 1}
-	return failure, nil
+	p.checked[key] = result
+	s.failedByPaths = len(result.failed.Paths) > 0
+	if last.crowded && result.failure == "" {
+		p.result.warn(checkout.ClashWarning(last.failed.name))
+		return "", checkout.NoteClash(ctx, p.repo, last.failed.Run)
+	}
+	return result.failure, nil
 }
 
 // run gives each run a new checkout, so that nothing which another tree built or installed has a say.
-func (p *pass) run(ctx context.Context, commit string, s suite) (failure string, err error) {
-	checker, err := checkout.NewFreshChecker(ctx, p.repo, commit)
+func (p *pass) run(ctx context.Context, t *target, at *step, s suite, result *checkResult) error {
+	checker, err := checkout.NewFreshChecker(ctx, p.repo, at.head)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer checker.Close()
-	limited := ctx
-	if s.limit > 0 {
-		var cancel func()
-		limited, cancel = context.WithTimeout(ctx, s.limit)
-		defer cancel()
-	}
-	err = checker.SetUp(limited, s.setup)
+	checker.Base, checker.Limit, checker.Alone = t.tip, s.limit, result.runs > 1
+	err = checker.SetUp(ctx, s.setup)
 	if _, failed := errors.AsType[*checkout.SetupError](err); failed && ctx.Err() == nil {
-		return "fleet.setup: " + err.Error(), nil
+		result.failure = "fleet.setup: " + err.Error()
+		return nil
 	}
 	if err != nil {
-		return "", cmp.Or(context.Cause(ctx), err)
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	for _, c := range s.checks {
-		p.Progress(fmt.Sprintf("checking %s on %.12s", text.Line(c.name), commit))
-		check, err := checker.Run(limited, c.line)
+		doing := fmt.Sprintf("checking %s on %.12s", text.Line(c.name), at.head)
+		p.Progress(doing)
+		checker.Waiting = func() { p.Progress(doing + ", after other checks on this machine") }
+		check, err := checker.Run(ctx, c.Check)
 		switch {
 		case ctx.Err() != nil:
-			return "", context.Cause(ctx)
-		case limited.Err() != nil:
-			return fmt.Sprintf("the check for %s ran past the time limit of %s\n%s", c.name, s.limit, check.Output), nil
+			return context.Cause(ctx)
+		case err != nil && checker.Overdue():
+			result.failure = fmt.Sprintf("the check for %s ran past the time limit of %s\n%s",
+				c.name, s.limit, check.Output)
 		case lease.HasCode(err, lease.CodeValidationRequired):
-			return fmt.Sprintf("the check for %s: %v", c.name, err), nil
+			result.failure = fmt.Sprintf("the check for %s: %v", c.name, err)
 		case err != nil:
-			return "", err
+			return err
 		case check.ExitStatus != 0:
-			return checkout.Failure(c.name, check), nil
+			result.failure = checkout.Failure(c.name, check)
+		default:
+			p.passed[at.tree] = appendNew(p.passed[at.tree], checkout.CheckDigest(s.setup, c.Run))
+			continue
 		}
+		result.failed, result.crowded = c, checker.Crowded
+		return nil
 	}
-	return "", nil
+	return nil
 }

@@ -88,6 +88,8 @@ type pass struct {
 	// checked and messages save asking twice.
 	checked  map[string]*checkResult
 	messages map[string]string
+	// passed holds the digests of the checks that have passed, by tree.
+	passed map[string][]string
 	// checkFailures are the failed proofs that a check gave, and not the gate or the contents.
 	checkFailures set.Set[string]
 	obstacles     obstacles
@@ -102,6 +104,7 @@ func (l Lander) newPass(req Request) *pass {
 		Lander: l, Request: req, board: engine.Direct(l.Board), result: NewResult(),
 		checked: map[string]*checkResult{}, messages: map[string]string{}, checkFailures: set.Set[string]{},
 	}
+	p.passed = map[string][]string{}
 	p.repo = p.board.Repo()
 	p.merger = p.repo.Merger()
 	if p.Destination == nil {

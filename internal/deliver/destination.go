@@ -19,6 +19,8 @@ type Candidate struct {
 	// Head is the branch's new tip, or "" if the items add nothing to it.
 	Head  string
 	Items []verbs.Landed
+	// Checks are those that passed on the tree of Head, or nil.
+	Checks *lease.LandingChecks
 }
 
 func (c Candidate) ids() []string {
@@ -78,7 +80,7 @@ func (d directPush) Submit(ctx context.Context, c Candidate) (*Receipt, error) {
 }
 
 func (d directPush) push(ctx context.Context, c Candidate) (*Receipt, error) {
-	req := verbs.LandRequest{Branch: c.target.name, From: c.target.old, To: c.Head, Items: c.Items}
+	req := verbs.LandRequest{Branch: c.target.name, From: c.target.old, To: c.Head, Items: c.Items, Checks: c.Checks}
 	reply, err := verbs.Land.Call(ctx, d.board, req)
 	refusal, refused := errors.AsType[*engine.RefRefusal](err)
 	if refused && !refusal.Stale && refusal.Ref != "refs/heads/"+req.Branch {

@@ -23,6 +23,10 @@ type step struct {
 	added []git.Commit
 	// landedIn is the commit that has the unit's change, if it has any.
 	landedIn string
+	// changed lists the files that differ from the branch's tip, if any check has paths. failedByPaths says that such a
+	// check has failed here.
+	changed       []string
+	failedByPaths bool
 	// fault is why the unit is to be returned. held says that something which it needs did not land.
 	fault string
 	held  bool

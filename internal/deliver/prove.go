@@ -23,7 +23,7 @@ func (p *pass) prove(ctx context.Context, t *target, s *step, again bool) (strin
 	if failure != "" || err != nil {
 		return failure, err
 	}
-	failure, err = p.proveChecks(ctx, s, suitesFor(t.settings, s.settings, p.Unpushed, required), again)
+	failure, err = p.proveChecks(ctx, t, s, suitesFor(t.settings, s.settings, p.Unpushed, required), again)
 	if failure != "" {
 		p.checkFailures.Add(failure)
 	}

@@ -25,7 +25,10 @@ func (p *pass) submit(ctx context.Context, t *target, steps []*step) error {
 			c.Items = append(c.Items, verbs.Landed{ID: id, Commit: s.landedIn})
 		}
 		if s.landedIn != "" && s.head != t.old {
-			c.Head = s.head
+			c.Head, c.Checks = s.head, nil
+			if passed := p.passed[s.tree]; len(passed) > 0 {
+				c.Checks = &lease.LandingChecks{Tree: s.tree, Passed: passed}
+			}
 		}
 		if s.changesTree() {
 			withCode = append(withCode, s.unit)

@@ -15,6 +15,9 @@ import (
 // so that one which was itself suspended does not blame the holder.
 const silentTicks = 12
 
+// longestSilence is for those who only look, and cannot count ticks.
+const longestSilence = 15 * time.Second
+
 var nextTick = func() <-chan time.Time { return time.After(250 * time.Millisecond) }
 
 // errRetired ends a wait for a lock that no longer protects anything.
@@ -89,6 +92,21 @@ func (g Generation) IsFree(name string) bool {
 	free, _ := file.TryRLock()
 	return free
 }
+
+// IsSilent reports whether the holder of the named lock has stopped giving signs of life.
+func (g Generation) IsSilent(name string) bool {
+	sign, err := os.Stat(signOfLife(g.file(name)))
+	return err == nil && time.Since(sign.ModTime()) > longestSilence
+}
+
+// Remove deletes the files of a lock that nobody will take again, as far as the system lets it.
+func (g Generation) Remove(name string) {
+	_ = os.Remove(g.Path(name))
+	_ = os.Remove(signOfLife(g.file(name)))
+}
+
+// ShowLife gives a sign of life now, ahead of the first tick.
+func (l *Lock) ShowLife() { showLife(l.file) }
 
 // Await returns when the named lock is free, the generation is retired, or ctx ends.
 // Like Acquire, it retires the generation if the holder is silent.

@@ -96,13 +96,14 @@ func (s *span) unchecked(ctx context.Context, items []*verbs.Traced, run bool) (
 					return nil, err
 				}
 				defer checker.Close()
+				checker.Base = s.fork
 				if err := checker.SetUp(ctx, s.settings.Fleet.Setup); err != nil {
 					return nil, err
 				}
 			}
 			if _, done := runs[command]; run && !done {
 				s.progress("checking " + text.Line(required.ID))
-				if runs[command], err = checker.Run(ctx, command); err != nil {
+				if runs[command], err = checker.Run(ctx, s.settings.Checks[required.ID]); err != nil {
 					return nil, err
 				}
 			}
@@ -124,7 +125,7 @@ func (s *span) whyUnchecked(
 	ctx context.Context, item *lease.Item, name string, items []*verbs.Traced,
 ) (string, error) {
 	check, configured := s.settings.Checks[name]
-	if !configured || item.Completion == nil {
+	if !configured || item.Completion == nil || !check.AppliesToChange(item.Completion.Change) {
 		return "", nil
 	}
 	recorded := item.Completion.Checked(name)

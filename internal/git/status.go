@@ -163,6 +163,12 @@ func (r *Repo) UntrackedFiles(ctx context.Context) ([]string, error) {
 	return splitNUL(out), err
 }
 
+// UntrackedMatching lists the untracked files, ignored or not, that the patterns in a file like .gitignore match.
+func (r *Repo) UntrackedMatching(ctx context.Context, patternFile string) ([]string, error) {
+	out, err := r.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patternFile)
+	return splitNUL(out), err
+}
+
 // ExcludesFile returns the path of the user's own ignore file, or "" if none is configured.
 func (r *Repo) ExcludesFile(ctx context.Context) (string, error) {
 	return r.ask(ctx, "config", "--type=path", "core.excludesFile")

@@ -176,6 +176,11 @@ func (p *page) settings(prefix string, section reflect.Type) error {
 			return fmt.Errorf("the setting %s needs a help tag on %s.%s", key, section, field.Name)
 		}
 		p.row(code(key), plain(help))
+		if field.Type.Kind() == reflect.Map && field.Type.Elem().Kind() == reflect.Struct {
+			if err := p.settings(key+".ID.", field.Type.Elem()); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

@@ -26,18 +26,18 @@ func ShellArgs(line string) []string {
 
 // RunShell runs a command line in the system's shell, with no terminal and without acop's own credentials.
 // All that it starts ends when it does, when ctx does, and when acop does, however acop dies.
-func RunShell(ctx context.Context, line, dir string, output io.Writer) error {
-	return FeedShell(ctx, line, dir, nil, output)
+func RunShell(ctx context.Context, line, dir string, output io.Writer, env ...string) error {
+	return FeedShell(ctx, line, dir, nil, output, env...)
 }
 
 // FeedShell is [RunShell] with a standard input, which may be nil.
-func FeedShell(ctx context.Context, line, dir string, input io.Reader, output io.Writer) error {
+func FeedShell(ctx context.Context, line, dir string, input io.Reader, output io.Writer, env ...string) error {
 	// The command may print a .env file that it makes, or one that it removes.
 	git.LearnSecrets(ctx, dir)
 	defer git.LearnSecrets(ctx, dir)
 	args := ShellArgs(line)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Env = started.Anonymous(os.Environ())
+	cmd.Env = started.Anonymous(append(os.Environ(), env...))
 	// A child left in the background must not keep the caller waiting for its output.
 	cmd.WaitDelay = time.Second
 	cmd.Dir = dir

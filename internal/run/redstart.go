@@ -1,11 +1,11 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -120,8 +120,11 @@ func (t *workTask) findRedStart(ctx context.Context, failure error) error {
 		return nil // Nothing shows that the branch is to blame.
 	}
 	for _, id := range failed {
-		command := cmp.Or(file.Checks[id].Run, t.stage.file.Checks[id].Run)
-		if red, err := t.stage.failsAt(ctx, start, command); !red || err != nil {
+		check, found := file.Checks[id]
+		if !found {
+			check = t.stage.file.Checks[id]
+		}
+		if red, err := t.stage.failsAt(ctx, start, check); !red || err != nil {
 			return err
 		}
 	}
@@ -143,9 +146,13 @@ func (t *workTask) startingPoint(ctx context.Context) (string, error) {
 }
 
 // failsAt reports whether a check is seen to fail on a commit, after set-up.
-func (w *Work) failsAt(ctx context.Context, commit, command string) (bool, error) {
-	if command == "" {
+func (w *Work) failsAt(ctx context.Context, commit string, check settings.Check) (bool, error) {
+	if check.Run == "" {
 		return false, nil
+	}
+	passed, err := checkout.PassedAtLanding(ctx, w.Board, w.Repo, commit)
+	if err != nil || slices.Contains(passed, checkout.CheckDigest(w.Setup, check.Run)) {
+		return false, err
 	}
 	tree, err := w.Repo.TreeOf(ctx, commit)
 	if err != nil {
@@ -153,11 +160,16 @@ func (w *Work) failsAt(ctx context.Context, commit, command string) (bool, error
 	}
 	w.starts.mu.Lock()
 	defer w.starts.mu.Unlock()
-	key := tree + " " + command
+	key := tree + " " + check.Run
 	if fails, known := w.starts.fails[key]; known {
 		return fails, nil
 	}
-	fails, err := w.runAt(ctx, commit, command)
+	fails, crowded, err := w.runAt(ctx, commit, check, false)
+	if fails && crowded && err == nil {
+		if fails, _, err = w.runAt(ctx, commit, check, true); !fails && err == nil {
+			err = checkout.NoteClash(ctx, w.Repo, check.Run)
+		}
+	}
 	if err != nil {
 		return false, err
 	}
@@ -168,31 +180,29 @@ func (w *Work) failsAt(ctx context.Context, commit, command string) (bool, error
 	return fails, nil
 }
 
-func (w *Work) runAt(ctx context.Context, commit, command string) (fails bool, err error) {
-	limited := ctx
-	if w.TimeLimit > 0 {
-		var cancel func()
-		limited, cancel = context.WithTimeout(ctx, w.TimeLimit)
-		defer cancel()
-	}
+// runAt also reports whether the check ran beside another.
+func (w *Work) runAt(
+	ctx context.Context, commit string, check settings.Check, alone bool,
+) (fails, crowded bool, err error) {
 	checker, err := checkout.NewFreshChecker(ctx, w.Repo, commit)
 	if err != nil {
-		return false, err
+		return false, false, err
 	}
 	defer checker.Close()
-	var check lease.Check
-	if err = checker.SetUp(limited, w.Setup); err == nil {
-		check, err = checker.Run(limited, command)
+	checker.Limit, checker.Alone = w.TimeLimit, alone
+	var ran lease.Check
+	if err = checker.SetUp(ctx, w.Setup); err == nil {
+		ran, err = checker.Run(ctx, check)
 	}
 	switch {
 	case ctx.Err() != nil:
-		return false, context.Cause(ctx)
-	case isSetupFailure(err) || limited.Err() != nil:
-		return false, nil
-	case checkout.FailedChecks(err) != nil || lease.HasCode(err, lease.CodeValidationRequired):
-		return true, nil // It changes files there too.
+		return false, false, context.Cause(ctx)
+	case isSetupFailure(err) || checker.Overdue():
+		return false, false, nil
+	case lease.HasCode(err, lease.CodeValidationRequired):
+		return true, false, nil // It changes files there too.
 	}
-	return check.ExitStatus != 0, err
+	return ran.ExitStatus != 0, checker.Crowded, err
 }
 
 // awaitRepair passes an item over until its branch has moved.

@@ -16,5 +16,9 @@ func (t *reviewTask) useBaseSettings(ctx context.Context, dir *checkout.Dir) err
 	if change := t.taken.Completion.Change; change.HasCode() {
 		base = change.Base
 	}
-	return isolate.Reviewer(ctx, dir.Repo(), base)
+	if err := isolate.Reviewer(ctx, dir.Repo(), base); err != nil {
+		return err
+	}
+	// That has taken away the user's own .env files too, which come back as the clone has them.
+	return dir.Include(ctx)
 }

@@ -214,6 +214,9 @@ func (t *reviewTask) checkOut(ctx context.Context, commit string) (*checkout.Dir
 		return nil, err
 	}
 	t.warnings = append(t.warnings, dir.Warnings...)
+	if change := t.taken.Completion.Change; change.HasCode() {
+		dir.Base = change.Base
+	}
 	err = dir.SetUp(ctx, t.stage.Setup, t.setUp(ctx, "ACOP_WORK_ITEM="+t.ID()))
 	// Only the command gives a verdict.
 	return dir, errors.Join(err, os.RemoveAll(t.file(verdictFile)), os.RemoveAll(t.file(handedInFile)))
@@ -268,6 +271,12 @@ func (t *reviewTask) runCommand(ctx context.Context, dir *checkout.Dir) (err err
 	if t.hasSince {
 		c.env = append(c.env, "ACOP_DIFF_SINCE="+t.file(sinceFile))
 	}
+	place, release, err := checkout.JobEnv(dir, t.stage.Repo, "")
+	if err != nil {
+		return err
+	}
+	defer release()
+	c.env = append(c.env, place...)
 	if command.Preset != nil {
 		c.env = started.Anonymous(c.env)
 		return t.askPreset(ctx, c)

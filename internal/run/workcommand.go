@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"acop/internal/agent"
+	"acop/internal/checkout"
 	"acop/internal/process/started"
 	"acop/internal/text"
 	"acop/internal/ui"
@@ -49,7 +50,12 @@ func (t *workTask) runCommand(ctx context.Context, env []string) error {
 		c.dir = t.dir.Path
 	}
 	c.env = slices.Concat(environ(c.dir), t.identity(), env, []string{"ACOP_BRIEF=" + filepath.Join(files, briefFile)})
-	c.env = started.Job{}.Environ(c.env)
+	place, release, err := checkout.JobEnv(t.dir, w.Repo, t.startCommit)
+	if err != nil {
+		return err
+	}
+	defer release()
+	c.env = started.Job{}.Environ(append(c.env, place...))
 	if t.command.Preset == nil {
 		t.conversation = nil // It would not know what this command has done.
 		_, err = t.invoke(ctx, c)

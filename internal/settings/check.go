@@ -22,7 +22,15 @@ func (c Check) Equal(other Check) bool {
 // AppliesTo reports whether a change to some files calls for the check. One to the settings calls for every check,
 // since it may bring a new command or another set-up.
 func (c Check) AppliesTo(files []string) bool {
-	return len(c.Paths) == 0 || slices.Contains(files, FileName) || (&lease.Grant{Paths: c.Paths}).Touched(files) >= 0
+	if len(c.Paths) == 0 || slices.Contains(files, FileName) {
+		return true
+	}
+	return lease.MayCoverAny(c.Paths, files)
+}
+
+// AppliesToChange is [Check.AppliesTo] for a change, whose list of files may be cut short.
+func (c Check) AppliesToChange(change *lease.Change) bool {
+	return change == nil || change.Omitted > 0 || c.AppliesTo(change.Paths())
 }
 
 func (c Check) validate(field string) error {

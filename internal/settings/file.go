@@ -30,8 +30,8 @@ type File struct {
 	// Trust is a commit of a signed board, from which every later one must be proved.
 	Trust string `json:"trust,omitempty" help:"The commit from which a signed board is proved"`
 	// Checks maps a requirement ID to the check that proves it.
-	Checks map[string]Check `json:"checks,omitempty" help:"Requirement IDs, each with its shell command, or with {run, paths, exclusive}"`
-	Gate   Gate              `json:"gate,omitzero"`
+	Checks map[string]Check `json:"checks,omitempty" help:"Requirement IDs, each with its shell command or the keys below"`
+	Gate   Gate             `json:"gate,omitzero"`
 	// Publish is true, false or "branch". [File.Publishes] reads it.
 	Publish json.RawMessage `json:"publish,omitempty" help:"true or branch publishes work. Default: false"`
 	Fleet   Fleet           `json:"fleet,omitzero"`
