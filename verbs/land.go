@@ -50,7 +50,7 @@ func land(ctx context.Context, b *engine.Board, req LandRequest) (*engine.Reply,
 				return nil, err
 			}
 			item.LandedIn = landed.Commit
-			if req.To != "" && landed.Commit == req.To {
+			if req.To != "" && landed.Commit == req.To && tx.ListsAttempts() {
 				item.LandingChecks = req.Checks
 			}
 			if done := item.Completion; done != nil && !req.KeepRefs &&

@@ -27,7 +27,8 @@ func FailedChecks(err error) []string {
 }
 
 // checked runs the checks that the item requires, and returns them with the change that they are about. Those that
-// run only for the landing's sake must pass too, and are no evidence. It adds to req those that the change does not call
+// run only for the landing's sake must pass too, and are no evidence. It adds to req those that the change does not
+// call
 // for, unless req asks for them by name.
 func (w Workspace) checked(
 	ctx context.Context, held *verbs.HeldResult, working *settings.File, req *verbs.CompleteRequest,

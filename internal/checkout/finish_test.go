@@ -283,7 +283,10 @@ func TestARelativeRemoteWorksInTheDirectory(t *testing.T) {
 func TestAFileThatACheckMadeAndTheAgentEditedIsWork(t *testing.T) {
 	draft := sowing("peas")
 	draft.Requirements = []lease.Requirement{{ID: "ripe"}}
-	j := newSite(t, "").start(draft, checkout.Run{Checks: map[string]settings.Check{"ripe": {Run: "touch golden; grep -q kale bed"}}})
+	j := newSite(
+		t,
+		"",
+	).start(draft, checkout.Run{Checks: map[string]settings.Check{"ripe": {Run: "touch golden; grep -q kale bed"}}})
 	j.sh(j.dir.Path, "echo weed >bed")
 	_, err := j.complete()
 	j.is("the failed checks", strings.Join(checkout.FailedChecks(err), " "), "ripe")
