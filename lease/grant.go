@@ -104,7 +104,10 @@ func (it *Item) End(g *Grant, how ClaimStatus, reason string, now time.Time) {
 	it.ClaimID, it.PastClaims = "", past[max(0, len(past)-pastClaimsKept):]
 	if it.Status().Held() {
 		it.WorkItem.Status = Ready
+		it.fallBack()
 		it.UpdateStatus()
+	} else if it.Ahead != nil {
+		it.Ahead = &Ahead{On: it.Ahead.On} // Finished work has no blockers.
 	}
 }
 

@@ -25,6 +25,8 @@ type Item struct {
 type Facts struct {
 	// After lists every upstream item, delivered or not.
 	After []string `json:"after,omitempty"`
+	// Ahead is set if this round was started before some of those were accepted.
+	Ahead *Ahead `json:"ahead,omitempty"`
 	// Lane is the lane of a flow that the item is in.
 	Lane string `json:"lane_id,omitempty"`
 	// Parent is the epic that the item is part of, and FoundIn the item during which it was discovered.
@@ -104,6 +106,7 @@ func (it *Item) Validate() error {
 			return CheckID(field+".requirement_id", r.ID)
 		}),
 		checkEach("after", it.After, CheckID),
+		it.Ahead.validate(),
 		it.validatePlace(),
 		it.Checkpoint.validate(),
 		it.Review.validate(),

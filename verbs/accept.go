@@ -76,6 +76,11 @@ func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptRes
 		if err := checkHeard(tx.View, item, req.Heard); err != nil {
 			return nil, err
 		}
+		if item.Status() == lease.Completed {
+			if err := checkStack(tx.View, item); err != nil {
+				return nil, err
+			}
+		}
 		overruled, err := endReview(tx, item, req.ReviewID)
 		if err != nil {
 			return nil, err

@@ -18,6 +18,7 @@ const (
 // chains measures, from the index alone, the longest chain of dependents that waits for an item.
 type chains struct {
 	view    *engine.View
+	source  func(lease.Status, func(*board.Row) bool) error
 	lengths map[string]int
 }
 
@@ -35,7 +36,7 @@ func (c *chains) scan(status lease.Status, visit func(*board.Row) bool) error {
 		return !slices.ContainsFunc(rows, func(row *board.Row) bool { return !visit(row) })
 	}
 	more := true
-	err := c.view.ScanNow(status, func(row *board.Row) bool {
+	err := c.source(status, func(row *board.Row) bool {
 		if len(rows) == chainsCompared || (len(rows) > 0 && !row.SharesPriority(rows[0])) {
 			more, rows = flush(), nil
 		}

@@ -23,6 +23,8 @@ type ClaimRequest struct {
 	// Except is a pointer so that requests can still be compared with ==.
 	LongestChain bool      `json:"longest_chain,omitempty" flag:"longest-chain" help:"with --next, long chains of dependents first"`
 	Except       *[]string `json:"except_work_item_ids,omitempty"`
+	// Ahead is how many levels of completed work that is not accepted yet the claim may build on.
+	Ahead int `json:"ahead,omitempty" tool:"-"`
 	// For is a second name whose targeted work Next also takes.
 	For string `json:"also_for_agent_uid,omitempty" tool:"-"`
 	// TTLSeconds of zero asks for the board's default.
@@ -117,6 +119,9 @@ func claim(ctx context.Context, b *engine.Board, req ClaimRequest) (*ClaimResult
 			item, err = next(tx, &req)
 		}
 		if err != nil {
+			return nil, err
+		}
+		if err := goAhead(tx, item, req.Ahead); err != nil {
 			return nil, err
 		}
 		if err := checkClaimable(tx.View, item); err != nil {

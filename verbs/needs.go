@@ -119,6 +119,13 @@ func needs(v *engine.View, limit int) (all []Need, more bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
+	searched := 0
+	if limit > 0 {
+		searched = max(limit, reviewsSearched)
+	}
+	if completed, err = bottomFirst(v, completed, searched); err != nil {
+		return nil, false, err
+	}
 	var held []string
 	for _, status := range []lease.Status{lease.Accepted, lease.Ready} {
 		err := v.ScanNow(status, func(row *board.Row) bool {
@@ -145,7 +152,11 @@ func needs(v *engine.View, limit int) (all []Need, more bool, err error) {
 			if err != nil {
 				return nil, false, err
 			}
-			if need := needOf(v, item); need.Kind != "" {
+			need, err := stackNeed(v, item, needOf(v, item))
+			if err != nil {
+				return nil, false, err
+			}
+			if need.Kind != "" {
 				found[need.Kind] = append(found[need.Kind], need)
 			}
 		}

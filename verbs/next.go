@@ -48,7 +48,8 @@ func next(tx *engine.Tx, req *ClaimRequest) (*lease.Item, error) {
 		paused, unreadable = cmp.Or(paused, found), cmp.Or(unreadable, err)
 		return found != nil || err != nil
 	}
-	scan, chains := tx.ScanNow, &chains{view: tx.View, lengths: map[string]int{}}
+	scan := tx.ScanAhead(req.Ahead)
+	chains := &chains{view: tx.View, source: scan, lengths: map[string]int{}}
 	if req.LongestChain {
 		scan = chains.scan
 	}

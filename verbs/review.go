@@ -51,6 +51,8 @@ type ReviewResult struct {
 	Review       lease.Review        `json:"review"`
 	Completion   *lease.Completion   `json:"completion"`
 	Requirements []lease.Requirement `json:"validation_requirements"`
+	// Ahead is set if the work was started before its upstream work was accepted.
+	Ahead *lease.Ahead `json:"ahead,omitempty"`
 	// Entries are the newest notes, newest first.
 	Entries []lease.Entry `json:"blackboard_entries"`
 	// Earlier lists the rounds that were sent back, newest first.
@@ -181,6 +183,11 @@ func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*eng
 		}
 		if err := checkReviewer(v, item, inspections[changeKey(item)]); err != nil {
 			return nil, err
+		}
+		if req.ForRun {
+			if err := checkStack(v, item); err != nil {
+				return nil, err
+			}
 		}
 		switch {
 		case !item.Review.Live(v.Now):
@@ -322,7 +329,7 @@ func saveReview(tx *engine.Tx, item *lease.Item, detail string) (*ReviewResult, 
 		WorkItem: item.WorkItem, ReviewID: ReviewID(item), Review: *item.Review, Completion: item.Completion,
 		Requirements: engine.OrEmpty(item.Requirements), Entries: engine.OrEmpty(entries), Earlier: []Round{},
 	}
-	result.Epics, result.Told = tx.EpicsAbove(item), instructions
+	result.Epics, result.Told, result.Ahead = tx.EpicsAbove(item), instructions, item.Ahead
 	for _, round := range rounds[1:] {
 		result.Earlier = append(result.Earlier, Round{round.ID(), round.Reason})
 	}

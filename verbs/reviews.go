@@ -93,6 +93,9 @@ func waitsForCaller(v *engine.View, item *lease.Item, inspection *engine.Inspect
 	if paused, err := v.AnyPause(v.Peek, item); paused != nil || err != nil {
 		return false, err
 	}
+	if refusal, _, err := StackRefusal(v, item); refusal != nil || err != nil {
+		return false, err
+	}
 	err := checkReviewer(v, item, inspection)
 	if lease.HasCode(err, lease.CodeForbidden) {
 		return false, nil

@@ -23,6 +23,8 @@ type ShowResult struct {
 	After        []string          `json:"after"`
 	Lane         string            `json:"lane_id,omitempty"`
 	Acceptance   *lease.Acceptance `json:"acceptance,omitempty"`
+	// Ahead is set if the work was started before its upstream work was accepted.
+	Ahead *lease.Ahead `json:"ahead,omitempty"`
 	// Checkpoint is the published work of an item that is not completed.
 	Checkpoint *lease.Checkpoint `json:"checkpoint,omitempty"`
 	// ReviewCommand shows the completed change, and Outside lists its paths that the item does not own.
@@ -122,7 +124,7 @@ func showing(id string) func(*engine.View) (*ShowResult, error) {
 		shown := &ShowResult{
 			Card: card, FencingToken: item.FencingToken, Requirements: engine.OrEmpty(item.Requirements),
 			Operations: engine.OrEmpty(item.Operations), Artifacts: engine.OrEmpty(item.Artifacts),
-			After: engine.OrEmpty(item.After), Lane: item.Lane, Acceptance: item.Acceptance,
+			After: engine.OrEmpty(item.After), Ahead: item.Ahead, Lane: item.Lane, Acceptance: item.Acceptance,
 			ReviewCommand: reviewCommand(item.Completion), Outside: engine.OrEmpty(item.Outside()),
 			Supersedes: item.Supersedes, SupersededBy: item.SupersededBy, Reason: item.Reason, Imported: item.Imported,
 			Checkpoint: checkpoint, LandedIn: item.LandedIn, Epics: v.EpicsAbove(item),

@@ -120,6 +120,11 @@ func overview(ctx context.Context, b *engine.Board, req StatusRequest) (*StatusR
 			if err != nil {
 				return nil, err
 			}
+			if section == &result.Review {
+				if err := stacksFirst(v, items); err != nil {
+					return nil, err
+				}
+			}
 			*section = make([]Card, len(items))
 			for i, item := range items {
 				if (*section)[i], err = card(v, item); err != nil {

@@ -123,6 +123,11 @@ func trace(v *engine.View, result *TraceResult, ids ...string) ([]string, error)
 				return nil, err
 			}
 			result.Items[id].Unmet = append(result.Items[id].Unmet, rejected...)
+			lost, err := cancelledUpstream(v, item)
+			if err != nil {
+				return nil, err
+			}
+			result.Items[id].Unmet = append(result.Items[id].Unmet, lost...)
 		}
 	}
 	return current, nil

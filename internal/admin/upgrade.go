@@ -7,6 +7,11 @@ import (
 	"acop/internal/engine"
 )
 
+// UpgradeRequest names what a board gets only when it is asked for.
+type UpgradeRequest struct {
+	Ahead bool `json:"ahead,omitempty" flag:"ahead" help:"also let work start ahead of reviews, as a signed board needs for ship --ahead"`
+}
+
 // UpgradeResult is the format that the board has now.
 type UpgradeResult struct {
 	engine.Reply
@@ -23,13 +28,19 @@ first write; a signed one takes no write until a lead has run this. Update every
 }
 
 // upgrade gives the board the newest format, in one commit that changes no record.
-func upgrade(ctx context.Context, b *engine.Board, req struct{}) (*UpgradeResult, error) {
+func upgrade(ctx context.Context, b *engine.Board, req UpgradeRequest) (*UpgradeResult, error) {
 	return engine.Write(ctx, b, board.UpgradeVerb, req, func(tx *engine.Tx) (*UpgradeResult, error) {
 		result := &UpgradeResult{FormatVersion: board.NewestFormat, Changed: tx.Format() < board.NewestFormat}
 		// An open board lists the feature at its first use.
 		if tx.Members != nil && !tx.ListsAttempts() {
 			result.Changed = true
 			if err := tx.ListAttempts(); err != nil {
+				return nil, err
+			}
+		}
+		if req.Ahead && !tx.ListsAhead() {
+			result.Changed = true
+			if err := tx.ListAhead(); err != nil {
 				return nil, err
 			}
 		}

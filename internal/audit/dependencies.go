@@ -29,8 +29,8 @@ var dependencies = []Invariant[lease.Item]{
 
 // relinked reports whether the change is to what open work waits for.
 func relinked(c *itemChange) bool {
-	return c.Is.Status().Open() &&
-		(c.Was == nil || !slices.Equal(c.Was.After, c.Is.After) || !slices.Equal(c.Was.Blockers, c.Is.Blockers))
+	return c.Is.Status().Open() && (c.Was == nil || !slices.Equal(c.Was.After, c.Is.After) ||
+		!slices.Equal(c.Was.WithWaived(), c.Is.WithWaived()))
 }
 
 func (s *Step) keepsUpstream(was, is *lease.Item) error {
@@ -58,11 +58,11 @@ func awaitsUpstream(c *itemChange) error {
 // awaits checks that an item has a blocker for each dependency that is not met. was is nil for a new item.
 func (s *Step) awaits(is, was *lease.Item) error {
 	upstreamOf := func(b lease.Blocker) string { return b.DependsOn }
-	awaited, met := set.By(is.Blockers, upstreamOf), set.Set[string]{}
+	awaited, met := set.By(is.WithWaived(), upstreamOf), set.Set[string]{}
 	if was != nil {
 		// A dependency that was met stays met, though the accepted work is cancelled later.
 		met = set.Of(was.After)
-		for _, blocker := range was.Blockers {
+		for _, blocker := range was.WithWaived() {
 			delete(met, blocker.DependsOn)
 		}
 	}

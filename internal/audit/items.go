@@ -17,7 +17,7 @@ var items = &Files[lease.Item]{
 	Added: creation,
 	Changed: slices.Concat(holding, unlessEpicEnds(statusChange...), unlessEpicEnds(review...), reviewLease,
 		definition, pauses, attempts, costs),
-	Present: slices.Concat(dependencies, epics),
+	Present: slices.Concat(dependencies, ahead, epics),
 	Removed: Forbidden[lease.Item]("item-kept", "a work item was removed"),
 }
 
@@ -99,8 +99,10 @@ var holding = []Invariant[lease.Item]{
 				c.Is.Checkpoint.Worker != c.Agent
 		}),
 	Never("claimed-ready", "the item was claimed while it was not ready", func(c *itemChange) bool {
-		offered := c.Was.Status() == lease.Ready || c.Was.Status().Held()
-		return granted(c) && (!offered || len(c.Was.Blocking()) > 0)
+		offered := c.Was.Status() == lease.Ready || c.Was.Status().Held() ||
+			(c.Was.Status() == lease.Blocked && goesAhead(c))
+		stands := func(b lease.Blocker) bool { return !isWaived(c, b) }
+		return granted(c) && (!offered || slices.ContainsFunc(c.Was.Blocking(), stands))
 	}),
 }
 
@@ -125,6 +127,9 @@ func Statuses(c *Change[lease.Item]) (from, to lease.Status) {
 	from, to = c.Was.Status(), c.Is.Status()
 	if from.Held() && c.Was.ClaimID != c.Is.ClaimID && to != lease.Completed {
 		from = lease.Ready // The end of a claim puts the item back on offer first.
+	}
+	if from == lease.Blocked && goesAhead(c) {
+		from = lease.Ready // The completion of its upstream work has resolved its blockers, for this claim.
 	}
 	return from, to
 }

@@ -46,8 +46,12 @@ func (c Clone) Start(ctx context.Context, item *verbs.ShowResult) (*Start, error
 		// The item has no code yet, and leads to what its epics and children imply.
 		after = []string{item.WorkItem.ID}
 	}
-	upstream, err := Unlanded(ctx, c.Board, after)
+	upstream, err := notLanded(ctx, c.Board, after)
 	if err != nil {
+		return nil, err
+	}
+	upstream = slices.DeleteFunc(upstream, func(below *lease.Item) bool { return below.ID() == item.WorkItem.ID })
+	if upstream, err = footing(item, upstream); err != nil {
 		return nil, err
 	}
 	start, err := c.target(ctx, &item.WorkItem)
@@ -60,7 +64,7 @@ func (c Clone) Start(ctx context.Context, item *verbs.ShowResult) (*Start, error
 	works := append(publish.Completed(upstream...), publish.Work{Commit: start.Tip, Ref: "refs/heads/" + start.Target})
 	missing, err := publish.Fetch(ctx, c.Board, c.Repo, works...)
 	if lease.HasCode(err, lease.CodeRecordNotFound) && missing[0].ID != "" {
-		return nil, &WaitError{fmt.Sprintf("the code of %s is accepted, but was not published", missing[0].ID)}
+		return nil, &WaitError{fmt.Sprintf("the code of %s is finished, but was not published", missing[0].ID)}
 	}
 	if err != nil {
 		return nil, err
@@ -126,15 +130,15 @@ func (c Clone) include(ctx context.Context, merger *git.Merger, start string, it
 			return start, err
 		}
 		return "", &WaitError{fmt.Sprintf(
-			"the accepted code of %s conflicts with the branch or with other upstream work, in %s",
-			item.ID(), listed(merged.Conflicts))}
+			"the %s code of %s conflicts with the branch or with other upstream work, in %s",
+			item.Status(), item.ID(), listed(merged.Conflicts))}
 	}
 	if merged.Tree == trees[0] {
 		return start, nil
 	}
 	return c.Repo.CommitTree(ctx, git.NewCommit{
 		Tree: merged.Tree, Parents: []string{start, change.Commit}, Sign: true,
-		Message: "Merge the accepted work of " + text.Line(item.ID()) + "\n",
+		Message: "Merge the " + string(item.Status()) + " work of " + text.Line(item.ID()) + "\n",
 	})
 }
 
@@ -157,7 +161,7 @@ func (c Clone) holdsStaleUpstream(ctx context.Context, start, tip string) (bool,
 	}
 	for _, current := range traced.Items {
 		item := current.Item
-		if !item.Status().Delivered() || !hasCode(item.Completion) {
+		if item.Status() == lease.Cancelled || !hasCode(item.Completion) {
 			return true, nil
 		}
 		if !slices.Contains(lookup.Commits, item.Completion.Change.Commit) {
@@ -167,8 +171,19 @@ func (c Clone) holdsStaleUpstream(ctx context.Context, start, tip string) (bool,
 	return false, nil
 }
 
-// Unlanded returns the accepted items with code among the given ones and all that they come after, upstream first.
+// Unlanded returns the completed and the accepted items with code among the given ones and all that they come after,
+// upstream first.
 func Unlanded(ctx context.Context, service engine.Service, ids []string) ([]*lease.Item, error) {
+	found, err := notLanded(ctx, service, ids)
+	return slices.DeleteFunc(found, func(item *lease.Item) bool { return !isUnlanded(item) }), err
+}
+
+func isUnlanded(item *lease.Item) bool {
+	return hasCode(item.Completion) && (item.Status() == lease.Completed || item.Status() == lease.Accepted)
+}
+
+// notLanded is like [Unlanded], for items in any status.
+func notLanded(ctx context.Context, service engine.Service, ids []string) ([]*lease.Item, error) {
 	var found []*lease.Item
 	seen := set.Set[string]{}
 	var visit func(ids []string) error
@@ -193,9 +208,7 @@ func Unlanded(ctx context.Context, service engine.Service, ids []string) ([]*lea
 			if err := visit(slices.Concat(item.After, current.Implied)); err != nil {
 				return err
 			}
-			if hasCode(item.Completion) && item.Status() == lease.Accepted {
-				found = append(found, item)
-			}
+			found = append(found, item)
 		}
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // target is a branch that a batch lands on.
@@ -62,7 +63,9 @@ func (p *pass) sortByTarget(
 			continue
 		}
 		if unmet := work.all[id].Unmet; len(unmet) > 0 {
-			p.result.Waiting = append(p.result.Waiting, Setback{ID: id, Reason: unmet[0].Message})
+			p.result.Waiting = append(p.result.Waiting, Setback{
+				ID: id, Reason: unmet[0].Message, Stuck: unmet[0].Code == verbs.ReasonUpstreamCancelled,
+			})
 			continue
 		}
 		name, err := p.targetOf(ctx, b, item)

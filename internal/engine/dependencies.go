@@ -32,7 +32,11 @@ func (v *View) Link(item *lease.Item) (unknown []string, err error) {
 			pending = append(pending, id)
 		}
 	}
-	item.Link(after, pending)
+	on, err := v.stillAheadOn(item, after)
+	if err != nil {
+		return nil, err
+	}
+	item.LinkAhead(after, pending, on)
 	return unknown, v.await(item)
 }
 

@@ -19,7 +19,8 @@ func (v *View) ToStore(item *lease.Item) (*lease.Item, *lease.Grant) {
 	if l == nil {
 		return item, nil
 	}
-	if l.final || !item.Status().Waiting() || !item.SameTerms(&l.held) || item.Lane != l.held.Lane {
+	// The end of a claim that was ahead has brought blockers back, which the claim cannot stand beside.
+	if l.final || l.held.Ahead != nil || !item.Status().Waiting() || !item.SameTerms(&l.held) || item.Lane != l.held.Lane {
 		return item, l.grant
 	}
 	kept := *item

@@ -152,7 +152,8 @@ func (s *span) upstream(ctx context.Context, items []*lease.Item, unexplained []
 	}
 	isUnexplained := func(path string) bool { return paths[path] }
 	for _, item := range accepted {
-		if !known[item.ID()] && slices.ContainsFunc(item.Completion.Change.Paths(), isUnexplained) {
+		if item.Status() == lease.Accepted && !known[item.ID()] &&
+			slices.ContainsFunc(item.Completion.Change.Paths(), isUnexplained) {
 			more = append(more, item.ID())
 		}
 	}

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"slices"
 
 	"acop/internal/engine"
 	"acop/internal/service"
@@ -21,9 +20,11 @@ func (r *Review) Follows(stage Stage) bool {
 }
 
 // Follows is part of [Follower]: an acceptance frees the items downstream, and a rejection makes a new round.
+// For a run that goes ahead, a completion frees them too.
 func (w *Work) Follows(stage Stage) bool {
 	_, isReview := stage.(*Review)
-	return isReview && !w.blame.isStalled() && !w.isResting()
+	_, isWork := stage.(*Work)
+	return (isReview || (isWork && w.Claim.Ahead > 0)) && !w.blame.isStalled() && !w.isResting()
 }
 
 // handOver is what a task's context knows of the loop that runs it.
@@ -36,43 +37,52 @@ type handOver struct {
 
 type handOverKey struct{}
 
-// reservation asks the loop for a job of the stage that follows another. The answer is nil if there is none.
+// reservation asks the loop for a job of a stage, along with the last write of another's task or of its own.
 type reservation struct {
+	of     *slots
 	after  Stage
-	answer chan *slots
+	answer chan bool
 }
 
-// withNextLease makes a task's last write. If a [Follower] has a job free, it takes its lease in the same push.
-// write may run for long first, as through checks: the job is asked for only once the write is queued.
-func withNextLease(ctx context.Context, write func(context.Context)) {
+// withNextLease makes a task's last write. Each [Follower] that has a job free takes its lease in the same push.
+// write may run for long first, as through checks: the jobs are asked for only once the write is queued.
+func withNextLease(ctx context.Context, write func(context.Context) error) (err error) {
 	h, ok := ctx.Value(handOverKey{}).(handOver)
 	if !ok || len(h.loop.Stages) == 1 {
-		write(ctx)
-		return
+		return write(ctx)
 	}
 	written := make(chan struct{})
-	engine.InOrder(ctx,
-		func(ctx context.Context) {
-			defer close(written)
-			write(ctx)
-		},
-		func(ctx context.Context) {
+	succeeds := func() bool {
+		<-written
+		return err == nil
+	}
+	writes := []func(context.Context){func(ctx context.Context) {
+		defer close(written)
+		err = write(ctx)
+	}}
+	for _, s := range h.loop.slots {
+		if _, follows := s.stage.(Follower); !follows {
+			continue
+		}
+		writes = append(writes, func(ctx context.Context) {
 			select {
 			case <-written: // There is no push to share.
 			default:
-				h.takeNext(ctx)
+				h.takeNext(ctx, s, succeeds)
 			}
 		})
+	}
+	engine.InOrder(ctx, writes...)
+	return err
 }
 
-func (h handOver) takeNext(sharing context.Context) {
+func (h handOver) takeNext(sharing context.Context, s *slots, succeeds func() bool) {
 	if h.run.Err() != nil {
 		return
 	}
-	asked := &reservation{after: h.from, answer: make(chan *slots)}
+	asked := &reservation{of: s, after: h.from, answer: make(chan bool)}
 	h.loop.events <- event{reservation: asked}
-	s := <-asked.answer
-	if s == nil {
+	if !<-asked.answer {
 		return
 	}
 	// Like the write that it joins, this outlasts a signal: only a task can give its lease back.
@@ -82,20 +92,28 @@ func (h handOver) takeNext(sharing context.Context) {
 		// Nothing was on offer yet. A refusal that matters comes again when a survey shows an offer.
 		err = ErrNothingDone
 	}
-	go h.loop.perform(h.run, s, "", task, err)
+	go func() {
+		run, cancel := context.WithCancel(h.run)
+		defer cancel()
+		if s.stage == h.from && !succeeds() {
+			cancel() // The task whose job this was to inherit still needs it.
+		}
+		h.loop.perform(run, s, "", task, err)
+	}()
 }
 
-// reserve returns the stage that follows another, with one of its jobs counted as taken, or nil.
-func (l *loop) reserve(after Stage) *slots {
-	at := slices.IndexFunc(l.slots, func(s *slots) bool {
-		follower, ok := s.stage.(Follower)
-		return ok && s.running < s.stage.Jobs() && !l.Now().Before(s.paused) && follower.Follows(after)
-	})
-	if at < 0 || l.ending {
-		return nil
+// reserve reports whether a stage follows another, and then counts one of its jobs as taken.
+// A stage that follows itself gets the job of the task that is ending.
+func (l *loop) reserve(s *slots, after Stage) bool {
+	busy := s.running
+	if s.stage == after {
+		busy--
 	}
-	s := l.slots[at]
+	follower, ok := s.stage.(Follower)
+	if !ok || l.ending || busy >= s.stage.Jobs() || l.Now().Before(s.paused) || !follower.Follows(after) {
+		return false
+	}
 	s.taking++
 	s.running++
-	return s
+	return true
 }

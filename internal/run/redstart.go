@@ -91,6 +91,9 @@ func (t *workTask) catchUp(ctx context.Context) (bool, error) {
 // newerStart returns where an item would start today, or "" if that has the same files as its red start.
 func (w *Work) newerStart(ctx context.Context, red *redStart) (string, error) {
 	start, err := w.clone("").Start(ctx, red.item)
+	if checkout.IsOutdated(err) {
+		return "", nil // There is no newer start until the rework below is done.
+	}
 	if err != nil {
 		return "", err
 	}

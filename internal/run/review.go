@@ -53,6 +53,8 @@ type Review struct {
 	blame    blame
 	// workedHere says that the run's other stages wait for work, so this one need not.
 	workedHere bool
+	// into is the branch from which the work starts, if not the main one.
+	into string
 
 	// unrecorded holds each [givenVerdict] that the host did not take, by the claim that completed the work. To ask
 	// again would cost a run, and could turn a rejection into an acceptance.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 
 	"acop/internal/agent/isolate"
@@ -14,7 +15,7 @@ func (t *reviewTask) useBaseSettings(ctx context.Context, dir *checkout.Dir) err
 	}
 	base := dir.Start()
 	if change := t.taken.Completion.Change; change.HasCode() {
-		base = change.Base
+		base = cmp.Or(t.base, change.Base)
 	}
 	if err := isolate.Reviewer(ctx, dir.Repo(), base); err != nil {
 		return err

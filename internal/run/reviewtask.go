@@ -46,6 +46,8 @@ type reviewTask struct {
 	// files is the directory of the brief, the patch and the verdict.
 	files    string
 	hasSince bool
+	// base, if set, replaces that of the change, which holds a round that was sent back.
+	base string
 	// answered says that the command ran to a successful end.
 	answered bool
 	// leftToPerson says that the command's acceptance is not enough.
@@ -185,6 +187,9 @@ func (t *reviewTask) prepare(ctx context.Context) (*checkout.Dir, error) {
 	}
 	brief := agent.ReviewBrief(t.taken, t.patches(), t.file(verdictFile))
 	if err := os.WriteFile(t.file(briefFile), []byte(brief), 0o600); err != nil || commit == "" {
+		return nil, err
+	}
+	if commit, err = t.restack(ctx, commit); err != nil {
 		return nil, err
 	}
 	return t.checkOut(ctx, commit)
@@ -359,7 +364,10 @@ func (t *reviewTask) decide(interruptible context.Context, verdict, reason strin
 		}
 	}()
 	for try := 0; ; try++ {
-		withNextLease(ctx, func(ctx context.Context) { decided, err = t.write(ctx, verdict, reason) })
+		err = withNextLease(ctx, func(ctx context.Context) (err error) {
+			decided, err = t.write(ctx, verdict, reason)
+			return err
+		})
 		t.recorded = err == nil
 		left, _ := t.held.timeLeft()
 		if !service.IsUnanswered(err) || left <= 0 {

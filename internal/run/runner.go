@@ -318,7 +318,7 @@ func (l *loop) perform(ctx context.Context, s *slots, key string, task Task, err
 
 func (l *loop) collect(e event) error {
 	if e.reservation != nil {
-		e.reservation.answer <- l.reserve(e.reservation.after)
+		e.reservation.answer <- l.reserve(e.reservation.of, e.reservation.after)
 		return nil
 	}
 	s := e.slots

@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"acop/internal/checkout"
@@ -39,6 +40,7 @@ type Ship struct {
 	Forever bool   `flag:"forever" help:"keep waiting for new work"`
 	Label   string `flag:"label,nonempty" help:"only the work that has <LABEL>"`
 	Parent  string `flag:"parent,nonempty" items:"unfinished" help:"only the work under the epic <ID>"`
+	Ahead   int    `flag:"ahead" help:"start on up to <N> levels of work that is not accepted yet (default: fleet.ahead, or 0)"`
 	// Evidence lists the requirements that the work command's exit status 0 asserts.
 	Evidence []string `flag:"evidence" help:"exit status 0 of the work asserts requirement <REQ>, where it has no check; repeatable"`
 	// TTLSeconds is the length of every lease.
@@ -144,6 +146,7 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 			Label:      r.Label,
 			Parent:     r.Parent,
 			For:        r.person,
+			Ahead:      r.Ahead,
 		},
 		Into:         r.Into,
 		Evidence:     r.Evidence,
@@ -155,6 +158,9 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 		reviewedHere: true,
 		landsHere:    true,
 	}
+	r.work.idleBehindReviews = sync.OnceFunc(func() {
+		r.view.Event(ui.ToneFaint, "", "jobs are idle behind reviews; with --ahead 1 they would start on completed work")
+	})
 	if err := r.work.prepare(ctx); err != nil {
 		return nil, err
 	}
@@ -162,7 +168,7 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 		Board: r.Reviewer, Repo: repo, Patience: patience, View: r.view,
 		Request: &verbs.ReviewRequest{Next: true, TTLSeconds: r.TTLSeconds, Label: r.Label, Parent: r.Parent},
 		Setup:   r.work.Setup, TimeLimit: r.work.TimeLimit, Batch: Batch{Loop: true, Parallel: r.Jobs},
-		shared: r.work.shared, marks: marks, workedHere: true,
+		shared: r.work.shared, marks: marks, workedHere: true, into: r.Into,
 	}
 	r.work.blame.forever, r.review.blame.forever = r.Forever, r.Forever
 	if r.work.Command, err = ParseCommand(r.Work); err != nil {
@@ -231,6 +237,9 @@ func (s *Ship) prepare(ctx context.Context) error {
 	if !git.ValidBranchName(cmp.Or(s.Into, "main")) {
 		return lease.Errorf(lease.CodeUsage, "--into needs the name of a branch, and %q is none", s.Into)
 	}
+	if s.Ahead < 0 {
+		return lease.Errorf(lease.CodeUsage, "--ahead needs a number of levels, 0 or more")
+	}
 	_, err := engine.ReadFresh(ctx, s.Worker, func(v *engine.View) (*engine.Reply, error) {
 		if err := verbs.NeedAttempts(v); err != nil {
 			return nil, err
@@ -249,7 +258,7 @@ func (s *Ship) prepare(ctx context.Context) error {
 		}
 		s.person, s.planner, s.budgets = v.Agent, s.Worker, policy.Budgets
 		if v.Members != nil {
-			return &engine.Reply{}, s.checkKeys(v.Members, policy.SelfAcceptance)
+			return &engine.Reply{}, s.checkKeys(v, policy.SelfAcceptance)
 		}
 		// The person keeps their own name, so that they can judge the work.
 		s.Worker = s.Worker.As(engine.Caller{Agent: v.Agent + "-worker"})
@@ -275,7 +284,8 @@ func (s *Ship) checkLabel(v *engine.View) error {
 }
 
 // checkKeys finds out who the reviewer is on a signed board, where only a key can say.
-func (s *Ship) checkKeys(roster *lease.Roster, selfAcceptance bool) error {
+func (s *Ship) checkKeys(v *engine.View, selfAcceptance bool) error {
+	roster := v.Members
 	_, worker, err := s.Worker.Signer(roster, false)
 	if err != nil {
 		return err
@@ -298,6 +308,9 @@ func (s *Ship) checkKeys(roster *lease.Roster, selfAcceptance bool) error {
 			Hint(hint)
 	}
 	s.Reviewer = s.Reviewer.As(engine.Caller{Agent: reviewer.Name})
+	if s.Ahead > 0 {
+		return verbs.NeedAhead(v, worker.Roles)
+	}
 	return nil
 }
 

@@ -70,6 +70,8 @@ type Work struct {
 	// shield is the environment that hides a person's files from the command's git.
 	shield []string
 	starts startChecks
+	// idleBehindReviews, if set, is called whenever a job has nothing to do but wait for a review.
+	idleBehindReviews func()
 
 	mu     sync.Mutex
 	result WorkResult
@@ -193,6 +195,7 @@ func (w *Work) scope() survey.Request {
 		Branch: claim.Branch,
 		Repo:   claim.Repo,
 		For:    claim.For,
+		Ahead:  claim.Ahead,
 	}
 }
 
@@ -223,6 +226,9 @@ func (w *Work) passedOver() (ids []string, soon bool) {
 func (w *Work) Offers(board *survey.Snapshot) Offers {
 	if w.blame.isStalled() {
 		return Offers{}
+	}
+	if w.idleBehindReviews != nil && board.BehindReviews && !board.Paused && len(board.Claims) < w.Parallel {
+		w.idleBehindReviews()
 	}
 	except, soon := w.passedOver()
 	offers := Offers{IDs: without(board.Claimable, except), More: board.Unread, Version: board.Tip}

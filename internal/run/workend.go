@@ -119,7 +119,7 @@ func (t *workTask) judge(ctx context.Context, failure error, interrupted bool) e
 		end.failure, end.waitsFor = wait.Refusal(t.ID()), "waits for its upstream work to land: "+wait.Reason
 	case isExhausted:
 		end.failure, end.setAside = lease.Errorf(lease.CodeNotActionable, "%s", limit.reason), limit.reason
-	case slices.ContainsFunc(refusal.Details.Blockers, func(b lease.Blocker) bool { return b.DependsOn != "" }):
+	case checkout.IsOutdated(failure):
 		end.outdated = true
 		end.hint = "it is on offer again once its upstream work is accepted"
 	case t.red != nil:

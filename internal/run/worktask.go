@@ -275,7 +275,10 @@ func (t *workTask) complete(interruptible context.Context) (err error) {
 	}
 	for range writeTries {
 		var done *verbs.ClaimResult
-		withNextLease(ctx, func(ctx context.Context) { done, err = t.workspace(interruptible).Complete(ctx, req) })
+		err = withNextLease(ctx, func(ctx context.Context) (err error) {
+			done, err = t.workspace(interruptible).Complete(ctx, req)
+			return err
+		})
 		if err == nil {
 			t.recorded = true
 			t.stage.record(func(r *WorkResult) { r.noteClaim(done, t.stage.single()) })

@@ -25,7 +25,8 @@ type Fleet struct {
 	// CommitMessage is the subject of the commits that acop words, with {title} and {id} in it.
 	CommitMessage string `json:"commit-message,omitempty" help:"acop's commit subjects, from {title} and {id}"`
 	// Jobs is zero where it is not set.
-	Jobs int `json:"jobs,omitempty" help:"How many items, and reviews, run at once. Default: 1"`
+	Jobs  int `json:"jobs,omitempty" help:"How many items, and reviews, run at once. Default: 1"`
+	Ahead int `json:"ahead,omitempty" help:"How many levels of unaccepted work ship may build on. Default: 0"`
 	// TimeLimit is a duration, or a number of seconds. [Fleet.Limit] reads it.
 	TimeLimit json.RawMessage `json:"time-limit,omitempty" help:"The longest that a run may take. Default: none"`
 	// IdleLimit is like TimeLimit. [Fleet.Idle] reads it.
@@ -58,6 +59,8 @@ func (f Fleet) validate() error {
 	switch {
 	case f.Jobs < 0:
 		return lease.Invalid("fleet.jobs", "must be 1 or more")
+	case f.Ahead < 0:
+		return lease.Invalid("fleet.ahead", "must be 0 or more")
 	case f.TimeLimit != nil && f.Limit() <= 0:
 		return lease.Invalid("fleet.time-limit", "must be a duration above zero, such as 90s, 30m or 1h")
 	case f.Idle() <= 0:

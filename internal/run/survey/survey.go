@@ -33,6 +33,8 @@ type Request struct {
 	Repo   string `json:"target_repo_id,omitempty"`
 	// For is a second name whose work the caller takes.
 	For string `json:"also_for,omitempty"`
+	// Ahead is that of the run's claims.
+	Ahead int `json:"ahead,omitempty"`
 	// Limit bounds the ready and the blocked items that are read, so that the cost does not grow with the plan.
 	// With zero, all are read, and Opening is worked out.
 	Limit int `json:"limit,omitempty"`
@@ -59,6 +61,8 @@ type Snapshot struct {
 	OthersAtWork bool `json:"others_at_work,omitempty"`
 	// Opening says that work which is held or in review will unblock some of the run's.
 	Opening bool `json:"opening,omitempty"`
+	// BehindReviews says that nothing is claimable, and that something would be if the run went ahead.
+	BehindReviews bool `json:"behind_reviews,omitempty"`
 	// Left lists the items that are not on their branch.
 	Left   []Left `json:"left,omitempty"`
 	Counts Counts `json:"counts"`
@@ -121,7 +125,7 @@ func Seen(ctx context.Context, b *engine.Board, req Request) (*Snapshot, error) 
 
 func (req Request) answer(v *engine.View) (*Snapshot, error) {
 	s := &surveyor{Snapshot: &Snapshot{Tip: string(v.Commit())}, req: req, v: v}
-	looks := []func() error{s.funds, s.held, s.ready, s.completed, s.accepted, s.blocked, s.landed}
+	looks := []func() error{s.funds, s.held, s.ready, s.completed, s.accepted, s.blocked, s.behindReviews, s.landed}
 	for _, look := range looks {
 		if err := look(); err != nil {
 			return nil, err
@@ -141,6 +145,8 @@ type surveyor struct {
 	req    Request
 	v      *engine.View
 	grants []*lease.Grant
+	// ahead holds the blocked items that are on offer.
+	ahead set.Set[string]
 }
 
 func (s *surveyor) narrowed() bool { return s.req.Label+s.req.Parent+s.req.Branch+s.req.Repo != "" }
@@ -213,6 +219,11 @@ func (s *surveyor) held() (err error) {
 
 func (s *surveyor) ready() error {
 	items, total, err := s.list(s.req.Limit, lease.Ready)
+	if err != nil {
+		return err
+	}
+	items, err = s.withAhead(items)
+	total += len(s.ahead)
 	for _, item := range items {
 		work := &item.WorkItem
 		if !s.isForCaller(item) {
@@ -239,12 +250,17 @@ func (s *surveyor) completed() error {
 	s.Counts.Completed = total
 	for _, item := range items {
 		review, arg := item.Review, text.ShellWord(item.ID())
+		below, stranded, err := verbs.StackRefusal(s.v, item)
 		switch {
+		case err != nil:
+			return err
 		case review.Live(s.v.Now):
 			s.Reviews = append(s.Reviews, Lease{item.ID(), verbs.ReviewID(item), review.Reviewer, review.IntentID})
 			s.leave(item, false, "is being reviewed by "+review.Reviewer)
 		case item.Hold != nil:
 			s.leave(item, true, item.Hold.Reason)
+		case below != nil:
+			s.leave(item, stranded, strings.TrimPrefix(below.Message, item.ID()+" ")+": "+below.Details.Hint)
 		case review.SetAside():
 			s.leave(item, true, "its reviews gave no verdict: acop notes "+arg+", then accept or reject it")
 		default:
@@ -303,8 +319,11 @@ func (s *surveyor) blocked() error {
 	if err != nil {
 		return err
 	}
-	s.Counts.Blocked = total
+	s.Counts.Blocked = total - len(s.ahead)
 	for _, item := range items {
+		if s.ahead[item.ID()] {
+			continue
+		}
 		if slices.ContainsFunc(item.Blockers, verbs.IsFollowUp) {
 			s.Counts.Blocked-- // It is no run's work until a person says so.
 			continue

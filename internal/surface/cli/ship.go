@@ -88,6 +88,9 @@ func (a *app) prepareShip(ctx context.Context, cmd *cobra.Command, s *run.Ship, 
 	s.Work = cmp.Or(s.Work, file.Fleet.Work)
 	s.Review = cmp.Or(s.Review, file.Fleet.Review)
 	s.Jobs = cmp.Or(s.Jobs, file.Fleet.Jobs, 1)
+	if !cmd.Flags().Changed("ahead") {
+		s.Ahead = file.Fleet.Ahead
+	}
 	if s.Work == "" {
 		return misuse(cmd, "there is no command to do the work; give --work CMD, or set fleet.work in %s",
 			settings.FileName)
