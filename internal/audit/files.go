@@ -109,7 +109,8 @@ var format = &Files[struct{}]{
 			move := c.Before.Move()
 			resumes := c.May(Moves) && move != nil && move.Pending
 			upgrades := c.May(Upgrades) && c.After.Format() > c.Before.Format()
-			listsFeatures := c.Verb != "" && c.Before.Format() >= 2 && (c.byLead() || c.firstUsesAttempts() || c.firstGoesAhead())
+			listsFeatures := c.Verb != "" && c.Before.Format() >= 2 &&
+				(c.byLead() || c.firstUsesAttempts() || c.firstGoesAhead())
 			return !closes(c) && !resumes && !upgrades && !listsFeatures
 		}),
 		Never("format-rises", "the format was lowered, or a feature was dropped", func(c *fileChange) bool {

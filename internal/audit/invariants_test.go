@@ -47,6 +47,16 @@ func mutations() map[string]mutation {
 		"review-length":       {"review", "", item("done"), `"expires_at_utc": "2026`, `"expires_at_utc": "2027`},
 		"verdict-by-reviewer": {"accept", "", item("done"), `"bob"`, `"eve"`},
 
+		"ahead-listed":  fact("post", `"ahead": {"on": ["done"]}`),
+		"ahead-claimed": fact("post", `"ahead": {"on": ["done"]}`),
+		"ahead-kept":    fact("post", `"ahead": {"on": ["done"]}`),
+		"ahead-waives": fact(
+			"post",
+			`"ahead": {"on": ["done"], "waived_blockers": [{"blocker_code": "x.a.b", "severity": "low", "summary": "s"}]}`,
+		),
+		"ahead-of-completed": {"claim", "", board.ItemsDir + "/", `"acop": \{`, `"acop": {"ahead": {"on": ["free"]},`},
+		"accepted-in-order":  {of: "accept"},
+
 		"item-fresh":           fact("import", `"fencing_token": 3`),
 		"import-verb":          {"import", "create", item("waiting"), `"acop": \{`, `"acop": {"imported": true,`},
 		"first-status":         {"import", "", item("free"), `"ready"`, `"released"`},
@@ -184,6 +194,14 @@ func (s *scene) circumstances() map[string]func(*audit.Step) {
 	}
 	byWorker := func(step *audit.Step) { step.Roles = []lease.Role{lease.RoleWorker} }
 	return map[string]func(*audit.Step){
+		"accepted-in-order": func(step *audit.Step) {
+			rewrite(
+				step.Before,
+				board.ItemPath("done"),
+				`"acop": \{`,
+				`"acop": {"after": ["free"], "ahead": {"on": ["free"]},`,
+			)
+		},
 		"claimed-ready": func(step *audit.Step) {
 			put(board.ItemPath("done"), stored(board.ItemPath("done")), step.Before) // It is accepted by now.
 			rewrite(step.After, board.ItemPath("done"), `"fencing_token": 1`, `"fencing_token": 2`)

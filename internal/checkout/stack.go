@@ -29,7 +29,10 @@ func footing(item *verbs.ShowResult, upstream []*lease.Item) ([]*lease.Item, err
 // IsOutdated reports whether work cannot go on because upstream work has been sent back.
 func IsOutdated(err error) bool {
 	return err != nil &&
-		slices.ContainsFunc(lease.AsError(err).Details.Blockers, func(b lease.Blocker) bool { return b.DependsOn != "" })
+		slices.ContainsFunc(
+			lease.AsError(err).Details.Blockers,
+			func(b lease.Blocker) bool { return b.DependsOn != "" },
+		)
 }
 
 // Restack returns the commits between which a reviewer is to see a completed change. They are the change's own, unless

@@ -20,7 +20,8 @@ func (v *View) ToStore(item *lease.Item) (*lease.Item, *lease.Grant) {
 		return item, nil
 	}
 	// The end of a claim that was ahead has brought blockers back, which the claim cannot stand beside.
-	if l.final || l.held.Ahead != nil || !item.Status().Waiting() || !item.SameTerms(&l.held) || item.Lane != l.held.Lane {
+	if l.final || l.held.Ahead != nil || !item.Status().Waiting() || !item.SameTerms(&l.held) ||
+		item.Lane != l.held.Lane {
 		return item, l.grant
 	}
 	kept := *item

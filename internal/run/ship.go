@@ -159,7 +159,11 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 		landsHere:    true,
 	}
 	r.work.idleBehindReviews = sync.OnceFunc(func() {
-		r.view.Event(ui.ToneFaint, "", "jobs are idle behind reviews; with --ahead 1 they would start on completed work")
+		r.view.Event(
+			ui.ToneFaint,
+			"",
+			"jobs are idle behind reviews; with --ahead 1 they would start on completed work",
+		)
 	})
 	if err := r.work.prepare(ctx); err != nil {
 		return nil, err
