@@ -162,3 +162,9 @@ func (it *Item) AwaitsRepair() bool {
 	}
 	return redStarts > 1
 }
+
+// Conflicted reports whether landing sent this round back because it did not merge.
+func (it *Item) Conflicted() bool {
+	landing := it.LastAttempt(StageLand)
+	return it.Completion != nil && landing != nil && landing.Cause == CauseConflict
+}

@@ -27,6 +27,9 @@ type Facts struct {
 	After []string `json:"after,omitempty"`
 	// Ahead is set if this round was started before some of those were accepted.
 	Ahead *Ahead `json:"ahead,omitempty"`
+	// StartsOn lists the unlanded work that its claim took on as upstream, for touching the same files. That sets no
+	// blocker, and may name earlier rounds.
+	StartsOn []string `json:"starts_on,omitempty"`
 	// Lane is the lane of a flow that the item is in.
 	Lane string `json:"lane_id,omitempty"`
 	// Parent is the epic that the item is part of, and FoundIn the item during which it was discovered.
@@ -91,6 +94,9 @@ func (it *Item) ID() string { return it.WorkItem.ID }
 // Status returns the item's status.
 func (it *Item) Status() Status { return it.WorkItem.Status }
 
+// Upstream lists the work that the item is directly built on: what it comes after, and what its claim took on.
+func (it *Item) Upstream() []string { return slices.Concat(it.After, it.StartsOn) }
+
 // Validate checks the records against the schema, and the status against the
 // facts, so that a hand-edited status is not believed.
 func (it *Item) Validate() error {
@@ -107,6 +113,7 @@ func (it *Item) Validate() error {
 		}),
 		checkEach("after", it.After, CheckID),
 		it.Ahead.validate(),
+		checkEach("starts_on", it.StartsOn, CheckID),
 		it.validatePlace(),
 		it.Checkpoint.validate(),
 		it.Review.validate(),

@@ -71,9 +71,12 @@ func owner(patterns []string, files int) (func(file string) bool, *effort) {
 }
 
 // Covers reports whether any of the patterns surely owns the file.
-func Covers(patterns []string, file string) bool {
-	owns, e := owner(patterns, 1)
-	return owns(file) && !e.spent()
+func Covers(patterns []string, file string) bool { return CoversAny(patterns, []string{file}) }
+
+// CoversAny is [Covers] for at least one of the files.
+func CoversAny(patterns, files []string) bool {
+	owns, e := owner(patterns, len(files))
+	return slices.ContainsFunc(files, owns) && !e.spent()
 }
 
 // MayCoverAny reports whether the patterns own one of the files, or are too intricate to tell.

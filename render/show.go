@@ -88,6 +88,7 @@ func (pg page) scope(r *verbs.ShowResult) []ui.Field {
 		ui.Named("Labels", ui.Commas(r.Labels)),
 		ui.Named("Found in", ui.Plain(r.FoundIn)),
 		ui.Named("After", ui.Commas(r.After)),
+		ui.Named("Starts on", ui.Commas(r.StartsOn)),
 		ui.Named("Paths", ui.Commas(item.Paths)),
 		ui.Named("Symbols", ui.Commas(item.Symbols)),
 		ui.Named("For", ui.Plain(item.TargetAgent)),

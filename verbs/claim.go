@@ -30,6 +30,8 @@ type ClaimRequest struct {
 	// TTLSeconds of zero asks for the board's default.
 	TTLSeconds int64 `json:"requested_ttl_seconds,omitempty" flag:"ttl" help:"hold it for <DURATION> (default: the board's default-ttl)"`
 
+	// InTurn makes Next pass over items that had better wait for other work on the same files. See [Queue].
+	InTurn bool `json:"in_turn,omitempty" tool:"-"`
 	// ForRun says that the lease is for a run of an agent, and reserves its budget.
 	ForRun bool `json:"for_run,omitempty" tool:"-"`
 	// StartCommit is where the caller's checkout stands, for work done on the main branch itself.
@@ -125,6 +127,9 @@ func claim(ctx context.Context, b *engine.Board, req ClaimRequest) (*ClaimResult
 			return nil, err
 		}
 		if err := checkClaimable(tx.View, item); err != nil {
+			return nil, err
+		}
+		if err := takeOnUpstream(tx, item, req.Ahead); err != nil {
 			return nil, err
 		}
 		claimID := tx.NewID("c-", 12)

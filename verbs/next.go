@@ -48,6 +48,16 @@ func next(tx *engine.Tx, req *ClaimRequest) (*lease.Item, error) {
 		paused, unreadable = cmp.Or(paused, found), cmp.Or(unreadable, err)
 		return found != nil || err != nil
 	}
+	queue := NewQueue(tx.View)
+	mustWait := func(id string) bool {
+		item, err := tx.Get(id)
+		var turn Turn
+		if err == nil {
+			turn, err = queue.TurnOf(item, req.Ahead)
+		}
+		unreadable = cmp.Or(unreadable, err)
+		return turn.Wait != nil || err != nil
+	}
 	scan := tx.ScanAhead(req.Ahead)
 	chains := &chains{view: tx.View, source: scan, lengths: map[string]int{}}
 	if req.LongestChain {
@@ -62,6 +72,8 @@ func next(tx *engine.Tx, req *ClaimRequest) (*lease.Item, error) {
 		case rivals.ExcludeNearby(row.Paths, row.Symbols):
 			passedOver++
 		case isPaused(row.ID):
+		case req.InTurn && mustWait(row.ID):
+			passedOver++
 		default:
 			switch refusal, err := claimObjections(tx.View, row.ID); {
 			case refusal != nil || err != nil:

@@ -25,6 +25,8 @@ type ShowResult struct {
 	Acceptance   *lease.Acceptance `json:"acceptance,omitempty"`
 	// Ahead is set if the work was started before its upstream work was accepted.
 	Ahead *lease.Ahead `json:"ahead,omitempty"`
+	// StartsOn is the unlanded work that the item's claim took on as upstream.
+	StartsOn []string `json:"starts_on,omitempty"`
 	// Checkpoint is the published work of an item that is not completed.
 	Checkpoint *lease.Checkpoint `json:"checkpoint,omitempty"`
 	// ReviewCommand shows the completed change, and Outside lists its paths that the item does not own.
@@ -128,7 +130,7 @@ func showing(id string) func(*engine.View) (*ShowResult, error) {
 			ReviewCommand: reviewCommand(item.Completion), Outside: engine.OrEmpty(item.Outside()),
 			Supersedes: item.Supersedes, SupersededBy: item.SupersededBy, Reason: item.Reason, Imported: item.Imported,
 			Checkpoint: checkpoint, LandedIn: item.LandedIn, Epics: v.EpicsAbove(item),
-			Attempts: item.Attempts, Hold: item.Hold,
+			StartsOn: item.StartsOn, Attempts: item.Attempts, Hold: item.Hold,
 		}
 		if shown.Usage, shown.Unpaid, err = costOfRounds(v, item); err != nil {
 			return nil, err

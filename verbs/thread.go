@@ -28,6 +28,8 @@ type PastRound struct {
 	Reason string `json:"reason,omitempty"`
 	// Completed says that the round's work was handed in.
 	Completed bool `json:"completed"`
+	// Conflicted says that it was accepted, and went back only because it did not merge.
+	Conflicted bool `json:"conflicted,omitempty"`
 }
 
 // Explains reports whether a note only repeats why the round was rejected.
@@ -75,7 +77,9 @@ func (t thread) ids() []string {
 
 func (t thread) past() (rounds []PastRound) {
 	for _, round := range t[1:] {
-		rounds = append(rounds, PastRound{ID: round.ID(), Reason: round.Reason, Completed: round.Completion != nil})
+		rounds = append(rounds, PastRound{
+			ID: round.ID(), Reason: round.Reason, Completed: round.Completion != nil, Conflicted: round.Conflicted(),
+		})
 	}
 	return rounds
 }

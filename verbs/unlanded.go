@@ -10,15 +10,24 @@ import (
 
 // resumeAfter offers the items again that waited for this one to land. One that still cannot start is blocked anew.
 func resumeAfter(tx *engine.Tx, id string, seen set.Set[string]) error {
-	dependents, err := tx.Dependents(id)
-	if err != nil {
-		return err
-	}
-	// What waits for an epic waits for the code of its children.
 	landed, err := tx.Get(id)
 	if err != nil {
 		return err
 	}
+	// A claim may have taken on an earlier round.
+	rounds, err := board.Rounds(tx.Peek, landed)
+	if err != nil {
+		return err
+	}
+	var dependents []string
+	for _, round := range rounds {
+		more, err := tx.Dependents(round.ID())
+		if err != nil {
+			return err
+		}
+		dependents = append(dependents, more...)
+	}
+	// What waits for an epic waits for the code of its children.
 	if epic, err := board.EpicOf(tx.Find, landed); err != nil {
 		return err
 	} else if epic != nil && epic.FinishedAsEpic() {

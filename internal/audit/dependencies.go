@@ -17,6 +17,13 @@ var dependencies = []Invariant[lease.Item]{
 		}
 		return c.keepsUpstream(c.Was, c.Is)
 	}),
+	Never("start-by-claim", "only a claim says what work starts on, on a board with the feature for attempts",
+		func(c *itemChange) bool {
+			if c.Was == nil {
+				return len(c.Is.StartsOn) > 0
+			}
+			return !slices.Equal(c.Was.StartsOn, c.Is.StartsOn) && (!granted(c) || !c.After.ListsAttempts())
+		}),
 	Check("no-cycle", acyclic).Since(2),
 	Check("upstream-awaited", awaitsUpstream),
 	Never("awaited-upstream", "the item waits for work that is not upstream of it", func(c *itemChange) bool {

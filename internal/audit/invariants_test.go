@@ -99,6 +99,7 @@ func mutations() map[string]mutation {
 		"epic-finished": {
 			"post", "edit", item("waiting"), `"acop": \{`, `"acop": {"children": ["missing"], "completion": {},`,
 		},
+		"start-by-claim":   fact("post", `"starts_on": ["done"]`),
 		"upstream-kept":    {"post", "", item("waiting"), `"done"`, `"free"`},
 		"no-cycle":         {"post", "edit", item("waiting"), `"done"`, `"waiting"`},
 		"upstream-awaited": {"post", "", item("waiting"), `_id": "done"`, `_id": "free"`},

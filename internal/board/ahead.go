@@ -45,7 +45,7 @@ func StackUnder(find Finder, item *lease.Item) (*Stack, error) {
 		if err != nil {
 			return 0, err
 		}
-		for _, named := range slices.Concat(item.After, implied) {
+		for _, named := range slices.Concat(item.Upstream(), implied) {
 			id, upstream, err := Current(find, named)
 			if err != nil {
 				return 0, err
@@ -75,9 +75,10 @@ func StackUnder(find Finder, item *lease.Item) (*Stack, error) {
 	return stack, err
 }
 
-// Awaiting returns what must be accepted before an item can be. That is nothing unless it was started ahead.
+// Awaiting returns what must be accepted before an item can be. That is nothing unless it was started ahead,
+// or its claim took on other work.
 func Awaiting(find Finder, item *lease.Item) (*Stack, error) {
-	if item.Ahead == nil {
+	if item.Ahead == nil && len(item.StartsOn) == 0 {
 		return &Stack{}, nil
 	}
 	return StackUnder(find, item)

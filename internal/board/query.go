@@ -20,6 +20,7 @@ const (
 	tagBranch    = "b"
 	tagChild     = "p"
 	tagReplaced  = "s"
+	tagUnlanded  = "u"
 	tagText      = "t"
 	tagDamaged   = "x"
 )
@@ -104,13 +105,16 @@ func (v *View) postings(path string, data []byte) []posting {
 	if item.SupersededBy != "" && len(item.SupersededBy) <= lease.MaxIDBytes {
 		list = append(list, posting{key: key(tagReplaced, item.SupersededBy, item.ID())})
 	}
-	for _, upstream := range slices.Compact(slices.Sorted(slices.Values(item.After))) {
+	for _, upstream := range slices.Compact(slices.Sorted(slices.Values(item.Upstream()))) {
 		list = append(list, posting{key: key(tagDependent, upstream, item.ID())})
 	}
 	branches := []string{item.WorkItem.Branch}
 	if done := item.Completion; done != nil && len(done.Change.Paths()) > 0 {
 		list = append(list, posting{key: key(tagCommit, done.Change.Commit, item.ID())})
 		branches = append(branches, done.Change.Branch)
+		if item.Status() == lease.Completed || item.Status() == lease.Accepted {
+			list = append(list, unlandedPosting(item))
+		}
 	}
 	for _, branch := range branches {
 		if branch != "" && len(branch) <= lease.MaxIDBytes && item.Status() != lease.Consumed &&

@@ -40,7 +40,15 @@ func (c Clone) choose(ctx context.Context, d *Dir, start *Start, id string, late
 		return nil, err
 	}
 	if moves {
-		return d.carry(ctx, work, start.Commit)
+		carried, err := d.carry(ctx, work, start.Commit)
+		if err != nil || d.state.Item != id || d.state.Finished == nil || carried.Saved == "" {
+			return carried, err
+		}
+		// Finished work meets its conflict at landing, where it gets a place. Resolved here, it could conflict again.
+		conflicting, err := d.clone.Resolve(ctx, carried.Saved+"^2")
+		if err != nil || conflicting == "" {
+			return carried, err
+		}
 	}
 	if here != nil && *here == *work && d.state.Filling == nil && d.repo.HasFiles() {
 		return nil, nil

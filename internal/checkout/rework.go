@@ -15,7 +15,8 @@ func (w Workspace) checkReworked(ctx context.Context, held *verbs.HeldResult, ch
 		return nil
 	}
 	// The check may have failed for a cause outside the code, and landing runs it again.
-	if held.EarlierCause == lease.CauseCheck {
+	// A conflict may have gone with the work that caused it, or with a new attribute.
+	if held.EarlierCause == lease.CauseCheck || held.EarlierCause == lease.CauseConflict {
 		return nil
 	}
 	merger := w.Repo.Merger()

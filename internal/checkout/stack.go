@@ -11,7 +11,8 @@ import (
 	"acop/verbs"
 )
 
-// footing returns the upstream work whose code an item starts from. Only an item that is ahead gets unaccepted code.
+// footing returns the upstream work whose code an item starts from. Only an item that is ahead, or whose claim took
+// on other work, gets unaccepted code.
 func footing(item *verbs.ShowResult, upstream []*lease.Item) ([]*lease.Item, error) {
 	for _, below := range upstream {
 		if item.Ahead != nil && below.Status().Open() {
@@ -22,7 +23,7 @@ func footing(item *verbs.ShowResult, upstream []*lease.Item) ([]*lease.Item, err
 		}
 	}
 	return slices.DeleteFunc(upstream, func(below *lease.Item) bool {
-		return !isUnlanded(below) || (item.Ahead == nil && !below.Status().Delivered())
+		return !isUnlanded(below) || (item.Ahead == nil && len(item.StartsOn) == 0 && !below.Status().Delivered())
 	}), nil
 }
 

@@ -41,7 +41,7 @@ type Start struct {
 // Start works out where an item would begin now. The error may be a [*WaitError].
 func (c Clone) Start(ctx context.Context, item *verbs.ShowResult) (*Start, error) {
 	// The board is read first: an item that lands in between is then found on the branch.
-	after := item.After
+	after := slices.Concat(item.After, item.StartsOn)
 	if item.Parent != "" || item.Progress != nil {
 		// The item has no code yet, and leads to what its epics and children imply.
 		after = []string{item.WorkItem.ID}
@@ -61,6 +61,9 @@ func (c Clone) Start(ctx context.Context, item *verbs.ShowResult) (*Start, error
 	upstream = slices.DeleteFunc(upstream, func(accepted *lease.Item) bool {
 		return start.branches.OnlyOrders(accepted, start.Target, c.Into)
 	})
+	if upstream, err = c.withoutUnpublished(ctx, start, item, upstream); err != nil {
+		return nil, err
+	}
 	works := append(publish.Completed(upstream...), publish.Work{Commit: start.Tip, Ref: "refs/heads/" + start.Target})
 	missing, err := publish.Fetch(ctx, c.Board, c.Repo, works...)
 	if lease.HasCode(err, lease.CodeRecordNotFound) && missing[0].ID != "" {
@@ -78,6 +81,28 @@ func (c Clone) Start(ctx context.Context, item *verbs.ShowResult) (*Start, error
 		}
 	}
 	return start, nil
+}
+
+// withoutUnpublished leaves out work that only shares a path with the item, and that this clone has no way to get.
+func (c Clone) withoutUnpublished(
+	ctx context.Context, start *Start, item *verbs.ShowResult, upstream []*lease.Item,
+) ([]*lease.Item, error) {
+	var kept []*lease.Item
+	for _, other := range upstream {
+		if slices.Contains(item.StartsOn, other.ID()) && !slices.Contains(item.After, other.ID()) {
+			_, err := publish.Fetch(ctx, c.Board, c.Repo, publish.Completed(other)...)
+			if lease.HasCode(err, lease.CodeRecordNotFound) {
+				start.Warnings = append(start.Warnings, fmt.Sprintf(
+					"%s starts without the work of %s on its paths, which was not published", item.WorkItem.ID, other.ID()))
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		kept = append(kept, other)
+	}
+	return kept, nil
 }
 
 // target finds the item's branch as the remote has it now. A branch that only this clone has counts too.
@@ -205,7 +230,7 @@ func notLanded(ctx context.Context, service engine.Service, ids []string) ([]*le
 			if hasCode(item.Completion) && item.Status() == lease.Consumed {
 				continue // What it was built on landed before it.
 			}
-			if err := visit(slices.Concat(item.After, current.Implied)); err != nil {
+			if err := visit(slices.Concat(item.Upstream(), current.Implied)); err != nil {
 				return err
 			}
 			found = append(found, item)

@@ -16,7 +16,7 @@ import (
 // acceptedWork is the accepted items of the board, at one moment.
 type acceptedWork struct {
 	all map[string]*verbs.Traced
-	// asked are those that the request covers, oldest acceptance first.
+	// asked are those that the request covers, in the order of landing.
 	asked []*lease.Item
 }
 
@@ -47,6 +47,9 @@ func (p *pass) readAccepted(ctx context.Context, first bool) (*acceptedWork, err
 				return nil, item.Refuse("landed")
 			}
 			wanted.Add(id)
+			if slices.Contains(p.IDs, named) {
+				p.named = appendNew(p.named, id)
+			}
 		}
 		return &engine.Reply{}, v.Authorize(verbs.Land.Name)
 	})
@@ -77,7 +80,7 @@ func (p *pass) readAccepted(ctx context.Context, first bool) (*acceptedWork, err
 	slices.SortFunc(work.asked, func(a, b *lease.Item) int {
 		return cmp.Or(a.Acceptance.At.Compare(b.Acceptance.At), cmp.Compare(a.ID(), b.ID()))
 	})
-	return work, nil
+	return work, p.inLandingOrder(ctx, work.asked)
 }
 
 // readBoard shows look the owner's state, or at the start of an informed pass the last one seen.

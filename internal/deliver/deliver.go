@@ -82,6 +82,8 @@ type pass struct {
 	repo   *git.Repo
 	merger *git.Merger
 	result *Result
+	// named has the latest rounds of IDs.
+	named []string
 
 	// refusals is what the host has refused, by branch.
 	refusals map[string]*refusals

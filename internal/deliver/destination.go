@@ -14,6 +14,8 @@ import (
 // Candidate is proven work, ready to go to its branch.
 type Candidate struct {
 	target *target
+	// withCode are the units that change the branch.
+	withCode []*unit
 	// Branch is at From, or is new if that is "".
 	Branch, From string
 	// Head is the branch's new tip, or "" if the items add nothing to it.
@@ -81,11 +83,12 @@ func (d directPush) Submit(ctx context.Context, c Candidate) (*Receipt, error) {
 
 func (d directPush) push(ctx context.Context, c Candidate) (*Receipt, error) {
 	req := verbs.LandRequest{Branch: c.target.name, From: c.target.old, To: c.Head, Items: c.Items, Checks: c.Checks}
-	reply, err := verbs.Land.Call(ctx, d.board, req)
+	board := d.yielding(c)
+	reply, err := verbs.Land.Call(ctx, board, req)
 	refusal, refused := errors.AsType[*engine.RefRefusal](err)
 	if refused && !refusal.Stale && refusal.Ref != "refs/heads/"+req.Branch {
 		req.KeepRefs = true // The host may only mind that the work refs are deleted.
-		reply, err = verbs.Land.Call(ctx, d.board, req)
+		reply, err = verbs.Land.Call(ctx, board, req)
 	}
 	if err != nil {
 		return nil, err

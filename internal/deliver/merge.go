@@ -30,8 +30,8 @@ type step struct {
 	// fault is why the unit is to be returned. held says that something which it needs did not land.
 	fault string
 	held  bool
-	// conflicts says that the fault is a merge conflict.
-	conflicts bool
+	// conflicts lists the files, if the fault is a merge conflict.
+	conflicts []string
 }
 
 // next returns the step in which a unit adds nothing.
@@ -106,7 +106,7 @@ func (p *pass) apply(ctx context.Context, t *target, s *step) error {
 	case len(merged.Conflicts) > 0:
 		paths := text.Shorten(strings.Join(merged.Conflicts, ", "), 2000)
 		s.fault = fmt.Sprintf("it conflicts with %s in: %s", t.name, paths)
-		s.conflicts = true
+		s.conflicts = merged.Conflicts
 		return nil
 	case merged.Tree == s.tree:
 		s.landedIn = s.head

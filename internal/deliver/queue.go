@@ -8,6 +8,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/set"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // chooseBatch returns what to try on a branch next, each unit after those that it needs. It notes what has to wait.
@@ -62,6 +63,7 @@ func holdPaused(units []*unit, work *acceptedWork) {
 func (p *pass) relate(ctx context.Context, t *target, units []*unit, work *acceptedWork) error {
 	var landed []upstream
 	_, err := engine.ReadCached(ctx, p.board, func(v *engine.View) (*engine.Reply, error) {
+		queue := verbs.NewQueue(v)
 		for _, u := range units {
 			if err := p.findParts(ctx, v, u, work); err != nil {
 				return nil, err
@@ -77,6 +79,9 @@ func (p *pass) relate(ctx context.Context, t *target, units []*unit, work *accep
 				return nil, err
 			}
 			landed = append(landed, more...)
+			if err := p.holdForPlace(queue, u); err != nil {
+				return nil, err
+			}
 		}
 		return &engine.Reply{}, nil
 	})

@@ -16,7 +16,6 @@ import (
 // submit hands what lands to the destination.
 func (p *pass) submit(ctx context.Context, t *target, steps []*step) error {
 	c := Candidate{target: t, Branch: t.name, From: t.old}
-	var withCode []*unit
 	for _, s := range steps {
 		if !s.lands() {
 			continue
@@ -31,7 +30,7 @@ func (p *pass) submit(ctx context.Context, t *target, steps []*step) error {
 			}
 		}
 		if s.changesTree() {
-			withCode = append(withCode, s.unit)
+			c.withCode = append(c.withCode, s.unit)
 		}
 	}
 	if len(c.Items) == 0 {
@@ -42,10 +41,10 @@ func (p *pass) submit(ctx context.Context, t *target, steps []*step) error {
 		p.recordLanding(c, landed, steps[len(steps)-1].settings)
 	}
 	refusal, refused := errors.AsType[*hostRefusal](err)
-	if !refused || len(withCode) == 0 {
+	if !refused || len(c.withCode) == 0 {
 		return err
 	}
-	p.refusalsOf(t).add(withCode, refusal.cause)
+	p.refusalsOf(t).add(c.withCode, refusal.cause)
 	return errTrySmaller
 }
 
@@ -87,7 +86,7 @@ func (p *pass) sendBack(ctx context.Context, steps []*step) error {
 		req := verbs.RejectRequest{ID: returned.ID, Reason: "it could not land: " + returned.Reason}
 		req.Attempt = &lease.Attempt{Stage: lease.StageLand, Outcome: lease.OutcomeFailed}
 		switch {
-		case s.conflicts:
+		case len(s.conflicts) > 0:
 			req.Attempt.Cause = lease.CauseConflict
 		case p.checkFailures[s.fault]:
 			req.Attempt.Cause = lease.CauseCheck
@@ -110,6 +109,9 @@ func (p *pass) sendBack(ctx context.Context, steps []*step) error {
 		p.result.Returned = append(p.result.Returned, returned)
 		if p.OnReturned != nil {
 			p.OnReturned(returned)
+		}
+		if err := p.suggestUnion(ctx, s); err != nil {
+			p.result.warn("the conflict of " + returned.ID + " is not counted towards a hint: " + err.Error())
 		}
 	}
 	return raced

@@ -32,16 +32,7 @@ func (k keptConversation) continues(item *verbs.ShowResult) bool {
 	case k.Round == item.WorkItem.ID:
 		return item.FencingToken == k.FencingToken+1
 	}
-	return k.Round == item.Supersedes && item.FencingToken == 1 && timesRejected(item) <= 1
-}
-
-func timesRejected(item *verbs.ShowResult) (count int) {
-	for _, round := range item.Earlier {
-		if round.Completed {
-			count++
-		}
-	}
-	return count
+	return k.Round == item.Supersedes && item.FencingToken == 1 && (timesRejected(item) <= 1 || isConflictRound(item))
 }
 
 func (t *workTask) conversationPath() string {

@@ -142,6 +142,7 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 		Brief:    r.Brief,
 		Claim: verbs.ClaimRequest{
 			Next:       true,
+			InTurn:     true,
 			TTLSeconds: r.TTLSeconds,
 			Label:      r.Label,
 			Parent:     r.Parent,

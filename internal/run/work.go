@@ -196,6 +196,7 @@ func (w *Work) scope() survey.Request {
 		Repo:   claim.Repo,
 		For:    claim.For,
 		Ahead:  claim.Ahead,
+		InTurn: claim.InTurn,
 	}
 }
 
@@ -236,6 +237,7 @@ func (w *Work) Offers(board *survey.Snapshot) Offers {
 	if w.reviewedHere {
 		waitsForOthers = board.OthersAtWork && board.Counts.Ready+board.Counts.Blocked > len(except)
 	}
+	waitsForOthers = waitsForOthers || board.Queued
 	if soon || len(board.Claims) > 0 || waitsForOthers || board.Budget.Awaited || (board.Opening && !w.reviewedHere) {
 		offers.Patience = Indefinitely
 	}

@@ -120,7 +120,7 @@ func (t *workTask) judge(ctx context.Context, failure error, interrupted bool) e
 	case isExhausted:
 		end.failure, end.setAside = lease.Errorf(lease.CodeNotActionable, "%s", limit.reason), limit.reason
 	case checkout.IsOutdated(failure):
-		end.outdated = true
+		end.outdated = !t.onlyConflicted(ctx, refusal.Details.Blockers)
 		end.hint = "it is on offer again once its upstream work is accepted"
 	case t.red != nil:
 		end.hint = redStartHint

@@ -128,7 +128,10 @@ func (t *workTask) attempt(ctx context.Context) (err error) {
 		}
 		t.recall()
 		// An earlier command may have finished the work, and been held up by something else.
-		if done, err := t.completeFinished(ctx); done || err != nil {
+		if done, err := t.completeFinished(ctx, "an earlier run has finished this work"); done || err != nil {
+			return err
+		}
+		if done, err := t.regenerate(ctx); done || err != nil {
 			return err
 		}
 	}
@@ -187,13 +190,17 @@ type exhausted struct{ reason string }
 func (e *exhausted) Error() string { return e.reason }
 
 func (t *workTask) checkRounds() error {
-	sentBack := timesRejected(t.item)
+	sentBack, conflicts := timesRejected(t.item), timesConflicted(t.item)
 	// A person who has unblocked it asks for one more round.
 	wasSetAside := slices.ContainsFunc(t.item.Attempts, func(attempt lease.Attempt) bool { return attempt.SetAside })
-	if !t.stage.Claim.Next || sentBack < t.stage.MaxRounds || wasSetAside {
-		return nil
+	switch {
+	case !t.stage.Claim.Next || wasSetAside:
+	case isConflictRound(t.item) && conflicts >= maxConflicts:
+		return &exhausted{fmt.Sprintf("Set aside for a person: its work conflicted %d times", conflicts)}
+	case !isConflictRound(t.item) && sentBack >= t.stage.MaxRounds:
+		return &exhausted{fmt.Sprintf("Set aside for a person: its work was sent back %d times", sentBack)}
 	}
-	return &exhausted{fmt.Sprintf("Set aside for a person: its work was sent back %d times", sentBack)}
+	return nil
 }
 
 // enter returns what the command's environment needs in the item's worktree.
@@ -310,14 +317,14 @@ func (t *workTask) turnToBranches(err error) bool {
 }
 
 // completeFinished completes work that needs no further run. It reports false if the command has to run.
-func (t *workTask) completeFinished(ctx context.Context) (done bool, err error) {
+func (t *workTask) completeFinished(ctx context.Context, why string) (done bool, err error) {
 	summary, finished := t.dir.Finished()
 	if !finished {
 		return false, nil
 	}
 	t.summary = summary
 	t.briefed(toldBeforeLastRun(t.item))
-	t.stage.View.Output(t.stage.Name(), t.ID(), "acop: an earlier run has finished this work")
+	t.stage.View.Output(t.stage.Name(), t.ID(), "acop: "+why)
 	failure := t.completeOnNewestStart(ctx)
 	if !lease.HasCode(failure, lease.CodeValidationRequired) && !isUnheard(failure) {
 		return failure == nil, failure

@@ -22,6 +22,8 @@ type Fleet struct {
 	Notify string   `json:"notify,omitempty" help:"A shell command that is told when a person is needed"`
 	// Setup runs once in each new worktree, before work, review or checks.
 	Setup string `json:"setup,omitempty" help:"Runs in each new checkout, before work, review or checks"`
+	// Regenerate has its commands by path or glob. [Fleet.Regenerators] reads it.
+	Regenerate map[string]string `json:"regenerate,omitempty" help:"By path or glob, the shell command that resolves a conflict there"`
 	// CommitMessage is the subject of the commits that acop words, with {title} and {id} in it.
 	CommitMessage string `json:"commit-message,omitempty" help:"acop's commit subjects, from {title} and {id}"`
 	// Jobs is zero where it is not set.
@@ -55,7 +57,32 @@ func duration(value json.RawMessage) time.Duration {
 // Limit is how long one run may take. Zero means for ever.
 func (f Fleet) Limit() time.Duration { return duration(f.TimeLimit) }
 
+// Regenerators returns the commands that make the files anew, each once, or nil unless every file has one.
+// Of the patterns that cover a file, the longest counts.
+func (f Fleet) Regenerators(files []string) (commands []string) {
+	patterns := slices.Sorted(maps.Keys(f.Regenerate))
+	slices.SortStableFunc(patterns, func(a, b string) int { return len(b) - len(a) })
+	for _, file := range files {
+		at := slices.IndexFunc(patterns, func(pattern string) bool { return lease.Covers([]string{pattern}, file) })
+		if at < 0 {
+			return nil
+		}
+		if command := f.Regenerate[patterns[at]]; !slices.Contains(commands, command) {
+			commands = append(commands, command)
+		}
+	}
+	return commands
+}
+
 func (f Fleet) validate() error {
+	for _, pattern := range slices.Sorted(maps.Keys(f.Regenerate)) {
+		if err := lease.CheckPath("fleet.regenerate", pattern); err != nil {
+			return err
+		}
+		if strings.TrimSpace(f.Regenerate[pattern]) == "" {
+			return lease.Invalid("fleet.regenerate", "%q needs a shell command", pattern)
+		}
+	}
 	switch {
 	case f.Jobs < 0:
 		return lease.Invalid("fleet.jobs", "must be 1 or more")

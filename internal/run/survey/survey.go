@@ -35,6 +35,8 @@ type Request struct {
 	For string `json:"also_for,omitempty"`
 	// Ahead is that of the run's claims.
 	Ahead int `json:"ahead,omitempty"`
+	// InTurn is that of the run's claims.
+	InTurn bool `json:"in_turn,omitempty"`
 	// Limit bounds the ready and the blocked items that are read, so that the cost does not grow with the plan.
 	// With zero, all are read, and Opening is worked out.
 	Limit int `json:"limit,omitempty"`
@@ -59,6 +61,8 @@ type Snapshot struct {
 	Reviews []Lease `json:"reviews,omitempty"`
 	// OthersAtWork says that an item is held which the request leaves out.
 	OthersAtWork bool `json:"others_at_work,omitempty"`
+	// Queued says that an item waits its turn behind work that somebody holds or reviews.
+	Queued bool `json:"queued,omitempty"`
 	// Opening says that work which is held or in review will unblock some of the run's.
 	Opening bool `json:"opening,omitempty"`
 	// BehindReviews says that nothing is claimable, and that something would be if the run went ahead.
@@ -124,7 +128,7 @@ func Seen(ctx context.Context, b *engine.Board, req Request) (*Snapshot, error) 
 }
 
 func (req Request) answer(v *engine.View) (*Snapshot, error) {
-	s := &surveyor{Snapshot: &Snapshot{Tip: string(v.Commit())}, req: req, v: v}
+	s := &surveyor{Snapshot: &Snapshot{Tip: string(v.Commit())}, req: req, v: v, queue: verbs.NewQueue(v)}
 	looks := []func() error{s.funds, s.held, s.ready, s.completed, s.accepted, s.blocked, s.behindReviews, s.landed}
 	for _, look := range looks {
 		if err := look(); err != nil {
@@ -147,6 +151,7 @@ type surveyor struct {
 	grants []*lease.Grant
 	// ahead holds the blocked items that are on offer.
 	ahead set.Set[string]
+	queue *verbs.Queue
 }
 
 func (s *surveyor) narrowed() bool { return s.req.Label+s.req.Parent+s.req.Branch+s.req.Repo != "" }
@@ -159,6 +164,15 @@ func (s *surveyor) list(limit int, statuses ...lease.Status) ([]*lease.Item, int
 
 func (s *surveyor) leave(item *lease.Item, needsPerson bool, reason string) {
 	s.Left = append(s.Left, Left{item.ID(), item.Status(), text.Shorten(reason, longestReason), needsPerson})
+}
+
+// waits reports whether an item has to let other work go first. If so, it leaves the item with the reason.
+func (s *surveyor) waits(item *lease.Item, wait *verbs.Wait) bool {
+	if wait != nil {
+		s.Queued = s.Queued || wait.Attended
+		s.leave(item, false, wait.Reason)
+	}
+	return wait != nil
 }
 
 func (s *surveyor) isForCaller(item *lease.Item) bool {
@@ -235,6 +249,15 @@ func (s *surveyor) ready() error {
 		} else if !covered {
 			continue
 		}
+		if s.req.InTurn {
+			turn, err := s.queue.TurnOf(item, s.req.Ahead)
+			if err != nil {
+				return err
+			}
+			if s.waits(item, turn.Wait) {
+				continue
+			}
+		}
 		s.leave(item, false, "is ready for the next run")
 		overlaps := func(grant *lease.Grant) bool { return grant.Overlap(work.Paths, work.Symbols) != "" }
 		if !slices.ContainsFunc(s.grants, overlaps) {
@@ -283,6 +306,13 @@ func (s *surveyor) accepted() error {
 	}
 	for _, item := range items {
 		if item.Imported {
+			continue
+		}
+		wait, err := s.queue.LandingWait(item)
+		if err != nil {
+			return err
+		}
+		if s.waits(item, wait) {
 			continue
 		}
 		s.Accepted = append(s.Accepted, item.ID())
