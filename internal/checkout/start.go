@@ -93,7 +93,10 @@ func (c Clone) withoutUnpublished(
 			_, err := publish.Fetch(ctx, c.Board, c.Repo, publish.Completed(other)...)
 			if lease.HasCode(err, lease.CodeRecordNotFound) {
 				start.Warnings = append(start.Warnings, fmt.Sprintf(
-					"%s starts without the work of %s on its paths, which was not published", item.WorkItem.ID, other.ID()))
+					"%s starts without the work of %s on its paths, which was not published",
+					item.WorkItem.ID,
+					other.ID(),
+				))
 				continue
 			}
 			if err != nil {
