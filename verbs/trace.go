@@ -21,6 +21,8 @@ type TraceRequest struct {
 	Branch  string   `json:"branch,omitempty"`
 	// Accepted adds all work that is accepted and not yet consumed.
 	Accepted bool `json:"accepted,omitempty"`
+	// FoundationOf asks for the landed work that an item comes after.
+	FoundationOf string `json:"foundation_of,omitempty"`
 	// Cached allows an answer from the last state seen. Without it the answer is never stale.
 	Cached bool `json:"cached,omitempty"`
 }
@@ -32,10 +34,11 @@ type TraceResult struct {
 	// Board is "open" or "signed".
 	Board string `json:"board"`
 	// ByID lacks the IDs that the board does not have.
-	ByID     map[string]string   `json:"by_id"`
-	ByCommit map[string][]string `json:"by_commit"`
-	OnBranch []string            `json:"on_branch"`
-	Items    map[string]*Traced  `json:"items"`
+	ByID       map[string]string   `json:"by_id"`
+	ByCommit   map[string][]string `json:"by_commit"`
+	OnBranch   []string            `json:"on_branch"`
+	Items      map[string]*Traced  `json:"items"`
+	Foundation board.Foundation    `json:"foundation,omitzero"`
 }
 
 // Traced is an item as a merge gate needs it.
@@ -78,6 +81,15 @@ func traceCode(ctx context.Context, b *engine.Board, req TraceRequest) (*TraceRe
 			ids, err := v.OnBranch(req.Branch)
 			if err == nil {
 				result.OnBranch, err = trace(v, result, ids...)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		if req.FoundationOf != "" {
+			item, err := v.Get(req.FoundationOf)
+			if err == nil {
+				result.Foundation, err = board.FoundationOf(v.Find, item)
 			}
 			if err != nil {
 				return nil, err

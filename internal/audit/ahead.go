@@ -23,17 +23,17 @@ var ahead = []Invariant[lease.Item]{
 		})
 	}),
 	Check("ahead-of-completed", startsOnCompleted),
-	Check("ahead-kept", staysAhead),
 	Check("accepted-in-order", func(c *itemChange) error {
 		if c.Was == nil || !becomes(c, lease.Accepted) {
 			return nil
 		}
-		stack, err := board.Awaiting(c.relative, c.Was)
+		stack, err := board.Awaiting(c.relative, c.Is)
 		if err != nil {
 			return err
 		}
 		return ErrorIf(!stack.IsEmpty(), "the item was accepted before the work that it is built on")
 	}),
+	Check("ahead-kept", staysAhead),
 }
 
 // goesAhead reports whether the commit grants a claim that builds on work which is not accepted.

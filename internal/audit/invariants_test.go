@@ -49,13 +49,15 @@ func mutations() map[string]mutation {
 
 		"ahead-listed":  fact("post", `"ahead": {"on": ["done"]}`),
 		"ahead-claimed": fact("post", `"ahead": {"on": ["done"]}`),
-		"ahead-kept":    fact("post", `"ahead": {"on": ["done"]}`),
+		"ahead-kept":    {"post", "", item("done"), `"acop": \{`, `"acop": {"ahead": {"on": ["free"]},`},
 		"ahead-waives": fact(
 			"post",
 			`"ahead": {"on": ["done"], "waived_blockers": [{"blocker_code": "x.a.b", "severity": "low", "summary": "s"}]}`,
 		),
 		"ahead-of-completed": {"claim", "", board.ItemsDir + "/", `"acop": \{`, `"acop": {"ahead": {"on": ["free"]},`},
-		"accepted-in-order":  {of: "accept"},
+		"accepted-in-order": {
+			"accept", "", item("done"), `"acop": \{`, `"acop": {"after": ["free"], "ahead": {"on": ["free"]},`,
+		},
 
 		"item-fresh":           fact("import", `"fencing_token": 3`),
 		"import-verb":          {"import", "create", item("waiting"), `"acop": \{`, `"acop": {"imported": true,`},
@@ -195,14 +197,8 @@ func (s *scene) circumstances() map[string]func(*audit.Step) {
 	}
 	byWorker := func(step *audit.Step) { step.Roles = []lease.Role{lease.RoleWorker} }
 	return map[string]func(*audit.Step){
-		"accepted-in-order": func(step *audit.Step) {
-			rewrite(
-				step.Before,
-				board.ItemPath("done"),
-				`"acop": \{`,
-				`"acop": {"after": ["free"], "ahead": {"on": ["free"]},`,
-			)
-		},
+		"ahead-claimed": listAhead, "ahead-waives": listAhead, "ahead-of-completed": listAhead,
+		"ahead-kept": listAhead, "accepted-in-order": listAhead,
 		"claimed-ready": func(step *audit.Step) {
 			put(board.ItemPath("done"), stored(board.ItemPath("done")), step.Before) // It is accepted by now.
 			rewrite(step.After, board.ItemPath("done"), `"fencing_token": 1`, `"fencing_token": 2`)
@@ -360,3 +356,5 @@ func TestBlockAfterCancelledUpstreamVerifies(t *testing.T) {
 	must(verbs.Block.Call(ctx, s, verbs.BlockRequest{ItemRequest: verbs.ItemRequest{ID: "waiting"}}))
 	must(admin.Verify.Call(ctx, s, admin.VerifyRequest{}))
 }
+
+func listAhead(step *audit.Step) { must(0, step.After.ListAhead()) }

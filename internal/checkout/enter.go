@@ -127,6 +127,9 @@ func (c Clone) enter(ctx context.Context, d *Dir, item, latest *verbs.ShowResult
 	if err != nil {
 		return err
 	}
+	if err := c.checkFoundation(ctx, d, item, start); err != nil {
+		return err
+	}
 	d.Warnings = append(d.Warnings, start.Warnings...)
 	d.state.Target, d.state.Main, d.state.Remote = start.Target, start.branches.Main, start.remote
 	if err := c.open(ctx, d, start, item); err != nil {

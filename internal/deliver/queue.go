@@ -20,6 +20,9 @@ func (p *pass) chooseBatch(ctx context.Context, t *target, items []*lease.Item, 
 	if err := p.relate(ctx, t, units, work); err != nil {
 		return nil, err
 	}
+	if err := p.holdForReverts(ctx, t, units); err != nil {
+		return nil, err
+	}
 	refused := p.refusalsOf(t)
 	refused.hold(units)
 	holdPaused(units, work)

@@ -113,6 +113,7 @@ func (s *Ship) Run(ctx context.Context) (*ShipResult, error) {
 	r.result.Landed, r.result.Notes = r.land.result.Landed, r.land.result.Notes
 	if err == nil && ctx.Err() == nil {
 		r.lookBack(ctx)
+		err = r.findReverted(ctx)
 	}
 	err = r.conclude(ctx, runner.Source, err)
 	landed := "landed " + ui.Counted(len(r.result.Landed), "item")
@@ -237,6 +238,22 @@ func (r *shipRun) lookBack(ctx context.Context) {
 	r.result.Warnings = append(r.result.Warnings, r.land.Lander.Elsewhere(ctx, r.Into, earlier)...)
 }
 
+// findReverted lists as waiting the open tasks of the plan whose work has landed, and is no longer on the branch.
+func (r *shipRun) findReverted(ctx context.Context) error {
+	var ids []string
+	for _, draft := range r.Drafts {
+		if work := draft.WorkItem; work.ID != "" && !work.Status.Finished() {
+			ids = append(ids, work.ID)
+		}
+	}
+	reverted, err := r.land.Lander.Reverted(ctx, r.Into, ids)
+	for _, item := range reverted {
+		r.result.Waiting = append(r.result.Waiting, Wait{item.ID, item.Reason})
+		r.view.note(item.ID, "waits: "+item.Reason)
+	}
+	return err
+}
+
 // prepare refuses, before anything is written, a run that could not get as far as landing.
 func (s *Ship) prepare(ctx context.Context) error {
 	if !git.ValidBranchName(cmp.Or(s.Into, "main")) {
@@ -350,10 +367,10 @@ func (r *shipRun) conclude(ctx context.Context, source Source, failure error) er
 		r.view.note("ship", failure.Error())
 		return failure
 	}
-	left := ui.Counted(len(board.Left), "item")
+	left := ui.Counted(len(r.result.Waiting), "item")
 	stall, stalled := errors.AsType[*suspected](errors.Join(workCause, reviewCause))
 	switch {
-	case len(board.Left) == 0:
+	case len(r.result.Waiting) == 0:
 		return nil
 	case ctx.Err() != nil:
 		return commandFailed("interrupted, with %s left", left).Hint("the same command carries on from here")

@@ -40,6 +40,8 @@ type ending struct {
 	isAside  bool
 	// waitsFor, if set, is why the item cannot start before upstream work has landed.
 	waitsFor string
+	// reverted says that the work has landed already, and was reverted.
+	reverted bool
 	hint     string
 }
 
@@ -106,6 +108,7 @@ func (t *workTask) judge(ctx context.Context, failure error, interrupted bool) e
 	end := ending{outcome: lease.OutcomeUnavailable, failure: failure}
 	refusal := lease.AsError(failure)
 	wait, waits := errors.AsType[*checkout.WaitError](failure)
+	revert, isReverted := errors.AsType[*checkout.RevertedError](failure)
 	limit, isExhausted := errors.AsType[*exhausted](failure)
 	_, refusedRef := errors.AsType[*engine.RefRefusal](failure)
 	switch {
@@ -117,6 +120,9 @@ func (t *workTask) judge(ctx context.Context, failure error, interrupted bool) e
 		end.hint = "nothing counts against the item; start again later"
 	case waits:
 		end.failure, end.waitsFor = wait.Refusal(t.ID()), "waits for its upstream work to land: "+wait.Reason
+	case isReverted:
+		end.failure = lease.Errorf(lease.CodeNotActionable, "%s", revert.Error())
+		end.waitsFor, end.reverted = revert.Reason(), true
 	case isExhausted:
 		end.failure, end.setAside = lease.Errorf(lease.CodeNotActionable, "%s", limit.reason), limit.reason
 	case checkout.IsOutdated(failure):
@@ -189,6 +195,8 @@ func (t *workTask) release(ctx context.Context, end *ending) {
 		req.Attempt.Cause = lease.CauseRedStart
 	}
 	switch {
+	case end.reverted:
+		req.Blocker = &lease.Blocker{Code: board.BlockerReverted, Severity: "high", Summary: end.waitsFor}
 	case end.waitsFor != "":
 		req.Blocker = &lease.Blocker{Code: board.BlockerUnlanded, Severity: "medium", Summary: end.waitsFor}
 	case asUnavailable(end.failure) != nil: // The next worker has no use for a note on that.
