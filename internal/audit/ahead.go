@@ -14,15 +14,15 @@ var ahead = []Invariant[lease.Item]{
 	Never("ahead-listed", "the board lacks the feature for work that starts ahead", func(c *itemChange) bool {
 		return c.Is.Ahead != nil && !c.After.ListsAhead()
 	}),
-	Never("ahead-claimed", "an item that nobody has worked on is ahead", func(c *itemChange) bool {
-		return c.Is.Ahead != nil && (c.Was == nil || c.Is.Status().Waiting())
-	}),
 	Never("ahead-waives", "a blocker was put off that is no dependency on that work", func(c *itemChange) bool {
 		return c.Is.Ahead != nil && slices.ContainsFunc(c.Is.Ahead.Waived, func(b lease.Blocker) bool {
 			return !b.IsDependency() || !slices.Contains(c.Is.Ahead.On, b.DependsOn)
 		})
 	}),
 	Check("ahead-of-completed", startsOnCompleted),
+	Never("ahead-claimed", "an item that nobody has worked on is ahead", func(c *itemChange) bool {
+		return c.Is.Ahead != nil && (c.Was == nil || c.Is.Status().Waiting())
+	}),
 	Check("accepted-in-order", func(c *itemChange) error {
 		if c.Was == nil || !becomes(c, lease.Accepted) {
 			return nil

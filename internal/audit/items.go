@@ -17,7 +17,7 @@ var items = &Files[lease.Item]{
 	Added: creation,
 	Changed: slices.Concat(holding, unlessEpicEnds(statusChange...), unlessEpicEnds(review...), reviewLease,
 		definition, pauses, attempts, costs),
-	Present: slices.Concat(dependencies, ahead, epics),
+	Present: slices.Concat(ahead, dependencies, epics),
 	Removed: Forbidden[lease.Item]("item-kept", "a work item was removed"),
 }
 

@@ -106,7 +106,10 @@ func suspectsAmong(
 		id, files := item.ID(), withoutRenames(item.Completion.Change.Files)
 		for _, commit := range append(byItem[id], byID[item.LandedIn]) {
 			files = append(files, commit.Files...)
-			if slices.ContainsFunc(saying, func(c git.PathCommit) bool { return saysItReverts(c.Message, commit.Commit) }) {
+			if slices.ContainsFunc(
+				saying,
+				func(c git.PathCommit) bool { return saysItReverts(c.Message, commit.Commit) },
+			) {
 				said.Add(id)
 			}
 		}
@@ -165,7 +168,10 @@ func (r Reverts) Under(foundation board.Foundation) string {
 			continue
 		}
 		words := fmt.Sprintf("%s, which commit %.12s reverted", item.ID(), commit)
-		if !slices.ContainsFunc(foundation.Waivers, func(waiver string) bool { return strings.Contains(waiver, words) }) {
+		if !slices.ContainsFunc(
+			foundation.Waivers,
+			func(waiver string) bool { return strings.Contains(waiver, words) },
+		) {
 			named = append(named, words)
 		}
 	}

@@ -71,7 +71,12 @@ func (l Lander) Reverted(ctx context.Context, into string, ids []string) (revert
 		if tip == "" {
 			continue
 		}
-		if _, err := publish.Fetch(ctx, p.board, p.repo, publish.Work{Commit: tip, Ref: "refs/heads/" + name}); err != nil {
+		if _, err := publish.Fetch(
+			ctx,
+			p.board,
+			p.repo,
+			publish.Work{Commit: tip, Ref: "refs/heads/" + name},
+		); err != nil {
 			return nil, err
 		}
 		reverts, err := checkout.FindReverts(ctx, p.repo, p.merger, byBranch[name], tip)
@@ -80,7 +85,10 @@ func (l Lander) Reverted(ctx context.Context, into string, ids []string) (revert
 		}
 		for _, id := range slices.Sorted(maps.Keys(reverts)) {
 			reverted = append(reverted, Setback{ID: id, Stuck: true, Reason: fmt.Sprintf(
-				"landed, and commit %.12s reverted it on %s; restore it, or take it out of the plan", reverts[id], name)})
+				"landed, and commit %.12s reverted it on %s; restore it, or take it out of the plan",
+				reverts[id],
+				name,
+			)})
 		}
 	}
 	return reverted, nil
