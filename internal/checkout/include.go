@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,10 @@ func (d *Dir) toInclude(ctx context.Context) ([]string, error) {
 	}
 	if err != nil {
 		return nil, strict.InFile(includeFile, err)
+	}
+	// git would read lines that end in a bare carriage return as one.
+	if !bytes.Contains(patterns, []byte("\n")) {
+		patterns = bytes.ReplaceAll(patterns, []byte("\r"), []byte("\n"))
 	}
 	decoded := filepath.Join(d.repo.GitDir, "acop-include")
 	if err := os.WriteFile(decoded, patterns, 0o600); err != nil {
