@@ -50,7 +50,7 @@ func (d *Dir) storeTracked(ctx context.Context, files map[string]generated) (map
 		if !info.Mode().IsRegular() {
 			continue
 		}
-		if blobs[path], err = d.repo.Runner().Run(ctx, "hash-object", "-w", "--", d.path(path)); err != nil {
+		if blobs[path], err = d.repo.StoreFile(ctx, d.path(path)); err != nil {
 			return nil, err
 		}
 	}
@@ -219,11 +219,11 @@ func (d *Dir) undoEach(ctx context.Context, version blob, edits []edit) (own blo
 		if version.text, clean = unmerge(e, undo, work); !clean {
 			return blob{}, false, nil
 		}
-		id, err := d.clone.Runner().Pipe(ctx, strings.NewReader(version.text), "hash-object", "-w", "--stdin")
+		id, err := d.clone.WriteBlob(ctx, []byte(version.text))
 		if err != nil {
 			return blob{}, false, err
 		}
-		version.id = strings.TrimSpace(string(id))
+		version.id = id
 	}
 	return version, true, nil
 }

@@ -30,8 +30,7 @@ var hunkHeader = lazy.Regexp(`(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
 
 // hunksBetween returns what turns one version into another, in order.
 func hunksBetween(ctx context.Context, repo *git.Repo, from, to blob) ([]hunk, error) {
-	patch, err := repo.Runner().WithEnv("GIT_DIFF_OPTS=").Run(ctx, "diff", "--unified=0", "--inter-hunk-context=0",
-		"--text", "--no-color", "--no-ext-diff", "--no-textconv", from.id, to.id)
+	patch, err := repo.DiffBlobs(ctx, from.id, to.id)
 	if err != nil {
 		return nil, err
 	}

@@ -126,6 +126,17 @@ func (r *Repo) WriteBlob(ctx context.Context, content []byte) (string, error) {
 	return strings.TrimSpace(string(id)), err
 }
 
+// StoreFile stores a file of the working tree as git add would, and returns its ID.
+func (r *Repo) StoreFile(ctx context.Context, path string) (string, error) {
+	return r.run(ctx, "hash-object", "-w", "--", path)
+}
+
+// DiffBlobs returns the patch between two contents, with no lines of context.
+func (r *Repo) DiffBlobs(ctx context.Context, from, to string) (string, error) {
+	return r.git.WithEnv("GIT_DIFF_OPTS=").Run(ctx, "diff", "--unified=0", "--inter-hunk-context=0",
+		"--text", "--no-color", "--no-ext-diff", "--no-textconv", from, to)
+}
+
 // RootEntries returns the files and directories at the top of a commit or a tree.
 func (r *Repo) RootEntries(ctx context.Context, commit string) (map[string]lease.FileVersion, error) {
 	return r.listTree(ctx, commit, false)
