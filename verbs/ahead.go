@@ -1,6 +1,8 @@
 package verbs
 
 import (
+	"slices"
+
 	"acop/internal/board"
 	"acop/internal/engine"
 	"acop/internal/set"
@@ -49,9 +51,14 @@ func StackRefusal(v *engine.View, item *lease.Item) (refusal *lease.Error, needs
 }
 
 func refuseLost(item *lease.Item, stack *board.Stack) *lease.Error {
-	return lease.Errorf(lease.CodeNotActionable, "%s is built on %s, which was cancelled", item.ID(), stack.Lost.ID()).
-		Hint("acop edit %s --drop-after %s", text.ShellWord(stack.LostTo.ID()), text.ShellWord(stack.Lost.ID())).
+	refusal := lease.Errorf(lease.CodeNotActionable, "%s is built on %s, which was cancelled", item.ID(), stack.Lost.ID()).
 		About(item.ID())
+	above := text.ShellWord(stack.LostTo.ID())
+	if len(stack.LostTo.StartsOn) > 0 && !slices.Contains(stack.LostTo.After, stack.Lost.ID()) {
+		// It only shared files with that work, and its next round starts without it.
+		return refusal.Hint("acop reject %s --reason TEXT", above)
+	}
+	return refusal.Hint("acop edit %s --drop-after %s", above, text.ShellWord(stack.Lost.ID()))
 }
 
 // ReasonUpstreamCancelled stands against accepted work that was started ahead, once something below it is cancelled.

@@ -54,7 +54,7 @@ func StackUnder(find Finder, item *lease.Item) (*Stack, error) {
 			case upstream == nil || upstream.Status() == lease.Consumed:
 			case upstream.Status() == lease.Cancelled:
 				// An epic is finished without the children that were cancelled.
-				if stack.Lost == nil && slices.Contains(item.After, named) {
+				if stack.Lost == nil && slices.Contains(item.Upstream(), named) {
 					stack.Lost, stack.LostTo = upstream, item
 				}
 			case seen.Add(id):

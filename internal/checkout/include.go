@@ -50,7 +50,7 @@ func (d *Dir) toInclude(ctx context.Context) ([]string, error) {
 	return d.clone.UntrackedMatching(ctx, decoded)
 }
 
-// Include copies in those files of .worktreeinclude that the directory lacks.
+// Include copies in those files of .worktreeinclude that the directory lacks. Under a runner it renews old copies.
 func (d *Dir) Include(ctx context.Context) error { return d.include(ctx, false) }
 
 // include never writes to a tracked path, where a secret would become work. With replace it renews earlier copies.
@@ -75,7 +75,10 @@ func (d *Dir) include(ctx context.Context, replace bool) error {
 		if _, isTracked := tracked[name]; isTracked || strings.HasSuffix(name, "/") || isDir(d.path(name)) {
 			continue
 		}
-		if replace || !exists(d.path(name)) {
+		if !replace && d.state.Run != nil && isNewer(filepath.Join(d.clone.Root, name), d.path(name)) {
+			d.state.Setup = "" // It may have read the old copy, or added to it.
+			wanted = append(wanted, name)
+		} else if replace || !exists(d.path(name)) {
 			wanted = append(wanted, name)
 		}
 	}
@@ -98,6 +101,16 @@ func (d *Dir) include(ctx context.Context, replace bool) error {
 		d.state.Generated[name] = generated{Fingerprint: copied, Untracked: true}
 	}
 	return d.save()
+}
+
+// isNewer reports whether a person has edited a file since it was copied.
+func isNewer(file, copied string) bool {
+	source, err := os.Lstat(file)
+	if err != nil {
+		return false
+	}
+	target, err := os.Lstat(copied)
+	return err == nil && source.ModTime().After(target.ModTime())
 }
 
 func learnSecretsIn(file string) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"acop/internal/git"
+	"acop/internal/set"
 	"acop/internal/settings"
 )
 
@@ -44,6 +46,18 @@ func (d *Dir) Regenerate(ctx context.Context, fleet settings.Fleet, supervise Su
 		}
 		d.Notes = nil
 		d.note("The command `%s` of fleet.regenerate failed, and what it wrote is undone.", command)
+		return nil, d.fill(ctx, conflicting, supervise)
+	}
+	status, err := d.repo.Status(ctx, git.Tracked)
+	if err != nil {
+		d.state.Filling = conflicting
+		return nil, errors.Join(err, d.save())
+	}
+	changed := set.Of(status.Paths())
+	if slices.ContainsFunc(files, func(file string) bool { return !changed[file] }) {
+		// The item's edit of that file does not follow from its other files, and would be lost.
+		d.Notes = nil
+		d.note("fleet.regenerate brings back nothing of this change, so the conflict is yours to resolve.")
 		return nil, d.fill(ctx, conflicting, supervise)
 	}
 	return files, nil

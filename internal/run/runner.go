@@ -136,6 +136,8 @@ type loop struct {
 	*Runner
 	slots  []*slots
 	events chan event
+	// whole ends with the run. A task's own context may end with the task.
+	whole context.Context
 	// stale says that this run may have written since board was read. confirmed says that the owner has just sent it.
 	stale, confirmed bool
 	// ending says that no further task may start.
@@ -157,6 +159,7 @@ func (r *Runner) Run(ctx context.Context) error {
 		r.Now, r.Sleep = time.Now, service.Sleep
 	}
 	l := &loop{Runner: r, events: make(chan event), stale: true, poll: shortestPoll, active: r.Now(), asked: r.Now()}
+	l.whole = ctx
 	for _, stage := range r.Stages {
 		l.slots = append(l.slots, &slots{stage: stage})
 	}
@@ -311,7 +314,7 @@ func (l *loop) perform(ctx context.Context, s *slots, key string, task Task, err
 	}
 	l.events <- event{slots: s, taken: true}
 	end := l.View.Begin(s.stage.Name(), task.ID())
-	err = task.Run(context.WithValue(ctx, handOverKey{}, handOver{loop: l, from: s.stage, run: ctx}))
+	err = task.Run(context.WithValue(ctx, handOverKey{}, handOver{loop: l, from: s.stage, run: l.whole}))
 	end()
 	l.events <- event{slots: s, offers: key, ended: true, err: err}
 }
