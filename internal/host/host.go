@@ -161,7 +161,9 @@ type Issue struct {
 	URL, Title, Body string
 	// LabelledBy is who last gave it the label that was asked for, or "" if that cannot be found.
 	Author, LabelledBy string
-	Comments           []Comment
+	// Reworded says that the host knows of a change to the title or the body since then.
+	Reworded bool
+	Comments []Comment
 }
 
 // ErrNotYet says that the host will not merge just now: a rule is not met, the head has moved, or it is still thinking.
