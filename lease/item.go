@@ -59,6 +59,8 @@ type Facts struct {
 	Acceptance *Acceptance `json:"acceptance,omitempty"`
 	// LandedIn is the commit with which a consumed item's change reached its branch, if that is known.
 	LandedIn string `json:"landed_in,omitempty"`
+	// PullRequest is set once the item is to reach its branch through the host.
+	PullRequest *PullRequest `json:"pull_request,omitempty"`
 	// LandingChecks is on the item with which a landing ended.
 	LandingChecks *LandingChecks `json:"landing_checks,omitempty"`
 	// Attempts are the newest runs on this round, oldest first. DroppedFailures and DroppedCost stand for those
@@ -120,6 +122,7 @@ func (it *Item) Validate() error {
 		it.Hold.validate(),
 		it.validateCost(),
 		it.Pause.validate(),
+		it.PullRequest.validate(),
 	); err != nil {
 		return err
 	}
@@ -226,7 +229,7 @@ func (it *Item) Successor(id, producer string, now time.Time) *Item {
 		Requirements:    it.Requirements,
 		Facts: Facts{
 			After: slices.Clone(it.After), Lane: it.Lane, ReviewAtAcceptance: it.ReviewAtAcceptance,
-			Supersedes: it.ID(), Pause: it.Pause, Discard: it.inheritedDiscard(),
+			Supersedes: it.ID(), Pause: it.Pause, Discard: it.inheritedDiscard(), PullRequest: it.PullRequest,
 		},
 	}
 	next.Parent, next.FoundIn, next.Labels, next.Children = it.Parent, it.FoundIn, it.Labels, slices.Clone(it.Children)
