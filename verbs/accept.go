@@ -195,12 +195,17 @@ func checksStand(ctx context.Context, b *engine.Board, item *lease.Item, found *
 	return b.Code().BaseReviewed(ctx, b, item)
 }
 
+// ReasonHiddenBase refuses to accept work whose checks a gate rests on, and that ran above unreviewed code.
+const ReasonHiddenBase = "hidden_base"
+
 func refuseHiddenBase(item *lease.Item) error {
-	return lease.Errorf(lease.CodeNotActionable,
+	refusal := lease.Errorf(lease.CodeNotActionable,
 		"the checks of %s ran above %.12s, which is neither on the branch nor accepted, and a gate rests on them",
 		item.ID(), item.Completion.Change.Base).
 		Hint("accept or merge the work below it first, or: acop reject %s --reason 'Built on unreviewed code'",
 			text.ShellWord(item.ID())).About(item.ID())
+	refusal.Details.Reasons = []lease.Reason{{Code: ReasonHiddenBase, Message: refusal.Message}}
+	return refusal
 }
 
 // checkCommits refuses a caller whose work is among a change's commits. The list of included items is only the worker's

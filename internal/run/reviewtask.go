@@ -369,6 +369,12 @@ func (t *reviewTask) decide(interruptible context.Context, verdict, reason strin
 			return err
 		})
 		t.recorded = err == nil
+		if lease.HasCode(err, lease.CodeGateBlocked) || lease.HasReason(err, verbs.ReasonHiddenBase) {
+			// Another review would meet the same gate.
+			refusal := lease.AsError(err)
+			why := strings.TrimSuffix("its review accepts, but "+refusal.Message+"; "+refusal.Details.Hint, "; ")
+			return Verdict{}, t.leaveToPerson(ctx, holdGate, why)
+		}
 		left, _ := t.held.timeLeft()
 		if !service.IsUnanswered(err) || left <= 0 {
 			return decided, err

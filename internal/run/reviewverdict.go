@@ -20,6 +20,7 @@ import (
 const (
 	// holdSettings is for a change to the settings that the plan did not ask for.
 	holdSettings = "changes_settings"
+	holdGate     = "gate_closed"
 	holdUnseen   = "change_unknown"
 )
 
