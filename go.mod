@@ -34,6 +34,11 @@ require (
 require github.com/yuin/goldmark v1.8.8
 
 require (
+	github.com/google/go-github/v93 v93.0.0
+	github.com/google/go-querystring v1.2.0 // indirect
+)
+
+require (
 	github.com/alecthomas/chroma/v2 v2.27.0
 	github.com/dlclark/regexp2/v2 v2.2.1 // indirect
 )
