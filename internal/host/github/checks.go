@@ -93,7 +93,10 @@ func (c *client) listChecks(ctx context.Context, commit string) (nodes []checkNo
 			Title: run.GetOutput().GetTitle(), DetailsURL: run.GetDetailsURL(),
 		})
 	}
-	statuses, err := all(c.api.Repositories.ListCombinedStatusIter(ctx, c.owner, c.name, commit, fullPages()), needsLook)
+	statuses, err := all(
+		c.api.Repositories.ListCombinedStatusIter(ctx, c.owner, c.name, commit, fullPages()),
+		needsLook,
+	)
 	for _, status := range statuses {
 		nodes = append(nodes, checkNode{
 			Context: status.GetContext(), State: status.GetState(), Description: status.GetDescription(),

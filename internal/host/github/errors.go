@@ -110,7 +110,7 @@ func explain(err error, needs string) error {
 		case http.StatusUnauthorized:
 			return &host.ForbiddenError{Cause: refused, Needs: "to be replaced, since it is wrong or has expired"}
 		case http.StatusForbidden:
-			return &host.ForbiddenError{Cause: refused, Needs: needs}
+			return &host.ForbiddenError{Cause: refused, Needs: needs + " (a classic one, the scope repo)"}
 		case http.StatusNotFound:
 			return fmt.Errorf("%w (it says so too if the token lacks %s)", refused, needs)
 		}

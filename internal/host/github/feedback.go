@@ -59,7 +59,11 @@ func (c *client) comments(ctx context.Context, number int, needs string) (commen
 	return comments, err
 }
 
-func (c *client) lineComments(ctx context.Context, number int, reviews []*rest.PullRequestReview) ([]host.Comment, error) {
+func (c *client) lineComments(
+	ctx context.Context,
+	number int,
+	reviews []*rest.PullRequestReview,
+) ([]host.Comment, error) {
 	options := &rest.PullRequestListCommentsOptions{ListOptions: *fullPages()}
 	listed, err := all(c.api.PullRequests.ListCommentsIter(ctx, c.owner, c.name, number, options), needsRequests)
 	if err != nil || len(listed) == 0 {

@@ -32,13 +32,18 @@ type client struct {
 
 	mu      sync.Mutex
 	threads map[int]threadMemo
+	// edits is replaced whole, and never changed.
+	edits map[int]*editMemo
 }
 
 // New returns a client, without calling the host.
 func New(address host.Address) (host.Host, error) {
 	owner, name, _ := strings.Cut(address.Repository, "/")
 	if owner == "" || name == "" || strings.Contains(name, "/") {
-		return nil, fmt.Errorf("%q is not a repository on GitHub: the remote's path must be OWNER/NAME", address.Repository)
+		return nil, fmt.Errorf(
+			"%q is not a repository on GitHub: the remote's path must be OWNER/NAME",
+			address.Repository,
+		)
 	}
 	restURL, graphURL, err := endpoints(address.Site)
 	if err != nil {

@@ -28,7 +28,10 @@ func (c *client) Issues(ctx context.Context, label string) ([]host.Issue, error)
 	var issues []host.Issue
 	labelled := map[int]time.Time{}
 	for _, found := range listed {
-		hasLabel := slices.ContainsFunc(found.Labels, func(l *rest.Label) bool { return strings.EqualFold(l.GetName(), label) })
+		hasLabel := slices.ContainsFunc(
+			found.Labels,
+			func(l *rest.Label) bool { return strings.EqualFold(l.GetName(), label) },
+		)
 		if _, seen := labelled[found.GetNumber()]; seen || found.IsPullRequest() || !hasLabel {
 			continue
 		}
@@ -45,10 +48,8 @@ func (c *client) Issues(ctx context.Context, label string) ([]host.Issue, error)
 		issues = append(issues, issue)
 	}
 	// The edits are read after the text, so none that is in the text is missed.
-	for batch := range slices.Chunk(issues, pageSize) {
-		if err := c.readEdits(ctx, batch, labelled); err != nil {
-			return nil, err
-		}
+	if err := c.markEdited(ctx, issues, labelled); err != nil {
+		return nil, err
 	}
 	return issues, nil
 }
@@ -67,19 +68,44 @@ func (c *client) readEvents(ctx context.Context, issue *host.Issue, label string
 	return at, err
 }
 
-func (c *client) readEdits(ctx context.Context, issues []host.Issue, labelled map[int]time.Time) error {
-	var numbers []int
+// editMemo saves asking again whether a body was edited after its label was given, which is never free.
+type editMemo struct {
+	body     string
+	labelled time.Time
+	edited   bool
+}
+
+func (c *client) markEdited(ctx context.Context, issues []host.Issue, labelled map[int]time.Time) error {
+	c.mu.Lock()
+	known := c.edits
+	c.mu.Unlock()
+	memos := map[int]*editMemo{}
+	var unknown []int
 	for _, issue := range issues {
-		numbers = append(numbers, issue.Number)
+		memo := known[issue.Number]
+		if memo == nil || memo.body != issue.Body || !memo.labelled.Equal(labelled[issue.Number]) {
+			memo = &editMemo{body: issue.Body, labelled: labelled[issue.Number]}
+			unknown = append(unknown, issue.Number)
+		}
+		memos[issue.Number] = memo
 	}
-	edits, err := each[struct{ LastEditedAt time.Time }](ctx, c, "Edits", editSelection, numbers, needsIssues)
-	for i, edit := range edits {
-		// Times are in seconds, so an edit in the label's own second may have come after it.
-		if !edit.LastEditedAt.IsZero() && !edit.LastEditedAt.Before(labelled[numbers[i]]) {
-			issues[i].Reworded = true
+	for batch := range slices.Chunk(unknown, pageSize) {
+		edits, err := each[struct{ LastEditedAt time.Time }](ctx, c, "Edits", editSelection, batch, needsIssues)
+		if err != nil {
+			return err
+		}
+		for i, edit := range edits {
+			// Times are in seconds, so an edit in the label's own second may have come after it.
+			memos[batch[i]].edited = !edit.LastEditedAt.IsZero() && !edit.LastEditedAt.Before(labelled[batch[i]])
 		}
 	}
-	return err
+	for i, issue := range issues {
+		issues[i].Reworded = issue.Reworded || memos[issue.Number].edited
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.edits = memos
+	return nil
 }
 
 func (c *client) CloseIssue(ctx context.Context, number int) error {

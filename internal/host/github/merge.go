@@ -71,7 +71,10 @@ func (c *client) meetsRules(ctx context.Context, p *pull, method string) error {
 		return err
 	}
 	for _, name := range rules.Checks {
-		named := slices.DeleteFunc(slices.Clone(checks), func(k host.Check) bool { return !strings.EqualFold(k.Name, name) })
+		named := slices.DeleteFunc(
+			slices.Clone(checks),
+			func(k host.Check) bool { return !strings.EqualFold(k.Name, name) },
+		)
 		if len(named) == 0 || slices.ContainsFunc(named, func(k host.Check) bool { return k.State != host.Passed }) {
 			return notYet("the check " + name + " has not passed")
 		}

@@ -3,8 +3,8 @@ package github
 import (
 	"context"
 	"net/http"
-"reflect"
-"slices"
+	"reflect"
+	"slices"
 
 	rest "github.com/google/go-github/v93/github"
 

@@ -3,11 +3,11 @@ package github
 import (
 	"bytes"
 	"encoding/json"
-"fmt"
-"io"
-"strconv"
-"strings"
+	"fmt"
+	"io"
 	"net/http"
+	"strconv"
+	"strings"
 	"sync"
 )
 
