@@ -115,7 +115,7 @@ func (c *client) SetStatus(ctx context.Context, commit string, check host.Check)
 		status.TargetURL = &check.URL
 	}
 	_, _, err := c.api.Repositories.CreateStatus(ctx, c.owner, c.name, commit, status)
-	return explain(err, needsStatuses)
+	return explainWrite(err, needsStatuses)
 }
 
 // description fits a summary to a status, which takes 140 characters and none that needs four bytes.

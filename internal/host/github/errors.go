@@ -20,7 +20,8 @@ import (
 const (
 	needsMetadata = `"Metadata: read" on the repository`
 	needsContents = `"Contents: read"`
-	needsLook     = `"Pull requests: read", "Contents: read", "Checks: read" and "Commit statuses: read"`
+	needsLook     = `"Pull requests: read", "Contents: read", "Commit statuses: read" and "Checks: read", ` +
+		`the last of which only an app or a workflow can be given`
 	needsRequests = `"Pull requests: write"`
 	needsMerge    = `"Contents: write"`
 	needsStatuses = `"Commit statuses: write"`
@@ -94,6 +95,15 @@ func limitEnds(header http.Header) time.Time {
 	return time.Unix(reset, 0)
 }
 
+// explainWrite is [explain] for a write to something that is known to be there. GitHub tells a user who may only read
+// that it is not.
+func explainWrite(err error, needs string) error {
+	if refusedWith(err, http.StatusNotFound) {
+		return &host.ForbiddenError{Cause: explain(err, needs), Needs: "a user who may write to the repository"}
+	}
+	return explain(err, needs)
+}
+
 // explain turns a call's error into one of package host's, where there is one for it.
 func explain(err error, needs string) error {
 	if err == nil || errors.Is(err, context.Canceled) {
@@ -110,7 +120,7 @@ func explain(err error, needs string) error {
 		case http.StatusUnauthorized:
 			return &host.ForbiddenError{Cause: refused, Needs: "to be replaced, since it is wrong or has expired"}
 		case http.StatusForbidden:
-			return &host.ForbiddenError{Cause: refused, Needs: needs + " (a classic one, the scope repo)"}
+			return &host.ForbiddenError{Cause: refused, Needs: needs + "; or use a classic token with the scope repo"}
 		case http.StatusNotFound:
 			return fmt.Errorf("%w (it says so too if the token lacks %s)", refused, needs)
 		}

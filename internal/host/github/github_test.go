@@ -348,6 +348,10 @@ func TestFailuresSayWhatMendsThem(t *testing.T) {
 		{hosts.MayUseIssues, "Issues", func() error { return errOf(s.client.Issues(ctx, "agent")) }},
 		{hosts.MayEditRequests, "Pull requests: write", func() error { return s.client.Reply(ctx, 1, "", "Text") }},
 		{hosts.MayReadChecks, "Checks: read", look},
+		{"", "may write", func() error { return s.as(hosts.Stranger).SetStatus(ctx, request.Head, check) }},
+		{"", "may write", func() error {
+			return s.as(hosts.Stranger).Merge(ctx, request.Number, host.Merge{Head: request.Head, Method: "squash"})
+		}},
 		{"", "expired", func() error { return errOf(s.as("nobody").Self(ctx)) }},
 	} {
 		s.Deny(hosts.Shipper, c.permission)

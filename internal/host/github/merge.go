@@ -49,7 +49,7 @@ func (c *client) Merge(ctx context.Context, number int, merge host.Merge) error 
 		http.StatusUnprocessableEntity) {
 		return notYet(explain(err, needsMerge).Error())
 	}
-	return explain(err, needsMerge)
+	return explainWrite(err, needsMerge)
 }
 
 // meetsRules does not leave the rules to GitHub, whose plain merge lets an administrator bypass them without asking.
