@@ -31,7 +31,17 @@ require (
 	gopkg.in/yaml.v3 v3.0.1
 )
 
-require github.com/yuin/goldmark v1.8.8
+require (
+	code.gitea.io/sdk/gitea v0.25.1
+	github.com/yuin/goldmark v1.8.8
+)
+
+require (
+	github.com/42wim/httpsig v1.2.4 // indirect
+	github.com/davidmz/go-pageant v1.0.2 // indirect
+	github.com/go-fed/httpsig v1.1.0 // indirect
+	github.com/hashicorp/go-version v1.9.0 // indirect
+)
 
 require (
 	github.com/google/go-github/v93 v93.0.0

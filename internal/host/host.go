@@ -200,4 +200,6 @@ type Address struct {
 	// Repository is its path there, such as owner/name, without .git.
 	Repository string
 	Token      string
+	// User is set if the token is a password that git has for that user. Only Gitea takes one that is no token.
+	User string
 }

@@ -76,6 +76,13 @@ func Learn(content string) {
 	for _, key := range findShapes(content, shapes) {
 		values = append(values, secretsOf(content[key.from:key.to], true)...)
 	}
+	learn(values)
+}
+
+// Remember makes [Redact] mask one secret from now on.
+func Remember(value string) { learn(secretsOf(value, true)) }
+
+func learn(values []string) {
 	known.Lock()
 	defer known.Unlock()
 	known.learned, known.environment = append(known.learned, values...), nil
