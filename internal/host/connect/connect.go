@@ -9,8 +9,9 @@ import (
 	"acop/internal/git"
 	"acop/internal/host"
 	"acop/internal/host/gitea"
+	"acop/internal/host/github"
+	"acop/internal/host/gitlab"
 	"acop/internal/secret"
-	"acop/lease"
 )
 
 // The values of git config acop.host.
@@ -27,10 +28,13 @@ func Connect(ctx context.Context, repo *git.Repo) (host.Host, error) {
 		return nil, err
 	}
 	switch kind {
-	case kindGitea:
+	case kindGitLab:
+		return gitlab.New(address)
+	case kindGitHub:
+		return github.New(address)
+	default:
 		return gitea.New(address)
 	}
-	return nil, lease.Errorf(lease.CodeUsage, "there is no client for %s", kind)
 }
 
 func resolve(ctx context.Context, repo *git.Repo) (kind string, address host.Address, err error) {

@@ -32,7 +32,9 @@ func New(address host.Address) (host.Host, error) {
 }
 
 // path is one under the project's.
-func (c *client) path(format string, args ...any) string { return c.root + fmt.Sprintf(format, args...) }
+func (c *client) path(format string, args ...any) string {
+	return c.root + fmt.Sprintf(format, args...)
+}
 
 // list reads every page.
 func list[T any](ctx context.Context, c *client, path string) (all []T, err error) {
@@ -42,7 +44,13 @@ func list[T any](ctx context.Context, c *client, path string) (all []T, err erro
 	}
 	for page := 1; ; page++ {
 		var items []T
-		header, err := c.Do(ctx, http.MethodGet, fmt.Sprintf("%s%sper_page=100&page=%d", path, separator, page), nil, &items)
+		header, err := c.Do(
+			ctx,
+			http.MethodGet,
+			fmt.Sprintf("%s%sper_page=100&page=%d", path, separator, page),
+			nil,
+			&items,
+		)
 		if err != nil {
 			return nil, err
 		}
@@ -147,7 +155,8 @@ func (c *client) Rules(ctx context.Context, name string) (host.Rules, error) {
 		for _, b := range rule.Branches {
 			names = append(names, b.Name)
 		}
-		if slices.Contains(names, name) || (rule.AllProtected && branch.Protected) || (!rule.AllProtected && names == nil) {
+		if slices.Contains(names, name) || (rule.AllProtected && branch.Protected) ||
+			(!rule.AllProtected && names == nil) {
 			rules.Approvals = max(rules.Approvals, rule.Required)
 		}
 	}
