@@ -124,7 +124,7 @@ func (r remote) split(ctx context.Context) (site, repository string, err error) 
 
 func (r remote) site(under []string) string {
 	origin := url.URL{Scheme: r.web.Scheme, Host: r.web.Host}
-	return origin.JoinPath(under...).String()
+	return strings.TrimSuffix(origin.JoinPath(under...).String(), "/")
 }
 
 // gitLabDepth counts the parts of a path that are the site's. They look just like groups, so it asks where the API is,
