@@ -37,7 +37,9 @@ func (j Job) Environ(env []string) []string {
 		return append(without(env, isPrivileged), JobVariable+"="+workJob)
 	}
 	fields := url.Values{"reviews": {j.Reviews}, "verdict": {j.VerdictFile}}
-	return append(slices.Clone(env), JobVariable+"="+fields.Encode())
+	// A reviewer may need a host's own token for its tools, but never the one that acop merges with.
+	env = without(env, func(name string) bool { return name == "ACOP_HOST_TOKEN" })
+	return append(env, JobVariable+"="+fields.Encode())
 }
 
 // Anonymous returns env for a process that has no business with the board, such as set-up, a check or a hook.
