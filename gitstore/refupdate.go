@@ -15,7 +15,7 @@ import (
 // RefUpdate creates, moves or deletes another ref of the owner together with a commit.
 // A ref that is already as New asks counts as updated.
 //
-// A branch is never forced: it only moves forward, and is deleted only from an expected tip.
+// A branch is never forced: it moves forward, and is rewritten or deleted only from an expected tip.
 //
 // Where the owner has no atomic pushes, refs move before the commit, and stay moved if that then fails.
 // Deletions follow it there, and one that fails leaves its ref behind.
@@ -27,6 +27,8 @@ type RefUpdate struct {
 	New Hash `json:",omitempty"`
 	// AnyOld drops the expectation, and Old is then ignored.
 	AnyOld bool `json:",omitempty"`
+	// Rewrites lets a branch go from Old to a commit that does not have Old in its history.
+	Rewrites bool `json:",omitempty"`
 }
 
 func (u RefUpdate) isBranch() bool { return strings.HasPrefix(u.Ref, "refs/heads/") }
@@ -43,7 +45,7 @@ func (u RefUpdate) then(next RefUpdate) (joined RefUpdate, ok bool) {
 		// git has no way to push only the check that a ref does not exist.
 		ok = (follows || next.AnyOld) && (u.AnyOld || u.Old != "" || next.New != "")
 	}
-	u.New = next.New
+	u.New, u.Rewrites = next.New, u.Rewrites || next.Rewrites
 	return u, ok
 }
 
@@ -62,7 +64,7 @@ func (s *Store) checkUpdates(ctx context.Context, updates []RefUpdate) error {
 			return failure(Local, "deleting %s needs its expected tip", u.Ref)
 		case u.New != "" && !s.hasCode(ctx, u.New):
 			return failure(Local, "%s cannot move to %s, which is not a commit of this repository", u.Ref, u.New)
-		case u.isBranch() && !u.AnyOld && !s.movesForward(ctx, u.Old, u.New):
+		case u.isBranch() && !u.AnyOld && !u.Rewrites && !s.movesForward(ctx, u.Old, u.New):
 			return wouldForce(u)
 		}
 		seen[u.Ref] = true

@@ -38,6 +38,8 @@ const (
 	CauseCheck = "check"
 	// CauseConflict is work that did not merge.
 	CauseConflict = "conflict"
+	// CausePush is work that gave way to what a person pushed to its pull request.
+	CausePush = "push"
 )
 
 // attemptsKept bounds an item's record.
@@ -167,4 +169,10 @@ func (it *Item) AwaitsRepair() bool {
 func (it *Item) Conflicted() bool {
 	landing := it.LastAttempt(StageLand)
 	return it.Completion != nil && landing != nil && landing.Cause == CauseConflict
+}
+
+// Overtaken reports whether this round gave way to what a person pushed to its pull request.
+func (it *Item) Overtaken() bool {
+	landing := it.LastAttempt(StageLand)
+	return landing != nil && landing.Cause == CausePush
 }

@@ -11,6 +11,8 @@ type PullRequest struct {
 	URL    string `json:"url,omitempty"`
 	// WaitsFor is a phrase such as "an approval".
 	WaitsFor string `json:"waits_for,omitempty"`
+	// Queued says that this is other work on the board, and nothing on the host.
+	Queued bool `json:"queued,omitempty"`
 	// HostReviews says that the request opens at completion, and that an approval there is the acceptance.
 	HostReviews bool `json:"host_reviews,omitempty"`
 
@@ -26,18 +28,15 @@ type PullRequest struct {
 
 	// Theirs is the newest commit that a person pushed. Every later head has it in its history.
 	Theirs string `json:"theirs,omitempty"`
-	// Taking is the change with which the watcher is to complete this round, in place of an agent.
-	Taking *Change `json:"taking,omitempty"`
+	// Taking says that the watcher completes Round with Head itself, in place of an agent.
+	Taking bool `json:"taking,omitempty"`
 
 	// Used names the reviews, comments and failed checks that have started a round.
 	Used []string `json:"used_feedback,omitempty"`
 	// Unanswered lists the threads that get a reply once a later round is pushed. "" is the request itself.
 	Unanswered []string `json:"unanswered,omitempty"`
-	// ClosedIn is the round that was set aside because the request was closed, and Replaces the number of such a
-	// request
-	// once a later round has gone on without it.
+	// ClosedIn is the round that was set aside because the request was closed. A later one gets a new request.
 	ClosedIn string `json:"closed_in,omitempty"`
-	Replaces int    `json:"replaces,omitempty"`
 }
 
 // validate makes sure that what becomes a git argument or a link is nothing else.
@@ -56,7 +55,23 @@ func (p *PullRequest) validate() error {
 	if p.URL != "" && !strings.HasPrefix(p.URL, "https://") && !strings.HasPrefix(p.URL, "http://") {
 		return Invalid("pull_request.url", "must start with https:// or http://")
 	}
-	return p.Taking.validate()
+	return nil
+}
+
+// Describe says where the request stands, in words that follow its item's ID.
+func (p *PullRequest) Describe() string {
+	switch {
+	case p.WaitsFor == "":
+		return "is on its way to the host"
+	case p.URL == "":
+		return "waits for " + p.WaitsFor
+	}
+	return "has the pull request " + p.URL + ", which waits for " + p.WaitsFor
+}
+
+// IsTaking reports whether the round is to be completed with what is on its request's branch, and not by an agent.
+func (it *Item) IsTaking() bool {
+	return it.PullRequest != nil && it.PullRequest.Taking && it.PullRequest.Round == it.ID()
 }
 
 // PullBranchPrefix starts the name of every request's branch.

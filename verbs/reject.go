@@ -49,32 +49,36 @@ func reject(ctx context.Context, b *engine.Board, req RejectRequest) (*Supersede
 		if err != nil {
 			return nil, err
 		}
-		if item.Status() != lease.Completed && item.Status() != lease.Accepted {
-			return nil, item.Refuse("rejected")
-		}
-		overruled, err := endReview(tx, item, req.ReviewID)
-		if err != nil {
-			return nil, err
-		}
 		stage := lease.StageReview
 		if item.Status() == lease.Accepted {
 			stage = lease.StageLand
 		}
-		if _, err := recordAttempt(tx, item, stage, req.Attempt); err != nil {
-			return nil, err
-		}
-		successor, err := freshSuccessor(tx, item)
-		if err != nil {
-			return nil, err
-		}
-		note := lease.Entry{WorkItemID: successor.ID(), Kind: "decision", Summary: item.ID() + rejectedAs + req.Reason}
-		if _, err := postEntry(tx, &note); err != nil {
-			return nil, err
-		}
-		result, err := handOver(tx, item, successor, req.Reason)
-		if err == nil {
-			result.Warnings = append(result.Warnings, overruled...)
-		}
-		return result, err
+		return rejectItem(tx, item, stage, req)
 	})
+}
+
+func rejectItem(tx *engine.Tx, item *lease.Item, stage string, req RejectRequest) (*SupersedeResult, error) {
+	if item.Status() != lease.Completed && item.Status() != lease.Accepted {
+		return nil, item.Refuse("rejected")
+	}
+	overruled, err := endReview(tx, item, req.ReviewID)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := recordAttempt(tx, item, stage, req.Attempt); err != nil {
+		return nil, err
+	}
+	successor, err := freshSuccessor(tx, item)
+	if err != nil {
+		return nil, err
+	}
+	note := lease.Entry{WorkItemID: successor.ID(), Kind: "decision", Summary: item.ID() + rejectedAs + req.Reason}
+	if _, err := postEntry(tx, &note); err != nil {
+		return nil, err
+	}
+	result, err := handOver(tx, item, successor, req.Reason)
+	if err == nil {
+		result.Warnings = append(result.Warnings, overruled...)
+	}
+	return result, err
 }

@@ -151,6 +151,14 @@ var (
 		Name: "land", Summary: "Move a branch, and consume the items that this puts on it",
 		Roles: engine.Reviewers, May: audit.Effects{audit.Consumes, audit.Lands},
 	})
+	Track = engine.Define(&Verbs, track, engine.Row{
+		Name: "track", Summary: "Record where pull requests stand, with the push or the round that follows from it",
+		Roles: engine.Reviewers, May: audit.Effects{audit.Tracks, audit.Rejects, audit.Posts},
+	})
+	Watch = engine.Define(&Verbs, watch, engine.Row{
+		Name: "watcher", Summary: "Take, renew or release the lease for acting on the host",
+		Roles: engine.Reviewers, May: audit.Effects{audit.Watches},
+	})
 	Hold = engine.Define(&Verbs, hold, engine.Row{
 		Name: "hold", Summary: "Say why finished work cannot go on, or that it can again", Route: "POST holds",
 		Roles: engine.Reviewers, May: audit.Effects{audit.Holds},

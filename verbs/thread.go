@@ -30,6 +30,8 @@ type PastRound struct {
 	Completed bool `json:"completed"`
 	// Conflicted says that it was accepted, and went back only because it did not merge.
 	Conflicted bool `json:"conflicted,omitempty"`
+	// Overtaken says that it only gave way to what a person pushed to its pull request.
+	Overtaken bool `json:"overtaken,omitempty"`
 }
 
 // Explains reports whether a note only repeats why the round was rejected.
@@ -79,6 +81,7 @@ func (t thread) past() (rounds []PastRound) {
 	for _, round := range t[1:] {
 		rounds = append(rounds, PastRound{
 			ID: round.ID(), Reason: round.Reason, Completed: round.Completion != nil, Conflicted: round.Conflicted(),
+Overtaken: round.Overtaken(),
 		})
 	}
 	return rounds

@@ -102,7 +102,7 @@ func endsStage(c *itemChange, stage string) bool {
 		was, is := c.Was.Review, c.Is.Review
 		return was != nil && is != nil && was.Reviewer == c.Agent && !was.ExpiresAt.IsZero() && is.ExpiresAt.IsZero()
 	case lease.StageLand:
-		return c.May(Rejects) && c.Was.Status() == lease.Accepted && becomes(c, lease.Superseded)
+		return c.May(Rejects) && (c.Was.Status() == lease.Accepted || c.May(Tracks)) && becomes(c, lease.Superseded)
 	}
 	return false
 }

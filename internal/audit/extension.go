@@ -34,7 +34,7 @@ type rules struct {
 func newRules(verbs []Verb, extensions []Extension) *rules {
 	extended := *items
 	r := &rules{extensions: extensions, verbs: map[string]Verb{}}
-	r.kinds = []Kind{&extended, activeClaims, endedClaims, entries, receipts, tokens, roster, policy, format}
+	r.kinds = []Kind{&extended, activeClaims, endedClaims, entries, receipts, tokens, roster, policy, format, watcher}
 	r.kinds = append(r.kinds, spending)
 	for _, e := range extensions {
 		extended.Present = slices.Concat(extended.Present, e.Item)

@@ -147,6 +147,11 @@ func mutations() map[string]mutation {
 		"pause-inherited": fact("import", `"discard": {"number": 1}`),
 		"tell-verb":       {of: "tell", verb: "post"},
 
+		"request-verb": fact("hold", `"pull_request": {"number": 1}`),
+		"request-inherited": fact("import", `"pull_request": {"number": 1}`),
+		"watcher-own": {of: "watcher", verb: "post"},
+		"watcher-kept": {"watcher", "", board.WatcherFile, "", ""},
+
 		"ledger-listed":       {"retry", "", board.FormatFile, `"budgets"`, `"roles"`},
 		"ledger-verb":         {of: "retry", verb: "post"},
 		"ledger-rises":        {"pay", "", board.LedgerFile, `"usd": 3`, `"usd": 0.5`},
@@ -245,6 +250,8 @@ func rewrite(v *board.View, path, pattern, with string) {
 // extend gives the board a flow, a requirement with its gate, evidence, and at last a roster.
 func (s *scene) extend() {
 	ctx := s.t.Context()
+	must(verbs.Watch.Call(ctx, s, verbs.WatchRequest{Mark: "run"}))
+	must(verbs.Watch.Call(ctx, s, verbs.WatchRequest{Mark: "run", Release: true}))
 	must(flow.LoadFlow.Call(ctx, s, flow.Definition{
 		Profile: flow.Profile, Header: flow.Header{ID: "release", Title: "Release", Repo: "repo"},
 		Stages: []flow.Stage{{ID: "build", Title: "Build", Kind: "custom"}},

@@ -16,7 +16,7 @@ var items = &Files[lease.Item]{
 	Path: board.ItemsDir, Code: "illegal_item_change", Decode: (*board.View).DecodeItem,
 	Added: creation,
 	Changed: slices.Concat(holding, unlessEpicEnds(statusChange...), unlessEpicEnds(review...), reviewLease,
-		definition, pauses, attempts, costs),
+		definition, pauses, attempts, costs, pullRequest),
 	Present: slices.Concat(ahead, dependencies, epics),
 	Removed: Forbidden[lease.Item]("item-kept", "a work item was removed"),
 }
@@ -35,6 +35,7 @@ var creation = []Invariant[lease.Item]{
 			c.Is.DroppedCost != (lease.Cost{}) || !c.Is.Unpaid.IsZero()
 	}),
 	firstPause,
+	firstPullRequest,
 	Never("import-verb", "only import brings in finished work", func(c *itemChange) bool {
 		return c.Is.Imported && !c.May(ImportsDone)
 	}),

@@ -31,6 +31,8 @@ const (
 	Lands       Effect = "lands"
 	Pauses      Effect = "pauses and resumes"
 	Tells       Effect = "tells"
+	Tracks      Effect = "tracks pull requests"
+	Watches     Effect = "leases the watch on the host"
 
 	Claims   Effect = "claims"
 	Renews   Effect = "renews"

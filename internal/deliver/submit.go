@@ -84,13 +84,7 @@ func (p *pass) sendBack(ctx context.Context, steps []*step) error {
 		}
 		returned := Setback{ID: s.unit.id, Reason: text.Block(strings.ToValidUTF8(s.fault, "?"))}
 		req := verbs.RejectRequest{ID: returned.ID, Reason: "it could not land: " + returned.Reason}
-		req.Attempt = &lease.Attempt{Stage: lease.StageLand, Outcome: lease.OutcomeFailed}
-		switch {
-		case len(s.conflicts) > 0:
-			req.Attempt.Cause = lease.CauseConflict
-		case p.checkFailures[s.fault]:
-			req.Attempt.Cause = lease.CauseCheck
-		}
+		req.Attempt = &lease.Attempt{Stage: lease.StageLand, Outcome: lease.OutcomeFailed, Cause: p.causeOf(s)}
 		result, err := verbs.Reject.Call(ctx, p.board, req)
 		if service.IsNotActionable(err) {
 			withdrawn, readErr := p.anyWithdrawn(ctx, []string{returned.ID})
@@ -115,4 +109,15 @@ func (p *pass) sendBack(ctx context.Context, steps []*step) error {
 		}
 	}
 	return raced
+}
+
+// causeOf returns the cause for the attempt of a step that is returned, or "".
+func (p *pass) causeOf(s *step) string {
+	switch {
+	case len(s.conflicts) > 0:
+		return lease.CauseConflict
+	case p.checkFailures[s.fault]:
+		return lease.CauseCheck
+	}
+	return ""
 }

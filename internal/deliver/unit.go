@@ -129,7 +129,7 @@ func (p *pass) loadCommits(ctx context.Context, u *unit, unlanded graph) (err er
 
 // checkRecord holds the stored list of files against the commit, unless the reviewer has done that.
 func (p *pass) checkRecord(ctx context.Context, u *unit) error {
-	if u.item.Acceptance.Digest == checkout.Digest(u.change.Files) {
+	if accepted := u.item.Acceptance; accepted != nil && accepted.Digest == checkout.Digest(u.change.Files) {
 		return nil
 	}
 	differs, err := checkout.Contradicts(ctx, p.repo, u.change)

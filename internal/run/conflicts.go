@@ -14,7 +14,7 @@ const maxConflicts = 10
 // timesRejected counts the rounds that were sent back for a fault of their own. A conflict is none.
 func timesRejected(item *verbs.ShowResult) (count int) {
 	for _, round := range item.Earlier {
-		if round.Completed && !round.Conflicted {
+		if round.Completed && !round.Conflicted && !round.Overtaken {
 			count++
 		}
 	}

@@ -96,12 +96,7 @@ func (t landTask) Run(ctx context.Context) error {
 	result, err := l.Lander.Pass(ctx, t.request)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, warning := range result.Warnings {
-		if !slices.Contains(l.result.Warnings, warning) {
-			l.View.Warning("land", warning)
-		}
-	}
-	l.result.Add(result)
+	l.add(result)
 	switch {
 	case ctx.Err() != nil:
 		return nil
@@ -119,6 +114,16 @@ func (t landTask) Run(ctx context.Context) error {
 		return ErrNothingDone
 	}
 	return nil
+}
+
+// add takes in a later result, and shows its new warnings. The caller holds the lock.
+func (l *Land) add(result *deliver.Result) {
+	for _, warning := range result.Warnings {
+		if !slices.Contains(l.result.Warnings, warning) {
+			l.View.Warning("land", warning)
+		}
+	}
+	l.result.Add(result)
 }
 
 // whyLeft says why the last pass left an accepted item where it is, or returns "".

@@ -55,6 +55,7 @@ const Indefinitely = time.Duration(math.MaxInt64)
 
 // Task is a lease that has been taken. Run ends it in every case, also after ctx has ended.
 type Task interface {
+	// ID is "" for a task that is too frequent to show.
 	ID() string
 	// Run returns an error only if that ends the run, or the owner did not answer. It may be [ErrNothingDone].
 	Run(ctx context.Context) error
@@ -313,7 +314,10 @@ func (l *loop) perform(ctx context.Context, s *slots, key string, task Task, err
 		return
 	}
 	l.events <- event{slots: s, taken: true}
-	end := l.View.Begin(s.stage.Name(), task.ID())
+	end := func() {}
+	if task.ID() != "" {
+		end = l.View.Begin(s.stage.Name(), task.ID())
+	}
 	err = task.Run(context.WithValue(ctx, handOverKey{}, handOver{loop: l, from: s.stage, run: l.whole}))
 	end()
 	l.events <- event{slots: s, offers: key, ended: true, err: err}

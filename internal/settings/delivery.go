@@ -102,6 +102,8 @@ type Land struct {
 	Checks []string `json:"checks,omitempty" help:"The checks that landing runs. Default: all"`
 	// Method is one of the three below. Empty means MethodSquash.
 	Method string `json:"method,omitempty" help:"squash, rebase or merge. Default: squash"`
+	// Via is one of the two below. Empty means ViaPush.
+	Via string `json:"via,omitempty" help:"push, or pull-request for a protected branch. Default: push"`
 }
 
 // The ways in which an item's commits reach the branch.
@@ -109,6 +111,12 @@ const (
 	MethodSquash = "squash"
 	MethodMerge  = "merge"
 	MethodRebase = "rebase"
+)
+
+// The ways in which landing reaches the branch.
+const (
+	ViaPush        = "push"
+	ViaPullRequest = "pull-request"
 )
 
 // LandChecks returns the IDs of the checks that landing runs, in their order.
@@ -123,6 +131,11 @@ func (l Land) validate(checks map[string]Check) error {
 	for _, id := range l.Checks {
 		if checks[id].Run == "" {
 			return lease.Invalid("land.checks", "names %q, which is not under checks", id)
+		}
+	}
+	if l.Via != "" {
+		if err := lease.OneOf("land.via", l.Via, []string{ViaPush, ViaPullRequest}); err != nil {
+			return err
 		}
 	}
 	if l.Method == "" {

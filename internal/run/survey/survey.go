@@ -102,6 +102,8 @@ type Left struct {
 	Status      lease.Status `json:"status"`
 	Reason      string       `json:"reason"`
 	NeedsPerson bool         `json:"needs_person,omitempty"`
+	// Queued says that its pull request waits for other work on the board.
+	Queued bool `json:"queued,omitempty"`
 }
 
 // Counts is the number of the run's items in some statuses.
@@ -163,7 +165,8 @@ func (s *surveyor) list(limit int, statuses ...lease.Status) ([]*lease.Item, int
 }
 
 func (s *surveyor) leave(item *lease.Item, needsPerson bool, reason string) {
-	s.Left = append(s.Left, Left{item.ID(), item.Status(), text.Shorten(reason, longestReason), needsPerson})
+	queued := item.PullRequest != nil && item.PullRequest.Queued
+	s.Left = append(s.Left, Left{item.ID(), item.Status(), text.Shorten(reason, longestReason), needsPerson, queued})
 }
 
 // waits reports whether an item has to let other work go first. If so, it leaves the item with the reason.
