@@ -60,7 +60,9 @@ type upstreamWork struct {
 // ahead is [ClaimRequest.Ahead].
 func (q *Queue) TurnOf(item *lease.Item, ahead int) (turn Turn, err error) {
 	if item.IsTaking() {
-		return Turn{Wait: &Wait{Reason: "takes what is on its pull request's branch, with no agent", Attended: true}}, nil
+		return Turn{
+			Wait: &Wait{Reason: "takes what is on its pull request's branch, with no agent", Attended: true},
+		}, nil
 	}
 	own, err := q.placeOf(item)
 	if err != nil || (own == nil && len(item.WorkItem.Paths) == 0) {

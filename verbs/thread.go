@@ -81,7 +81,7 @@ func (t thread) past() (rounds []PastRound) {
 	for _, round := range t[1:] {
 		rounds = append(rounds, PastRound{
 			ID: round.ID(), Reason: round.Reason, Completed: round.Completion != nil, Conflicted: round.Conflicted(),
-Overtaken: round.Overtaken(),
+			Overtaken: round.Overtaken(),
 		})
 	}
 	return rounds

@@ -147,10 +147,10 @@ func mutations() map[string]mutation {
 		"pause-inherited": fact("import", `"discard": {"number": 1}`),
 		"tell-verb":       {of: "tell", verb: "post"},
 
-		"request-verb": fact("hold", `"pull_request": {"number": 1}`),
+		"request-verb":      fact("hold", `"pull_request": {"number": 1}`),
 		"request-inherited": fact("import", `"pull_request": {"number": 1}`),
-		"watcher-own": {of: "watcher", verb: "post"},
-		"watcher-kept": {"watcher", "", board.WatcherFile, "", ""},
+		"watcher-own":       {of: "watcher", verb: "post"},
+		"watcher-kept":      {"watcher", "", board.WatcherFile, "", ""},
 
 		"ledger-listed":       {"retry", "", board.FormatFile, `"budgets"`, `"roles"`},
 		"ledger-verb":         {of: "retry", verb: "post"},

@@ -63,6 +63,8 @@ type Lander struct {
 	Unpushed *settings.File
 	// Destination defaults to a push of the branch and the board together.
 	Destination Destination
+	// ForHost says that the commits will be in a pull request, where their words must mention and close nothing.
+	ForHost bool
 	// Memory, if set, is kept between the passes of a loop.
 	Memory *Memory
 	// The callbacks may be nil. An empty line of progress means that the work is over.

@@ -165,6 +165,9 @@ func (p *pass) squash(ctx context.Context, t *target, from *step, u *unit, tree 
 
 // write stores a commit, signed if the clone signs, and returns it with its ID.
 func (p *pass) write(ctx context.Context, c git.Commit) (_ git.Commit, err error) {
+	if p.ForHost {
+		c.Message = inertMessage(c.Message)
+	}
 	c.ID, err = p.repo.CommitTree(ctx, git.NewCommit{
 		Tree: c.Tree, Parents: c.Parents, Author: c.Author, Date: c.Date, Message: c.Message, Sign: true,
 	})

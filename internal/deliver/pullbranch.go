@@ -166,8 +166,10 @@ func (l *look) advanceRequest(
 		if err := l.setGate(ctx, request, host.Failed, "This holds code that no accepted item explains"); err != nil {
 			return decision{}, err
 		}
-		return decision{}, fmt.Errorf("%s holds code that no accepted item explains; merge it by hand, or take that out",
-			l.Into)
+		return decision{}, fmt.Errorf(
+			"%s holds code that no accepted item explains; merge it by hand, or take that out",
+			l.Into,
+		)
 	}
 	if err := l.setGate(ctx, request, host.Passed, "This is accepted work, and nothing else"); err != nil {
 		return decision{}, err
@@ -298,7 +300,10 @@ func (l *look) draftOfBranch(ctx context.Context, main *target, head string) (ho
 		}
 	}
 	return host.Draft{
-		Branch: l.Into, Base: main.name, Title: inertTitle("Merge " + l.Into), Body: body.String() + "\n" + marker(head),
+		Branch: l.Into,
+		Base:   main.name,
+		Title:  inertTitle("Merge " + l.Into),
+		Body:   body.String() + "\n" + marker(head),
 	}, err
 }
 
@@ -336,7 +341,13 @@ func (l *look) itemsOfFeedback(ctx context.Context, request *host.Request, v vot
 		}
 		switch {
 		case item != nil:
-			if err := l.answer(ctx, request.Number, f.threads, key, "This is dealt with in "+item.ID()+"."); err != nil {
+			if err := l.answer(
+				ctx,
+				request.Number,
+				f.threads,
+				key,
+				"This is dealt with in "+item.ID()+".",
+			); err != nil {
 				return false, err
 			}
 		case len(each[key].failures) > 0 && earlier >= mostRepairs:

@@ -197,7 +197,13 @@ func (l *look) answerRound(ctx context.Context, p *pull) error {
 	if summary := p.item.Completion.Summary; summary != "" {
 		words += "\n\n" + inert(summary, longestComment)
 	}
-	if err := l.answer(ctx, p.request.Number, p.record.Unanswered, strings.Join(p.record.Used, " "), words); err != nil {
+	if err := l.answer(
+		ctx,
+		p.request.Number,
+		p.record.Unanswered,
+		strings.Join(p.record.Used, " "),
+		words,
+	); err != nil {
 		return err
 	}
 	record := p.record

@@ -245,7 +245,8 @@ func (l *look) takePush(ctx context.Context, p *pull) error {
 	return nil
 }
 
-// withUnpushedRound adds to a person's commit what an agent has done since the last push. In a conflict the person wins.
+// withUnpushedRound adds to a person's commit what an agent has done since the last push. In a conflict the person
+// wins.
 func (l *look) withUnpushedRound(ctx context.Context, p *pull, theirs, base string) (string, error) {
 	change := changeOf(p.item)
 	pushed, err := l.merger.Apply(ctx, p.record.On, p.record.Head, base)

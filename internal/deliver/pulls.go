@@ -52,6 +52,8 @@ type Watcher struct {
 	writers map[string]access
 	// gateFailures holds the failed checks that only ran acop's gate.
 	gateFailures set.Set[string]
+	// cancelled holds the cancelled items whose requests have been seen to.
+	cancelled set.Set[string]
 	// integration is the number of the request for Into, once it is known.
 	integration int
 }
@@ -113,7 +115,7 @@ func (w *Watcher) Look(ctx context.Context, underWay bool) (result *Result, acte
 func (w *Watcher) newLook() *look {
 	if w.passed == nil {
 		w.passed, w.told, w.writers = map[string][]string{}, map[string]string{}, map[string]access{}
-		w.merged, w.gateFailures = set.Set[string]{}, set.Set[string]{}
+		w.merged, w.gateFailures, w.cancelled = set.Set[string]{}, set.Set[string]{}, set.Set[string]{}
 	}
 	lander := w.Lander
 	lander.Board = engine.Direct(w.Board).Provided(func(v *engine.View) error { return verbs.CheckWatcher(v, w.Mark) })
@@ -138,6 +140,9 @@ func (l *look) isIdle(seen ...any) (bool, error) {
 }
 
 func (l *look) attendItems(ctx context.Context) error {
+	if err := l.failCancelled(ctx); err != nil {
+		return err
+	}
 	if err := l.readItems(ctx); err != nil || len(l.standings) == 0 {
 		return err
 	}
@@ -170,7 +175,13 @@ func (l *look) attendItems(ctx context.Context) error {
 
 // unfinished are the statuses in which an item may have a request.
 var unfinished = []lease.Status{
-	lease.Ready, lease.Blocked, lease.RequiresAttention, lease.Claimed, lease.InProgress, lease.Completed, lease.Accepted,
+	lease.Ready,
+	lease.Blocked,
+	lease.RequiresAttention,
+	lease.Claimed,
+	lease.InProgress,
+	lease.Completed,
+	lease.Accepted,
 }
 
 // Enlist gives a record to the items of this run that are due on the host. It needs no lease, so the one watcher also
@@ -410,7 +421,8 @@ func (l *look) advance(ctx context.Context, p *pull) error {
 // holdRequest is the code of a watcher's holds.
 const holdRequest = "pull_request"
 
-// recordWaits puts on the board what each request waits for, so that every run and page can say. It writes only a change.
+// recordWaits puts on the board what each request waits for, so that every run and page can say. It writes only a
+// change.
 func (l *look) recordWaits(ctx context.Context) error {
 	var records verbs.TrackRequest
 	var holds verbs.HoldRequest

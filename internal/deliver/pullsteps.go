@@ -213,6 +213,40 @@ func (l *look) closeGate(ctx context.Context, p *pull, d decision) error {
 	return l.setGate(ctx, p.request, host.Pending, "acop has not cleared this commit for merging")
 }
 
+// failCancelled keeps the requests of cancelled items from being merged. A run sees to each once.
+func (l *look) failCancelled(ctx context.Context) error {
+	var items []*lease.Item
+	_, err := engine.ReadCached(ctx, l.board, func(v *engine.View) (*engine.Reply, error) {
+		count, err := v.Count(lease.Cancelled)
+		if err == nil && count > len(l.w.cancelled) {
+			items, _, err = v.List(engine.ListRequest{Statuses: []lease.Status{lease.Cancelled}})
+		}
+		return &engine.Reply{}, err
+	})
+	if err != nil {
+		return err
+	}
+	for _, item := range items {
+		if record := item.PullRequest; record != nil && record.Number != 0 && !l.w.cancelled[item.ID()] {
+			if err := l.failGate(ctx, record.Number); endsLook(err) {
+				return err
+			} else if err != nil {
+				l.result.warn("the request of the cancelled " + item.ID() + " may still be merged: " + err.Error())
+			}
+		}
+		l.w.cancelled.Add(item.ID())
+	}
+	return nil
+}
+
+func (l *look) failGate(ctx context.Context, number int) error {
+	requests, err := l.w.Host.Requests(ctx, []int{number})
+	if err != nil || len(requests) == 0 || requests[0].State != host.Open {
+		return err
+	}
+	return l.setGate(ctx, &requests[0], host.Failed, "Its item was cancelled")
+}
+
 func (l *look) setGate(ctx context.Context, request *host.Request, state host.CheckState, summary string) error {
 	if gateOf(request) == state {
 		return nil
@@ -422,7 +456,11 @@ func (l *look) completePush(ctx context.Context, p *pull) error {
 
 func (l *look) leaveToAgent(ctx context.Context, p *pull, ref engine.ClaimRef, refusal error) error {
 	checkpoint := &lease.Checkpoint{Commit: p.record.Head, Base: p.record.On}
-	if _, err := verbs.Renew.Call(ctx, l.w.Worker, verbs.RenewRequest{ClaimRef: ref, Checkpoint: checkpoint}); err != nil {
+	if _, err := verbs.Renew.Call(
+		ctx,
+		l.w.Worker,
+		verbs.RenewRequest{ClaimRef: ref, Checkpoint: checkpoint},
+	); err != nil {
 		return err
 	}
 	summary := fmt.Sprintf("Commit %.12s of its pull request cannot complete it: %v", p.record.Head, refusal)

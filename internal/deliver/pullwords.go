@@ -7,6 +7,7 @@ import (
 
 	"acop/internal/checkout"
 	"acop/internal/host"
+	"acop/internal/lazy"
 	"acop/internal/secret"
 	"acop/internal/text"
 )
@@ -45,15 +46,22 @@ func draftOf(p *pull) host.Draft {
 	}
 }
 
-// mergeOf words the commit that the host makes. The lines that git and the gate read stay as they are.
-func mergeOf(head, method, message string) host.Merge {
-	subject, body, _ := strings.Cut(message, "\n")
-	var lines []string
-	for line := range strings.SplitSeq(strings.TrimSpace(body), "\n") {
-		if len(checkout.ItemsNamed(line)) == 0 && !strings.HasPrefix(line, "Co-authored-by: ") {
-			line = inert(line, longestComment)
+// credit is a trailer that names a person, such as Signed-off-by.
+var credit = lazy.Regexp(`^[A-Za-z-]+-by: [^#@:/]* <[^\s#:/>]+>$`)
+
+// inertMessage is for a commit. The lines that git, hosts and the gate read stay as they are.
+func inertMessage(message string) string {
+	lines := strings.Split(message, "\n")
+	for at, line := range lines {
+		if len(checkout.ItemsNamed(line)) == 0 && !credit().MatchString(line) {
+			lines[at] = host.Inert(line)
 		}
-		lines = append(lines, line)
 	}
-	return host.Merge{Head: head, Method: method, Subject: inertTitle(subject), Body: strings.Join(lines, "\n")}
+	return strings.Join(lines, "\n")
+}
+
+// mergeOf words the commit that the host makes.
+func mergeOf(head, method, message string) host.Merge {
+	subject, body, _ := strings.Cut(inertMessage(message), "\n")
+	return host.Merge{Head: head, Method: method, Subject: inertTitle(subject), Body: strings.TrimSpace(body)}
 }

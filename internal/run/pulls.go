@@ -67,6 +67,7 @@ func (p *Pulls) ID() string { return "" }
 // prepare follows that of Land.
 func (p *Pulls) prepare(keeper *keeper, marks *record) {
 	p.keeper, p.marks = keeper, marks
+	p.Land.Lander.ForHost = true
 	w := &p.Watcher
 	w.Lander, w.Request, w.NewClaimMark = p.Land.Lander, p.Land.Request, marks.newMark
 	w.Mark, _ = marks.newMark()

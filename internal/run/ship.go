@@ -15,6 +15,7 @@ import (
 	"acop/internal/deliver"
 	"acop/internal/engine"
 	"acop/internal/git"
+	"acop/internal/host"
 	"acop/internal/run/survey"
 	"acop/internal/service"
 	"acop/internal/set"
@@ -41,6 +42,9 @@ type Ship struct {
 	Label   string `flag:"label,nonempty" help:"only the work that has <LABEL>"`
 	Parent  string `flag:"parent,nonempty" items:"unfinished" help:"only the work under the epic <ID>"`
 	Ahead   int    `flag:"ahead" help:"start on up to <N> levels of work that is not accepted yet (default: fleet.ahead, or 0)"`
+	// PR needs Host.
+	PR   bool `flag:"pr" help:"deliver through pull requests on the host (default: land.via)"`
+	Host host.Host
 	// Evidence lists the requirements that the work command's exit status 0 asserts.
 	Evidence []string `flag:"evidence" help:"exit status 0 of the work asserts requirement <REQ>, where it has no check; repeatable"`
 	// TTLSeconds is the length of every lease.
@@ -93,7 +97,7 @@ func (s *Ship) Run(ctx context.Context) (*ShipResult, error) {
 	defer record.close()
 	view, closeView := openView(s.Out, record.log, s.Terminal)
 	defer closeView()
-	view.needs.peopleReview = s.Review == ""
+	view.needs.peopleReview = s.Review == "" && !s.hostReviews()
 	view.Event(ui.ToneFaint, "", "the log is "+record.log.path)
 	r := &shipRun{Ship: s, view: view}
 	r.result = &ShipResult{Landed: []string{}, Waiting: []Wait{}, Log: record.log.path}
@@ -108,7 +112,9 @@ func (s *Ship) Run(ctx context.Context) (*ShipResult, error) {
 	if err := r.importPlan(ctx); err != nil {
 		return nil, err
 	}
+	r.startPulls()
 	err = runner.Run(ctx)
+	r.endPulls(ctx)
 	r.result.Usage = r.work.bill.total()
 	r.result.Landed, r.result.Notes = r.land.result.Landed, r.land.result.Notes
 	if err == nil && ctx.Err() == nil {
@@ -129,6 +135,8 @@ type shipRun struct {
 	work   *Work
 	review *Review
 	land   *Land
+	// pulls is nil unless the run delivers through the host.
+	pulls *Pulls
 }
 
 // assemble makes the runner of all the stages.
@@ -198,13 +206,17 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 	if r.Review == "" {
 		reviews = byPeople{}
 	}
+	stages := []Stage{r.work, reviews, r.land}
+	if r.PR {
+		stages = r.throughHost(reviews, marks)
+	}
 	source := boardSource{r.Worker, r.work.scope(), r.Jobs}
 	resume := &recovery{worker: r.Worker, reviewer: r.Reviewer, source: source, marks: marks, view: r.view}
 	return &Runner{
 		Source:  source,
-		Stages:  []Stage{r.work, reviews, r.land, resume},
+		Stages:  append(stages, resume),
 		Forever: r.Forever,
-		View:    r.work.notify(repo, r.Review == ""),
+		View:    r.work.notify(repo, r.Review == "" && !r.hostReviews()),
 	}, nil
 }
 
@@ -353,7 +365,7 @@ func (r *shipRun) conclude(ctx context.Context, source Source, failure error) er
 			reason = workCause.Error()
 		case left.Status == lease.Completed && reviewCause != nil:
 			reason = reviewCause.Error()
-		case left.Status == lease.Accepted:
+		case left.Status == lease.Accepted || (left.Status == lease.Completed && r.hostReviews()):
 			reason = cmp.Or(text.Shorten(r.land.whyLeft(left.ID), longestReason), reason)
 		}
 		r.result.Waiting = append(r.result.Waiting, Wait{left.ID, reason})

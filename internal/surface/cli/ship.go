@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"acop/internal/engine"
+	"acop/internal/host/connect"
 	"acop/internal/plan"
 	"acop/internal/run"
 	"acop/internal/settings"
@@ -33,6 +34,7 @@ Without a review command, it waits for people to accept. Run it on several machi
 ` + presetHelp,
 		Example: `  acop ship plan.yaml --work claude --review codex
   acop ship plan.yaml --jobs 8 --work 'my-agent <"$ACOP_BRIEF"' --review 'my-reviewer <"$ACOP_BRIEF"'
+  acop ship plan.yaml --pr
   acop ship --forever`,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 	}, s, nil)
@@ -94,6 +96,11 @@ func (a *app) prepareShip(ctx context.Context, cmd *cobra.Command, s *run.Ship, 
 	if s.Work == "" {
 		return misuse(cmd, "there is no command to do the work; give --work CMD, or set fleet.work in %s",
 			settings.FileName)
+	}
+	if s.PR = throughHost(cmd, s.PR, file); s.PR {
+		if s.Host, err = connect.Connect(ctx, s.Worker.Repo()); err != nil {
+			return err
+		}
 	}
 	if len(args) > 0 {
 		read, err := a.readPlan(ctx, plan.Detect, args[0])
