@@ -69,11 +69,11 @@ func (r remote) tokenInEnvironment() string {
 		}
 		return variable(names...)
 	}
-	switch {
-	case r.kind == kindGitLab:
+	switch r.kind {
+	case kindGitLab:
 		site := variable("GITLAB_HOST", "GITLAB_URI", "GL_HOST", "CI_SERVER_URL")
 		return meantFor(site, "GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN")
-	case r.kind == kindGitea:
+	case kindGitea:
 		return meantFor(variable("GITEA_SERVER_URL"), "GITEA_TOKEN", "GITEA_SERVER_TOKEN", "FORGEJO_TOKEN")
 	}
 	// In a workflow, GITHUB_TOKEN is of the server that runs it.
