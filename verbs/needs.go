@@ -69,6 +69,9 @@ func needOf(v *engine.View, item *lease.Item) Need {
 			"acop " + fmt.Sprintf(command, text.ShellWord(item.ID())),
 		}
 	}
+	if slices.ContainsFunc(item.Blockers, IsWithdrawn) {
+		return Need{}
+	}
 	if item.IsPaused() {
 		return need(NeedResume, "paused by "+item.Pause.Agent, "resume %s")
 	}
@@ -274,3 +277,9 @@ const BlockerFollowUp = "x.acop.follow_up"
 
 // IsFollowUp reports whether a blocker has that code.
 func IsFollowUp(blocker lease.Blocker) bool { return blocker.Code == BlockerFollowUp }
+
+// BlockerWithdrawn holds work whose issue is closed, or has lost its label, until the issue is back.
+const BlockerWithdrawn = "x.acop.issue_withdrawn"
+
+// IsWithdrawn reports whether a blocker has that code.
+func IsWithdrawn(blocker lease.Blocker) bool { return blocker.Code == BlockerWithdrawn }

@@ -133,7 +133,8 @@ func examine(ctx context.Context, b *engine.Board, r *DoctorResult) {
 	}
 	examineIdentity(b, v, r)
 	ownerTime, err := b.Store().TryPush(ctx, tree.Commit())
-	r.passes("push", "the owner takes your pushes", err)
+	r.passes("push", "the owner takes your credentials, in a dry run that tries no hook and no rule", err)
+	examineBranch(ctx, b, v, r)
 	r.Checks = append(r.Checks, checkClock(b, tree.Commit(), ownerTime))
 }
 

@@ -114,9 +114,7 @@ func (d directPush) explain(ctx context.Context, c Candidate, failure error) err
 	case !refused:
 		return failure
 	}
-	failure = lease.AsError(failure).Hint(
-		"if %s is protected, land on another branch, and open one pull request: acop land --into BRANCH",
-		text.Line(c.target.name))
+	failure = lease.AsError(failure).Hint("if %s is protected, %s", text.Line(c.target.name), ProtectedHint)
 	if c.Head == "" {
 		return failure
 	}

@@ -7,6 +7,7 @@ import (
 
 	"acop/gitstore"
 	"acop/internal/git"
+	"acop/internal/settings"
 	"acop/lease"
 )
 
@@ -73,8 +74,11 @@ func Explain(err error) error {
 			"give git credentials that work without a prompt, then check them: acop doctor",
 		)
 	case gitstore.Refused:
+		if settings.InHostedSandbox() {
+			return lease.Errorf(lease.CodeForbidden, "%s", failure.Message).Hint("%s", settings.NoBoardHint())
+		}
 		return explained(lease.CodeForbidden,
-			"get push access; or, if the host refuses this ref, use a branch: acop init --ref refs/heads/acop-state "+
+			"get push access, or "+settings.JoinHint+"; or, if the host refuses this ref, use a branch: acop init --ref refs/heads/acop-state "+
 				"(an existing board can move only while its old ref takes pushes)")
 	case gitstore.RefRefused:
 		refusal := explained(

@@ -8,6 +8,7 @@ import (
 	"acop/internal/board"
 	"acop/internal/deadline"
 	"acop/internal/git"
+	"acop/internal/settings"
 	"acop/lease"
 )
 
@@ -37,7 +38,8 @@ func (v *View) Repo() *git.Repo { return v.Board.repo }
 // ViewAt is the board in one tree at one instant, for the caller. Close it after use.
 func (b *Board) ViewAt(ctx context.Context, tree *gitstore.Tree, now time.Time) (*View, error) {
 	if tree.Commit() == "" {
-		return nil, lease.Errorf(lease.CodeNoBoard, "there is no board at %s yet", b.location).Hint("acop init")
+		return nil, lease.Errorf(lease.CodeNoBoard, "there is no board at %s yet", b.location).
+			Hint("%s", settings.NoBoardHint())
 	}
 	files, err := b.files.At(tree)
 	if err != nil {

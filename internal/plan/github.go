@@ -170,12 +170,10 @@ func (issue *githubIssue) link(l *taskList, t *ticket, find func(id string) *tic
 		t.hold = "the file lists only some of the issues that block it"
 	}
 	stated := set.Of(t.after)
-	for _, match := range writtenDependency().FindAllStringSubmatch(issue.Body, -1) {
-		for _, number := range issueNumber().FindAllString(match[1], -1) {
-			if id := "gh-" + number; !closed[id] && stated.Add(id) {
-				t.after = append(t.after, id)
-				l.mapped.add("written_dependency", "dependency taken from the text of an issue", t.id+" -> "+id)
-			}
+	for _, number := range writtenDependencies(issue.Body) {
+		if id := "gh-" + number; !closed[id] && stated.Add(id) {
+			t.after = append(t.after, id)
+			l.mapped.add("written_dependency", "dependency taken from the text of an issue", t.id+" -> "+id)
 		}
 	}
 	for _, other := range issue.Blocking.Nodes {

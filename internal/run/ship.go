@@ -42,6 +42,8 @@ type Ship struct {
 	Label   string `flag:"label,nonempty" help:"only the work that has <LABEL>"`
 	Parent  string `flag:"parent,nonempty" items:"unfinished" help:"only the work under the epic <ID>"`
 	Ahead   int    `flag:"ahead" help:"start on up to <N> levels of work that is not accepted yet (default: fleet.ahead, or 0)"`
+	// Issues is a label on the host.
+	Issues string `flag:"issues,nonempty" help:"take the host's open issues that have <LABEL>, and close them as they land"`
 	// PR needs Host.
 	PR   bool `flag:"pr" help:"deliver through pull requests on the host (default: land.via)"`
 	Host host.Host
@@ -109,7 +111,13 @@ func (s *Ship) Run(ctx context.Context) (*ShipResult, error) {
 	if err := r.checkPresets(); err != nil {
 		return nil, err
 	}
+	if err := r.lookAtBranch(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.importPlan(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.takeIssues(ctx, runner); err != nil {
 		return nil, err
 	}
 	r.startPulls()
@@ -119,7 +127,7 @@ func (s *Ship) Run(ctx context.Context) (*ShipResult, error) {
 	r.result.Landed, r.result.Notes = r.land.result.Landed, r.land.result.Notes
 	if err == nil && ctx.Err() == nil {
 		r.lookBack(ctx)
-		err = r.findReverted(ctx)
+		err = cmp.Or(r.findReverted(ctx), r.endIssues(ctx))
 	}
 	err = r.conclude(ctx, runner.Source, err)
 	landed := "landed " + ui.Counted(len(r.result.Landed), "item")
@@ -135,6 +143,7 @@ type shipRun struct {
 	work   *Work
 	review *Review
 	land   *Land
+	issues *issueStage
 	// pulls is nil unless the run delivers through the host.
 	pulls *Pulls
 }
@@ -305,7 +314,7 @@ func (s *Ship) prepare(ctx context.Context) error {
 // checkLabel keeps a misspelt label from passing for finished work. A run that waits for new work may be ahead of its
 // label.
 func (s *Ship) checkLabel(v *engine.View) error {
-	if s.Label == "" || s.Forever ||
+	if s.Label == "" || s.Forever || s.Label == s.Issues ||
 		slices.ContainsFunc(s.Drafts, func(d lease.Draft) bool { return slices.Contains(d.Labels, s.Label) }) {
 		return nil
 	}
@@ -361,6 +370,8 @@ func (r *shipRun) conclude(ctx context.Context, source Source, failure error) er
 		case left.NeedsPerson:
 		case left.Status == lease.Completed && left.Reason == survey.WaitsForBudget:
 			reason = "is finished, and its review " + reason + "; a person can accept or reject it"
+		case left.Status == lease.Ready && r.work.branch.isClosed():
+			reason = "is not started, since " + r.work.branch.name + " refuses pushes; use --pr"
 		case left.Status == lease.Ready && workCause != nil:
 			reason = workCause.Error()
 		case left.Status == lease.Completed && reviewCause != nil:
@@ -391,7 +402,19 @@ func (r *shipRun) conclude(ctx context.Context, source Source, failure error) er
 	case board.Budget.Refusal != nil:
 		return board.Budget.Refusal
 	}
-	return lease.Errorf(lease.CodeNotActionable, "%s cannot land without a person", left).Hint("acop status")
+	return lease.Errorf(lease.CodeNotActionable, "%s cannot land without a person", left).Hint("%s", r.wayOn())
+}
+
+// wayOn is the hint of a run that has left work.
+func (r *shipRun) wayOn() string {
+	for _, wait := range r.result.Waiting {
+		if branch := r.work.branch; branch != nil {
+			if refused, _ := deliver.WasRefused(wait.Reason, branch.name); refused {
+				return "if " + text.Line(branch.name) + " is protected, " + deliver.ProtectedHint
+			}
+		}
+	}
+	return "acop status"
 }
 
 const longestReason = 1000

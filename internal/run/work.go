@@ -72,6 +72,9 @@ type Work struct {
 	starts startChecks
 	// idleBehindReviews, if set, is called whenever a job has nothing to do but wait for a review.
 	idleBehindReviews func()
+	// beforeClaim, if set, brings the board up to date. branch, if set, may keep new work from starting.
+	beforeClaim func(context.Context)
+	branch      *closedBranch
 
 	mu     sync.Mutex
 	result WorkResult
@@ -225,7 +228,8 @@ func (w *Work) passedOver() (ids []string, soon bool) {
 
 // Offers is part of [Stage].
 func (w *Work) Offers(board *survey.Snapshot) Offers {
-	if w.blame.isStalled() {
+	w.branch.heed(board)
+	if w.blame.isStalled() || w.branch.isClosed() {
 		return Offers{}
 	}
 	if w.idleBehindReviews != nil && board.BehindReviews && !board.Paused && len(board.Claims) < w.Parallel {
@@ -253,6 +257,12 @@ func without(ids, except []string) []string {
 
 // Take is part of [Stage].
 func (w *Work) Take(ctx context.Context, _ Offers) (Task, error) {
+	if w.branch.isClosed() {
+		return nil, lease.Errorf(lease.CodeNoWork, "the branch refuses pushes")
+	}
+	if w.beforeClaim != nil {
+		w.beforeClaim(ctx)
+	}
 	req := w.Claim
 	req.ForRun = true
 	req.LongestChain = req.LongestChain || !w.single()

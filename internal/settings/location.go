@@ -74,7 +74,7 @@ func (f *File) Location(repo *git.Repo) (Location, error) {
 	default:
 		return at, lease.Errorf(lease.CodeNoBoard,
 			"there is no board here: the repository has no remote, and does not own one itself").
-			Hint("acop init")
+			Hint("%s", noRemoteHint())
 	}
 	return at, nil
 }

@@ -1,0 +1,63 @@
+package admin
+
+import (
+	"context"
+
+	"acop/internal/deliver"
+	"acop/internal/engine"
+	"acop/internal/text"
+	"acop/lease"
+)
+
+// examineBranch says what is known of a landing's push. It only warns, since not every clone lands.
+func examineBranch(ctx context.Context, b *engine.Board, v *engine.View, r *DoctorResult) {
+	if b.Location().Remote == "" {
+		return
+	}
+	outlook, err := deliver.LookAhead(ctx, b, "")
+	if err != nil {
+		r.passes("branch", "", err)
+		return
+	}
+	refusal, err := lastRefusal(v, outlook.Branch)
+	if err != nil {
+		r.passes("branch", "", err)
+		return
+	}
+	name := text.Line(outlook.Branch)
+	check := Diagnosis{Name: "branch", Status: "warning", Fix: deliver.ProtectedHint}
+	switch {
+	case outlook.Refuses:
+		check.Detail = name + " is protected, and takes no push from you"
+	case refusal != "":
+		check.Detail = refusal
+	case outlook.Open:
+		check = Diagnosis{Name: "branch", Status: "ok", Detail: "the host has no rule for " + name}
+	case isOnDisk(ctx, b) && !outlook.Protected:
+		return
+	default:
+		check.Detail = "whether " + name + " takes a push is unknown: " + outlook.Doubt
+		check.Fix = "if it does not, " + deliver.ProtectedHint
+	}
+	r.Checks = append(r.Checks, check)
+}
+
+// lastRefusal returns what the board remembers of a refused landing on a branch, or "".
+func lastRefusal(v *engine.View, branch string) (string, error) {
+	accepted, _, err := v.List(engine.ListRequest{Statuses: []lease.Status{lease.Accepted}})
+	for _, item := range accepted {
+		if item.Hold == nil {
+			continue
+		}
+		if refused, _ := deliver.WasRefused(item.Hold.Reason, branch); refused {
+			return text.Line(item.ID() + " cannot land, since " + item.Hold.Reason), nil
+		}
+	}
+	return "", err
+}
+
+// isOnDisk reports whether the remote is a directory, which has no host to ask.
+func isOnDisk(ctx context.Context, b *engine.Board) bool {
+	config, err := b.Repo().ReadConfig(ctx)
+	return err == nil && config.ParseAddress(config.Address(b.Location().Remote)).Host == ""
+}
