@@ -71,6 +71,10 @@ func (pg page) standing(r *verbs.ShowResult) []ui.Field {
 	if r.Hold != nil {
 		fields = append(fields, ui.Named("Held up", ui.Toned(ui.ToneWarning, r.Hold.Reason)))
 	}
+	if request := r.PullRequest; request != nil {
+		fields = append(fields, ui.Named("Pull request", pullLink(request)),
+			ui.Named("Waits for", ui.Plain(request.WaitsFor)))
+	}
 	fields = append(fields, ui.Named("Landed in", ui.Plain(r.LandedIn)))
 	return append(fields, ui.Named("Supersedes", ui.Plain(r.Supersedes)),
 		ui.Named("Superseded by", ui.Plain(r.SupersededBy)))
@@ -210,4 +214,11 @@ func (pg page) artifacts(artifacts []lease.Artifact) {
 		traits := ui.Joined(", ", ui.Faint(a.Kind), ui.Faint(a.Role), ui.Faint(a.Readiness))
 		pg.Bullet(ui.Joined("  ", ui.Strong(a.ID), traits, ui.Plain(a.Path), ui.Plain(a.ResourceURI)))
 	}
+}
+
+func pullLink(request *verbs.PullLink) ui.Phrase {
+	if request == nil {
+		return nil
+	}
+	return ui.Joined(" ", ui.Plain(fmt.Sprintf("#%d", request.Number)), ui.Plain(request.URL))
 }

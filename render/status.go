@@ -36,6 +36,7 @@ func (pg page) status(r *verbs.StatusResult) {
 		pg.statusSection(t, section, r.Counts)
 	}
 	pg.Table(t)
+	pg.pullRequests(r.PullRequests, r.MorePullRequests)
 
 	var finished ui.Phrase
 	for _, status := range lease.Statuses() {
@@ -44,6 +45,10 @@ func (pg page) status(r *verbs.StatusResult) {
 		}
 	}
 	switch {
+	case len(t.Rows) == 0 && len(r.PullRequests) > 0:
+		pg.Gap()
+		pg.Say(ui.Plain("No work is open, and accepted work waits on the host: "), finished)
+		pg.Suggest("Follow it", ui.Command("land", "--pr", "--loop"))
 	case len(t.Rows) == 0 && r.Counts[lease.Accepted] > 0:
 		pg.Gap()
 		pg.Say(ui.Plain("No work is open, and accepted work waits to land: "), finished)
@@ -54,6 +59,21 @@ func (pg page) status(r *verbs.StatusResult) {
 	case len(finished) > 0:
 		pg.Gap()
 		pg.Say(ui.Labelled("Finished:", finished))
+	}
+}
+
+// pullRequests uses no table, which would cut an address short.
+func (pg page) pullRequests(cards []verbs.Card, more int) {
+	if len(cards) > 0 {
+		pg.Section("Pull requests")
+	}
+	for i := range cards {
+		request := cards[i].PullRequest
+		pg.Bullet(ui.Joined("  ", ui.Strong(cards[i].WorkItem.ID), pullLink(request),
+			ui.Labelled("waits for", ui.Plain(request.WaitsFor))))
+	}
+	if more > 0 {
+		pg.Line(ui.Spaces(ui.Indent), ui.More(more, ui.Command("status", "--limit", "0")))
 	}
 }
 

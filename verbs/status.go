@@ -33,6 +33,9 @@ type StatusResult struct {
 	Review    []Card               `json:"awaiting_review"`
 	Attention []Card               `json:"requires_attention"`
 	Blocked   []Card               `json:"blocked"`
+	// PullRequests lists the finished work that has one and has not landed. MorePullRequests counts the rest.
+	PullRequests []Card `json:"pull_requests,omitempty"`
+	MorePullRequests int    `json:"pull_requests_more,omitempty"`
 	// NeedsPerson lists questions, work that is set aside, work that cannot land, and reviews that nobody holds.
 	// The limit applies to each kind.
 	NeedsPerson []Need  `json:"needs_person"`
@@ -52,11 +55,14 @@ type Card struct {
 	Review *lease.Review `json:"review,omitempty"`
 	// Pause is that of the item, or of an epic above it.
 	Pause *lease.Paused `json:"pause,omitempty"`
+	// PullRequest is set once the item has one on its host.
+	PullRequest *PullLink `json:"pull_request,omitempty"`
 	engine.Place
 }
 
 func card(v *engine.View, item *lease.Item) (Card, error) {
 	card := Card{WorkItem: item.WorkItem, Blockers: v.Explained(item, item.Blockers), Completion: item.Completion}
+	card.PullRequest = pullLinkOf(item)
 	if item.Completion != nil && item.Completion.Change != nil {
 		done, change := *item.Completion, *item.Completion.Change
 		change.Files, done.Change, card.Completion = nil, &change, &done
@@ -131,6 +137,9 @@ func overview(ctx context.Context, b *engine.Board, req StatusRequest) (*StatusR
 					return nil, err
 				}
 			}
+		}
+		if result.PullRequests, result.MorePullRequests, err = openRequests(v, req.Limit); err != nil {
+			return nil, err
 		}
 		if result.Pause, err = v.BoardPause(); err != nil {
 			return nil, err
