@@ -38,9 +38,6 @@ func pullLinkOf(item *lease.Item) *PullLink {
 
 // openRequests returns the completed and accepted items that have a pull request, and how many the limit left out.
 func openRequests(v *engine.View, limit int) (cards []Card, more int, err error) {
-	if used, err := hasPulls(v); !used {
-		return nil, 0, err
-	}
 	items, _, err := v.List(engine.ListRequest{Statuses: []lease.Status{lease.Completed, lease.Accepted}})
 	if err != nil {
 		return nil, 0, err

@@ -16,7 +16,7 @@ import (
 const ownMark = "<!-- acop"
 
 // reference ends the issue's own words in a summary. The comments follow it.
-const reference = "Reference to the issue: "
+const reference = "Reference to the issue:"
 
 // longestPart bounds a body, and all comments, in characters. Both fit in a record, whatever JSON makes of them.
 const longestPart = lease.MaxRecordBytes / 16
@@ -66,7 +66,7 @@ func (w writers) vouched(
 		title = unseen().ReplaceAllString(title, "")
 	}
 	comments, err := w.comments(ctx, issue)
-	summary := text.Shorten(strings.TrimSpace(body), longestPart) + "\n\n" + reference + issue.URL + comments
+	summary := text.Shorten(strings.TrimSpace(body), longestPart) + "\n\n" + reference + " " + issue.URL + comments
 	return plan.Issue{Number: issue.Number, Title: title, Summary: summary}, "", err
 }
 
