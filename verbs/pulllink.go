@@ -38,6 +38,10 @@ func pullLinkOf(item *lease.Item) *PullLink {
 
 // openRequests returns the completed and accepted items that have a pull request, and how many the limit left out.
 func openRequests(v *engine.View, limit int) (cards []Card, more int, err error) {
+	// A board that has never had a watcher has no request, and is spared the reading.
+	if watcher, err := v.Watcher(); err != nil || watcher.Mark == "" {
+		return nil, 0, err
+	}
 	items, _, err := v.List(engine.ListRequest{Statuses: []lease.Status{lease.Completed, lease.Accepted}})
 	if err != nil {
 		return nil, 0, err

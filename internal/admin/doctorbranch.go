@@ -5,6 +5,8 @@ import (
 
 	"acop/internal/deliver"
 	"acop/internal/engine"
+	"acop/internal/host/connect"
+	"acop/internal/settings"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -12,6 +14,11 @@ import (
 // examineBranch says what is known of a landing's push. It only warns, since not every clone lands.
 func examineBranch(ctx context.Context, b *engine.Board, v *engine.View, r *DoctorResult) {
 	if b.Location().Remote == "" {
+		return
+	}
+	// Settings that cannot be read are another check's to report.
+	if file, err := settings.Load(ctx, b.Repo()); err == nil && file.Land.Via == settings.ViaPullRequest {
+		examineHost(ctx, b, r)
 		return
 	}
 	outlook, err := deliver.LookAhead(ctx, b, "")
@@ -38,6 +45,20 @@ func examineBranch(ctx context.Context, b *engine.Board, v *engine.View, r *Doct
 	default:
 		check.Detail = "whether " + name + " takes a push is unknown: " + outlook.Doubt
 		check.Fix = "if it does not, " + deliver.ProtectedHint
+	}
+	r.Checks = append(r.Checks, check)
+}
+
+// examineHost tries the token with which pull requests would be opened.
+func examineHost(ctx context.Context, b *engine.Board, r *DoctorResult) {
+	client, err := connect.Connect(ctx, b.Repo())
+	if err == nil {
+		_, err = client.Self(ctx)
+	}
+	check := Diagnosis{Name: "host", Status: "ok", Detail: "takes your token; work lands through pull requests"}
+	if err != nil {
+		cause := lease.AsError(err)
+		check = Diagnosis{Name: "host", Status: "warning", Detail: cause.Message, Fix: cause.Details.Hint}
 	}
 	r.Checks = append(r.Checks, check)
 }

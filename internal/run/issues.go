@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"acop/internal/host"
-	"acop/internal/host/connect"
 	"acop/internal/issues"
 	"acop/internal/run/survey"
 	"acop/internal/ui"
@@ -44,18 +43,14 @@ func (r *shipRun) takeIssues(ctx context.Context, runner *Runner) error {
 	if r.Issues == "" {
 		return nil
 	}
-	client, err := connect.Connect(ctx, r.Worker.Repo())
-	if err != nil {
-		return err
-	}
 	isOnMain := func(ctx context.Context, id string) bool {
 		return len(r.land.Lander.Elsewhere(ctx, "", []string{id})) == 0
 	}
 	s := &issueStage{
-		tracker: issues.Tracker{Host: client, Board: r.planner, Label: r.Issues, IsOnMain: isOnMain},
+		tracker: issues.Tracker{Host: r.Host, Board: r.planner, Label: r.Issues, IsOnMain: isOnMain},
 		view:    r.view, forever: r.Forever, last: &issues.Outcome{}, taken: time.Now(),
 	}
-	_, err = s.look(ctx)
+	_, err := s.look(ctx)
 	switch _, unavailable := errors.AsType[*host.UnavailableError](err); {
 	case unavailable && r.Forever:
 		s.warn(err)

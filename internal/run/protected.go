@@ -42,6 +42,9 @@ func (c *closedBranch) heed(board *survey.Snapshot) {
 
 // lookAtBranch refuses a run whose landings the host would refuse, before any work is paid for.
 func (r *shipRun) lookAtBranch(ctx context.Context) error {
+	if r.PR {
+		return nil
+	}
 	outlook, err := deliver.LookAhead(ctx, r.Worker, r.Into)
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ type Ship struct {
 	Ahead   int    `flag:"ahead" help:"start on up to <N> levels of work that is not accepted yet (default: fleet.ahead, or 0)"`
 	// Issues is a label on the host.
 	Issues string `flag:"issues,nonempty" help:"take the host's open issues that have <LABEL>, and close them as they land"`
-	// PR needs Host.
+	// PR and Issues need Host.
 	PR   bool `flag:"pr" help:"deliver through pull requests on the host (default: land.via)"`
 	Host host.Host
 	// Evidence lists the requirements that the work command's exit status 0 asserts.

@@ -35,6 +35,7 @@ Without a review command, it waits for people to accept. Run it on several machi
 		Example: `  acop ship plan.yaml --work claude --review codex
   acop ship plan.yaml --jobs 8 --work 'my-agent <"$ACOP_BRIEF"' --review 'my-reviewer <"$ACOP_BRIEF"'
   acop ship plan.yaml --pr
+  acop ship --issues agent --pr
   acop ship --forever`,
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
 	}, s, nil)
@@ -97,7 +98,7 @@ func (a *app) prepareShip(ctx context.Context, cmd *cobra.Command, s *run.Ship, 
 		return misuse(cmd, "there is no command to do the work; give --work CMD, or set fleet.work in %s",
 			settings.FileName)
 	}
-	if s.PR = throughHost(cmd, s.PR, file); s.PR {
+	if s.PR = throughHost(cmd, s.PR, file); s.PR || s.Issues != "" {
 		if s.Host, err = connect.Connect(ctx, s.Worker.Repo()); err != nil {
 			return err
 		}
