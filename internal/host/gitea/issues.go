@@ -3,6 +3,7 @@ package gitea
 import (
 	"context"
 	"slices"
+	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
 
@@ -27,7 +28,7 @@ func (c *client) Issues(ctx context.Context, label string) ([]host.Issue, error)
 		issue := host.Issue{
 			Number: int(one.Index), URL: one.HTMLURL, Title: one.Title, Body: one.Body, Author: login(one.Poster),
 		}
-		if issue.LabelledBy, err = c.labeller(ctx, one.Index, label); err != nil {
+		if issue.LabelledBy, issue.Reworded, err = c.labeller(ctx, one, label); err != nil {
 			return nil, err
 		}
 		if one.Comments > 0 {
@@ -47,12 +48,15 @@ type event struct {
 	User  *sdk.User `json:"user"`
 	Label sdk.Label `json:"label"`
 	// Body is "1" if the label was given, and empty if it was taken away.
-	Body string `json:"body"`
+	Body    string    `json:"body"`
+	Updated time.Time `json:"updated_at"`
 }
 
-func (c *client) labeller(ctx context.Context, number int64, label string) (string, error) {
+// labeller finds who last gave an issue the label, and whether its words have changed since. An edit of the body leaves
+// no event, so it shows only as an update that no event explains.
+func (c *client) labeller(ctx context.Context, issue *sdk.Issue, label string) (by string, reworded bool, err error) {
 	events, err := all(func(e event) int64 { return e.ID }, func(page sdk.ListOptions) (events []event, err error) {
-		err = c.rest.Get(ctx, c.path("/issues/%d/timeline?%s", number, query(page)), &events)
+		err = c.rest.Get(ctx, c.path("/issues/%d/timeline?%s", issue.Index, query(page)), &events)
 		return events, err
 	})
 	var last event
@@ -61,7 +65,10 @@ func (c *client) labeller(ctx context.Context, number int64, label string) (stri
 			last = e
 		}
 	}
-	return login(last.User), err
+	renamed := slices.ContainsFunc(events, func(e event) bool { return e.Type == "change_title" && e.ID > last.ID })
+	// Times are in seconds, and an event is stored just before its issue is.
+	explained := slices.ContainsFunc(events, func(e event) bool { return issue.Updated.Sub(e.Updated) <= time.Second })
+	return login(last.User), renamed || !explained, err
 }
 
 func (c *client) CloseIssue(ctx context.Context, number int) error {

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
+	"time"
 
 	"acop/internal/host"
 )
@@ -19,9 +21,10 @@ type issue struct {
 }
 
 type labelEvent struct {
-	ID     int    `json:"id"`
-	User   user   `json:"user"`
-	Action string `json:"action"`
+	ID     int       `json:"id"`
+	User   user      `json:"user"`
+	Action string    `json:"action"`
+	At     time.Time `json:"created_at"`
 	Label  struct {
 		Name string `json:"name"`
 	} `json:"label"`
@@ -50,16 +53,26 @@ func (c *client) Issues(ctx context.Context, label string) (issues []host.Issue,
 				last = event
 			}
 		}
-		comments, err := c.comments(ctx, path)
+		discussions, err := list[discussion](ctx, c, path+"/discussions")
 		if err != nil {
 			return nil, err
 		}
 		issues = append(issues, host.Issue{
 			Number: one.Number, URL: one.URL, Title: one.Title, Body: one.Body,
-			Author: one.Author.Name, LabelledBy: last.User.Name, Comments: comments,
+			Author: one.Author.Name, LabelledBy: last.User.Name, Comments: commentsIn(discussions),
+			Reworded: rewordedSince(discussions, last.At),
 		})
 	}
 	return issues, nil
+}
+
+// rewordedSince looks for the notes with which GitLab records an edit. The one for a title may be HTML.
+func rewordedSince(discussions []discussion, labelled time.Time) bool {
+	isEdit := func(n note) bool {
+		return n.System && !n.At.Before(labelled) &&
+			(strings.Contains(n.Body, "changed title") || strings.Contains(n.Body, "changed the description"))
+	}
+	return slices.ContainsFunc(discussions, func(d discussion) bool { return slices.ContainsFunc(d.Notes, isEdit) })
 }
 
 func (c *client) CloseIssue(ctx context.Context, number int) error {

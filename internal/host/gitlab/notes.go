@@ -34,8 +34,12 @@ type discussion struct {
 }
 
 // comments leaves out GitLab's own notes, and internal ones: more people can read the board than those.
-func (c *client) comments(ctx context.Context, of string) (comments []host.Comment, err error) {
+func (c *client) comments(ctx context.Context, of string) ([]host.Comment, error) {
 	discussions, err := list[discussion](ctx, c, of+"/discussions")
+	return commentsIn(discussions), err
+}
+
+func commentsIn(discussions []discussion) (comments []host.Comment) {
 	for _, d := range discussions {
 		if d.Alone {
 			d.ID = ""
@@ -50,7 +54,7 @@ func (c *client) comments(ctx context.Context, of string) (comments []host.Comme
 		}
 	}
 	slices.SortStableFunc(comments, func(a, b host.Comment) int { return a.At.Compare(b.At) })
-	return comments, err
+	return comments
 }
 
 func (c *client) Feedback(ctx context.Context, number int) ([]host.Comment, error) {
