@@ -34,7 +34,7 @@ type StatusResult struct {
 	Attention []Card               `json:"requires_attention"`
 	Blocked   []Card               `json:"blocked"`
 	// PullRequests lists the finished work that has one and has not landed. MorePullRequests counts the rest.
-	PullRequests []Card `json:"pull_requests,omitempty"`
+	PullRequests     []Card `json:"pull_requests,omitempty"`
 	MorePullRequests int    `json:"pull_requests_more,omitempty"`
 	// NeedsPerson lists questions, work that is set aside, work that cannot land, and reviews that nobody holds.
 	// The limit applies to each kind.

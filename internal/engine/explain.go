@@ -77,9 +77,11 @@ func Explain(err error) error {
 		if settings.InHostedSandbox() {
 			return lease.Errorf(lease.CodeForbidden, "%s", failure.Message).Hint("%s", settings.NoBoardHint())
 		}
-		return explained(lease.CodeForbidden,
+		return explained(
+			lease.CodeForbidden,
 			"get push access, or "+settings.JoinHint+"; or, if the host refuses this ref, use a branch: acop init --ref refs/heads/acop-state "+
-				"(an existing board can move only while its old ref takes pushes)")
+				"(an existing board can move only while its old ref takes pushes)",
+		)
 	case gitstore.RefRefused:
 		refusal := explained(
 			lease.CodeForbidden,

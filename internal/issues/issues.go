@@ -237,7 +237,11 @@ func (t *Tracker) follow(ctx context.Context, item *lease.Item, wanted bool, out
 	case !ours || !item.Status().Waiting():
 		return nil
 	case wanted && held:
-		_, err = verbs.Unblock.Call(ctx, t.Board, verbs.UnblockRequest{ItemRequest: subject, Code: verbs.BlockerWithdrawn})
+		_, err = verbs.Unblock.Call(
+			ctx,
+			t.Board,
+			verbs.UnblockRequest{ItemRequest: subject, Code: verbs.BlockerWithdrawn},
+		)
 	case !wanted && !held && slices.Contains(item.Labels, t.label()):
 		subject.Reason = whyWithdrawn(t.label())
 		_, err = verbs.Block.Call(ctx, t.Board, verbs.BlockRequest{ItemRequest: subject, Code: verbs.BlockerWithdrawn})

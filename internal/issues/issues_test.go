@@ -27,7 +27,9 @@ type listing struct {
 	open []host.Issue
 }
 
-func (l *listing) Issues(context.Context, string) ([]host.Issue, error) { return slices.Clone(l.open), nil }
+func (l *listing) Issues(context.Context, string) ([]host.Issue, error) {
+	return slices.Clone(l.open), nil
+}
 
 func (l *listing) CanWrite(_ context.Context, login string) (bool, error) { return login == "ann", nil }
 

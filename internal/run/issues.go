@@ -33,7 +33,8 @@ type issueStage struct {
 	failure string
 
 	mu sync.Mutex
-	// landed and taken are the count of landed items and the time when the last task was taken. seen is the newest count.
+	// landed and taken are the count of landed items and the time when the last task was taken. seen is the newest
+	// count.
 	landed, seen int
 	taken        time.Time
 }
@@ -77,17 +78,6 @@ func (r *shipRun) endIssues(ctx context.Context) error {
 		r.result.Warnings = append(r.result.Warnings, id+" is left out: "+r.issues.last.LeftOut[id])
 	}
 	return explainHost(r.issues.tracker.CloseLanded(ctx))
-}
-
-// explainHost gives a host's failure its exit status.
-func explainHost(err error) error {
-	if _, ok := errors.AsType[*host.UnavailableError](err); ok {
-		return lease.Errorf(lease.CodeUnavailable, "%v", err).Hint("the same command carries on from here")
-	}
-	if _, ok := errors.AsType[*host.ForbiddenError](err); ok {
-		return lease.Errorf(lease.CodeForbidden, "%v", err).Hint("put such a token in ACOP_HOST_TOKEN")
-	}
-	return err
 }
 
 // Name is part of [Stage].

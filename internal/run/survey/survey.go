@@ -357,7 +357,8 @@ func (s *surveyor) blocked() error {
 		if s.ahead[item.ID()] {
 			continue
 		}
-		if slices.ContainsFunc(item.Blockers, verbs.IsFollowUp) || slices.ContainsFunc(item.Blockers, verbs.IsWithdrawn) {
+		if slices.ContainsFunc(item.Blockers, verbs.IsFollowUp) ||
+			slices.ContainsFunc(item.Blockers, verbs.IsWithdrawn) {
 			s.Counts.Blocked-- // It is no run's work until a person says so.
 			continue
 		}
