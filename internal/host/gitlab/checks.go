@@ -36,6 +36,17 @@ func (s status) state() host.CheckState {
 
 func isInTheWay(check host.Check) bool { return !check.Optional && check.State != host.Passed }
 
+// ownStatus starts the name of a status that acop posts.
+const ownStatus = "acop/"
+
+// pipelineMet does not leave "Pipelines must succeed" to GitLab. A status on a commit that has no pipeline makes one
+// of its own, which GitLab then takes for the one that must pass.
+func (p project) pipelineMet(checks []host.Check) bool {
+	return !p.NeedsPipeline || (slices.ContainsFunc(checks, isOfCI) && !slices.ContainsFunc(checks, isInTheWay))
+}
+
+func isOfCI(check host.Check) bool { return !strings.HasPrefix(check.Name, ownStatus) }
+
 func (c *client) checks(ctx context.Context, p project, m mergeRequest) (checks []host.Check, err error) {
 	commits := []string{m.Head}
 	if p.MergePipelines {
@@ -61,13 +72,25 @@ func (c *client) checks(ctx context.Context, p project, m mergeRequest) (checks 
 	return checks, nil
 }
 
-// testedCommits are the head and, if a pipeline has run on its merge with the base, that merge.
+type pipeline struct {
+	ID     int    `json:"id"`
+	Commit string `json:"sha"`
+	Ref    string `json:"ref"`
+}
+
+// testedCommits are the head and, if a pipeline has run on its merge with the base, that merge. The request's
+// head_pipeline does not tell, since a status on the head replaces it.
 func (c *client) testedCommits(ctx context.Context, m mergeRequest) ([]string, error) {
 	commits := []string{m.Head}
-	var single mergeRequest
-	err := c.Get(ctx, c.path("/merge_requests/%d", m.Number), &single)
-	tested := single.Pipeline.Commit
-	if err != nil || tested == "" || tested == m.Head {
+	pipelines, err := list[pipeline](ctx, c, c.path("/merge_requests/%d/pipelines", m.Number))
+	var newest pipeline
+	for _, p := range pipelines {
+		if strings.HasPrefix(p.Ref, "refs/merge-requests/") && p.Commit != m.Head && p.ID > newest.ID {
+			newest = p
+		}
+	}
+	tested := newest.Commit
+	if err != nil || tested == "" {
 		return commits, err
 	}
 	var commit struct {

@@ -84,12 +84,15 @@ func (c *client) CanWrite(ctx context.Context, login string) (bool, error) {
 	var member struct {
 		Level int    `json:"access_level"`
 		State string `json:"state"`
+		// Membership is only in the paid tiers, where a member may be waiting for a seat.
+		Membership string `json:"membership_state"`
 	}
 	err := c.Get(ctx, c.path("/members/all/%d", users[0].ID), &member)
 	if rest.Refused(err, http.StatusNotFound) != nil {
 		return false, nil
 	}
-	return member.Level >= developerLevel && member.State == "active", err
+	isActive := member.State == "active" && (member.Membership == "" || member.Membership == "active")
+	return member.Level >= developerLevel && isActive, err
 }
 
 type project struct {

@@ -31,10 +31,6 @@ type mergeRequest struct {
 	MergeUser     user   `json:"merge_user"`
 	MergeCommit   string `json:"merge_commit_sha"`
 	SquashCommit  string `json:"squash_commit_sha"`
-	// Pipeline is not in lists.
-	Pipeline struct {
-		Commit string `json:"sha"`
-	} `json:"head_pipeline"`
 }
 
 func (m mergeRequest) summary() *host.Request {
@@ -112,8 +108,7 @@ func (c *client) whole(ctx context.Context, found []mergeRequest) (requests []ho
 			if request.Reviews, err = c.reviews(ctx, m); err != nil {
 				return nil, err
 			}
-			// A status from outside can make a pipeline of its own, which GitLab then takes for the one that must pass.
-			if request.Readiness == host.Ready && p.NeedsPipeline && slices.ContainsFunc(request.Checks, isInTheWay) {
+			if request.Readiness == host.Ready && !p.pipelineMet(request.Checks) {
 				request.Readiness = host.Blocked
 			}
 			if slices.ContainsFunc(train, func(c car) bool { return c.Request.Number == m.Number }) {
@@ -184,6 +179,13 @@ func (c *client) Merge(ctx context.Context, number int, merge host.Merge) error 
 	}
 	if m.readiness() != host.Ready {
 		return fmt.Errorf("%w: its status is %s", host.ErrNotYet, m.Status)
+	}
+	checks, err := c.checks(ctx, p, m)
+	if err != nil {
+		return err
+	}
+	if !p.pipelineMet(checks) {
+		return fmt.Errorf("%w: its pipeline has not succeeded", host.ErrNotYet)
 	}
 	options := mergeOptions{Head: merge.Head, Squash: merge.Method == host.MethodSquash}
 	if p.Trains {
