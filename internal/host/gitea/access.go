@@ -65,16 +65,42 @@ func (c *client) assigneeWrites(ctx context.Context, user string) (bool, error) 
 	if !slices.ContainsFunc(teams, team.readsOnly) {
 		return true, nil
 	}
-	for _, writers := range slices.DeleteFunc(teams, team.readsOnly) {
-		_, _, err := c.api(ctx).GetTeamMember(writers.ID, user)
-		if rest.Refused(err, http.StatusForbidden, http.StatusNotFound) == nil {
-			return err == nil, err
+	mayOnlyRead := false
+	for _, t := range teams {
+		isMember, known, err := c.membership(ctx, t, user)
+		if err != nil {
+			return false, err
 		}
+		if isMember && !t.readsOnly() {
+			return true, nil
+		}
+		if t.readsOnly() && (isMember || !known) {
+			mayOnlyRead = true
+		}
+	}
+	if !mayOnlyRead {
+		return true, nil
 	}
 	return false, &host.ForbiddenError{
 		Cause: fmt.Errorf("it cannot tell whether %s may write, or is in a team that only reads", user),
-		Needs: "a user who administers the repository",
+		Needs: "a user who administers the repository, or the scope read:organization and a user in that person's team",
 	}
+}
+
+// membership is known only for a team that the token may see.
+func (c *client) membership(ctx context.Context, t team, user string) (isMember, known bool, err error) {
+	_, _, err = c.api(ctx).GetTeamMember(t.ID, user)
+	if err == nil {
+		return true, true, nil
+	}
+	// That is the answer both for somebody who is no member, and to somebody who may not ask.
+	if rest.Refused(err, http.StatusNotFound) != nil {
+		_, _, err = c.api(ctx).ListTeamMembers(t.ID, sdk.ListTeamMembersOptions{})
+	}
+	if rest.Refused(err, http.StatusForbidden, http.StatusNotFound) != nil {
+		return false, false, nil
+	}
+	return false, err == nil, err
 }
 
 func (c *client) Rules(ctx context.Context, name string) (host.Rules, error) {

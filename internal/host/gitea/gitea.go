@@ -15,7 +15,8 @@ import (
 	"acop/internal/host/rest"
 )
 
-const needs = "the scopes write:repository, write:issue and read:user, and a user who may write to the repository"
+const needs = "the scopes write:repository, write:issue, read:user and read:organization, " +
+	"and a user who may write to the repository"
 
 type client struct {
 	// rest makes the few calls that the SDK lacks or gets wrong.
