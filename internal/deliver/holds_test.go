@@ -45,21 +45,25 @@ func TestARedBranchIsOnTheBoard(t *testing.T) {
 	w.is(w.shown("a").Hold.Code, "red_branch")
 }
 
-func TestOnlyWorkThatACheckReturnedMayComeBackUnchanged(t *testing.T) {
+func TestOnlyWorkThatLandingReturnedMayComeBackUnchanged(t *testing.T) {
 	w := newWorld(t, "checks: {tests: '! test -e left || ! test -e right'}\n", false)
 	w.accepted("first", "main", "", "left")
 	w.accepted("clash", "main", "", "left")
 	w.accepted("fails", "main", "", "right")
 	w.lands(deliver.Request{}, nil, "first / clash fails /")
-	for id, cause := range map[string]string{"clash": lease.CauseConflict, "fails": lease.CauseCheck} {
-		w.is(w.shown(id).Attempts[0].Cause, cause)
+	w.accepted("wrong", "main", "", "other")
+	w.ok(verbs.Reject.Call(w.Context(), w.lander, verbs.RejectRequest{ID: "wrong", Reason: "No"}))
+	for id, cause := range map[string]string{"clash": lease.CauseConflict, "fails": lease.CauseCheck, "wrong": ""} {
+		if cause != "" {
+			w.is(w.shown(id).Attempts[0].Cause, cause)
+		}
 		w.ok(verbs.Claim.Call(w.Context(), w.worker, verbs.ClaimRequest{ID: id + "-r2"}))
 		w.git("checkout", "-q", id)
 		workspace := checkout.Workspace{
 			Board: w.worker, Keeper: w.worker, Repo: w.worker.Repo(), Unattended: true, Progress: func(string) {},
 		}
 		_, err := workspace.Complete(w.Context(), verbs.CompleteRequest{ClaimRef: engine.ClaimRef{Ref: id + "-r2"}})
-		if cause == lease.CauseCheck {
+		if cause != "" {
 			w.ok(nil, err)
 		} else {
 			w.has(lease.AsError(err).Message, "still exactly")

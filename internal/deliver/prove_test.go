@@ -157,7 +157,7 @@ func TestEachItemGetsOneTryUnlessTheBranchIsCalledProtected(t *testing.T) {
 	for words, want := range map[string]int{"locked": 6, "Changes must be made through a pull request.": 1} {
 		log := filepath.ToSlash(filepath.Join(t.TempDir(), "pushes"))
 		w.hook(w.owner, "update", `[ "$1" = refs/heads/main ] || exit 0; echo >>'`+log+`'; echo `+words+`; exit 1`)
-		w.has(w.refused(all, words), "--into")
+		w.has(w.refused(all, words), "--pr")
 		pushes, err := os.ReadFile(log)
 		w.ok(nil, err)
 		w.is(len(pushes), want)
