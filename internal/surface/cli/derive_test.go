@@ -129,7 +129,7 @@ func TestEveryVerbIsReachable(t *testing.T) {
 		"held": "complete", "holdings": "prime", "trace": "gate", "policy": "config", "flow-query": "flow summary",
 		"upload": "complete", "download": "diff", "reviews": "prime", "land": "land",
 		"blame": "ship", "hold": "land", "survey": "ship",
-		"orders": "ship", "retry": "ship", "pay": "ship",
+		"orders": "ship", "retry": "ship", "pay": "ship", "track": "land", "watcher": "land",
 	}
 	noRoute := map[string]string{
 		"agents":  "a change to the roster must be signed by a lead's own key, and not by a relay's",
@@ -137,6 +137,8 @@ func TestEveryVerbIsReachable(t *testing.T) {
 		"verify":  "a server's word is no check",
 		"recover": "it restores the board from this clone's copy",
 		"land":    "the branch moves in the lander's own push",
+		"track":   "a request's branch moves in the lander's own push",
+		"watcher": "only a clone that can push acts on the host",
 	}
 	root := testRoot()
 	for _, row := range table.Verbs {
