@@ -48,7 +48,11 @@ async function connect(token, env) {
   await worker.call("update_claim", { claim_id: claim.claim_id, action: "complete", completion_evidence: { validation_results: ["review"] } });
   await worker.call("accept_handoff", { work_item_id: "api", allow_self_acceptance: true }, "forbidden");
   await lead.call("accept_handoff", { work_item_id: "api", implementation_claim_id: "other" }, "work_item_not_actionable");
-  const accepted = await lead.call("accept_handoff", { work_item_id: "api", acceptance_kind: "accepted", implementation_claim_id: claim.claim_id });
+  // A server cannot see the worker's checkout.
+  const unseen = target.startsWith("http");
+  const acceptance = { work_item_id: "api", acceptance_kind: "accepted", implementation_claim_id: claim.claim_id };
+  if (unseen) await lead.call("accept_handoff", acceptance, "work_item_not_actionable");
+  const accepted = await lead.call("accept_handoff", { ...acceptance, unseen });
   assert.deepEqual(accepted.released, ["docs"]);
   assert.equal((await worker.call("list_work_items", { status: "ready" })).total, 1);
   assert.equal((await worker.call("read_blackboard", { work_item_id: "api" })).entries[0].author_agent_uid, "ada");
