@@ -256,7 +256,7 @@ func (l *look) setGate(ctx context.Context, request *host.Request, state host.Ch
 		return err
 	}
 	others := slices.DeleteFunc(slices.Clone(request.Checks), func(c host.Check) bool { return c.Name == GateStatus })
-	request.Checks = append(others, status)
+	request.Checks = slices.Concat(others, []host.Check{status})
 	return nil
 }
 

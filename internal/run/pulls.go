@@ -241,7 +241,7 @@ func (p *Pulls) note(result *deliver.Result, waiting []deliver.Setback) {
 		items := slices.DeleteFunc(slices.Clone(l.result.Waiting), func(s deliver.Setback) bool {
 			return s.ID == p.Watcher.Into
 		})
-		result.Waiting = append(items, waiting...)
+		result.Waiting = slices.Concat(items, waiting)
 	}
 	if result.Branch == "" {
 		result.Branch, result.Head = l.result.Branch, l.result.Head

@@ -29,7 +29,8 @@ func (c client) claimNew(id string) {
 	}
 }
 
-func (c client) wantStatus(id string, want lease.Status) *verbs.ShowResult {
+func (c client) wantStatus(want lease.Status) *verbs.ShowResult {
+	const id = "api"
 	c.t.Helper()
 	shown, err := verbs.Show.Call(c.t.Context(), c.board, verbs.ItemRequest{ID: id})
 	if err != nil {
@@ -50,16 +51,16 @@ func TestWorkCompletedOverMCPIsAcceptedOnlyAsUnseen(t *testing.T) {
 	if strings.Contains(string(done.body), `"isError":true`) {
 		t.Fatalf("completing: %s", done.body)
 	}
-	worker.wantStatus("api", lease.Completed)
+	worker.wantStatus(lease.Completed)
 
 	refused := reviewer.send("POST /work-items/api/accept", versionOnly)
 	if refused.Error.Code != lease.CodeNotActionable || !strings.Contains(refused.Error.Details.Hint, "--unseen") {
 		t.Errorf("accepting without unseen: %d %s", refused.status, refused.body)
 	}
-	worker.wantStatus("api", lease.Completed)
+	worker.wantStatus(lease.Completed)
 
 	reviewer.want(200, "POST /work-items/api/accept", `{"protocol_version": "acop/1.0", "unseen": true}`)
-	if shown := worker.wantStatus("api", lease.Accepted); !shown.Acceptance.Unseen {
+	if shown := worker.wantStatus(lease.Accepted); !shown.Acceptance.Unseen {
 		t.Errorf("the acceptance does not say that the code was unseen: %+v", shown.Acceptance)
 	}
 }
@@ -83,7 +84,7 @@ func TestAStartedProcessGivesNoVerdictThroughAServer(t *testing.T) {
 			t.Errorf("%s: %s", line, result)
 		}
 	}
-	worker.wantStatus("api", lease.Completed)
+	worker.wantStatus(lease.Completed)
 
 	// The same token serves the job for other things, and a person for the verdict.
 	if result := fixtures.Run(t, job("post", "api", "Seen")); result.Exit != 0 {
@@ -92,5 +93,5 @@ func TestAStartedProcessGivesNoVerdictThroughAServer(t *testing.T) {
 	if result := fixtures.Run(t, person("accept", "api")); result.Exit != 0 {
 		t.Errorf("the person's verdict: %s", result)
 	}
-	worker.wantStatus("api", lease.Accepted)
+	worker.wantStatus(lease.Accepted)
 }

@@ -127,8 +127,11 @@ async function sitOutAnOutage(page) {
   const own = await page.context().newPage();
   await own.goto(localLink);
   assert.equal(new URL(own.url()).search, "");
-  // The link is used up, but this browser is signed in.
-  await own.goto(localLink);
+  // The link is used up, and the cookie goes only to the address that it led to.
+  const home = own.url();
+  await expectingFailures(() => own.goto(localLink));
+  await own.getByText("this link was used already").waitFor();
+  await own.goto(home);
   await own.getByRole("heading", { name: "Today" }).waitFor();
   await page.goto(base);
   const untilCurrent = async (tab) => {
