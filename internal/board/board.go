@@ -64,6 +64,7 @@ type View struct {
 	// written holds the paths that were put or deleted.
 	written []string
 	memos   map[reflect.Type]any
+	listed  listedEntries
 }
 
 // At checks the tree's format, before anything else is read, and returns a view of it.

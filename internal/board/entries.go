@@ -31,8 +31,27 @@ func EntryPath(entry *lease.Entry, n int) string {
 	return fmt.Sprintf("%s/%03d/%06d.%s.json", entriesPath(entry.WorkItemID), n/entriesPerDir, n, FileName(entry.ID))
 }
 
-// EntryFiles returns the files of an item's blackboard, oldest first, named by their paths.
+// listedEntries is the last blackboard that a view has listed, which holds until the view's next write. An import of
+// many notes would otherwise list it again for each.
+type listedEntries struct {
+	itemID string
+	writes int
+	files  []gitstore.Entry
+}
+
+// EntryFiles returns the files of an item's blackboard, oldest first, named by their paths. The caller changes none.
 func (v *View) EntryFiles(itemID string) ([]gitstore.Entry, error) {
+	if v.listed.itemID != itemID || v.listed.writes != len(v.written) {
+		files, err := v.listEntries(itemID)
+		if err != nil {
+			return nil, err
+		}
+		v.listed = listedEntries{itemID, len(v.written), files}
+	}
+	return slices.Clip(v.listed.files), nil
+}
+
+func (v *View) listEntries(itemID string) ([]gitstore.Entry, error) {
 	dir := entriesPath(itemID)
 	pages, err := v.List(dir)
 	var files []gitstore.Entry
@@ -69,7 +88,17 @@ func (v *View) Append(entry *lease.Entry) error {
 	if err != nil {
 		return err
 	}
-	return v.Store(EntryPath(entry, len(files)+1), EntryFile{lease.Version, *entry})
+	path := EntryPath(entry, len(files)+1)
+	if err := v.Store(path, EntryFile{lease.Version, *entry}); err != nil {
+		return err
+	}
+	hash, err := v.Lookup(path)
+	if err != nil {
+		return err
+	}
+	v.listed.files = append(v.listed.files, gitstore.Entry{Name: path, Hash: hash})
+	v.listed.writes = len(v.written)
+	return nil
 }
 
 // Entries returns a page of an item's entries, newest first, and how many there
@@ -81,6 +110,7 @@ func (v *View) Entries(itemID string, offset, limit int) ([]lease.Entry, int, er
 	if err != nil || offset >= total {
 		return nil, total, err
 	}
+	files = slices.Clone(files)
 	slices.Reverse(files)
 	if limit > 0 && limit < total-offset {
 		files = files[:offset+limit]
