@@ -17,6 +17,7 @@ func (v *View) Delete(path string) error {
 func (v *View) ChangesFrom(before *View) ([]gitstore.Change, error) {
 	slices.Sort(v.written)
 	v.written = slices.Compact(v.written)
+	v.listed = listedEntries{} // It goes by the length of written.
 	changes := make([]gitstore.Change, 0, len(v.written))
 	for _, path := range v.written {
 		was, err := before.Lookup(path)
