@@ -16,7 +16,9 @@ var cancelCommand = &engine.Command{
 
 // cancel abandons an item and revokes its claim. Its dependents stay blocked.
 func cancel(ctx context.Context, b *engine.Board, req ItemRequest) (*ItemResult, error) {
-	return changeItem(ctx, b, "cancel", req, req, func(tx *engine.Tx, item *lease.Item) error {
+	var request *lease.PullRequest
+	result, err := changeItem(ctx, b, "cancel", req, req, func(tx *engine.Tx, item *lease.Item) error {
+		request = item.PullRequest
 		if err := evict(tx, item, req.Reason); err != nil {
 			return err
 		}
@@ -27,4 +29,9 @@ func cancel(ctx context.Context, b *engine.Board, req ItemRequest) (*ItemResult,
 		_, err := tx.FollowLanes()
 		return err
 	})
+	if err == nil && request != nil && request.Number != 0 {
+		result.Warnings = append(result.Warnings,
+			"its pull request "+request.URL+" can still be merged; close it, or run: acop land --pr")
+	}
+	return result, err
 }

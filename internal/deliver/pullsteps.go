@@ -241,8 +241,12 @@ func (l *look) failCancelled(ctx context.Context) error {
 
 func (l *look) failGate(ctx context.Context, number int) error {
 	requests, err := l.w.Host.Requests(ctx, []int{number})
-	if err != nil || len(requests) == 0 || requests[0].State != host.Open {
+	if err != nil || len(requests) == 0 || requests[0].State == host.Closed {
 		return err
+	}
+	if requests[0].State == host.Merged {
+		l.result.warn(requests[0].URL + " was merged, though its item is cancelled")
+		return nil
 	}
 	return l.setGate(ctx, &requests[0], host.Failed, "Its item was cancelled")
 }
