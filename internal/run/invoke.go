@@ -13,6 +13,7 @@ import (
 
 	"acop/internal/agent"
 	"acop/internal/checkout"
+	"acop/internal/process/started"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -47,11 +48,11 @@ func (j *job) invoke(ctx context.Context, c *call) (*agent.Answer, error) {
 	if j.isPaused() {
 		return nil, errPaused(j.id)
 	}
-	budget, _ := j.budgetLeft()
+	budget, spent := j.budgetLeft()
 	if err := checkReports(c.command, budget); err != nil {
 		return nil, err
 	}
-	if _, spent := j.budgetLeft(); spent {
+	if spent {
 		return nil, errOverBudget
 	}
 	stopEvents, err := agent.FollowEvents(filepath.Join(c.files, eventsFile), j.emit)
@@ -105,7 +106,8 @@ func (j *job) explainLimit(command Command, failure error) error {
 func (j *job) newCmd(c *call) *exec.Cmd {
 	cmd := exec.Command(c.command.Args[0], c.command.Args[1:]...)
 	cmd.Dir = c.dir
-	cmd.Env = append(withoutBudget(c.env), "ACOP_EVENTS="+filepath.Join(c.files, eventsFile))
+	cmd.Env = started.Without(c.env, budgetUSD, budgetTokens)
+	cmd.Env = append(cmd.Env, "ACOP_EVENTS="+filepath.Join(c.files, eventsFile))
 	left, _ := j.budgetLeft()
 	if left.USD > 0 {
 		cmd.Env = append(cmd.Env, budgetUSD+"="+strconv.FormatFloat(left.USD, 'f', -1, 64))

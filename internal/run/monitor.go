@@ -3,8 +3,6 @@ package run
 import (
 	"context"
 	"os/exec"
-	"slices"
-	"strings"
 	"time"
 
 	"acop/internal/agent"
@@ -32,13 +30,6 @@ var (
 
 func errPaused(id string) error {
 	return &commandError{error: commandFailed("%s is paused", id), interrupted: true, paused: true}
-}
-
-func withoutBudget(env []string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return name == budgetUSD || name == budgetTokens
-	})
 }
 
 // monitor decides when a running command has to stop, and passes it what people say.

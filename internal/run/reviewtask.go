@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -272,7 +271,7 @@ func (t *reviewTask) runCommand(ctx context.Context, dir *checkout.Dir) (err err
 	}
 	c.env = append(append(environ(c.dir), t.identity()...), "ACOP_WORK_ITEM="+t.ID(), "ACOP_BRIEF="+t.file(briefFile),
 		"ACOP_DIFF="+t.file(patchFile), "ACOP_VERDICT="+t.file(verdictFile))
-	c.env = slices.DeleteFunc(c.env, func(entry string) bool { return strings.HasPrefix(entry, "ACOP_DIFF_SINCE=") })
+	c.env = started.Without(c.env, "ACOP_DIFF_SINCE")
 	if t.hasSince {
 		c.env = append(c.env, "ACOP_DIFF_SINCE="+t.file(sinceFile))
 	}

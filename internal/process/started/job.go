@@ -48,6 +48,11 @@ func Anonymous(env []string) []string {
 	return Job{}.Environ(without(env, func(name string) bool { return name == "ACOP_KEY" || name == "ACOP_TOKEN" }))
 }
 
+// Without returns a copy of an environment that lacks some variables.
+func Without(env []string, names ...string) []string {
+	return without(env, func(name string) bool { return slices.Contains(names, name) })
+}
+
 func without(env []string, unwanted func(name string) bool) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
