@@ -132,7 +132,7 @@ func (r *backlogReader) readFile(name string) ([]byte, error) {
 		return nil, lease.Errorf(lease.CodeUsage, "cannot be read: %v", err)
 	}
 	defer file.Close()
-	data, err := readText(file)
+	data, err := r.encoding.ReadText(file)
 	r.bytes += len(data)
 	if r.bytes > lease.MaxImportBytes {
 		return nil, tooManyBytes(0)

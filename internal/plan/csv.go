@@ -14,7 +14,7 @@ import (
 )
 
 var csvImporter = importer{
-	format: "csv", about: "a Jira or Linear export, or a spreadsheet with a title column", windows1252: true,
+	format: "csv", about: "a Jira or Linear export, or a spreadsheet with a title column",
 	holds: holdsCSV, read: readCSV,
 }
 

@@ -46,8 +46,6 @@ type importer struct {
 	folder bool
 	// usualFiles are where the file lies in a folder that is named in its place.
 	usualFiles []string
-	// windows1252 admits text in the code page in which spreadsheets save it.
-	windows1252 bool
 }
 
 // input is a file or a folder.
@@ -57,6 +55,8 @@ type input struct {
 	// data is a file's text, in UTF-8 without a byte order mark.
 	data   []byte
 	folder fs.FS
+	// encoding is that of the files in the folder.
+	encoding Encoding
 }
 
 var documentsImporter = importer{

@@ -53,7 +53,7 @@ func readTasks(t *testing.T, place, content string) plan.File {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	file, err := plan.Detect.ReadFolder("folder", filepath.Dir(path))
+	file, err := plan.Reader{}.ReadFolder("folder", filepath.Dir(path))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,8 +14,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"acop/internal/heap"
 	"acop/internal/strict"
 	"acop/lease"
@@ -35,23 +33,25 @@ type File struct {
 
 // Read returns the content of a file in this format. Errors call the file name.
 func (f Format) Read(name string, r io.Reader) (File, error) {
-	raw, err := readBytes(r)
+	return Reader{Format: f}.Read(name, r)
+}
+
+// Reader reads files as the user says that they are written. Its zero value tells the format from the content.
+type Reader struct {
+	Format   Format
+	Encoding Encoding
+}
+
+// Read returns the content of a file. Errors call the file name.
+func (rd Reader) Read(name string, r io.Reader) (File, error) {
+	data, err := rd.Encoding.ReadText(r)
 	if err != nil {
 		return File{}, strict.InFile(name, err)
 	}
-	in := &input{name: name, path: pathOf(r)}
-	var notUTF8 error
-	in.data, notUTF8 = strict.Text(raw)
-	if notUTF8 != nil {
-		// Every byte has a meaning in this code page, so decoding cannot fail.
-		in.data, _ = charmap.Windows1252.NewDecoder().Bytes(raw)
-	}
+	f, in := rd.Format, &input{name: name, path: pathOf(r), data: data}
 	im, found := f.choose(in)
-	switch {
-	case !found:
+	if !found {
 		return File{}, strict.InFile(name, wrongShape(f, "file", "folder"))
-	case notUTF8 != nil && !im.windows1252:
-		return File{}, strict.InFile(name, notUTF8)
 	}
 	file, err := im.run(in)
 	if err != nil && f == Detect && im.format == Plan && mayBeAnotherFormat(in.data, err) {
@@ -61,12 +61,13 @@ func (f Format) Read(name string, r io.Reader) (File, error) {
 }
 
 // ReadFolder returns the content of the folder at path, or of the one file in it that has a format's usual name.
-func (f Format) ReadFolder(name, path string) (File, error) {
+func (rd Reader) ReadFolder(name, path string) (File, error) {
+	f := rd.Format
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return File{}, err
 	}
-	in := &input{name: name, path: absolute, folder: os.DirFS(path)}
+	in := &input{name: name, path: absolute, folder: os.DirFS(path), encoding: rd.Encoding}
 	if im, found := f.choose(in); found {
 		return im.run(in)
 	}
@@ -89,10 +90,10 @@ func (f Format) ReadFolder(name, path string) (File, error) {
 	name = filepath.Join(name, files[0])
 	file, err := os.Open(filepath.Join(path, files[0]))
 	if err != nil {
-		return File{}, strict.InFile(name, lease.Errorf(lease.CodeUsage, "cannot be read: %v", err))
+		return File{}, strict.InFile(name, unreadable(err))
 	}
 	defer file.Close()
-	return f.Read(name, file)
+	return rd.Read(name, file)
 }
 
 // run reads the input, and names it in every draft and error that names no file of its own.
@@ -133,7 +134,11 @@ func Read(name string, r io.Reader) ([]lease.Draft, error) {
 
 // ReadOne returns the item of a file that holds exactly one ACOP document.
 func ReadOne(name string, r io.Reader) (lease.Draft, error) {
-	data, err := readText(r)
+	raw, err := readBytes(r)
+	if err != nil {
+		return lease.Draft{}, strict.InFile(name, err)
+	}
+	data, err := strict.Text(raw)
 	if err != nil {
 		return lease.Draft{}, strict.InFile(name, err)
 	}
@@ -158,33 +163,6 @@ func readSingleDocument(data []byte) ([]lease.Draft, error) {
 		return nil, strict.Invalid(1, "", "must be one ACOP document, not %d", len(drafts)).Hint(hint)
 	}
 	return drafts, err
-}
-
-func readText(r io.Reader) ([]byte, error) {
-	raw, err := readBytes(r)
-	if err != nil {
-		return nil, err
-	}
-	return strict.Text(raw)
-}
-
-func readBytes(r io.Reader) ([]byte, error) {
-	var content bytes.Buffer
-	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			if info.Size() > lease.MaxImportBytes {
-				return nil, tooManyBytes(0)
-			}
-			content.Grow(int(info.Size()) + bytes.MinRead)
-		}
-	}
-	if _, err := content.ReadFrom(io.LimitReader(r, lease.MaxImportBytes+1)); err != nil {
-		return nil, lease.Errorf(lease.CodeUsage, "cannot be read: %v", err)
-	}
-	if content.Len() > lease.MaxImportBytes {
-		return nil, tooManyBytes(0)
-	}
-	return content.Bytes(), nil
 }
 
 // atLine puts an error of the lease package on a line. It returns nil for nil.

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -108,7 +107,7 @@ func TestBacklog(t *testing.T) {
 		}
 	}
 	for _, folder := range []string{project, filepath.Join(project, "backlog")} {
-		file, err := Detect.ReadFolder("backlog", folder)
+		file, err := (Reader{}).ReadFolder("backlog", folder)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -147,9 +146,8 @@ func TestSpreadsheetsAsTheyAreSaved(t *testing.T) {
 	const clean = "ID,Task,Notes,Done,Depends on\na,Café,\"one\n- [ ] two\",x,\nb,5\" disk,,,Café\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().
 		String(strings.ReplaceAll(clean, ",", "\t"))
-	ansi, _ := charmap.Windows1252.NewEncoder().String(clean)
 	for name, content := range map[string]string{
-		"clean": clean, "UTF-16 with tabs": utf16, "Windows-1252": ansi,
+		"clean": clean, "UTF-16 with tabs": utf16,
 		"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
 		"CR between rows": strings.Replace(strings.ReplaceAll(clean, "\n", "\r"), "one\r", "one\n", 1),

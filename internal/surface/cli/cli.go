@@ -51,6 +51,7 @@ type app struct {
 	timeout        time.Duration
 	settingsSeen   sync.Once
 	pushInterval   time.Duration
+	encoding       string
 
 	// parsed is set once the command line is accepted; any error before that is bad usage.
 	parsed bool

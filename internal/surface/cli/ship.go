@@ -43,6 +43,7 @@ Without a review command, it waits for people to accept. Run it on several machi
 		PushInterval time.Duration `flag:"push-interval" help:"push once in <DURATION> at most; writes wait for the next push"`
 	}
 	a.bind(cmd, &pacing, nil).Args = cobra.MaximumNArgs(1)
+	a.encodingFlag(cmd)
 	reviewKey := a.env.Getenv(reviewKeyVariable)
 	cmd.Flags().Var(nonEmpty(&reviewKey), "review-key",
 		"on a signed board, review and land with the private key in `FILE` (default: "+reviewKeyVariable+")")

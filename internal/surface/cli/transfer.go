@@ -26,6 +26,7 @@ func (a *app) refineImport() {
 	var file plan.File
 	from := plan.Detect
 	a.enumFlag(cmd, &from, "from", "<FORMAT> of the file, told from its content by default", names(plan.Formats()))
+	a.encodingFlag(cmd)
 	cmd.PreRunE = func(_ *cobra.Command, args []string) (err error) {
 		file, err = a.readPlan(cmd.Context(), from, args[0])
 		return err
@@ -47,10 +48,16 @@ func (a *app) refineImport() {
 
 // readPlan reads a file, a folder or standard input.
 func (a *app) readPlan(ctx context.Context, from plan.Format, name string) (plan.File, error) {
+	reader := plan.Reader{Format: from, Encoding: plan.Encoding(a.encoding)}
 	if info, err := os.Stat(a.path(name)); name != "-" && err == nil && info.IsDir() {
-		return from.ReadFolder(name, a.path(name))
+		return reader.ReadFolder(name, a.path(name))
 	}
-	return readFile(ctx, a, name, from.Read)
+	return readFile(ctx, a, name, reader.Read)
+}
+
+// encodingFlag is for every command that reads a plan.
+func (a *app) encodingFlag(cmd *cobra.Command) {
+	cmd.Flags().Var(nonEmpty(&a.encoding), "encoding", "read a plan that is not UTF-8 in the encoding `NAME`, such as windows-1252")
 }
 
 // followBoard finds the items of tasks that were renumbered since the last import.
