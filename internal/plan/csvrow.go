@@ -27,17 +27,24 @@ func (r csvRow) first(kind string) string { return cmp.Or(r.all(kind)...) }
 // isSet reads a tick, a yes or a date.
 func (r csvRow) isSet(kind string) bool {
 	return slices.ContainsFunc(r.all(kind), func(cell string) bool {
-		ticked := slices.Contains([]string{"x", "y", "yes", "true", "1", "100%", "done", "✓", "✔", "✅", "☑"},
-			strings.ToLower(cell))
 		isDate := len(cell) >= len("1/2/26") && strings.ContainsAny(cell, "0123456789") && !strings.Contains(cell, "%")
-		return ticked || isDate
+		return isTick(cell) || isDate
 	})
+}
+
+func isTick(cell string) bool {
+	return slices.Contains([]string{
+		"x", "[x]", "y", "yes", "true", "1", "100%", "done", "✓", "✔", "✅", "☑", "ja", "oui", "sí", "si", "sim", "wahr",
+		"vrai", "verdadero", "verdadeiro",
+	}, strings.TrimSuffix(strings.ToLower(cell), "\ufe0f"))
 }
 
 // saysNothing reports whether a cell only stands in for an empty one.
 func saysNothing(cell string) bool {
-	return slices.Contains([]string{"", "-", "–", "—", "☐", "none", "n/a", "null", "no", "n", "false", "0"},
-		strings.ToLower(cell))
+	return slices.Contains([]string{
+		"", "-", "–", "—", "☐", "[ ]", "none", "n/a", "null", "no", "n", "false", "0", "0%", "nein", "non", "não",
+		"falsch", "faux", "falso",
+	}, strings.ToLower(cell))
 }
 
 func splitCell(cell string) []string {
@@ -57,6 +64,7 @@ func (r csvRow) ticket() ticket {
 		labels: splitCell(strings.Join(r.all("labels"), ",")),
 	}
 	category := r.first("category")
+	t.status = cmp.Or(t.status, category, r.first("resolution"))
 	t.stage = stageOf(t.status)
 	switch {
 	case t.stage == stageCancelled || stageOf(r.first("resolution")) == stageCancelled || r.isSet("cancelled"):
@@ -65,6 +73,12 @@ func (r csvRow) ticket() ticket {
 		t.stage = stageDone
 	case t.status == "" && !saysNothing(r.first("done")):
 		t.status, t.stage = r.first("done"), stageOf(r.first("done"))
+	}
+	if t.stage != stageDone && t.stage != stageCancelled && (r.isSet("done") ||
+		slices.ContainsFunc(r.all("status"), func(status string) bool {
+			return stageOf(status) == stageDone || stageOf(status) == stageCancelled
+		})) {
+		t.hold = "one column says that it is finished, and another that it is not"
 	}
 	if slices.ContainsFunc(r.all("held"), func(cell string) bool { return !saysNothing(cell) }) {
 		t.hold = "it is marked as blocked, flagged or archived"

@@ -24,9 +24,11 @@ const (
 // importers has one entry for each format, in the order in which they are tried.
 var importers = []importer{
 	documentsImporter,
+	ralphImporter,
+	githubImporter,
+	draftsImporter,
 	beadsImporter,
 	taskmasterImporter,
-	githubImporter,
 	backlogImporter,
 	csvImporter,
 	markdownImporter,

@@ -43,11 +43,3 @@ func FromIssues(issues []Issue) ([]lease.Draft, error) {
 	file, err := newTaskList("issues").addTickets(tickets)
 	return file.Drafts, err
 }
-
-// writtenDependencies returns the numbers of the issues that a text says it waits for.
-func writtenDependencies(body string) (numbers []string) {
-	for _, match := range writtenDependency().FindAllStringSubmatch(body, -1) {
-		numbers = append(numbers, issueNumber().FindAllString(match[1], -1)...)
-	}
-	return numbers
-}

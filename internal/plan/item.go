@@ -51,7 +51,7 @@ func canonical(key string) string {
 		return key + "s"
 	case "name", "task":
 		return "title"
-	case "description", "desc", "details":
+	case "description", "desc", "details", "body":
 		return "summary"
 	case "type":
 		return "kind"

@@ -55,7 +55,8 @@ func (rd Reader) Read(name string, r io.Reader) (File, error) {
 	}
 	file, err := im.run(in)
 	if err != nil && f == Detect && im.format == Plan && mayBeAnotherFormat(in.data, err) {
-		err = withKnownFormats(err)
+		refusal := lease.AsError(withKnownFormats(err))
+		err = unclear(name, refusal, cmp.Or(refusal.Details.Hint, "write it in one of them"))
 	}
 	return file, err
 }

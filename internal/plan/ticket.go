@@ -39,7 +39,7 @@ func (l *taskList) addTickets(tickets []ticket) (File, error) {
 			Summary:  strings.TrimSpace(strings.ReplaceAll(t.summary, "\r\n", "\n")),
 			Priority: l.ticketPriority(t), Status: lease.Ready,
 		}
-		if kind := plainWords(t.kind); kind == "bug" || kind == "defect" {
+		if kindWords[plainWords(t.kind)] == "bug" {
 			d.WorkItem.Kind = "repair"
 		}
 		switch t.stage {
@@ -102,7 +102,7 @@ func (t *ticket) holds(byID map[string]*ticket, hasChildren bool) []string {
 	if parent := byID[t.parent]; parent != nil && parent.stage == stageCancelled {
 		reasons = append(reasons, "its parent is cancelled")
 	}
-	if plainWords(t.kind) == "epic" && !hasChildren {
+	if kindWords[plainWords(t.kind)] == "epic" && !hasChildren {
 		reasons = append(reasons, "it is an epic with no children in the file")
 	}
 	if t.hold != "" {

@@ -57,7 +57,8 @@ func (a *app) readPlan(ctx context.Context, from plan.Format, name string) (plan
 
 // encodingFlag is for every command that reads a plan.
 func (a *app) encodingFlag(cmd *cobra.Command) {
-	cmd.Flags().Var(nonEmpty(&a.encoding), "encoding", "read a plan that is not UTF-8 in the encoding `NAME`, such as windows-1252")
+	cmd.Flags().
+		Var(nonEmpty(&a.encoding), "encoding", "read a plan that is not UTF-8 in the encoding `NAME`, such as windows-1252")
 }
 
 // followBoard finds the items of tasks that were renumbered since the last import.
