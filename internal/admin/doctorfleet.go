@@ -20,7 +20,7 @@ func examineFleet(ctx context.Context, repo *git.Repo, r *DoctorResult) {
 	fleet := file.Fleet
 	for _, command := range []struct{ name, line string }{
 		{"fleet.work", fleet.Work}, {"fleet.review", fleet.Review},
-		{"fleet.rework", fleet.Rework}, {"fleet.fallback", fleet.Fallback},
+		{"fleet.rework", fleet.Rework}, {"fleet.fallback", fleet.Fallback}, {"fleet.plan", fleet.Plan},
 	} {
 		if command.line != "" {
 			r.Checks = append(r.Checks, examineCommand(command.name, command.line))

@@ -1,12 +1,14 @@
 // Package authority is the one rule about what a process that acop has started may do.
 //
 // Work, set-up, checks, hooks and all that runs under a preset reviewer judge nothing, under any name. A plain review
-// command judges its own item, and only through the runner, which sees what the whole run has done.
+// command judges its own item, and only through the runner, which sees what the whole run has done. A planner
+// writes nothing at all.
 package authority
 
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"acop/internal/agent"
@@ -33,6 +35,11 @@ func Judges(verb *engine.Row, request any) bool {
 // in which it works, since agents keep variables from their tools. A process with no job is a person's.
 func Guard(variable string, dirs ...string) engine.Guard {
 	return func(ctx context.Context, board engine.Service, verb *engine.Row, request any) (engine.Result, error) {
+		if verb.Roles != nil {
+			if err := refusePlanner(ctx, variable, dirs); err != nil {
+				return nil, err
+			}
+		}
 		if !Judges(verb, request) && !decides(verb, request) {
 			return nil, nil
 		}
@@ -49,6 +56,20 @@ func Guard(variable string, dirs ...string) engine.Guard {
 		}
 		return asReviewer(ctx, board, job, request)
 	}
+}
+
+// refusePlanner sees every write, so it asks git only about a directory that may be a planner's.
+func refusePlanner(ctx context.Context, variable string, dirs []string) error {
+	dirs = slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {
+		path, err := filepath.Abs(dir)
+		return err != nil || !checkout.MayBeScratch(path)
+	})
+	job, err := find(ctx, variable, dirs)
+	if job == nil || !job.Plans {
+		return err
+	}
+	return lease.Errorf(lease.CodeForbidden, "acop started this process to write a plan, and it may not change the board").
+		Hint("put the work in the plan")
 }
 
 func find(ctx context.Context, variable string, dirs []string) (*started.Job, error) {

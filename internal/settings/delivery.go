@@ -15,6 +15,7 @@ import (
 type Fleet struct {
 	Work     string `json:"work,omitempty" help:"The preset or shell command that does an item"`
 	Review   string `json:"review,omitempty" help:"The preset or shell command that gives a verdict"`
+	Plan     string `json:"plan,omitempty" help:"The preset or shell command that writes a plan. Default: fleet.work"`
 	Rework   string `json:"rework,omitempty" help:"Does the work after a failed or rejected attempt. Default: fleet.work"`
 	Fallback string `json:"fallback,omitempty" help:"Stands in while an agent is at its limit. Default: none"`
 	// Allow holds patterns, in which * stands for any text.

@@ -15,14 +15,22 @@ type Job struct {
 	// Reviews is the one item that the process may judge, by writing to VerdictFile.
 	Reviews     string `json:"reviews,omitempty"`
 	VerdictFile string `json:"verdict_file,omitempty"`
+	// Plans marks a planner, which writes nothing to the board.
+	Plans bool `json:"plans,omitempty"`
 }
 
-const workJob = "work"
+const (
+	workJob = "work"
+	planJob = "plan"
+)
 
 // ParseJob reads the value of [JobVariable], and returns nil if that is empty. What it cannot read grants nothing.
 func ParseJob(value string) *Job {
 	if value == "" {
 		return nil
+	}
+	if value == planJob {
+		return &Job{Plans: true}
 	}
 	fields, err := url.ParseQuery(value)
 	if err != nil {
@@ -33,6 +41,9 @@ func ParseJob(value string) *Job {
 
 // Environ returns env as the job's process gets it. A job that judges nothing has nothing to judge or land with.
 func (j Job) Environ(env []string) []string {
+	if j.Plans {
+		return append(without(env, isPrivileged), JobVariable+"="+planJob)
+	}
 	if j.Reviews == "" {
 		return append(without(env, isPrivileged), JobVariable+"="+workJob)
 	}

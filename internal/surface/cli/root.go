@@ -57,6 +57,7 @@ func (a *app) commands() []*cobra.Command {
 	}
 	return slices.Concat(all,
 		in("Board", a.doctorCommand(), a.hookCommand(), a.demoCommand()),
+		in("Plan", a.planCommand()),
 		in("Look", a.watchCommand()),
 		in("Work", a.shipCommand(), a.runCommand(), a.checkoutCommand()),
 		in("Review", a.uiCommand(), a.gateCommand(), a.landCommand()),

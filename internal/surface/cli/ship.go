@@ -11,12 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"acop/internal/engine"
+	"acop/internal/goal"
 	"acop/internal/host/connect"
 	"acop/internal/plan"
 	"acop/internal/run"
 	"acop/internal/settings"
 	"acop/internal/table"
 	"acop/internal/ui"
+	"acop/lease"
 	"acop/render"
 )
 
@@ -31,9 +33,11 @@ func (a *app) shipCommand() *cobra.Command {
 and land what is accepted. Exit status 0 means that all work is on the branch, and 5 that some waits for a person.
 The review command writes accept or reject on the first line of the file $ACOP_VERDICT, and its reason below.
 Without a review command, it waits for people to accept. Run it on several machines to share the work, or again to carry on.
+With --goal, an agent writes the plan first, as in acop plan. On a terminal, ship shows it and asks once.
 ` + presetHelp,
 		Example: `  acop ship plan.yaml --work claude --review codex
   acop ship plan.yaml --jobs 8 --work 'my-agent <"$ACOP_BRIEF"' --review 'my-reviewer <"$ACOP_BRIEF"'
+  acop ship --goal "Add rate limiting to the API"
   acop ship plan.yaml --pr
   acop ship --issues agent --pr
   acop ship --forever`,
@@ -47,8 +51,14 @@ Without a review command, it waits for people to accept. Run it on several machi
 	reviewKey := a.env.Getenv(reviewKeyVariable)
 	cmd.Flags().Var(nonEmpty(&reviewKey), "review-key",
 		"on a signed board, review and land with the private key in `FILE` (default: "+reviewKeyVariable+")")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	var words string
+	cmd.Flags().
+		Var(nonEmpty(&words), "goal", "have fleet.plan write the plan for `GOAL`, or carry on with the one it wrote")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		ctx := cmd.Context()
+		if err := a.checkGoal(cmd, words, args); err != nil {
+			return err
+		}
 		a.pacePushes(pacing.PushInterval)
 		if err := a.prepareShip(ctx, cmd, s, args); err != nil {
 			return err
@@ -62,10 +72,17 @@ Without a review command, it waits for people to accept. Run it on several machi
 			defer func() { _ = reviewer.Close() }()
 			s.Reviewer = reviewer.As(engine.Caller{Agent: settings.GeneratedAgent(reviewer.Repo())})
 		}
+		var planning lease.Cost
+		if words != "" {
+			if planning, err = a.planGoal(cmd, s, goal.New(words)); err != nil {
+				return err
+			}
+		}
 		result, err := s.Run(ctx)
 		if result == nil {
 			return err
 		}
+		result.Usage = result.Usage.Plus(planning)
 		return a.showEither(cmd, result, err)
 	}
 	return cmd
@@ -105,17 +122,22 @@ func (a *app) prepareShip(ctx context.Context, cmd *cobra.Command, s *run.Ship, 
 		}
 	}
 	if len(args) > 0 {
-		read, err := a.readPlan(ctx, plan.Detect, args[0])
-		if err != nil {
-			return err
-		}
-		if err := followBoard(ctx, s.Worker, &read); err != nil {
-			return err
-		}
-		s.Drafts = read.Drafts
-		if read.Report != nil {
-			return a.stderr().Report(read.Report)
-		}
+		return a.loadPlan(ctx, s, args[0])
+	}
+	return nil
+}
+
+func (a *app) loadPlan(ctx context.Context, s *run.Ship, name string) error {
+	read, err := a.readPlan(ctx, plan.Detect, name)
+	if err != nil {
+		return err
+	}
+	if err := followBoard(ctx, s.Worker, &read); err != nil {
+		return err
+	}
+	s.Drafts = read.Drafts
+	if read.Report != nil {
+		return a.stderr().Report(read.Report)
 	}
 	return nil
 }

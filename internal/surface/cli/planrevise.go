@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"strings"
+
+	"acop/internal/agent"
+	"acop/internal/engine"
+	"acop/internal/goal"
+	"acop/internal/plan"
+	"acop/internal/strict"
+	"acop/lease"
+)
+
+// briefRevision adds a document, and what has become of its items, to a request and its brief. board may be nil.
+func (a *app) briefRevision(
+	ctx context.Context, board engine.Service, items []lease.WorkItem, name string, request *goal.Request,
+	brief *agent.PlanBrief,
+) (err error) {
+	info, err := os.Stat(a.path(name))
+	isFolder := err == nil && info.IsDir()
+	if !isFolder {
+		if brief.Document, err = readFile(ctx, a, name, readDocument); err != nil {
+			return err
+		}
+	}
+	var file plan.File
+	if isFolder || (err == nil && info != nil && info.Mode().IsRegular()) {
+		// Some formats take their IDs from the path.
+		file, err = a.readPlan(ctx, plan.Detect, name)
+	} else {
+		file, err = plan.Detect.Read(name, strings.NewReader(brief.Document))
+	}
+	if err != nil && isFolder {
+		return err
+	}
+	if err == nil && board != nil {
+		err = followBoard(ctx, board, &file)
+	}
+	if err != nil {
+		brief.Unreadable, file.Drafts = err.Error(), goal.Mentioned(brief.Document, items)
+	}
+	if isFolder {
+		brief.Document = goal.Outline(file.Drafts)
+	}
+	// A revision stays with the goal that it was planned for.
+	asked := cmp.Or(string(request.Goal), "Carry out the plan")
+	request.Goal = cmp.Or(goal.Of(brief.Document), goal.New(asked+" (from "+name+")"))
+	if err := request.Recall(ctx, board, file.Drafts); err != nil {
+		return err
+	}
+	brief.Items = request.News()
+	return nil
+}
+
+func readDocument(name string, r io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(r, goal.LargestText+1))
+	if err != nil {
+		return "", unreadable(name, err.Error())
+	}
+	if len(data) > goal.LargestText {
+		return "", lease.Errorf(lease.CodeLimit, "%s is larger than the %d MiB that a planner is given", name,
+			goal.LargestText>>20).Hint("split it")
+	}
+	if data, err = strict.Text(data); err != nil {
+		return "", strict.InFile(name, lease.AsError(err).Hint("save it as UTF-8"))
+	}
+	if strings.TrimSpace(string(data)) == "" {
+		return "", unreadable(name, "it is empty")
+	}
+	return string(data), nil
+}
