@@ -51,6 +51,8 @@ func readCSV(in *input) (File, error) {
 			strings.HasPrefix(row.cells[0], "sep="):
 		case row.line < s.header.line || row.first("title") == "":
 			l.leftOut.add("row", "row above the header or with no title", fmt.Sprintf("line %d", row.line))
+		case row.isTotal():
+			l.leftOut.add("total", "row of totals", fmt.Sprintf("line %d", row.line))
 		case len(row.cells) > width && cmp.Or(row.cells[width:]...) != "":
 			return File{}, strict.Invalid(row.line, "", "has %d cells, and the header has %d",
 				len(row.cells), width).

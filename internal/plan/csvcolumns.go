@@ -9,6 +9,7 @@ import (
 
 	"acop/internal/lazy"
 	"acop/internal/strict"
+	"acop/internal/text"
 	"acop/lease"
 )
 
@@ -47,7 +48,7 @@ var columnNames = plainLists(map[string]string{
 		"clé parent,übergeordnet,übergeordneter schlüssel,bovenliggend,nadrzędne,родитель,親,父级,상위 항목," +
 		"enlace de epic,lien d'epic,epic-verknüpfung",
 	"after": "blocked by,depends on,dependencies,dependency,after,predecessors,blocked by dependencies,depends," +
-		"prerequisites,depende de,dependencias,dépend de,dépendances,abhängigkeiten,abhängig von",
+		"prerequisites,requires,deps,dependson,blockedby,depende de,dependencias,dépend de,dépendances,abhängigkeiten,abhängig von",
 	"blocks": "blocks,blocking,blocking dependencies",
 })
 
@@ -99,6 +100,10 @@ func columnName(heading string) string {
 			return inner
 		}
 	}
+	// DependsOn is two words, but To Do is a status.
+	if strings.EqualFold(heading, "todo") {
+		return "todo"
+	}
 	return cmp.Or(plainWords(splitCamelCase(heading)), heading)
 }
 
@@ -119,13 +124,12 @@ func splitCamelCase(s string) string {
 func columnsOf(header []string) map[string][]int {
 	positions, columns := map[string][]int{}, map[string][]int{}
 	for i, heading := range header {
-		// ToDo is one word, and DependsOn two.
-		name := strings.ReplaceAll(columnName(heading), " ", "")
+		name := columnName(heading)
 		positions[name] = append(positions[name], i)
 	}
 	for kind, names := range columnNames {
 		for _, name := range names {
-			for _, i := range positions[strings.ReplaceAll(name, " ", "")] {
+			for _, i := range positions[name] {
 				if !slices.Contains(columns[kind], i) {
 					columns[kind] = append(columns[kind], i)
 				}
@@ -210,7 +214,7 @@ func unclear(name string, err *lease.Error, fix string) error {
 	if name == "stdin" {
 		name = "FILE"
 	}
-	return err.Hint("%s; or have an agent rewrite it as a plan: acop plan --revise %s", fix, name)
+	return err.Hint("%s; or have an agent rewrite it as a plan: acop plan --revise %s", fix, text.ShellWord(name))
 }
 
 func columnLabel(heading string, position int) string {

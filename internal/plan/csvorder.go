@@ -2,8 +2,11 @@ package plan
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
+
+	"golang.org/x/text/unicode/norm"
 
 	"acop/internal/lazy"
 )
@@ -62,16 +65,19 @@ func sortByCell(rows []csvRow, kind string, compare func(a, b string) int) {
 }
 
 func isNumber(cell string) bool {
-	_, err := strconv.ParseFloat(cell, 64)
-	return err == nil
+	return !math.IsNaN(numberIn(cell))
 }
 
-// compareNumbers takes texts that passed isNumber.
-func compareNumbers(a, b string) int {
-	x, _ := strconv.ParseFloat(a, 64)
-	y, _ := strconv.ParseFloat(b, 64)
-	return cmp.Compare(x, y)
+// numberIn gives NaN for a cell that is no number.
+func numberIn(cell string) float64 {
+	number, err := strconv.ParseFloat(norm.NFKC.String(cell), 64)
+	if err != nil {
+		return math.NaN()
+	}
+	return number
 }
+
+func compareNumbers(a, b string) int { return cmp.Compare(numberIn(a), numberIn(b)) }
 
 // isNewestFirst recognises Jira's default order: each row has a key, and an ID that is lower than the one above.
 func isNewestFirst(rows []csvRow) bool {

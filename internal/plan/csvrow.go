@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+const disagreement = "one field says that it is finished, and another that it is not"
+
 // csvRow is a row whose cells can be asked for by the kind of their column.
 type csvRow struct {
 	sheetRow
@@ -23,6 +25,12 @@ func (r csvRow) all(kind string) []string {
 }
 
 func (r csvRow) first(kind string) string { return cmp.Or(r.all(kind)...) }
+
+// isTotal reports whether the row only sums up the others.
+func (r csvRow) isTotal() bool {
+	return slices.Contains([]string{"total", "totals", "subtotal", "grand total"}, plainWords(r.first("title"))) &&
+		cmp.Or(r.first("key"), r.first("status"), r.first("text")) == ""
+}
 
 // isSet reads a tick, a yes or a date.
 func (r csvRow) isSet(kind string) bool {
@@ -78,7 +86,10 @@ func (r csvRow) ticket() ticket {
 		slices.ContainsFunc(r.all("status"), func(status string) bool {
 			return stageOf(status) == stageDone || stageOf(status) == stageCancelled
 		})) {
-		t.hold = "one column says that it is finished, and another that it is not"
+		t.hold = disagreement
+	}
+	if t.stage == stageDone && strings.EqualFold(r.first("done"), "false") && !r.isSet("done") {
+		t.stage, t.hold = stageOpen, disagreement
 	}
 	if slices.ContainsFunc(r.all("held"), func(cell string) bool { return !saysNothing(cell) }) {
 		t.hold = "it is marked as blocked, flagged or archived"

@@ -26,9 +26,17 @@ func namesStories(key string) bool {
 	return plainKey(key) == "userstories" || plainKey(key) == "stories"
 }
 
+// withoutFence takes JSON out of the code block that it fills. A block further down is an example in a Markdown plan.
+func withoutFence(data []byte) []byte {
+	if bytes.HasPrefix(data, []byte("```")) {
+		return unfence(data)
+	}
+	return data
+}
+
 func peekList(data []byte) jsonList {
 	const enoughTokens = 20_000
-	list, tokens := jsonList{fields: set.Set[string]{}}, strict.Tokens(data)
+	list, tokens := jsonList{fields: set.Set[string]{}}, strict.Tokens(withoutFence(data))
 	// fieldDepth is where the keys of the listed objects lie.
 	fieldDepth := 0
 	for range enoughTokens {
@@ -74,6 +82,7 @@ type jsonField struct {
 }
 
 func splitList(data []byte) (*listSplitter, error) {
+	data = withoutFence(data)
 	s := &listSplitter{splitter: splitter{data: data, lines: lineCounter{data: data}}, key: peekList(data).key}
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, strict.Invalid(0, "", "is empty")

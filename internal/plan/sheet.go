@@ -45,15 +45,19 @@ func findSheet(data []byte) (best sheet, found bool) {
 		separators = string(match[1])
 	}
 	for _, separator := range separators {
-		tried := 0
+		tried, widest := 0, 0
 		for row, err := range sheetRows(head, separator) {
 			tried++
 			if err != nil || tried > headerRows {
 				break
 			}
-			if known := knownColumns(row.cells); known > best.known {
+			known, filled := knownColumns(row.cells), filledCells(row.cells)
+			// Below a header that acop does not know, a row may well say Task and Done.
+			isData := widest > 2 && filled <= widest && known <= 2
+			if known > best.known && !isData {
 				best = sheet{data: data, separator: separator, header: row, known: known}
 			}
+			widest = max(widest, filled)
 			// A later row is data, even if its cells read like the names of columns.
 			if best.separator == separator && len(best.header.cells) > 1 && best.known > 1 {
 				break
@@ -108,4 +112,13 @@ func cellText(cell string) string {
 		return cell[1:]
 	}
 	return cell
+}
+
+func filledCells(cells []string) (count int) {
+	for _, cell := range cells {
+		if cell != "" {
+			count++
+		}
+	}
+	return count
 }

@@ -110,6 +110,10 @@ func priorityOf(given string) (priority lease.Priority, known bool) {
 	rest := slices.DeleteFunc(strings.Fields(words), func(word string) bool {
 		return word == "priority" || word == "prio" || strings.Trim(word, "0123456789") == ""
 	})
+	if len(rest) == 2 && len(rest[0]) == len("p0") && priorityWords[rest[0]] != "" {
+		// In "P1 - High", the word says how the tracker counts.
+		rest = rest[1:]
+	}
 	priority = priorityWords[strings.Join(rest, " ")]
 	return priority, priority != ""
 }

@@ -32,16 +32,17 @@ func TestEveryStatusColumnCounts(t *testing.T) {
 
 func TestUnclearFilesAreRefused(t *testing.T) {
 	for content, cause := range map[string]string{
-		"Title,Lane\nA,Ideas\nB,Done\n":                          `Lane: may hold a status, such as "Done"`,
-		"Title,Status,Dev progress\nA,,100%\n":                   "Dev progress: may hold a status",
-		"Title,\nA,x\nB,\n":                                      "column 2: may hold a status",
-		"Title,Status,Linkki (Blocks)\nA,Open,B\nB,Open,\n":      "which task waits",
-		`{"userStories": [{"title": "A", "isFinished": true}]}`:  "isFinished: may hold a status",
-		`{"userStories": [{"id": "A", "passes": false}]}`:        "title: is required",
-		`{"stories": [{"title": "A"}], "bugs": [{"passes": 0}]}`: "bugs: is a second list",
-		`{"phases": [{"stories": [{"title": "A"}]}]}`:            "phases",
+		"Title,Lane\nA,Ideas\nB,Done\n":                                 `Lane: may hold a status, such as "Done"`,
+		"Title,Status,Dev progress\nA,,100%\n":                          "Dev progress: may hold a status",
+		"Otsikko,Avain,Tyyppi,Tila\nA,S-1,Task,Done\nB,S-2,Task,Done\n": "has no title column",
+		"Title,\nA,x\nB,\n":                                             "column 2: may hold a status",
+		"Title,Status,Linkki (Blocks)\nA,Open,B\nB,Open,\n":             "which task waits",
+		`{"userStories": [{"title": "A", "isFinished": true}]}`:         "isFinished: may hold a status",
+		`{"userStories": [{"id": "A", "passes": false}]}`:               "title: is required",
+		`{"stories": [{"title": "A"}], "bugs": [{"passes": 0}]}`:        "bugs: is a second list",
+		`{"phases": [{"stories": [{"title": "A"}]}]}`:                   "phases",
 	} {
-		_, err := Detect.Read("f", strings.NewReader(content))
+		_, err := Detect.Read("f.csv", strings.NewReader(content))
 		if err == nil || !strings.Contains(err.Error(), cause) ||
 			!strings.Contains(lease.AsError(err).Details.Hint, "acop plan --revise f") {
 			t.Errorf("%q: got %v, want %q", content, err, cause)
@@ -61,7 +62,7 @@ func TestIssuesFromAPIs(t *testing.T) {
 			{"number": 1, "title": "a", "state": "closed", "state_reason": "not_planned"}]`
 	)
 	for _, content := range []string{
-		first + second, "[]\n" + first + "\n" + second, "[" + first + "," + second + "]",
+		"```json\n" + first + second + "\n```\n", first + second, "[]\n" + first + "\n" + second, "[" + first + "," + second + "]",
 		`{"total_count": 6, "items": ` + first + `}{"items": ` + second + `}`,
 	} {
 		wantTickets(t, readTickets(t, content), "github", "gh-1 cancelled !", "gh-3 ready high #P1",
@@ -123,4 +124,9 @@ func TestStories(t *testing.T) {
 	wantTickets(t, readTickets(t, `[{"category": "ui", "description": "A", "steps": ["Look"], "passes": true},
 		{"category": "ui", "description": "B", "steps": [], "passes": false}]`),
 		"ralph", stableID("A")+" accepted", stableID("B")+" ready")
+}
+
+func TestTotalsAndNumberedPriorities(t *testing.T) {
+	wantTickets(t, readTickets(t, "ID,Title,Priority,Status,Done,Hours\na,A,P0-Critical,Done,FALSE,3\n,Total,,,,3\n"),
+		"csv", "a ready urgent !")
 }
