@@ -67,6 +67,7 @@ A shell command gets the paths ACOP_BRIEF, to read, and ACOP_PLAN, to write. Wit
   acop plan --revise notes.md -o plan.yaml`,
 	}, &order, nil)
 	cmd.Args = cobra.ArbitraryArgs
+	a.encodingFlag(cmd)
 	cmd.Flags().VarP(nonEmpty(&output), "output", "o",
 		"save the plan in `FILE`, which must be new or the one to revise (default: print it)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -23,7 +24,7 @@ func (a *app) briefRevision(
 	info, err := os.Stat(a.path(name))
 	isFolder := err == nil && info.IsDir()
 	if !isFolder {
-		if brief.Document, err = readFile(ctx, a, name, readDocument); err != nil {
+		if brief.Document, err = readFile(ctx, a, name, a.readDocument); err != nil {
 			return err
 		}
 	}
@@ -56,7 +57,7 @@ func (a *app) briefRevision(
 	return nil
 }
 
-func readDocument(name string, r io.Reader) (string, error) {
+func (a *app) readDocument(name string, r io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, goal.LargestText+1))
 	if err != nil {
 		return "", unreadable(name, err.Error())
@@ -65,8 +66,8 @@ func readDocument(name string, r io.Reader) (string, error) {
 		return "", lease.Errorf(lease.CodeLimit, "%s is larger than the %d MiB that a planner is given", name,
 			goal.LargestText>>20).Hint("split it")
 	}
-	if data, err = strict.Text(data); err != nil {
-		return "", strict.InFile(name, lease.AsError(err).Hint("save it as UTF-8"))
+	if data, err = plan.Encoding(a.encoding).ReadText(bytes.NewReader(data)); err != nil {
+		return "", strict.InFile(name, err)
 	}
 	if strings.TrimSpace(string(data)) == "" {
 		return "", unreadable(name, "it is empty")
