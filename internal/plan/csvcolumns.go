@@ -15,6 +15,8 @@ import (
 
 // columnNames has the headings of each kind of column, in English and then in the other languages of Jira's exports.
 // Where a row can have only one value, the first heading wins.
+//
+//nolint:misspell // These are other languages.
 var columnNames = plainLists(map[string]string{
 	"title": "title,summary,task name,task title,task,subject,issue title,name,item,todo,titel,titre," +
 		"resumen,resumo,résumé,zusammenfassung,riepilogo,sommario,samenvatting,podsumowanie,souhrn,özet," +
@@ -22,7 +24,8 @@ var columnNames = plainLists(map[string]string{
 		"tarea,tarefa,tâche,aufgabe,taak,zadanie,задача",
 	"key": "issue key,work item key,key,clave de incidencia,clave de la incidencia,clave de actividad," +
 		"chave da item,chave do item,chave do ticket,chave do problema,clé de ticket,clé du ticket,vorgangsschlüssel," +
-		"chiave ticket,chiave del ticket,issuecode,issuesleutel,klucz zgłoszenia,ключ проблемы,ключ задачи,ключ запроса," +
+		"chiave ticket,chiave del ticket,issuecode,issuesleutel,klucz zgłoszenia,ключ проблемы," +
+		"ключ задачи,ключ запроса," +
 		"課題キー,问题关键字,事务密钥,이슈 키,clave,chave,clé,schlüssel,chiave,klucz,ключ," +
 		"id,task id,identifier,issue id,work item id,number,no,#,id de la incidencia,id da item,id do item," +
 		"id de ticket,vorgangs-id,id ticket,id zgłoszenia,идентификатор проблемы,идентификатор задачи,課題 id,问题id,이슈 id",
@@ -38,17 +41,21 @@ var columnNames = plainLists(map[string]string{
 	"done":       "done,completed,complete,completed at,passes,erledigt,terminé,hecho,completado,concluído",
 	"cancelled":  "canceled,cancelled",
 	"held":       "blocked,on hold,archived,flagged,skipped,marcado,markiert,signalé,sinalizado",
-	"priority":   "priority,prioridad,prioridade,priorité,priorität,priorità,prioriteit,priorytet,приоритет,優先度,优先级,우선 순위,우선순위",
-	"rank":       "rank,stack rank",
+	"priority": "priority,prioridad,prioridade,priorité,priorität,priorità,prioriteit,priorytet," +
+		"приоритет,優先度,优先级,우선 순위,우선순위",
+	"rank": "rank,stack rank",
 	"kind": "issue type,work type,work item type,type,tipo de incidencia,tipo de item,type de ticket,vorgangstyp," +
 		"tipo di ticket,tipo ticket,issuetype,typ zgłoszenia,тип задачи,тип запроса,課題タイプ,问题类型,事务类型,이슈 유형," +
 		"tipo,typ",
-	"labels": "labels,label,tags,etiquetas,étiquettes,categorias,rótulos,stichwörter,etichette,etykiety,метки,ラベル,标签,레이블",
-	"parent": "parent key,parent,parent id,parent issue,parent task,epic link,clave principal,principal,chave pai,pai," +
+	"labels": "labels,label,tags,etiquetas,étiquettes,categorias,rótulos,stichwörter,etichette," +
+		"etykiety,метки,ラベル,标签,레이블",
+	"parent": "parent key,parent,parent id,parent issue,parent task,epic link,clave principal," +
+		"principal,chave pai,pai," +
 		"clé parent,übergeordnet,übergeordneter schlüssel,bovenliggend,nadrzędne,родитель,親,父级,상위 항목," +
 		"enlace de epic,lien d'epic,epic-verknüpfung",
 	"after": "blocked by,depends on,dependencies,dependency,after,predecessors,blocked by dependencies,depends," +
-		"prerequisites,requires,deps,dependson,blockedby,depende de,dependencias,dépend de,dépendances,abhängigkeiten,abhängig von",
+		"prerequisites,requires,deps,dependson,blockedby,depende de,dependencias,dépend de,dépendances," +
+		"abhängigkeiten,abhängig von",
 	"blocks": "blocks,blocking,blocking dependencies",
 })
 

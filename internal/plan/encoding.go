@@ -89,7 +89,7 @@ func readLongStream(r io.Reader) ([]byte, error) {
 	}
 	// Removed at once, it is gone even if acop is killed. Windows removes only a file that is closed.
 	if os.Remove(spool.Name()) != nil {
-		defer os.Remove(spool.Name())
+		defer func() { _ = os.Remove(spool.Name()) }()
 	}
 	defer spool.Close()
 	size, err := io.Copy(spool, io.LimitReader(r, lease.MaxImportBytes+1))

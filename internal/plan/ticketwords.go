@@ -24,10 +24,12 @@ const (
 	stageUnknown
 )
 
+//nolint:misspell // These are other languages.
 var stageWords = byWord(map[stage]string{
 	stageOpen: ",open,new,todo,to do,pending,backlog,ready,not started,unstarted,planned,reopened,selected for " +
 		"development,next,not done,opened,unresolved,por hacer,tareas por hacer,pendiente,abierto,abierta," +
-		"seleccionado para desarrollo,a fazer,tarefas pendentes,itens pendentes,pendente,aberto,aberta,à faire,ouvert," +
+		"seleccionado para desarrollo,a fazer,tarefas pendentes,itens pendentes,pendente,aberto,aberta," +
+		"à faire,ouvert," +
 		"ouverte,nouveau,zu erledigen,aufgaben,offen,neu,da fare,da completare,aperto,aperta,te doen,nog doen," +
 		"do zrobienia,otwarte,yapılacaklar,att göra,к выполнению,сделать,открыт,открыта,未着手,未対応,オープン,待办,해야 할 일",
 	stageStarted: "in progress,inprogress,doing,started,active,wip,in development,ongoing,en curso,en progreso," +
@@ -38,20 +40,25 @@ var stageWords = byWord(map[stage]string{
 		"review,in review,code review,testing,qa",
 	stageDone: "done,closed,complete,completed,finished,resolved,fixed,shipped,released,merged,listo,hecho," +
 		"finalizado,finalizada,terminado,terminada,completado,completada,cerrado,cerrada,resuelto,resuelta,concluído," +
-		"concluída,itens concluídos,feito,pronto,fechado,fechada,resolvido,terminé,terminée,terminé(e),fini,fait,fermé," +
+		"concluída,itens concluídos,feito,pronto,fechado,fechada,resolvido,terminé,terminée,terminé(e)," +
+		"fini,fait,fermé," +
 		"fermée,résolu,résolue,fertig,erledigt,geschlossen,gelöst,abgeschlossen,fatto,completato,completata,chiuso," +
-		"chiusa,risolto,gereed,klaar,gesloten,opgelost,gotowe,zrobione,zamknięte,hotovo,tamam,tamamlandı,klart,готово," +
+		"chiusa,risolto,gereed,klaar,gesloten,opgelost,gotowe,zrobione,zamknięte,hotovo,tamam,tamamlandı," +
+		"klart,готово," +
 		"выполнено,закрыт,закрыта,решен,решена,完了,解決済み,クローズ,完成,已完成,已关闭,已解决,완료",
 	stageCancelled: "cancelled,canceled,wont do,wont fix,wontfix,not " +
 		"planned,duplicate,rejected,declined,invalid,obsolete,abandoned," +
-		"dropped,cannot reproduce,not a bug,cancelado,cancelada,duplicado,duplicada,rechazado,no se hará,não será feito," +
-		"annulé,annulée,doublon,ne sera pas fait,abgebrochen,abgelehnt,duplikat,wird nicht erledigt,wird nicht gemacht," +
+		"dropped,cannot reproduce,not a bug,cancelado,cancelada,duplicado,duplicada,rechazado,no se hará," +
+		"não será feito," +
+		"annulé,annulée,doublon,ne sera pas fait,abgebrochen,abgelehnt,duplikat,wird nicht erledigt," +
+		"wird nicht gemacht," +
 		"annullato,duplicato,geannuleerd,anulowane,отменено,дубликат,не будет выполнено,対応しない,重複,已取消,취소",
 })
 
 var priorityWords = byWord(map[lease.Priority]string{
-	"":       ",none,no priority",
-	"urgent": "urgent,highest,critical,blocker,p0,urgente,muy alta,la más alta,mais alta,crítica,la plus haute,la plus élevée,höchste",
+	"": ",none,no priority",
+	"urgent": "urgent,highest,critical,blocker,p0,urgente,muy alta,la más alta,mais alta,crítica," +
+		"la plus haute,la plus élevée,höchste",
 	"high":   "high,major,p1,alta,haute,élevée,hoch,hoog,wysoki,высокий,高,높음",
 	"medium": "medium,normal,med,p2,media,moyenne,moyen,mittel,gemiddeld,średni,средний,中,보통",
 	"low":    "low,lowest,minor,trivial,p3,p4,baja,muy baja,baixa,basse,faible,niedrig,bassa,laag,niski,низкий,低,낮음",
