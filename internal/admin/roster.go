@@ -90,7 +90,7 @@ var rotateKeyCommand = &engine.Command{
 	Example: `  acop agents rotate ada --key new.pub`,
 }
 
-// rotateKey replaces all of an agent's keys.
+// rotateKey replaces all of an agent's keys. The tokens that the agent made end with the old ones.
 func rotateKey(ctx context.Context, b *engine.Board, req AgentRequest) (*RosterResult, error) {
 	if len(req.Keys) == 0 {
 		return nil, lease.Invalid("keys", "needs the new key").
@@ -170,7 +170,7 @@ func changeRoster(
 		result := &RosterResult{Roster: *roster}
 		// Giving roles, or taking the last key, also ends any lead's token that the agent had.
 		ranked := len(req.Roles) > 0 || len(roster.Named(req.Name).Keys) == 0
-		if ranked && !leadsRoster(roster, req.Name) {
+		if (ranked && !leadsRoster(roster, req.Name)) || losesKey(tx.Members, roster, req.Name) {
 			revoked, err := revokeLine(tx, func(t *lease.Token) bool { return text.SameName(t.CreatedBy, req.Name) })
 			if err != nil {
 				return nil, err

@@ -65,6 +65,13 @@ func leadsRoster(roster *lease.Roster, name string) bool {
 	})
 }
 
+// losesKey reports whether a change of the roster retires one of an agent's keys. A token does not say which key made
+// it, so whoever has the retired one may know the secret of any that the agent made.
+func losesKey(before, after *lease.Roster, name string) bool {
+	was, is := before.Named(name), after.Named(name)
+	return was != nil && slices.ContainsFunc(was.Keys, func(key string) bool { return !slices.Contains(is.Keys, key) })
+}
+
 // revokeMadeWith follows the revocation of some tokens of one agent. If that agent leads no more, what they made goes.
 func revokeMadeWith(tx *engine.Tx, revoked []*board.TokenFile) ([]*board.TokenFile, error) {
 	at := slices.IndexFunc(revoked, func(t *board.TokenFile) bool { return leads(&t.Token) })
