@@ -167,7 +167,7 @@ func recordInspection(
 }
 
 func refuseUnseen(item *lease.Item, inspection *engine.Inspection) error {
-	cause := "it was completed through a server's MCP, which records no commit"
+	cause := "it was completed out of sight of its checkout, so no commit was recorded"
 	fix := "reject it, and have it completed from its checkout with: acop complete --push"
 	if inspection != nil {
 		why := lease.AsError(inspection.Unseen)

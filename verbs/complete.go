@@ -24,7 +24,8 @@ type CompleteRequest struct {
 	// Skipped lists the requirements whose check did not run, since nothing changed under its paths.
 	Skipped []string `json:"skipped_checks,omitempty" tool:"-"`
 	// ChangeUnknown says that the caller cannot see the worker's checkout, so a missing Change does not mean no code.
-	ChangeUnknown bool `json:"change_unknown,omitempty" tool:"-"`
+	// Over HTTP that is the default.
+	ChangeUnknown *bool `json:"change_unknown,omitempty" tool:"-"`
 	// Publish, if set, is where the change's commit goes, together with the completion.
 	Publish settings.Publish `json:"publish,omitempty"`
 	// Attempt is the run that this ends. It does not identify the request.
@@ -55,7 +56,7 @@ func complete(ctx context.Context, b *engine.Board, req CompleteRequest) (*Claim
 	asked := req
 	asked.Inherited, asked.Change, asked.Checks, asked.Publish = "", nil, nil, ""
 	asked.Skipped = nil
-	asked.Attempt, asked.ChangeUnknown, asked.Heard = nil, false, nil
+	asked.Attempt, asked.ChangeUnknown, asked.Heard = nil, nil, nil
 	var commit string
 	if req.Change != nil {
 		commit = req.Change.Commit
@@ -77,7 +78,7 @@ func complete(ctx context.Context, b *engine.Board, req CompleteRequest) (*Claim
 		if done.Ref, err = publication.Move(tx, grant); err != nil {
 			return nil, err
 		}
-		if err := describeChange(tx, done, req.ChangeUnknown); err != nil {
+		if err := describeChange(tx, item, done, req.ChangeUnknown != nil && *req.ChangeUnknown); err != nil {
 			return nil, err
 		}
 		if tx.Replaying != nil {
@@ -105,7 +106,12 @@ func complete(ctx context.Context, b *engine.Board, req CompleteRequest) (*Claim
 
 // describeChange keeps what needs a feature off a board that lacks it. Only evidence that was tied to a checkout is
 // compared with a patch's digest, and such evidence lists the feature.
-func describeChange(tx *engine.Tx, done *lease.Completion, unknown bool) error {
+func describeChange(tx *engine.Tx, item *lease.Item, done *lease.Completion, unknown bool) (err error) {
+	if done.Change == nil && !unknown {
+		if unknown, err = hadCode(tx.View, item); err != nil {
+			return err
+		}
+	}
 	if done.Change == nil && unknown {
 		done.ChangeUnknown = true
 		return tx.NeedFeature("a completion without its checkout")
@@ -116,6 +122,19 @@ func describeChange(tx *engine.Tx, done *lease.Completion, unknown bool) error {
 		done.Change = &plain
 	}
 	return nil
+}
+
+// hadCode reports whether the board knows of code for an item, from a checkpoint or from the round before. A completion
+// that names no commit then does not show that there is none.
+func hadCode(v *engine.View, item *lease.Item) (bool, error) {
+	if item.Checkpoint != nil || item.Supersedes == "" {
+		return item.Checkpoint != nil, nil
+	}
+	earlier, err := v.Find(item.Supersedes)
+	if earlier == nil || earlier.Completion == nil {
+		return false, err
+	}
+	return earlier.Completion.Change.HasCode() || earlier.Completion.ChangeUnknown, nil
 }
 
 // listedBytes bounds a stored list of files, and fileBytes is what an entry takes beside its paths.

@@ -24,6 +24,7 @@ import (
 	"acop/internal/service"
 	"acop/internal/text"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // Client is a board behind a server.
@@ -56,6 +57,11 @@ func (c *Client) Do(ctx context.Context, verb *engine.Row, req any) (engine.Resu
 		if result, err := c.Guard(ctx, c, verb, req); result != nil || err != nil {
 			return result, err
 		}
+	}
+	// This process has looked for the work's commit, which the server cannot do.
+	if done, ok := req.(verbs.CompleteRequest); ok && done.Change == nil && done.ChangeUnknown == nil {
+		done.ChangeUnknown = new(false)
+		req = done
 	}
 	method, path, _ := strings.Cut(verb.Route, " ")
 	if strings.Contains(path, "{id}") {

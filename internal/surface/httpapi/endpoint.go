@@ -38,6 +38,10 @@ func routeOf(verb *engine.Row) route {
 			if strings.Contains(path, "{id}") {
 				firstField(req.Elem()).SetString(c.PathValue("id"))
 			}
+			// The worker's checkout is on another machine, so silence about code does not show that there is none.
+			if done, ok := req.Interface().(*verbs.CompleteRequest); ok && done.ChangeUnknown == nil {
+				done.ChangeUnknown = new(true)
+			}
 			result, err := c.board.Do(c.Context(), verb, req.Elem().Interface())
 			return http.StatusOK, result, err
 		},

@@ -29,7 +29,8 @@ func TestTheGuideWorksToTheLetter(t *testing.T) {
 	for _, i := range []int{1, 2, 3, 4, 6, 1, 5} {
 		line := strings.NewReplacer("ITEM_ID", url.PathEscape(id), "CLAIM_ID", url.PathEscape(claimID)).
 			Replace(steps[i][1])
-		got := agent.send(line, strings.NewReplacer("ITEM_ID", id, `"REQUIREMENT_ID"`, "").Replace(steps[i][2]))
+		values := strings.NewReplacer("ITEM_ID", id, "CLAIM_ID", claimID, `"REQUIREMENT_ID"`, "")
+		got := agent.send(line, values.Replace(steps[i][2]))
 		if got.status >= 300 {
 			t.Fatalf("%s: got %d %s", steps[i][0], got.status, got.body)
 		}
@@ -37,5 +38,5 @@ func TestTheGuideWorksToTheLetter(t *testing.T) {
 			claimID = got.Claim.ID
 		}
 	}
-	c.want(200, "GET /work-items/"+url.PathEscape(id), "").has(t, `"status":"completed"`)
+	c.want(200, "GET /work-items/"+url.PathEscape(id), "").has(t, `"status":"completed"`, `"change_unknown":true`)
 }

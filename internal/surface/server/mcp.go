@@ -33,7 +33,7 @@ func (s *server) mcp() http.Handler {
 		// The worker's checkout is on another machine.
 		return engine.Override(board, verbs.Complete,
 			func(ctx context.Context, req verbs.CompleteRequest) (*verbs.ClaimResult, error) {
-				req.ChangeUnknown = true
+				req.ChangeUnknown = new(true)
 				return verbs.Complete.Call(ctx, board, req)
 			}), nil
 	})

@@ -53,10 +53,7 @@ func TestWorkCompletedOverMCPIsAcceptedOnlyAsUnseen(t *testing.T) {
 	}
 	worker.wantStatus(lease.Completed)
 
-	refused := reviewer.send("POST /work-items/api/accept", versionOnly)
-	if refused.Error.Code != lease.CodeNotActionable || !strings.Contains(refused.Error.Details.Hint, "--unseen") {
-		t.Errorf("accepting without unseen: %d %s", refused.status, refused.body)
-	}
+	reviewer.wantUnseen("api")
 	worker.wantStatus(lease.Completed)
 
 	reviewer.want(200, "POST /work-items/api/accept", `{"protocol_version": "acop/1.0", "unseen": true}`)
@@ -65,11 +62,52 @@ func TestWorkCompletedOverMCPIsAcceptedOnlyAsUnseen(t *testing.T) {
 	}
 }
 
+func (c client) wantUnseen(id string) {
+	c.t.Helper()
+	refused := c.send("POST /work-items/"+id+"/accept", versionOnly)
+	if refused.Error.Code != lease.CodeNotActionable || !strings.Contains(refused.Error.Details.Hint, "--unseen") {
+		c.t.Fatalf("accepting %s without unseen: %d %s", id, refused.status, refused.body)
+	}
+}
+
+func TestACompletionOverHTTPHasNoCodeOnlyIfItSaysSo(t *testing.T) {
+	t.Parallel()
+	worker := newClient(t).as("worker")
+	reviewer := worker.as("reviewer")
+	worker.claimNew("silent")
+	worker.want(200, "POST /lease/complete", versionOnly)
+	reviewer.wantUnseen("silent")
+
+	worker.claimNew("empty")
+	worker.want(200, "POST /lease/complete", versioned(`"change_unknown": false`))
+	reviewer.want(200, "POST /work-items/empty/accept", versionOnly)
+}
+
+func TestWorkThatHadCodeDoesNotPassForNoneOverTheProtocolsRoute(t *testing.T) {
+	t.Parallel()
+	worker := newClient(t).as("worker")
+	reviewer, object := worker.as("reviewer"), strings.Repeat("a", 40)
+	worker.claimNew("api")
+	worker.want(200, "POST /lease/complete",
+		versioned(`"change": {"commit": "`+object+`", "files": [{"path": "api.go", "new": "100644 `+object+`"}]}`))
+
+	// The round between does not make the code forgotten.
+	earlier := "api"
+	for _, round := range []string{"api-r2", "api-r3"} {
+		reviewer.want(200, "POST /work-items/"+earlier+"/reject", versioned(`"reason": "No"`))
+		claim := worker.want(201, "POST /claims", versioned(`"work_item_id": "`+round+`"`)).Claim
+		worker.want(200, "POST /claims/"+claim.ID+"/complete", versionOnly)
+		reviewer.wantUnseen(round)
+		earlier = round
+	}
+	reviewer.want(200, "POST /work-items/api-r3/accept", versioned(`"unseen": true`))
+}
+
 func TestAStartedProcessGivesNoVerdictThroughAServer(t *testing.T) {
 	fixtures.Slow(t, "it builds and runs the binary")
 	worker := newClient(t).as("worker")
 	worker.claimNew("api")
-	worker.want(200, "POST /lease/complete", versionOnly)
+	worker.want(200, "POST /lease/complete", versioned(`"change_unknown": false`))
 	listener := httptest.NewServer(worker.Handler)
 	defer listener.Close()
 	env := []string{"ACOP_URL=" + listener.URL, "ACOP_TOKEN=" + worker.Token("lead")}
