@@ -57,7 +57,7 @@ type Streams struct {
 type output struct {
 	tail    process.Tail
 	streams *Streams
-	// line gets what they print, masked, unless that is a terminal.
+	// line gets what they print, masked, unless they were handed a terminal.
 	line func(string)
 }
 
@@ -68,17 +68,22 @@ func learnSecrets(ctx context.Context, clone *git.Repo) {
 	}
 }
 
-// connect gives a command its streams. Call flush when it has ended.
-func (o *output) connect(cmd *exec.Cmd) (flush func()) {
+// connect gives a command its streams, and masks all that it prints. Call flush when it has ended.
+func (o *output) connect(cmd *exec.Cmd) (flush func()) { return o.attach(cmd, false) }
+
+// connectInteractive is connect for a command that a person may work in. A terminal is handed over as it is, so acop
+// neither reads nor stores what that shows.
+func (o *output) connectInteractive(cmd *exec.Cmd) (flush func()) { return o.attach(cmd, true) }
+
+func (o *output) attach(cmd *exec.Cmd, interactive bool) (flush func()) {
 	cmd.WaitDelay = time.Second
 	dir := cmp.Or(cmd.Dir, ".")
 	learn := func() { git.LearnSecrets(context.Background(), dir) }
 	learn()
 	var masked []*secret.Writer
 	var lines []*lineWriter
-	// A terminal is handed over as it is, since the command may be interactive.
 	recorded := func(w io.Writer) io.Writer {
-		if file, ok := w.(*os.File); ok && term.IsTerminal(file.Fd()) {
+		if file, ok := w.(*os.File); ok && interactive && term.IsTerminal(file.Fd()) {
 			return w
 		}
 		lines = append(lines, &lineWriter{emit: o.line})

@@ -126,7 +126,7 @@ func (j *job) runPlain(ctx context.Context, c *call, deadline time.Time) error {
 	defer inbox.Close()
 	cmd := j.newCmd(c)
 	cmd.Env = append(cmd.Env, "ACOP_INBOX="+inbox.Name())
-	defer j.output.connect(cmd)()
+	defer j.output.connectInteractive(cmd)()
 	m := &monitor{job: j, deadline: deadline, tell: func(news string) bool {
 		if _, err := inbox.WriteString(news); err != nil {
 			j.view.Warning(j.id, "a message did not reach $ACOP_INBOX: "+err.Error())
