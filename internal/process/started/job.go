@@ -39,17 +39,17 @@ func ParseJob(value string) *Job {
 	return &Job{Reviews: fields.Get("reviews"), VerdictFile: fields.Get("verdict")}
 }
 
-// Environ returns env as the job's process gets it. A job that judges nothing has nothing to judge or land with.
+// Environ returns env as the job's process gets it. Every job runs among unreviewed code, a review too, so none has
+// anything to land with.
 func (j Job) Environ(env []string) []string {
+	env = without(env, isPrivileged)
 	if j.Plans {
-		return append(without(env, isPrivileged), JobVariable+"="+planJob)
+		return append(env, JobVariable+"="+planJob)
 	}
 	if j.Reviews == "" {
-		return append(without(env, isPrivileged), JobVariable+"="+workJob)
+		return append(env, JobVariable+"="+workJob)
 	}
 	fields := url.Values{"reviews": {j.Reviews}, "verdict": {j.VerdictFile}}
-	// A reviewer may need a host's own token for its tools, but never the one that acop merges with.
-	env = without(env, func(name string) bool { return name == "ACOP_HOST_TOKEN" })
 	return append(env, JobVariable+"="+fields.Encode())
 }
 

@@ -6,9 +6,9 @@ import (
 )
 
 func TestNoJobGetsTheTokenThatAcopMergesWith(t *testing.T) {
-	env := []string{"ACOP_HOST_TOKEN=kept-back", "PATH=/bin"}
+	env := []string{"ACOP_HOST_TOKEN=kept-back", "GH_TOKEN=kept-back", "GITEA_SERVER_TOKEN=kept-back", "PATH=/bin"}
 	for _, job := range []Job{{}, {Reviews: "api"}} {
-		if got := job.Environ(env); slices.Contains(got, env[0]) || !slices.Contains(got, env[1]) {
+		if got := Without(job.Environ(env), JobVariable); !slices.Equal(got, []string{"PATH=/bin"}) {
 			t.Errorf("%+v gets %q", job, got)
 		}
 	}
