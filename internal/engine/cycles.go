@@ -94,11 +94,37 @@ func (v *View) awaitedBy(w waiter) (awaited []waiter, err error) {
 		for _, m := range moments {
 			awaited = append(awaited, waiter{id: m.ID, start: m.Start, forLane: w.forLane})
 		}
+		// Work is completed whatever becomes of its start, so no lane waits for that.
+		if !w.forLane {
+			below, err := v.startedOn(item)
+			if err != nil {
+				return nil, err
+			}
+			awaited = append(awaited, below...)
+		}
 	}
 	for _, id := range ids {
 		awaited = append(awaited, waiter{id: id, forLane: true})
 	}
 	return awaited, nil
+}
+
+// startedOn returns the present rounds of the work that an item's claim took on as upstream, which must land first.
+func (v *View) startedOn(item *lease.Item) (below []waiter, err error) {
+	if item.Status().Waiting() && item.Checkpoint == nil {
+		return nil, nil // The next claim chooses its start afresh.
+	}
+	for _, named := range item.StartsOn {
+		id, _, err := board.Current(v.Find, named)
+		if err != nil {
+			return nil, err
+		}
+		// An item may replace the very work that it started on.
+		if id != item.ID() {
+			below = append(below, waiter{id: id})
+		}
+	}
+	return below, nil
 }
 
 func cycle(trail []waiter) error {
