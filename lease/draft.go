@@ -25,6 +25,8 @@ type Draft struct {
 	Labels []string `json:"labels,omitzero"`
 	// Paused makes a new item start paused. A stored one is left as it is.
 	Paused bool `json:"paused,omitempty"`
+	// Task is what a new item remembers of its plan.
+	Task *Task `json:"task,omitempty"`
 	// File and Line say where the draft was read, for errors.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
@@ -56,6 +58,7 @@ func NewItem(d *Draft, producer string, now time.Time, importing bool) (*Item, e
 	if status.Held() {
 		it.WorkItem.Status = Ready
 	}
+	it.Task = d.Task
 	it.Imported = !it.Status().Waiting()
 	it.ReviewAtAcceptance = status != Blocked && status != RequiresAttention &&
 		slices.ContainsFunc(d.Blockers, func(b Blocker) bool { return b.Code == BlockerReview })

@@ -11,6 +11,8 @@ import (
 type Pause struct {
 	Agent string    `json:"agent"`
 	At    time.Time `json:"at_utc"`
+	// LeftPlan names the plan whose import made the pause, since the item's task had left it.
+	LeftPlan string `json:"left_plan,omitempty"`
 }
 
 func (p *Pause) validate() error {
@@ -29,6 +31,9 @@ type Paused struct {
 
 // Reason says what holds the item with an ID.
 func (p *Paused) Reason(id string) string {
+	if p.OfPlan() {
+		return "the task of " + p.On + " is no longer in " + p.LeftPlan
+	}
 	switch p.On {
 	case "":
 		return "the board was paused by " + p.Agent

@@ -48,10 +48,13 @@ func (pg page) suggestFor(item *lease.WorkItem) {
 func (pg page) imported(r *verbs.ImportResult) {
 	items := ui.Counted(r.Created+r.Updated+r.Unchanged, "item")
 	counts := fmt.Sprintf(": %d new, %d changed, %d unchanged", r.Created, r.Updated, r.Unchanged)
+	if len(r.Held) > 0 {
+		counts += fmt.Sprintf(", %d held", len(r.Held))
+	}
 	switch {
 	case r.DryRun:
 		pg.Say(ui.Plain("Would import "+items+counts+". "), ui.Faint("Nothing was written."))
-	case r.Created+r.Updated == 0:
+	case r.Created+r.Updated+len(r.Held) == 0:
 		pg.Done(ui.Plain("Nothing to import: " + items + " unchanged"))
 	default:
 		pg.Done(ui.Plain("Imported " + items + counts))

@@ -6,6 +6,7 @@ import (
 
 	"acop/internal/board"
 	"acop/internal/engine"
+	"acop/internal/set"
 	"acop/lease"
 )
 
@@ -44,8 +45,12 @@ func exportItems(ctx context.Context, b *engine.Board, req ExportRequest) (*Expo
 			}
 		}
 		result := &ExportResult{Documents: make([]lease.Document, len(items))}
+		exported := set.By(items, (*lease.Item).ID)
 		for i, item := range items {
 			if err := fillDocument(v, &result.Documents[i], item); err != nil {
+				return nil, err
+			}
+			if err := carryFacts(v, &result.Documents[i], item, exported); err != nil {
 				return nil, err
 			}
 		}
@@ -68,6 +73,30 @@ func EveryItem(v *engine.View) (items []*lease.Item, err error) {
 	}
 	slices.SortFunc(items, board.CompareAge)
 	return items, nil
+}
+
+// carryFacts adds the item's place in the plan. It names only exported items, since another board may lack the rest.
+func carryFacts(v *engine.View, doc *lease.Document, item *lease.Item, exported set.Set[string]) error {
+	facts := lease.Carried{Labels: item.Labels, Paused: item.IsPaused()}
+	if exported[item.FoundIn] {
+		facts.FoundIn = item.FoundIn
+	}
+	if item.Status() == lease.Superseded {
+		// Its place has passed to its successor.
+		return doc.Carry(facts)
+	}
+	epic, err := board.EpicOf(v.Find, item)
+	if err != nil {
+		return err
+	}
+	if epic != nil && exported[epic.ID()] {
+		facts.Parent = epic.ID()
+	}
+	if !slices.ContainsFunc(item.After, func(id string) bool { return !exported[id] }) {
+		facts.After = item.After
+	}
+	facts.Task = item.Task
+	return doc.Carry(facts)
 }
 
 func fillDocument(v *engine.View, doc *lease.Document, item *lease.Item) error {

@@ -6,6 +6,7 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/heap"
+	"acop/internal/plan"
 	"acop/lease"
 )
 
@@ -15,6 +16,10 @@ const largeImport = 20_000
 // ImportRequest is many items, to be written in one commit or not at all.
 type ImportRequest struct {
 	Drafts []lease.Draft `json:"drafts"`
+	// Plan is where the drafts were read. Without it, a draft stands for the item that has its ID.
+	Plan *plan.Source `json:"plan,omitempty"`
+	Same []string     `json:"same,omitempty" flag:"same" help:"where acop cannot tell: <TASK=ITEM> is the same work, or all is; repeatable"`
+	New  []string     `json:"new,omitempty" flag:"new" help:"where acop cannot tell: <TASK> is new work, or all is; repeatable"`
 	// DryRun reports what would happen, and writes nothing.
 	DryRun bool `json:"dry_run,omitempty" flag:"dry-run" help:"check the file and count the changes, but write nothing"`
 }
@@ -26,7 +31,9 @@ type ImportResult struct {
 	Updated   int      `json:"updated"`
 	Unchanged int      `json:"unchanged"`
 	IDs       []string `json:"work_item_ids"`
-	DryRun    bool     `json:"dry_run,omitempty"`
+	// Held lists the items that this import has held, since their tasks have left the file.
+	Held   []string `json:"held,omitempty"`
+	DryRun bool     `json:"dry_run,omitempty"`
 }
 
 var importCommand = &engine.Command{
@@ -54,8 +61,17 @@ func importDrafts(ctx context.Context, b *engine.Board, req ImportRequest) (*Imp
 		if len(req.Drafts) >= 1000 {
 			b.Options().Progress(fmt.Sprintf("importing %d items", len(req.Drafts)))
 		}
+		follow := follower{tx: tx, ImportRequest: req}
+		drafts, err := follow.match()
+		if err != nil {
+			return nil, err
+		}
+		held, err := follow.holdLeft()
+		if err != nil {
+			return nil, err
+		}
 		again := repeat{tx: tx}
-		drafts, err := again.fit(req.Drafts)
+		drafts, err = again.fit(drafts)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +82,10 @@ func importDrafts(ctx context.Context, b *engine.Board, req ImportRequest) (*Imp
 		if err := again.finish(result); err != nil {
 			return nil, err
 		}
-		result.Warnings = append(result.Warnings, again.warnings...)
+		result.Warnings, result.Held = append(result.Warnings, again.warnings...), held
+		if err := follow.finish(result); err != nil {
+			return nil, err
+		}
 		tx.Record.Subject = fmt.Sprintf("import: %d new, %d changed", result.Created, result.Updated)
 		result.DryRun, tx.DryRun = req.DryRun, req.DryRun
 		return result, nil

@@ -46,6 +46,9 @@ func NeedsPerson(item *lease.Item, blocker lease.Blocker) bool {
 	return !board.IsUnlanded(blocker) && (!item.Derives(blocker) || blocker.SuggestedResolution != "")
 }
 
+// InReviewElsewhere is why an item that was imported as completed waits.
+const InReviewElsewhere = "was imported while in review, and its change is not on this board"
+
 func noVerdict(review *lease.Review) string {
 	return fmt.Sprintf("%d runs of its review gave no verdict", review.Undecided)
 }
@@ -69,7 +72,7 @@ func needOf(v *engine.View, item *lease.Item) Need {
 			"acop " + fmt.Sprintf(command, text.ShellWord(item.ID())),
 		}
 	}
-	if slices.ContainsFunc(item.Blockers, IsWithdrawn) {
+	if slices.ContainsFunc(item.Blockers, IsWithdrawn) || item.HeldByPlan() {
 		return Need{}
 	}
 	if item.IsPaused() {
@@ -93,7 +96,7 @@ func needOf(v *engine.View, item *lease.Item) Need {
 		case item.Completion != nil:
 			return need(NeedReview, "completed by "+item.Completion.Worker, "accept %s")
 		}
-		return need(NeedReview, "completed", "accept %s")
+		return need(NeedDecision, InReviewElsewhere, "reject %s --reason TEXT")
 	}
 	stored := item.Blocking()
 	blockers, remedy := v.Explained(item, stored), ""

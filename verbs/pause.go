@@ -77,7 +77,7 @@ func pause(ctx context.Context, b *engine.Board, req PauseRequest) (*PauseResult
 			if !item.CanPause() {
 				return nil, item.Refuse("paused")
 			}
-			if item.Pause == nil {
+			if item.Pause == nil || item.Pause.OfPlan() {
 				item.Pause = order
 				tx.Save(item)
 			}

@@ -177,6 +177,18 @@ func (r *repeat) finish(result *ImportResult) error {
 			}
 		}
 	}
+	// The index does not know the dependencies that this import has added.
+	isRetired := set.Of(retired)
+	for _, id := range result.IDs {
+		item := tx.Loaded(id)
+		if item.Status().Terminal() || !slices.ContainsFunc(item.After, func(on string) bool { return isRetired[on] }) {
+			continue
+		}
+		if _, err := tx.Link(item); err != nil {
+			return err
+		}
+		tx.Save(item)
+	}
 	if _, err := tx.RelinkDependents(retired...); err != nil {
 		return err
 	}

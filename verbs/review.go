@@ -177,6 +177,9 @@ func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*eng
 			return nil, err
 		case item.Status() != lease.Completed:
 			return nil, item.Refuse("reviewed")
+		case item.ReviewedElsewhere():
+			return nil, lease.Errorf(lease.CodeNotActionable, "%s %s", item.ID(), InReviewElsewhere).
+				Hint("to have it built here: acop reject %s --reason TEXT", text.ShellWord(item.ID()))
 		}
 		if err := v.CheckUnpaused(v.Peek, item, "reviewed"); err != nil {
 			return nil, err

@@ -87,7 +87,7 @@ func eachCompleted(v *engine.View, visit func(*lease.Item) (more bool, err error
 }
 
 func waitsForCaller(v *engine.View, item *lease.Item, inspection *engine.Inspection) (bool, error) {
-	if item.Review.Live(v.Now) || item.Review.SetAside() || item.Hold != nil {
+	if item.Review.Live(v.Now) || item.Review.SetAside() || item.Hold != nil || item.ReviewedElsewhere() {
 		return false, nil
 	}
 	if paused, err := v.AnyPause(v.Peek, item); paused != nil || err != nil {

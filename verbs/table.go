@@ -29,7 +29,9 @@ var (
 		Route:   "POST import",
 		Command: importCommand,
 		Roles:   engine.Producers,
-		May:     audit.Effects{audit.Plans, audit.Posts, audit.CopiesNotes, audit.ImportsDone, audit.Supersedes},
+		May: audit.Effects{
+			audit.Plans, audit.Posts, audit.CopiesNotes, audit.ImportsDone, audit.Supersedes, audit.FollowsPlan,
+		},
 	})
 	Export = engine.Define(&Verbs, exportItems, engine.Row{
 		Name: "export", Summary: "Items as ACOP documents", Route: "GET export", Command: exportCommand,

@@ -72,7 +72,7 @@ func copied(c *itemChange) error {
 // holding is that an item and its claims change together.
 var holding = []Invariant[lease.Item]{
 	Check("item-final", func(c *itemChange) error {
-		return ErrorIf(c.Was.Status().Terminal() && !onlyPays(c),
+		return ErrorIf(c.Was.Status().Terminal() && !onlyPays(c) && !onlyRemembers(c),
 			"the item was %s, which is final", c.Was.Status())
 	}),
 	Never("claim-ended", "the item left its claim without ending it", func(c *itemChange) bool {
@@ -105,6 +105,13 @@ var holding = []Invariant[lease.Item]{
 		stands := func(b lease.Blocker) bool { return !isWaived(c, b) }
 		return granted(c) && (!offered || slices.ContainsFunc(c.Was.Blocking(), stands))
 	}),
+}
+
+// onlyRemembers reports whether an import has changed nothing but what the item remembers of its task.
+func onlyRemembers(c *itemChange) bool {
+	is := *c.Is
+	is.Task = c.Was.Task
+	return c.May(FollowsPlan) && c.After.ListsAttempts() && reflect.DeepEqual(c.Was, &is)
 }
 
 func granted(c *itemChange) bool { return c.Is.ClaimID != "" && c.Is.ClaimID != c.Was.ClaimID }
@@ -254,6 +261,9 @@ var definition = []Invariant[lease.Item]{
 			!reflect.DeepEqual(c.Was.Operations, c.Is.Operations) ||
 			!reflect.DeepEqual(c.Was.Artifacts, c.Is.Artifacts))
 	}),
+	Never("task-verb", "only import changes an item's task", func(c *itemChange) bool {
+		return !c.May(FollowsPlan) && !reflect.DeepEqual(c.Was.Task, c.Is.Task)
+	}),
 	Never("terms-fixed", "the paths, symbols, requirements or kind changed after the item was claimed",
 		func(c *itemChange) bool {
 			unclaimed := c.Was.Status().Waiting() || (c.Was.Status().Held() && c.Is.Status().Waiting())
@@ -268,7 +278,8 @@ var definition = []Invariant[lease.Item]{
 	Never("unblock-verb", "this verb resolves no blocker", func(c *itemChange) bool {
 		accepts := c.May(Accepts) && c.Is.Status() == lease.Accepted
 		cleared := slices.ContainsFunc(difference(c.Was, c.Is), func(b lease.Blocker) bool {
-			return (!accepts || b.Code != lease.BlockerReview) && (!c.May(Consumes) || !board.IsUnlanded(b))
+			return (!accepts || b.Code != lease.BlockerReview) && (!c.May(Consumes) || !board.IsUnlanded(b)) &&
+				(!c.May(FollowsPlan) || !b.OfPlan())
 		})
 		return !c.May(Unblocks) && (cleared || (!c.May(Accepts) && !slices.Equal(c.Was.Resolved, c.Is.Resolved)))
 	}),

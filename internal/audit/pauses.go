@@ -17,7 +17,13 @@ var pauses = []Invariant[lease.Item]{
 		}
 		discards := reflect.DeepEqual(c.Was.Discard, c.Is.Discard) ||
 			reflect.DeepEqual(c.Was.NextDiscard(), c.Is.Discard)
-		return !c.May(Pauses) || !discards || !c.ownsPause(c.Was.Pause, c.Is.Pause)
+		follows := c.May(FollowsPlan) && reflect.DeepEqual(c.Was.Discard, c.Is.Discard) &&
+			(c.Was.Pause == nil || c.Was.Pause.OfPlan()) && (c.Is.Pause == nil || c.Is.Pause.OfPlan())
+		if c.Was.Pause.OfPlan() && c.May(Pauses) {
+			// A person's pause takes the place of an import's.
+			return !discards || c.Is.Pause.OfPlan() || !c.ownsPause(nil, c.Is.Pause)
+		}
+		return (!c.May(Pauses) && !follows) || !discards || !c.ownsPause(c.Was.Pause, c.Is.Pause)
 	}),
 	Check("pause-heeded", func(c *itemChange) error {
 		var action string

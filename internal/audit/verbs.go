@@ -17,6 +17,7 @@ type Effects []Effect
 const (
 	Plans       Effect = "plans" // Creates items and changes what they say.
 	ImportsDone Effect = "imports done work"
+	FollowsPlan Effect = "follows a plan" // Records tasks, and holds the work of those that have left.
 	Blocks      Effect = "blocks"
 	Unblocks    Effect = "unblocks"
 	Cancels     Effect = "cancels"

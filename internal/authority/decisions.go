@@ -17,7 +17,8 @@ func decides(verb *engine.Row, request any) bool {
 	case lease.Draft:
 		return ownsSettings(req) || tells(req)
 	case verbs.ImportRequest:
-		return slices.ContainsFunc(req.Drafts, ownsSettings) || slices.ContainsFunc(req.Drafts, tells)
+		return slices.ContainsFunc(req.Drafts, ownsSettings) || slices.ContainsFunc(req.Drafts, tells) ||
+			(len(req.Same) > 0 && !req.DryRun)
 	case verbs.EditRequest:
 		added := lease.WorkItem{Paths: slices.Concat(req.Paths.Set, req.Paths.Add)}
 		return added.OwnsByName(settings.FileName) || mayDrop(req.After) || mayDrop(req.Requirements)

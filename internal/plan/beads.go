@@ -99,9 +99,9 @@ func holdsBeads(data []byte) bool {
 
 // beadsImport is an export on its way to drafts.
 type beadsImport struct {
-	issues          []*bead
-	position        map[string]int
-	mapped, leftOut remarks
+	*taskList
+	issues   []*bead
+	position map[string]int
 	// now decides whether a deferral has run out.
 	now time.Time
 	// parents and children hold positions, for each issue.
@@ -117,9 +117,9 @@ func readBeads(data []byte, now time.Time) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	in := beadsImport{position: make(map[string]int, len(records)), mapped: remarks{}, leftOut: remarks{}, now: now}
+	in := beadsImport{taskList: newTaskList(Beads), position: make(map[string]int, len(records)), now: now}
 	for i, r := range records {
-		if err := in.add(r, i+1); err != nil {
+		if err := in.addRecord(r, i+1); err != nil {
 			return File{}, r.locate(err)
 		}
 	}
@@ -128,8 +128,11 @@ func readBeads(data []byte, now time.Time) (File, error) {
 		return File{}, err
 	}
 	in.findEpics(after)
-	drafts := make([]lease.Draft, 0, len(in.issues))
+	var deleted []string
 	for i, b := range in.issues {
+		if b.Status == "tombstone" {
+			deleted = append(deleted, b.ID)
+		}
 		if reason := b.skipped(); reason != "" {
 			in.leftOut.add(reason, reason+" issue", b.ID)
 			continue
@@ -139,15 +142,17 @@ func readBeads(data []byte, now time.Time) (File, error) {
 			return File{}, atLine(b.line, err)
 		}
 		in.place(&draft, i, after)
-		drafts = append(drafts, draft)
+		if _, err := in.add(draft); err != nil {
+			return File{}, err
+		}
 	}
-	return File{
-		Drafts: drafts, Report: &Report{Format: Beads, Mapped: in.mapped.sorted(), LeftOut: in.leftOut.sorted()},
-	}, nil
+	file, err := in.file()
+	file.Deleted = deleted
+	return file, err
 }
 
-// add takes one record. The report goes by its number, which blank lines do not shift.
-func (in *beadsImport) add(r record, number int) error {
+// addRecord takes one record. The report goes by its number, which blank lines do not shift.
+func (in *beadsImport) addRecord(r record, number int) error {
 	b := &bead{line: r.line}
 	// Unmarshal fills what it can, so a record of another shape still shows its type.
 	err := json.Unmarshal(r.json, b)

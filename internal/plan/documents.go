@@ -90,6 +90,9 @@ func decodeDocument(data []byte, draft *lease.Draft) error {
 	for i := range draft.Blockers {
 		draft.Blockers[i].Code = lease.FullBlockerCode(draft.Blockers[i].Code)
 	}
+	if err := draft.Unpack(); err != nil {
+		return err
+	}
 	// A trial item applies the protocol's own checks while lines are still known.
 	if _, err := lease.NewItem(draft, w.Producer, time.Unix(0, 0), true); err != nil {
 		return err

@@ -1,10 +1,8 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -95,12 +93,7 @@ func (c *checklist) origin(file string) (source, prefix string) {
 		return "", "tasks-" + text.Digest(first.section.trail+"\n"+first.title, 4) + "-"
 	}
 	source = inRepository(file)
-	identity := norm.NFC.String(archived().ReplaceAllString(source, "changes/"))
-	name := strings.TrimSuffix(path.Base(identity), path.Ext(identity))
-	if strings.EqualFold(name, "tasks") {
-		name = path.Base(path.Dir(identity))
-	}
-	return source, cmp.Or(text.Slug(name, 24), "tasks") + "-" + text.Digest(identity, 4) + "-"
+	return source, prefixOf(source)
 }
 
 // inRepository returns the path from the root of the file's repository, or the whole path if it is in none.
@@ -117,7 +110,7 @@ func inRepository(file string) string {
 }
 
 func (t *task) draft(id, source string, list *taskList) lease.Draft {
-	d := lease.Draft{Line: t.line, Labels: t.labels}
+	d := lease.Draft{Line: t.line, Labels: t.labels, Task: ownText(t.details())}
 	d.WorkItem = lease.WorkItem{
 		ID: id, Title: text.Shorten(t.title, titleRoom), Summary: t.summary(source), Status: lease.Ready,
 	}

@@ -159,19 +159,6 @@ func TestMarkdownIDsBelongToTheFile(t *testing.T) {
 	}
 }
 
-func TestRenumberedTasksKeepTheirItems(t *testing.T) {
-	var board []lease.WorkItem
-	for _, d := range readTasks(t, "x/tasks.md", "- [x] 1. A\n- [ ] 2. B\n- [ ] 9. C\n").Drafts {
-		board = append(board, d.WorkItem)
-	}
-	file := readTasks(t, "x/tasks.md", "- [ ] 1. New\n- [x] 2. A\n- [ ] 3. B\n- [ ] 9. C, reworded\n")
-	file.Follow(board)
-	added := strings.TrimPrefix(file.Drafts[0].WorkItem.ID, file.Prefix)
-	if got, want := graphOf(file), added+" 1! 2<1,"+added+" 9<2"; got != want || !strings.HasPrefix(added, "1-") {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
 func TestDetectionOfMarkdown(t *testing.T) {
 	if drafts := mustRead(t, "- title: A\n  summary: |\n    - [ ] step\n"); drafts[0].WorkItem.Title != "A" {
 		t.Errorf("a plan with a checklist in it gave %+v", drafts)

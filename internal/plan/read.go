@@ -27,7 +27,12 @@ type File struct {
 	Drafts []lease.Draft
 	// Report is nil for acop's own formats, which are taken as they are.
 	Report *Report
-	// Prefix starts every ID of a file whose tasks may be renumbered. Such a file has to [File.Follow] the board.
+	// Source is nil for ACOP documents. It is made of the fields below, which a format sets if it has them.
+	Source *Source
+	// Heading is the title of the whole plan. Deleted lists the IDs that an export marks as deleted.
+	Heading string
+	Deleted []string
+	// Prefix starts every ID of a file that numbers its tasks.
 	Prefix string
 }
 
@@ -111,6 +116,7 @@ func (im importer) run(in *input) (File, error) {
 	for i := range file.Drafts {
 		file.Drafts[i].File = cmp.Or(file.Drafts[i].File, in.name)
 	}
+	file.Source = sourceOf(im.format, in, &file)
 	return file, nil
 }
 

@@ -5,8 +5,7 @@ import (
 	"slices"
 )
 
-// Report says how a file of another tool was fitted to the board. Only [File.Follow]
-// adds what depends on the board.
+// Report says how a file of another tool was fitted to the board.
 type Report struct {
 	Format Format `json:"format"`
 	// Mapped is what arrived in another form; LeftOut is what did not arrive.

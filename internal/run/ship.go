@@ -16,6 +16,7 @@ import (
 	"acop/internal/engine"
 	"acop/internal/git"
 	"acop/internal/host"
+	"acop/internal/plan"
 	"acop/internal/run/survey"
 	"acop/internal/service"
 	"acop/internal/set"
@@ -33,6 +34,8 @@ type Ship struct {
 	// Worker works. Reviewer reviews and lands, under another name.
 	Worker, Reviewer *engine.Board
 	Drafts           []lease.Draft
+	// Plan is where the drafts were read.
+	Plan *plan.Source
 
 	Jobs    int    `flag:"jobs,positive" help:"run up to <N> items, and as many reviews, at once (default: fleet.jobs, or 1)"`
 	Work    string `flag:"work,nonempty" help:"the preset or shell <CMD> that does an item's work (default: fleet.work)"`
@@ -230,14 +233,17 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 }
 
 func (r *shipRun) importPlan(ctx context.Context) error {
-	if len(r.Drafts) == 0 {
+	if len(r.Drafts) == 0 && r.Plan == nil {
 		return nil
 	}
-	imported, err := verbs.Import.Call(ctx, r.planner, verbs.ImportRequest{Drafts: r.Drafts})
+	imported, err := verbs.ImportFile(ctx, r.planner, verbs.ImportRequest{Drafts: r.Drafts, Plan: r.Plan})
 	if err != nil {
 		return err
 	}
 	r.result.Warnings = imported.Warnings
+	for i, id := range imported.IDs {
+		r.Drafts[i].WorkItem.ID = id
+	}
 	r.view.Event(ui.ToneFaint, "", fmt.Sprintf("imported %d new, %d changed, %d unchanged",
 		imported.Created, imported.Updated, imported.Unchanged))
 	return nil
@@ -382,6 +388,12 @@ func (r *shipRun) conclude(ctx context.Context, source Source, failure error) er
 		r.result.Waiting = append(r.result.Waiting, Wait{left.ID, reason})
 		r.view.note(left.ID, "waits: "+reason)
 	}
+	owed := len(r.result.Waiting)
+	if r.judgedByPlan() {
+		if owed, err = r.unshipped(context.WithoutCancel(ctx)); err != nil {
+			return cmp.Or(failure, err)
+		}
+	}
 	for _, note := range r.result.Notes {
 		r.view.note("land", "acop: "+note)
 	}
@@ -393,7 +405,7 @@ func (r *shipRun) conclude(ctx context.Context, source Source, failure error) er
 	left := ui.Counted(len(r.result.Waiting), "item")
 	stall, stalled := errors.AsType[*suspected](errors.Join(workCause, reviewCause))
 	switch {
-	case len(r.result.Waiting) == 0:
+	case owed == 0:
 		return nil
 	case ctx.Err() != nil:
 		return commandFailed("interrupted, with %s left", left).Hint("the same command carries on from here")

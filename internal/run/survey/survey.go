@@ -283,6 +283,8 @@ func (s *surveyor) completed() error {
 		case review.Live(s.v.Now):
 			s.Reviews = append(s.Reviews, Lease{item.ID(), verbs.ReviewID(item), review.Reviewer, review.IntentID})
 			s.leave(item, false, "is being reviewed by "+review.Reviewer)
+		case item.ReviewedElsewhere():
+			s.leave(item, true, verbs.InReviewElsewhere+"; to have it built here: acop reject "+arg+" --reason TEXT")
 		case item.Hold != nil:
 			s.leave(item, true, item.Hold.Reason)
 		case below != nil:
@@ -357,7 +359,7 @@ func (s *surveyor) blocked() error {
 		if s.ahead[item.ID()] {
 			continue
 		}
-		if slices.ContainsFunc(item.Blockers, verbs.IsFollowUp) ||
+		if slices.ContainsFunc(item.Blockers, verbs.IsFollowUp) || item.HeldByPlan() ||
 			slices.ContainsFunc(item.Blockers, verbs.IsWithdrawn) {
 			s.Counts.Blocked-- // It is no run's work until a person says so.
 			continue

@@ -132,10 +132,7 @@ func (a *app) loadPlan(ctx context.Context, s *run.Ship, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := followBoard(ctx, s.Worker, &read); err != nil {
-		return err
-	}
-	s.Drafts = read.Drafts
+	s.Drafts, s.Plan = read.Drafts, read.Source
 	if read.Report != nil {
 		return a.stderr().Report(read.Report)
 	}

@@ -32,10 +32,8 @@ func (a *app) refineImport() {
 		return err
 	}
 	cmd.RunE = onBoard(a, func(ctx context.Context, board engine.Service) (importResult, error) {
-		if err := followBoard(ctx, board, &file); err != nil {
-			return importResult{}, err
-		}
-		result, err := verbs.Import.Call(ctx, board, verbs.ImportRequest{Drafts: file.Drafts, DryRun: req.DryRun})
+		req.Drafts, req.Plan = file.Drafts, file.Source
+		result, err := verbs.ImportFile(ctx, board, *req)
 		return importResult{result, file.Report}, err
 	})
 	writesText(a, cmd, func(result importResult) error {
@@ -61,16 +59,20 @@ func (a *app) encodingFlag(cmd *cobra.Command) {
 		Var(nonEmpty(&a.encoding), "encoding", "read a plan that is not UTF-8 in the encoding `NAME`, such as windows-1252")
 }
 
-// followBoard finds the items of tasks that were renumbered since the last import.
+// followBoard gives each draft the ID of its item, or of the one that it most likely stands for. It writes nothing.
 func followBoard(ctx context.Context, board engine.Service, file *plan.File) error {
-	if file.Prefix == "" {
+	if file.Source == nil {
 		return nil
 	}
-	listed, err := verbs.List.Call(ctx, board, engine.ListRequest{All: true, Prefix: file.Prefix})
-	if err == nil {
-		file.Follow(listed.WorkItems)
+	req := verbs.ImportRequest{Drafts: file.Drafts, Plan: file.Source, Same: []string{"all"}, DryRun: true}
+	tried, err := verbs.ImportFile(ctx, board, req)
+	if err != nil {
+		return err
 	}
-	return err
+	for i, id := range tried.IDs {
+		file.Drafts[i].WorkItem.ID = id
+	}
+	return nil
 }
 
 func (a *app) refineExport() {
