@@ -192,7 +192,13 @@ func (a *author) build(most int) {
 		}
 		c := a.byTitle[ready[0].Title]
 		if !slices.Contains(a.chores, c) || c.ticked || c.builds > 0 || c.title() != ready[0].Title {
-			a.t.Fatalf("import %d: %s (%s) is on offer, and the chore is %+v", a.imports, ready[0].ID, ready[0].Title, c)
+			a.t.Fatalf(
+				"import %d: %s (%s) is on offer, and the chore is %+v",
+				a.imports,
+				ready[0].ID,
+				ready[0].Title,
+				c,
+			)
 		}
 		c.builds++
 		a.finish(ready[0].ID)
