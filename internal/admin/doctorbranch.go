@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 
 	"acop/internal/deliver"
@@ -26,7 +27,7 @@ func examineBranch(ctx context.Context, b *engine.Board, v *engine.View, r *Doct
 		r.passes("branch", "", err)
 		return
 	}
-	refusal, err := lastRefusal(v, outlook.Branch)
+	refused, err := refusedItem(v, outlook.Branch)
 	if err != nil {
 		r.passes("branch", "", err)
 		return
@@ -36,8 +37,11 @@ func examineBranch(ctx context.Context, b *engine.Board, v *engine.View, r *Doct
 	switch {
 	case outlook.Refuses:
 		check.Detail = name + " is protected, and takes no push from you"
-	case refusal != "":
-		check.Detail = refusal
+	case refused != nil:
+		check.Detail = text.Line(refused.ID() + " cannot land, since " + refused.Hold.Reason)
+		if refused.Hold.Code != deliver.HoldProtected {
+			check.Fix = deliver.RefusedHint
+		}
 	case outlook.Open:
 		check = Diagnosis{Name: "branch", Status: "ok", Detail: "the host has no rule for " + name}
 	case isOnDisk(ctx, b) && !outlook.Protected:
@@ -63,18 +67,15 @@ func examineHost(ctx context.Context, b *engine.Board, r *DoctorResult) {
 	r.Checks = append(r.Checks, check)
 }
 
-// lastRefusal returns what the board remembers of a refused landing on a branch, or "".
-func lastRefusal(v *engine.View, branch string) (string, error) {
+// refusedItem returns an item whose landing on a branch was refused, or nil.
+func refusedItem(v *engine.View, branch string) (*lease.Item, error) {
 	accepted, _, err := v.List(engine.ListRequest{Statuses: []lease.Status{lease.Accepted}})
 	for _, item := range accepted {
-		if item.Hold == nil {
-			continue
-		}
-		if refused, _ := deliver.WasRefused(item.Hold.Reason, branch); refused {
-			return text.Line(item.ID() + " cannot land, since " + item.Hold.Reason), nil
+		if item.Hold != nil && deliver.IsRefusal(item.Hold.Code) && cmp.Or(item.WorkItem.Branch, branch) == branch {
+			return item, nil
 		}
 	}
-	return "", err
+	return nil, err
 }
 
 // isOnDisk reports whether the remote is a directory, which has no host to ask.

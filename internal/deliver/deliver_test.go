@@ -79,7 +79,7 @@ func TestHooksAndAProtectedBranch(t *testing.T) {
 	w := newWorld(t, noBadFile, true)
 	w.simple("a", "b")
 	w.hook(w.owner, "pre-receive", "if grep -q refs/heads/main; then echo main is locked; exit 1; fi")
-	w.has(w.refused(all, "main is locked"), "--pr")
+	w.has(w.refused(all, "main is locked"), "do what the host asks")
 	w.hook(w.lander.Repo().GitDir, "pre-push", "echo scanner says no; exit 1")
 	w.refused(deliver.Request{Into: "next"}, "scanner says no")
 	w.hook(w.lander.Repo().GitDir, "pre-push", "cat >/dev/null")

@@ -114,7 +114,9 @@ func (d directPush) explain(ctx context.Context, c Candidate, failure error) err
 	case !refused:
 		return failure
 	}
-	failure = lease.AsError(failure).Hint("if %s is protected, %s", text.Line(c.target.name), ProtectedHint)
+	if saysProtected(failure, c.target.name) {
+		failure = lease.AsError(failure).Hint(ProtectedHint)
+	}
 	if c.Head == "" {
 		return failure
 	}

@@ -11,10 +11,20 @@ import (
 
 // The codes of the holds that a pass puts on accepted items.
 const (
-	holdRefused   = "push_refused"
+	// HoldProtected is a refusal in which the host calls the branch protected.
+	HoldProtected = "branch_protected"
+	// HoldChangeRefused is a refusal after which the branch took other work, so it is about the item's content.
+	HoldChangeRefused = "change_refused"
+	// HoldRefused is any other refusal. It may be about the item, or about every push.
+	HoldRefused   = "push_refused"
 	holdRedBranch = "red_branch"
 	holdStuck     = "cannot_land"
 )
+
+// IsRefusal reports whether the code of a hold is that of a refused push.
+func IsRefusal(code string) bool {
+	return code == HoldProtected || code == HoldChangeRefused || code == HoldRefused
+}
 
 // refusedPrefix comes before the host's own words.
 const refusedPrefix = "its push is refused: "
@@ -38,11 +48,14 @@ func (p *pass) noteBranchFailure(name string, items []*lease.Item, failure error
 		hold.Code = holdRedBranch
 		hold.Reason = name + " fails its checks with nothing merged"
 	case refused != nil && refused.first != nil && errors.Is(failure, refused.first):
-		hold.Code = holdRefused
+		hold.Code = HoldRefused
 		hold.Reason = refusedPrefix + text.Block(lease.AsError(failure).Message)
 	}
 	for _, item := range items {
 		hold.ID = item.ID()
+		if IsRefusal(hold.Code) {
+			hold.Code = refused.holdCode(item.ID())
+		}
 		p.obstacles.ofBranch[item.ID()] = hold
 		p.obstacles.inconclusive[item.ID()] = hold.Code == ""
 	}
@@ -57,7 +70,7 @@ func (p *pass) holdFor(id string) verbs.ItemHold {
 		hold := verbs.ItemHold{ID: id, Code: holdStuck, Reason: waiting.Reason}
 		for _, refused := range p.refusals {
 			if _, alone := refused.alone[id]; alone {
-				hold.Code = holdRefused
+				hold.Code = refused.holdCode(id)
 			}
 		}
 		return hold
@@ -72,9 +85,7 @@ func (p *pass) recordHolds(ctx context.Context) {
 	var changes []verbs.ItemHold
 	for _, item := range p.obstacles.examined {
 		wanted := p.holdFor(item.ID())
-		// A host may word each refusal differently, and a write would wake the next pass.
-		stillRefused := wanted.Code == holdRefused && item.Hold != nil && item.Hold.Code == holdRefused
-		if wanted.Changes(item.Hold) && !stillRefused && !p.obstacles.inconclusive[item.ID()] {
+		if wanted.Changes(item.Hold) && !isStillRefused(item.Hold, wanted.Code) && !p.obstacles.inconclusive[item.ID()] {
 			changes = append(changes, wanted)
 		}
 	}
@@ -84,4 +95,13 @@ func (p *pass) recordHolds(ctx context.Context) {
 	if _, err := verbs.Hold.Call(ctx, p.board, verbs.HoldRequest{Items: changes}); err != nil {
 		p.result.warn("the board does not say why work cannot land: " + err.Error())
 	}
+}
+
+// isStillRefused reports whether a refusal adds nothing to the hold that an item has. A host may word each one
+// differently, and a write would wake the next pass.
+func isStillRefused(hold *lease.Hold, code string) bool {
+	if hold == nil || !IsRefusal(code) {
+		return false
+	}
+	return hold.Code == code || (hold.Code == HoldChangeRefused && code == HoldRefused)
 }

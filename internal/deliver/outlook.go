@@ -3,7 +3,6 @@ package deliver
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"acop/internal/checkout"
@@ -17,6 +16,9 @@ const rulesTimeout = 10 * time.Second
 
 // ProtectedHint is the way out of a branch that takes no push.
 const ProtectedHint = "deliver through pull requests: acop ship --pr, or acop land --pr"
+
+// RefusedHint is for a refusal that says nothing of protection.
+const RefusedHint = "see to the cause that the remote gives, and run acop ship or acop land again"
 
 // Outlook is what the host says of a direct push to a branch, before any is tried.
 type Outlook struct {
@@ -60,18 +62,4 @@ func LookAhead(ctx context.Context, b *engine.Board, into string) (Outlook, erro
 		outlook.Open = true
 	}
 	return outlook, nil
-}
-
-// WasRefused reports whether the reason for an item's hold is a refused push to the branch, and whether its words are
-// about the branch itself. Any other refusal may be about the item's content.
-func WasRefused(reason, branch string) (refused, protected bool) {
-	said, refused := strings.CutPrefix(reason, refusedPrefix)
-	if !refused || strings.Contains(said, "refs/heads/") && !strings.Contains(said, "refs/heads/"+branch+":") {
-		return false, false
-	}
-	said = strings.ToLower(said)
-	for _, words := range []string{"protected branch", "is protected", "pull request", "merge request"} {
-		protected = protected || strings.Contains(said, words)
-	}
-	return true, protected
 }

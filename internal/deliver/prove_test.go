@@ -148,6 +148,7 @@ func TestAnItemThatTheHostRefusesWaits(t *testing.T) {
 echo no workflows; exit 1`)
 	result := w.lands(all, nil, "a b c / / flow1 flow2 above")
 	w.has(result.Waiting[1].Reason, "no workflows")
+	w.is(w.shown("flow2").Hold.Code, deliver.HoldChangeRefused)
 	w.has(result.Shortfall(all).Error(), "flow1 cannot land")
 }
 
@@ -157,7 +158,7 @@ func TestEachItemGetsOneTryUnlessTheBranchIsCalledProtected(t *testing.T) {
 	for words, want := range map[string]int{"locked": 6, "Changes must be made through a pull request.": 1} {
 		log := filepath.ToSlash(filepath.Join(t.TempDir(), "pushes"))
 		w.hook(w.owner, "update", `[ "$1" = refs/heads/main ] || exit 0; echo >>'`+log+`'; echo `+words+`; exit 1`)
-		w.has(w.refused(all, words), "--pr")
+		w.is(strings.Contains(w.refused(all, words), "--pr"), want == 1)
 		pushes, err := os.ReadFile(log)
 		w.ok(nil, err)
 		w.is(len(pushes), want)

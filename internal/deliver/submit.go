@@ -51,7 +51,7 @@ func (p *pass) submit(ctx context.Context, t *target, steps []*step) error {
 func (p *pass) recordLanding(c Candidate, landed *Receipt, newSettings *settings.File) {
 	t := c.target
 	if c.Head != "" {
-		p.refusalsOf(t).takesPushes = true
+		p.refusalsOf(t).taken()
 		if t.old == "" {
 			p.result.note("created the branch " + t.name + ", which did not exist")
 		}

@@ -1,7 +1,9 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"sync/atomic"
 
 	"acop/internal/deliver"
@@ -11,8 +13,7 @@ import (
 	"acop/lease"
 )
 
-// refusalsThatStop is how many items a host must refuse without saying why, on a board that has landed nothing, before
-// the branch is taken to be the cause.
+// refusalsThatStop is how many items may be refused, with no landing after them, before no more work is paid for.
 const refusalsThatStop = 3
 
 // closedBranch keeps new work from starting while the board says that its branch refuses pushes. Landing goes on
@@ -27,17 +28,41 @@ func (c *closedBranch) isClosed() bool { return c != nil && c.closed.Load() }
 
 // heed reads the refusals of all runs, on any machine, from the holds that they left.
 func (c *closedBranch) heed(board *survey.Snapshot) {
-	if c == nil {
-		return
+	if c != nil {
+		protected, refused := c.held(board, deliver.HoldProtected), c.held(board, deliver.HoldRefused)
+		c.closed.Store(len(protected) > 0 || len(refused) >= refusalsThatStop)
 	}
-	refusals, closed := 0, false
+}
+
+// held lists the items for the branch whose hold has a code.
+func (c *closedBranch) held(board *survey.Snapshot, code string) (items []survey.Left) {
 	for _, left := range board.Left {
-		if refused, protected := deliver.WasRefused(left.Reason, c.name); refused && left.Status == lease.Accepted {
-			refusals++
-			closed = closed || protected
+		if c != nil && left.Hold == code && cmp.Or(left.Branch, c.name) == c.name {
+			items = append(items, left)
 		}
 	}
-	c.closed.Store(closed || refusals >= refusalsThatStop && board.Counts.Landed == 0)
+	return items
+}
+
+// whyNotStarted is the reason of a ready item while the branch is closed.
+func (c *closedBranch) whyNotStarted(board *survey.Snapshot) string {
+	refused := c.held(board, deliver.HoldRefused)
+	if len(refused) < refusalsThatStop {
+		return "is not started, since " + c.name + " is protected; use --pr"
+	}
+	return fmt.Sprintf("is not started, since %d items cannot land on %s, such as %s: %s",
+		len(refused), c.name, refused[0].ID, refused[0].Reason)
+}
+
+// wayOn is the hint of a run that has left work.
+func (c *closedBranch) wayOn(board *survey.Snapshot) string {
+	switch {
+	case len(c.held(board, deliver.HoldProtected)) > 0:
+		return deliver.ProtectedHint
+	case len(c.held(board, deliver.HoldRefused)) > 0:
+		return deliver.RefusedHint
+	}
+	return "acop status"
 }
 
 // lookAtBranch refuses a run whose landings the host would refuse, before any work is paid for.

@@ -369,6 +369,7 @@ func (r *shipRun) conclude(ctx context.Context, source Source, failure error) er
 	if err != nil {
 		return cmp.Or(failure, err)
 	}
+	r.work.branch.heed(board)
 	workCause, reviewCause := r.work.cause(), r.review.blame.cause("the review")
 	for _, left := range board.Left {
 		reason := left.Reason
@@ -377,7 +378,7 @@ func (r *shipRun) conclude(ctx context.Context, source Source, failure error) er
 		case left.Status == lease.Completed && left.Reason == survey.WaitsForBudget:
 			reason = "is finished, and its review " + reason + "; a person can accept or reject it"
 		case left.Status == lease.Ready && r.work.branch.isClosed():
-			reason = "is not started, since " + r.work.branch.name + " refuses pushes; use --pr"
+			reason = r.work.branch.whyNotStarted(board)
 		case left.Status == lease.Ready && workCause != nil:
 			reason = workCause.Error()
 		case left.Status == lease.Completed && reviewCause != nil:
@@ -414,19 +415,8 @@ func (r *shipRun) conclude(ctx context.Context, source Source, failure error) er
 	case board.Budget.Refusal != nil:
 		return board.Budget.Refusal
 	}
-	return lease.Errorf(lease.CodeNotActionable, "%s cannot land without a person", left).Hint("%s", r.wayOn())
-}
-
-// wayOn is the hint of a run that has left work.
-func (r *shipRun) wayOn() string {
-	for _, wait := range r.result.Waiting {
-		if branch := r.work.branch; branch != nil {
-			if refused, _ := deliver.WasRefused(wait.Reason, branch.name); refused {
-				return "if " + text.Line(branch.name) + " is protected, " + deliver.ProtectedHint
-			}
-		}
-	}
-	return "acop status"
+	return lease.Errorf(lease.CodeNotActionable, "%s cannot land without a person", left).
+		Hint("%s", r.work.branch.wayOn(board))
 }
 
 const longestReason = 1000

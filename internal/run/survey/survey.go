@@ -104,6 +104,9 @@ type Left struct {
 	NeedsPerson bool         `json:"needs_person,omitempty"`
 	// Queued says that its pull request waits for other work on the board.
 	Queued bool `json:"queued,omitempty"`
+	// Hold is the code of its hold, and Branch the one that it targets, if it has them.
+	Hold   string `json:"hold,omitempty"`
+	Branch string `json:"target_branch,omitempty"`
 }
 
 // Counts is the number of the run's items in some statuses.
@@ -165,8 +168,14 @@ func (s *surveyor) list(limit int, statuses ...lease.Status) ([]*lease.Item, int
 }
 
 func (s *surveyor) leave(item *lease.Item, needsPerson bool, reason string) {
-	queued := item.PullRequest != nil && item.PullRequest.Queued
-	s.Left = append(s.Left, Left{item.ID(), item.Status(), text.Shorten(reason, longestReason), needsPerson, queued})
+	left := Left{
+		ID: item.ID(), Status: item.Status(), Reason: text.Shorten(reason, longestReason), NeedsPerson: needsPerson,
+		Queued: item.PullRequest != nil && item.PullRequest.Queued, Branch: item.WorkItem.Branch,
+	}
+	if item.Hold != nil {
+		left.Hold = item.Hold.Code
+	}
+	s.Left = append(s.Left, left)
 }
 
 // waits reports whether an item has to let other work go first. If so, it leaves the item with the reason.
