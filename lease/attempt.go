@@ -34,6 +34,8 @@ const (
 const (
 	// CauseRedStart is a check that already failed where the work began.
 	CauseRedStart = "red_start"
+	// CauseBrokenCheck is a check that fails where the work began, and that no work is meant to make pass.
+	CauseBrokenCheck = "broken_check"
 	// CauseCheck is a check that failed once the work was merged.
 	CauseCheck = "check"
 	// CauseConflict is work that did not merge.
@@ -150,11 +152,14 @@ func (it *Item) LastAttempt(stage string) *Attempt {
 	return nil
 }
 
-// AwaitsRepair reports whether a ready item has had its second run on a branch that fails its checks already.
+// AwaitsRepair reports whether a ready item has had all the runs that it gets on a branch that fails its checks.
 func (it *Item) AwaitsRepair() bool {
 	last := it.LastAttempt(StageWork)
-	if it.Status() != Ready || last == nil || last.Cause != CauseRedStart {
+	if it.Status() != Ready || last == nil {
 		return false
+	}
+	if last.Cause != CauseRedStart {
+		return last.Cause == CauseBrokenCheck
 	}
 	redStarts := 0
 	for _, attempt := range it.Attempts {

@@ -19,6 +19,10 @@ type (
 func selectPassing(start *step, queue []*unit, merge mergeFunc, prove proveFunc) ([]*step, error) {
 	var steps []*step
 	good, failures := start, 0
+	// doubted is the first suspect after which nothing has passed, and cleared the number of steps before it. One run
+	// at the end serves for all such suspects.
+	var doubted *step
+	cleared := 0
 	for len(steps) < len(queue) {
 		rest := queue[len(steps):]
 		trial, err := merge(good, rest[:min(len(rest), groupSize(len(queue), failures))])
@@ -30,24 +34,28 @@ func selectPassing(start *step, queue []*unit, merge mergeFunc, prove proveFunc)
 			return nil, err
 		}
 		steps = append(steps, trial[:passed]...)
+		before := good
 		if passed > 0 {
 			good = trial[passed-1]
+		}
+		if good.head != before.head {
+			doubted = nil
 		}
 		if passed == len(trial) {
 			continue
 		}
 		suspect := trial[passed]
+		switch {
 		// A check with paths may not have run on the steps before, so their passing does not clear the branch.
-		if good.head == start.head || suspect.failedByPaths {
-			bare := *start
-			bare.changed = suspect.changed
-			failure, err := confirm(&bare, prove)
-			if err != nil {
-				return nil, err
+		case suspect.failedByPaths() || (good.head == start.head && failures == 0):
+			if err := clearBase(start, suspect, prove); err != nil {
+				if doubted != nil {
+					steps = steps[:cleared]
+				}
+				return steps, err
 			}
-			if failure != "" {
-				return steps, &redBranch{failure}
-			}
+		case good.head == before.head && doubted == nil:
+			doubted, cleared = suspect, len(steps)
 		}
 		failure, err := confirm(suspect, prove)
 		if err != nil {
@@ -57,11 +65,29 @@ func selectPassing(start *step, queue []*unit, merge mergeFunc, prove proveFunc)
 			suspect = good.next(suspect.unit)
 			suspect.fault = failure
 			failures++
+		} else {
+			doubted = nil
 		}
 		steps = append(steps, suspect)
 		good = suspect
 	}
+	if doubted != nil {
+		if err := clearBase(doubted.previous, doubted, prove); err != nil {
+			return steps[:cleared], err
+		}
+	}
 	return steps, nil
+}
+
+// clearBase returns a [*redBranch] unless what failed on the suspect passes now without it.
+func clearBase(base, suspect *step, prove proveFunc) error {
+	bare := *base
+	bare.changed, bare.suspect = suspect.changed, suspect
+	failure, err := confirm(&bare, prove)
+	if failure != "" {
+		return &redBranch{failure}
+	}
+	return err
 }
 
 // groupSize is how many units to try at once. One bad unit is the usual case.

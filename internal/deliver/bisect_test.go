@@ -26,14 +26,18 @@ func selected(size int, red func(tree string, run int) bool) (guilty []int, runs
 	}
 	known := map[string]string{}
 	steps, err := selectPassing(&step{}, queue, merge, func(s *step, again bool) (string, error) {
-		if _, ok := known[s.tree]; !ok || again {
+		key := s.tree
+		if s.suspect != nil {
+			key += " for " + s.suspect.tree
+		}
+		if _, ok := known[key]; !ok || again {
 			runs++
-			known[s.tree] = ""
+			known[key] = ""
 			if red(s.tree, runs) {
-				known[s.tree] = "red"
+				known[key] = "red"
 			}
 		}
-		return known[s.tree], nil
+		return known[key], nil
 	})
 	for i, s := range steps {
 		if !s.lands() {
@@ -73,6 +77,11 @@ func TestWhoIsBlamed(t *testing.T) {
 	together := func(tree string, _ int) bool { return strings.Contains(tree, "<2>") && strings.Contains(tree, "<5>") }
 	if guilty, _, err := selected(8, together); !slices.Equal(guilty, []int{5}) || err != nil {
 		t.Errorf("two that clash: %v, %v", guilty, err)
+	}
+	// The sixth run is the first after <1> was found guilty.
+	outage := func(tree string, run int) bool { return run > 5 || strings.Contains(tree, "<1>") }
+	if guilty, _, err := selected(8, outage); !slices.Equal(guilty, []int{1}) || err == nil {
+		t.Errorf("an outage in the middle of a batch: %v, %v", guilty, err)
 	}
 	guilty, _, err := selected(8, func(string, int) bool { return true })
 	if _, red := errors.AsType[*redBranch](err); guilty != nil || !red {

@@ -93,18 +93,22 @@ func (p *pass) dueAt(ctx context.Context, t *target, s *step, suites []suite) ([
 }
 
 // proveChecks tries a tree twice at most, also when a lost race brings it up again. The second time, each check is
-// alone on the machine. One that has passed on the tree, here or for whoever landed it, does not run again.
+// alone on the machine. One that has passed on the tree, here or for whoever landed it, does not run again
+// unless the step doubts it.
 func (p *pass) proveChecks(ctx context.Context, t *target, s *step, suites []suite, again bool) (string, error) {
 	suites, err := p.dueAt(ctx, t, s, suites)
 	if len(suites) == 0 || err != nil {
 		return "", err
 	}
 	key := fmt.Sprintf("%s %#v", s.tree, suites)
+	if len(narrowed(suites, func(_ suite, c command) bool { return s.doubts(c) })) > 0 {
+		key += " for " + s.suspect.tree
+	}
 	last := p.checked[key]
 	if last == nil {
 		last = &checkResult{}
 	} else if !again || last.runs > 1 {
-		s.failedByPaths = len(last.failed.Paths) > 0
+		s.checked = last
 		return last.failure, nil
 	}
 	if s.tree == t.tree {
@@ -115,7 +119,7 @@ func (p *pass) proveChecks(ctx context.Context, t *target, s *step, suites []sui
 		p.passed[s.tree] = appendNew(p.passed[s.tree], recorded...)
 	}
 	suites = narrowed(suites, func(each suite, c command) bool {
-		return !slices.Contains(p.passed[s.tree], checkout.CheckDigest(each.setup, c.Run))
+		return s.doubts(c) || !slices.Contains(p.passed[s.tree], checkout.CheckDigest(each.setup, c.Run))
 	})
 	if len(suites) > 0 {
 		p.result.CheckRuns++
@@ -130,7 +134,7 @@ func (p *pass) proveChecks(ctx context.Context, t *target, s *step, suites []sui
 		}
 	}
 	p.checked[key] = result
-	s.failedByPaths = len(result.failed.Paths) > 0
+	s.checked = result
 	if last.crowded && result.failure == "" {
 		p.result.warn(checkout.ClashWarning(last.failed.name))
 		return "", checkout.NoteClash(ctx, p.repo, last.failed.Run)

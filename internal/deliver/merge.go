@@ -23,10 +23,12 @@ type step struct {
 	added []git.Commit
 	// landedIn is the commit that has the unit's change, if it has any.
 	landedIn string
-	// changed lists the files that differ from the branch's tip, if any check has paths. failedByPaths says that such a
-	// check has failed here.
-	changed       []string
-	failedByPaths bool
+	// changed lists the files that differ from the branch's tip, if any check has paths.
+	changed []string
+	// checked is the last outcome of the checks here, if they were due.
+	checked *checkResult
+	// suspect is set on a step that is proved again to see whether that later one is to blame for its failure.
+	suspect *step
 	// fault is why the unit is to be returned. held says that something which it needs did not land.
 	fault string
 	held  bool
@@ -37,6 +39,19 @@ type step struct {
 // next returns the step in which a unit adds nothing.
 func (s *step) next(u *unit) *step {
 	return &step{previous: s, unit: u, head: s.head, tree: s.tree, settings: s.settings}
+}
+
+// failedByPaths reports whether a check with paths has failed here.
+func (s *step) failedByPaths() bool { return s.checked != nil && len(s.checked.failed.Paths) > 0 }
+
+// doubts reports whether an earlier pass of a check says nothing now, because the check or its set-up has since failed
+// on the suspect. A service may have gone down, or a date passed.
+func (s *step) doubts(c command) bool {
+	if s.suspect == nil || s.suspect.checked == nil || s.suspect.checked.failure == "" {
+		return false
+	}
+	failed := s.suspect.checked.failed.Run
+	return failed == "" || failed == c.Run
 }
 
 func (s *step) lands() bool { return s.fault == "" && !s.held }

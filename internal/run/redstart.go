@@ -24,12 +24,30 @@ type redStart struct {
 	item   *verbs.ShowResult
 	commit string
 	checks []string
+	// turned says that they have all passed on that tree before, so the cause is outside the code.
+	turned bool
+	// found is when they were seen to fail.
+	found time.Time
 	// looked is when the branch was last found where it was, and landed how many items had landed by then.
 	looked time.Time
 	landed int
 }
 
+// isBroken reports whether this cannot be test-first work, so that another run of the command would be wasted.
+func (r *redStart) isBroken() bool { return r != nil && r.turned }
+
+func (r *redStart) cause() string {
+	if r.isBroken() {
+		return lease.CauseBrokenCheck
+	}
+	return lease.CauseRedStart
+}
+
 func (r *redStart) String() string {
+	if r.turned {
+		return fmt.Sprintf("the branch fails the check for %s at %.12s, though it passed there before",
+			strings.Join(r.checks, ", "), r.commit)
+	}
 	return fmt.Sprintf(
 		"the branch fails the check for %s at %.12s, before any of the work",
 		strings.Join(r.checks, ", "),
@@ -39,7 +57,7 @@ func (r *redStart) String() string {
 
 // isFirst reports whether the command has yet to be told, and so gets one more attempt. A nil redStart is not.
 func (r *redStart) isFirst(item *verbs.ShowResult) bool {
-	if r == nil {
+	if r == nil || r.isBroken() {
 		return false
 	}
 	for _, attempt := range item.Attempts {
@@ -50,10 +68,27 @@ func (r *redStart) isFirst(item *verbs.ShowResult) bool {
 	return true
 }
 
-// startChecks remembers which checks fail on which trees, so that each is run there once.
+// recheckTurned is how often a run that lasts for ever sees whether a cause outside the code has gone.
+const recheckTurned = 5 * time.Minute
+
+// startChecks remembers what checks came to on the trees where work began.
 type startChecks struct {
-	mu    sync.Mutex
-	fails map[string]bool
+	mu   sync.Mutex
+	last map[string]startCheck
+}
+
+// startCheck is the last run of a check on a tree.
+type startCheck struct {
+	began time.Time
+	fails bool
+	// hasPassed says that this run or an earlier one passed, or the one that landed the tree.
+	hasPassed bool
+}
+
+// answers reports whether the run can stand for one that begins at a given time. A check that has never passed on a
+// tree is taken to fail for the code. Any other may follow a service or the date.
+func (c startCheck) answers(asked time.Time) bool {
+	return c.began.After(asked) || (c.fails && !c.hasPassed)
 }
 
 // completeOnNewestStart completes the item. Work whose start was red moves to the newest, which may be repaired.
@@ -73,7 +108,10 @@ func (t *workTask) completeOnNewestStart(ctx context.Context) error {
 		}
 	}
 	told := lease.AsError(failure)
-	told.Message += "; " + t.red.String() + ", so either the work has yet to make it pass, or the branch is broken"
+	told.Message += "; " + t.red.String()
+	if !t.red.isBroken() {
+		told.Message += ", so either the work has yet to make it pass, or the branch is broken"
+	}
 	return told
 }
 
@@ -122,16 +160,19 @@ func (t *workTask) findRedStart(ctx context.Context, failure error) error {
 	if err != nil {
 		return nil // Nothing shows that the branch is to blame.
 	}
+	red := &redStart{item: t.item, commit: start, checks: failed, turned: true, found: time.Now()}
 	for _, id := range failed {
 		check, found := file.Checks[id]
 		if !found {
 			check = t.stage.file.Checks[id]
 		}
-		if red, err := t.stage.failsAt(ctx, start, check); !red || err != nil {
+		ran, err := t.stage.checkAt(ctx, start, check)
+		if !ran.fails || err != nil {
 			return err
 		}
+		red.turned = red.turned && ran.hasPassed
 	}
-	t.red = &redStart{item: t.item, commit: start, checks: failed}
+	t.red = red
 	return nil
 }
 
@@ -148,48 +189,52 @@ func (t *workTask) startingPoint(ctx context.Context) (string, error) {
 	return t.repo.MergeBase(ctx, t.startCommit, known.Tips[known.Main])
 }
 
-// failsAt reports whether a check is seen to fail on a commit, after set-up.
-func (w *Work) failsAt(ctx context.Context, commit string, check settings.Check) (bool, error) {
+// checkAt says what a check comes to on a commit now, after set-up. Jobs that ask together share a run.
+func (w *Work) checkAt(ctx context.Context, commit string, check settings.Check) (startCheck, error) {
 	if check.Run == "" {
-		return false, nil
+		return startCheck{}, nil
 	}
-	passed, err := checkout.PassedAtLanding(ctx, w.Board, w.Repo, commit)
-	if err != nil || slices.Contains(passed, checkout.CheckDigest(w.Setup, check.Run)) {
-		return false, err
+	asked := time.Now()
+	landed, err := checkout.PassedAtLanding(ctx, w.Board, w.Repo, commit)
+	if err != nil {
+		return startCheck{}, err
 	}
 	tree, err := w.Repo.TreeOf(ctx, commit)
 	if err != nil {
-		return false, err
+		return startCheck{}, err
 	}
 	w.starts.mu.Lock()
 	defer w.starts.mu.Unlock()
 	key := tree + " " + check.Run
-	if fails, known := w.starts.fails[key]; known {
-		return fails, nil
+	last := w.starts.last[key]
+	if last.answers(asked) {
+		return last, nil
 	}
-	fails, crowded, err := w.runAt(ctx, commit, check, false)
-	if fails && crowded && err == nil {
-		if fails, _, err = w.runAt(ctx, commit, check, true); !fails && err == nil {
+	ran, crowded, err := w.runAt(ctx, commit, check, false)
+	if ran.fails && crowded && err == nil {
+		if ran, _, err = w.runAt(ctx, commit, check, true); !ran.fails && err == nil {
 			err = checkout.NoteClash(ctx, w.Repo, check.Run)
 		}
 	}
 	if err != nil {
-		return false, err
+		return startCheck{}, err
 	}
-	if w.starts.fails == nil {
-		w.starts.fails = map[string]bool{}
+	ran.hasPassed = ran.hasPassed || last.hasPassed || slices.Contains(landed, checkout.CheckDigest(w.Setup, check.Run))
+	if w.starts.last == nil {
+		w.starts.last = map[string]startCheck{}
 	}
-	w.starts.fails[key] = fails
-	return fails, nil
+	w.starts.last[key] = ran
+	return ran, nil
 }
 
 // runAt also reports whether the check ran beside another.
 func (w *Work) runAt(
 	ctx context.Context, commit string, check settings.Check, alone bool,
-) (fails, crowded bool, err error) {
+) (result startCheck, crowded bool, err error) {
+	result.began = time.Now()
 	checker, err := checkout.NewFreshChecker(ctx, w.Repo, commit)
 	if err != nil {
-		return false, false, err
+		return result, false, err
 	}
 	defer checker.Close()
 	checker.Limit, checker.Alone = w.TimeLimit, alone
@@ -199,13 +244,15 @@ func (w *Work) runAt(
 	}
 	switch {
 	case ctx.Err() != nil:
-		return false, false, context.Cause(ctx)
+		return result, false, context.Cause(ctx)
 	case isSetupFailure(err) || checker.Overdue():
-		return false, false, nil
+		return result, false, nil
 	case lease.HasCode(err, lease.CodeValidationRequired):
-		return true, false, nil // It changes files there too.
+		result.fails = true // It changes files there too.
+		return result, false, nil
 	}
-	return ran.ExitStatus != 0, checker.Crowded, err
+	result.fails, result.hasPassed = ran.ExitStatus != 0, ran.ExitStatus == 0
+	return result, checker.Crowded, err
 }
 
 // awaitRepair passes an item over until its branch has moved.
@@ -219,7 +266,8 @@ func (w *Work) awaitRepair(red *redStart) {
 }
 
 // forgetRepaired offers the items again whose branch has moved, and reports whether there were any.
-// Time alone changes nothing: as these runs cost an item nothing, they would never end.
+// Time alone frees only finished work whose check has turned, and only in a run that lasts for ever: as these tries
+// cost an item nothing, they would never end.
 func (w *Work) forgetRepaired(ctx context.Context, board *survey.Snapshot, onOffer func(string) bool) (bool, error) {
 	w.mu.Lock()
 	waiting := maps.Clone(w.red)
@@ -237,7 +285,8 @@ func (w *Work) forgetRepaired(ctx context.Context, board *survey.Snapshot, onOff
 			newer[red.commit] = start
 			red.looked, red.landed = time.Now(), progress
 		}
-		if start != "" || !onOffer(id) {
+		mayHaveRecovered := red.turned && w.blame.forever && time.Since(red.found) > recheckTurned
+		if start != "" || !onOffer(id) || mayHaveRecovered {
 			forgot = true
 			w.record(func(*WorkResult) { delete(w.red, id) })
 		}

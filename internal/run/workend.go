@@ -192,7 +192,7 @@ func (t *workTask) release(ctx context.Context, end *ending) {
 	}
 	req.Attempt.Pending = end.pending
 	if t.red != nil {
-		req.Attempt.Cause = lease.CauseRedStart
+		req.Attempt.Cause = t.red.cause()
 	}
 	switch {
 	case end.reverted:

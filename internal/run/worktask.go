@@ -323,11 +323,15 @@ func (t *workTask) completeFinished(ctx context.Context, why string) (done bool,
 		return false, nil
 	}
 	t.summary = summary
-	t.briefed(toldBeforeLastRun(t.item))
+	heard := toldBeforeLastRun(t.item)
+	t.briefed(heard)
 	t.stage.View.Output(t.stage.Name(), t.ID(), "acop: "+why)
 	failure := t.completeOnNewestStart(ctx)
 	if !lease.HasCode(failure, lease.CodeValidationRequired) && !isUnheard(failure) {
 		return failure == nil, failure
+	}
+	if t.red.isBroken() && len(heard) == len(t.item.Told) {
+		return false, failure // The command can do nothing about it, unless a person has told it something.
 	}
 	t.red = nil
 	t.dir.Notes = append(t.dir.Notes, "The work that is here could not be completed: "+failure.Error())
