@@ -19,6 +19,11 @@ import (
 	"acop/lease"
 )
 
+// CheckRewrites is the code of the reason that a refusal gives for a check that changed tracked files.
+const CheckRewrites = "check_rewrites"
+
+const rewriteAdvice = "A check must leave tracked files as they are: have it only compare, or commit what it writes."
+
 // Checker runs checks on one commit.
 type Checker struct {
 	// Base is the commit on which the change is based, if there is a change.
@@ -148,7 +153,7 @@ func overdue(limit time.Duration) error {
 // Overdue reports whether the time limit is used up.
 func (c *Checker) Overdue() bool { return c.Limit > 0 && c.spent >= c.Limit }
 
-func (c *Checker) notTheCommit(cause string, paths []string) error {
+func (c *Checker) notTheCommit(cause string, paths []string) *lease.Error {
 	return unfinished("%s, so a check would not be about commit %.12s: %s", cause, c.commit, listed(paths)).
 		Hint("commit, stash or ignore them, and run the command again")
 }
@@ -216,7 +221,9 @@ func (c *Checker) run(ctx context.Context, command string, env []string) (lease.
 	case failure != nil && !errors.Is(failure, exec.ErrWaitDelay):
 		return check, failure
 	case len(changed) > 0:
-		return check, c.notTheCommit("files changed while the check ran", changed)
+		refusal := c.notTheCommit("files changed while the check ran", changed)
+		refusal.Details.Reasons = []lease.Reason{{Code: CheckRewrites, Message: rewriteAdvice}}
+		return check, refusal
 	}
 	return check, nil
 }

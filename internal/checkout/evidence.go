@@ -286,6 +286,10 @@ func (w Workspace) runChecks(
 			round.crowded = append(round.crowded, id)
 		}
 		switch {
+		case lease.HasReason(err, CheckRewrites):
+			refusal := lease.AsError(err)
+			refusal.Message = "the check for " + id + ": " + refusal.Message
+			return refuse(refusal, []string{id})
 		case err != nil:
 			return refuse(err, []string{id})
 		case check.ExitStatus == 0:

@@ -26,6 +26,8 @@ type redStart struct {
 	checks []string
 	// turned says that they have all passed on that tree before, so the cause is outside the code.
 	turned bool
+	// rewrites, if set, is the refusal of a check that changes tracked files, with the work and without it.
+	rewrites string
 	// found is when they were seen to fail.
 	found time.Time
 	// looked is when the branch was last found where it was, and landed how many items had landed by then.
@@ -34,7 +36,7 @@ type redStart struct {
 }
 
 // isBroken reports whether this cannot be test-first work, so that another run of the command would be wasted.
-func (r *redStart) isBroken() bool { return r != nil && r.turned }
+func (r *redStart) isBroken() bool { return r != nil && (r.turned || r.rewrites != "") }
 
 func (r *redStart) cause() string {
 	if r.isBroken() {
@@ -44,6 +46,9 @@ func (r *redStart) cause() string {
 }
 
 func (r *redStart) String() string {
+	if r.rewrites != "" {
+		return r.rewrites + "; it rewrites tracked files without the work too"
+	}
 	if r.turned {
 		return fmt.Sprintf("the branch fails the check for %s at %.12s, though it passed there before",
 			strings.Join(r.checks, ", "), r.commit)
@@ -80,7 +85,8 @@ type startChecks struct {
 // startCheck is the last run of a check on a tree.
 type startCheck struct {
 	began time.Time
-	fails bool
+	// rewrites says that it fails by changing tracked files.
+	fails, rewrites bool
 	// hasPassed says that this run or an earlier one passed, or the one that landed the tree.
 	hasPassed bool
 }
@@ -108,6 +114,10 @@ func (t *workTask) completeOnNewestStart(ctx context.Context) error {
 		}
 	}
 	told := lease.AsError(failure)
+	if t.red.rewrites != "" {
+		told.Message = t.red.String()
+		return told
+	}
 	told.Message += "; " + t.red.String()
 	if !t.red.isBroken() {
 		told.Message += ", so either the work has yet to make it pass, or the branch is broken"
@@ -146,7 +156,10 @@ func (w *Work) newerStart(ctx context.Context, red *redStart) (string, error) {
 // findRedStart sets red if every check that failed is seen to fail on the run's start too.
 func (t *workTask) findRedStart(ctx context.Context, failure error) error {
 	t.red = nil
-	failed := checkout.FailedChecks(failure)
+	failed, rewrites := checkout.FailedChecks(failure), lease.HasReason(failure, checkout.CheckRewrites)
+	if rewrites {
+		failed = lease.AsError(failure).Details.Missing
+	}
 	if failed == nil || t.repo == nil {
 		return nil
 	}
@@ -167,10 +180,13 @@ func (t *workTask) findRedStart(ctx context.Context, failure error) error {
 			check = t.stage.file.Checks[id]
 		}
 		ran, err := t.stage.checkAt(ctx, start, check)
-		if !ran.fails || err != nil {
+		if !ran.fails || (rewrites && !ran.rewrites) || err != nil {
 			return err
 		}
 		red.turned = red.turned && ran.hasPassed
+	}
+	if rewrites {
+		red.rewrites = lease.AsError(failure).Message
 	}
 	t.red = red
 	return nil
@@ -247,8 +263,8 @@ func (w *Work) runAt(
 		return result, false, context.Cause(ctx)
 	case isSetupFailure(err) || checker.Overdue():
 		return result, false, nil
-	case lease.HasCode(err, lease.CodeValidationRequired):
-		result.fails = true // It changes files there too.
+	case lease.HasReason(err, checkout.CheckRewrites):
+		result.fails, result.rewrites = true, true
 		return result, false, nil
 	}
 	result.fails, result.hasPassed = ran.ExitStatus != 0, ran.ExitStatus == 0

@@ -165,6 +165,9 @@ func (t *workTask) tryAgain(ctx context.Context, failure error) bool {
 	if !lease.HasCode(failure, lease.CodeValidationRequired) || ctx.Err() != nil || !t.mayRunAgain() {
 		return false
 	}
+	if lease.HasReason(failure, checkout.CheckRewrites) {
+		return false
+	}
 	refusal, end := lease.AsError(failure), t.judge(ctx, failure, false)
 	if end.outcome != lease.OutcomeFailed || end.pending || refusal.Details.Field == lease.EvidenceField {
 		return false

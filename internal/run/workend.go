@@ -130,6 +130,11 @@ func (t *workTask) judge(ctx context.Context, failure error, interrupted bool) e
 		end.hint = "it is on offer again once its upstream work is accepted"
 	case t.red != nil:
 		end.hint = redStartHint
+	case lease.HasReason(failure, checkout.CheckRewrites):
+		end.outcome, end.hint = lease.OutcomeFailed, "make the check leave tracked files as they are"
+		if !t.stage.single() {
+			end.setAside = "Set aside for a person: " + text.Shorten(refusal.Message, 400)
+		}
 	case refusal.Details.Field == lease.EvidenceField:
 		// Running again cannot supply what has neither a check nor --evidence.
 		missing := refusal.Details.Missing
