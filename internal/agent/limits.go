@@ -19,6 +19,10 @@ var (
 		`error sending request|socket|\bE(CONN\w+|NOTFOUND|AI_AGAIN|TIMEDOUT|HOSTUNREACH|NETUNREACH)\b`)
 	// refusalWords are for a bad key or an unknown model, which no waiting cures.
 	refusalWords = regexp.MustCompile(`(?i)(status|code|error)\W{0,3}40[0134]\b`)
+	// deniedWords are for credentials that are missing, wrong or out of date.
+	deniedWords = regexp.MustCompile(`(?i)(status|code|error|http)\W{0,3}40[13]\b|\bunauthori[sz]ed\b|` +
+		`authentication[ _](failed|error)|(invalid|incorrect|missing)[ _](x-)?api[ _-]key|api key not valid|` +
+		`not logged in|please run /login`)
 
 	resetStamp = regexp.MustCompile(`limit reached\|(\d{10})\b`)
 	resetAfter = regexp.MustCompile(`(?i)(?:again|retry|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?)+)`)
@@ -31,6 +35,9 @@ var (
 )
 
 func isLimit(problem string) bool { return limitWords.MatchString(problem) }
+
+// IsDenial reports whether an error says that an agent's credentials were refused.
+func IsDenial(problem string) bool { return deniedWords.MatchString(problem) }
 
 func isOutage(problem string) bool {
 	return outageWords.MatchString(problem) && !refusalWords.MatchString(problem)

@@ -51,6 +51,8 @@ type Result struct {
 	Limited bool
 	// Outage says that the model could not be reached, or failed.
 	Outage bool
+	// Denied says that its credentials were refused, which neither waiting nor another item cures.
+	Denied bool
 	// OverBudget says that the client stopped itself at Turn.Budget.
 	OverBudget bool
 	// Failure is the client's own error, if it reported one or its stream ended without a result.
@@ -219,6 +221,7 @@ func (s *Session) result(badExit bool) Result {
 	causes := s.failure + "\n" + s.trouble
 	result.Limited = !s.overBudget && (!s.until.IsZero() || isLimit(causes))
 	result.Outage = !s.overBudget && !result.Limited && isOutage(causes)
+	result.Denied = !s.overBudget && !result.Limited && !result.Outage && IsDenial(causes)
 	if result.Limited {
 		if s.until.IsZero() {
 			s.until = resetTime(causes, time.Now())

@@ -101,10 +101,10 @@ func TestAConversationIsPaidOnce(t *testing.T) {
 
 func TestOnlyAFailingModelIsAnOutage(t *testing.T) {
 	for _, name := range []string{"claude", "codex", "gemini", "opencode"} {
-		if got := play(t, name, Turn{}).replay(t, name+"-badkey"); got.Failure == "" || got.Outage || got.Limited {
+		if got := play(t, name, Turn{}).replay(t, name+"-badkey"); !got.Denied || got.Outage || got.Limited {
 			t.Errorf("%s with a bad key: %+v", name, got)
 		}
-		if got := play(t, name, Turn{}).replay(t, name+"-outage"); !got.Outage || got.Limited {
+		if got := play(t, name, Turn{}).replay(t, name+"-outage"); !got.Outage || got.Limited || got.Denied {
 			t.Errorf("%s in an outage: %+v", name, got)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"acop/internal/agent"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -184,8 +185,9 @@ func (b *blame) settle(onOffer func(id string) bool, now time.Time) (guilty []st
 
 // areAtFault judges the pending failures when no other item is left. Several say more about the command than about
 // their items. An earlier success does not clear the command, whose quota may have ended since.
+// A single one is its item's, unless the command's last words are about its credentials.
 func (b *blame) areAtFault() bool {
-	if len(b.pending) == 1 {
+	if len(b.pending) == 1 && !agent.IsDenial(b.said) {
 		return true
 	}
 	for id := range b.pending {
@@ -204,10 +206,14 @@ func (b *blame) cause(what string) error {
 		return b.stopped
 	}
 	if len(b.pending) > 0 {
+		items := strings.Join(slices.Sorted(maps.Keys(b.pending)), ", ")
+		if len(b.pending) > 1 {
+			items = "item after item (" + items + ")"
+		}
 		return &suspected{
-			commandFailed("%s failed on item after item (%s) and changed nothing, so none is set aside; the last: %s",
-				what, strings.Join(slices.Sorted(maps.Keys(b.pending)), ", "), text.Shorten(b.said, 300)).
-				Hint("see to the command, its quota or its set-up, and start again"),
+			commandFailed("%s failed on %s and changed nothing, so none is set aside; the last: %s",
+				what, items, text.Shorten(b.said, 300)).
+				Hint("see to the command, its key, its quota or its set-up, and start again"),
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(b.retries)) {

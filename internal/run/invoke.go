@@ -175,6 +175,9 @@ func (j *job) converse(ctx context.Context, c *call, deadline time.Time) (*agent
 			return nil, commandFailed("%s is at its limit", name)
 		case spent || ended.OverBudget:
 			return nil, errOverBudget
+		case ended.Denied:
+			failure := commandFailed("%s cannot sign in, so no item is set aside: %s", name, shortLine(ended.Failure))
+			return nil, &commandError{error: failure.Hint("see to its key or its login, and start again"), denied: true}
 		case ended.Outage:
 			failure := commandFailed("%s cannot reach its model: %s", name, shortLine(ended.Failure))
 			return nil, &unavailable{error: failure, command: c.command, outage: true}

@@ -445,7 +445,8 @@ func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error,
 	switch {
 	case interrupted || isInterrupted(cause) || service.IsLeaseGone(cause) || isUnheard(cause):
 		req.Attempt.Outcome = lease.OutcomeInterrupted
-	case asUnavailable(cause) != nil || isUnstartable(cause) || isSetupFailure(cause) || !isItemsCode(failure.Code):
+	case asUnavailable(cause) != nil || isUnstartable(cause) || isDenied(cause) || isSetupFailure(cause) ||
+		!isItemsCode(failure.Code):
 		req.Attempt.Outcome = lease.OutcomeUnavailable
 	default:
 		req.Attempt.Pending = r.Loop && !t.answered
@@ -474,6 +475,8 @@ func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error,
 	}
 	switch {
 	case asUnavailable(cause) != nil || isPause(cause) || isUnheard(cause):
+	case isDenied(cause):
+		r.blame.stop(cause)
 	case req.Attempt.Pending:
 		r.blame.suspect(t.ID(), t.output.lastWords(failure))
 	case isUnstartable(cause) && !isSetupFailure(cause):

@@ -28,6 +28,8 @@ type commandError struct {
 	interrupted, unstartable bool
 	// paused and overdue say that acop stopped it for a pause, or at its time limit.
 	paused, overdue bool
+	// denied says that a preset's credentials were refused.
+	denied bool
 }
 
 func (e *commandError) Unwrap() error { return e.error }
@@ -44,6 +46,11 @@ func isInterrupted(err error) bool {
 func isUnstartable(err error) bool {
 	ended, ok := errors.AsType[*commandError](err)
 	return ok && ended.unstartable
+}
+
+func isDenied(err error) bool {
+	ended, ok := errors.AsType[*commandError](err)
+	return ok && ended.denied
 }
 
 func isPause(err error) bool {

@@ -62,7 +62,7 @@ func (t *workTask) runCommand(ctx context.Context, env []string) error {
 	} else {
 		err = t.runPreset(ctx, c, brief)
 	}
-	if isUnstartable(err) && t.command.key() == w.fallback.key() {
+	if (isUnstartable(err) || isDenied(err)) && t.command.key() == w.fallback.key() {
 		// The agent that it stands in for will be back.
 		failure := commandFailed("fleet.fallback cannot be started: %s", t.output.lastWords(err))
 		return &unavailable{error: failure, command: t.command, until: time.Now().Add(farthestReset)}

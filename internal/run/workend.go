@@ -143,7 +143,7 @@ func (t *workTask) judge(ctx context.Context, failure error, interrupted bool) e
 		if !t.stage.single() {
 			end.setAside = "Set aside for a person: neither a check nor --evidence covers " + listed(missing)
 		}
-	case refusal.Code == lease.CodeUsage:
+	case refusal.Code == lease.CodeUsage || isDenied(failure):
 		end.stops = true
 	case refusedRef || !isItemsCode(refusal.Code) || (isSetupFailure(failure) && t.began.IsZero()):
 		end.retried = true
