@@ -33,6 +33,10 @@ type Funds struct {
 	Used lease.Budget `json:"used"`
 	// Reserved is what live runs may still use, or give back.
 	Reserved lease.Budget `json:"reserved"`
+
+	// keepsRoom says that work has to leave room for reviews, and forReviews how much for those of other items.
+	keepsRoom  bool
+	forReviews lease.Budget
 }
 
 // ReadFunds reads two files, whatever the size of the board.
@@ -60,6 +64,11 @@ func (f Funds) Cover(v *engine.View, item *lease.Item) (lease.Budget, error) {
 	run := f.ForRun(itemLeft, dayLeft)
 	if !f.DailyBudget.Covers(f.Used.Plus(f.Reserved).Plus(run)) {
 		return lease.Budget{}, f.Refusal(run)
+	}
+	if room := f.roomBeside(item, itemLeft, dayLeft); !f.DailyBudget.Covers(f.Used.Plus(f.Reserved).Plus(run).Plus(room)) {
+		refusal := f.Refusal(run)
+		refusal.Message += "; " + f.DailyBudget.InItsUnits(room).String() + " is kept for reviews"
+		return lease.Budget{}, refusal
 	}
 	return run, nil
 }
@@ -119,10 +128,10 @@ type affordable struct {
 	refusal error
 }
 
-func newAffordable(v *engine.View, forRun bool) (_ *affordable, err error) {
+func newAffordable(v *engine.View, forRun bool, room *ReviewRoom) (_ *affordable, err error) {
 	a := &affordable{v: v}
 	if forRun {
-		a.funds, err = ReadFunds(v)
+		a.funds, err = ReadFundsFor(v, room)
 	}
 	return a, err
 }
@@ -152,8 +161,8 @@ func (a *affordable) allows(id string) (bool, error) {
 }
 
 // reserve sets the budget of a run aside, in the write that grants its lease.
-func reserve(tx *engine.Tx, item *lease.Item, leaseID string, until time.Time) (lease.Budget, error) {
-	funds, err := ReadFunds(tx.View)
+func reserve(tx *engine.Tx, item *lease.Item, leaseID string, until time.Time, room *ReviewRoom) (lease.Budget, error) {
+	funds, err := ReadFundsFor(tx.View, room)
 	if err != nil || !funds.Any() {
 		return lease.Budget{}, err
 	}

@@ -34,6 +34,8 @@ type ClaimRequest struct {
 	InTurn bool `json:"in_turn,omitempty" tool:"-"`
 	// ForRun says that the lease is for a run of an agent, and reserves its budget.
 	ForRun bool `json:"for_run,omitempty" tool:"-"`
+	// ReviewRoom, with ForRun, keeps some of the day's budget for reviews.
+	ReviewRoom *ReviewRoom `json:"review_room,omitempty" tool:"-"`
 	// StartCommit is where the caller's checkout stands, for work done on the main branch itself.
 	StartCommit string `json:"start_commit,omitempty"`
 
@@ -154,7 +156,7 @@ func claim(ctx context.Context, b *engine.Board, req ClaimRequest) (*ClaimResult
 		}
 		var budget lease.Budget
 		if req.ForRun {
-			if budget, err = reserve(tx, item, claimID, grant.Claim.ExpiresAt); err != nil {
+			if budget, err = reserve(tx, item, claimID, grant.Claim.ExpiresAt, req.ReviewRoom); err != nil {
 				return nil, err
 			}
 		}

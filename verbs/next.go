@@ -34,7 +34,7 @@ func next(tx *engine.Tx, req *ClaimRequest) (*lease.Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	budgets, err := newAffordable(tx.View, req.ForRun)
+	budgets, err := newAffordable(tx.View, req.ForRun, req.ReviewRoom)
 	if err != nil {
 		return nil, err
 	}

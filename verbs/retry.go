@@ -15,6 +15,8 @@ type RetryRequest struct {
 	Note    *Note          `json:"note,omitempty"`
 	// MaxAttempts is how many failed runs set the item aside. Zero is no limit.
 	MaxAttempts int `json:"max_attempts,omitempty"`
+	// ReviewRoom is that of the claim.
+	ReviewRoom *ReviewRoom `json:"review_room,omitempty"`
 }
 
 // retry records an attempt, pays for it, and reserves the budget of the next. Where no next one may start it writes
@@ -44,7 +46,7 @@ func retry(ctx context.Context, b *engine.Board, req RetryRequest) (*ClaimResult
 			return nil, lease.Errorf(lease.CodeNotActionable, "%s has no attempt left", item.ID()).
 				Hint("release the claim").About(item.ID())
 		}
-		budget, err := reserve(tx, item, grant.Claim.ID, grant.Claim.ExpiresAt)
+		budget, err := reserve(tx, item, grant.Claim.ID, grant.Claim.ExpiresAt, req.ReviewRoom)
 		if err != nil {
 			return nil, err
 		}

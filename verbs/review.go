@@ -142,7 +142,7 @@ func takeReview(ctx context.Context, b *engine.Board, req ReviewRequest) (*Revie
 			chosen.Review.IntentID = req.IntentID
 			var budget lease.Budget
 			if req.ForRun {
-				if budget, err = reserve(tx, chosen, ReviewID(chosen), chosen.Review.ExpiresAt); err != nil {
+				if budget, err = reserve(tx, chosen, ReviewID(chosen), chosen.Review.ExpiresAt, nil); err != nil {
 					return nil, err
 				}
 			}
@@ -209,7 +209,7 @@ func chooseReview(v *engine.View, req ReviewRequest, inspections map[string]*eng
 	if err != nil {
 		return nil, err
 	}
-	budgets, err := newAffordable(v, req.ForRun)
+	budgets, err := newAffordable(v, req.ForRun, nil)
 	if err != nil {
 		return nil, err
 	}

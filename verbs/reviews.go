@@ -86,14 +86,20 @@ func eachCompleted(v *engine.View, visit func(*lease.Item) (more bool, err error
 	return nil
 }
 
-func waitsForCaller(v *engine.View, item *lease.Item, inspection *engine.Inspection) (bool, error) {
+// waitsForReview reports whether a run could take the review of a completed item now.
+func waitsForReview(v *engine.View, item *lease.Item) (bool, error) {
 	if item.Review.Live(v.Now) || item.Review.SetAside() || item.Hold != nil || item.ReviewedElsewhere() {
 		return false, nil
 	}
 	if paused, err := v.AnyPause(v.Peek, item); paused != nil || err != nil {
 		return false, err
 	}
-	if refusal, _, err := StackRefusal(v, item); refusal != nil || err != nil {
+	refusal, _, err := StackRefusal(v, item)
+	return refusal == nil && err == nil, err
+}
+
+func waitsForCaller(v *engine.View, item *lease.Item, inspection *engine.Inspection) (bool, error) {
+	if waits, err := waitsForReview(v, item); !waits {
 		return false, err
 	}
 	err := checkReviewer(v, item, inspection)

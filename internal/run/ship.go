@@ -180,6 +180,9 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 		reviewedHere: true,
 		landsHere:    true,
 	}
+	if r.Review != "" {
+		r.work.Claim.ReviewRoom = &verbs.ReviewRoom{Label: r.Label, Parent: r.Parent}
+	}
 	r.work.idleBehindReviews = sync.OnceFunc(func() {
 		r.view.Event(
 			ui.ToneFaint,

@@ -200,6 +200,8 @@ func (w *Work) scope() survey.Request {
 		For:    claim.For,
 		Ahead:  claim.Ahead,
 		InTurn: claim.InTurn,
+
+		ReviewRoom: claim.ReviewRoom != nil,
 	}
 }
 

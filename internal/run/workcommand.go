@@ -174,7 +174,8 @@ func (t *workTask) tryAgain(ctx context.Context, failure error) bool {
 	}
 	retried, err := verbs.Retry.Call(ctx, w.Board, verbs.RetryRequest{
 		ClaimRef: t.ref(), Attempt: t.newAttempt(lease.OutcomeFailed), MaxAttempts: w.MaxAttempts,
-		Note: &verbs.Note{Summary: text.Shorten(refusal.Message, 500), Details: t.details(refusal)},
+		Note:       &verbs.Note{Summary: text.Shorten(refusal.Message, 500), Details: t.details(refusal)},
+		ReviewRoom: w.Claim.ReviewRoom,
 	})
 	if err != nil {
 		return false

@@ -37,6 +37,8 @@ type Request struct {
 	Ahead int `json:"ahead,omitempty"`
 	// InTurn is that of the run's claims.
 	InTurn bool `json:"in_turn,omitempty"`
+	// ReviewRoom says that the run's claims keep room in the budget for reviews.
+	ReviewRoom bool `json:"review_room,omitempty"`
 	// Limit bounds the ready and the blocked items that are read, so that the cost does not grow with the plan.
 	// With zero, all are read, and Opening is worked out.
 	Limit int `json:"limit,omitempty"`
@@ -193,7 +195,11 @@ func (s *surveyor) isForCaller(item *lease.Item) bool {
 }
 
 func (s *surveyor) funds() (err error) {
-	s.Budget.Funds, err = verbs.ReadFunds(s.v)
+	var room *verbs.ReviewRoom
+	if s.req.ReviewRoom {
+		room = &verbs.ReviewRoom{Label: s.req.Label, Parent: s.req.Parent}
+	}
+	s.Budget.Funds, err = verbs.ReadFundsFor(s.v, room)
 	return err
 }
 
