@@ -142,6 +142,13 @@ func (it *Item) MarkSetAside() {
 	}
 }
 
+// HasAttempt reports whether the attempt that started at a time under a lease is recorded.
+func (it *Item) HasAttempt(leaseID string, startedAt time.Time) bool {
+	return slices.ContainsFunc(it.Attempts, func(a Attempt) bool {
+		return a.LeaseID == leaseID && a.StartedAt.Equal(startedAt)
+	})
+}
+
 // LastAttempt returns the latest attempt at a stage, or nil.
 func (it *Item) LastAttempt(stage string) *Attempt {
 	for _, attempt := range slices.Backward(it.Attempts) {

@@ -24,6 +24,15 @@ type Reservation struct {
 	Until time.Time `json:"until_utc"`
 }
 
+// After returns what is left of the reservation of a holder that has vanished, once it has paid what it had reported.
+func (r Reservation) After(paid Budget, now time.Time) Reservation {
+	r.Budget = r.Budget.Minus(paid)
+	if now.Before(r.Until) {
+		r.Until = now
+	}
+	return r
+}
+
 // Day names the day in UTC to which a time belongs.
 func Day(at time.Time) string { return at.UTC().Format(time.DateOnly) }
 

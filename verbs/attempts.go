@@ -52,6 +52,8 @@ func recordAttempt(tx *engine.Tx, item *lease.Item, stage string, given *lease.A
 type run struct {
 	leaseID string
 	retried bool
+	// vanished says that it may have used more than it reported.
+	vanished bool
 }
 
 // recordRun adds an attempt and pays for it, unless its lease has paid already.
@@ -87,6 +89,9 @@ func recordRun(tx *engine.Tx, item *lease.Item, stage string, given *lease.Attem
 	attempt.SetAside = false
 	attempt.LeaseID, attempt.Retried = under.leaseID, under.retried
 	item.AddAttempt(attempt)
+	if under.vanished {
+		return true, settlePart(tx, item, under.leaseID, attempt.Usage)
+	}
 	return true, settle(tx, item, under.leaseID, attempt.Usage)
 }
 

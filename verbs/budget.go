@@ -65,7 +65,13 @@ func (f Funds) Cover(v *engine.View, item *lease.Item) (lease.Budget, error) {
 	if !f.DailyBudget.Covers(f.Used.Plus(f.Reserved).Plus(run)) {
 		return lease.Budget{}, f.Refusal(run)
 	}
-	if room := f.roomBeside(item, itemLeft, dayLeft); !f.DailyBudget.Covers(f.Used.Plus(f.Reserved).Plus(run).Plus(room)) {
+	if room := f.roomBeside(
+		item,
+		itemLeft,
+		dayLeft,
+	); !f.DailyBudget.Covers(
+		f.Used.Plus(f.Reserved).Plus(run).Plus(room),
+	) {
 		refusal := f.Refusal(run)
 		refusal.Message += "; " + f.DailyBudget.InItsUnits(room).String() + " is kept for reviews"
 		return lease.Budget{}, refusal
@@ -197,6 +203,22 @@ func settle(tx *engine.Tx, item *lease.Item, leaseID string, used lease.Usages) 
 		freed := ledger.Pay(leaseID, amount, tx.Now)
 		item.Unpaid = item.Unpaid.Minus(freed)
 		return !amount.IsZero() || !freed.IsZero()
+	})
+}
+
+// settlePart pays what a vanished run had reported. The rest of its reservation counts as spent.
+func settlePart(tx *engine.Tx, item *lease.Item, leaseID string, used lease.Usages) error {
+	return changeLedger(tx, func(ledger *lease.Ledger) bool {
+		amount := used.Total().Amount()
+		ledger.Pay("", amount, tx.Now)
+		reservation := ledger.Reservation(leaseID)
+		if reservation == nil {
+			return !amount.IsZero()
+		}
+		rest := reservation.After(amount, tx.Now)
+		item.Unpaid = item.Unpaid.Minus(reservation.Budget).Plus(rest.Budget)
+		*reservation = rest
+		return true
 	})
 }
 

@@ -87,6 +87,22 @@ func TestOnlyAHolderThatVanishedPaysItsReservation(t *testing.T) {
 	w.wantFunds(1.25, 0)
 }
 
+func TestAKilledRunIsCountedAfterItsLeaseHasLapsed(t *testing.T) {
+	w := newLocalWorld(t)
+	w.create("a").ok(t)
+	w.budgets("10usd", "none", "1usd")
+	killed := verbs.PayRequest{ID: "a", LeaseID: w.startRun(w.ada, "a").ok(t).Claim.ID, Vanished: true}
+	killed.Attempt = costing(lease.StageWork, 0.25)
+	w.clock.Advance(2 * time.Minute)
+	w.wantCommits(1, func() {
+		try(verbs.Pay.Call(t.Context(), w.ada, killed)).ok(t)
+		try(verbs.Pay.Call(t.Context(), w.ada, killed)).ok(t)
+	})
+	w.wantFunds(1, 0)
+	equal(t, "usage", w.show("a").Usage, lease.Cost{USD: new(0.25), Runs: 1, WithoutTokens: 1})
+	equal(t, "unpaid", w.show("a").Unpaid, lease.Budget{USD: 0.75})
+}
+
 func TestARunThatEndedItsOwnLeaseStaysReservedUntilItPays(t *testing.T) {
 	w, ctx := newLocalWorld(t), t.Context()
 	w.plan(draft("a"), draft("b", after("a")))

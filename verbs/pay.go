@@ -16,15 +16,13 @@ type PayRequest struct {
 	LeaseID string `json:"lease_id"`
 	// Attempt is the run. Without one, no command was started, and the reservation is given back.
 	Attempt *lease.Attempt `json:"attempt,omitempty"`
-	// Vanished says that nobody knows what the run used, so that its reservation is spent.
+	// Vanished says that nobody knows all that the run used, so that its reservation is spent. Attempt then has what it
+	// had reported, if anything, which is a part of that.
 	Vanished bool `json:"vanished,omitempty"`
 }
 
 // pay does nothing for a lease that has paid.
 func pay(ctx context.Context, b *engine.Board, req PayRequest) (*engine.Reply, error) {
-	if req.Vanished && req.Attempt != nil {
-		return nil, lease.Invalid("attempt", "a run that vanished has no attempt")
-	}
 	return engine.Write(ctx, b, "pay", req, func(tx *engine.Tx) (*engine.Reply, error) {
 		item, err := tx.Get(req.ID)
 		if err != nil {
@@ -40,12 +38,12 @@ func pay(ctx context.Context, b *engine.Board, req PayRequest) (*engine.Reply, e
 		tx.Describe(item, "")
 		unpaid, recorded := item.Unpaid, false
 		switch {
-		case req.Vanished:
+		case req.Vanished && (req.Attempt == nil || item.HasAttempt(req.LeaseID, req.Attempt.StartedAt)):
 			err = forfeit(tx, req.LeaseID)
 		case req.Attempt == nil:
 			err = settle(tx, item, req.LeaseID, nil)
 		default:
-			recorded, err = recordRun(tx, item, stage, req.Attempt, run{leaseID: req.LeaseID})
+			recorded, err = recordRun(tx, item, stage, req.Attempt, run{leaseID: req.LeaseID, vanished: req.Vanished})
 		}
 		if recorded || item.Unpaid != unpaid {
 			tx.Save(item)

@@ -120,6 +120,7 @@ func ownReservations(c *ledgerChange) error {
 		case is == nil && !c.May(Pays) && !itemIs.HasPaid(r.LeaseID):
 			return errors.New("a reservation was dropped without its attempt")
 		case is == nil || c.May(Retries):
+		case was != nil && c.May(Pays) && paysPart(itemWas, itemIs, *was, *is, c.At):
 		case was == nil && !grants(itemWas, itemIs, r.LeaseID):
 			return errors.New("a reservation was made without its lease")
 		case was != nil && (was.Budget != is.Budget || was.ItemID != is.ItemID):
@@ -129,6 +130,15 @@ func ownReservations(c *ledgerChange) error {
 		}
 	}
 	return nil
+}
+
+// paysPart reports whether a reservation has fallen by just what the new attempt of its vanished holder used.
+func paysPart(itemWas, itemIs *lease.Item, was, is lease.Reservation, at time.Time) bool {
+	if itemWas.HasPaid(was.LeaseID) || !itemIs.HasPaid(was.LeaseID) {
+		return false
+	}
+	want := was.After(itemIs.Attempts[len(itemIs.Attempts)-1].Usage.Total().Amount(), at)
+	return is.ItemID == want.ItemID && is.Budget == want.Budget && is.Until.Equal(want.Until)
 }
 
 // grants reports whether a lease begins between two versions of an item.

@@ -85,7 +85,8 @@ func (p *pass) recordHolds(ctx context.Context) {
 	var changes []verbs.ItemHold
 	for _, item := range p.obstacles.examined {
 		wanted := p.holdFor(item.ID())
-		if wanted.Changes(item.Hold) && !isStillRefused(item.Hold, wanted.Code) && !p.obstacles.inconclusive[item.ID()] {
+		if wanted.Changes(item.Hold) && !isStillRefused(item.Hold, wanted.Code) &&
+			!p.obstacles.inconclusive[item.ID()] {
 			changes = append(changes, wanted)
 		}
 	}

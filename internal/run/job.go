@@ -29,6 +29,8 @@ type job struct {
 	output        *output
 	bill          *bill
 	log           *transcript.Writer
+	// tab is nil unless the run keeps a record in its clone.
+	tab *tab
 	// timeLimit bounds an attempt, unless it is zero. idleLimit bounds a preset's silence.
 	timeLimit, idleLimit time.Duration
 	// changed tells whoever supervises a command that one of the fields below has.
@@ -73,6 +75,7 @@ func (s *shared) newJob(ctx context.Context, clone *git.Repo, stage, id string, 
 }
 
 func (j *job) close() {
+	j.closeTab()
 	if err := j.log.Close(); err != nil {
 		j.view.Warning(j.id, "the transcript is not whole: "+err.Error())
 	}
@@ -113,6 +116,9 @@ func (j *job) emit(event agent.Event) {
 			}
 		}
 	})
+	if event.Type == agent.EventUsage {
+		j.saveTab()
+	}
 }
 
 func (j *job) update(change func()) {
@@ -127,6 +133,7 @@ func (j *job) update(change func()) {
 
 // begin starts an attempt.
 func (j *job) begin(budget lease.Budget) {
+	j.closeTab()
 	j.update(func() { j.budget, j.usage, j.limit, j.overBudget, j.ran = budget, nil, nil, 0, false })
 }
 

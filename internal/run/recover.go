@@ -61,6 +61,7 @@ type recoveryTask struct {
 }
 
 func (t *recoveryTask) Run(ctx context.Context) error {
+	t.payTabs(ctx)
 	errs := make([]error, len(t.claims)+len(t.reviews))
 	var writes []func(context.Context)
 	for i, held := range append(t.claims, t.reviews...) {
@@ -78,12 +79,16 @@ func (t *recoveryTask) Run(ctx context.Context) error {
 	return nil
 }
 
-// release acts under the lease's own name, which an open board lets it do.
-func (t *recoveryTask) release(ctx context.Context, held survey.Lease, isReview bool) (err error) {
-	holder := t.worker.As(engine.Caller{Agent: held.Holder})
+// holder is the board under a lease's own name, which an open board lets anybody use.
+func (r *recovery) holder(name string, isReview bool) *engine.Board {
 	if isReview {
-		holder = t.reviewer.As(engine.Caller{Agent: held.Holder})
+		return r.reviewer.As(engine.Caller{Agent: name})
 	}
+	return r.worker.As(engine.Caller{Agent: name})
+}
+
+func (t *recoveryTask) release(ctx context.Context, held survey.Lease, isReview bool) (err error) {
+	holder := t.holder(held.Holder, isReview)
 	if t.budgeted {
 		if err := forfeit(ctx, holder, held); err != nil {
 			return err

@@ -161,7 +161,7 @@ func (r *Review) Take(ctx context.Context, _ Offers) (Task, error) {
 		unmark()
 		return nil, err
 	}
-	return &reviewTask{stage: r, taken: taken, asked: asked, unmark: unmark}, nil
+	return &reviewTask{stage: r, taken: taken, asked: asked, mark: mark, unmark: unmark}, nil
 }
 
 // Settle is part of [Settler].

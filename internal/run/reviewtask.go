@@ -36,6 +36,7 @@ type reviewTask struct {
 	stage  *Review
 	taken  *verbs.ReviewResult
 	asked  time.Time
+	mark   string
 	unmark func()
 
 	*job
@@ -63,6 +64,7 @@ func (t *reviewTask) Run(interruptible context.Context) error {
 	defer t.stage.blame.begin(t.ID())()
 	r := t.stage
 	t.job = r.newJob(interruptible, r.Repo, r.Name(), t.ID(), r.Streams)
+	t.tab = r.marks.newTab(t.mark, t.taken.Review.Reviewer, t.ID(), t.taken.ReviewID)
 	defer t.close()
 	t.timeLimit = r.TimeLimit
 	t.begin(t.taken.Budget)
@@ -281,6 +283,7 @@ func (t *reviewTask) runCommand(ctx context.Context, dir *checkout.Dir) (err err
 	}
 	defer release()
 	c.env = append(c.env, place...)
+	t.openTab(t.newAttempt(lease.OutcomeInterrupted))
 	if command.Preset != nil {
 		c.env = started.Anonymous(c.env)
 		return t.askPreset(ctx, c)

@@ -227,6 +227,7 @@ func (r *shipRun) assemble(ctx context.Context, marks *record) (_ *Runner, err e
 	}
 	source := boardSource{r.Worker, r.work.scope(), r.Jobs}
 	resume := &recovery{worker: r.Worker, reviewer: r.Reviewer, source: source, marks: marks, view: r.view}
+	resume.payTabs(ctx)
 	return &Runner{
 		Source:  source,
 		Stages:  append(stages, resume),

@@ -291,7 +291,14 @@ func (w *Work) Take(ctx context.Context, _ Offers) (Task, error) {
 		unmark()
 		return nil, err
 	}
-	return &workTask{stage: w, claim: claim, asked: asked, startCommit: req.StartCommit, unmark: unmark}, nil
+	return &workTask{
+		stage:       w,
+		claim:       claim,
+		asked:       asked,
+		startCommit: req.StartCommit,
+		mark:        mark,
+		unmark:      unmark,
+	}, nil
 }
 
 func (w *Work) claim(ctx context.Context, req verbs.ClaimRequest) (*verbs.ClaimResult, error) {

@@ -56,6 +56,7 @@ func (t *workTask) runCommand(ctx context.Context, env []string) error {
 	}
 	defer release()
 	c.env = started.Job{}.Environ(append(c.env, place...))
+	t.openTab(t.newAttempt(lease.OutcomeInterrupted))
 	if t.command.Preset == nil {
 		t.conversation = nil // It would not know what this command has done.
 		_, err = t.invoke(ctx, c)

@@ -28,6 +28,7 @@ type workTask struct {
 	stage  *Work
 	claim  *verbs.ClaimResult
 	asked  time.Time
+	mark   string
 	unmark func()
 	// startCommit is where the run's own checkout was at the claim.
 	startCommit string
@@ -63,6 +64,7 @@ func (t *workTask) Run(interruptible context.Context) error {
 	defer t.stage.blame.begin(t.ID())()
 	w := t.stage
 	t.job = w.newJob(interruptible, w.Repo, w.Name(), t.ID(), w.Streams)
+	t.tab = w.marks.newTab(t.mark, t.claim.Claim.Worker, t.ID(), t.claim.Claim.ID)
 	defer t.close()
 	t.repo, t.timeLimit, t.startedAt = w.Repo, w.TimeLimit, t.claim.Claim.GrantedAt
 	t.begin(t.claim.Budget)
