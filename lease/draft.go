@@ -27,6 +27,8 @@ type Draft struct {
 	Paused bool `json:"paused,omitempty"`
 	// Task is what a new item remembers of its plan.
 	Task *Task `json:"task,omitempty"`
+	// Beside, on one draft of an import, replaces the documents of all its items.
+	Beside []Beside `json:"beside,omitzero"`
 	// File and Line say where the draft was read, for errors.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`

@@ -86,6 +86,9 @@ func importDrafts(ctx context.Context, b *engine.Board, req ImportRequest) (*Imp
 		if err := follow.finish(result); err != nil {
 			return nil, err
 		}
+		if err := keepDocuments(tx, req.Drafts, result); err != nil {
+			return nil, err
+		}
 		tx.Record.Subject = fmt.Sprintf("import: %d new, %d changed", result.Created, result.Updated)
 		result.DryRun, tx.DryRun = req.DryRun, req.DryRun
 		return result, nil

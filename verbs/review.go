@@ -55,6 +55,8 @@ type ReviewResult struct {
 	Ahead *lease.Ahead `json:"ahead,omitempty"`
 	// Entries are the newest notes, newest first.
 	Entries []lease.Entry `json:"blackboard_entries"`
+	// Artifacts has the documents of the item's plan, among others.
+	Artifacts []lease.Artifact `json:"artifacts,omitempty"`
 	// Earlier lists the rounds that were sent back, newest first.
 	Earlier []Round `json:"earlier_rounds"`
 	// Epics are the item's parent, that one's parent, and so on.
@@ -328,8 +330,10 @@ func saveReview(tx *engine.Tx, item *lease.Item, detail string) (*ReviewResult, 
 		return nil, err
 	}
 	entries, _, err := tx.Entries(item.ID(), 0, notesShown)
+	entries, _ = lease.WithoutDocuments(entries, 0)
 	result := &ReviewResult{
-		WorkItem: item.WorkItem, ReviewID: ReviewID(item), Review: *item.Review, Completion: item.Completion,
+		Artifacts: item.Artifacts,
+		WorkItem:  item.WorkItem, ReviewID: ReviewID(item), Review: *item.Review, Completion: item.Completion,
 		Requirements: engine.OrEmpty(item.Requirements), Entries: engine.OrEmpty(entries), Earlier: []Round{},
 	}
 	result.Epics, result.Told, result.Ahead = tx.EpicsAbove(item), instructions, item.Ahead

@@ -139,7 +139,9 @@ func showing(id string) func(*engine.View) (*ShowResult, error) {
 			return nil, err
 		}
 		shown.Discard, shown.StartClean = item.Discard, item.StartsClean()
-		return shown, addThread(v, shown, item)
+		err = addThread(v, shown, item)
+		shown.Entries, shown.EntriesTotal = lease.WithoutDocuments(shown.Entries, shown.EntriesTotal)
+		return shown, err
 	}
 }
 

@@ -48,6 +48,8 @@ type importer struct {
 	folder bool
 	// usualFiles are where the file lies in a folder that is named in its place.
 	usualFiles []string
+	// hasDocuments is true of a plan that may lie beside its specification, unlike a tracker's export.
+	hasDocuments bool
 }
 
 // input is a file or a folder.
@@ -77,7 +79,7 @@ var beadsImporter = importer{
 }
 
 var planImporter = importer{
-	format: Plan, about: "a YAML plan",
+	format: Plan, about: "a YAML plan", hasDocuments: true,
 	holds: func(*input) bool { return true },
 	read: func(in *input) (File, error) {
 		data, read := unfence(in.data), readYAMLPlan

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,7 +11,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"acop/internal/lazy"
-	"acop/internal/strict"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -22,7 +22,7 @@ const titleRoom = 200
 var markdownImporter = importer{
 	format: markdownFormat, about: "a checklist, or tasks.md of Kiro, OpenSpec or spec-kit",
 	usualFiles: []string{"tasks.md"},
-	holds:      holdsChecklist, read: readMarkdown,
+	holds:      holdsChecklist, read: readMarkdown, hasDocuments: true,
 }
 
 var (
@@ -34,14 +34,26 @@ var (
 )
 
 func holdsChecklist(in *input) bool {
-	for _, line := range markdownLines(in.data[:min(len(in.data), 4*pieceBytes)]) {
-		if strings.Contains(line, "[") && boxOf(line) != nil {
+	lines, matter := markdownLines(in.data[:min(len(in.data), 4*pieceBytes)])
+	extension := strings.ToLower(filepath.Ext(in.name))
+	named, mayBe := extension == ".md" || extension == ".markdown", extension != ".yaml" && extension != ".yml"
+	// Headings and bullets alone are YAML too: a list of titles, with comments.
+	hasSections, hasProse := false, false
+	for _, line := range lines {
+		isHeading := strings.HasPrefix(line, "##")
+		hasSections = hasSections || isHeading
+		switch {
+		case strings.Contains(line, "[") && boxOf(line) != nil,
+			isHeading && mayBe && taskHeading().MatchString(line),
+			isHeading && named && (phaseHeading().MatchString(line) || stageOf(line) == stageDone):
 			return true
-		} else if strings.Contains(line, ":") && planLine().MatchString(line) {
+		case strings.Contains(line, ":") && planLine().MatchString(line) && (!named || !hasSections || !hasProse):
 			return false
 		}
+		hasProse = hasProse || line != "" && !strings.ContainsAny(line[:1], "#-`~ \t")
 	}
-	return false
+	return strings.Contains(matter, "\ntodos:") ||
+		named && hasSections && hasProse && !bytes.Contains(in.data, []byte("\nitems:"))
 }
 
 func readMarkdown(in *input) (File, error) {
@@ -52,8 +64,11 @@ func readMarkdown(in *input) (File, error) {
 		return File{}, err
 	}
 	if len(doc.tasks) == 0 {
-		return File{}, strict.Invalid(0, "", "has no tasks").
-			Hint(`start each task with a box, as in "- [ ] Fix the parser"`)
+		return File{}, unclearTasks(
+			0,
+			`start each task with a box, as in "- [ ] Fix the parser", or a heading such as "## Task 1"`,
+			"the file has no tasks, as boxes or as headings",
+		)
 	}
 	source, prefix := doc.origin(in.path)
 	if in.path == "" {
@@ -81,8 +96,23 @@ func readMarkdown(in *input) (File, error) {
 		}
 	}
 	file, err := list.file()
+	file.around.rest = doc.background()
 	file.Prefix = prefix
 	return file, err
+}
+
+// background returns the text outside the tasks, unless that is only headings.
+func (c *checklist) background() string {
+	if !slices.ContainsFunc(c.rest, func(line string) bool { return line != "" && line[0] != '#' }) {
+		return ""
+	}
+	lines := slices.CompactFunc(c.rest, func(a, b string) bool { return a == "" && b == "" })
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+// InRepository reports whether a folder is in a git repository.
+func InRepository(folder string) bool {
+	return !filepath.IsAbs(inRepository(filepath.Join(folder, "file")))
 }
 
 // origin names the file as every clone would, and returns what the IDs of its tasks start with.
@@ -114,8 +144,12 @@ func (t *task) draft(id, source string, list *taskList) lease.Draft {
 	d.WorkItem = lease.WorkItem{
 		ID: id, Title: text.Shorten(t.title, titleRoom), Summary: t.summary(source), Status: lease.Ready,
 	}
-	if !t.isEpic() {
+	// The files in the title of a heading are seldom all that its text names.
+	if !t.isEpic() && !t.isHeading {
 		d.WorkItem.Paths = pathsIn(t.title)
+	}
+	if level, found := strings.CutSuffix(t.section.words, " priority"); found {
+		d.WorkItem.Priority = priorityWords[level]
 	}
 	if t.optional {
 		d.WorkItem.Priority, d.Labels = "low", append(d.Labels, "optional")

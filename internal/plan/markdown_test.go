@@ -137,7 +137,7 @@ func TestMarkdownDetails(t *testing.T) {
 		t.Errorf("left out %s", got)
 	}
 	saved := readTasks(t, "specs/x/tasks.md", "\ufeff"+strings.ReplaceAll(specKitTasks, "\n", " \r\n"))
-	if !reflect.DeepEqual(saved, file) {
+	if !reflect.DeepEqual(saved.Drafts, file.Drafts) || !reflect.DeepEqual(saved.Report, file.Report) {
 		t.Errorf("as Windows saves it: %+v", saved)
 	}
 }

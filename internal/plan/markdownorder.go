@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"acop/internal/lazy"
+	"acop/internal/set"
 )
 
 const (
@@ -89,7 +90,8 @@ func (o *ordering) named(s string, plain bool) (tasks []*task, unknown []string)
 
 func (o *ordering) readOwnText(t *task) {
 	// An underscore of emphasis would hide the end of a number.
-	own := strings.NewReplacer("_", " ", "`", "").Replace(t.title + "\n" + t.details())
+	own := strings.NewReplacer("_", " ", "`", "").Replace(t.title + "\n" + withoutCode(t.details()))
+	o.wait([]*task{t}, t.waits)
 	for line := range strings.Lines(own) {
 		if !strings.ContainsAny(line, "0123456789") {
 			continue
@@ -102,12 +104,26 @@ func (o *ordering) readOwnText(t *task) {
 			plain := verb != "after" && verb != "requires" || strings.Contains(gap, ":") ||
 				strings.HasPrefix(strings.ToLower(list), "task")
 			on, unknown := o.named(list, plain)
+			if t.isHeading && verb == "after" && !strings.Contains(gap, ":") {
+				// In a long text this tells what will happen, as in "it goes after Task 5".
+				on, unknown = slices.DeleteFunc(on, func(other *task) bool { return other.line > t.line }), nil
+			}
 			o.wait([]*task{t}, on)
 			for _, number := range unknown {
 				t.after = append(t.after, o.prefix+number)
 			}
 		}
 	}
+}
+
+func withoutCode(s string) string {
+	var prose strings.Builder
+	for i, piece := range strings.Split(s, "```") {
+		if i%2 == 0 {
+			prose.WriteString(piece)
+		}
+	}
+	return prose.String()
 }
 
 // readStatement takes a clause of the section on dependencies.
@@ -128,7 +144,11 @@ func (o *ordering) readStatement(clause string) {
 		if verb[1] == "" && verb[2] == "" {
 			earlier, later = later, earlier
 		}
-		o.wait(later, earlier)
+		// Ranges that overlap sum up tasks that alternate, and the file has their order.
+		first := set.Of(earlier)
+		if !slices.ContainsFunc(later, func(t *task) bool { return first[t] }) {
+			o.wait(later, earlier)
+		}
 		if verb[2] == "" {
 			// After any verb but an arrow, the subject of the next is unclear.
 			return

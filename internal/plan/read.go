@@ -27,6 +27,7 @@ type File struct {
 	Drafts []lease.Draft
 	// Report is nil for acop's own formats, which are taken as they are.
 	Report *Report
+	around surroundings
 	// Source is nil for ACOP documents. It is made of the fields below, which a format sets if it has them.
 	Source *Source
 	// Heading is the title of the whole plan. Deleted lists the IDs that an export marks as deleted.
@@ -112,6 +113,9 @@ func (im importer) run(in *input) (File, error) {
 		return File{}, err
 	} else if err != nil {
 		return File{}, strict.InFile(in.name, err)
+	}
+	if im.hasDocuments {
+		file.around.note(in)
 	}
 	for i := range file.Drafts {
 		file.Drafts[i].File = cmp.Or(file.Drafts[i].File, in.name)

@@ -16,8 +16,12 @@ import (
 // sheet whose headings are the keys.
 var (
 	ralphImporter = importer{
-		format: "ralph", about: "a ralph loop's prd.json", usualFiles: []string{"prd.json", "scripts/ralph/prd.json"},
-		holds: holdsStories, read: readStories,
+		hasDocuments: true,
+		format:       "ralph",
+		about:        "a ralph loop's prd.json",
+		usualFiles:   []string{"prd.json", "scripts/ralph/prd.json"},
+		holds:        holdsStories,
+		read:         readStories,
 	}
 	draftsImporter = importer{
 		format: "drafts", about: "a JSON list of issues that are yet to be filed", holds: holdsDrafts, read: readDrafts,

@@ -14,7 +14,8 @@ import (
 
 var taskmasterImporter = importer{
 	format: "taskmaster", about: "Taskmaster's tasks.json", holds: holdsTaskmaster, read: readTaskmaster,
-	usualFiles: []string{".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"},
+	hasDocuments: true,
+	usualFiles:   []string{".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"},
 }
 
 const defaultTag = "master"

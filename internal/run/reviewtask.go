@@ -46,6 +46,8 @@ type reviewTask struct {
 	// files is the directory of the brief, the patch and the verdict.
 	files    string
 	hasSince bool
+	// documents is the part of the brief about the documents of the plan.
+	documents string
 	// base, if set, replaces that of the change, which holds a round that was sent back.
 	base string
 	// answered says that the command ran to a successful end.
@@ -167,6 +169,9 @@ func (t *reviewTask) attempt(ctx context.Context) (_ Verdict, err error) {
 	if err := t.useBaseSettings(ctx, dir); err != nil {
 		return Verdict{}, err
 	}
+	if err := t.writeBrief(ctx, dir); err != nil {
+		return Verdict{}, err
+	}
 	given, err := t.ask(ctx, dir)
 	if err == nil && given.verdict == agent.Accept {
 		err = t.leaveSettingsToPerson(context.WithoutCancel(ctx))
@@ -177,7 +182,20 @@ func (t *reviewTask) attempt(ctx context.Context) (_ Verdict, err error) {
 	return t.decide(ctx, given.verdict, given.reason)
 }
 
-// prepare writes the patch and the brief, and returns a directory with the commit, if there is one.
+// writeBrief describes the work, which is in dir if it has a commit.
+func (t *reviewTask) writeBrief(ctx context.Context, dir *checkout.Dir) (err error) {
+	place := t.files
+	if dir != nil {
+		place = dir.Path
+	}
+	if t.documents, err = describeDocuments(ctx, t.stage.Board, t.taken.Artifacts, place, t.files); err != nil {
+		return err
+	}
+	brief := agent.ReviewBrief(t.taken, t.patches(), t.file(verdictFile)) + t.documents
+	return os.WriteFile(t.file(briefFile), []byte(brief), 0o600)
+}
+
+// prepare writes the patch, and returns a directory with the commit, if there is one.
 func (t *reviewTask) prepare(ctx context.Context) (*checkout.Dir, error) {
 	commit, err := t.writePatch(ctx)
 	if err != nil {
@@ -186,9 +204,8 @@ func (t *reviewTask) prepare(ctx context.Context) (*checkout.Dir, error) {
 	if t.hasSince, err = t.writeSince(ctx); err != nil {
 		return nil, err
 	}
-	brief := agent.ReviewBrief(t.taken, t.patches(), t.file(verdictFile))
-	if err := os.WriteFile(t.file(briefFile), []byte(brief), 0o600); err != nil || commit == "" {
-		return nil, err
+	if commit == "" {
+		return nil, nil
 	}
 	if commit, err = t.restack(ctx, commit); err != nil {
 		return nil, err
@@ -303,7 +320,7 @@ func (t *reviewTask) askPreset(ctx context.Context, c *call) error {
 	if err != nil {
 		return err
 	}
-	prompt := c.command.Preset.ReviewPrompt(agent.DescribeWork(t.taken, t.patches()), patch, since)
+	prompt := c.command.Preset.ReviewPrompt(agent.DescribeWork(t.taken, t.patches())+t.documents, patch, since)
 	c.turn, c.again = agent.Turn{Prompt: prompt, Review: true}, agent.ReviewAgain
 	answer, err := t.invoke(ctx, c)
 	if err == nil {

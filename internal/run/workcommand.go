@@ -80,6 +80,15 @@ func (t *workTask) writeBrief(ctx context.Context, path string) (string, error) 
 	if err != nil {
 		return "", err
 	}
+	dir := t.stage.Dir
+	if t.dir != nil {
+		dir = t.dir.Path
+	}
+	documents, err := describeDocuments(ctx, t.stage.Board, t.item.Artifacts, dir, filepath.Dir(path))
+	if err != nil {
+		return "", err
+	}
+	brief += documents
 	if err := os.WriteFile(path, []byte(brief), 0o600); err != nil {
 		return "", err
 	}
@@ -97,7 +106,7 @@ func (t *workTask) brief(ctx context.Context) (string, error) {
 		// The brief chooses by size. Without these it still has the newest notes, and says that there are more.
 		notes, err := verbs.Notes.Call(ctx, t.stage.Board, verbs.NotesRequest{ID: t.ID(), Limit: notesRead})
 		if err == nil {
-			t.item.Entries, t.item.EntriesTotal = notes.Entries, notes.Total
+			t.item.Entries, t.item.EntriesTotal = lease.WithoutDocuments(notes.Entries, notes.Total)
 		}
 	}
 	var brief strings.Builder
