@@ -70,7 +70,7 @@ func (r *Request) Adopt(answer string) (*Plan, error) {
 	if adopted.Shape, err = Measure(drafts, done); err != nil {
 		return nil, err
 	}
-	adopted.Text, err = write(r.Goal, drafts)
+	adopted.Text, err = r.write(drafts)
 	return adopted, err
 }
 
@@ -139,7 +139,7 @@ func (r *Request) vet(d *lease.Draft, was Task) error {
 		}
 	}
 	for _, label := range d.Labels {
-		if strings.HasPrefix(label, labelPrefix) && label != r.Goal.Label() && !slices.Contains(was.Labels, label) {
+		if strings.HasPrefix(label, plan.GoalLabel) && label != r.Goal.Label() && !slices.Contains(was.Labels, label) {
 			return fault(d, "labels", "%q is the label of another goal; leave it out", label)
 		}
 	}

@@ -8,8 +8,7 @@ import (
 	"strings"
 
 	"acop/internal/engine"
-	"acop/internal/lazy"
-	"acop/internal/set"
+	"acop/internal/plan"
 	"acop/internal/text"
 	"acop/lease"
 	"acop/verbs"
@@ -98,22 +97,55 @@ func Outline(drafts []lease.Draft) string {
 	return outline.String()
 }
 
-var idField = lazy.Regexp(`(?m)^[\s-]*id:\s*["']?([^\s"']+)`)
-
-// Mentioned returns the items of a plan that can no longer be read: those whose ID and title it has.
-func Mentioned(document string, items []lease.WorkItem) (drafts []lease.Draft) {
-	ids := set.Set[string]{}
-	for _, match := range idField().FindAllStringSubmatch(document, -1) {
-		ids.Add(match[1])
+// Match returns the drafts of a plan under the IDs of their items, as an import would match them.
+func Match(ctx context.Context, board engine.Service, file plan.File) ([]lease.Draft, error) {
+	req := verbs.ImportRequest{Drafts: file.Drafts, Plan: file.Source, DryRun: true}
+	tried, err := verbs.ImportFile(ctx, board, req)
+	if err != nil {
+		return nil, err
 	}
-	for _, item := range items {
-		if ids[item.ID] && strings.Contains(document, item.Title) {
-			var draft lease.Draft
-			draft.WorkItem = lease.WorkItem{ID: item.ID, Title: item.Title, Summary: item.Summary, Paths: item.Paths}
+	var matching plan.Matching
+	for _, id := range tried.IDs {
+		// A plan names work by its first round.
+		item, err := verbs.ShowSeen(ctx, board, id)
+		switch {
+		case lease.HasCode(err, lease.CodeNotFound):
+			id = firstRound(file.Drafts[len(matching.Tasks)], id)
+		case err != nil:
+			return nil, err
+		case len(item.Earlier) > 0:
+			id = item.Earlier[len(item.Earlier)-1].ID
+		}
+		matching.Tasks = append(matching.Tasks, &plan.Pairing{ID: id})
+	}
+	return matching.Rename(file.Drafts), nil
+}
+
+// firstRound is for an ID that the board lacks. If the draft is done, that may be a round that an import would add.
+func firstRound(draft lease.Draft, id string) string {
+	if draft.WorkItem.Status.Finished() {
+		return draft.WorkItem.ID
+	}
+	return id
+}
+
+// Remembered returns the items that were imported from a plan, for one that import now refuses.
+func Remembered(ctx context.Context, board *engine.Board, name string) (drafts []lease.Draft, err error) {
+	_, err = engine.Read(ctx, board, func(v *engine.View) (*engine.Reply, error) {
+		items, _, err := v.List(engine.ListRequest{All: true})
+		drafts = nil
+		for _, item := range items {
+			if item.Task == nil || item.Task.Plan != name || item.Supersedes != "" {
+				continue
+			}
+			draft := lease.Draft{Parent: item.Parent, Labels: item.Labels, Lane: item.Lane}
+			draft.WorkItem, draft.Requirements = item.WorkItem, item.Requirements
+			draft.WorkItem.Status = ""
 			drafts = append(drafts, draft)
 		}
-	}
-	return drafts
+		return &engine.Reply{}, err
+	})
+	return drafts, err
 }
 
 // Begun returns the work that the board has for a goal, as drafts that change nothing. found is true even if all of
@@ -128,7 +160,9 @@ func (g Goal) Begun(ctx context.Context, board engine.Service) (drafts []lease.D
 			Hint("acop doctor")
 	}
 	for _, item := range listed.WorkItems {
-		if item.Status != lease.Superseded && item.Status != lease.Cancelled {
+		pause := listed.Pauses[item.ID]
+		left := slices.ContainsFunc(listed.Blockers[item.ID], lease.Blocker.OfPlan) || (pause != nil && pause.OfPlan())
+		if !left && item.Status != lease.Superseded && item.Status != lease.Cancelled {
 			var draft lease.Draft
 			draft.WorkItem.ID = item.ID
 			drafts = append(drafts, draft)

@@ -9,14 +9,13 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"acop/internal/plan"
 	"acop/internal/text"
 	"acop/lease"
 )
 
 // LargestText bounds an agent's plan, and a document that it is to revise.
 const LargestText = 1 << 20
-
-const labelPrefix = "goal-"
 
 // Goal is what a person wants built. The same words are the same goal, in every clone.
 type Goal string
@@ -36,7 +35,7 @@ func Of(document string) Goal {
 }
 
 // Label is on each item that was planned for the goal.
-func (g Goal) Label() string { return labelPrefix + text.Digest(string(g), 10) }
+func (g Goal) Label() string { return plan.GoalLabel + text.Digest(string(g), 10) }
 
 // suffix ends the IDs of those items.
 func (g Goal) suffix() string { return "-" + text.Digest(string(g), 5) }
@@ -56,7 +55,8 @@ func (t Task) Done() bool { return t.Status.Finished() || t.WorkItem.Status.Fini
 // Request is what a plan has to fit.
 type Request struct {
 	Goal Goal
-	// Earlier is the plan that is being revised.
+	// Earlier is the plan that is being revised, and Revises the name by which its items remember it.
+	Revises string
 	Earlier []Task
 	// Checks are the IDs of the project's checks.
 	Checks []string

@@ -10,8 +10,9 @@ import (
 )
 
 type planFile struct {
-	Goal  Goal       `yaml:"goal"`
-	Items []planItem `yaml:"items"`
+	Goal    Goal       `yaml:"goal"`
+	Revises string     `yaml:"x-revises,omitempty"`
+	Items   []planItem `yaml:"items"`
 }
 
 // planItem has pointers where an empty value means something else than none.
@@ -42,8 +43,8 @@ type requirement struct {
 }
 
 // write returns drafts as a YAML plan.
-func write(goal Goal, drafts []lease.Draft) (string, error) {
-	file := planFile{Goal: goal}
+func (r *Request) write(drafts []lease.Draft) (string, error) {
+	file := planFile{Goal: r.Goal, Revises: r.Revises}
 	for _, d := range drafts {
 		w := d.WorkItem
 		item := planItem{

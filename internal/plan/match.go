@@ -43,6 +43,8 @@ type matcher struct {
 	// own is the work of this plan.
 	own    []*Known
 	doubts []doubt
+	// tookOver says that the file has just replaced the plan that it revises.
+	tookOver bool
 	// ids has those that the file gives its tasks, once they are needed.
 	ids set.Set[string]
 }
@@ -59,6 +61,9 @@ func (s *Source) Match(drafts []lease.Draft, board *Board, choices Choices) (*Ma
 		return nil, err
 	}
 	if err := m.findOwn(); err != nil {
+		return nil, err
+	}
+	if err := m.takeOver(); err != nil {
 		return nil, err
 	}
 	m.pair()
@@ -107,6 +112,9 @@ func (m *matcher) pair() {
 		return
 	}
 	m.pairBy(func(p *Pairing) bool { return p.named }, func(t *lease.Task) string { return t.Key })
+	if m.Revises == "" && len(m.own) > 0 && len(filter(m.own, m.ofOtherGoal)) == len(m.own) {
+		return
+	}
 	// Beside a name, a missing task of a partial input is another task, whatever its title.
 	titled := func(p *Pairing) bool { return p.Task.Title != "" && (!p.named || !m.Partial()) }
 	m.pairBy(titled, func(t *lease.Task) string { return t.Title + "\n" + t.Summary + "\n" + t.Key })
@@ -150,7 +158,7 @@ func (m *matcher) otherHeading(item *Known) bool {
 // checkSamePlan refuses a file that may have been used again for other work, whose tasks only look like the old ones.
 func (m *matcher) checkSamePlan() error {
 	last := filter(m.own, func(k *Known) bool { return !k.Task.Left })
-	if m.Partial() || len(last) == 0 {
+	if m.Partial() || m.tookOver || len(last) == 0 {
 		return nil
 	}
 	kept, known := 0, 0

@@ -22,6 +22,7 @@ func (m *matcher) findOwn() error {
 		switch g := k.group(); {
 		case k.Task.Plan == m.Name, !k.Remembered && m.Prefix != "" && strings.HasPrefix(k.ID, m.Prefix):
 			m.own, known = append(m.own, k), known || k.Remembered
+		case m.ofOtherGoal(k):
 		case k.Task.Left || k.Task.Plan == Piped && m.Prefix == "":
 		default:
 			if groups[g] == nil {

@@ -32,6 +32,11 @@ type Source struct {
 	Deleted []string `json:"deleted,omitempty"`
 	// Exists says of other plans whether their files are still there, which tells a move from a copy.
 	Exists map[string]bool `json:"exists,omitempty"`
+	// Planned marks what acop plan wrote, and Revises names the plan that it was made from.
+	Planned bool   `json:"planned,omitempty"`
+	Revises string `json:"revises,omitempty"`
+	// First refuses the import if the board has items of this plan already.
+	First bool `json:"first,omitempty"`
 
 	// root is the folder that Name starts from.
 	root string
@@ -51,7 +56,7 @@ func sourceOf(format Format, in *input, file *File) *Source {
 	}
 	s := &Source{Name: Piped, Format: format, Heading: file.Heading, Prefix: file.Prefix, Deleted: file.Deleted}
 	if in.path != "" {
-		s.Name = norm.NFC.String(inRepository(in.path))
+		s.Name = NameOf(in.path)
 		s.root = filepath.Dir(in.path)
 		if resolved, err := filepath.EvalSymlinks(s.root); err == nil {
 			s.root = resolved
@@ -62,6 +67,9 @@ func sourceOf(format Format, in *input, file *File) *Source {
 		if match := topHeading().FindSubmatch(in.data); match != nil {
 			s.Heading = string(match[1])
 		}
+	}
+	if format == Plan {
+		s.readPlanned(in.data, file.Drafts)
 	}
 	s.Heading = text.Shorten(singleSpaced(s.Heading), titleRoom)
 	switch format {

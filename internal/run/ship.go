@@ -36,6 +36,8 @@ type Ship struct {
 	Drafts           []lease.Draft
 	// Plan is where the drafts were read.
 	Plan *plan.Source
+	// CarriesOn says that the drafts only name the items of a plan that the board has.
+	CarriesOn bool
 
 	Jobs    int    `flag:"jobs,positive" help:"run up to <N> items, and as many reviews, at once (default: fleet.jobs, or 1)"`
 	Work    string `flag:"work,nonempty" help:"the preset or shell <CMD> that does an item's work (default: fleet.work)"`

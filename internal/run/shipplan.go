@@ -12,7 +12,9 @@ import (
 )
 
 // judgedByPlan reports whether the run's exit status is about the open tasks of its file, and no other work.
-func (r *shipRun) judgedByPlan() bool { return r.Plan != nil && !r.narrowed() && r.Issues == "" }
+func (r *shipRun) judgedByPlan() bool {
+	return (r.Plan != nil || r.CarriesOn) && !r.narrowed() && r.Issues == ""
+}
 
 // unshipped counts the open tasks of the plan that are not on the branch. It lists as waiting those that no stage
 // would ever take.

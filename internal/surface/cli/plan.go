@@ -134,7 +134,7 @@ func (a *app) makePlan(cmd *cobra.Command, order planOrder) (*planResult, error)
 		OnBoard: func(id string) bool { return onBoard[id] },
 	}
 	if order.Revise != "" {
-		if err := a.briefRevision(ctx, board, items, order.Revise, request, &planner.Brief); err != nil {
+		if err := a.briefRevision(ctx, board, order.Revise, request, &planner.Brief); err != nil {
 			return nil, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"acop/internal/agent"
@@ -18,19 +19,23 @@ import (
 
 // briefRevision adds a document, and what has become of its items, to a request and its brief. board may be nil.
 func (a *app) briefRevision(
-	ctx context.Context, board engine.Service, items []lease.WorkItem, name string, request *goal.Request,
+	ctx context.Context, board engine.Service, name string, request *goal.Request,
 	brief *agent.PlanBrief,
 ) (err error) {
 	info, err := os.Stat(a.path(name))
-	isFolder := err == nil && info.IsDir()
+	isFolder, isFile := err == nil && info.IsDir(), err == nil && info.Mode().IsRegular()
 	if !isFolder {
 		if brief.Document, err = readFile(ctx, a, name, a.readDocument); err != nil {
 			return err
 		}
 	}
 	var file plan.File
-	if isFolder || (err == nil && info != nil && info.Mode().IsRegular()) {
-		// Some formats take their IDs from the path.
+	if isFolder || isFile {
+		path, failure := filepath.Abs(a.path(name))
+		if failure != nil {
+			return failure
+		}
+		request.Revises = plan.NameOf(path)
 		file, err = a.readPlan(ctx, plan.Detect, name)
 	} else {
 		file, err = plan.Detect.Read(name, strings.NewReader(brief.Document))
@@ -38,11 +43,22 @@ func (a *app) briefRevision(
 	if err != nil && isFolder {
 		return err
 	}
+	if file.Source != nil {
+		request.Revises = file.Source.Name
+	}
 	if err == nil && board != nil {
-		err = followBoard(ctx, board, &file)
+		file.Drafts, err = goal.Match(ctx, board, file)
 	}
 	if err != nil {
-		brief.Unreadable, file.Drafts = err.Error(), goal.Mentioned(brief.Document, items)
+		brief.Unreadable = err.Error()
+	}
+	if err != nil && board != nil && (isFolder || engine.Direct(board) != nil) {
+		if isFolder {
+			return err
+		}
+		if file.Drafts, err = goal.Remembered(ctx, engine.Direct(board), request.Revises); err != nil {
+			return err
+		}
 	}
 	if isFolder {
 		brief.Document = goal.Outline(file.Drafts)

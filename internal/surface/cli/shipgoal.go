@@ -55,7 +55,8 @@ func (a *app) planGoal(cmd *cobra.Command, s *run.Ship, wanted goal.Goal) (cost 
 	if err := s.Rehearse(ctx); err != nil {
 		return cost, err
 	}
-	path := filepath.Join(s.Worker.Store().Dir(), "goals", wanted.Label()+".yaml")
+	// Items remember their plan by its path, which is the same in every clone.
+	path := filepath.Join(s.Worker.Repo().CloneDir(), "acop-goals", wanted.Label()+".yaml")
 	if cost, err = a.keepPlan(cmd, path, planOrder{goal: wanted, work: s.Work, into: s.Into}); err != nil {
 		return cost, err
 	}
@@ -68,11 +69,18 @@ func (a *app) planGoal(cmd *cobra.Command, s *run.Ship, wanted goal.Goal) (cost 
 	if begun, err := a.carryOn(ctx, s, wanted); begun || err != nil {
 		return cost, err
 	}
-	return cost, a.loadPlan(ctx, s, path)
+	if err := a.loadPlan(ctx, s, path); err != nil {
+		return cost, err
+	}
+	if s.Plan != nil {
+		s.Plan.First = true
+	}
+	return cost, nil
 }
 
 func (a *app) carryOn(ctx context.Context, s *run.Ship, wanted goal.Goal) (begun bool, err error) {
 	if s.Drafts, begun, err = wanted.Begun(ctx, s.Worker); begun {
+		s.CarriesOn = true
 		a.stderr().Line("plan", "acop: the board has a plan for this goal: acop list --all --label "+wanted.Label())
 	}
 	return begun, err

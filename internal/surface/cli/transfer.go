@@ -64,22 +64,6 @@ func (a *app) encodingFlag(cmd *cobra.Command) {
 		Var(nonEmpty(&a.encoding), "encoding", "read a plan that is not UTF-8 in the encoding `NAME`, such as windows-1252")
 }
 
-// followBoard gives each draft the ID of its item, or of the one that it most likely stands for. It writes nothing.
-func followBoard(ctx context.Context, board engine.Service, file *plan.File) error {
-	if file.Source == nil {
-		return nil
-	}
-	req := verbs.ImportRequest{Drafts: file.Drafts, Plan: file.Source, Same: []string{"all"}, DryRun: true}
-	tried, err := verbs.ImportFile(ctx, board, req)
-	if err != nil {
-		return err
-	}
-	for i, id := range tried.IDs {
-		file.Drafts[i].WorkItem.ID = id
-	}
-	return nil
-}
-
 func (a *app) refineExport() {
 	cmd, _ := refine(a, verbs.Export)
 	type as = format[*verbs.ExportResult]
