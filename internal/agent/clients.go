@@ -30,7 +30,8 @@ type client struct {
 	// cumulative says that the client's totals include the conversation's earlier turns.
 	cumulative            bool
 	tellsUSD, tellsTokens bool
-	// forgets says that the client drops a turn that is stopped from its conversation, and the turn's prompt with it.
+	// forgets says that the client may resume without an earlier prompt. Gemini CLI drops that of a turn that was
+	// stopped, and any to which a hook has added its context.
 	forgets bool
 	// budgetFlag takes dollars.
 	budgetFlag string

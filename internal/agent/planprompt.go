@@ -86,15 +86,10 @@ func (b PlanBrief) Prompt(file string) string {
 	return prompt + "\n" + planInFile + file + "\n"
 }
 
-// Again is the prompt of a resumed turn. It repeats the brief: Gemini CLI resumes without a prompt to which a hook has
-// added its context.
-func (b PlanBrief) Again(news string) string {
-	b.Refused = "" // The conversation has it.
-	lead := "Carry on with the same plan. Its brief follows again.\n"
-	if news = strings.TrimSpace(news); news != "" {
-		lead += "This has happened since:\n" + indented(news)
-	}
-	return lead + "\n" + b.Prompt("")
+// PlanAgain is the prompt of a planner's resumed turn.
+func PlanAgain(news string) string {
+	return "Carry on with the same plan, under the same rules. This has happened since:\n\n" +
+		indented(strings.TrimSpace(news)) + "\n" + planInAnswer
 }
 
 // Plan returns the last YAML block of the answer to [PlanBrief.Prompt], or "". One that was cut off does not count.

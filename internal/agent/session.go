@@ -199,7 +199,7 @@ func (s *Session) result(badExit bool) Result {
 	result := Result{Answer: &Answer{}, OverBudget: s.overBudget}
 	if s.conversation != "" {
 		result.Conversation = &Conversation{Client: s.preset.name, ID: s.conversation, Counted: s.counted}
-		if s.preset.forgets && (!s.finished || s.failure != "") {
+		if s.preset.forgets {
 			result.Conversation.Forgotten = s.turn.Prompt
 		}
 	}

@@ -219,13 +219,13 @@ func TestClaudeIsToldUntilItsResult(t *testing.T) {
 	}
 }
 
-func TestGeminiGetsAStoppedTurnsPromptAgain(t *testing.T) {
+func TestGeminiGetsItsEarlierPromptsAgain(t *testing.T) {
 	var conversation *Conversation
 	for _, turn := range [][3]string{
 		{"the task", "killed", "the task"},
 		{"go on", "limit", "the task\ngo on"},
 		{"go on", "resumed", "the task\ngo on"},
-		{"more", "resumed", "more"},
+		{"more", "resumed", "the task\ngo on\nmore"},
 	} {
 		p := play(t, "gemini", Turn{Prompt: turn[0], Resume: conversation})
 		conversation = p.replay(t, "gemini-"+turn[1]).Conversation

@@ -90,8 +90,9 @@ func (t *planTask) inCheckout(ctx context.Context) error {
 	defer release()
 	env := started.Without(started.Anonymous(environ(dir.Path)), "ACOP_CLAIM", "ACOP_WORK_ITEM", "ACOP_PLAN")
 	t.call = call{
-		dir: dir.Path,
-		env: started.Job{Plans: true}.Environ(slices.Concat(env, place, noPushes)),
+		dir:   dir.Path,
+		env:   started.Job{Plans: true}.Environ(slices.Concat(env, place, noPushes)),
+		again: agent.PlanAgain,
 	}
 	for corrections := 0; ; corrections++ {
 		plan, err := t.ask(ctx)
@@ -112,6 +113,7 @@ func (t *planTask) inCheckout(ctx context.Context) error {
 		if hint := lease.AsError(fault).Details.Hint; hint != "" {
 			t.Brief.Fault += "\n" + hint
 		}
+		t.call.news = "Your plan was refused. Put this right:\n" + t.Brief.Fault
 		t.View.Event(ui.ToneWarning, plannerID, "back to the planner: "+fault.Error())
 	}
 }
@@ -166,7 +168,7 @@ func (t *planTask) runCommand(ctx context.Context, command Command) (_ string, e
 	c.command, t.call.command = command, command
 	if command.Preset != nil {
 		// As in a review, the sandbox lets the agent write nothing, so the plan is in its answer.
-		c.turn, c.again = agent.Turn{Prompt: t.Brief.Prompt(""), Review: true}, t.Brief.Again
+		c.turn = agent.Turn{Prompt: t.Brief.Prompt(""), Review: true}
 		answer, err := t.invoke(ctx, &c)
 		t.call.conversation, t.call.news = c.conversation, c.news
 		if err != nil {
