@@ -29,15 +29,25 @@ func (l Lander) Elsewhere(ctx context.Context, into string, ids []string) []stri
 	return p.elsewhere(ctx, ids)
 }
 
-func (p *pass) elsewhere(ctx context.Context, ids []string) []string {
-	warnings, err := p.findElsewhere(ctx, ids)
+// Misplaced is [Lander.Elsewhere] for a caller whose success depends on the answer.
+func (l Lander) Misplaced(ctx context.Context, into string, ids []string) ([]Setback, error) {
+	p := l.newPass(Request{Into: into})
+	defer p.merger.Close()
+	return p.findElsewhere(ctx, ids)
+}
+
+func (p *pass) elsewhere(ctx context.Context, ids []string) (warnings []string) {
+	misplaced, err := p.findElsewhere(ctx, ids)
 	if err != nil {
 		return []string{"cannot tell whether the work that landed earlier is on this branch: " + err.Error()}
+	}
+	for _, item := range misplaced {
+		warnings = append(warnings, item.ID+" "+item.Reason)
 	}
 	return warnings
 }
 
-func (p *pass) findElsewhere(ctx context.Context, ids []string) (warnings []string, err error) {
+func (p *pass) findElsewhere(ctx context.Context, ids []string) (misplaced []Setback, err error) {
 	items, err := p.landedEarlier(ctx, ids)
 	if err != nil || len(items) == 0 {
 		return nil, err
@@ -51,15 +61,15 @@ func (p *pass) findElsewhere(ctx context.Context, ids []string) (warnings []stri
 		l.commits = append(l.commits, item.LandedIn)
 	}
 	for _, item := range items {
-		warning, err := l.warningFor(ctx, item)
+		reason, err := l.whyAbsent(ctx, item)
 		if err != nil {
 			return nil, err
 		}
-		if warning != "" {
-			warnings = append(warnings, warning)
+		if reason != "" {
+			misplaced = append(misplaced, Setback{ID: item.ID(), Reason: reason, Stuck: true})
 		}
 	}
-	return warnings, nil
+	return misplaced, nil
 }
 
 // landedEarlier returns the latest rounds of the items, where they landed with code before this pass.
@@ -106,8 +116,8 @@ func (l *landings) isOn(ctx context.Context, name string, item *lease.Item) (boo
 	return l.byBranch[name][item.LandedIn], nil
 }
 
-// warningFor is "" for an item that reached its branch.
-func (l *landings) warningFor(ctx context.Context, item *lease.Item) (string, error) {
+// whyAbsent is "" for an item that reached its branch.
+func (l *landings) whyAbsent(ctx context.Context, item *lease.Item) (string, error) {
 	// Where the item names a branch, that has to be here before targetOf can look at it.
 	if _, err := l.isOn(ctx, l.branches.Target(&item.WorkItem, l.Into), item); err != nil {
 		return "", err
@@ -139,5 +149,5 @@ func (l *landings) warningFor(ctx context.Context, item *lease.Item) (string, er
 			break
 		}
 	}
-	return fmt.Sprintf("%s is not on %s: it landed in %s; merge that into %s", item.ID(), name, where, name), nil
+	return fmt.Sprintf("is not on %s: it landed in %s; merge that into %s", name, where, name), nil
 }

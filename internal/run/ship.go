@@ -131,8 +131,7 @@ func (s *Ship) Run(ctx context.Context) (*ShipResult, error) {
 	r.result.Usage = r.work.bill.total()
 	r.result.Landed, r.result.Notes = r.land.result.Landed, r.land.result.Notes
 	if err == nil && ctx.Err() == nil {
-		r.lookBack(ctx)
-		err = cmp.Or(r.findReverted(ctx), r.endIssues(ctx))
+		err = cmp.Or(r.lookBack(ctx), r.findReverted(ctx), r.endIssues(ctx))
 	}
 	err = r.conclude(ctx, runner.Source, err)
 	landed := "landed " + ui.Counted(len(r.result.Landed), "item")
@@ -256,19 +255,33 @@ func (r *shipRun) importPlan(ctx context.Context) error {
 }
 
 // lookBack sees to the work that other runs landed: this clone may still have its worktrees, and it may be on another
-// branch.
-func (r *shipRun) lookBack(ctx context.Context) {
+// branch. Then a task that the run answers for is listed as waiting.
+func (r *shipRun) lookBack(ctx context.Context) error {
 	for _, warning := range r.work.clone("").Tidy(ctx) {
 		r.view.Warning("", warning)
 	}
-	var earlier []string
+	var owed, earlier []string
 	landed := set.Of(r.result.Landed)
 	for _, draft := range r.Drafts {
-		if id := draft.WorkItem.ID; id != "" && !landed[id] {
+		switch id := draft.WorkItem.ID; {
+		case id == "" || landed[id]:
+		case r.judgedByPlan() && !draft.WorkItem.Status.Finished():
+			owed = append(owed, id)
+		default:
 			earlier = append(earlier, id)
 		}
 	}
 	r.result.Warnings = append(r.result.Warnings, r.land.Lander.Elsewhere(ctx, r.Into, earlier)...)
+	misplaced, err := r.land.Lander.Misplaced(ctx, r.Into, owed)
+	r.listAsWaiting(misplaced)
+	return err
+}
+
+func (r *shipRun) listAsWaiting(items []deliver.Setback) {
+	for _, item := range items {
+		r.result.Waiting = append(r.result.Waiting, Wait{item.ID, item.Reason})
+		r.view.note(item.ID, "waits: "+item.Reason)
+	}
 }
 
 // findReverted lists as waiting the open tasks of the plan whose work has landed, and is no longer on the branch.
@@ -280,10 +293,7 @@ func (r *shipRun) findReverted(ctx context.Context) error {
 		}
 	}
 	reverted, err := r.land.Lander.Reverted(ctx, r.Into, ids)
-	for _, item := range reverted {
-		r.result.Waiting = append(r.result.Waiting, Wait{item.ID, item.Reason})
-		r.view.note(item.ID, "waits: "+item.Reason)
-	}
+	r.listAsWaiting(reverted)
 	return err
 }
 
