@@ -75,6 +75,11 @@ func importDrafts(ctx context.Context, b *engine.Board, req ImportRequest) (*Imp
 		if err != nil {
 			return nil, err
 		}
+		if len(again.done) > 0 {
+			if err := follow.needPerson("mark " + drafts[again.done[0]].WorkItem.ID + " as done"); err != nil {
+				return nil, err
+			}
+		}
 		result, err := upsert(tx, drafts, true)
 		if err != nil {
 			return nil, err

@@ -18,14 +18,16 @@ import (
 func ImportFile(ctx context.Context, service engine.Service, req ImportRequest) (*ImportResult, error) {
 	for {
 		result, err := Import.Call(ctx, service, req)
-		other := plan.Asks(err)
-		if other == "" || req.Plan == nil {
+		others := plan.Asks(err)
+		if len(others) == 0 || req.Plan == nil {
 			return result, err
 		}
-		if _, looked := req.Plan.Exists[other]; looked {
+		if _, looked := req.Plan.Exists[others[0]]; looked {
 			return nil, err
 		}
-		req.Plan.Look(other)
+		for _, other := range others {
+			req.Plan.Look(other, req.Drafts)
+		}
 	}
 }
 
@@ -95,6 +97,11 @@ func (f *follower) fit(d *lease.Draft, p *plan.Pairing) error {
 			d.WorkItem.Summary = ""
 		}
 	}
+	if was := p.Item.Task; was.Left || p.Item.Remembered && !p.Borrowed && was.Plan != p.Task.Plan {
+		if err := f.needPerson("bring " + item.ID() + " into this plan"); err != nil {
+			return err
+		}
+	}
 	if item.Status().Terminal() {
 		return nil
 	}
@@ -130,6 +137,9 @@ func (f *follower) holdLeft() (held []string, err error) {
 		if known.Task.Left || item.IsPaused() {
 			continue
 		}
+		if err := f.needPerson("take " + item.ID() + " out of its plan"); err != nil {
+			return nil, err
+		}
 		task := known.Task
 		task.Plan, task.Left = f.Plan.Name, true
 		if err := f.remember(item, task); err != nil {
@@ -144,6 +154,16 @@ func (f *follower) holdLeft() (held []string, err error) {
 		held = append(held, item.ID())
 	}
 	return held, nil
+}
+
+// needPerson refuses a step that an agent's own copy of the plan, which may be old or edited, cannot decide.
+func (f *follower) needPerson(step string) error {
+	if f.Plan == nil || !f.Plan.Unofficial {
+		return nil
+	}
+	return lease.Errorf(lease.CodeForbidden,
+		"acop started this process, or made its directory, so its import may not %s", step).
+		Hint("add work with acop create, and leave the plan to a person in their own checkout")
 }
 
 func (f *follower) hold(item *lease.Item) error {
@@ -206,8 +226,12 @@ func (f *follower) finish(result *ImportResult) error {
 		result.Warnings = append(result.Warnings, "other items have the IDs of new tasks, so "+someOf(renamed))
 	}
 	if len(result.Held) > 0 {
+		held := "held"
+		if f.DryRun {
+			held = "would be held"
+		}
 		result.Warnings = append(result.Warnings, fmt.Sprintf(
-			"held until the file has them again: %s; to end one: acop cancel ID", someOf(result.Held)))
+			"%s until the file has them again: %s; to end one: acop cancel ID", held, someOf(result.Held)))
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func Guard(variable string, dirs ...string) engine.Guard {
 			}
 		}
 		if !Judges(verb, request) && !decides(verb, request) {
-			return nil, nil
+			return limitImport(ctx, board, request, variable, dirs)
 		}
 		job, err := find(ctx, variable, dirs)
 		if job == nil || err != nil {
@@ -56,6 +56,22 @@ func Guard(variable string, dirs ...string) engine.Guard {
 		}
 		return asReviewer(ctx, board, job, request)
 	}
+}
+
+// limitImport marks the plan that a job imports, since only the board can tell what its edits would decide.
+func limitImport(
+	ctx context.Context, board engine.Service, request any, variable string, dirs []string,
+) (engine.Result, error) {
+	req, isImport := request.(verbs.ImportRequest)
+	if !isImport || req.Plan == nil || req.Plan.Unofficial || req.DryRun {
+		return nil, nil
+	}
+	if job, err := find(ctx, variable, dirs); job == nil || err != nil {
+		return nil, err
+	}
+	source := *req.Plan
+	source.Unofficial, req.Plan = true, &source
+	return board.Do(ctx, verbs.Import.Row, req)
 }
 
 // refusePlanner sees every write, so it asks git only about a directory that may be a planner's.

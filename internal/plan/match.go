@@ -72,6 +72,10 @@ func (s *Source) Match(drafts []lease.Draft, board *Board, choices Choices) (*Ma
 	}
 	m.checkRewordings()
 	m.pairByID()
+	if err := m.pairMoved(); err != nil {
+		return nil, err
+	}
+	m.checkReplacements()
 	if err := m.refuseDoubts(); err != nil {
 		return nil, err
 	}

@@ -73,9 +73,11 @@ func (m *matcher) isEarlierName(g group, items, shared []*Known, known bool, tit
 	}
 	exists, looked := m.Exists[g.plan]
 	if !looked && g.plan != Piped {
-		refusal := lease.AsError(m.refusePlan("it may be %s under another name", g.plan))
-		refusal.Details.Field, refusal.Details.Overlap = otherPlanField, g.plan
-		return false, refusal
+		return false, m.askAbout(g.plan)
+	}
+	if kept, read := m.Shares[g.plan]; read && len(kept) == 0 {
+		// Its file has none of these tasks now, so they have moved one by one.
+		return false, nil
 	}
 	most, retitled := 2*len(shared) > max(len(items), len(m.tasks)), m.otherHeading(items[0])
 	exact := filter(shared, func(k *Known) bool { return titles[plainTitle(k.Task.Title)] })
@@ -105,10 +107,17 @@ func (m *matcher) allNamed() bool {
 
 const otherPlanField = "plan.exists"
 
-// Asks returns the other plan whose file a refused import has to [Source.Look] for, or "".
-func Asks(err error) string {
+// askAbout is the refusal that [Asks] reads.
+func (m *matcher) askAbout(others ...string) error {
+	refusal := lease.AsError(m.refusePlan("it may have tasks of %s", others[0]))
+	refusal.Details.Field, refusal.Details.Overlap = otherPlanField, strings.Join(others, "\n")
+	return refusal
+}
+
+// Asks returns the other plans whose files a refused import has to [Source.Look] for.
+func Asks(err error) []string {
 	if err == nil || lease.AsError(err).Details.Field != otherPlanField {
-		return ""
+		return nil
 	}
-	return lease.AsError(err).Details.Overlap
+	return strings.Split(lease.AsError(err).Details.Overlap, "\n")
 }

@@ -10,6 +10,8 @@ import (
 	"acop/lease"
 )
 
+const emptyPlanHint = `write one item on each line, as in "- Fix the parser"`
+
 // reader takes a plan a part at a time, so that no tree of the whole file is ever held.
 type reader struct {
 	linker
@@ -60,8 +62,7 @@ func (r *reader) endSection() error {
 
 func (r *reader) finish() ([]lease.Draft, error) {
 	if !r.hasRoot {
-		return nil, strict.Invalid(1, "", "there is nothing to import").
-			Hint(`write one item on each line, as in "- Fix the parser"`)
+		return nil, strict.Invalid(1, "", "there is nothing to import").Hint(emptyPlanHint)
 	}
 	if r.manifestLine > 0 && len(r.drafts) == 1 {
 		return nil, strict.Invalid(r.manifestLine, "items", "is required").

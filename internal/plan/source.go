@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -18,6 +17,9 @@ import (
 // Piped is the name of a plan that has no file.
 const Piped = "-"
 
+// headBytes is how far into a YAML plan its title is looked for.
+const headBytes = 16 << 10
+
 // Source is the plan that some drafts were read from.
 type Source struct {
 	// Name is the file's path from the root of its repository, or [Piped].
@@ -32,6 +34,10 @@ type Source struct {
 	Deleted []string `json:"deleted,omitempty"`
 	// Exists says of other plans whether their files are still there, which tells a move from a copy.
 	Exists map[string]bool `json:"exists,omitempty"`
+	// Shares has, for each of those files that could be read, the titles that this plan has too.
+	Shares map[string][]string `json:"shares,omitempty"`
+	// Unofficial marks the copy of an agent that acop started. It may not hold work, free it or call it done.
+	Unofficial bool `json:"unofficial,omitempty"`
 	// Planned marks what acop plan wrote, and Revises names the plan that it was made from.
 	Planned bool   `json:"planned,omitempty"`
 	Revises string `json:"revises,omitempty"`
@@ -44,6 +50,7 @@ type Source struct {
 
 var (
 	topHeading = lazy.Regexp(`(?m)^(?:# +(\S.*)|` + "```" + `|\s*[-*+] +\[.\])`)
+	planTitle  = lazy.Regexp(`(?m)^(?:name|title|goal|project): +([^\s|>].*)\n(?s:.*)^(?:items|tasks):`)
 	trackerKey = lazy.Regexp(`^[A-Z][A-Z0-9_]+-\d+$`)
 	bareNumber = lazy.Regexp(`^[A-Za-z]{0,2}-?\d[\d.]*$`)
 	tickedBox  = lazy.Regexp(`\[.\]`)
@@ -56,12 +63,7 @@ func sourceOf(format Format, in *input, file *File) *Source {
 	}
 	s := &Source{Name: Piped, Format: format, Heading: file.Heading, Prefix: file.Prefix, Deleted: file.Deleted}
 	if in.path != "" {
-		s.Name = NameOf(in.path)
-		s.root = filepath.Dir(in.path)
-		if resolved, err := filepath.EvalSymlinks(s.root); err == nil {
-			s.root = resolved
-		}
-		s.root = filepath.Join(s.root, strings.Repeat("../", strings.Count(s.Name, "/")))
+		s.PlaceAt(in.path)
 	}
 	if format == markdownFormat {
 		if match := topHeading().FindSubmatch(in.data); match != nil {
@@ -69,6 +71,9 @@ func sourceOf(format Format, in *input, file *File) *Source {
 		}
 	}
 	if format == Plan {
+		if match := planTitle().FindSubmatch(in.data[:min(len(in.data), headBytes)]); match != nil {
+			s.Heading = strings.Trim(string(match[1]), `"'`)
+		}
 		s.readPlanned(in.data, file.Drafts)
 	}
 	s.Heading = text.Shorten(singleSpaced(s.Heading), titleRoom)
@@ -88,17 +93,16 @@ func sourceOf(format Format, in *input, file *File) *Source {
 // Partial reports whether a task may be missing from the input without having been deleted.
 func (s *Source) Partial() bool { return s.Tracker || s.Name == Piped }
 
-// Look records whether the file of another plan exists.
-func (s *Source) Look(other string) {
-	file := filepath.FromSlash(other)
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(s.root, file)
+// PlaceAt names the plan after the file at an absolute path. A link stands for its file, if a repository has that.
+func (s *Source) PlaceAt(file string) {
+	if target, err := filepath.EvalSymlinks(file); err == nil && !filepath.IsAbs(NameOf(target)) {
+		file = target
 	}
-	_, err := os.Stat(file)
-	if s.Exists == nil {
-		s.Exists = map[string]bool{}
+	s.Name, s.root = NameOf(file), filepath.Dir(file)
+	if resolved, err := filepath.EvalSymlinks(s.root); err == nil {
+		s.root = resolved
 	}
-	s.Exists[other] = !os.IsNotExist(err)
+	s.root = filepath.Join(s.root, strings.Repeat("../", strings.Count(s.Name, "/")))
 }
 
 // keyOf returns the number or name that the file gives a task, or "" if its ID was made from its title.

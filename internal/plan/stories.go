@@ -3,6 +3,7 @@ package plan
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -82,7 +83,19 @@ func readStories(in *input) (File, error) {
 	if columns["after"] == nil && columns["blocks"] == nil {
 		chainStories(l, tickets)
 	}
-	return l.addTickets(tickets)
+	file, err := l.addTickets(tickets)
+	file.Heading = headingIn(withoutFence(in.data))
+	return file, err
+}
+
+// headingIn returns what a JSON object calls the plan that it holds or describes, or "".
+func headingIn(object []byte) string {
+	var head struct{ Project, ProjectName, BranchName, SourceFile, PRDSource, Title, Name, Description looseText }
+	if json.Unmarshal(object, &head) != nil {
+		return ""
+	}
+	feature := cmp.Or(head.BranchName, head.SourceFile, head.PRDSource, head.Title, head.Name, head.Description)
+	return strings.TrimSpace(string(cmp.Or(head.Project, head.ProjectName) + " " + feature))
 }
 
 // chainStories keeps the order of a loop, which does one story at a time, so that each may build on those before it.

@@ -89,10 +89,12 @@ func readTaskmaster(in *input) (File, error) {
 		delete(tags, "tasks")
 	}
 	l, found := newTaskList("taskmaster"), false
+	heading := cmp.Or(headingIn(tags["metadata"]), headingIn(tags["meta"]))
 	var tickets []ticket
 	for _, tag := range slices.SortedFunc(maps.Keys(tags), defaultTagFirst) {
 		var content struct {
-			Tasks []taskmasterTask `json:"tasks"`
+			Tasks    []taskmasterTask `json:"tasks"`
+			Metadata json.RawMessage  `json:"metadata"`
 		}
 		if err := json.Unmarshal(tags[tag], &content); err != nil && tags[tag][0] == '{' {
 			return File{}, wrongType(err)
@@ -105,13 +107,17 @@ func readTaskmaster(in *input) (File, error) {
 		top := ticket{id: "tm-"}
 		if tag != defaultTag {
 			top = ticket{id: "tm-" + tag + "-", labels: []string{tag}}
+		} else {
+			heading = cmp.Or(heading, headingIn(content.Metadata))
 		}
 		tickets = appendTaskmaster(tickets, top.id, &top, content.Tasks)
 	}
 	if !found {
 		return File{}, strict.Invalid(1, "tasks", "is required, at the top or under a tag")
 	}
-	return l.addTickets(tickets)
+	file, err := l.addTickets(tickets)
+	file.Heading = heading
+	return file, err
 }
 
 func defaultTagFirst(a, b string) int {

@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"acop/internal/agent"
 	"acop/internal/engine"
 	"acop/internal/goal"
+	"acop/internal/plan"
 	"acop/internal/run"
 	"acop/internal/set"
 	"acop/internal/settings"
@@ -26,6 +29,8 @@ type planOrder struct {
 	goal   goal.Goal
 	// work is ship's --work, and into its --into.
 	work, into string
+	// path is where the plan will be saved, if that is known.
+	path string
 }
 
 // planResult is a plan that an agent has written.
@@ -83,6 +88,9 @@ A shell command gets the paths ACOP_BRIEF, to read, and ACOP_PLAN, to write. Wit
 		target, err := a.choosePlanTarget(output, order.Revise)
 		if err != nil {
 			return err
+		}
+		if target != nil {
+			order.path = target.path
 		}
 		result, err := a.makePlan(cmd, order)
 		if err != nil {
@@ -143,7 +151,7 @@ func (a *app) makePlan(cmd *cobra.Command, order planOrder) (*planResult, error)
 		if adopted, err = request.Adopt(answer); err != nil || board == nil {
 			return err
 		}
-		result.Warnings, err = tryImport(ctx, board, adopted.Drafts)
+		result.Warnings, err = tryImport(ctx, board, adopted, cmp.Or(order.path, a.path("unsaved plan")))
 		return err
 	}
 	if result.Usage, err = planner.Run(ctx); err != nil {
@@ -223,11 +231,22 @@ func plannerBudget(ctx context.Context, board engine.Service) (budget lease.Budg
 }
 
 // tryImport returns as an error only what is the plan's fault. A plan that is paid for outlives any other.
-func tryImport(ctx context.Context, board engine.Service, drafts []lease.Draft) (warnings []string, err error) {
-	tried, err := verbs.Import.Call(ctx, board, verbs.ImportRequest{Drafts: drafts, DryRun: true})
+func tryImport(ctx context.Context, board engine.Service, adopted *goal.Plan, path string) ([]string, error) {
+	file, err := plan.Plan.Read(path, strings.NewReader(adopted.Text))
+	if err != nil {
+		return nil, err
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return nil, err
+	}
+	file.Source.PlaceAt(path)
+	req := verbs.ImportRequest{Drafts: adopted.Drafts, Plan: file.Source, DryRun: true}
+	tried, err := verbs.ImportFile(ctx, board, req)
 	switch {
 	case err == nil:
 		return tried.Warnings, nil
+	case lease.HasCode(err, lease.CodeNotActionable):
+		return []string{"import will need a person's choice: " + err.Error()}, nil
 	case lease.AsError(err).Details.Line > 0:
 		return nil, err
 	}

@@ -100,6 +100,7 @@ func (a *app) keepPlan(cmd *cobra.Command, path string, order planOrder) (cost l
 		a.stderr().Line("plan", "acop: this goal was planned before, in "+path)
 		return cost, err
 	}
+	order.path = path
 	result, err := a.makePlan(cmd, order)
 	if err != nil {
 		return cost, err
