@@ -22,3 +22,21 @@ func BenchmarkReadDocuments(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkReadHeadings(b *testing.B) {
+	for _, mebibytes := range []int{1, 8} {
+		var file []byte
+		for i := 1; len(file) < mebibytes<<20; i++ {
+			file = fmt.Appendf(file, "## Task %d: Build part %[1]d\n\n- [ ] Step 1: write the test of this part\n"+
+				"- [ ] Step 2: make it pass, and commit\n\n", i)
+		}
+		b.Run(fmt.Sprintf("%dMiB", mebibytes), func(b *testing.B) {
+			b.SetBytes(int64(len(file)))
+			for b.Loop() {
+				if _, err := plan.Read("plan.md", bytes.NewReader(file)); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

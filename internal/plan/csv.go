@@ -69,7 +69,7 @@ func readCSV(in *input) (File, error) {
 	}
 	sortRows(rows, width)
 	unread := unreadColumns(s.header.cells, rows)
-	if err := checkUnread(in.name, s.header, rows, unread); err != nil {
+	if err := l.checkUnread(in.name, s.header, rows, unread); err != nil {
 		return File{}, err
 	}
 	for i, heading := range s.header.cells {

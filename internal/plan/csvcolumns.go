@@ -183,10 +183,15 @@ func unreadColumns(header []string, rows []csvRow) [][]string {
 }
 
 // checkUnread refuses a column without which finished work might be built again, or work start too soon.
-func checkUnread(name string, header sheetRow, rows []csvRow, unread [][]string) error {
+// It warns of one that only has the looks of a status, in a sheet whose language it can read.
+func (l *taskList) checkUnread(name string, header sheetRow, rows []csvRow, unread [][]string) error {
 	hasStatus := slices.ContainsFunc(rows, func(row csvRow) bool {
 		return cmp.Or(row.first("status"), row.first("category"), row.first("done")) != ""
 	})
+	titleHeading := ""
+	if len(rows) > 0 && len(rows[0].columns["title"]) > 0 {
+		titleHeading = header.cells[rows[0].columns["title"][0]]
+	}
 	for i, values := range unread {
 		heading := header.cells[i]
 		if len(values) > 0 && columnName(heading) == unclearLink {
@@ -196,7 +201,16 @@ func checkUnread(name string, header sheetRow, rows []csvRow, unread [][]string)
 		if hasStatus {
 			continue
 		}
-		if at := slices.IndexFunc(values, func(value string) bool { return mayBeStatus(heading, value) }); at >= 0 {
+		at := slices.IndexFunc(values, func(value string) bool { return mayBeStatus(heading, value) })
+		if at < 0 && looksLikeStatus(heading, values) {
+			if !isForeign(heading, titleHeading) {
+				l.warnings.add("unread_status", "every task is taken as open; if this column says what is finished, "+
+					"rename it to Status", columnLabel(heading, i))
+				continue
+			}
+			at = slices.IndexFunc(values, func(value string) bool { return !saysNothing(value) })
+		}
+		if at >= 0 {
 			return unclear(name, strict.Invalid(header.line, columnLabel(heading, i), "may hold a status, such as %s",
 				quoted(values[at])), "rename it to Status or Done if it says what is finished, and otherwise remove it")
 		}

@@ -4,7 +4,13 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"acop/internal/lazy"
 )
+
+// startsWithDate tells "5 Jan 2026" from "due 1/2/27" and "3 of 10 steps".
+var startsWithDate = lazy.Regexp(`(?i)^(?:(?:done|yes)\W+)?(?:\d{1,4}[-/. 年]+(?:\d{1,2}|\pL{3,})[-/., 月]+\d|` +
+	`\d{8,}|(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\pL*[.,]? (?:\pL+ )?\d)`)
 
 const disagreement = "one field says that it is finished, and another that it is not"
 
@@ -35,8 +41,7 @@ func (r csvRow) isTotal() bool {
 // isSet reads a tick, a yes or a date.
 func (r csvRow) isSet(kind string) bool {
 	return slices.ContainsFunc(r.all(kind), func(cell string) bool {
-		isDate := len(cell) >= len("1/2/26") && strings.ContainsAny(cell, "0123456789") && !strings.Contains(cell, "%")
-		return isTick(cell) || isDate
+		return isTick(cell) || startsWithDate().MatchString(cell)
 	})
 }
 

@@ -194,6 +194,12 @@ func (issue *githubIssue) link(l *taskList, t *ticket, merged set.Set[string], f
 			l.mapped.add("written_dependency", "dependency taken from the text of an issue", t.id+" -> "+id)
 		}
 	}
+	for _, ref := range writtenDependents(issue.Body) {
+		if waiting := find(issue.idOfWritten(ref)); waiting != nil && !slices.Contains(waiting.after, t.id) {
+			waiting.after = append(waiting.after, t.id)
+			l.mapped.add("written_dependency", "dependency taken from the text of an issue", waiting.id+" -> "+t.id)
+		}
+	}
 	for _, other := range issue.Blocking.Nodes {
 		if waiting := find(issue.idOf(&other)); waiting != nil {
 			waiting.after = append(waiting.after, t.id)

@@ -1,21 +1,26 @@
 package plan
 
 import (
+	"regexp"
 	"strings"
 
 	"acop/internal/lazy"
 )
 
 const (
-	markup   = `(?:[ \t*_>+-]|#+[ \t]|\[ \]|\d+[.)][ \t]|[\pS\x{FE0F}])*`
-	issueRef = `(?:https?://[^/\s]+/([\w./-]+?)(?:/-)?/(?:issues|pull|pulls|work_items)/|([\w.-]+/[\w./-]+)?#)(\d+)\b`
+	markup    = `(?:[ \t*_>+-]|#+[ \t]|\[ \]|\d+[.)][ \t]|[\pS\x{FE0F}])*`
+	leadStart = `(?i)(?:^|[.!?|;][*_]*[ \t]|[\d)],[ \t])` + markup + `(?:this(?: issue| task| one)? (?:is )?)?`
+	leadEnd   = `(?:\b|_)([*_]*[ \t]*:)?[*_: \t-]*`
+	issueRef  = `(?:https?://[^/\s]+/([\w./-]+?)(?:/-)?/(?:issues|pull|pulls|work_items)/|([\w.-]+/[\w./-]+)?#)(\d+)\b`
 )
 
 var (
-	// Only the start of a line or sentence counts: "no longer blocked by" says the opposite.
-	dependencyLead = lazy.Regexp(`(?i)(?:^|[.!?|][*_]*[ \t])` + markup + `(?:this(?: issue| task| one)? (?:is )?)?` +
+	// Only the start of a line or clause counts: "no longer blocked by" says the opposite.
+	dependencyLead = lazy.Regexp(leadStart +
 		`(depends (?:up)?on|dependent on|blocked[ -](?:by|on)|dependenc(?:y|ies)|prerequisites?|blockers?|` +
-		`waiting (?:on|for)|depends|requires|needs)(?:\b|_)([*_]*[ \t]*:)?[*_: \t-]*`)
+		`waiting (?:on|for)|depends|requires|needs)` + leadEnd)
+	blockingLead = lazy.Regexp(leadStart +
+		`(blocks|blocking|unblocks|required by|(?:prerequisite|blocker) for)` + leadEnd)
 	anyReference     = lazy.Regexp(issueRef)
 	leadingReference = lazy.Regexp(`(?i)^` + markup + `(?:issues? |PR )?\[?` + issueRef + `\]?`)
 	bracketedRefs    = lazy.Regexp(`\((?:issue )?(#\d+(?:, *#\d+)*)\)`)
@@ -31,16 +36,29 @@ var (
 )
 
 // writtenDependencies returns the issues that a text says it waits for, as "12" or "owner/repository#12".
-func writtenDependencies(body string) (refs []string) {
+func writtenDependencies(body string) []string {
+	return writtenLinks(body, dependencyLead(), blockingLead())
+}
+
+// writtenDependents returns the issues that a text says wait for it.
+func writtenDependents(body string) []string {
+	return writtenLinks(body, blockingLead(), dependencyLead())
+}
+
+// writtenLinks returns the references that follow a lead. A lead of the opposite direction ends a list of them.
+func writtenLinks(body string, wanted, opposite *regexp.Regexp) (refs []string) {
 	// A lead such as a heading may have its references in the lines below it.
 	below, awaitsList := false, false
 	for line := range strings.Lines(notStated().ReplaceAllString(body, "")) {
 		line = issueLink().ReplaceAllString(strings.TrimSpace(line), "$1")
-		leads := dependencyLead().FindAllStringSubmatchIndex(line, -1)
+		leads := wanted.FindAllStringSubmatchIndex(line, -1)
 		for _, at := range leads {
 			lead, rest := strings.ToLower(line[at[2]:at[3]]), line[at[1]:]
 			// These words also start sentences that only mention an issue.
 			certain := at[4] >= 0 || strings.HasPrefix(lead, "depends") || strings.HasPrefix(lead, "blocked")
+			if end := opposite.FindStringIndex(rest); end != nil && end[0] > 0 {
+				rest = rest[:end[0]+1]
+			}
 			refs = append(refs, statedReferences(rest, certain)...)
 			awaitsList = rest == "" || awaitsList && below && listEntry().MatchString(line)
 			below = awaitsList || leadingReference().MatchString(rest)
@@ -52,7 +70,7 @@ func writtenDependencies(body string) (refs []string) {
 		case leadingReference().MatchString(line):
 			refs = append(refs, statedReferences(line, false)...)
 		case awaitsList && listEntry().MatchString(line) && !strings.HasSuffix(strings.TrimRight(line, "*_"), ":"):
-			if !strings.Contains(strings.ToLower(line), "[x]") {
+			if !strings.Contains(strings.ToLower(line), "[x]") && !opposite.MatchString(line) {
 				refs = append(refs, statedReferences(line, true)...)
 			}
 		default:

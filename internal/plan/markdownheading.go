@@ -6,30 +6,21 @@ import (
 	"strings"
 
 	"acop/internal/lazy"
+	"acop/internal/text"
 )
 
-var (
-	// doneSign is how a heading says that its work is done. "Complete the form" and "Mark as done" do not.
-	doneSign = lazy.Regexp(`\s*(?:[✅✔✓☑]\x{FE0F}?(?:\s*\(?(?i:done|completed?)\)?\s*$)?|\[[xX]\]|` +
-		`[(\[](?i:done|completed?|finished)(?:\s*[-–—,:\d][^)\]]*)?[)\]]|[-–—:]\s+(?i:done|completed?)$|` +
-		`\b(?:DONE|COMPLETED?)$)`)
-	statusLine = lazy.Regexp(`(?i)^[-*_>\s]*status[*_]*:[*_\s]*(.+)`)
-	// heldTitle is matched against the plain words of a section's title.
-	heldTitle = lazy.Regexp(`^(blocked|deferred|on hold|icebox|someday|parked|wont do|cancell?ed)( tasks| items)?$`)
-)
-
-// saysDone reports whether the section's title, or that of a phase around it, says that its work is done.
-func (h *heading) saysDone() bool {
-	return h.finished || doneSign().MatchString(h.title)
-}
+// unnumberedTask starts a heading such as "Final task:" or "Tasks 2-3:".
+var unnumberedTask = lazy.Regexp(`(?i)^[^\pL\pN]*(?:(?:[\pL-]+ )?task|tasks \d[\d\s,&+–-]*)(?::|\s[-–—])\s+`)
 
 func taskOfHeading(h *heading, number, title string) *task {
-	t := &task{line: h.line, number: number, section: h.parent, listed: true, isHeading: true}
-	if h.saysDone() {
-		t.mark = "x"
+	t := &task{line: h.line, number: number, section: h.parent, listed: true, isHeading: true, mark: h.mark()}
+	isStruck := strings.HasPrefix(h.title, "~~") || strings.HasPrefix(title, "~~") && strings.HasSuffix(title, "~~")
+	t.struck = !t.done() && isStruck
+	if hasDoneSign(h.title) {
+		title, _ = cutDoneSigns(title)
+		title = strings.TrimLeft(title, ": ")
 	}
-	t.struck = t.mark == "" && strings.HasPrefix(h.title, "~~")
-	t.title = strings.TrimSpace(strings.TrimPrefix(doneSign().ReplaceAllString(title, ""), "[ ]"))
+	t.title = strings.TrimSpace(strings.TrimPrefix(title, "[ ]"))
 	if strings.Count(t.title, "**") == 1 {
 		t.title = strings.Replace(t.title, "**", "", 1)
 	}
@@ -38,40 +29,53 @@ func taskOfHeading(h *heading, number, title string) *task {
 	return t
 }
 
-// takeLine adds a line to a task that is a heading, and notes what it says about progress.
-func (t *task) takeLine(line sourceLine) {
-	t.body = append(t.body, line.text)
-	if line.box != nil {
-		t.steps++
-		if line.box.done() {
-			t.stepsDone++
+// unboxTaskHeadings takes "## [x] Task 2" for a heading like its neighbours, in a file where some have no box.
+func unboxTaskHeadings(lines []sourceLine) {
+	isTask := func(l sourceLine) bool { return l.level > 0 && taskHeading().MatchString(l.title) }
+	if !slices.ContainsFunc(lines, func(l sourceLine) bool { return l.box == nil && isTask(l) }) {
+		return
+	}
+	for i := range lines {
+		if lines[i].box != nil && isTask(lines[i]) {
+			lines[i].box = nil
 		}
-	}
-	if line.code || t.mark != "" || t.hasStatus {
-		return
-	}
-	m := statusLine().FindStringSubmatch(line.text)
-	if m == nil {
-		return
-	}
-	status, _, _ := strings.Cut(m[1], "(")
-	said := stageOf(status)
-	t.hasStatus = said != stageUnknown
-	switch {
-	case said == stageDone || said == stageUnknown && doneSign().MatchString(status):
-		t.mark = "x"
-	case slices.Contains([]stage{stageBlocked, stageHeld, stageCancelled}, said):
-		t.mark = "?"
 	}
 }
 
-// settle ticks a heading all of whose boxes are ticked, and holds a task in a section such as "Deferred".
-func (t *task) settle() {
-	switch {
-	case t.mark != "":
-	case t.steps > 0 && t.steps == t.stepsDone:
-		t.mark = "x"
-	case heldTitle().MatchString(t.section.words):
-		t.mark = "?"
+// takeUnnumbered adds the headings beside the tasks that call themselves tasks, but have no number of their own.
+// It refuses a phase without tasks beside phases that have them, whose work would be left out.
+func (o *contents) takeUnnumbered() error {
+	hasTasks, taskLevel := map[*heading]bool{}, map[*heading]int{}
+	for _, h := range o.headings {
+		if h.task != nil {
+			taskLevel[h.parent] = h.level
+		}
+		for above := h; above != nil && (h.task != nil || h.boxes > 0); above = above.parent {
+			hasTasks[above] = true
+		}
 	}
+	read := numberedBy(phaseHeading().FindStringSubmatch)
+	covered, hasPhases := map[string]bool{}, map[*heading]bool{}
+	for _, h := range o.headings {
+		if start := unnumberedTask().FindString(h.title); start != "" && taskLevel[h.parent] == h.level &&
+			h.task == nil && taskLevel[h] == 0 && h.numbered == 0 && !h.noWork {
+			h.task = taskOfHeading(h, "", h.title[len(start):])
+		}
+		if number, _, isPhase := read(h); isPhase && hasTasks[h] {
+			covered[number], hasPhases[h.parent] = true, true
+		}
+	}
+	for _, h := range o.headings {
+		number, _, isPhase := read(h)
+		if isPhase && hasPhases[h.parent] && !covered[number] && h.owner() == nil && h.isDue() {
+			return unclearTasks(h.line, "give its work a task's heading", "%q has no tasks, and other phases have",
+				text.Shorten(h.title, 60))
+		}
+	}
+	return nil
+}
+
+// isDue reports whether a phase describes work that is neither done nor put off.
+func (h *heading) isDue() bool {
+	return h.lines > 0 && h.mark() == "" && !laterTitle().MatchString(h.words)
 }

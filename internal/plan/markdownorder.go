@@ -26,6 +26,7 @@ var (
 	relation = lazy.Regexp(`(?i)\b(?:(blocks?|before)|depends? on|blocked by|requires?|after)\b|(→|->)`)
 	aside    = lazy.Regexp(`\(\pL[^()]*\)`)
 	negation = lazy.Regexp(`(?i)\b(no|not|never|parallel|independent\w*)\b|n't`)
+	denial   = lazy.Regexp(`(?i)(?:\b(?:no|not|never|no longer)|n['’]t)[\s*]*$`)
 	// annotation is a line of details that describes no work.
 	annotation = lazy.Regexp(`(?i)^[-*_\s]*(requirements?|validates|depends on|dependencies|blocked by)[*_]*:`)
 )
@@ -98,7 +99,7 @@ func (o *ordering) readOwnText(t *task) {
 		}
 		for _, at := range waitsFor().FindAllStringSubmatchIndex(line, -1) {
 			verb, gap, list := strings.ToLower(line[at[2]:at[3]]), line[at[4]:at[5]], line[at[6]:at[7]]
-			if strings.HasSuffix(strings.TrimSpace(line[:at[2]]), "not") {
+			if denial().MatchString(line[max(0, at[2]-len(" no longer ")):at[2]]) {
 				continue
 			}
 			plain := verb != "after" && verb != "requires" || strings.Contains(gap, ":") ||

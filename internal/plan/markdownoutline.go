@@ -14,15 +14,18 @@ import (
 
 const (
 	phaseWords = `phase|step|stage|milestone|wave|sprint|week|fase|etapa|étape|paso|schritt|этап|фаза|шаг|阶段|フェーズ`
+	// headingStart passes over signs, and a remark such as "[x]" or "(done)".
+	headingStart = `^(?:[^\pL\pN]*(?:[\[(][\pL ]{1,20}[\])]|DONE:|COMPLETED?:))?[^\pL\pN]*`
 	// headingNumber ends with what parts a number from a title.
 	headingNumber = `(\d{1,9}[a-z]?(?:[.-]\d{1,9}[a-z]?){0,3}|[A-Z]\d{0,3})(?:[\s*.:：)\]–—-]+|$)`
 )
 
 var (
-	taskHeading = lazy.Regexp(`^[^\pL\pN]*(?:\d+\. )?(?:(?i:task|tarea|tarefa|tâche|aufgabe|задача)[ #-]+|任务 ?|タスク ?)` +
-		`(T?-?)` + headingNumber + `|^[^\pL\pN]*(T-?)(\d{1,9}[a-z]?(?:\.\d{1,9})?)(?:[\s*.:)\]–—-]+|$)`)
-	storyHeading    = lazy.Regexp(`^[^\pL\pN]*(?:(?i:(?:user )?story) |US-?)` + headingNumber)
-	phaseHeading    = lazy.Regexp(`^[^\pL\pN]*(?:[\d.]+ )?(?i:` + phaseWords + `) ?` + headingNumber)
+	taskHeading = lazy.Regexp(headingStart +
+		`(?:\d+\. )?(?:(?i:task|tarea|tarefa|tâche|aufgabe|задача)[ #-]+|任务 ?|タスク ?)(T?-?)` + headingNumber +
+		`|` + headingStart + `(T-?)(\d{1,9}[a-z]?(?:\.\d{1,9})?)(?:[\s*.:)\]–—-]+|$)`)
+	storyHeading    = lazy.Regexp(headingStart + `(?:(?i:(?:user )?story) |US-?)` + headingNumber)
+	phaseHeading    = lazy.Regexp(headingStart + `(?:[\d.]+ )?(?i:` + phaseWords + `) ?` + headingNumber)
 	anyPhase        = lazy.Regexp(`(?i)^\PL*(` + phaseWords + `)\s+\w`)
 	numberedHeading = lazy.Regexp(`^[^\pL\pN]*(\d{1,3}(?:\.\d{1,3})+|\d{1,3}[.):])[.:]?\s+`)
 	stepBox         = lazy.Regexp(`(?i)^\PL*step \d`)
@@ -100,6 +103,7 @@ type contents struct {
 func newContents(lines []sourceLine) *contents {
 	o := &contents{lines: lines, root: &heading{}, byNumber: map[string]*task{}}
 	promoteBoldTasks(lines)
+	unboxTaskHeadings(lines)
 	markCriteria(lines)
 	section := o.root
 	for i := range lines {
@@ -137,7 +141,7 @@ func (o *contents) startSection(parent *heading, line *sourceLine, number int) *
 		parent.hasCriteria = parent.hasCriteria || h.noWork && !parent.noWork
 	}
 	h.finished = parent.finished || h.level > 1 && stageWords[strings.TrimSuffix(h.words, " tasks")] == stageDone ||
-		phaseHeading().MatchString(title) && doneSign().MatchString(title)
+		phaseHeading().MatchString(title) && hasDoneSign(title)
 	o.headings = append(o.headings, h)
 	return h
 }
@@ -224,7 +228,7 @@ func (o *contents) chooseTasks() error {
 		return m[1] + m[2] + m[3] + m[4], h.title[len(m[0]):], true
 	})
 	if named {
-		return o.checkFences()
+		return cmp.Or(o.checkFences(), o.takeUnnumbered())
 	}
 	if o.root.numbered > 0 {
 		return nil
@@ -332,7 +336,7 @@ func (o *contents) checkPhases() error {
 	for _, h := range phases {
 		number, _, _ := read(h)
 		inPhaseWithBoxes := h.parent.boxes > 0 && phaseHeading().MatchString(h.parent.title)
-		if !covered[number] && !inPhaseWithBoxes && h.lines > 0 && !h.saysDone() && !laterTitle().MatchString(h.words) {
+		if !covered[number] && !inPhaseWithBoxes && h.isDue() {
 			return unclearTasks(h.line, "give its work boxes", "%q has no boxes, and other parts of the file have",
 				text.Shorten(h.title, 60))
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	mdtext "github.com/yuin/goldmark/text"
@@ -65,6 +66,8 @@ type task struct {
 	// A heading has steps, which are the boxes below it.
 	isHeading, hasStatus bool
 	steps, stepsDone     int
+	// listsOthers is true while the lines are a list under a label such as "Prerequisites:".
+	listsOthers bool
 	// waits are the dependencies that the file gives as data.
 	waits []*task
 
@@ -96,9 +99,13 @@ func (t *task) details() string {
 }
 
 // markdownLines blanks the front matter, which it returns, and a fence around the whole file.
+// It drops the colours of a plan that was copied from a terminal.
 func markdownLines(data []byte) (lines []string, matter string) {
 	lines = strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(data)), "\n")
 	for i, line := range lines {
+		if strings.Contains(line, "\x1b[") {
+			line = ansi.Strip(line)
+		}
 		lines[i] = strings.TrimRight(line, " \t\x1a")
 	}
 	first := max(0, slices.IndexFunc(lines, func(line string) bool { return line != "" }))
@@ -259,6 +266,7 @@ func parseChecklist(data []byte, list *taskList) (*checklist, error) {
 			return nil, tooManyItems(i + 1)
 		}
 	}
+	p.outline.readProgressTables()
 	for _, t := range p.tasks {
 		t.settle()
 	}

@@ -143,7 +143,7 @@ func readObjects(l *taskList, in *input) ([]csvRow, error) {
 		rows[i].cells = append(rows[i].cells, make([]string, width+2-len(rows[i].cells))...)
 	}
 	unread := unreadColumns(header, rows)
-	if err := checkUnread(in.name, sheetRow{header, rows[0].line}, rows, unread); err != nil {
+	if err := l.checkUnread(in.name, sheetRow{header, rows[0].line}, rows, unread); err != nil {
 		return nil, err
 	}
 	texts := slices.Clone(columns["text"])

@@ -51,7 +51,8 @@ var stageWords = byWord(map[stage]string{
 		"dropped,cannot reproduce,not a bug,cancelado,cancelada,duplicado,duplicada,rechazado,no se hará," +
 		"não será feito," +
 		"annulé,annulée,doublon,ne sera pas fait,abgebrochen,abgelehnt,duplikat,wird nicht erledigt," +
-		"wird nicht gemacht," +
+		"wird nicht gemacht,wird nicht behoben,nicht reproduzierbar,ne sera pas corrigé,impossible à reproduire," +
+		"no se solucionará,no se puede reproducir,não será corrigido,não é possível reproduzir," +
 		"annullato,duplicato,geannuleerd,anulowane,отменено,дубликат,не будет выполнено,対応しない,重複,已取消,취소",
 })
 

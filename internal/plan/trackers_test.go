@@ -35,6 +35,8 @@ func TestUnclearFilesAreRefused(t *testing.T) {
 		"Title,Lane\nA,Ideas\nB,Done\n":                                 `Lane: may hold a status, such as "Done"`,
 		"Title,Status,Dev progress\nA,,100%\n":                          "Dev progress: may hold a status",
 		"Otsikko,Avain,Tyyppi,Tila\nA,S-1,Task,Done\nB,S-2,Task,Done\n": "has no title column",
+		"Summary,Κατάσταση\nA,Έγινε\nB,Νέο\n":                           "Κατάσταση: may hold a status",
+		"Titel,Fas\nA,Avslutad\nB,Ny\n":                                 "Fas: may hold a status",
 		"Title,\nA,x\nB,\n":                                             "column 2: may hold a status",
 		"Title,Status,Linkki (Blocks)\nA,Open,B\nB,Open,\n":             "which task waits",
 		`{"userStories": [{"title": "A", "isFinished": true}]}`:         "isFinished: may hold a status",
@@ -95,6 +97,37 @@ func TestDependenciesInText(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", body, got, want)
 		}
 	}
+}
+
+func TestAnIssueNamesThoseThatItBlocks(t *testing.T) {
+	for body, want := range map[string]string{
+		"Blocks #5 and #6":                               "5 6 <",
+		"Depends on #1, blocks #2":                       "2 < 1",
+		"Blocks: #2, depends on #1":                      "2 < 1",
+		"## Blocks\n- #2 the mailer\n- Depends on: #1":   "2 < 1",
+		"## Dependencies\n- Blocks:\n  - #2":             "2 <",
+		"Blocks are drawn as in #2. No longer blocks #3": "<",
+	} {
+		got := strings.Join(append(append(writtenDependents(body), "<"), writtenDependencies(body)...), " ")
+		if got != want {
+			t.Errorf("%q: got %q, want %q", body, got, want)
+		}
+	}
+	wantTickets(t, readTickets(t, `[{"number": 1, "title": "a", "state": "open"},
+		{"number": 2, "title": "b", "state": "open", "body": "Blocks #1, #9"}]`),
+		"github", "gh-1 ready <gh-2", "gh-2 ready")
+}
+
+func TestAColumnWithTheLooksOfAStatusIsAWarning(t *testing.T) {
+	warnings := readTickets(t, "Title,Keadaan,Owner\nA,Selesai,Kim\nB,Baru,Kim\n").Report.Warnings
+	if len(warnings) != 1 || strings.Join(warnings[0].Subjects, " ") != "Keadaan" {
+		t.Errorf("got %v", warnings)
+	}
+}
+
+func TestOnlyADateSaysWhenARowWasDone(t *testing.T) {
+	wantTickets(t, readTickets(t, "ID,Title,Done\na,A,05/janv./26 9:00\nb,B,Mon Jan 05 2026\nc,C,due 1/2/27\n"+
+		"d,D,3 of 10 steps\n"), "csv", "a accepted", "b accepted", "c ready !", "d ready !")
 }
 
 func TestDrafts(t *testing.T) {
