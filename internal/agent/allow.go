@@ -21,6 +21,9 @@ var pushes = []string{"git push *", "git -* push *"}
 // permit lets a worker run the commands that its job needs. A reviewer gets nothing, since the checks are the code that
 // it has to judge. Codex has a sandbox in place of rules.
 func (p *Preset) permit(turn Turn) (args, env []string) {
+	if p.program == "opencode" {
+		return nil, openCodeRules(turn)
+	}
 	if turn.Review {
 		return nil, nil
 	}
@@ -31,8 +34,6 @@ func (p *Preset) permit(turn Turn) (args, env []string) {
 		args = []string{"--allowed-tools=" + claudeRules(patterns), "--disallowed-tools=" + claudeRules(pushes)}
 	case "gemini":
 		args, err = p.geminiPolicy(patterns, turn.Files)
-	case "opencode":
-		env = openCodeRules()
 	case "cursor-agent":
 		env, err = cursorConfig(patterns, turn.Files)
 	}
@@ -54,17 +55,24 @@ func claudeRules(patterns []string) string {
 	return strings.Join(rules, ",")
 }
 
-// openCodeRules only refuses. OpenCode allows every command by default, and a rule that allowed one would undo the
-// user's own refusal of it. The key is a pattern, so that it does not replace the user's "bash".
-func openCodeRules() []string {
-	if os.Getenv("OPENCODE_PERMISSION") != "" {
+// openCodeRules allows no command. OpenCode allows them all by default, and a rule that allowed one would undo the
+// user's own refusal of it. The keys are patterns, so that they do not replace the user's.
+func openCodeRules(turn Turn) []string {
+	var permissions, refusals []string
+	if !turn.Review {
+		for _, pattern := range pushes {
+			refusals = append(refusals, jsonString(pattern)+`:"deny"`)
+		}
+		permissions = append(permissions, `"bash*":{`+strings.Join(refusals, ",")+"}")
+	}
+	if turn.Documents != "" {
+		permissions = append(permissions,
+			`"external_directory*":{`+jsonString(filepath.Join(turn.Documents, "*"))+`:"allow"}`)
+	}
+	if permissions == nil || os.Getenv("OPENCODE_PERMISSION") != "" {
 		return nil
 	}
-	var rules []string
-	for _, pattern := range pushes {
-		rules = append(rules, jsonString(pattern)+`:"deny"`)
-	}
-	return []string{`OPENCODE_PERMISSION={"bash*":{` + strings.Join(rules, ",") + "}}"}
+	return []string{"OPENCODE_PERMISSION={" + strings.Join(permissions, ",") + "}"}
 }
 
 // geminiPolicy writes rules of the lowest priority, so that the user's own come first.

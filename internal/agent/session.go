@@ -23,6 +23,8 @@ type Turn struct {
 	// Review makes the turn read-only. Files is a private directory, which for a review has the patch.
 	Review bool
 	Files  string
+	// Documents is a directory within Files that the agent has to read, if any.
+	Documents string
 	// Checks are the shell commands of the checks, and Allow is fleet.allow.
 	Checks, Allow []string
 	// Resume is nil to start a conversation.

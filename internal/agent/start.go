@@ -75,6 +75,8 @@ func (p *Preset) arguments(turn Turn, permitted []string) []string {
 		if p.addDirectory != "" {
 			args = append(args, p.addDirectory+"="+turn.Files)
 		}
+	} else if p.addDirectory != "" && turn.Documents != "" {
+		args = append(args, p.addDirectory+"="+turn.Documents)
 	}
 	args = append(args, p.optionsButFormat()...)
 	if p.passesBudget(turn) {

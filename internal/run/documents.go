@@ -18,8 +18,20 @@ import (
 // documentsShown is how much of a plan's documents a brief holds. The others are in files that it names.
 const documentsShown = 256 << 10
 
+// documentsFolder holds those files, apart from the others of a run, since a sandbox is opened for it.
+const documentsFolder = "documents"
+
+// documentsAmong returns the folder of documents in a run's directory of files, or "" if it has none.
+func documentsAmong(files string) string {
+	folder := filepath.Join(files, documentsFolder)
+	if _, err := os.Stat(folder); err != nil {
+		return ""
+	}
+	return folder
+}
+
 // describeDocuments returns the part of a brief about the documents of an item's plan. Those that the command's
-// directory lacks, or has in another version, are quoted, or written to the directory files.
+// directory lacks, or has in another version, are quoted, or written below the directory files.
 func describeDocuments(
 	ctx context.Context, board engine.Service, artifacts []lease.Artifact, dir, files string,
 ) (string, error) {
@@ -43,7 +55,11 @@ func describeDocuments(
 			quoted := strings.ReplaceAll(text.Block(strings.TrimSpace(document.Text)), "\n", "\n    ")
 			fmt.Fprintf(&part, "  %s:\n    %s\n", name, quoted)
 		default:
-			file := filepath.Join(files, fmt.Sprintf("document-%d-%s.txt", i+1, text.Slug(path.Base(name), 40)))
+			folder := filepath.Join(files, documentsFolder)
+			if err := os.MkdirAll(folder, 0o700); err != nil {
+				return "", err
+			}
+			file := filepath.Join(folder, fmt.Sprintf("document-%d-%s.txt", i+1, text.Slug(path.Base(name), 40)))
 			if err := os.WriteFile(file, []byte(document.Text), 0o600); err != nil {
 				return "", err
 			}

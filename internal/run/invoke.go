@@ -211,7 +211,7 @@ type turnEnd struct {
 func (j *job) takeTurn(ctx context.Context, c *call, turn agent.Turn, deadline time.Time) (*turnEnd, error) {
 	j.update(func() { j.limit = nil })
 	turn.Budget, _ = j.budgetLeft()
-	turn.Files = c.files
+	turn.Files, turn.Documents = c.files, documentsAmong(c.files)
 	cmd := j.newCmd(c)
 	defer j.output.connect(cmd)()
 	session, err := c.command.Preset.Start(cmd, turn, j.emit)
