@@ -34,8 +34,8 @@ type commandError struct {
 
 func (e *commandError) Unwrap() error { return e.error }
 
-func interrupted(format string, args ...any) error {
-	return &commandError{error: commandFailed(format, args...), interrupted: true}
+func interrupted(message string) error {
+	return &commandError{error: commandFailed("%s", message), interrupted: true}
 }
 
 func isInterrupted(err error) bool {
