@@ -86,6 +86,7 @@ func mutations() map[string]mutation {
 		"checked-by-landing":  fact("post", `"landing_checks": {"tree": "a", "passed": ["b"]}`),
 		"acceptance-final":    {"config", "", item("done"), `"bob"`, `"eve"`},
 		"edit-verb":           {"post", "", item("free"), `"medium"`, `"low"`},
+		"task-verb":           fact("post", `"task": {"plan": "plan.md", "title": "Another"}`),
 		"terms-fixed":         {"post", "edit", item("held"), `"src"`, `"."`},
 		"block-open":          {"post", "edit", item("done"), `"acop": \{`, blocker},
 		"review-not-deferred": fact("post", `"review_at_acceptance": true`),
