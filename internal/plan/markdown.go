@@ -164,6 +164,10 @@ func (t *task) draft(id, source string, list *taskList) lease.Draft {
 		list.mapped.add("status", "task under way as free to claim", id)
 	default:
 		d.WorkItem.Status = lease.RequiresAttention
+		// A repeat changes no status, so this is what stops work that was set aside since the last import.
+		d.Blockers = []lease.Blocker{
+			{Code: lease.BlockerDecision, Severity: "medium", Summary: "set aside in the imported file"},
+		}
 		list.mapped.add("status", fmt.Sprintf("box [%s] as requires_attention", t.mark), id)
 	}
 	return d

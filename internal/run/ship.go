@@ -36,6 +36,8 @@ type Ship struct {
 	Drafts           []lease.Draft
 	// Plan is where the drafts were read.
 	Plan *plan.Source
+	// Reread returns the plan's tasks as they are now. It is nil for a plan that can be read only once.
+	Reread func(context.Context) (plan.File, error)
 	// CarriesOn says that the drafts only name the items of a plan that the board has.
 	CarriesOn bool
 
@@ -134,6 +136,9 @@ func (s *Ship) Run(ctx context.Context) (*ShipResult, error) {
 		err = cmp.Or(r.lookBack(ctx), r.findReverted(ctx), r.endIssues(ctx))
 	}
 	err = r.conclude(ctx, runner.Source, err)
+	if err == nil {
+		err = r.checkEdits(ctx)
+	}
 	landed := "landed " + ui.Counted(len(r.result.Landed), "item")
 	r.work.notifier.end(notice{Message: landed, Landed: r.result.Landed, Waiting: r.result.Waiting}, err)
 	return r.result, err

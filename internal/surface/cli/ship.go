@@ -133,6 +133,15 @@ func (a *app) loadPlan(ctx context.Context, s *run.Ship, name string) error {
 		return err
 	}
 	s.Drafts, s.Plan = read.Drafts, read.Source
+	info, err := os.Stat(a.path(name))
+	if read.Source != nil && read.Source.Name != plan.Piped && err == nil && (info.IsDir() || info.Mode().IsRegular()) {
+		s.Reread = func(ctx context.Context) (plan.File, error) {
+			if _, err := os.Stat(a.path(name)); err != nil {
+				return plan.File{}, err
+			}
+			return a.readTasks(ctx, plan.Detect, name)
+		}
+	}
 	if read.Report != nil {
 		return a.stderr().Report(read.Report)
 	}

@@ -44,18 +44,22 @@ func (a *app) refineImport() {
 	})
 }
 
-// readPlan reads a file, a folder or standard input.
-func (a *app) readPlan(ctx context.Context, from plan.Format, name string) (file plan.File, err error) {
-	reader := plan.Reader{Format: from, Encoding: plan.Encoding(a.encoding)}
-	if info, statErr := os.Stat(a.path(name)); name != "-" && statErr == nil && info.IsDir() {
-		file, err = reader.ReadFolder(name, a.path(name))
-	} else {
-		file, err = readFile(ctx, a, name, reader.Read)
-	}
+// readPlan reads a plan's tasks, and the documents beside it.
+func (a *app) readPlan(ctx context.Context, from plan.Format, name string) (plan.File, error) {
+	file, err := a.readTasks(ctx, from, name)
 	if err == nil {
 		err = a.attachDocuments(ctx, &file)
 	}
 	return file, err
+}
+
+// readTasks reads a file, a folder or standard input.
+func (a *app) readTasks(ctx context.Context, from plan.Format, name string) (plan.File, error) {
+	reader := plan.Reader{Format: from, Encoding: plan.Encoding(a.encoding)}
+	if info, err := os.Stat(a.path(name)); name != "-" && err == nil && info.IsDir() {
+		return reader.ReadFolder(name, a.path(name))
+	}
+	return readFile(ctx, a, name, reader.Read)
 }
 
 // encodingFlag is for every command that reads a plan.
