@@ -36,8 +36,9 @@ func TestDemoTellsItsStory(t *testing.T) {
 		t.Fatal(result)
 	}
 	for _, want := range []string{
-		"exit 0, won", "logging overlaps api", "[lease_expired]", "[validation_required]", "[forbidden]",
-		"now ready: checkout", "two chapters of five", "Landed 4 items", "prices-r2",
+		"Planned 4 items", "exit 0, won",
+		"logging overlaps api", "[lease_expired]", "[validation_required]", "[forbidden]",
+		"now ready: checkout", "two chapters of five", "Landed 4 items", "A price is still TODO", "tokens in",
 		"it conflicts with main in: menu.txt", "log --oneline " + boardRef,
 	} {
 		if !strings.Contains(result.Stdout, want) {

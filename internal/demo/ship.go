@@ -16,7 +16,7 @@ import (
 
 const owner = "owner"
 
-// cafe is a project with a plan, and scripts in place of agents.
+// cafe is a project with scripts in place of agents.
 //
 //go:embed all:cafe
 var cafe embed.FS
@@ -51,18 +51,13 @@ func (s scratch) cafeLog(ctx context.Context) (string, error) {
 	var log strings.Builder
 	for _, commit := range commits[:min(shown, len(commits))] {
 		subject, _, _ := strings.Cut(commit.Message, "\n")
-		fmt.Fprintf(
-			&log,
-			"  %.7s %s (%s)\n",
-			commit.ID,
-			subject,
-			strings.Join(checkout.ItemsNamed(commit.Message), ","),
-		)
+		items := strings.Join(checkout.ItemsNamed(commit.Message), ",")
+		fmt.Fprintf(&log, "  %.7s %s (%s)\n", commit.ID, subject, items)
 	}
 	return log.String(), nil
 }
 
-// ship takes the cafe's plan to main, and checks what arrived there.
+// ship takes a goal for the cafe to main, and checks what arrived there.
 func (s *narrator) ship(ctx context.Context) {
 	if _, missing := exec.LookPath("sh"); missing != nil {
 		s.say("(left out: its agents are shell scripts, and sh is not on the PATH)")
@@ -72,7 +67,7 @@ func (s *narrator) ship(ctx context.Context) {
 		s.err = s.scratch.createCafe(ctx)
 	}
 	s.succeeds(ctx, owner, "init")
-	s.succeeds(ctx, owner, "ship", planFile)
+	s.succeeds(ctx, owner, "ship", "--goal", "Open the cafe")
 	if s.err != nil {
 		return
 	}

@@ -16,7 +16,11 @@ const (
 func workers() []string { return []string{"ann", "bob", "cleo", "dev"} }
 
 func (s *narrator) play(ctx context.Context) {
-	s.section("A lead and four workers have a clone each. The lead makes a plan.")
+	s.section("One command takes a goal to main. Scripts stand in for the agents, with made-up costs.")
+	s.say("A review and a conflict will each send an item back.")
+	s.ship(ctx)
+
+	s.section("Underneath is a board. On another remote, a lead and four workers use it by hand, each in a clone.")
 	s.succeeds(ctx, lead, "init")
 	s.succeeds(ctx, lead, "import", planFile)
 	s.succeeds(ctx, lead, "graph")
@@ -45,7 +49,4 @@ func (s *narrator) play(ctx context.Context) {
 	s.succeeds(ctx, lead, "accept", "api")
 	s.succeeds(ctx, s.winner, "claim", "checkout")
 	s.succeeds(ctx, lead, "status")
-
-	s.section("On another remote, one command takes a plan to main. A review and a conflict each send an item back.")
-	s.ship(ctx)
 }

@@ -1,3 +1,5 @@
+# Stands in for an agent that reads the code and writes a plan.
+cat >"$ACOP_PLAN" <<'END'
 items:
   - id: tea
     title: Put tea on the menu
@@ -8,3 +10,4 @@ items:
   - id: opening
     title: Announce the opening
     after: [tea, coffee, prices]
+END
