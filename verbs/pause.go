@@ -201,12 +201,11 @@ func describeOrder(tx *engine.Tx, verb string) bool {
 
 // needOrders lists the feature that keeps an acop which knows no pause from writing past one.
 func needOrders(tx *engine.Tx) error {
-	usable, err := useAttempts(tx)
-	if usable || err != nil {
+	if err := MayOrder(tx.View); err != nil {
 		return err
 	}
-	return lease.Errorf(lease.CodeUsage, "this signed board cannot record a pause or a tell until a lead upgrades it").
-		Hint("acop upgrade")
+	_, err := useAttempts(tx)
+	return err
 }
 
 // liveRounds returns the item that now stands for each ID, once each.

@@ -3,157 +3,173 @@ package web
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
 
-// action is a form that calls one verb on an item.
+// action is all that the pages know about one thing that a person can do to an item.
 type action struct {
-	Name, Button, Label string
-	Required            bool
-	// Typed is what a refused form held.
-	Typed string
-	// Seen is the digest of what the action applies to, as the page shows it.
-	Seen string
+	Name, Button string
+	// Label asks for a text. Without one the action takes none.
+	Label    string
+	Required bool
+	// Decides marks an answer to what the item waits for. Its form stands open, and the others are buttons.
+	Decides bool
+	// Confirm is what the person must tick before an action that cannot be taken back.
+	Confirm string
+
+	verb    *engine.Row
+	applies func(*lease.Item) bool
+	// refusal, if set, is the verb's own rule beyond the caller's roles.
+	refusal func(*engine.View, *lease.Item) error
+	// subject, if set, is what must still be as the page showed it.
+	subject subject
+	call    func(context.Context, *engine.Board, order) error
 }
 
-// offers is what the caller can do with an item. The verbs decide again when they are called.
-type offers struct {
-	Actions []action
-	Edit    bool
-	// Blind says that the page cannot show the code, so an acceptance must say that it goes without.
-	Blind bool
-	// NoAccept says why a reviewer cannot accept this item.
-	NoAccept string
+// order is a form as it was sent.
+type order struct {
+	id, text      string
+	claim, commit string
+	unseen        bool
 }
 
-func offersFor(ctx context.Context, b *engine.Board, who *session, id string) (offered offers, err error) {
-	_, err = engine.ReadCached(ctx, b, func(v *engine.View) (*engine.Reply, error) {
-		item, err := v.Get(id)
-		if err != nil {
-			return nil, err
-		}
-		status := item.Status()
-		offered = offers{Edit: !status.Terminal() && who.may(verbs.Edit.Name)}
-		offer := func(verb *engine.Row, applies bool, form action) {
-			form.Name = verb.Name
-			if applies && who.may(verb.Name) {
-				offered.Actions = append(offered.Actions, form)
-			}
-		}
-		if status == lease.Completed && who.may(verbs.Accept.Name) {
-			if err := v.CheckAcceptor(v.Agent, item); err != nil {
-				offered.NoAccept = lease.AsError(err).Message
-			}
-		}
-		asked := slices.ContainsFunc(item.Blockers, verbs.IsQuestion)
-		stuck := status == lease.RequiresAttention ||
-			slices.ContainsFunc(item.Blockers, func(b lease.Blocker) bool {
-				return !item.Derives(b) && !verbs.IsQuestion(b)
-			})
-		offer(verbs.Accept.Row, status == lease.Completed && offered.NoAccept == "", action{
-			Button: "Accept", Label: "Notes (optional)",
-		})
-		offer(verbs.Reject.Row, status == lease.Completed || status == lease.Accepted,
-			action{Button: "Reject", Label: "What must the next worker change?", Required: true})
-		offer(verbs.Answer.Row, status.Open() && asked, action{Button: "Answer", Label: "Your answer", Required: true})
-		offer(verbs.Unblock.Row, status.Open() && stuck, action{
-			Button: "Unblock", Label: "A note for the next worker (optional)",
-		})
-		offer(verbs.Revoke.Row, status.Held(), action{
-			Button: "Revoke the claim", Label: "A reason for its holder (optional)",
-		})
-		return &engine.Reply{}, nil
-	})
-	return offered, err
+// actions are in the order in which a page shows them.
+var actions = []action{
+	{
+		Name: "accept", Button: "Accept", Label: "Notes (optional)", Decides: true,
+		verb: verbs.Accept.Row, applies: statusIn(lease.Completed), refusal: verbs.MayAccept, call: acceptShown,
+	},
+	{
+		Name: "reject", Button: "Reject", Label: "What must the next worker change?", Required: true, Decides: true,
+		verb: verbs.Reject.Row, applies: statusIn(lease.Completed, lease.Accepted), refusal: verbs.MayJudge,
+		subject: workSeen("your rejection was not sent"),
+		call: calling(verbs.Reject, func(o order) verbs.RejectRequest {
+			return verbs.RejectRequest{ID: o.id, Reason: o.text}
+		}),
+	},
+	{
+		Name: "answer", Button: "Answer", Label: "Your answer", Required: true, Decides: true,
+		verb: verbs.Answer.Row, applies: isAsked, subject: questionsSeen,
+		call: calling(verbs.Answer, func(o order) verbs.AnswerRequest {
+			return verbs.AnswerRequest{ID: o.id, Answer: o.text}
+		}),
+	},
+	{
+		Name: "unblock", Button: "Unblock", Label: "A note for the next worker (optional)", Decides: true,
+		verb: verbs.Unblock.Row, applies: isStuck, subject: blockersSeen,
+		call: calling(verbs.Unblock, func(o order) verbs.UnblockRequest {
+			return verbs.UnblockRequest{ItemRequest: o.onItem()}
+		}),
+	},
+	{
+		Name: "tell", Button: "Tell", Label: "What should its agent know?", Required: true,
+		verb: verbs.Tell.Row, applies: (*lease.Item).CanPause, refusal: verbs.MayTell,
+		subject: roundSeen("nobody was told"),
+		call: calling(verbs.Tell, func(o order) verbs.TellRequest {
+			return verbs.TellRequest{ID: o.id, Text: o.text}
+		}),
+	},
+	{
+		Name: "pause", Button: "Pause",
+		verb: verbs.Pause.Row, refusal: mayOrder, subject: roundSeen("nothing was paused"),
+		applies: func(item *lease.Item) bool { return item.CanPause() && !item.IsPaused() },
+		call: calling(verbs.Pause, func(o order) verbs.PauseRequest {
+			return verbs.PauseRequest{IDs: []string{o.id}}
+		}),
+	},
+	{
+		Name: "resume", Button: "Resume",
+		verb: verbs.Resume.Row, applies: (*lease.Item).IsPaused, subject: pauseSeen,
+		call: calling(verbs.Resume, func(o order) verbs.ResumeRequest {
+			return verbs.ResumeRequest{IDs: []string{o.id}}
+		}),
+	},
+	{
+		Name: "discard", Button: "Pause and start clean",
+		Confirm: "Drop the work done so far. Once it is resumed, the next run starts without it.",
+		verb:    verbs.Pause.Row, applies: mayHaveWork, refusal: mayOrder, subject: runSeen("no work was dropped"),
+		call: calling(verbs.Pause, func(o order) verbs.PauseRequest {
+			return verbs.PauseRequest{IDs: []string{o.id}, Discard: true}
+		}),
+	},
+	{
+		Name: "revoke", Button: "Revoke the claim", Label: "A reason for its holder (optional)",
+		verb: verbs.Revoke.Row, applies: statusIn(lease.Claimed, lease.InProgress), subject: claimSeen,
+		call: calling(verbs.Revoke, func(o order) verbs.RevokeRequest {
+			return verbs.RevokeRequest{Ref: o.id, Reason: o.text}
+		}),
+	},
+	{
+		Name: "cancel", Button: "Cancel the item", Label: "Why? (optional)",
+		Confirm: "Abandon this item for good. What waits for it stays blocked.",
+		verb:    verbs.Cancel.Row, subject: runSeen("it was not cancelled"),
+		applies: func(item *lease.Item) bool { return !item.Status().Terminal() && item.Clone().Cancel("") == nil },
+		call:    calling(verbs.Cancel, order.onItem),
+	},
 }
 
-// keep puts what was typed back into its form, if that is still on offer.
-func (o *offers) keep(v *visit) {
-	if i := slices.IndexFunc(o.Actions, func(a action) bool { return a.Name == v.typed("action") }); i >= 0 {
-		o.Actions[i].Typed = v.typed("text")
-		v.refilled = true
+// boardActions apply to no item.
+var boardActions = []action{
+	{
+		Name: "pause-board", Button: "Pause the board", verb: verbs.Pause.Row,
+		call: calling(verbs.Pause, func(order) verbs.PauseRequest { return verbs.PauseRequest{} }),
+	},
+	{
+		Name: "resume-board", Button: "Resume the board", verb: verbs.Resume.Row,
+		call: calling(verbs.Resume, func(order) verbs.ResumeRequest { return verbs.ResumeRequest{} }),
+	},
+}
+
+func calling[Q any, R engine.Result](
+	verb engine.Verb[Q, R], request func(order) Q,
+) func(context.Context, *engine.Board, order) error {
+	return func(ctx context.Context, board *engine.Board, o order) error {
+		_, err := verb.Call(ctx, board, request(o))
+		return err
 	}
 }
 
-// unsent is what was typed into a refused form that the page cannot show again, as after a sign-in has ended.
-func (v *visit) unsent() (texts []string) {
-	if v.refilled {
-		return nil
-	}
-	for _, field := range append([]formField{{Name: "text"}}, itemFields...) {
-		if typed := v.typed(field.Name); strings.TrimSpace(typed) != "" {
-			texts = append(texts, typed)
-		}
-	}
-	return texts
+func (o order) onItem() verbs.ItemRequest { return verbs.ItemRequest{ID: o.id, Reason: o.text} }
+
+func statusIn(statuses ...lease.Status) func(*lease.Item) bool {
+	return func(item *lease.Item) bool { return slices.Contains(statuses, item.Status()) }
 }
 
-// typed returns a field of the form. Browsers send every line break as CRLF.
-func (v *visit) typed(field string) string {
-	return strings.ReplaceAll(v.r.PostForm.Get(field), "\r\n", "\n")
+func isAsked(item *lease.Item) bool {
+	return item.Status().Open() && slices.ContainsFunc(item.Blockers, verbs.IsQuestion)
 }
 
-// acting serves the forms of a page. After a refusal, again shows that page with the reason.
-func (s *Site) acting(again func(*visit, *lease.Error) error) func(*visit) error {
-	return func(v *visit) error {
-		id := v.r.URL.Query().Get("id")
-		refusal := s.act(v, id)
-		if refusal == nil {
-			v.goTo(itemPlace(id))
-			return nil
-		}
-		if lease.HasCode(refusal, lease.CodeUnauthenticated) || again(v, lease.AsError(refusal)) != nil {
-			return refusal
-		}
-		return nil
-	}
+func isStuck(item *lease.Item) bool {
+	raised := func(b lease.Blocker) bool { return !item.Derives(b) && !verbs.IsQuestion(b) }
+	return item.Status() == lease.RequiresAttention ||
+		item.Status().Open() && slices.ContainsFunc(item.Blockers, raised)
 }
 
-func (s *Site) act(v *visit, id string) (err error) {
-	ctx, board, said := v.r.Context(), s.board.As(v.session.caller), v.typed("text")
-	name := v.typed("action")
-	board = ifStillAsSeen(board, id, name, v.typed("seen"))
-	switch {
-	case name == "accept":
-		req := verbs.AcceptRequest{ID: id, Notes: said, ClaimID: v.typed("claim"), Unseen: v.typed("unseen") != ""}
-		err = acceptShown(ctx, board, req, v.typed("commit"))
-	case (name == "reject" || name == "answer") && strings.TrimSpace(said) == "":
-		err = lease.Errorf(lease.CodeSchemaViolation, "Write something first: the next worker will read it.")
-	case name == "reject":
-		_, err = verbs.Reject.Call(ctx, board, verbs.RejectRequest{ID: id, Reason: said})
-	case name == "answer":
-		_, err = verbs.Answer.Call(ctx, board, verbs.AnswerRequest{ID: id, Answer: said})
-	case name == "unblock":
-		_, err = verbs.Unblock.Call(ctx, board, verbs.UnblockRequest{
-			ItemRequest: verbs.ItemRequest{ID: id, Reason: said},
-		})
-	case name == "revoke":
-		_, err = verbs.Revoke.Call(ctx, board, verbs.RevokeRequest{Ref: id, Reason: said})
-	default:
-		err = lease.Errorf(lease.CodeSchemaViolation, "The form names no action, so nothing was done.").
-			Hint("reload the page")
-	}
-	return err
+// mayHaveWork reports whether a run may have left something that the next one would start from.
+func mayHaveWork(item *lease.Item) bool {
+	return item.Status().Open() && (item.FencingToken > 0 || item.Supersedes != "" || len(item.Children) > 0)
 }
+
+func mayOrder(v *engine.View, _ *lease.Item) error { return verbs.MayOrder(v) }
 
 // acceptShown accepts only the commit that was on the screen. A claim completes once, with one commit, so this
 // ties the commit to its claim, and the write refuses work that was completed under any other.
-func acceptShown(ctx context.Context, board *engine.Board, req verbs.AcceptRequest, commit string) error {
+func acceptShown(ctx context.Context, board *engine.Board, o order) error {
 	changed := lease.Errorf(lease.CodeNotActionable,
 		"The work has changed since you opened this page, so it was not accepted.").
 		Hint("review it as it is now")
-	shown, err := verbs.Show.Call(ctx, board, verbs.ItemRequest{ID: req.ID})
+	shown, err := verbs.Show.Call(ctx, board, verbs.ItemRequest{ID: o.id})
 	if err != nil {
 		return err
 	}
-	if done := shown.Completion; done == nil || done.ClaimID != req.ClaimID || commitOf(done) != commit {
+	if done := shown.Completion; done == nil || done.ClaimID != o.claim || commitOf(done) != o.commit {
 		return changed
 	}
-	_, err = verbs.Accept.Call(ctx, board, req)
+	_, err = verbs.Accept.Call(ctx, board,
+		verbs.AcceptRequest{ID: o.id, Notes: o.text, ClaimID: o.claim, Unseen: o.unseen})
 	if lease.HasCode(err, lease.CodeSuperseded) {
 		return changed
 	}

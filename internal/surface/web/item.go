@@ -63,10 +63,7 @@ func (s *Site) readFacts(v *visit) (facts itemFacts, err error) {
 	} else if facts.Claim != nil {
 		facts.ClaimID = facts.Claim.ID
 	}
-	facts.offers, err = offersFor(v.r.Context(), s.board.As(v.session.caller), v.session, facts.WorkItem.ID)
-	for i, offered := range facts.Actions {
-		facts.Actions[i].Seen, _ = subjectOf(offered.Name, facts.ShowResult)
-	}
+	facts.offers, err = s.offersOn(v, facts.ShowResult)
 	return facts, err
 }
 
@@ -115,10 +112,9 @@ func (s *Site) renderItem(v *visit, problem *lease.Error) error {
 		item.Older = seen
 	}
 	// Accepting is for the page that shows the code.
-	item.Actions = slices.DeleteFunc(item.Actions, func(a action) bool {
+	item.Actions = slices.DeleteFunc(item.Actions, func(a offer) bool {
 		return a.Name == "accept" && item.Commit != ""
 	})
-	item.keep(v)
 	refresh := itemRefresh
 	if problem != nil {
 		refresh = 0

@@ -44,7 +44,7 @@ type page struct {
 	Now                    time.Time
 	Place                  string
 	Local                  bool
-	Unsent                 []string
+	Failed                 *failedForm
 	StyleSheets            []string
 	Navigation             []link
 	session                *session
@@ -105,14 +105,15 @@ var styleSheets = sync.OnceValue(func() []string {
 func (v *visit) render(p page) {
 	p.Root, p.Now = v.root(), v.now()
 	p.Place, p.Local = v.place(), v.local
+	v.noteFailure(&p)
 	v.noteFreshness(&p)
 	p.StyleSheets, p.Navigation, p.session = styleSheets(), v.navigation(), v.session
 	if v.session != nil {
 		p.Agent, p.FormToken = v.session.caller.Agent, v.session.formToken
 	}
-	p.Unsent, p.Problem = v.unsent(), plainProblem(p.Problem)
-	var body bytes.Buffer
-	if err := templates()[p.Template].Execute(&body, p); err != nil {
+	p.Problem = plainProblem(p.Problem)
+	body, err := v.compose(p)
+	if err != nil {
 		http.Error(v.w, "this page could not be made: "+err.Error(), http.StatusInternalServerError)
 		return
 	}
@@ -120,5 +121,20 @@ func (v *visit) render(p page) {
 	if p.Problem != nil {
 		v.w.WriteHeader(p.Problem.Code.HTTPStatus())
 	}
-	_, _ = body.WriteTo(v.w)
+	_, _ = v.w.Write(body)
+}
+
+// compose makes the page. After a failed form it has the input: in that form, or else apart.
+func (v *visit) compose(p page) ([]byte, error) {
+	var body bytes.Buffer
+	if err := templates()[p.Template].Execute(&body, p); err != nil || p.Failed == nil || v.refilled {
+		return body.Bytes(), err
+	}
+	if filled, err := refill(body.Bytes(), v.r.PostForm, p.Failed.Retry); filled != nil || err != nil {
+		return filled, err
+	}
+	v.keepUnsent(&p)
+	body.Reset()
+	err := templates()[p.Template].Execute(&body, p)
+	return body.Bytes(), err
 }

@@ -41,7 +41,6 @@ func (s *Site) renderReview(v *visit, problem *lease.Error) error {
 		content.Unseen = lease.Errorf(lease.CodeRecordNotFound, "it was completed out of sight of its checkout")
 	}
 	content.Blind = content.Unseen != nil
-	content.keep(v)
 	v.render(
 		page{
 			Template: "review",

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"acop/lease"
 )
 
 // visit is one request for a page.
@@ -15,8 +17,10 @@ type visit struct {
 	now func() time.Time
 	// session is nil for a stranger.
 	session *session
-	// refilled says that the page shows a refused form again, with what was typed.
-	refilled bool
+	// failure is why the form that this visit sent did not go through.
+	failure *lease.Error
+	// refilled says that the page has put the input back itself, and partlySaved that some of it did go through.
+	refilled, partlySaved bool
 	// local is true under acop ui.
 	local bool
 }

@@ -46,14 +46,15 @@ func New(board *engine.Board, queue *enroll.Queue, now func() time.Time, secure 
 // Mount adds every page but the approve page to mux.
 func (s *Site) Mount(mux *http.ServeMux) {
 	mux.Handle("GET /{$}", s.handle(signedIn(s.showBoard)))
+	mux.Handle("POST /{$}", s.handle(signedIn(s.acting(s.showBoard))))
 	mux.Handle("GET /ui/items", s.handle(signedIn(s.showItems)))
 	mux.Handle("GET /ui/graph", s.handle(signedIn(s.showGraph)))
 	mux.Handle("GET /ui/flow", s.handle(signedIn(s.showFlow)))
 	mux.Handle("POST /ui/flow", s.handle(signedIn(s.approvePart)))
 	mux.Handle("GET /ui/item", s.handle(signedIn(s.showItem)))
-	mux.Handle("POST /ui/item", s.handle(signedIn(s.acting(s.renderItem))))
+	mux.Handle("POST /ui/item", s.handle(signedIn(s.acting(s.showItem))))
 	mux.Handle("GET /ui/review", s.handle(signedIn(s.showReview)))
-	mux.Handle("POST /ui/review", s.handle(signedIn(s.acting(s.renderReview))))
+	mux.Handle("POST /ui/review", s.handle(signedIn(s.acting(s.showReview))))
 	mux.Handle("GET /ui/new", s.handle(signedIn(showNew)))
 	mux.Handle("POST /ui/new", s.handle(signedIn(s.createItem)))
 	mux.Handle("GET /ui/edit", s.handle(signedIn(s.showEdit)))
