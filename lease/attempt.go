@@ -30,6 +30,12 @@ const (
 	StageLand   = "land"
 )
 
+// The further stages that an [Activity] can be in. They are part of an attempt at work or review.
+const (
+	StageSetup  = "setup"
+	StageChecks = "checks"
+)
+
 // The causes that a later attempt acts on.
 const (
 	// CauseRedStart is a check that already failed where the work began.
@@ -65,6 +71,25 @@ type Attempt struct {
 	Pending bool `json:"pending,omitempty"`
 	// SetAside marks the attempt after which the item went to a person. The count starts again from there.
 	SetAside bool `json:"set_aside,omitempty"`
+	// Rest is set if the run starts this attempt's command no more for a while.
+	Rest *Rest `json:"rest,omitempty"`
+}
+
+// Rest is a time in which a run leaves an agent alone.
+type Rest struct {
+	// Preset names the agent, unless it is a plain command.
+	Preset string    `json:"preset,omitempty"`
+	Until  time.Time `json:"until_utc"`
+	// Outage says that its model fails. Otherwise it is at a limit.
+	Outage bool `json:"outage,omitempty"`
+}
+
+// Bounded returns the rest as a record keeps it.
+func (r *Rest) Bounded() *Rest {
+	if r == nil {
+		return nil
+	}
+	return &Rest{Preset: shortName(r.Preset), Until: r.Until.UTC().Truncate(time.Millisecond), Outage: r.Outage}
 }
 
 // Equal reports whether two attempts say the same.

@@ -16,7 +16,7 @@ const (
 // These bound what a record keeps of a run.
 const (
 	modelsKept      = 8
-	longestModel    = 100
+	longestName     = 100
 	longestActivity = 200
 )
 
@@ -109,7 +109,7 @@ func (all Usages) Validate() error {
 // Bounded returns the usages as a record keeps them. Models beyond the first few are added up under no name.
 func (all Usages) Bounded() (kept Usages) {
 	for _, usage := range all {
-		usage.Model = text.Shorten(text.Line(usage.Model), longestModel)
+		usage.Model = shortName(usage.Model)
 		if len(kept) >= modelsKept {
 			usage.Model = ""
 		}
@@ -132,6 +132,11 @@ type Activity struct {
 	At   time.Time `json:"at_utc"`
 	// Usage is what the attempt has cost so far.
 	Usage Usages `json:"usage,omitempty"`
+	// Stage is how far the job has come, and Preset the agent that it runs, unless that is a plain command.
+	Stage  string `json:"stage,omitempty"`
+	Preset string `json:"preset,omitempty"`
+	// StartedAt is when the attempt began.
+	StartedAt time.Time `json:"started_at_utc,omitzero"`
 }
 
 // Bounded returns the activity as a record keeps it: one short line, from no later than now.
@@ -139,11 +144,17 @@ func (a Activity) Bounded(now time.Time) Activity {
 	if a.At.IsZero() || a.At.After(now) {
 		a.At = now
 	}
+	if a.StartedAt.After(now) {
+		a.StartedAt = now
+	}
 	return Activity{
 		Text: text.Shorten(text.Line(a.Text), longestActivity), At: a.At.UTC().Truncate(time.Millisecond),
-		Usage: a.Usage.Bounded(),
+		Usage: a.Usage.Bounded(), Stage: shortName(a.Stage), Preset: shortName(a.Preset),
+		StartedAt: a.StartedAt.UTC().Truncate(time.Millisecond),
 	}
 }
+
+func shortName(name string) string { return text.Shorten(text.Line(name), longestName) }
 
 func (a *Activity) validate() error {
 	if a == nil {

@@ -72,7 +72,7 @@ func recordRun(tx *engine.Tx, item *lease.Item, stage string, given *lease.Attem
 		return false, err
 	}
 	attempt := *given
-	attempt.Usage = attempt.Usage.Bounded()
+	attempt.Usage, attempt.Rest = attempt.Usage.Bounded(), attempt.Rest.Bounded()
 	if tx.Replaying != nil {
 		// A retry may have timed the attempt differently.
 		stored, err := tx.ReplayedItem(item.ID())
@@ -80,7 +80,7 @@ func recordRun(tx *engine.Tx, item *lease.Item, stage string, given *lease.Attem
 			return false, err
 		}
 		if first := stored.LastAttempt(stage); first != nil {
-			attempt.StartedAt, attempt.Usage = first.StartedAt, first.Usage
+			attempt.StartedAt, attempt.Usage, attempt.Rest = first.StartedAt, first.Usage, first.Rest
 		}
 	}
 	attempt.Agent = tx.Agent

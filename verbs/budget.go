@@ -100,7 +100,7 @@ func (f Funds) itemLeft(v *engine.View, item *lease.Item) (lease.Budget, error) 
 	if f.ItemBudget.IsZero() {
 		return lease.Budget{}, nil
 	}
-	cost, unpaid, err := costOfRounds(v, item)
+	cost, unpaid, err := CostOfRounds(v, item)
 	if err != nil {
 		return lease.Budget{}, err
 	}
@@ -117,8 +117,8 @@ func (f Funds) itemLeft(v *engine.View, item *lease.Item) (lease.Budget, error) 
 	return lease.Budget{}, refusal
 }
 
-// costOfRounds adds up all the rounds of an item, the later ones too.
-func costOfRounds(v *engine.View, item *lease.Item) (cost lease.Cost, unpaid lease.Budget, err error) {
+// CostOfRounds adds up all the rounds of an item, the later ones too.
+func CostOfRounds(v *engine.View, item *lease.Item) (cost lease.Cost, unpaid lease.Budget, err error) {
 	rounds, err := threadOf(v, item.ID())
 	for _, round := range rounds {
 		cost, unpaid = cost.Plus(round.Cost()), unpaid.Plus(round.Unpaid)

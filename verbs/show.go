@@ -132,7 +132,7 @@ func showing(id string) func(*engine.View) (*ShowResult, error) {
 			Checkpoint: checkpoint, LandedIn: item.LandedIn, Epics: v.EpicsAbove(item),
 			StartsOn: item.StartsOn, Attempts: item.Attempts, Hold: item.Hold,
 		}
-		if shown.Usage, shown.Unpaid, err = costOfRounds(v, item); err != nil {
+		if shown.Usage, shown.Unpaid, err = CostOfRounds(v, item); err != nil {
 			return nil, err
 		}
 		if shown.Activity, err = activityOf(v, item); err != nil {

@@ -86,6 +86,7 @@ type pass struct {
 	result *Result
 	// named has the latest rounds of IDs.
 	named []string
+	live  liveLanding
 
 	// refusals is what the host has refused, by branch.
 	refusals map[string]*refusals
@@ -129,6 +130,7 @@ func (l Lander) Pass(ctx context.Context, req Request) (*Result, error) {
 	}
 	p := l.newPass(req)
 	defer p.Progress("")
+	defer p.showInClone()()
 	defer p.merger.Close()
 	memory := cmp.Or(l.Memory, &Memory{})
 	if memory.refused == nil {

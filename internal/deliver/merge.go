@@ -96,6 +96,7 @@ func (p *pass) merge(ctx context.Context, t *target, from *step, units []*unit) 
 		case u.onBranch.State == checkout.Present && !upstreamIsNew:
 			s.landedIn = u.onBranch.Commit
 		default:
+			p.live.add(u.id)
 			p.Progress("merging " + text.Line(u.id))
 			if err := p.apply(ctx, t, s); err != nil {
 				return nil, err

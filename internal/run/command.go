@@ -40,9 +40,12 @@ func ParseCommand(line string) (Command, error) {
 // key is the same for commands that share a limit.
 func (c Command) key() string { return cmp.Or(c.line, strings.Join(c.Args, " ")) }
 
-func (c Command) name() string {
+func (c Command) name() string { return cmp.Or(c.presetName(), "the command") }
+
+// presetName is "" for a plain command, whose line may hold a secret.
+func (c Command) presetName() string {
 	if c.Preset == nil {
-		return "the command"
+		return ""
 	}
 	return c.Preset.Name()
 }

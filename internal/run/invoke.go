@@ -59,6 +59,8 @@ func (j *job) invoke(ctx context.Context, c *call) (*agent.Answer, error) {
 	if err != nil {
 		return nil, err
 	}
+	j.update(func() { j.activity.Preset = c.command.presetName() })
+	j.reach(j.recordedStage(), j.stageName)
 	deadline := j.deadline()
 	var answer *agent.Answer
 	if c.command.Preset == nil {

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,6 +23,7 @@ const longestActivity = 200
 // job is what the tasks of work and of review share: the commands under one lease, their events, and what they cost.
 type job struct {
 	stageName, id string
+	leaseID       string
 	view          View
 	held          *heldLease
 	output        *output
@@ -35,6 +35,9 @@ type job struct {
 	timeLimit, idleLimit time.Duration
 	// changed tells whoever supervises a command that one of the fields below has.
 	changed chan struct{}
+
+	// showing keeps an older activity from being written over a newer one.
+	showing sync.Mutex
 
 	mu       sync.Mutex
 	activity lease.Activity
@@ -63,15 +66,19 @@ func (s *shared) newJob(ctx context.Context, clone *git.Repo, stage, id string, 
 	if clone == nil {
 		return j
 	}
-	recorded := lease.StageWork
-	if stage == reviewing {
-		recorded = lease.StageReview
-	}
 	var err error
-	if j.log, err = transcript.Open(clone, id, recorded); err != nil {
+	if j.log, err = transcript.Open(clone, id, j.recordedStage()); err != nil {
 		s.view.Warning(id, "no transcript is kept: "+err.Error())
 	}
 	return j
+}
+
+// recordedStage is the stage as records name it.
+func (j *job) recordedStage() string {
+	if j.stageName == reviewing {
+		return lease.StageReview
+	}
+	return lease.StageWork
 }
 
 func (j *job) close() {
@@ -119,6 +126,24 @@ func (j *job) emit(event agent.Event) {
 	if event.Type == agent.EventUsage {
 		j.saveTab()
 	}
+	if event.Type == agent.EventUsage || event.Type == agent.EventActivity {
+		j.show()
+	}
+}
+
+// reach records the stage that the job has come to, and what it does there.
+func (j *job) reach(stage, doing string) {
+	j.update(func() {
+		j.activity.Stage, j.activity.Text, j.activity.At = stage, secret.Redact(doing), time.Now().UTC()
+	})
+	j.show()
+}
+
+// show tells this clone at once what the next renewal will tell the others.
+func (j *job) show() {
+	j.showing.Lock()
+	defer j.showing.Unlock()
+	j.log.Show(transcript.Live{LeaseID: j.leaseID, Activity: *j.latest()})
 }
 
 func (j *job) update(change func()) {
@@ -134,7 +159,11 @@ func (j *job) update(change func()) {
 // begin starts an attempt.
 func (j *job) begin(budget lease.Budget) {
 	j.closeTab()
-	j.update(func() { j.budget, j.usage, j.limit, j.overBudget, j.ran = budget, nil, nil, 0, false })
+	j.update(func() {
+		j.budget, j.usage, j.limit, j.overBudget, j.ran = budget, nil, nil, 0, false
+		j.activity = lease.Activity{StartedAt: time.Now().UTC()}
+	})
+	j.reach(lease.StageSetup, "setting up")
 }
 
 // used returns what the attempt has cost so far.
@@ -157,18 +186,13 @@ func (j *job) budgetLeft() (left lease.Budget, spent bool) {
 	return j.budget.Less(j.usage.Total())
 }
 
-// latest is what a renewal carries. It is nil while the command has reported nothing.
+// latest is what a renewal carries.
 func (j *job) latest() *lease.Activity {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.activity.Text == "" && len(j.usage) == 0 {
-		return nil
-	}
-	return &lease.Activity{
-		Text:  cmp.Or(j.activity.Text, j.stageName),
-		At:    cmp.Or(j.activity.At, time.Now().UTC()),
-		Usage: slices.Clone(j.usage),
-	}
+	latest := j.activity
+	latest.Usage = slices.Clone(j.usage)
+	return &latest
 }
 
 // obey takes the item's newest orders.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"acop/internal/ui"
+	"acop/lease"
 )
 
 const (
@@ -102,6 +103,21 @@ func (r *rests) awake(now time.Time, commands ...Command) (Command, bool) {
 		}
 	}
 	return Command{}, false
+}
+
+// after returns the rest that a failure has led to, for the record of its attempt, or nil.
+func (r *rests) after(failure error) *lease.Rest {
+	cause := asUnavailable(failure)
+	if cause == nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	last := r.byCommand[cause.command.key()]
+	if last == nil {
+		return nil
+	}
+	return &lease.Rest{Preset: cause.command.presetName(), Until: last.until, Outage: !last.failing.IsZero()}
 }
 
 // errResting is for a lease that was taken just as another job met the limit.

@@ -68,7 +68,7 @@ func (t *reviewTask) Run(interruptible context.Context) error {
 	t.job = r.newJob(interruptible, r.Repo, r.Name(), t.ID(), r.Streams)
 	t.tab = r.marks.newTab(t.mark, t.taken.Review.Reviewer, t.ID(), t.taken.ReviewID)
 	defer t.close()
-	t.timeLimit = r.TimeLimit
+	t.timeLimit, t.leaseID = r.TimeLimit, t.taken.ReviewID
 	t.begin(t.taken.Budget)
 	t.briefed(t.taken.Told)
 	defer t.keep(interruptible)()
@@ -475,6 +475,7 @@ func (t *reviewTask) release(ctx context.Context, verdict *Verdict, cause error,
 	if resting := asUnavailable(cause); resting != nil && r.Loop {
 		r.rest(resting, r.fallback, &r.blame)
 	}
+	req.Attempt.Rest = r.rests.after(cause)
 	released, err := verbs.Review.Call(ctx, r.Board, req)
 	t.recorded = err == nil
 	switch {

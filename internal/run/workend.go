@@ -195,7 +195,7 @@ func (t *workTask) release(ctx context.Context, end *ending) {
 		ClaimRef: t.ref(), Reason: text.Shorten(failure.Message, 500), MaxAttempts: t.stage.MaxAttempts,
 		Attempt: t.newAttempt(end.outcome), SetAside: end.setAside,
 	}
-	req.Attempt.Pending = end.pending
+	req.Attempt.Pending, req.Attempt.Rest = end.pending, t.stage.rests.after(end.failure)
 	if t.red != nil {
 		req.Attempt.Cause = t.red.cause()
 	}

@@ -67,6 +67,7 @@ func (t *workTask) Run(interruptible context.Context) error {
 	t.tab = w.marks.newTab(t.mark, t.claim.Claim.Worker, t.ID(), t.claim.Claim.ID)
 	defer t.close()
 	t.repo, t.timeLimit, t.startedAt = w.Repo, w.TimeLimit, t.claim.Claim.GrantedAt
+	t.leaseID = t.claim.Claim.ID
 	t.begin(t.claim.Budget)
 	stop := t.keep(interruptible)
 	defer stop()
@@ -259,7 +260,15 @@ func (t *workTask) workspace(ctx context.Context) checkout.Workspace {
 		Setup:       w.Setup,
 		TimeLimit:   w.TimeLimit,
 		Supervise:   t.superviseSetup(ctx),
-		Progress:    func(line string) { w.View.Progress(w.Name(), t.ID(), line) },
+		Progress:    t.checking,
+	}
+}
+
+// checking takes a line of progress from the checks.
+func (t *workTask) checking(line string) {
+	t.stage.View.Progress(t.stage.Name(), t.ID(), line)
+	if line != "" {
+		t.reach(lease.StageChecks, line)
 	}
 }
 
@@ -273,6 +282,7 @@ func (t *workTask) newAttempt(outcome lease.Outcome) *lease.Attempt {
 func (t *workTask) complete(interruptible context.Context) (err error) {
 	ctx, release := t.held.within(interruptible)
 	defer release()
+	t.reach(lease.StageChecks, "checking the work, and handing it in")
 	req := verbs.CompleteRequest{ClaimRef: t.ref(), Summary: t.summary, Attempt: t.newAttempt(lease.OutcomeDone)}
 	if t.mayRunAgain() {
 		req.Heard = new(t.heard())

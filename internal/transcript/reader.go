@@ -47,6 +47,29 @@ func (s *Store) Read(rounds []string, from Position) ([]Event, Position, error) 
 	return nil, from, nil
 }
 
+// Tail returns the newest events of an item's rounds, oldest first, from no more than some bytes at their end.
+// cut says that there are earlier ones.
+func (s *Store) Tail(rounds []string, room int64) (events []Event, cut bool, _ error) {
+	for _, round := range slices.Backward(rounds) {
+		segments, err := segmentsIn(s.dirOf(round))
+		if err != nil {
+			return nil, false, err
+		}
+		for _, segment := range slices.Backward(segments) {
+			// A line that starts before the position does not parse, and is passed over.
+			earlier, _, err := segment.read(Position{round, max(segment.start, segment.end()-room)})
+			if err != nil {
+				return nil, false, err
+			}
+			events = append(earlier, events...)
+			if room -= segment.size; room < 0 {
+				return events, true, nil
+			}
+		}
+	}
+	return events, false, nil
+}
+
 // read returns the events of the whole lines after a position.
 func (s segment) read(from Position) (events []Event, _ Position, err error) {
 	file, err := os.Open(s.path)

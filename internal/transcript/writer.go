@@ -38,6 +38,8 @@ type Writer struct {
 	running *flock.Flock
 	// failure is the first error. Nothing is written after it.
 	failure error
+	// showFailure does not stop the transcript: on Windows a mere reader can cause it.
+	showFailure error
 }
 
 // Open starts a run's part of the transcript of an item, and drops transcripts that are too old or too many.
@@ -53,10 +55,14 @@ func Open(repo *git.Repo, itemID, stage string) (*Writer, error) {
 }
 
 func (s *Store) open(itemID, stage string) (*Writer, error) {
+	return s.openIn(s.dirOf(itemID), itemID, stage)
+}
+
+func (s *Store) openIn(dir, itemID, stage string) (*Writer, error) {
 	if err := s.prune(time.Now(), mostBytes); err != nil {
 		return nil, err
 	}
-	w := &Writer{dir: s.dirOf(itemID), item: itemID, stage: stage, segmentBytes: segmentBytes}
+	w := &Writer{dir: dir, item: itemID, stage: stage, segmentBytes: segmentBytes}
 	if err := os.MkdirAll(w.dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -148,7 +154,7 @@ func (w *Writer) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.running != nil {
-		w.failure = errors.Join(w.failure, w.running.Unlock())
+		w.failure = errors.Join(w.failure, w.showFailure, w.running.Unlock())
 		w.running = nil
 	}
 	return w.failure

@@ -13,7 +13,7 @@ func Cost(cost lease.Cost) Phrase {
 	}
 	money := Faint("cost unknown")
 	if cost.USD != nil {
-		money = Concat(Plain(dollars(*cost.USD)), unknownFor(cost.WithoutUSD))
+		money = Concat(Plain(Dollars(*cost.USD)), unknownFor(cost.WithoutUSD))
 	}
 	var tokens Phrase
 	if cost.Usage().Tokens() != nil {
@@ -23,7 +23,8 @@ func Cost(cost lease.Cost) Phrase {
 	return Joined(", ", Plain(Counted(cost.Runs, "run")), money, tokens)
 }
 
-func dollars(usd float64) string {
+// Dollars writes an amount to the cent, and never rounds one to nothing.
+func Dollars(usd float64) string {
 	if usd > 0 && usd < 0.01 {
 		return "under $0.01"
 	}

@@ -1,8 +1,10 @@
 package web
 
 import (
+	"slices"
 	"time"
 
+	"acop/internal/engine"
 	"acop/internal/extension/flow"
 	"acop/internal/ui"
 	"acop/lease"
@@ -19,10 +21,12 @@ const (
 type boardContent struct {
 	*verbs.StatusResult
 	outcomes
-	Questions, SetAside, CannotLand, Reviews []verbs.Need
-	Approvals                                []approval
-	Tallies                                  []tally
-	Flows                                    []flowSummary
+	Questions, SetAside, CannotLand, Paused, Reviews []verbs.Need
+	Jobs                                             []jobRow
+	JobCount                                         int
+	Approvals                                        []approval
+	Tallies                                          []tally
+	Flows                                            []flowSummary
 	// Requests counts, for a lead, the agents that wait for access.
 	Requests int
 }
@@ -34,38 +38,51 @@ type tally struct {
 
 // Quiet reports whether nothing waits for a person.
 func (c boardContent) Quiet() bool {
-	return len(c.NeedsPerson)+len(c.Approvals)+len(c.Returned)+c.Requests == 0
+	return c.Pause == nil && len(c.NeedsPerson)+len(c.Approvals)+len(c.Returned)+c.Requests == 0
 }
-
-// HeldCount includes the items that have no row.
-func (c boardContent) HeldCount() int { return c.Counts[lease.Claimed] + c.Counts[lease.InProgress] }
 
 // AcceptedCount includes the items that have no row.
 func (c boardContent) AcceptedCount() int { return c.Counts[lease.Accepted] }
 
-// InReview lists the completed work whose review somebody holds.
-func (c boardContent) InReview() (cards []verbs.Card) {
-	for _, card := range c.Review {
-		if card.Review.Live(c.Now) {
-			cards = append(cards, card)
-		}
-	}
-	return cards
+// Next is the head of the ready work, less what is paused or is listed as returned.
+func (c boardContent) Next() []verbs.Card {
+	next := slices.DeleteFunc(slices.Clone(c.Ready), func(card verbs.Card) bool {
+		return card.Pause != nil ||
+			slices.ContainsFunc(c.Returned, func(back verbs.Outcome) bool { return back.Successor == card.WorkItem.ID })
+	})
+	return next[:min(len(next), readyShown)]
 }
 
-// Next is the head of the ready work.
-func (c boardContent) Next() []verbs.Card { return c.Ready[:min(len(c.Ready), readyShown)] }
+// stillWaiting leaves out the returned work whose next round has a row of its own, as a job or as a need.
+func (c boardContent) stillWaiting(returned []verbs.Outcome) []verbs.Outcome {
+	return slices.DeleteFunc(slices.Clone(returned), func(back verbs.Outcome) bool {
+		return slices.ContainsFunc(c.Jobs, func(job jobRow) bool { return job.ID == back.Successor }) ||
+			slices.ContainsFunc(c.NeedsPerson, func(need verbs.Need) bool { return need.ID == back.Successor })
+	})
+}
 
-// Elapsed counts in minutes at the finest, so that a refresh seldom has anything to replace.
-func (c boardContent) Elapsed(since time.Time) string {
-	switch elapsed := c.Now.Sub(since).Truncate(time.Minute); {
-	case elapsed <= 0:
+// Elapsed says how long ago something was.
+func (c boardContent) Elapsed(since time.Time) string { return roughMinutes(c.Now.Sub(since)) }
+
+// roughMinutes counts in minutes at the finest, so that a refresh seldom has anything to replace.
+func roughMinutes(length time.Duration) string {
+	switch length = length.Truncate(time.Minute); {
+	case length <= 0:
 		return "under a minute"
-	case elapsed == time.Minute:
+	case length == time.Minute:
 		return "1m"
 	default:
-		return ui.Roughly(elapsed)
+		return ui.Roughly(length)
 	}
+}
+
+func tallies(counts map[lease.Status]int) (all []tally) {
+	for _, status := range lease.Statuses() {
+		if count := counts[status]; count > 0 {
+			all = append(all, tally{status, count})
+		}
+	}
+	return all
 }
 
 func (s *Site) showBoard(v *visit) error {
@@ -91,23 +108,33 @@ func (s *Site) showBoard(v *visit) error {
 	if err != nil {
 		return err
 	}
+	local, err := s.transcripts(ctx)
+	if err != nil {
+		return err
+	}
+	err = s.lastSeen(v, func(view *engine.View) (err error) {
+		content.Jobs, content.JobCount, err = readJobs(view, local, rowsPerSection)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	content.Returned = content.stillWaiting(content.Returned)
 	for _, need := range content.NeedsPerson {
 		switch need.Kind {
 		case verbs.NeedAnswer:
 			content.Questions = append(content.Questions, need)
 		case verbs.NeedLanding:
 			content.CannotLand = append(content.CannotLand, need)
+		case verbs.NeedResume:
+			content.Paused = append(content.Paused, need)
 		case verbs.NeedReview:
 			content.Reviews = append(content.Reviews, need)
 		default:
 			content.SetAside = append(content.SetAside, need)
 		}
 	}
-	for _, status := range lease.Statuses() {
-		if count := content.Counts[status]; count > 0 {
-			content.Tallies = append(content.Tallies, tally{status, count})
-		}
-	}
+	content.Tallies = tallies(content.Counts)
 	content.Flows, content.Approvals = summariseFlows(flows), awaitedApprovals(flows)
 	if v.session.has(lease.RoleLead) {
 		content.Requests = s.queue.Waiting()

@@ -42,7 +42,7 @@ func TestAFinishedItemHasNoForm(t *testing.T) {
 	w.must(verbs.Accept.Call(t.Context(), w.as("rita"), verbs.AcceptRequest{ID: "a"}))
 	w.must(verbs.Consume.Call(t.Context(), w.as("rita"), verbs.ConsumeRequest{ID: "a"}))
 	pat := w.signIn(w.token("pat", lease.RoleProducer))
-	pat.get("/ui/edit?id=a").is(lease.CodeNotActionable.HTTPStatus(), "a is done, so it can no longer be edited").
+	pat.get("/ui/edit?id=a").is(lease.CodeNotActionable.HTTPStatus(), "a is landed, so it can no longer be edited").
 		lacks("<textarea")
-	pat.get("/").is(http.StatusOK, "1 done").lacks("1 consumed")
+	pat.get("/").is(http.StatusOK, "1 landed").lacks("1 consumed")
 }

@@ -36,6 +36,7 @@ type itemContent struct {
 	Older        int
 	History      *verbs.LogResult
 	Dependencies dependencies
+	Runs         runs
 }
 
 // proof is a requirement, and the evidence for it if there is any yet.
@@ -101,6 +102,9 @@ func (s *Site) renderItem(v *visit, problem *lease.Error) error {
 		},
 	)
 	if err != nil {
+		return err
+	}
+	if item.Runs, err = s.readRuns(v, item.ShowResult); err != nil {
 		return err
 	}
 	item.Dependencies = drawDependencies(graph, v.root())

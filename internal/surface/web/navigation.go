@@ -15,6 +15,7 @@ func (v *visit) navigation() []link {
 		links = append(links, link{Name: name, Place: place, Current: v.r.URL.Path == "/"+place})
 	}
 	add("Today", "")
+	add("Fleet", "ui/fleet")
 	add("Items", "ui/items")
 	add("Graph", "ui/graph")
 	// Requests for access are made to a server.

@@ -43,7 +43,10 @@ func (v *visit) goTo(place string) {
 }
 
 // places are the pages that signing in may lead back to, beside the first page and an approve page.
-var places = []string{"ui/items", "ui/item", "ui/review", "ui/new", "ui/edit", "ui/graph", "ui/flow", "ui/requests"}
+var places = []string{
+	"ui/items", "ui/item", "ui/review", "ui/new", "ui/edit", "ui/graph", "ui/flow", "ui/requests",
+	"ui/fleet", "ui/timeline",
+}
 
 // knownPlace rebuilds the address of a page. Anything else becomes the first page's.
 func knownPlace(place string) string {

@@ -5,11 +5,13 @@ import (
 	"embed"
 	"net/http"
 	"path"
+	"sync/atomic"
 	"time"
 
 	"acop/internal/admin/enroll"
 	"acop/internal/engine"
 	"acop/internal/rescue"
+	"acop/internal/transcript"
 	"acop/lease"
 )
 
@@ -36,6 +38,8 @@ type Site struct {
 	// person is set under acop ui.
 	person *person
 	recent recentOutcomes
+	// local is the clone's transcripts, once a page has asked for them.
+	local atomic.Pointer[transcript.Store]
 }
 
 // New returns the site. With secure, its cookie is for HTTPS only.
@@ -47,6 +51,9 @@ func New(board *engine.Board, queue *enroll.Queue, now func() time.Time, secure 
 func (s *Site) Mount(mux *http.ServeMux) {
 	mux.Handle("GET /{$}", s.handle(signedIn(s.showBoard)))
 	mux.Handle("POST /{$}", s.handle(signedIn(s.acting(s.showBoard))))
+	mux.Handle("GET /ui/fleet", s.handle(signedIn(s.showFleet)))
+	mux.Handle("POST /ui/fleet", s.handle(signedIn(s.acting(s.showFleet))))
+	mux.Handle("GET /ui/timeline", s.handle(signedIn(s.showTimeline)))
 	mux.Handle("GET /ui/items", s.handle(signedIn(s.showItems)))
 	mux.Handle("GET /ui/graph", s.handle(signedIn(s.showGraph)))
 	mux.Handle("GET /ui/flow", s.handle(signedIn(s.showFlow)))

@@ -12,7 +12,7 @@ import (
 
 // plainNames are what people say for the protocol's statuses, and for the roles that own a part of a flow.
 var plainNames = map[string]string{
-	"consumed": "done", "superseded": "replaced",
+	"consumed": "landed", "superseded": "returned",
 	"lead_agent": "a lead", "worker_agent": "a worker", "review_agent": "a reviewer",
 	"integration_agent": "an integrator",
 	"compliance_agent":  "a compliance reviewer", "human_reviewer": "a human reviewer",

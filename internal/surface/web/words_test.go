@@ -12,7 +12,7 @@ func TestErrorsAreReworded(t *testing.T) {
 			`work_item.owned_paths[1]: "a is consumed" is bad`, "acop show a", `Paths, entry 2: "a is consumed" is bad`,
 			"",
 		},
-		{"consumed is superseded", "accept that item, or: acop edit a", "consumed is replaced", "accept that item"},
+		{"consumed is superseded", "accept that item, or: acop edit a", "consumed is returned", "accept that item"},
 		{"approval by lead_agent", "acop list --all", "approval by a lead", "Look for it under Items."},
 		{"fatal: my_agent is gone", "acop recover", "fatal: my_agent is gone", "acop recover"},
 	} {
