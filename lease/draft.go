@@ -25,6 +25,8 @@ type Draft struct {
 	Labels []string `json:"labels,omitzero"`
 	// Paused makes a new item start paused. A stored one is left as it is.
 	Paused bool `json:"paused,omitempty"`
+	// Epic makes an item that has no children yet wait for some.
+	Epic bool `json:"epic,omitempty"`
 	// Task is what a new item remembers of its plan.
 	Task *Task `json:"task,omitempty"`
 	// Beside, on one draft of an import, replaces the documents of all its items.
@@ -160,6 +162,9 @@ func (it *Item) merge(d *Draft) {
 			slices.DeleteFunc(slices.Clone(d.Labels), func(label string) bool { return !seen.Add(label) }))
 	}
 	it.Join(cmp.Or(d.Lane, it.Lane))
+	if d.Epic && len(it.Children) == 0 && it.Status().Waiting() {
+		it.Derive(BlockerChildren, NoChildrenYet)
+	}
 	if len(d.Blockers) == 0 {
 		return
 	}

@@ -64,6 +64,8 @@ const (
 	BlockerDependency = "dependency_work_item_pending"
 	BlockerDecision   = "external_decision_pending"
 	BlockerReview     = "review_required"
+	// BlockerQuestion stands until a person answers an agent.
+	BlockerQuestion = "x.acop.question"
 
 	BlockerGate       = "orchestration.upstream_gate_pending"
 	BlockerStage      = "orchestration.upstream_stage_unreleased"

@@ -15,6 +15,16 @@ const (
 	BlockerEpic = "x.acop.epic_blocked"
 )
 
+// NoChildrenYet is the summary of the [BlockerChildren] of an item that was made as an epic, until its first child.
+const NoChildrenYet = "is an epic, and has no children yet"
+
+// AwaitsFirstChild reports whether the item was made as an epic, and has no child yet.
+func (it *Item) AwaitsFirstChild() bool {
+	return len(it.Children) == 0 && slices.ContainsFunc(it.Blockers, func(b Blocker) bool {
+		return b.Code == BlockerChildren && b.Summary == NoChildrenYet
+	})
+}
+
 // EpicWorker stands in the completion of an epic, which nobody held.
 const EpicWorker = "(children)"
 

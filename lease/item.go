@@ -37,6 +37,8 @@ type Facts struct {
 	Parent  string   `json:"parent,omitempty"`
 	FoundIn string   `json:"found_in,omitempty"`
 	Labels  []string `json:"labels,omitempty"`
+	// Reverts is the landed item that this one takes back.
+	Reverts string `json:"reverts,omitempty"`
 	// Task is set for work that came from a plan.
 	Task *Task `json:"task,omitempty"`
 	// Children makes the item an epic. It lists the items that named it as their parent while it was open.
@@ -232,7 +234,7 @@ func (it *Item) Successor(id, producer string, now time.Time) *Item {
 		Facts: Facts{
 			After: slices.Clone(it.After), Lane: it.Lane, ReviewAtAcceptance: it.ReviewAtAcceptance,
 			Supersedes: it.ID(), Pause: it.Pause, Discard: it.inheritedDiscard(), PullRequest: it.PullRequest,
-			Task: it.Task,
+			Task: it.Task, Reverts: it.Reverts,
 		},
 	}
 	next.Parent, next.FoundIn, next.Labels, next.Children = it.Parent, it.FoundIn, it.Labels, slices.Clone(it.Children)

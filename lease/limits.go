@@ -29,9 +29,14 @@ func overLimit(field, unit string, count, limit int) *Error {
 	return err
 }
 
-// CheckLimits refuses what the item has gained, since it was as given, that is past a limit.
+// CheckLimits refuses what the item has gained, since it was as given, that is past a limit or blank.
 func (it *Item) CheckLimits(was *Item) error {
 	w := &it.WorkItem
+	if w.Title != was.WorkItem.Title {
+		if err := CheckTitle(w.Title); err != nil {
+			return err
+		}
+	}
 	if err := firstError(
 		checkGrowth("owned_paths", was.WorkItem.Paths, w.Paths),
 		checkGrowth("owned_symbols", was.WorkItem.Symbols, w.Symbols),

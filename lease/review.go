@@ -55,6 +55,8 @@ type Acceptance struct {
 	// commit. Neither is set for work without a commit, or on a format 1 board.
 	Digest string `json:"change_digest,omitempty"`
 	Unseen bool   `json:"change_unseen,omitempty"`
+	// Overrules is the rejected round whose completion the item was given.
+	Overrules string `json:"overrules,omitempty"`
 }
 
 // EvidenceField is the field that a refusal names when a requirement has no evidence at all, as against a failed check.

@@ -155,3 +155,12 @@ func firstError(checks ...error) error {
 	}
 	return nil
 }
+
+// CheckTitle refuses a title that is given, and shows nothing.
+func CheckTitle(title string) error {
+	shows := func(r rune) bool { return !unicode.IsSpace(r) && !unicode.In(r, unicode.Cc, unicode.Cf) }
+	if title == "" || strings.ContainsFunc(title, shows) {
+		return nil
+	}
+	return Invalid("title", "must not be blank").Hint("say in a few words what is to be done")
+}

@@ -27,6 +27,10 @@ func (pg page) item(verb string, r *verbs.ItemResult) {
 		pg.Done(ui.Plain("Consumed "), name)
 	case verb == "block":
 		pg.Done(ui.Plain("Added a blocker to "), ui.Strong(item.ID), state)
+	case verb == "unblock" && len(r.Others) > 0:
+		for _, each := range append([]lease.WorkItem{*item}, r.Others...) {
+			pg.Done(ui.Plain("Unblocked "), ui.Strong(each.ID), ui.Faint(" ("), ui.StatusOf(each.Status), ui.Faint(")"))
+		}
 	case verb == "unblock":
 		pg.Done(ui.Plain("Unblocked "), ui.Strong(item.ID), state)
 	default:

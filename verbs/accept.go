@@ -16,6 +16,8 @@ type AcceptRequest struct {
 	Notes string `json:"acceptance_notes,omitempty" flag:"notes" help:"<TEXT> to keep with the acceptance"`
 	// Unseen is the caller's word that it accepts code which acop cannot show it.
 	Unseen bool `json:"unseen,omitempty" flag:"unseen" help:"accept even if the code cannot be fetched"`
+	// Overrule takes ID for a rejected round, and accepts its work after all.
+	Overrule bool `json:"overrule,omitempty" flag:"overrule" help:"ID was rejected: give its commit to the live round, and accept that"`
 	// ClaimID, if set, is the claim under which the work must have been completed.
 	ClaimID string `json:"implementation_claim_id,omitempty"`
 	// ReviewID, if set, is the lease on the review that must not have been taken over.
@@ -36,23 +38,19 @@ type AcceptResult struct {
 
 var acceptCommand = &engine.Command{
 	Usage: "accept ID", Group: "Review", Items: engine.ItemsIn(lease.Completed),
-	Short:   "Accept somebody else's completed work, and release what waits for it",
-	Example: `  acop accept api --notes "Read the diff and ran the tests"`,
+	Short: "Accept somebody else's completed work, and release what waits for it",
+	Example: `  acop accept api --notes "Read the diff and ran the tests"
+  acop accept api --overrule`,
 }
 
 // accept accepts somebody else's completed work, and releases what waited for it in the same commit.
 func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptResult, error) {
-	looked, err := b.WithCode(ctx, req.ID, lease.Completed)
-	var inspection *engine.Inspection
-	if looked != nil {
-		inspection, err = b.Code().Look(ctx, b, looked)
+	if req.Overrule {
+		return overrule(ctx, b, req)
 	}
+	seen, err := lookBeforeAccepting(ctx, b, req.ID, lease.Completed)
 	if err != nil {
-		return nil, engine.Explain(err)
-	}
-	baseReviewed, err := checksStand(ctx, b, looked, inspection)
-	if err != nil {
-		return nil, engine.Explain(err)
+		return nil, err
 	}
 	asked := req
 	asked.Attempt, asked.Heard = nil, nil
@@ -61,10 +59,8 @@ func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptRes
 		if err != nil {
 			return nil, err
 		}
-		if done := item.Completion; done != nil && req.ClaimID != "" && req.ClaimID != done.ClaimID {
-			return nil, lease.Errorf(lease.CodeNotActionable, "%s was completed under claim %s, not %s", item.ID(), done.ClaimID, req.ClaimID).
-				Hint("acop show %s", text.ShellWord(item.ID())).
-				About(item.ID())
+		if err := checkCompletedUnder(item, req.ClaimID); err != nil {
+			return nil, err
 		}
 		policy, err := tx.PolicyInForce()
 		if err != nil {
@@ -91,40 +87,81 @@ func accept(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptRes
 		if _, err := recordAttempt(tx, item, lease.StageReview, req.Attempt); err != nil {
 			return nil, err
 		}
-		warnings, err := recordInspection(tx, looked, item, inspection, policy)
-		if err != nil {
-			return nil, err
+		result, err := seen.finishAccepting(tx, item, lease.Completed, req.Unseen)
+		if err == nil {
+			result.Warnings = append(result.Warnings, overruled...)
 		}
-		if tx.Replaying == nil && item.Acceptance.Unseen && !req.Unseen {
-			return nil, refuseUnseen(item, inspection)
-		}
-		if tx.Replaying == nil && !baseReviewed {
-			return nil, refuseHiddenBase(item)
-		}
-		if err := tx.MayMove(item, lease.Completed, item.Status()); err != nil {
-			return nil, err
-		}
-		tx.Save(item)
-		tx.Describe(item, "")
-		released, err := tx.RelinkDependents(item.ID())
-		if err != nil {
-			return nil, err
-		}
-		inEpics, err := tx.UpdateEpics()
-		if err != nil {
-			return nil, err
-		}
-		released = append(
-			slices.DeleteFunc(released, func(id string) bool { return tx.Loaded(id).Status() != lease.Ready }),
-			inEpics...)
-		inLanes, err := tx.FollowLanes()
-		warnings = append(warnings, overruled...)
-		return &AcceptResult{
-			Reply:    engine.Reply{Warnings: warnings},
-			WorkItem: item.WorkItem,
-			Released: append(released, inLanes...),
-		}, err
+		return result, err
 	})
+}
+
+func checkCompletedUnder(item *lease.Item, claimID string) error {
+	done := item.Completion
+	if done == nil || claimID == "" || claimID == done.ClaimID {
+		return nil
+	}
+	return lease.Errorf(lease.CodeNotActionable, "%s was completed under claim %s, not %s", item.ID(), done.ClaimID, claimID).
+		Hint("acop show %s", text.ShellWord(item.ID())).
+		About(item.ID())
+}
+
+// sight is what git showed of an item's change before the write that accepts it.
+type sight struct {
+	looked       *lease.Item
+	inspection   *engine.Inspection
+	baseReviewed bool
+}
+
+func lookBeforeAccepting(ctx context.Context, b *engine.Board, id string, status lease.Status) (s sight, err error) {
+	s.looked, err = b.WithCode(ctx, id, status)
+	if s.looked != nil {
+		s.inspection, err = b.Code().Look(ctx, b, s.looked)
+	}
+	if err == nil {
+		s.baseReviewed, err = checksStand(ctx, b, s.looked, s.inspection)
+	}
+	return s, engine.Explain(err)
+}
+
+// finishAccepting saves an item that has just got its acceptance, if its code and the gates allow the move from a
+// status, and releases what waited for it.
+func (s sight) finishAccepting(tx *engine.Tx, item *lease.Item, from lease.Status, unseen bool) (*AcceptResult, error) {
+	policy, err := tx.PolicyInForce()
+	if err != nil {
+		return nil, err
+	}
+	warnings, err := recordInspection(tx, s.looked, item, s.inspection, policy)
+	if err != nil {
+		return nil, err
+	}
+	if tx.Replaying == nil && item.Acceptance.Unseen && !unseen {
+		return nil, refuseUnseen(item, s.inspection)
+	}
+	if tx.Replaying == nil && !s.baseReviewed {
+		return nil, refuseHiddenBase(item)
+	}
+	if err := tx.MayMove(item, from, item.Status()); err != nil {
+		return nil, err
+	}
+	tx.Save(item)
+	tx.Describe(item, "")
+	released, err := tx.RelinkDependents(item.ID())
+	if err != nil {
+		return nil, err
+	}
+	inEpics, err := tx.UpdateEpics()
+	if err != nil {
+		return nil, err
+	}
+	released = append(
+		slices.DeleteFunc(released, func(id string) bool { return tx.Loaded(id).Status() != lease.Ready }),
+		inEpics...)
+	inLanes, err := tx.FollowLanes()
+	return &AcceptResult{
+		Reply:    engine.Reply{Warnings: warnings},
+		WorkItem: item.WorkItem,
+		Released: append(released, inLanes...),
+	}, err
 }
 
 // recordInspection adds to an item's new acceptance what git showed of the change, and returns a warning if that was

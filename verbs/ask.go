@@ -11,7 +11,7 @@ import (
 )
 
 // BlockerQuestion is the code of a question that waits for a person. List by it to find the open ones.
-const BlockerQuestion = "x.acop.question"
+const BlockerQuestion = lease.BlockerQuestion
 
 // The IDs of the notes that hold questions and answers start with these.
 const (

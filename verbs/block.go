@@ -3,9 +3,11 @@ package verbs
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"acop/internal/engine"
+	"acop/internal/set"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -69,14 +71,17 @@ func block(ctx context.Context, b *engine.Board, req BlockRequest) (*ItemResult,
 type UnblockRequest struct {
 	ItemRequest
 	Code string `json:"blocker_code,omitempty" flag:"code,nonempty,blocker" help:"resolve only the blockers with this <CODE>"`
+	// IDs are further items, for the same write. It may repeat ID.
+	IDs []string `json:"work_item_ids,omitempty" arg:"ID"`
 }
 
 var unblockCommand = &engine.Command{
-	Usage: "unblock ID",
+	Usage: "unblock ID...",
 	Group: "Plan",
 	Short: "Resolve an item's blockers",
-	Help:  "Resolve an item's blockers. A dependency stays until its item is accepted, or edit --drop-after removes it.",
-	Example: `  acop unblock api
+	Help: `Resolve the blockers of some items: of all, or if one is refused, of none. A dependency stays until its item is
+accepted, or edit --drop-after removes it.`,
+	Example: `  acop unblock api docs
   acop unblock api --code x.acme.freeze --reason "The release is out"`,
 	Items: engine.ItemsIn(lease.Blocked, lease.RequiresAttention, lease.Claimed, lease.InProgress),
 	Flags: map[string]string{"reason": "<TEXT> for the next worker's brief"},
@@ -86,6 +91,11 @@ var unblockCommand = &engine.Command{
 // A dependency or a closed lane is not its to resolve: only acceptance or an edit removes that.
 func unblock(ctx context.Context, b *engine.Board, req UnblockRequest) (*ItemResult, error) {
 	req.Code = lease.FullBlockerCode(req.Code)
+	named := set.Of([]string{req.ID})
+	req.IDs = slices.DeleteFunc(slices.Clone(req.IDs), func(id string) bool { return !named.Add(id) })
+	if err := lease.CheckLength("work_item_ids", req.IDs); err != nil {
+		return nil, err
+	}
 	return changeItem(ctx, b, "unblock", req, req.ItemRequest, func(tx *engine.Tx, item *lease.Item) error {
 		if !item.Status().Open() {
 			return item.Refuse("unblocked")
@@ -123,5 +133,5 @@ func unblock(ctx context.Context, b *engine.Board, req UnblockRequest) (*ItemRes
 				Hint("acop show %s", text.ShellWord(item.ID()))
 		}
 		return nil
-	})
+	}, req.IDs...)
 }

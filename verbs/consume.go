@@ -2,6 +2,7 @@ package verbs
 
 import (
 	"context"
+	"fmt"
 
 	"acop/internal/engine"
 	"acop/internal/set"
@@ -14,7 +15,7 @@ type ItemRequest struct {
 	Reason string `json:"reason,omitempty" flag:"reason" arg:"REASON" help:"<TEXT> that says why"`
 }
 
-// changeItem is a write that applies one rule to one item.
+// changeItem is a write that applies one rule to an item, and to any others.
 func changeItem(
 	ctx context.Context,
 	b *engine.Board,
@@ -22,24 +23,38 @@ func changeItem(
 	request any,
 	subject ItemRequest,
 	change func(*engine.Tx, *lease.Item) error,
+	others ...string,
 ) (*ItemResult, error) {
 	return engine.Write(ctx, b, verb, request, func(tx *engine.Tx) (*ItemResult, error) {
-		item, err := tx.Get(subject.ID)
-		if err != nil {
-			return nil, err
+		var items []*lease.Item
+		for _, id := range append([]string{subject.ID}, others...) {
+			item, err := tx.Get(id)
+			if err != nil {
+				return nil, err
+			}
+			if err := change(tx, item); err != nil {
+				return nil, err
+			}
+			tx.Save(item)
+			items = append(items, item)
 		}
-		if err := change(tx, item); err != nil {
-			return nil, err
+		tx.Describe(items[0], subject.Reason)
+		if len(others) > 0 {
+			tx.Record.Subject = fmt.Sprintf("%s: %d items", verb, len(items))
 		}
-		tx.Save(item)
-		tx.Describe(item, subject.Reason)
 		if _, err := tx.UpdateEpics(); err != nil {
 			return nil, err
 		}
-		if err := tx.PutItem(item); err != nil {
-			return nil, err
+		for _, item := range items {
+			if err := tx.PutItem(item); err != nil {
+				return nil, err
+			}
 		}
-		return itemResult(tx.View, item, tx.Changed()), nil
+		result := itemResult(tx.View, items[0], tx.Changed())
+		for _, item := range items[1:] {
+			result.Others = append(result.Others, item.WorkItem)
+		}
+		return result, nil
 	})
 }
 

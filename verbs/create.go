@@ -22,6 +22,8 @@ type ItemResult struct {
 	// Created is true when the item is new; Changed when anything was written.
 	Created bool `json:"created"`
 	Changed bool `json:"changed"`
+	// Others are the further items of a write that named several.
+	Others []lease.WorkItem `json:"other_work_items,omitempty"`
 }
 
 func itemResult(v *engine.View, item *lease.Item, changed bool) *ItemResult {
@@ -35,6 +37,7 @@ var createCommand = &engine.Command{
 	Example: `  acop create "Fix the login redirect" --path web/login --require tests
   acop create "Document the API" --id docs --after api --priority low
   acop create "Handle a 429" --parent billing --label backend --found-in api
+  acop create "Billing" --id billing --epic
   acop create -f item.json`,
 }
 

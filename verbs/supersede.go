@@ -37,6 +37,9 @@ var supersedeCommand = &engine.Command{
 
 // supersede retires an item, revokes its claim, and hands its dependents to the successor.
 func supersede(ctx context.Context, b *engine.Board, req SupersedeRequest) (*SupersedeResult, error) {
+	if err := lease.CheckTitle(req.Title); err != nil {
+		return nil, err
+	}
 	return engine.Write(ctx, b, "supersede", req, func(tx *engine.Tx) (*SupersedeResult, error) {
 		item, err := tx.Get(req.ID)
 		if err != nil {

@@ -144,6 +144,11 @@ var (
 		Name: "reject", Summary: "Send work back", Route: "POST work-items/{id}/reject", Command: rejectCommand,
 		Roles: engine.Reviewers, May: audit.Effects{audit.Rejects, audit.Posts},
 	})
+	Revert = engine.Define(&Verbs, revert, engine.Row{
+		Name: "revert", Summary: "Take back a landed item", Route: "POST work-items/{id}/revert",
+		Command: revertCommand, Tool: "acop_revert",
+		Roles: engine.Planners, May: audit.Effects{audit.Plans, audit.Reverts},
+	})
 	Consume = engine.Define(&Verbs, consume, engine.Row{
 		Name: "consume", Summary: "Record that accepted work was taken up",
 		Route: "POST work-items/{id}/consume", Command: consumeCommand,

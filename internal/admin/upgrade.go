@@ -38,6 +38,12 @@ func upgrade(ctx context.Context, b *engine.Board, req UpgradeRequest) (*Upgrade
 				return nil, err
 			}
 		}
+		if tx.Members != nil && !tx.ListsUndo() {
+			result.Changed = true
+			if err := tx.ListUndo(); err != nil {
+				return nil, err
+			}
+		}
 		if req.Ahead && !tx.ListsAhead() {
 			result.Changed = true
 			if err := tx.ListAhead(); err != nil {

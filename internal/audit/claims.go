@@ -80,7 +80,7 @@ var endedClaims = &Files[lease.Grant]{
 					(c.Is.Claim.Worker != c.Agent || !wasLive(c) || !c.May(Releases))
 			}),
 		Never("revocation-verb", "this verb revokes no claim", func(c *claimChange) bool {
-			return c.Is.Claim.Status == lease.ClaimRevoked && !c.May(Revokes)
+			return c.Is.Claim.Status == lease.ClaimRevoked && !c.May(Revokes) && !revokedByOverrule(c)
 		}),
 	},
 	Changed: Forbidden[lease.Grant]("end-final", "an ended claim was changed"),

@@ -89,12 +89,12 @@ func epicEnds(c *itemChange) bool {
 	return c.Is.FinishedAsEpic() && (c.Was == nil || c.Was.Completion == nil)
 }
 
-// unlessEpicEnds leaves the end of an epic, which has no claim and no reviewer, to epic-finished.
-func unlessEpicEnds(invariants ...Invariant[lease.Item]) []Invariant[lease.Item] {
+// unlessUnclaimed leaves what is accepted with no claim and no review to epic-finished and overrule-faithful.
+func unlessUnclaimed(invariants ...Invariant[lease.Item]) []Invariant[lease.Item] {
 	spared := slices.Clone(invariants)
 	for i, invariant := range invariants {
 		spared[i].check = func(c *itemChange) error {
-			if epicEnds(c) {
+			if epicEnds(c) || overrules(c) {
 				return nil
 			}
 			return invariant.check(c)

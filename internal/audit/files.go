@@ -110,7 +110,7 @@ var format = &Files[struct{}]{
 			resumes := c.May(Moves) && move != nil && move.Pending
 			upgrades := c.May(Upgrades) && c.After.Format() > c.Before.Format()
 			listsFeatures := c.Verb != "" && c.Before.Format() >= 2 &&
-				(c.byLead() || c.firstUsesAttempts() || c.firstGoesAhead())
+				(c.byLead() || c.firstUsesAttempts() || c.firstGoesAhead() || c.firstUndoes())
 			return !closes(c) && !resumes && !upgrades && !listsFeatures
 		}),
 		Never("format-rises", "the format was lowered, or a feature was dropped", func(c *fileChange) bool {

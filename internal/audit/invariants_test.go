@@ -47,6 +47,12 @@ func mutations() map[string]mutation {
 		"review-length":       {"review", "", item("done"), `"expires_at_utc": "2026`, `"expires_at_utc": "2027`},
 		"verdict-by-reviewer": {"accept", "", item("done"), `"bob"`, `"eve"`},
 
+		"undo-listed":      fact("import", `"reverts": "done"`),
+		"revert-of-landed": fact("post", `"reverts": "done"`),
+		"overrule-faithful": {
+			"accept", "", item("done"), `"acceptance": \{`, `"acceptance": {"overrules": "free",`,
+		},
+
 		"ahead-listed":  fact("post", `"ahead": {"on": ["done"]}`),
 		"ahead-claimed": fact("post", `"ahead": {"on": ["done"]}`),
 		"ahead-kept":    {"post", "", item("done"), `"acop": \{`, `"acop": {"ahead": {"on": ["free"]},`},
@@ -202,7 +208,9 @@ func (s *scene) circumstances() map[string]func(*audit.Step) {
 		}
 	}
 	byWorker := func(step *audit.Step) { step.Roles = []lease.Role{lease.RoleWorker} }
+	listUndo := func(step *audit.Step) { must(0, step.After.ListUndo()) }
 	return map[string]func(*audit.Step){
+		"revert-of-landed": listUndo, "overrule-faithful": listUndo,
 		"ahead-claimed": listAhead, "ahead-waives": listAhead, "ahead-of-completed": listAhead,
 		"ahead-kept": listAhead, "accepted-in-order": listAhead,
 		"claimed-ready": func(step *audit.Step) {

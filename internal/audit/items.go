@@ -15,9 +15,9 @@ type itemChange = Change[lease.Item]
 var items = &Files[lease.Item]{
 	Path: board.ItemsDir, Code: "illegal_item_change", Decode: (*board.View).DecodeItem,
 	Added: creation,
-	Changed: slices.Concat(holding, unlessEpicEnds(statusChange...), unlessEpicEnds(review...), reviewLease,
+	Changed: slices.Concat(holding, unlessUnclaimed(statusChange...), unlessUnclaimed(review...), reviewLease,
 		definition, pauses, attempts, costs, pullRequest),
-	Present: slices.Concat(ahead, dependencies, epics),
+	Present: slices.Concat(ahead, dependencies, epics, undo),
 	Removed: Forbidden[lease.Item]("item-kept", "a work item was removed"),
 }
 
@@ -26,7 +26,7 @@ var creation = []Invariant[lease.Item]{
 	Check("successor-copy", copied),
 	Never("item-fresh", "a new item has a claim, a completion, an acceptance or a successor", func(c *itemChange) bool {
 		return c.Is.ClaimID != "" || c.Is.FencingToken != 0 ||
-			((c.Is.Completion != nil || c.Is.Acceptance != nil) && !epicEnds(c)) ||
+			((c.Is.Completion != nil || c.Is.Acceptance != nil) && !epicEnds(c) && !startsRevert(c)) ||
 			c.Is.Checkpoint != nil || c.Is.Review != nil || c.Is.LandedIn != "" || c.Is.SupersededBy != "" ||
 			c.Is.LandingChecks != nil
 	}),
@@ -40,8 +40,8 @@ var creation = []Invariant[lease.Item]{
 		return c.Is.Imported && !c.May(ImportsDone)
 	}),
 	Check("first-status", func(c *itemChange) error {
-		return ErrorIf(!c.Is.Imported && !epicEnds(c) && !lease.CanMove("", c.Is.Status()), "a new item cannot be %s",
-			c.Is.Status())
+		spared := c.Is.Imported || epicEnds(c) || startsRevert(c)
+		return ErrorIf(!spared && !lease.CanMove("", c.Is.Status()), "a new item cannot be %s", c.Is.Status())
 	}),
 }
 
@@ -281,7 +281,8 @@ var definition = []Invariant[lease.Item]{
 			return (!accepts || b.Code != lease.BlockerReview) && (!c.May(Consumes) || !board.IsUnlanded(b)) &&
 				(!c.May(FollowsPlan) || !b.OfPlan())
 		})
-		return !c.May(Unblocks) && (cleared || (!c.May(Accepts) && !slices.Equal(c.Was.Resolved, c.Is.Resolved)))
+		return !c.May(Unblocks) && !overrules(c) &&
+			(cleared || (!c.May(Accepts) && !slices.Equal(c.Was.Resolved, c.Is.Resolved)))
 	}),
 	Never("review-not-deferred", "a review blocker was put off", func(c *itemChange) bool {
 		return c.Was.ReviewAtAcceptance != c.Is.ReviewAtAcceptance && (c.Is.ReviewAtAcceptance || !c.May(Blocks))

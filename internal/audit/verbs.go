@@ -26,6 +26,7 @@ const (
 	Reviews     Effect = "leases reviews"
 	Accepts     Effect = "accepts"
 	Rejects     Effect = "rejects"
+	Reverts     Effect = "reverts" // Creates an item that is completed with the reverse of a landed one.
 	Consumes    Effect = "consumes"
 	Blames      Effect = "counts a pending failure"
 	Holds       Effect = "holds"

@@ -105,6 +105,10 @@ func asReviewer(ctx context.Context, board engine.Service, job *started.Job, req
 	if itemOf(request) == job.Reviews {
 		switch req := request.(type) {
 		case verbs.AcceptRequest:
+			if req.Overrule {
+				return nil, lease.Errorf(lease.CodeForbidden, "acop started this process, and only a person overrules").
+					Hint("leave that to a person in their own checkout")
+			}
 			reply, item, err := handIn(ctx, board, job, agent.Accept, req.Notes)
 			return &verbs.AcceptResult{Reply: reply, WorkItem: item, Released: []string{}}, err
 		case verbs.RejectRequest:

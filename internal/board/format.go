@@ -19,7 +19,7 @@ const UpgradeVerb = "upgrade"
 // rolesFeature is listed by some signed boards. It asks nothing of this program, which no longer lists it.
 const rolesFeature = "roles"
 
-var knownFeatures = []string{rolesFeature, attemptsFeature, budgetsFeature, aheadFeature}
+var knownFeatures = []string{rolesFeature, attemptsFeature, budgetsFeature, aheadFeature, undoFeature}
 
 type format struct {
 	ProtocolVersion string   `json:"protocol_version"`

@@ -50,6 +50,13 @@ func (v *View) CheckAcceptor(agent string, item *lease.Item) error {
 		Hint("have a reviewer run: acop accept %s", text.ShellWord(item.ID())).About(item.ID())
 }
 
+// CheckOverruler is CheckAcceptor for an item that has just been given the completion of a rejected round.
+func (v *View) CheckOverruler(agent string, item *lease.Item) error {
+	completed := *item
+	completed.WorkItem.Status = lease.Completed
+	return v.CheckAcceptor(agent, &completed)
+}
+
 // CheckIncluded refuses an agent who completed code for one of the other items whose commits an item's change holds.
 func (v *View) CheckIncluded(agent string, item *lease.Item, included []string) error {
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(included))) {

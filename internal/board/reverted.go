@@ -13,6 +13,8 @@ const BlockerReverted = "x.acop.upstream_reverted"
 // Foundation is the landed work that an item comes after, however indirectly.
 type Foundation struct {
 	Landed []*lease.Item `json:"landed,omitempty"`
+	// Reverts are the items that take some of that back.
+	Reverts []Revert `json:"reverts,omitempty"`
 	// Waivers are the summaries of the blockers for reverts that a person has resolved, on the item or below it.
 	Waivers []string `json:"waivers,omitempty"`
 }
@@ -50,5 +52,6 @@ func FoundationOf(find Finder, item *lease.Item) (found Foundation, err error) {
 			}
 		}
 	}
-	return found, nil
+	found.Reverts, err = RevertsAmong(find, found.Landed)
+	return found, err
 }

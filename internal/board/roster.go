@@ -42,8 +42,11 @@ func (v *View) PutRoster(roster *lease.Roster) error {
 		return err
 	}
 	if earlier == "" && v.Format() == NewestFormat {
-		// From now on only a lead could list the feature.
+		// From now on only a lead could list the features.
 		if err := v.ListAttempts(); err != nil {
+			return err
+		}
+		if err := v.ListUndo(); err != nil {
 			return err
 		}
 	}

@@ -10,17 +10,49 @@ import (
 	"acop/internal/board"
 	"acop/internal/git"
 	"acop/internal/set"
-	"acop/internal/text"
 	"acop/lease"
 	"acop/verbs"
 )
 
-// Reverts maps landed items to the commits that have undone them.
+// Reverts maps landed items to what has undone them, such as "commit 1a2b reverted".
 type Reverts map[string]string
 
-// FindReverts says which of some landed items have been reverted in the history of tip. It reads that history once, and
-// searches only for an item of which a commit seems to take something back. What a later item removes is no revert.
+// FindReverts says which of some landed items are reverted: by one of the items that the board knows, landed or not,
+// or by a commit in the history of tip.
 func FindReverts(
+	ctx context.Context, repo *git.Repo, merger *git.Merger, landed []*lease.Item, known []board.Revert, tip string,
+) (Reverts, error) {
+	reverts := Reverts{}
+	for _, revert := range known {
+		restored, err := IsRestored(ctx, repo, merger, revert.Item, tip)
+		if err != nil {
+			return nil, err
+		}
+		if !restored {
+			reverts[revert.Of] = revert.By
+		}
+	}
+	rest := slices.DeleteFunc(slices.Clone(landed), func(item *lease.Item) bool { return reverts[item.ID()] != "" })
+	byCommits, err := revertedByCommits(ctx, repo, merger, rest, tip)
+	maps.Copy(reverts, byCommits)
+	return reverts, err
+}
+
+// IsRestored reports whether an item that reverts another has landed, and has been undone in turn.
+func IsRestored(ctx context.Context, repo *git.Repo, merger *git.Merger, revert *lease.Item, tip string) (bool, error) {
+	if revert.Status() != lease.Consumed || tip == "" {
+		return false, nil
+	}
+	if !hasCode(revert.Completion) {
+		return true, nil // It took nothing back.
+	}
+	found, err := Find(ctx, repo, merger, revert.Completion.Change, tip)
+	return found.State == Reverted, err
+}
+
+// revertedByCommits says which of some landed items have been reverted in the history of tip. It reads that once, and
+// searches only for an item of which a commit seems to take something back. What a later item removes is no revert.
+func revertedByCommits(
 	ctx context.Context, repo *git.Repo, merger *git.Merger, landed []*lease.Item, tip string,
 ) (Reverts, error) {
 	if tip == "" || !slices.ContainsFunc(landed, func(item *lease.Item) bool { return item.LandedIn != tip }) {
@@ -45,7 +77,7 @@ func FindReverts(
 			return nil, err
 		}
 		if found.State == Reverted && byOthers[found.Commit] {
-			reverts[item.ID()] = found.Commit
+			reverts[item.ID()] = fmt.Sprintf("commit %.12s reverted", found.Commit)
 		}
 	}
 	return reverts, nil
@@ -163,11 +195,11 @@ func blobsOf(files []lease.FileChange) []string {
 func (r Reverts) Under(foundation board.Foundation) string {
 	var named []string
 	for _, item := range foundation.Landed {
-		commit := r[item.ID()]
-		if commit == "" {
+		by := r[item.ID()]
+		if by == "" {
 			continue
 		}
-		words := fmt.Sprintf("%s, which commit %.12s reverted", item.ID(), commit)
+		words := board.RevertWords(item.ID(), by)
 		if !slices.ContainsFunc(
 			foundation.Waivers,
 			func(waiver string) bool { return strings.Contains(waiver, words) },
@@ -184,10 +216,7 @@ func (r Reverts) Under(foundation board.Foundation) string {
 type RevertedError struct{ ID, Upstream string }
 
 // Reason is the error without the item's name.
-func (e *RevertedError) Reason() string {
-	return "comes after " + e.Upstream + "; restore that work or do without it, then: acop unblock " +
-		text.ShellWord(e.ID)
-}
+func (e *RevertedError) Reason() string { return board.RevertReason(e.ID, e.Upstream) }
 
 func (e *RevertedError) Error() string { return e.ID + " " + e.Reason() }
 
@@ -203,7 +232,7 @@ func (c Clone) checkFoundation(ctx context.Context, d *Dir, item *verbs.ShowResu
 	}
 	merger := c.Repo.Merger()
 	defer merger.Close()
-	reverts, err := FindReverts(ctx, c.Repo, merger, traced.Foundation.Landed, start.Tip)
+	reverts, err := FindReverts(ctx, c.Repo, merger, traced.Foundation.Landed, traced.Foundation.Reverts, start.Tip)
 	upstream := reverts.Under(traced.Foundation)
 	switch {
 	case upstream == "" || err != nil:

@@ -17,6 +17,7 @@ import (
 // holdForReverts leaves to a person the units that come after reverted work. One that a person has named goes on.
 func (p *pass) holdForReverts(ctx context.Context, t *target, units []*unit) error {
 	foundations, landed := map[string]board.Foundation{}, map[string]*lease.Item{}
+	known := map[string]board.Revert{}
 	_, err := engine.ReadCached(ctx, p.board, func(v *engine.View) (_ *engine.Reply, err error) {
 		for _, u := range units {
 			if foundations[u.id], err = board.FoundationOf(v.Find, u.item); err != nil {
@@ -25,13 +26,17 @@ func (p *pass) holdForReverts(ctx context.Context, t *target, units []*unit) err
 			for _, item := range foundations[u.id].Landed {
 				landed[item.ID()] = item
 			}
+			for _, revert := range foundations[u.id].Reverts {
+				known[revert.Of] = revert
+			}
 		}
 		return &engine.Reply{}, nil
 	})
 	if err != nil {
 		return err
 	}
-	reverts, err := checkout.FindReverts(ctx, p.repo, p.merger, slices.Collect(maps.Values(landed)), t.tip)
+	reverts, err := checkout.FindReverts(ctx, p.repo, p.merger,
+		slices.Collect(maps.Values(landed)), slices.Collect(maps.Values(known)), t.tip)
 	for _, u := range units {
 		switch upstream := reverts.Under(foundations[u.id]); {
 		case upstream == "" || !u.hasCodeToLand():
@@ -79,17 +84,30 @@ func (l Lander) Reverted(ctx context.Context, into string, ids []string) (revert
 		); err != nil {
 			return nil, err
 		}
-		reverts, err := checkout.FindReverts(ctx, p.repo, p.merger, byBranch[name], tip)
+		known, err := p.landedReverts(ctx, byBranch[name])
+		if err != nil {
+			return nil, err
+		}
+		reverts, err := checkout.FindReverts(ctx, p.repo, p.merger, byBranch[name], known, tip)
 		if err != nil {
 			return nil, err
 		}
 		for _, id := range slices.Sorted(maps.Keys(reverts)) {
 			reverted = append(reverted, Setback{ID: id, Stuck: true, Reason: fmt.Sprintf(
-				"landed, and commit %.12s reverted it on %s; restore it, or take it out of the plan",
+				"landed, and %s it on %s; restore it, or take it out of the plan",
 				reverts[id],
 				name,
 			)})
 		}
 	}
 	return reverted, nil
+}
+
+// landedReverts returns the items that have taken back some of these. Until one lands, the branch still has the work.
+func (p *pass) landedReverts(ctx context.Context, landed []*lease.Item) (reverts []board.Revert, err error) {
+	_, err = engine.ReadCached(ctx, p.board, func(v *engine.View) (_ *engine.Reply, err error) {
+		reverts, err = board.RevertsAmong(v.Find, landed)
+		return &engine.Reply{}, err
+	})
+	return slices.DeleteFunc(reverts, func(r board.Revert) bool { return r.Item.Status() != lease.Consumed }), err
 }

@@ -82,6 +82,8 @@ func (v *View) Explained(item *lease.Item, blockers []lease.Blocker) []lease.Blo
 		switch arg := text.ShellWord(item.ID()); {
 		case blocker.Code == lease.BlockerChildren && blocker.Summary == childrenCancelled:
 			blocker.SuggestedResolution = "acop cancel " + arg
+		case blocker.Code == lease.BlockerChildren && item.AwaitsFirstChild():
+			blocker.SuggestedResolution = "acop create TITLE --parent " + arg
 		case blocker.Code == lease.BlockerEpic:
 			if epic, _ := board.EpicOf(v.Find, item); epic != nil && epic.Status() == lease.Cancelled {
 				blocker.SuggestedResolution = "acop edit " + arg + " --parent ''"

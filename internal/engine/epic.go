@@ -81,6 +81,8 @@ func (u *epicUpdate) update(item *lease.Item) error {
 	switch children, all, err := board.FinishedChildren(u.Find, item); {
 	case err != nil:
 		return err
+	case item.AwaitsFirstChild():
+		waits = lease.NoChildrenYet
 	case !all:
 		waits = "is an epic, and waits for its children"
 	case board.AnyDelivered(children):

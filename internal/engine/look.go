@@ -16,6 +16,26 @@ type Code interface {
 	Landing(ctx context.Context, b *Board, item *lease.Item) (string, error)
 	// BaseReviewed reports whether all below the change is on its branch, or accepted.
 	BaseReviewed(ctx context.Context, b *Board, item *lease.Item) (bool, error)
+	// Reverse makes the commit that takes back a landed change. It refuses one that the branch no longer has.
+	Reverse(ctx context.Context, b *Board, asked Reversal) (*Reverse, error)
+}
+
+// Reversal asks for the reverse of a landed item, as the work of a new one.
+type Reversal struct {
+	// Earlier is a revert of Landed that has landed too, if there is one.
+	Landed, Earlier *lease.Item
+	Item            lease.WorkItem
+}
+
+// Reverse is a commit that is ready to be published at Ref.
+type Reverse struct {
+	// Change is nil if git cannot do it. Obstacle then says why.
+	Change        *lease.Change
+	Ref, Obstacle string
+	// Branch is where the work landed, unless that is the main branch.
+	Branch string
+	// CleanUp follows the write.
+	CleanUp func()
 }
 
 // Inspection is what git found in a change.

@@ -48,16 +48,11 @@ func (p *Publication) prepare(ctx context.Context, b *Board, claim ClaimRef, pla
 		return lease.Errorf(lease.CodeValidationRequired, "there is no commit to publish").
 			Hint("commit your work, and run acop in its repository")
 	}
-	prefix := board.WorkRefPrefix
-	// Without a remote, the branch would be the worker's own, and perhaps checked out.
-	if place == settings.PublishBranch && b.location.Remote != "" {
-		prefix = board.WorkBranchPrefix
-	}
 	held, err := b.MayPublish(ctx, claim, true)
 	if err != nil {
 		return err
 	}
-	p.Grant, p.Ref = held.Grant, prefix+board.FileName(held.Item.ID())
+	p.Grant, p.Ref = held.Grant, b.WorkRef(held.Item.ID(), place)
 	keyless := *b
 	keyless.caller.IdempotencyKey = ""
 	for _, e := range b.extensions {
@@ -70,6 +65,16 @@ func (p *Publication) prepare(ctx context.Context, b *Board, claim ClaimRef, pla
 		}
 	}
 	return nil
+}
+
+// WorkRef is where an item's commit is published.
+func (b *Board) WorkRef(id string, place settings.Publish) string {
+	prefix := board.WorkRefPrefix
+	// Without a remote, the branch would be the worker's own, and perhaps checked out.
+	if place == settings.PublishBranch && b.location.Remote != "" {
+		prefix = board.WorkBranchPrefix
+	}
+	return prefix + board.FileName(id)
 }
 
 // Holding is a live claim of the caller, with its item.

@@ -43,9 +43,13 @@ func (v *View) Selector(req ListRequest) (func(*board.Row) bool, error) {
 	}
 	return func(row *board.Row) bool {
 		return req.matches(row) && (!req.Mine || row.Worker == v.Agent || row.TargetAgent == v.Agent) &&
-			!slices.ContainsFunc(req.Labels, func(label string) bool { return !slices.Contains(row.Labels, label) }) &&
+			!slices.ContainsFunc(req.Labels, func(label string) bool { return !hasLabel(row, label) }) &&
 			!slices.ContainsFunc(within, func(ids set.Set[string]) bool { return !ids[row.ID] })
 	}, nil
+}
+
+func hasLabel(row *board.Row, wanted string) bool {
+	return slices.ContainsFunc(row.Labels, func(label string) bool { return board.SameLabel(label, wanted) })
 }
 
 func (v *View) under(parent string, withParent bool) (set.Set[string], error) {

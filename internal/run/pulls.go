@@ -350,7 +350,7 @@ func (p *Pulls) nameRoles(ctx context.Context, b *engine.Board) error {
 	_, err := engine.ReadFresh(ctx, b, func(v *engine.View) (*engine.Reply, error) {
 		w.Worker, w.Planner = b, b
 		if v.Members == nil {
-			w.Worker = b.As(engine.Caller{Agent: v.Agent + "-worker"})
+			w.Worker = b.As(engine.Caller{Agent: lease.WorkerFor(v.Agent)})
 		}
 		policy, err := v.Policy()
 		if err != nil {

@@ -331,7 +331,7 @@ func (s *Ship) prepare(ctx context.Context) error {
 			return &engine.Reply{}, s.checkKeys(v, policy.SelfAcceptance)
 		}
 		// The person keeps their own name, so that they can judge the work.
-		s.Worker = s.Worker.As(engine.Caller{Agent: v.Agent + "-worker"})
+		s.Worker = s.Worker.As(engine.Caller{Agent: lease.WorkerFor(v.Agent)})
 		s.Reviewer = s.Reviewer.As(engine.Caller{Agent: v.Agent + "-reviewer"})
 		return &engine.Reply{}, nil
 	})

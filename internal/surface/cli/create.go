@@ -29,6 +29,7 @@ type itemFields struct {
 	Labels   []string       `flag:"label" help:"a <LABEL> to find and choose it by; repeatable"`
 	FoundIn  string         `flag:"found-in,nonempty" items:"any" help:"the item <ID> during which it was discovered"`
 	Lane     string         `flag:"lane,nonempty" help:"put it in the lane <ID> of a flow"`
+	Epic     bool           `flag:"epic" help:"make it an epic, which waits for its children and is not worked on"`
 	Paused   bool           `flag:"paused" help:"hold the new item until acop resume"`
 }
 
@@ -54,7 +55,7 @@ func (a *app) refineCreate() {
 			ID: f.ID, Title: f.Title, Summary: f.Summary, Kind: f.Kind, Priority: f.Priority,
 			Paths: f.Paths, Symbols: f.Symbols, TargetAgent: f.For, Branch: f.Branch, Repo: f.Repo,
 		}
-		draft.Paused = f.Paused
+		draft.Paused, draft.Epic = f.Paused, f.Epic
 		draft.HasScore = f.Score != nil
 		if draft.HasScore {
 			draft.WorkItem.Actionability = *f.Score

@@ -34,6 +34,7 @@ type createArgs struct {
 	TargetAgent     string         `json:"target_agent_uid,omitempty"`
 	Lane            string         `json:"lane_id,omitempty"`
 	Parent          string         `json:"parent,omitempty" jsonschema:"its epic"`
+	Epic            bool           `json:"epic,omitempty" jsonschema:"it waits for children"`
 	Labels          []string       `json:"labels,omitempty"`
 	FoundIn         string         `json:"found_in,omitempty" jsonschema:"the item during which you found it"`
 	Stage           string         `json:"stage_id,omitempty" jsonschema:"ignored: give lane_id"`
@@ -48,6 +49,7 @@ func create(ctx context.Context, board engine.Service, a createArgs) (engine.Res
 	}
 	draft := lease.Draft{
 		After: a.After, Lane: a.Lane, HasScore: a.Score != nil, Parent: a.Parent, Labels: a.Labels, FoundIn: a.FoundIn,
+		Epic: a.Epic,
 	}
 	draft.WorkItem = lease.WorkItem{
 		ID: a.ID, Title: a.Title, Summary: a.Summary, Kind: a.Kind, Priority: a.Priority, Paths: a.Paths,
@@ -72,6 +74,7 @@ type acceptArgs struct {
 	Notes           string `json:"notes,omitempty"`
 	AcceptanceNotes string `json:"acceptance_notes,omitempty"`
 	Unseen          bool   `json:"unseen,omitempty" jsonschema:"even if the code cannot be fetched"`
+	Overrule        bool   `json:"overrule,omitempty" jsonschema:"accept this rejected round after all"`
 	Kind            string `json:"acceptance_kind,omitempty" jsonschema:"ignored"`
 	AllowSelf       bool   `json:"allow_self_acceptance,omitempty" jsonschema:"ignored"`
 }
@@ -81,6 +84,7 @@ func (a acceptArgs) caller() (agent, key string) { return a.Agent, a.Key }
 func accept(ctx context.Context, board engine.Service, a acceptArgs) (engine.Result, error) {
 	return verbs.Accept.Call(ctx, board, verbs.AcceptRequest{
 		ID: a.ID, Notes: cmp.Or(a.AcceptanceNotes, a.Notes), ClaimID: a.ClaimID, Unseen: a.Unseen,
+		Overrule: a.Overrule,
 	})
 }
 
