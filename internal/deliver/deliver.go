@@ -86,7 +86,7 @@ type pass struct {
 	result *Result
 	// named has the latest rounds of IDs.
 	named []string
-	live  liveLanding
+	live  *liveLanding
 
 	// refusals is what the host has refused, by branch.
 	refusals map[string]*refusals
@@ -109,7 +109,7 @@ func (l Lander) newPass(req Request) *pass {
 		Lander: l, Request: req, board: engine.Direct(l.Board), result: NewResult(),
 		checked: map[string]*checkResult{}, messages: map[string]string{}, checkFailures: set.Set[string]{},
 	}
-	p.passed = map[string][]string{}
+	p.passed, p.live = map[string][]string{}, &liveLanding{}
 	p.repo = p.board.Repo()
 	p.merger = p.repo.Merger()
 	if p.Destination == nil {

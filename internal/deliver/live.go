@@ -37,7 +37,7 @@ func (l *liveLanding) add(id string) {
 
 // showInClone passes each line of progress on to the clone too, until the function that it returns is called.
 func (p *pass) showInClone() (stop func()) {
-	clone, progress, l := p.board.Here(), p.Progress, &p.live
+	clone, progress, l := p.board.Here(), p.Progress, p.live
 	if clone == nil {
 		return func() {}
 	}

@@ -100,7 +100,7 @@ func TestTheFleetShowsTheBudgetARestAndPauses(t *testing.T) {
 	w.must(verbs.Pause.Call(ctx, w.board, verbs.PauseRequest{}))
 	lena := w.signIn(w.token("lena", lease.RoleLead))
 	lena.get("/ui/fleet").lists("paused", "item", "c").is(http.StatusOK, "$12.50</strong> of $50.00", `width="25.00%"`,
-		"$1.00 reserved", "$36.50 left", "claude</bdi> of <bdi>ada</bdi> is resting", "in 20m", "The board is paused")
+		"$1.00 reserved", "$36.50 left", "claude</bdi> is resting", "in 20m", "The board is paused")
 	lena.get("/").is(http.StatusOK, "The board is paused").lists("paused", "item", "c").lists("next", "item", "a").
 		lacks("Set aside")
 	w.clock.Advance(20 * time.Minute)

@@ -18,7 +18,7 @@ func TestThePagesLinkToARequest(t *testing.T) {
 	request := &lease.PullRequest{Number: 7, URL: "https://host.test/pull/7", WaitsFor: "the check <b>"}
 	w.must(verbs.Track.Call(t.Context(), w.board, verbs.TrackRequest{Items: []verbs.Tracked{{ID: "api", Is: request}}}))
 	v := w.signIn(w.token("lena", lease.RoleLead))
-	for _, page := range []string{"/", "/ui/item?id=api"} {
+	for _, page := range []string{"/", "/ui/fleet", "/ui/item?id=api"} {
 		v.get(page).is(http.StatusOK, `<a href="https://host.test/pull/7"`, "the check &lt;b&gt;")
 	}
 }
