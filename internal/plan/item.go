@@ -39,7 +39,7 @@ func itemFields() []string {
 	return []string{
 		"title", "id", "summary", "kind", "priority", "score", "paths", "symbols", "after", "requires", "for", "branch",
 		"repo", "lane",
-		"parent", "labels", "found_in",
+		"parent", "labels", "found_in", "epic",
 	}
 }
 
@@ -214,6 +214,8 @@ func (it *item) set(field string, node *yaml.Node) (err error) {
 		it.Parent, err = prose(field, node)
 	case "found_in":
 		it.FoundIn, err = prose(field, node)
+	case "epic":
+		it.Epic, err = yesOrNo(field, node)
 	case "labels":
 		it.Labels, err = list(field, node, name)
 	case "lane":

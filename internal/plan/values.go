@@ -56,6 +56,18 @@ func enum[T ~string](field string, node *yaml.Node, allowed []T) (T, error) {
 	return "", atLine(node.Line, lease.OneOf(field, T(text.Shorten(value, 100)), allowed))
 }
 
+func yesOrNo(field string, node *yaml.Node) (bool, error) {
+	value, err := scalar(field, node)
+	if err != nil {
+		return false, err
+	}
+	yes, err := strconv.ParseBool(value)
+	if err != nil {
+		return false, strict.Invalid(node.Line, field, "%q is not true or false", value)
+	}
+	return yes, nil
+}
+
 func score(field string, node *yaml.Node) (float64, error) {
 	value, err := scalar(field, node)
 	if err != nil {

@@ -7,22 +7,29 @@ import (
 
 	"acop/internal/engine"
 	"acop/internal/secret"
+	"acop/internal/set"
 	"acop/internal/text"
 	"acop/lease"
 	"acop/verbs"
 )
 
-// itemFields are the fields of the forms that create and edit an item. A list has one value a line.
+// itemFields are the fields of the forms that create and edit an item. See [visit.typedList] for lists.
 var itemFields = []formField{
 	{Name: "title", Label: "Title", Required: true},
 	{Name: "summary", Label: "What is to be done", Rows: 6},
 	{Name: "priority", Label: "Priority"},
-	{Name: "paths", Label: "Paths that it owns, one a line", Rows: 2},
-	{Name: "requirements", Label: "Requirements, one a line", Rows: 2},
-	{Name: "after", Label: "IDs of the items that it waits for, one a line", Rows: 2},
-	{Name: "labels", Label: "Labels, one a line", Rows: 2},
+	{Name: "paths", Label: "Paths that it owns, by lines or commas", Rows: 2},
+	{Name: "requirements", Label: "Requirements, by lines or commas", Rows: 2},
+	{Name: "after", Label: "IDs of the items that it waits for, by lines or commas", Rows: 2},
+	{Name: "labels", Label: "Labels, by lines or commas", Rows: 2},
 	{Name: "parent", Label: "ID of its epic"},
 	{Name: "for", Label: "Agent that it is meant for"},
+}
+
+// newItemChoices are the boxes that only the form for a new item has.
+var newItemChoices = []formField{
+	{Name: "epic", Label: "An epic: it waits for its children, and nobody works on it"},
+	{Name: "paused", Label: "Paused: nothing starts on it or under it until it is resumed"},
 }
 
 type formField struct {
@@ -39,6 +46,7 @@ type itemForm struct {
 	// ID is empty for a new item.
 	ID         string
 	Fields     []formField
+	Choices    []formField
 	Priorities []lease.Priority
 	// Key keeps a form that is sent twice from creating two items.
 	Key string
@@ -101,6 +109,11 @@ func renderForm(v *visit, id string, values url.Values, problem *lease.Error, cl
 	title := "New item"
 	if id != "" {
 		title = "Edit " + id
+	} else {
+		for _, choice := range newItemChoices {
+			choice.Value = values.Get(choice.Name)
+			form.Choices = append(form.Choices, choice)
+		}
 	}
 	for i, field := range form.Fields {
 		form.Fields[i].Value, form.Fields[i].Was = values.Get(field.Name), values.Get("was_"+field.Name)
@@ -116,19 +129,20 @@ func renderForm(v *visit, id string, values url.Values, problem *lease.Error, cl
 
 func (s *Site) createItem(v *visit) error {
 	draft := lease.Draft{
-		After: listed(v.typed("after")), Labels: listed(v.typed("labels")),
+		After: v.typedList("after"), Labels: v.typedList("labels"),
 		Parent: strings.TrimSpace(v.typed("parent")),
+		Epic:   v.typed("epic") != "", Paused: v.typed("paused") != "",
 	}
 	draft.WorkItem = lease.WorkItem{
 		Title: strings.TrimSpace(v.typed("title")), Summary: v.typed("summary"),
 		Priority: lease.Priority(v.typed("priority")),
-		Paths:    listed(v.typed("paths")), TargetAgent: strings.TrimSpace(v.typed("for")),
+		Paths:    v.typedList("paths"), TargetAgent: strings.TrimSpace(v.typed("for")),
 	}
-	for _, id := range listed(v.typed("requirements")) {
+	for _, id := range v.typedList("requirements") {
 		draft.Requirements = append(draft.Requirements, lease.NewRequirement(id))
 	}
 	if draft.WorkItem.Title == "" {
-		return refuseForm(v, "", lease.Errorf(lease.CodeSchemaViolation, "Give the item a title."))
+		return refuseForm(v, "", refuseNoTitle())
 	}
 	if err := s.checkReferences(v); err != nil {
 		return refuseForm(v, "", err)
@@ -156,9 +170,12 @@ func (s *Site) editItem(v *visit) error {
 		if changed(name) == nil {
 			return verbs.ListEdit{}
 		}
-		return verbs.ListEdit{Set: engine.OrEmpty(listed(v.typed(name)))}
+		return verbs.ListEdit{Set: engine.OrEmpty(v.typedList(name))}
 	}
 	id := v.r.URL.Query().Get("id")
+	if title := changed("title"); title != nil && *title == "" {
+		return refuseForm(v, id, refuseNoTitle())
+	}
 	if err := s.checkReferences(v); err != nil {
 		return refuseForm(v, id, err)
 	}
@@ -205,6 +222,8 @@ func (s *Site) editItem(v *visit) error {
 	return nil
 }
 
+func refuseNoTitle() error { return lease.Errorf(lease.CodeSchemaViolation, "Give the item a title.") }
+
 func refuseForm(v *visit, id string, err error) error {
 	if lease.HasCode(err, lease.CodeUnauthenticated) {
 		return err
@@ -213,12 +232,45 @@ func refuseForm(v *visit, id string, err error) error {
 	return nil
 }
 
-func listed(lines string) (values []string) {
-	for line := range strings.Lines(lines) {
-		line = strings.TrimSpace(line)
-		if line != "" {
+// typedList reads a list field. A line that the item had already stays whole, since a stored value may hold a comma.
+func (v *visit) typedList(name string) (values []string) {
+	had, seen := set.Of(lines(v.typed("was_"+name))), set.Set[string]{}
+	for _, line := range lines(v.typed(name)) {
+		if had[line] {
+			values = append(values, line)
+		} else {
+			values = append(values, partedByCommas(line)...)
+		}
+	}
+	return slices.DeleteFunc(values, func(value string) bool { return value == "" || !seen.Add(value) })
+}
+
+func lines(typed string) (values []string) {
+	for line := range strings.Lines(typed) {
+		if line = strings.TrimSpace(line); line != "" {
 			values = append(values, line)
 		}
 	}
 	return values
+}
+
+// partedByCommas leaves whole a glob's {a,b} and [,], and a comma after a backslash.
+func partedByCommas(line string) (parts []string) {
+	start, depth := 0, 0
+	for i := 0; i < len(line); i++ {
+		switch line[i] {
+		case '\\':
+			i++
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth = max(0, depth-1)
+		case ',':
+			if depth == 0 {
+				parts = append(parts, strings.TrimSpace(line[start:i]))
+				start = i + 1
+			}
+		}
+	}
+	return append(parts, strings.TrimSpace(line[start:]))
 }

@@ -70,8 +70,8 @@ func (n *neighbourhood) nodes(root string, place func(id string) string) []node 
 	var nodes []node
 	for _, near := range n.items {
 		box := node{
-			ID: near.ID, Title: cmp.Or(near.Title, near.ID), Detail: statusWords(near.Status) + " · " + near.ID,
-			Class: string(near.Status), After: near.After,
+			ID: near.ID, Title: cmp.Or(near.Title, near.ID), Detail: near.state.Words + " · " + near.ID,
+			Class: near.state.Class, After: near.After,
 		}
 		if beyond := n.beyond(near); beyond > 0 {
 			box.Detail = fmt.Sprintf("+%d · %s", beyond, box.Detail)

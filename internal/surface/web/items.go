@@ -95,6 +95,9 @@ type itemRow struct {
 	Blockers []lease.Blocker
 }
 
+// State is the row's badge.
+func (r itemRow) State() state { return stateOf(r.Item.Status, r.Blockers) }
+
 func (s *Site) showItems(v *visit) error {
 	content := itemsContent{Filter: readItemFilter(v.r.URL.Query())}
 	for _, status := range append([]lease.Status{unfinished}, lease.Statuses()...) {

@@ -26,12 +26,15 @@ type neighbourhood struct {
 	Total int
 	items []*neighbour
 	has   set.Set[string]
+	// epic is set on an epic's own page.
+	epic *epic
 }
 
 // neighbour is an item with its arrows. An epic comes after its children, and a round after the one that it replaces.
 type neighbour struct {
 	verbs.Node
 	before []string
+	state  state
 }
 
 // add reads one item, unless the picture has it or is full.
@@ -39,7 +42,7 @@ func (n *neighbourhood) add(v *engine.View, id string) (*neighbour, error) {
 	if len(n.items) >= mostNeighbours || !n.has.Add(id) {
 		return nil, nil
 	}
-	near := &neighbour{Node: verbs.Node{ID: id}}
+	near := &neighbour{Node: verbs.Node{ID: id}, state: stateOf("", nil)}
 	n.items = append(n.items, near)
 	item, err := v.Find(id)
 	if lease.HasCode(err, lease.CodeDamaged) {
@@ -54,6 +57,7 @@ func (n *neighbourhood) add(v *engine.View, id string) (*neighbour, error) {
 	}
 	dependents, err := v.Dependents(id)
 	near.Title, near.Status = item.WorkItem.Title, item.Status()
+	near.state = stateOf(item.Status(), item.Blocking())
 	near.After = distinct(item.After, []string{item.Supersedes}, unfinishedFirst(children))
 	near.before = distinct([]string{item.SupersededBy}, dependents)
 	return near, err

@@ -14,8 +14,11 @@ import (
 func (s *Site) checkReferences(v *visit) error {
 	_, err := engine.Read(v.r.Context(), s.board.As(v.session.caller), func(view *engine.View) (*engine.Reply, error) {
 		for _, field := range []string{"after", "parent"} {
-			had := listed(v.typed("was_" + field))
-			for _, id := range listed(v.typed(field)) {
+			had, ids := lines(v.typed("was_"+field)), lines(v.typed(field))
+			if field == "after" {
+				ids = v.typedList(field)
+			}
+			for _, id := range ids {
 				if slices.Contains(had, id) {
 					continue
 				}
