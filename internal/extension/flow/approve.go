@@ -36,9 +36,8 @@ func (e *Evaluation) Approve(by Approver) ([]Approval, error) {
 	var given []Approval
 	var others []string
 	for _, w := range waits {
-		own := w.approval == u.id || slices.ContainsFunc(u.checks, func(c *check) bool { return c.id == w.approval })
 		switch {
-		case !own:
+		case !u.owns(w):
 			others = append(others, w.String())
 		case by.ID != u.id && by.ID != w.approval:
 		case !by.OwnWork && e.wroteAny(by.Agent, w.work):

@@ -26,7 +26,9 @@ type Evaluation struct {
 	world World
 	items map[string]*lease.Item
 	waits map[moment][]wait
-	until time.Time
+	// approved has the approvals that were found to count.
+	approved map[*unit][]Approval
+	until    time.Time
 	// err is the first failure to read the world. It voids every answer.
 	err error
 }
@@ -43,7 +45,10 @@ type wait struct {
 
 // Evaluate returns the flow as it stands in a world.
 func (f *Flow) Evaluate(world World) *Evaluation {
-	return &Evaluation{Flow: f, world: world, items: map[string]*lease.Item{}, waits: map[moment][]wait{}}
+	return &Evaluation{
+		Flow: f, world: world, items: map[string]*lease.Item{}, waits: map[moment][]wait{},
+		approved: map[*unit][]Approval{},
+	}
 }
 
 // A lane names no more reasons than this, since each of its items repeats them.

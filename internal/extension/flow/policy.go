@@ -83,7 +83,8 @@ func (e *Evaluation) noncompliant(work []*lease.Item, requirements []string) (wa
 
 func (e *Evaluation) unapproved(u *unit, id string, work []*lease.Item, why string) []wait {
 	digest := digestOf(u, work)
-	if slices.ContainsFunc(e.Approvals, func(a Approval) bool { return a.ID == id && a.Work == digest }) {
+	if at := slices.IndexFunc(e.Approvals, func(a Approval) bool { return a.ID == id && a.Work == digest }); at >= 0 {
+		e.approved[u] = append(e.approved[u], e.Approvals[at])
 		return nil
 	}
 	return []wait{

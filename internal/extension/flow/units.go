@@ -32,6 +32,9 @@ type Unit struct {
 	Gates []string `json:"blocking_gate_ids"`
 	// Work is a lane's items, without the cancelled and the superseded.
 	Work []Work `json:"work"`
+	// Due and Approvals, which are those that still count, are for the pages.
+	Due       *Due       `json:"-"`
+	Approvals []Approval `json:"-"`
 }
 
 // Work is an item of a lane.
@@ -61,6 +64,7 @@ func (e *Evaluation) describe(u *unit) Unit {
 		d.After = append(d.After, upstream.id)
 	}
 	waits := e.before(moment{u, true})
+	d.Due, d.Approvals = e.due(u), e.approved[u]
 	for _, w := range waits {
 		if !slices.Contains(d.WaitsFor, w.String()) {
 			d.WaitsFor = append(d.WaitsFor, w.String())

@@ -129,26 +129,12 @@ var approveFlowCommand = &engine.Command{
 // approveFlow gives the approval that a part of a flow waits for, and releases what follows in the same commit.
 func approveFlow(ctx context.Context, b *engine.Board, req ApproveRequest) (*FlowResult, error) {
 	return engine.Write(ctx, b, "flow-approve", req, func(tx *engine.Tx) (*FlowResult, error) {
-		flows, err := currentFlows(tx.View)
+		f, given, err := approvalsFor(tx.View, req)
 		if err != nil {
 			return nil, err
 		}
-		policy, err := tx.PolicyInForce()
-		if err != nil {
-			return nil, err
-		}
-		at := slices.IndexFunc(flows.all, func(f *Flow) bool { return f.Defines(req.ID) })
-		if at < 0 {
-			return nil, lease.Errorf(lease.CodeRecordNotFound, "no flow has a gate, lane, stage or condition %s",
-				req.ID).Hint("acop flow show")
-		}
-		f := flows.all[at]
-		given, err := evaluate(tx.View, f).Approve(Approver{
-			Approval: Approval{ID: req.ID, Agent: tx.Agent, At: tx.Now, Notes: req.Notes}, Roles: tx.Roles,
-			As: req.Role, OwnWork: policy.SelfAcceptance,
-		})
 		var released []string
-		if len(given) > 0 && err == nil {
+		if len(given) > 0 {
 			f.Approvals, tx.Record.Subject = append(f.Approvals, given...), "flow: approve "+req.ID
 			released, err = updateFlows(tx)
 		}
@@ -156,6 +142,36 @@ func approveFlow(ctx context.Context, b *engine.Board, req ApproveRequest) (*Flo
 			FlowID: f.ID(), TargetID: req.ID, Changed: len(given) > 0, Released: engine.OrEmpty(released),
 		}, err
 	})
+}
+
+// approvalsFor returns the approvals that a request would add to its flow.
+func approvalsFor(v *engine.View, req ApproveRequest) (*Flow, []Approval, error) {
+	f, err := definedBy(v, req.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	policy, err := v.PolicyInForce()
+	if err != nil {
+		return nil, nil, err
+	}
+	given, err := evaluate(v, f).Approve(Approver{
+		Approval: Approval{ID: req.ID, Agent: v.Agent, At: v.Now, Notes: req.Notes}, Roles: v.Roles,
+		As: req.Role, OwnWork: policy.SelfAcceptance,
+	})
+	return f, given, err
+}
+
+func definedBy(v *engine.View, id string) (*Flow, error) {
+	flows, err := currentFlows(v)
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(flows.all, func(f *Flow) bool { return f.Defines(id) })
+	if at < 0 {
+		return nil, lease.Errorf(lease.CodeRecordNotFound, "no flow has a gate, lane, stage or condition %s", id).
+			Hint("acop flow show")
+	}
+	return flows.all[at], nil
 }
 
 // FlowsRequest chooses one flow, or with no ID all.

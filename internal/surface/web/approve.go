@@ -1,10 +1,11 @@
 package web
 
 import (
-	"cmp"
+	"context"
 
 	"acop/internal/admin"
 	"acop/internal/admin/enroll"
+	"acop/internal/engine"
 	"acop/lease"
 )
 
@@ -40,8 +41,6 @@ func grants(roles []lease.Role) []grant {
 	return all
 }
 
-func (s *Site) showRequest(v *visit) error { return s.renderRequest(v, nil) }
-
 func postedDecision(v *visit) (enroll.Decision, error) {
 	decision := enroll.Decision{Verdict: v.r.PostForm.Get("decision")}
 	if decision.Verdict == "" {
@@ -60,7 +59,11 @@ func (s *Site) decide(v *visit) error {
 	}
 	ctx, id := v.r.Context(), v.r.PathValue("id")
 	decision.Replace = v.r.PostForm.Get("replace") == "yes"
-	_, err = s.queue.Decide(ctx, s.board.As(v.session.caller), id, decision)
+	lead := s.board.As(v.session.caller)
+	if err := s.checkConsent(ctx, lead, id, decision); err != nil {
+		return err
+	}
+	_, err = s.queue.Decide(ctx, lead, id, decision)
 	if lease.HasCode(err, lease.CodeNotActionable) {
 		// A form that is sent twice has still done its work.
 		if request, unknown := s.queue.Look(ctx, id); unknown == nil && decision.Holds(request) {
@@ -68,15 +71,34 @@ func (s *Site) decide(v *visit) error {
 		}
 	}
 	if err != nil {
-		return s.renderRequest(v, err)
+		return err
 	}
 	v.goTo(v.place())
 	return nil
 }
 
-// renderRequest asks the board who the visitor is.
+// checkConsent keeps open a request that would fail for good, since a page from an outage lacks the box to tick.
+func (s *Site) checkConsent(ctx context.Context, lead *engine.Board, id string, decision enroll.Decision) error {
+	request, err := s.queue.Look(ctx, id)
+	if err != nil || decision.Verdict != "approve" || decision.Replace ||
+		request.Status != enroll.Pending || request.Unconfirmed {
+		return err
+	}
+	if err := enroll.CheckLead(ctx, lead); err != nil {
+		return err
+	}
+	namesakes, err := admin.Namesakes(ctx, lead, []string{request.Agent})
+	if err != nil || namesakes[request.Agent] == nil {
+		return err
+	}
+	return lease.Errorf(lease.CodeNameTaken, "%s is already an agent on this board.", request.Agent).
+		Hint("If it is the same agent, tick the box to replace its key.")
+}
+
+// showRequest asks the board who the visitor is.
 // A problem does not tell: the host's refusal has the same code as a role's.
-func (s *Site) renderRequest(v *visit, problem error) error {
+func (s *Site) showRequest(v *visit) error {
+	var problem error
 	ctx := v.r.Context()
 	request, err := s.queue.Look(ctx, v.r.PathValue("id"))
 	if err != nil {
@@ -96,7 +118,10 @@ func (s *Site) renderRequest(v *visit, problem error) error {
 			s.forget(v)
 		case !lease.HasCode(err, lease.CodeForbidden):
 			content.Choices = grants(lease.Roles())
-			problem = cmp.Or(problem, err)
+			problem = err
+			if content.Namesake == nil && v.typed("replace") != "" {
+				content.Namesake = &admin.Namesake{} // The board cannot be asked now, and the choice must stay.
+			}
 		}
 	}
 	p := page{Template: "approve", Title: "Request for access", Next: v.place(), Content: content}

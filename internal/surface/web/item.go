@@ -22,6 +22,7 @@ const (
 type itemFacts struct {
 	*verbs.ShowResult
 	offers
+	Gates  []flowPart
 	Proofs []proof
 	// ClaimID and Commit tie an action to the work on the screen.
 	ClaimID, Commit string
@@ -63,6 +64,9 @@ func (s *Site) readFacts(v *visit) (facts itemFacts, err error) {
 		facts.ClaimID = facts.Completion.ClaimID
 	} else if facts.Claim != nil {
 		facts.ClaimID = facts.Claim.ID
+	}
+	if facts.Gates, err = s.gatesBefore(v, facts.ShowResult); err != nil {
+		return facts, err
 	}
 	facts.offers, err = s.offersOn(v, facts.ShowResult)
 	return facts, err

@@ -18,6 +18,7 @@ func (v *visit) navigation() []link {
 	add("Fleet", "ui/fleet")
 	add("Items", "ui/items")
 	add("Graph", "ui/graph")
+	add("Flows", "ui/flow")
 	// Requests for access are made to a server.
 	if v.session.has(lease.RoleLead) && !v.local {
 		add("Access", "ui/requests")

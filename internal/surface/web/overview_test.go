@@ -210,7 +210,7 @@ func TestAFlowIsApprovedFromItsPage(t *testing.T) {
 	lena.post(path, url.Values{"part": {part[1]}}).is(http.StatusForbidden)
 	lena.post(path, url.Values{"form_token": {lena.formToken}, "part": {"nope"}}).is(http.StatusNotFound, "nope",
 		part[0])
-	lena.post(path, url.Values{"form_token": {lena.formToken}, "part": {part[1]}}).is(http.StatusSeeOther)
+	lena.post(path, lena.form(path, part[0])).is(http.StatusSeeOther)
 	lena.get(path).is(http.StatusOK).lacks(part[0])
 }
 

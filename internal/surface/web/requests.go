@@ -1,8 +1,8 @@
 package web
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 
 	"acop/internal/admin"
 	"acop/internal/admin/enroll"
@@ -23,35 +23,45 @@ type requestsContent struct {
 	Choices   []grant
 }
 
-func (s *Site) showRequests(v *visit) error { return s.renderRequests(v, nil) }
-
 func (s *Site) decideRequests(v *visit) error {
 	decision, err := postedDecision(v)
-	selected := v.r.PostForm["request"]
-	switch {
-	case err != nil:
-	case len(selected) == 0:
-		err = lease.Errorf(lease.CodeSchemaViolation, "no request is selected, so nothing was done").
-			Hint("tick at least one")
-	default:
-		err = s.queue.DecideAll(v.r.Context(), s.board.As(v.session.caller), selected, decision)
+	if err != nil {
+		return err
 	}
-	// The list shows how those ended that were no longer open.
+	ctx, selected := v.r.Context(), v.r.PostForm["request"]
+	if len(selected) == 0 {
+		return lease.Errorf(lease.CodeSchemaViolation, "No request is selected.").Hint("Tick at least one.")
+	}
+	err = s.queue.DecideAll(ctx, s.board.As(v.session.caller), selected, decision)
 	if err != nil && !lease.HasCode(err, lease.CodeNotActionable) {
-		return s.renderRequests(v, err)
+		return err
 	}
-	v.goTo("ui/requests")
-	return nil
+	var lost []string
+	for _, id := range selected {
+		if request, err := s.queue.Look(ctx, id); err != nil {
+			lost = append(lost, "one that has expired")
+		} else if !decision.Holds(request) {
+			lost = append(lost, request.Agent)
+		}
+	}
+	if len(lost) == 0 {
+		v.goTo("ui/requests")
+		return nil
+	}
+	v.partlySaved = len(lost) < len(selected)
+	return lease.Errorf(lease.CodeNotActionable, "Your decision holds for %d of %d requests. It came too late for: %s.",
+		len(selected)-len(lost), len(selected), strings.Join(lost, ", ")).
+		Hint("The list shows how each has ended.")
 }
 
-func (s *Site) renderRequests(v *visit, problem error) error {
+func (s *Site) showRequests(v *visit) error {
 	ctx, lead := v.r.Context(), s.board.As(v.session.caller)
 	switch err := enroll.CheckLead(ctx, lead); {
 	case lease.HasCode(err, lease.CodeForbidden):
 		return lease.Errorf(lease.CodeForbidden, "only a lead sees and answers requests for access").
 			Hint("sign in as a lead")
 	case err != nil:
-		return cmp.Or(problem, err)
+		return err
 	}
 	content := requestsContent{SelectAll: v.r.URL.Query().Has("all"), Choices: grants(lease.Roles())}
 	var waiting []enroll.Listed
@@ -70,7 +80,7 @@ func (s *Site) renderRequests(v *visit, problem error) error {
 	content.Ended = content.Ended[:min(len(content.Ended), mostRequestsShown)]
 	namesakes, err := admin.Namesakes(ctx, lead, names)
 	if err != nil {
-		return cmp.Or(problem, err)
+		return err
 	}
 	for i, request := range waiting {
 		same := func(name string) bool { return text.SameName(name, request.Agent) }
@@ -81,10 +91,6 @@ func (s *Site) renderRequests(v *visit, problem error) error {
 			content.New = append(content.New, request)
 		}
 	}
-	p := page{Template: "requests", Title: "Requests for access", Content: content}
-	if problem != nil {
-		p.Problem = lease.AsError(problem)
-	}
-	v.render(p)
+	v.render(page{Template: "requests", Title: "Requests for access", Refresh: listRefresh, Content: content})
 	return nil
 }

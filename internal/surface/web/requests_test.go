@@ -136,7 +136,8 @@ func TestALeadApprovesTwentyRequestsTogether(t *testing.T) {
 	before := fixtures.Git(t, w.remote, "rev-parse", "acop/state")
 	form.Set("form_token", lead.formToken)
 	for range 2 {
-		lead.post("/ui/requests", form).is(http.StatusSeeOther)
+		lead.post("/ui/requests", form).is(http.StatusConflict, "holds for 20 of 22", "too late for: agent-0, ada").
+			lacks("Nothing was saved")
 	}
 	if parent := fixtures.Git(t, w.remote, "rev-parse", "acop/state~"); parent != before {
 		t.Error("the approvals took more than one commit")

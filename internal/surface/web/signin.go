@@ -65,7 +65,7 @@ func (s *Site) signIn(v *visit) error {
 	}
 	s.forget(v)
 	s.sessions.start(v.w, engine.Caller{Agent: token.Agent, TokenHash: hash}, token.Roles)
-	v.goTo(next)
+	v.goTo(anchored(next))
 	return nil
 }
 

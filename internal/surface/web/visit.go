@@ -39,6 +39,11 @@ func (v *visit) place() string { return knownPlace(strings.TrimPrefix(v.r.URL.Re
 // goTo does without http.Redirect, which would make the address absolute.
 func (v *visit) goTo(place string) {
 	v.w.Header().Set("Location", v.root()+place)
+	if v.r.Header.Get("Acop-Form") != "" {
+		// The script has sent this form, and could not read where a redirect leads.
+		v.w.WriteHeader(http.StatusNoContent)
+		return
+	}
 	v.w.WriteHeader(http.StatusSeeOther)
 }
 

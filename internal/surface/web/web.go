@@ -57,7 +57,7 @@ func (s *Site) Mount(mux *http.ServeMux) {
 	mux.Handle("GET /ui/items", s.handle(signedIn(s.showItems)))
 	mux.Handle("GET /ui/graph", s.handle(signedIn(s.showGraph)))
 	mux.Handle("GET /ui/flow", s.handle(signedIn(s.showFlow)))
-	mux.Handle("POST /ui/flow", s.handle(signedIn(s.approvePart)))
+	mux.Handle("POST /ui/flow", s.handle(signedIn(posting(s.approvePart, s.showFlow))))
 	mux.Handle("GET /ui/item", s.handle(signedIn(s.showItem)))
 	mux.Handle("POST /ui/item", s.handle(signedIn(s.acting(s.showItem))))
 	mux.Handle("GET /ui/review", s.handle(signedIn(s.showReview)))
@@ -67,7 +67,7 @@ func (s *Site) Mount(mux *http.ServeMux) {
 	mux.Handle("GET /ui/edit", s.handle(signedIn(s.showEdit)))
 	mux.Handle("POST /ui/edit", s.handle(signedIn(s.editItem)))
 	mux.Handle("GET /ui/requests", s.handle(signedIn(s.showRequests)))
-	mux.Handle("POST /ui/requests", s.handle(signedIn(s.decideRequests)))
+	mux.Handle("POST /ui/requests", s.handle(signedIn(posting(s.decideRequests, s.showRequests))))
 	mux.Handle("GET /ui/sign-in", s.handle(showSignIn))
 	if s.person == nil {
 		mux.Handle("POST /ui/sign-in", s.handle(s.signIn))
@@ -86,7 +86,7 @@ func (s *Site) Mount(mux *http.ServeMux) {
 func (s *Site) Approve(w http.ResponseWriter, r *http.Request) {
 	serve := s.showRequest
 	if r.Method == http.MethodPost {
-		serve = signedIn(s.decide)
+		serve = signedIn(posting(s.decide, s.showRequest))
 	}
 	s.handle(serve).ServeHTTP(w, r)
 }

@@ -93,11 +93,8 @@ async function keepTheReadersPlace(page) {
   await search.fill("half a thou");
   await post(page, "lease/claim", workerToken, { work_item_id: "search" });
   await renew(page);
-  await page.getByText("The board has changed").waitFor();
-  assert.equal(await search.inputValue(), "half a thou");
-  await search.fill("");
-  await renew(page);
   await page.locator("#items").getByText("will", { exact: true }).waitFor();
+  assert.equal(await search.inputValue(), "half a thou");
   assert.ok(await search.evaluate((field) => field === document.activeElement));
 
   // No live page has a fold yet, so the review page is renewed by a direct call.
@@ -121,6 +118,31 @@ async function acceptByKeyboard(page) {
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
   await page.locator("dt", { hasText: "Accepted" }).waitFor();
+}
+
+async function keepAFormThroughFailures(page) {
+  await page.goto(`${base}ui/item?id=search`);
+  await page.getByText("Tell…").click();
+  const words = page.getByLabel("What should its agent know?");
+  await words.fill("Use the ");
+  await post(page, "work-items/search/edit", leadToken, { title: "Search, renamed" });
+  await renew(page);
+  await page.getByRole("heading", { name: "Search, renamed" }).waitFor();
+  await page.keyboard.type("index");
+  await expectingFailures(async () => {
+    await page.context().setOffline(true);
+    await button(page, "Tell").click();
+    await page.getByText("It is not known whether this was saved").waitFor();
+    await page.context().setOffline(false);
+    fs.renameSync(remote, `${remote}.away`);
+    await button(page, "Tell").click();
+    await page.getByText("Nothing was saved").waitFor();
+    await inEveryLayout(page, "not-saved");
+    fs.renameSync(`${remote}.away`, remote);
+  });
+  await button(page, "Tell").click();
+  await page.locator("#notes").getByText("Use the index").waitFor();
+  assert.equal(await words.inputValue(), "");
 }
 
 async function sitOutAnOutage(page) {
@@ -192,6 +214,7 @@ async function beRevoked(page) {
     await post(page, "tokens/lena/revoke", leadToken, {});
     await renew(page);
     await page.getByLabel("Token").waitFor();
+    await page.getByText(/You were signed out.*revoked/).waitFor();
   });
 }
 
@@ -209,7 +232,7 @@ async function beRevoked(page) {
     });
     context.on("dialog", (dialog) => { surprises.push(`dialog ${dialog.message()}`); dialog.dismiss(); });
     const page = await context.newPage();
-    for (const step of [seeEveryPage, keepTheReadersPlace, acceptByKeyboard, sitOutAnOutage, signOutInAnotherTab, approve, beRevoked]) {
+    for (const step of [seeEveryPage, keepTheReadersPlace, acceptByKeyboard, keepAFormThroughFailures, sitOutAnOutage, signOutInAnotherTab, approve, beRevoked]) {
       await step(page);
     }
     assert.deepEqual(surprises, []);
