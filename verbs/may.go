@@ -49,8 +49,59 @@ func MayOrder(v *engine.View) error {
 	if v.ListsAttempts() || v.Members == nil {
 		return nil
 	}
-	return lease.Errorf(lease.CodeUsage, "this signed board cannot record a pause or a tell until a lead upgrades it").
+	return refuseUntilUpgrade("a pause or a tell")
+}
+
+// mayUndo refuses a board that cannot record a revert or an overrule.
+func mayUndo(v *engine.View, record string) error {
+	isLead := lease.CheckStandsFor(v.Agent, v.Roles, "lead") == nil
+	if v.Members == nil || (v.ListsAttempts() && (v.ListsUndo() || isLead)) {
+		return nil
+	}
+	return refuseUntilUpgrade(record)
+}
+
+func refuseUntilUpgrade(record string) error {
+	return lease.Errorf(lease.CodeUsage, "this signed board cannot record %s until a lead upgrades it", record).
 		Hint("acop upgrade")
+}
+
+// MayOverrule is for a rejected round.
+func MayOverrule(v *engine.View, item *lease.Item) error {
+	rejected, live, err := overruledRounds(v, item.ID())
+	if err != nil {
+		return err
+	}
+	policy, err := v.PolicyInForce()
+	if err != nil {
+		return err
+	}
+	accepted := live.Clone()
+	if accepted.Status().Held() {
+		accepted.WorkItem.Status = lease.Ready // The verb ends the claim first.
+	}
+	if err := engine.FirstFault(
+		mayUndo(v, "an overrule"), checkStack(v, rejected),
+		accepted.Overrule(rejected, &lease.Acceptance{Agent: v.Agent, At: v.Now}, policy),
+	); err != nil {
+		return err
+	}
+	return engine.FirstFault(v.CheckOverruler(v.Agent, accepted), v.MayMove(accepted, lease.Ready, accepted.Status()))
+}
+
+// MayRevert refuses work that has not landed, or that has a revert already.
+func MayRevert(v *engine.View, item *lease.Item) error {
+	landed, err := landedRound(v, item.ID())
+	if err != nil {
+		return err
+	}
+	switch earlier, err := board.RevertOf(v.Find, landed); {
+	case err != nil:
+		return err
+	case earlier != nil:
+		return refuseSecondRevert(landed, earlier)
+	}
+	return mayUndo(v, "a revert")
 }
 
 // ShowIn is show on a view that the caller already has.

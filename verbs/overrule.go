@@ -84,12 +84,11 @@ func overruledRounds(v *engine.View, id string) (rejected, live *lease.Item, err
 
 // needUndo lists the features that a revert or an overrule needs. On a signed board that takes a lead.
 func needUndo(tx *engine.Tx, record string) error {
-	if err := tx.NeedFeature(record); err != nil || tx.ListsUndo() {
+	if err := mayUndo(tx.View, record); err != nil {
 		return err
 	}
-	if tx.Members != nil && lease.CheckStandsFor(tx.Agent, tx.Roles, "lead") != nil {
-		return lease.Errorf(lease.CodeUsage, "this signed board cannot record %s until a lead upgrades it", record).
-			Hint("acop upgrade")
+	if err := tx.NeedFeature(record); err != nil || tx.ListsUndo() {
+		return err
 	}
 	return tx.ListUndo()
 }

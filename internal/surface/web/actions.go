@@ -109,6 +109,28 @@ var actions = []action{
 		applies: func(item *lease.Item) bool { return !item.Status().Terminal() && item.Clone().Cancel("") == nil },
 		call:    calling(verbs.Cancel, order.onItem),
 	},
+	{
+		Name:    "overrule",
+		Button:  "Overrule the rejection",
+		Label:   "Notes (optional)",
+		Confirm: "Accept this round's work after all. Work on the next round is dropped.",
+		verb:    verbs.Accept.Row,
+		applies: (*lease.Item).WasSentBack,
+		refusal: verbs.MayOverrule,
+		subject: lastRoundSeen,
+		call: calling(verbs.Accept, func(o order) verbs.AcceptRequest {
+			return verbs.AcceptRequest{ID: o.id, Notes: o.text, ClaimID: o.claim, Overrule: true}
+		}),
+	},
+	{
+		Name: "revert", Button: "Revert", Label: "Why? (optional)",
+		Confirm: "Make an item that takes this change back, and hold what comes after it.",
+		verb:    verbs.Revert.Row, applies: statusIn(lease.Consumed), refusal: verbs.MayRevert,
+		subject: workSeen("it was not reverted"),
+		call: calling(verbs.Revert, func(o order) verbs.RevertRequest {
+			return verbs.RevertRequest{ID: o.id, Reason: o.text}
+		}),
+	},
 }
 
 // boardActions apply to no item.

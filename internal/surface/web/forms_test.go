@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"acop/fixtures"
 	"acop/internal/admin/enroll"
 	"acop/internal/extension/flow"
 	"acop/internal/strict"
@@ -97,7 +98,8 @@ func TestATellOfUnknownOutcomeIsSentOnce(t *testing.T) {
 	lena := w.signIn(w.token("lena", lease.RoleLead))
 	form := lena.form(path, button("tell"), "text", "Be <brief>")
 	cutAfterArrival.install(w)
-	page := lena.post(path, form).is(http.StatusServiceUnavailable, "not known whether", "Be &lt;brief&gt;", "Send it again")
+	page := lena.post(path, form).
+		is(http.StatusServiceUnavailable, "not known whether", "Be &lt;brief&gt;", "Send it again")
 	page.lacks("Nothing was saved", "--idempotency-key")
 	w.must(nil, os.Rename(filepath.Join(w.remote, "away"), filepath.Join(w.remote, "HEAD")))
 	form.Set("retry", regexp.MustCompile(`name="retry" value="([^"]+)"`).FindStringSubmatch(page.Body.String())[1])
@@ -186,4 +188,28 @@ func TestAnApprovalIsOfTheWorkThatWasShown(t *testing.T) {
 		}
 	}
 	lena.get(path).is(http.StatusOK, "Approved by <bdi>lena").lacks(gate, stage)
+}
+
+func TestARejectionIsOverruledAndTheWorkReverted(t *testing.T) {
+	t.Parallel()
+	w, ctx := newWorld(t, ""), t.Context()
+	w.create(draft("api", "API"))
+	commit := w.handIn("api", map[string]string{"a.go": "package a\n"}, verbs.CompleteRequest{})
+	w.must(verbs.Reject.Call(ctx, w.as("rita"), verbs.RejectRequest{ID: "api", Reason: "No"}))
+	next, path := w.shown("api").SupersededBy, "/ui/review?id=api"
+	w.must(verbs.Claim.Call(ctx, w.as("ada"), verbs.ClaimRequest{ID: next}))
+	w.signIn(w.token("dan", lease.RoleLead)).get(path).is(http.StatusOK).lacks(button("overrule"))
+	lena := w.signIn(w.token("lena", lease.RoleLead))
+	lena.post(path, lena.form(path, button("overrule"), "sure", "on")).is(http.StatusSeeOther)
+	if got := w.shown(next); got.WorkItem.Status != lease.Accepted || got.Completion.Change.Commit != commit {
+		t.Fatalf("the live round is %+v", got)
+	}
+	lena.get(path).is(http.StatusOK).lacks(button("overrule"))
+
+	fixtures.Git(t, w.board.Repo().Root, "push", "origin", "HEAD:main")
+	w.must(verbs.Consume.Call(ctx, w.as("rita"), verbs.ConsumeRequest{ID: next}))
+	path = "/ui/item?id=" + next
+	lena.post(path, lena.form(path, button("revert"), "sure", "on")).is(http.StatusSeeOther)
+	lena.get(path).is(http.StatusOK).lacks(button("revert"))
+	lena.get("/ui/items").is(http.StatusOK, "Revert &#34;API")
 }

@@ -68,6 +68,10 @@ func runSeen(consequence string) subject {
 	}
 }
 
+func lastRoundSeen(item *verbs.ShowResult) (facts, changed string) {
+	return item.CurrentRound, "Another round has begun since you opened this page, so nothing was overruled."
+}
+
 func claimSeen(item *verbs.ShowResult) (facts, changed string) {
 	changed = "The claim that you saw has ended since you opened this page, so nothing was revoked."
 	if item.WorkItem.Status.Held() && item.Claim != nil {
