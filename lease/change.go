@@ -65,9 +65,9 @@ func (w *WorkItem) OwnsByName(path string) bool {
 	return slices.Contains(w.Paths, path) || slices.Contains(w.Paths, "./"+path)
 }
 
-// Outside returns the changed paths that the item does not own.
+// Outside returns the changed paths that the item does not own. An item that names no paths has no outside.
 func (it *Item) Outside() []string {
-	if it.Completion == nil {
+	if it.Completion == nil || len(it.WorkItem.Paths) == 0 {
 		return nil
 	}
 	return it.unowned(it.Completion.Change)

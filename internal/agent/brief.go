@@ -56,10 +56,8 @@ func DescribeWork(taken *verbs.ReviewResult, patches Patches) string {
 	}
 	section("What people told the worker, oldest first; it amends the task", told...)
 	section("Paths that it owns", item.Paths...)
-	if len(item.Paths) > 0 {
-		whole := lease.Item{WorkItem: item, Facts: lease.Facts{Completion: done}}
-		section("Changed files outside those paths; check that the task needs them", whole.Outside()...)
-	}
+	whole := lease.Item{WorkItem: item, Facts: lease.Facts{Completion: done}}
+	section("Changed files outside those paths; check that the task needs them", whole.Outside()...)
 	var requirements, earlier, notes []string
 	for _, required := range taken.Requirements {
 		requirements = append(requirements, describe(required, done.Evidence))
