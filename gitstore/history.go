@@ -89,9 +89,12 @@ func (s *Store) Commit(id Hash) (*Commit, error) {
 	return &own, nil
 }
 
+// MayLackHistory reports whether [Store.Deepen] has to ask the owner.
+func (s *Store) MayLackHistory() bool { return s.startsShallow() || len(s.shallowCommits()) > 0 }
+
 // Deepen fetches the history that a shallow clone left out.
 func (s *Store) Deepen(ctx context.Context) error {
-	if !s.startsShallow() && len(s.shallowCommits()) == 0 {
+	if !s.MayLackHistory() {
 		return nil
 	}
 	tree, err := s.Read(ctx)

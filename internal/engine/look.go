@@ -158,5 +158,8 @@ func ReadCachedIf[R any, P resultOf[R]](
 			}
 		}
 	}
+	if allowed && patienceOf(ctx) != nil {
+		return Read(ctx, b, answer)
+	}
 	return ReadFresh(ctx, b, answer)
 }

@@ -56,15 +56,14 @@ func (b *Board) ViewAt(ctx context.Context, tree *gitstore.Tree, now time.Time) 
 	}, nil
 }
 
-// Read answers from the owner's state or, marked stale and not for a token, from the last one seen.
+// Read answers from the owner's state or, marked stale, from the last one seen.
+// That may be from before a token was revoked. So a token gets it only while a [Patience] waits for the owner, and only
+// if the token is live in it, which shows nothing that the token was not allowed to read.
 func Read[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*View) (P, error)) (P, error) {
-	if b.caller.TokenHash != "" {
-		return ReadFresh(ctx, b, answer) // The last state seen may be from before the token was revoked.
-	}
 	var unreachable error
-	if !b.options.Offline || b.location.Remote == "" {
-		result, err := ReadFresh(ctx, b, answer)
-		if !OutOfReach(err) {
+	if !b.options.Offline || b.location.Remote == "" || b.ByToken() {
+		result, err := readOwners(ctx, b, true, answer)
+		if !OutOfReach(err) || (b.ByToken() && !isOverdue(err)) {
 			return result, err
 		}
 		unreachable = err
@@ -99,9 +98,18 @@ func Read[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*View
 
 // ReadFresh answers from the owner's state, or not at all.
 func ReadFresh[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*View) (P, error)) (P, error) {
+	return readOwners(ctx, b, false, answer)
+}
+
+func readOwners[R any, P resultOf[R]](
+	ctx context.Context, b *Board, canDoWithout bool, answer func(*View) (P, error),
+) (P, error) {
 	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()
-	tree, err := b.store.Read(ctx)
+	tree, err := b.ownersFiles(ctx, canDoWithout)
+	if isOverdue(err) {
+		return nil, err
+	}
 	if err != nil {
 		return nil, Explain(err)
 	}

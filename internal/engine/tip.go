@@ -51,5 +51,11 @@ func (b *Board) NeedHistory(ctx context.Context, tip gitstore.Hash) error {
 func (b *Board) Deepen(ctx context.Context) error {
 	ctx, cancel := deadline.After(ctx, b.options.Timeout)
 	defer cancel()
+	if patienceOf(ctx) != nil && b.store.MayLackHistory() {
+		if _, err := b.ownersFiles(ctx, true); err != nil {
+			return Explain(err)
+		}
+		return Promptly(ctx, func(ctx context.Context) error { return b.Deepen(unbounded(ctx)) })
+	}
 	return Explain(b.store.Deepen(ctx))
 }

@@ -69,6 +69,9 @@ type Guard func(ctx context.Context, board Service, verb *Row, request any) (Res
 
 // Do runs a verb in this clone.
 func (b *Board) Do(ctx context.Context, verb *Row, request any) (Result, error) {
+	if verb.Roles != nil {
+		ctx = unbounded(ctx) // What a write reads on its way must not be stale either.
+	}
 	request, warnings := b.masked(ctx, verb, request)
 	// A request that is carried for another clone has passed the guard there.
 	if guard := b.options.Guard; guard != nil && b.carrying == nil {

@@ -78,6 +78,8 @@ themselves share the board safely. It prints its address, logs JSON lines on sta
 		}); err != nil {
 			return err
 		}
+		options.Patience = engine.NewPatience(engine.DefaultPatience)
+		defer options.Patience.Close()
 		return server.Serve(cmd.Context(), listener, server.Handler(board, options), a.timeout, options.Log)
 	}
 	return cmd

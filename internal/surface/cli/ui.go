@@ -45,7 +45,9 @@ It stops on Ctrl-C.`,
 			return err
 		}
 		log := slog.New(slog.NewTextHandler(a.env.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-		handler, entrance, err := server.LocalHandler(ctx, board, server.Options{Now: a.env.Now, Log: log})
+		options := server.Options{Now: a.env.Now, Log: log, Patience: engine.NewPatience(engine.DefaultPatience)}
+		defer options.Patience.Close()
+		handler, entrance, err := server.LocalHandler(ctx, board, options)
 		if err != nil {
 			return err
 		}

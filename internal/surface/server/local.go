@@ -20,5 +20,5 @@ func LocalHandler(ctx context.Context, board *engine.Board, options Options) (ht
 	}
 	mux := http.NewServeMux()
 	site.Mount(mux)
-	return site.BehindSecretPath(loggedAndUncached(options.Log, mux)), entrance, nil
+	return site.BehindSecretPath(loggedAndUncached(options, mux)), entrance, nil
 }

@@ -29,6 +29,8 @@ type Options struct {
 	Version     string
 	Now         func() time.Time
 	Log         *slog.Logger
+	// Patience, if set, bounds how long pages and reads wait for the board's owner.
+	Patience *engine.Patience
 }
 
 type server struct {
@@ -61,7 +63,7 @@ func Handler(board *engine.Board, options Options) http.Handler {
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 		_, _ = io.WriteString(w, strings.ReplaceAll(guide, "{URL}", s.base(r)))
 	})
-	return enrolling{loggedAndUncached(options.Log, mux), s.queue}
+	return enrolling{loggedAndUncached(options, mux), s.queue}
 }
 
 // enrolling is a handler whose requests for access [Serve] must end when it stops.
@@ -70,8 +72,12 @@ type enrolling struct {
 	queue *enroll.Queue
 }
 
-func loggedAndUncached(log *slog.Logger, mux *http.ServeMux) http.Handler {
-	return httpapi.Logged(log, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func loggedAndUncached(options Options, mux *http.ServeMux) http.Handler {
+	return httpapi.Logged(options.Log, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// MCP sends its reads by POST too. The engine lifts the bound for a verb that writes.
+		if r.Method == http.MethodGet || r.Method == http.MethodHead || r.URL.Path == "/mcp" {
+			r = r.WithContext(options.Patience.Bound(r.Context()))
+		}
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		mux.ServeHTTP(w, r)
