@@ -16,6 +16,7 @@ import (
 	"acop/internal/process"
 	"acop/internal/secret"
 	"acop/internal/settings"
+	"acop/internal/transcript"
 	"acop/lease"
 )
 
@@ -201,7 +202,7 @@ func (c *Checker) run(ctx context.Context, command string, env []string) (lease.
 	if err != nil {
 		return lease.Check{}, err
 	}
-	output := &process.Tail{}
+	output := &process.Tail{Room: transcript.LongestOutput}
 	began := time.Now()
 	failure := process.RunShell(ctx, command, c.repo.Root, output, env...)
 	stop()
@@ -211,6 +212,7 @@ func (c *Checker) run(ctx context.Context, command string, env []string) (lease.
 	}
 	changed, err := c.end(context.WithoutCancel(ctx))
 	exit, failed := errors.AsType[*exec.ExitError](failure)
+	defer c.keepOutput(context.WithoutCancel(ctx), &check, output)
 	switch {
 	case ctx.Err() != nil:
 		return check, context.Cause(ctx)
@@ -226,6 +228,18 @@ func (c *Checker) run(ctx context.Context, command string, env []string) (lease.
 		return check, refusal
 	}
 	return check, nil
+}
+
+// keepOutput keeps on this machine what the board has no room for. The check's result does not depend on that.
+func (c *Checker) keepOutput(ctx context.Context, check *lease.Check, printed *process.Tail) {
+	if !process.IsCut(check.Output) {
+		return
+	}
+	var output transcript.Output
+	output.Text, output.Cut = printed.All()
+	if err := transcript.KeepOutput(ctx, c.repo, check, output); err != nil && c.dir != nil {
+		c.dir.warn("only the end of a check's output is kept: %v", err)
+	}
 }
 
 func (c *Checker) begin(ctx context.Context) (stop func(), err error) {

@@ -1,9 +1,11 @@
 package look
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -36,6 +38,9 @@ type DiffRequest struct {
 	out          io.Writer     `json:"-"`
 	visit        func(Section) `json:"-"`
 	sectionLimit int           `json:"-"`
+	from         string        `json:"-"`
+	file         string        `json:"-"`
+	fileOut      func([]byte)  `json:"-"`
 }
 
 // StreamedTo has a board of this clone write the patch to out, in place of returning it. A server still returns it.
@@ -50,6 +55,20 @@ func (r DiffRequest) BySection(limit int, visit func(Section)) DiffRequest {
 	r.Stat = true
 	r.sectionLimit = limit
 	r.visit = visit
+	return r
+}
+
+// Since has a board of this clone give only what has changed since the last review.
+func (r DiffRequest) Since(reviewed *Reviewed) DiffRequest {
+	r.from = reviewed.Tree
+	return r
+}
+
+// OfFile has a board of this clone give one file's part of the patch to out, in pieces, in place of returning the patch.
+func (r DiffRequest) OfFile(path string, out func(piece []byte)) DiffRequest {
+	r.Stat = true
+	r.file = path
+	r.fileOut = out
 	return r
 }
 
@@ -118,11 +137,12 @@ func diff(ctx context.Context, b *engine.Board, req DiffRequest) (*DiffResult, e
 	if err != nil {
 		return nil, err
 	}
-	files, err := repo.Diff(ctx, change.Base, change.Commit, true)
+	result.Base = cmp.Or(req.from, change.Base)
+	files, err := repo.Diff(ctx, result.Base, change.Commit, true)
 	if err != nil {
 		return nil, err
 	}
-	if !checkout.Lists(change, files) {
+	if req.from == "" && !checkout.Lists(change, files) {
 		result.Warnings = append(result.Warnings,
 			fmt.Sprintf("the files recorded for %s are not what commit %.12s changes", item.ID(), change.Commit))
 	}
@@ -135,6 +155,7 @@ func (r *DiffResult) readPatch(ctx context.Context, repo *git.Repo, req DiffRequ
 	sections := 0
 	split := &splitter{limit: req.sectionLimit, visit: func(section Section) {
 		if sections < len(files) {
+			section.Path = files[sections].Path
 			r.Files = append(r.Files, File{files[sections], section.Added, section.Removed})
 		}
 		sections++
@@ -142,6 +163,13 @@ func (r *DiffResult) readPatch(ctx context.Context, repo *git.Repo, req DiffRequ
 			req.visit(section)
 		}
 	}}
+	if req.fileOut != nil {
+		split.tap = func(piece []byte) {
+			if sections < len(files) && files[sections].Path == req.file {
+				req.fileOut(piece)
+			}
+		}
+	}
 	var whole strings.Builder
 	var out io.Writer = &whole
 	switch {
@@ -174,4 +202,11 @@ func requirePresent(ctx context.Context, repo *git.Repo, item *lease.Item) error
 	}
 	return lease.Errorf(lease.CodeRecordNotFound, "commit %.12s of %s is not in this clone", commit, item.ID()).
 		Hint("fetch it with: acop diff %s", text.ShellWord(item.ID())).About(item.ID())
+}
+
+// Commits returns the commits of a change that this clone has, oldest first.
+func Commits(ctx context.Context, repo *git.Repo, change *lease.Change) ([]git.Commit, error) {
+	commits, err := repo.Log(ctx, change.Commit, change.Base)
+	slices.Reverse(commits)
+	return commits, err
 }

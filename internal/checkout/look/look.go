@@ -9,6 +9,7 @@ import (
 	"acop/internal/checkout/publish"
 	"acop/internal/deadline"
 	"acop/internal/engine"
+	"acop/internal/git"
 	"acop/lease"
 )
 
@@ -50,8 +51,23 @@ func (clone) Look(ctx context.Context, b *engine.Board, item *lease.Item) (*engi
 }
 
 func fetch(ctx context.Context, b *engine.Board, item *lease.Item) error {
-	ctx, cancel := deadline.After(ctx, b.Options().Timeout)
-	defer cancel()
-	_, err := publish.Fetch(ctx, b, b.Repo(), publish.Completed(item)...)
-	return err
+	return obtain(ctx, b.Repo(), item, func(ctx context.Context) error {
+		ctx, cancel := deadline.After(ctx, b.Options().Timeout)
+		defer cancel()
+		_, err := publish.Fetch(ctx, b, b.Repo(), publish.Completed(item)...)
+		return err
+	})
+}
+
+// obtain runs the fetch of an item's commits. A server's reader waits only a moment for it, and not at all in an outage.
+func obtain(ctx context.Context, repo *git.Repo, item *lease.Item, fetch func(context.Context) error) error {
+	if engine.Overdue(ctx) {
+		if err := requirePresent(ctx, repo, item); lease.HasCode(err, lease.CodeRecordNotFound) {
+			return lease.Errorf(lease.CodeUnavailable, "%s, and the remote does not answer", lease.AsError(err).Message).
+				Hint("try again in a moment").About(item.ID())
+		} else if err != nil {
+			return err
+		}
+	}
+	return engine.Promptly(ctx, fetch)
 }

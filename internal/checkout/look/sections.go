@@ -7,6 +7,7 @@ import (
 
 // Section is the part of a patch that is about one file.
 type Section struct {
+	Path string
 	// Text is empty if it is longer than the reader wanted.
 	Text           string
 	Added, Removed int
@@ -24,6 +25,8 @@ const longestHeader = 1 << 20
 type splitter struct {
 	limit int
 	visit func(Section)
+	// tap, if set, sees all the text of a section before it is visited.
+	tap func([]byte)
 
 	// line is the start of the line that is being written. Once it has been looked at, the rest passes through.
 	line      []byte
@@ -74,6 +77,9 @@ func (s *splitter) takeLine() {
 }
 
 func (s *splitter) add(text []byte) {
+	if s.tap != nil {
+		s.tap(text)
+	}
 	s.size += len(text)
 	if bytes.IndexByte(text, 0) >= 0 {
 		s.section.Binary = true

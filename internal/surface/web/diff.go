@@ -18,20 +18,30 @@ const (
 	longestCodeLine = 1000
 )
 
-// diffView is as much of a change as fits on a page.
+// diffView is one page of a change's files.
 type diffView struct {
-	Files        []diffFile
-	FilesLeftOut int
-	// Partial says that some of the text is not on the page.
-	Partial bool
+	Files []diffFile
+	// Apart counts those whose text is only on a page of its own.
+	Apart int
 }
 
 type diffFile struct {
 	look.File
 	// Notes are git's lines about the file itself, such as a new mode.
-	Notes                             []string
-	Lines                             []diffLine
-	Binary, TooLarge, Folded, Outside bool
+	Notes                                    []string
+	Lines                                    []diffLine
+	Binary, Generated, Large, Apart, Outside bool
+}
+
+// Folded reports whether the file starts closed.
+func (f diffFile) Folded() bool { return f.Binary || f.Generated || f.Large }
+
+// Name spells out whatever could make one path look like another.
+func (f diffFile) Name() string {
+	if f.From != "" {
+		return text.Line(f.From) + " → " + text.Line(f.Path)
+	}
+	return text.Line(f.Path)
 }
 
 type diffLine struct {
@@ -42,45 +52,76 @@ type diffLine struct {
 	Spans    []codeSpan
 }
 
-// diffExcerpt keeps as much of a patch as fits on a page.
+// diffExcerpt keeps as much of a patch as fits on a page, from the file with the index first.
 type diffExcerpt struct {
-	sections    []look.Section
+	first, seen int
+	sections    []excerpted
 	lines, size int
 }
 
-// add passes over a file that does not fit, so that one large file hides no other.
-func (e *diffExcerpt) add(section look.Section) {
-	if len(e.sections) == diffFilesShown {
-		return
-	}
-	lines := e.lines + strings.Count(section.Text, "\n")
-	size := e.size + len(section.Text)
-	if section.Binary || lines > diffLinesShown || size > diffBytesShown {
-		section.Text = ""
-	} else {
-		e.lines, e.size = lines, size
-	}
-	e.sections = append(e.sections, section)
+type excerpted struct {
+	look.Section
+	lines     int
+	generated bool
 }
 
-func (e *diffExcerpt) layOut(files []look.File, outside []string) diffView {
-	shown := len(e.sections)
-	view := diffView{FilesLeftOut: len(files) - shown, Partial: shown < len(files)}
-	for i, section := range e.sections {
-		file := diffFile{File: files[i]}
-		file.Outside = slices.Contains(outside, file.Path) || slices.Contains(outside, file.From)
-		switch {
-		case section.Binary:
-			file.Binary = true
-		case section.Text == "":
-			file.TooLarge, view.Partial = true, true
-		default:
-			file.read(section.Text)
+// add makes room by dropping the text of generated files and then of the largest, so that they hide no other.
+func (e *diffExcerpt) add(section look.Section) {
+	e.seen++
+	if e.seen <= e.first || len(e.sections) == diffFilesShown {
+		return
+	}
+	if section.Binary {
+		section.Text = ""
+	}
+	added := excerpted{section, strings.Count(section.Text, "\n"), isGenerated(section.Path, section.Text)}
+	e.sections = append(e.sections, added)
+	e.lines, e.size = e.lines+added.lines, e.size+len(added.Text)
+	for e.lines > diffLinesShown || e.size > diffBytesShown {
+		dropped := e.mostDispensable()
+		e.lines, e.size = e.lines-dropped.lines, e.size-len(dropped.Text)
+		dropped.Text = ""
+	}
+}
+
+func (e *diffExcerpt) mostDispensable() (found *excerpted) {
+	share := func(s *excerpted) float64 {
+		return max(float64(s.lines)/diffLinesShown, float64(len(s.Text))/diffBytesShown)
+	}
+	for i := range e.sections {
+		switch s := &e.sections[i]; {
+		case s.Text == "":
+		case found == nil, s.generated && !found.generated:
+			found = s
+		case s.generated == found.generated && share(s) >= share(found):
+			found = s
 		}
-		file.Folded = file.Binary || file.TooLarge || len(file.Lines) > foldAbove
+	}
+	return found
+}
+
+func (e *diffExcerpt) layOut(files []look.File, outside []string) (view diffView) {
+	for i, section := range e.sections {
+		file := diffFile{File: files[e.first+i], Binary: section.Binary, Generated: section.generated}
+		file.Outside = slices.Contains(outside, file.Path) || slices.Contains(outside, file.From)
+		file.read(section.Text)
+		if file.Apart = section.Text == ""; file.Apart && !file.Binary {
+			view.Apart++
+		}
+		// A file that was dropped only to make room is not large.
+		tooLong := file.Apart && section.lines == 0 && !file.Binary
+		file.Large = tooLong || section.lines > foldAbove
 		view.Files = append(view.Files, file)
 	}
 	return view
+}
+
+// hunkStart returns the numbers of a hunk's first lines, from the header that git wrote.
+func hunkStart(header string) (oldAt, newAt int) {
+	ranges := strings.Fields(header)
+	_, _ = fmt.Sscanf(ranges[1], "-%d", &oldAt)
+	_, _ = fmt.Sscanf(ranges[2], "+%d", &newAt)
+	return oldAt, newAt
 }
 
 func (f *diffFile) read(patch string) {
@@ -108,10 +149,7 @@ func (f *diffFile) addHunk(hunk []string) {
 	if hunk == nil {
 		return
 	}
-	var oldAt, newAt int
-	ranges := strings.Fields(hunk[0])
-	_, _ = fmt.Sscanf(ranges[1], "-%d", &oldAt)
-	_, _ = fmt.Sscanf(ranges[2], "+%d", &newAt)
+	oldAt, newAt := hunkStart(hunk[0])
 	side := func(without string) [][]codeSpan {
 		var lines []string
 		file := f.Path

@@ -44,6 +44,7 @@ type itemContent struct {
 type proof struct {
 	lease.Requirement
 	Evidence *lease.Evidence
+	Output   checkOutput
 }
 
 func (s *Site) readItem(v *visit) (*verbs.ShowResult, error) {
@@ -60,6 +61,11 @@ func (s *Site) readFacts(v *visit) (facts itemFacts, err error) {
 		return facts, err
 	}
 	facts.Proofs, facts.Commit = proofs(facts.Requirements, facts.Completion), commitOf(facts.Completion)
+	for i, proof := range facts.Proofs {
+		if proof.Evidence != nil && proof.Evidence.Check != nil {
+			facts.Proofs[i].Output = s.outputOf(v.r.Context(), proof.Evidence.Check, longestOutputInline)
+		}
+	}
 	if facts.Completion != nil {
 		facts.ClaimID = facts.Completion.ClaimID
 	} else if facts.Claim != nil {
@@ -149,7 +155,7 @@ func proofs(requirements []lease.Requirement, done *lease.Completion) []proof {
 		if i, required := place[evidence.RequirementID]; required {
 			all[i].Evidence = &evidence
 		} else {
-			all = append(all, proof{lease.Requirement{ID: evidence.RequirementID}, &evidence})
+			all = append(all, proof{Requirement: lease.Requirement{ID: evidence.RequirementID}, Evidence: &evidence})
 		}
 	}
 	return all

@@ -58,9 +58,9 @@ func (p page) Has(role lease.Role) bool { return p.session.has(role) }
 
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("layout.html").Funcs(template.FuncMap{
-		"line":          func(s string) string { return text.Line(text.Shorten(s, longestLine)) },
-		"lines":         func(s string) string { return text.Block(text.Shorten(s, longestBlock)) },
-		"whole":         text.Block,
+		"line":          func(s string) string { return text.Line(text.Shorten(text.WithoutEscapes(s), longestLine)) },
+		"lines":         func(s string) string { return text.Block(text.Shorten(text.Printed(s), longestBlock)) },
+		"whole":         func(s string) string { return text.Block(text.WithoutEscapes(s)) },
 		"isQuestion":    verbs.IsQuestion,
 		"words":         statusWords,
 		"plainName":     plainName,
