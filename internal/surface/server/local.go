@@ -14,6 +14,7 @@ import (
 func LocalHandler(ctx context.Context, board *engine.Board, options Options) (http.Handler, string, error) {
 	site := web.New(board, enroll.NewQueue(options.Now), options.Now, false)
 	site.CheckHost = checkLocalHost
+	site.Patience = options.Patience
 	entrance, err := site.KeepForThisClone(ctx)
 	if err != nil {
 		return nil, "", err

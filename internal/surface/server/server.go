@@ -48,6 +48,7 @@ func Handler(board *engine.Board, options Options) http.Handler {
 	s := &server{Options: options, board: board, queue: enroll.NewQueue(options.Now)}
 	s.site = web.New(board, s.queue, options.Now, options.TLS || strings.HasPrefix(options.URL, "https:"))
 	s.site.CheckHost = s.checkHost
+	s.site.Patience = options.Patience
 	mux := http.NewServeMux()
 	httpapi.Mount(mux, board)
 	s.site.Mount(mux)

@@ -19,6 +19,7 @@ func posting(do, show func(*visit) error) func(*visit) error {
 			return refusal
 		}
 		v.failure = lease.AsError(refusal)
+		v.r = v.r.WithContext(v.patience.Bound(v.r.Context()))
 		if show(v) != nil {
 			return refusal
 		}

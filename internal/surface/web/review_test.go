@@ -95,7 +95,7 @@ func TestReviewShowsTheWorkWholeAndAsText(t *testing.T) {
 	}
 	page := rita.get("/ui/review?id=api").is(http.StatusOK,
 		`<span class="k">package</span> a</tr>`, "\t<span class=\"c\">// &lt;img", `\u202e`,
-		">binary<", "too large", "<td>500<td>&#43;<td>folded")
+		">binary<", "too large for one page", "<td>500<td>&#43;<td>folded")
 	page.lacks("unseen", "\u202e", "style=", "data-refresh")
 	if open := strings.Count(page.Body.String(), `class="file" open`); open != 2 {
 		t.Errorf("%d files are open, want the two small ones", open)

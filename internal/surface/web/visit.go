@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"acop/internal/engine"
 	"acop/lease"
 )
 
@@ -23,6 +24,8 @@ type visit struct {
 	refilled, partlySaved bool
 	// local is true under acop ui.
 	local bool
+	// patience bounds the reads that show a form again after it has failed.
+	patience *engine.Patience
 }
 
 // root leads from this page to the site's root. Links are relative, since a proxy may add a base path.
@@ -51,6 +54,7 @@ func (v *visit) goTo(place string) {
 var places = []string{
 	"ui/items", "ui/item", "ui/review", "ui/new", "ui/edit", "ui/graph", "ui/flow", "ui/requests",
 	"ui/fleet", "ui/timeline",
+	"ui/next", "ui/file", "ui/output",
 }
 
 // knownPlace rebuilds the address of a page. Anything else becomes the first page's.

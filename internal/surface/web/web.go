@@ -29,6 +29,8 @@ const (
 type Site struct {
 	// CheckHost refuses a request that names another server. Set it before Mount.
 	CheckHost func(*http.Request) error
+	// Patience, if set, is the one that bounds the server's reads.
+	Patience *engine.Patience
 
 	board    *engine.Board
 	queue    *enroll.Queue
@@ -100,7 +102,7 @@ func (s *Site) handle(serve func(*visit) error) http.Handler {
 		w.Header().Set("Content-Security-Policy", contentPolicy)
 		// Under no-referrer a form sends "Origin: null", which over plain HTTP looks like a forgery.
 		w.Header().Set("Referrer-Policy", "same-origin")
-		v := &visit{w: w, r: r, now: s.now, local: s.person != nil}
+		v := &visit{w: w, r: r, now: s.now, local: s.person != nil, patience: s.Patience}
 		if err := s.CheckHost(r); err != nil {
 			v.render(page{Template: "problem", Title: "Wrong address", Problem: lease.AsError(err)})
 			return
