@@ -117,6 +117,7 @@ func (s *Site) renderItem(v *visit, problem *lease.Error) error {
 	if item.Runs, err = s.readRuns(v, item.ShowResult); err != nil {
 		return err
 	}
+	withoutColours(item.History.Events)
 	item.Dependencies = drawDependencies(graph, v.root())
 	if done := item.Completion; done != nil && done.Change != nil {
 		item.Files = done.Change.Files[:min(filesShown, len(done.Change.Files))]

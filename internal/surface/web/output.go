@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"acop/internal/lazy"
 	"acop/internal/process"
 	"acop/internal/text"
 	"acop/internal/transcript"
 	"acop/lease"
+	"acop/verbs"
 )
 
 // A longer output has a page of its own.
@@ -64,4 +66,13 @@ func (s *Site) showOutput(v *visit) error {
 	content := outputContent{item.WorkItem.ID, name, check, s.outputOf(v.r.Context(), check, transcript.LongestOutput)}
 	v.render(page{Template: "output", Title: "Output of " + name, Content: content, Reply: item.Reply})
 	return nil
+}
+
+// A commit's subject on the board has its control characters spelled out already.
+var spelledColours = lazy.Regexp(`\\x1b\[[0-9;]*m`)
+
+func withoutColours(events []verbs.Event) {
+	for i := range events {
+		events[i].Subject = spelledColours().ReplaceAllString(events[i].Subject, "")
+	}
 }
