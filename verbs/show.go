@@ -91,7 +91,7 @@ func showItem(ctx context.Context, b *engine.Board, req ItemRequest) (*ShowResul
 // usual.
 func ShowSeen(ctx context.Context, service engine.Service, id string) (*ShowResult, error) {
 	if b := engine.Direct(service); b != nil {
-		return engine.ReadCachedIf(ctx, b, true, showing(id))
+		return engine.ReadCached(ctx, b, showing(id))
 	}
 	return Show.Call(ctx, service, ItemRequest{ID: id})
 }

@@ -141,6 +141,9 @@ func (tx *Tx) ReplayedItem(id string) (*lease.Item, error) {
 
 // ReadCached answers from the last state seen, and asks the owner when that gives no answer.
 func ReadCached[R any, P resultOf[R]](ctx context.Context, b *Board, answer func(*View) (P, error)) (P, error) {
+	if patienceOf(ctx) != nil && b.ByToken() {
+		return Read(ctx, b, answer) // A page's further reads go on in an outage, as its first did.
+	}
 	return ReadCachedIf(ctx, b, true, answer)
 }
 
@@ -157,9 +160,6 @@ func ReadCachedIf[R any, P resultOf[R]](
 				return result, nil
 			}
 		}
-	}
-	if allowed && patienceOf(ctx) != nil {
-		return Read(ctx, b, answer)
 	}
 	return ReadFresh(ctx, b, answer)
 }
