@@ -64,7 +64,8 @@ func (r DiffRequest) Since(reviewed *Reviewed) DiffRequest {
 	return r
 }
 
-// OfFile has a board of this clone give one file's part of the patch to out, in pieces, in place of returning the patch.
+// OfFile has a board of this clone give one file's part of the patch to out, in pieces, in place of returning the
+// patch.
 func (r DiffRequest) OfFile(path string, out func(piece []byte)) DiffRequest {
 	r.Stat = true
 	r.file = path

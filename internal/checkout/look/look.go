@@ -59,12 +59,14 @@ func fetch(ctx context.Context, b *engine.Board, item *lease.Item) error {
 	})
 }
 
-// obtain runs the fetch of an item's commits. A server's reader waits only a moment for it, and not at all in an outage.
+// obtain runs the fetch of an item's commits. A server's reader waits only a moment for it, and not at all in an
+// outage.
 func obtain(ctx context.Context, repo *git.Repo, item *lease.Item, fetch func(context.Context) error) error {
 	if engine.Overdue(ctx) {
 		if err := requirePresent(ctx, repo, item); lease.HasCode(err, lease.CodeRecordNotFound) {
 			return lease.Errorf(lease.CodeUnavailable, "%s, and the remote does not answer", lease.AsError(err).Message).
-				Hint("try again in a moment").About(item.ID())
+				Hint("try again in a moment").
+				About(item.ID())
 		} else if err != nil {
 			return err
 		}

@@ -27,7 +27,8 @@ func numbered(word string, count int) string {
 // link returns the address of the page's first link that has a text in its address.
 func (r reply) link(having string) string {
 	r.t.Helper()
-	found := regexp.MustCompile(`href="\.\./([^"]*` + regexp.QuoteMeta(having) + `[^"]*)"`).FindStringSubmatch(r.Body.String())
+	found := regexp.MustCompile(`href="\.\./([^"]*` + regexp.QuoteMeta(having) + `[^"]*)"`).
+		FindStringSubmatch(r.Body.String())
 	if found == nil {
 		r.t.Fatalf("no link with %q in:\n%s", having, r.Body)
 	}
@@ -48,7 +49,10 @@ func TestAStackIsReviewedFromItsBottom(t *testing.T) {
 		w.must(verbs.Complete.Call(t.Context(), w.as("dan"), done))
 	}
 	rita := w.signIn(w.token("rita", lease.RoleReviewer))
-	if today := rita.get("/").Body.String(); !regexp.MustCompile(`(?s)id=bottom.*id=middle.*id=top`).MatchString(today) {
+	if today := rita.get(
+		"/",
+	).Body.String(); !regexp.MustCompile(`(?s)id=bottom.*id=middle.*id=top`).
+		MatchString(today) {
 		t.Errorf("Today is out of order:\n%s", today)
 	}
 	rita.get("/ui/review?id=top").is(http.StatusOK, "Review 3 of 3", "must be accepted first", "The bottom").
@@ -59,7 +63,10 @@ func TestAStackIsReviewedFromItsBottom(t *testing.T) {
 			t.Fatalf("the next review is %s, want %s", next, id)
 		}
 		page := rita.get(path).is(http.StatusOK, fmt.Sprint("Review 1 of ", len(order)-i))
-		if offered := strings.Contains(page.Body.String(), `value="ui/next">Accept and next`); offered != (id != "top") {
+		if offered := strings.Contains(
+			page.Body.String(),
+			`value="ui/next">Accept and next`,
+		); offered != (id != "top") {
 			t.Errorf("%s offers a next review: %v", id, offered)
 		}
 		done := rita.post(path, rita.form(path, `value="accept"`, "next", "ui/next")).is(http.StatusSeeOther)
