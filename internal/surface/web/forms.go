@@ -65,7 +65,8 @@ func (v *visit) noteFailure(p *page) {
 	}
 	p.Refresh, p.Failed = 0, &failedForm{}
 	switch code := p.Problem.Code; {
-	case code == lease.CodeOutcomeUnknown || code == lease.CodeInternal:
+	case code == lease.CodeOutcomeUnknown || code == lease.CodeInternal,
+		v.typed("retry") != "" && engine.OutOfReach(p.Problem):
 		p.Failed.Outcome = "It is not known whether this was saved."
 	case !v.partlySaved && !strings.Contains(p.Problem.Message, "nothing was saved"):
 		p.Failed.Outcome = "Nothing was saved."

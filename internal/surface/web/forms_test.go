@@ -48,6 +48,7 @@ func TestOrdersLeadBackToTheirPage(t *testing.T) {
 	if got := w.shown("api"); got.Pause == nil || !got.StartClean {
 		t.Fatalf("the item is %+v", got)
 	}
+	lena.get(path).is(http.StatusOK, "<dt>Paused", "starts clean")
 	press("cancel", "text", "Not needed").is(http.StatusBadRequest, "Not needed</textarea>")
 	press("cancel", "sure", "on").is(http.StatusSeeOther)
 	lena.get(path).is(http.StatusOK, "cancelled").lacks(`name="action"`)
@@ -101,8 +102,9 @@ func TestATellOfUnknownOutcomeIsSentOnce(t *testing.T) {
 	page := lena.post(path, form).
 		is(http.StatusServiceUnavailable, "not known whether", "Be &lt;brief&gt;", "Send it again")
 	page.lacks("Nothing was saved", "--idempotency-key")
-	w.must(nil, os.Rename(filepath.Join(w.remote, "away"), filepath.Join(w.remote, "HEAD")))
 	form.Set("retry", regexp.MustCompile(`name="retry" value="([^"]+)"`).FindStringSubmatch(page.Body.String())[1])
+	lena.post(path, form).is(http.StatusServiceUnavailable, "not known whether").lacks("Nothing was saved")
+	w.must(nil, os.Rename(filepath.Join(w.remote, "away"), filepath.Join(w.remote, "HEAD")))
 	lena.post(path, form).is(http.StatusSeeOther)
 	if told := w.shown("api").Told; len(told) != 1 {
 		t.Errorf("the agent was told %+v", told)
