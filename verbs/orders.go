@@ -68,7 +68,9 @@ func ordersFor(v *engine.View, item *lease.Item) (ItemOrders, error) {
 	}
 	// A resume may come before the runner has seen the pause. Work that was discarded must stop all the same.
 	discarded := item.Status().Held() && item.Discard != nil && !item.Discard.Precedes(item.FencingToken)
-	orders := ItemOrders{Paused: paused != nil || discarded}
+	// An overrule has revoked the claim, which its holder would otherwise learn only at the next renewal.
+	overruled := item.Acceptance != nil && item.Acceptance.Overrules != ""
+	orders := ItemOrders{Paused: paused != nil || discarded || overruled}
 	orders.Told, err = told(v, rounds)
 	return orders, err
 }

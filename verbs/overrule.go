@@ -29,6 +29,9 @@ func overrule(ctx context.Context, b *engine.Board, req AcceptRequest) (*AcceptR
 		if err := needUndo(tx, "an overrule"); err != nil {
 			return nil, err
 		}
+		if err := tx.CheckOverruler(tx.Agent, rejected); err != nil {
+			return nil, err
+		}
 		if err := checkStack(tx.View, rejected); err != nil {
 			return nil, err
 		}

@@ -30,7 +30,11 @@ func (v *View) ListUndo() error {
 // A cancelled one does not count. A landed item never changes, so its reverts are found by their IDs.
 func RevertsOf(find Finder, landed *lease.Item) (newest *lease.Item, nextID string, err error) {
 	const roomForNumber = 8
-	stem := "revert-" + landed.ID()
+	rounds, err := Rounds(find, landed)
+	if err != nil {
+		return nil, "", err
+	}
+	stem := "revert-" + rounds[len(rounds)-1].ID()
 	if len(stem) > lease.MaxIDBytes-roomForNumber {
 		stem = "revert-" + text.Digest(landed.ID(), 12)
 	}

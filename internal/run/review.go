@@ -56,7 +56,7 @@ type Review struct {
 	// into is the branch from which the work starts, if not the main one.
 	into string
 
-	// unrecorded holds each [givenVerdict] that the host did not take, by the claim that completed the work. To ask
+	// unrecorded holds each [givenVerdict] that the host did not take, by the round that it is about. To ask
 	// again would cost a run, and could turn a rejection into an acceptance.
 	unrecorded sync.Map
 

@@ -139,7 +139,7 @@ func (t *reviewTask) attempt(ctx context.Context) (_ Verdict, err error) {
 		return Verdict{}, err
 	}
 	defer func() { _ = os.RemoveAll(t.files) }()
-	if kept, found := t.stage.unrecorded.Load(t.taken.Completion.ClaimID); found {
+	if kept, found := t.stage.unrecorded.Load(t.ID()); found {
 		given := kept.(givenVerdict)
 		return t.decide(ctx, given.verdict, given.reason)
 	}
@@ -377,9 +377,9 @@ type givenVerdict struct{ verdict, reason string }
 func (t *reviewTask) decide(interruptible context.Context, verdict, reason string) (decided Verdict, err error) {
 	ctx := context.WithoutCancel(interruptible)
 	defer func() {
-		t.stage.unrecorded.Delete(t.taken.Completion.ClaimID)
+		t.stage.unrecorded.Delete(t.ID())
 		if err != nil && !isItemsCode(lease.AsError(err).Code) {
-			t.stage.unrecorded.Store(t.taken.Completion.ClaimID, givenVerdict{verdict, reason})
+			t.stage.unrecorded.Store(t.ID(), givenVerdict{verdict, reason})
 		}
 	}()
 	for try := 0; ; try++ {

@@ -38,6 +38,16 @@ func stateOf(status lease.Status, blocking []lease.Blocker) state {
 	return state{string(status), statusWords(status)}
 }
 
+// stateOfChild keeps red for what needs a person, since most children wait for each other.
+func stateOfChild(child *lease.Item) state {
+	blocking := child.Blocking()
+	isOther := func(b lease.Blocker) bool { return !b.IsDependency() }
+	if child.Status() == lease.Blocked && !slices.ContainsFunc(blocking, isOther) {
+		return state{"waiting", "waits for other work"}
+	}
+	return stateOf(child.Status(), blocking)
+}
+
 // readEpic returns nil for an item that is no epic.
 func readEpic(v *engine.View, item *lease.Item) (*epic, error) {
 	children, err := v.Below(item.ID())
@@ -55,7 +65,7 @@ func readEpic(v *engine.View, item *lease.Item) (*epic, error) {
 			return nil, err
 		}
 		if child != nil {
-			row.Title, row.State = child.WorkItem.Title, stateOf(child.Status(), child.Blocking())
+			row.Title, row.State = child.WorkItem.Title, stateOfChild(child)
 		}
 		e.Children = append(e.Children, row)
 	}
