@@ -77,6 +77,7 @@ async function seeEveryPage(page) {
   const near = await page.locator(".neighbours .linked").first().boundingBox();
   assert.ok(near.x >= 0 && near.x + near.width <= 390, "the list of neighbours is off the screen");
   await page.goto(base + pages.hebrew);
+  await page.goto(base + pages.hebrew);
   const direction = (text) => text.evaluate((element) => getComputedStyle(element).direction);
   assert.equal(await direction(page.locator("h1", { hasText: hebrew })), "rtl");
   await page.getByRole("link", { name: "Items", exact: true }).click();
