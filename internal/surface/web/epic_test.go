@@ -56,3 +56,11 @@ func TestAFormPartsListsAndNeedsATitle(t *testing.T) {
 	}
 	pat.get("/ui/items?q=%23first").is(http.StatusOK, "No item matches")
 }
+
+func TestAnItemListsItsNeighbours(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "")
+	w.create(draft("a", "First"), draft("b", "Second", "a"), draft("c", "Third", "b"))
+	w.signIn(w.token("pat", lease.RoleProducer)).get("/ui/item?id=b").
+		is(http.StatusOK, "Comes after", "Comes before", `class="linked"`)
+}

@@ -74,9 +74,8 @@ async function seeEveryPage(page) {
   }
   await page.setViewportSize({ width: 390, height: 700 });
   await page.goto(`${base}ui/graph?id=hebrew`);
-  const near = await page.locator(".neighbours .linked").first().boundingBox();
-  assert.ok(near.x >= 0 && near.x + near.width <= 390, "the list of neighbours is off the screen");
-  await page.goto(base + pages.hebrew);
+  const current = await page.locator(".drawing .current").boundingBox();
+  assert.ok(current.x >= 0 && current.x + current.width <= 390, "the item's own box is off the screen");
   await page.goto(base + pages.hebrew);
   const direction = (text) => text.evaluate((element) => getComputedStyle(element).direction);
   assert.equal(await direction(page.locator("h1", { hasText: hebrew })), "rtl");
