@@ -49,11 +49,12 @@ func (f *follower) match() ([]lease.Draft, error) {
 		return unpacked(f.Drafts)
 	}
 	var board plan.Board
-	err := f.tx.EachItem(board.Add)
+	choices := plan.Choices{Same: f.Same, New: f.New}
+	err := f.tx.EachRelated(f.Plan.OwnPlans(), f.Plan.Related(f.Drafts, choices), board.Add)
 	if err != nil {
 		return nil, err
 	}
-	if f.Matching, err = f.Plan.Match(f.Drafts, &board, plan.Choices{Same: f.Same, New: f.New}); err != nil {
+	if f.Matching, err = f.Plan.Match(f.Drafts, &board, choices); err != nil {
 		return nil, err
 	}
 	f.left = set.By(f.Left, func(k *plan.Known) string { return k.Live })

@@ -29,7 +29,7 @@ type index struct {
 
 // A new name makes every index of an older layout rebuild itself.
 const (
-	bucketName = "items-5"
+	bucketName = "items-6"
 	rootKey    = "@root"
 )
 

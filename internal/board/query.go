@@ -22,6 +22,7 @@ const (
 	tagReplaced  = "s"
 	tagUnlanded  = "u"
 	tagText      = "t"
+	tagTask      = "a"
 	tagDamaged   = "x"
 )
 
@@ -98,7 +99,7 @@ func (v *View) postings(path string, data []byte) []posting {
 	}
 	row := RowOf(item)
 	list := []posting{{key(tagRow, string(item.Status()), string(row.rank)), row.encode()}}
-	list = append(list, posting{key(tagText, "", item.ID()), searchText(item)})
+	list = append(list, posting{key(tagText, "", item.ID()), searchText(item)}, taskPosting(item))
 	if item.Parent != "" {
 		list = append(list, posting{key(tagChild, item.Parent, item.ID()), []byte(item.Status())})
 	}

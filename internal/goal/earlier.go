@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"acop/internal/board"
 	"acop/internal/engine"
 	"acop/internal/plan"
 	"acop/internal/text"
@@ -130,9 +131,11 @@ func firstRound(draft lease.Draft, id string) string {
 }
 
 // Remembered returns the items that were imported from a plan, for one that import now refuses.
-func Remembered(ctx context.Context, board *engine.Board, name string) (drafts []lease.Draft, err error) {
-	_, err = engine.Read(ctx, board, func(v *engine.View) (*engine.Reply, error) {
-		items, _, err := v.List(engine.ListRequest{All: true})
+func Remembered(ctx context.Context, b *engine.Board, name string) (drafts []lease.Draft, err error) {
+	_, err = engine.Read(ctx, b, func(v *engine.View) (*engine.Reply, error) {
+		var items []*lease.Item
+		err := v.EachRelated([]string{name}, nil, func(item *lease.Item) { items = append(items, item) })
+		slices.SortFunc(items, board.CompareAge)
 		drafts = nil
 		for _, item := range items {
 			if item.Task == nil || item.Task.Plan != name || item.Supersedes != "" {

@@ -6,16 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/unicode/norm"
+	"acop/internal/text"
 )
-
-// plainTitle drops what does not change the meaning of a title: case, spacing, emphasis and a full stop.
-func plainTitle(title string) string {
-	words := strings.FieldsFunc(strings.ToLower(norm.NFC.String(title)), func(r rune) bool {
-		return unicode.IsSpace(r) || r == '*' || r == '`'
-	})
-	return strings.TrimSuffix(strings.Join(words, " "), ".")
-}
 
 // wording is a title prepared for comparison. Both lists are sorted.
 type wording struct {
@@ -26,7 +18,7 @@ type wording struct {
 
 func wordingOf(title string) *wording {
 	const stemLength = 4
-	plain, w := plainTitle(title), &wording{}
+	plain, w := text.PlainTitle(title), &wording{}
 	for word := range strings.FieldsSeq(plain) {
 		word = strings.TrimFunc(word, unicode.IsPunct)
 		// "limit" is "limiting". Paths and numbers stay whole.

@@ -26,7 +26,7 @@ type Known struct {
 	taken    bool
 }
 
-// Board is what an import has to know of a board.
+// Board is what an import has to know of a board: the items of [Source.OwnPlans] and [Source.Related].
 type Board struct {
 	// byID has every round. After [Board.join], all the rounds of one piece of work lead to the same value.
 	byID map[string]*Known

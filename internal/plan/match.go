@@ -102,7 +102,7 @@ func (p *Pairing) drop() { p.Item.taken, p.Item = false, nil }
 // hasTitleOf is also true if either has no title.
 func (p *Pairing) hasTitleOf(item *Known) bool {
 	was, is := item.Task.Title, p.Task.Title
-	return was == is || was == "" || is == "" || plainTitle(was) == plainTitle(is)
+	return was == is || was == "" || is == "" || text.PlainTitle(was) == text.PlainTitle(is)
 }
 
 func (p *Pairing) saysTheSame(item *Known) bool {
@@ -123,8 +123,8 @@ func (m *matcher) pair() {
 	titled := func(p *Pairing) bool { return p.Task.Title != "" && (!p.named || !m.Partial()) }
 	m.pairBy(titled, func(t *lease.Task) string { return t.Title + "\n" + t.Summary + "\n" + t.Key })
 	m.pairBy(titled, func(t *lease.Task) string { return t.Title + "\n" + t.Summary })
-	m.pairBy(titled, func(t *lease.Task) string { return plainTitle(t.Title) + "\n" + t.Key })
-	m.pairBy(titled, func(t *lease.Task) string { return plainTitle(t.Title) })
+	m.pairBy(titled, func(t *lease.Task) string { return text.PlainTitle(t.Title) + "\n" + t.Key })
+	m.pairBy(titled, func(t *lease.Task) string { return text.PlainTitle(t.Title) })
 	tasks := filter(m.tasks, func(p *Pairing) bool { return p.free() && titled(p) })
 	if len(tasks) == 0 || m.Partial() && 2*len(tasks) > len(m.tasks) {
 		return
@@ -156,7 +156,7 @@ func (m *matcher) pairBy(applies func(*Pairing) bool, mark func(*lease.Task) str
 }
 
 func (m *matcher) otherHeading(item *Known) bool {
-	return item.Remembered && plainTitle(item.Task.Heading) != plainTitle(m.Heading)
+	return item.Remembered && text.PlainTitle(item.Task.Heading) != text.PlainTitle(m.Heading)
 }
 
 // checkSamePlan refuses a file that may have been used again for other work, whose tasks only look like the old ones.
@@ -286,6 +286,14 @@ func (p *Pairing) rewords(item *Known) bool {
 	return p.hasTitleOf(item) || alike(p.Task.Title, item.Task.Title)
 }
 
+// suffixLength is that of the dash and the digest after an ID that was taken.
+const suffixLength = 5
+
+// stemOf returns as much of an ID as leaves room for a suffix.
+func stemOf(id string) string {
+	return strings.ToValidUTF8(id[:min(len(id), lease.MaxIDBytes-suffixLength)], "")
+}
+
 // giveIDs lets a new task keep its own ID if that is free.
 func (m *matcher) giveIDs() {
 	given := make(set.Set[string], len(m.tasks))
@@ -298,8 +306,8 @@ func (m *matcher) giveIDs() {
 	}
 	for _, p := range m.tasks {
 		for seed := p.Task.Title; p.ID == ""; seed += "." {
-			stem := strings.ToValidUTF8(p.draft.WorkItem.ID[:min(len(p.draft.WorkItem.ID), lease.MaxIDBytes-5)], "")
-			if id := stem + "-" + text.Digest(seed, 4); m.board.byID[id] == nil && given.Add(id) {
+			id := stemOf(p.draft.WorkItem.ID) + "-" + text.Digest(seed, suffixLength-1)
+			if m.board.byID[id] == nil && given.Add(id) {
 				p.ID = id
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"acop/internal/set"
+	"acop/internal/text"
 	"acop/lease"
 )
 
@@ -36,12 +37,12 @@ func (m *matcher) findOwn() error {
 	}
 	titles, byKey := set.Set[string]{}, map[string]*Pairing{}
 	for _, p := range m.tasks {
-		titles[plainTitle(p.Task.Title)], byKey[p.Task.Key] = p.Task.Title != "", p
+		titles[text.PlainTitle(p.Task.Title)], byKey[p.Task.Key] = p.Task.Title != "", p
 	}
 	for _, g := range order {
 		shared := filter(groups[g], func(k *Known) bool {
 			p := byKey[k.Task.Key]
-			return titles[plainTitle(k.Task.Title)] ||
+			return titles[text.PlainTitle(k.Task.Title)] ||
 				p != nil && p.hasKeyOf(k) && p.Task.Title != "" && alike(p.Task.Title, k.Task.Title)
 		})
 		same, err := m.isEarlierName(g, groups[g], shared, known, titles)
@@ -64,7 +65,7 @@ func (m *matcher) isEarlierName(g group, items, shared []*Known, known bool, tit
 	if g.plan == "" {
 		// Nothing says where these came from. An import gave them their IDs, so those must fit the file too.
 		imported := filter(shared, func(k *Known) bool {
-			return titles[plainTitle(k.Task.Title)] && m.gaveID(k)
+			return titles[text.PlainTitle(k.Task.Title)] && m.gaveID(k)
 		})
 		return 2*len(imported) >= len(items), nil
 	}
@@ -80,7 +81,7 @@ func (m *matcher) isEarlierName(g group, items, shared []*Known, known bool, tit
 		return false, nil
 	}
 	most, retitled := 2*len(shared) > max(len(items), len(m.tasks)), m.otherHeading(items[0])
-	exact := filter(shared, func(k *Known) bool { return titles[plainTitle(k.Task.Title)] })
+	exact := filter(shared, func(k *Known) bool { return titles[text.PlainTitle(k.Task.Title)] })
 	whole := len(shared) == min(len(items), len(m.tasks))
 	switch {
 	case exists && (known || retitled || 2*len(exact) <= max(len(items), len(m.tasks)) || m.allNamed()):

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"acop/internal/set"
+	"acop/internal/text"
 	"acop/lease"
 )
 
@@ -32,7 +33,7 @@ func (s *Source) Look(other string, drafts []lease.Draft) {
 	}
 	shared := []string{}
 	for i := range drafts {
-		if title := plainTitle(drafts[i].WorkItem.Title); titles[title] {
+		if title := text.PlainTitle(drafts[i].WorkItem.Title); titles[title] {
 			shared = append(shared, title)
 		}
 	}
@@ -50,7 +51,7 @@ func titlesAt(path string) (titles set.Set[string], known bool) {
 	if err != nil {
 		return nil, lease.AsError(err).Details.Hint == emptyPlanHint
 	}
-	return set.By(file.Drafts, func(d lease.Draft) string { return plainTitle(d.WorkItem.Title) }), true
+	return set.By(file.Drafts, func(d lease.Draft) string { return text.PlainTitle(d.WorkItem.Title) }), true
 }
 
 // pairMoved finds the tasks that came here from another plan. Many plans have a task such as "Run the tests", so a
@@ -61,14 +62,14 @@ func (m *matcher) pairMoved() error {
 	}
 	free := map[string][]*Pairing{}
 	for _, p := range m.tasks {
-		if title := plainTitle(p.Task.Title); p.free() && title != "" {
+		if title := text.PlainTitle(p.Task.Title); p.free() && title != "" {
 			free[title] = append(free[title], p)
 		}
 	}
 	if len(free) == 0 {
 		return nil
 	}
-	items := filter(m.movable(), func(k *Known) bool { return free[plainTitle(k.Task.Title)] != nil })
+	items := filter(m.movable(), func(k *Known) bool { return free[text.PlainTitle(k.Task.Title)] != nil })
 	if err := m.needLookAt(items); err != nil {
 		return err
 	}
@@ -77,7 +78,7 @@ func (m *matcher) pairMoved() error {
 		kept[name] = set.Of(titles)
 	}
 	for _, item := range slices.Backward(items) {
-		title := plainTitle(item.Task.Title)
+		title := text.PlainTitle(item.Task.Title)
 		titles, read := kept[item.Task.Plan]
 		if len(free[title]) == 0 || !item.Task.Left && (!read || titles[title]) {
 			continue

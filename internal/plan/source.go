@@ -143,7 +143,7 @@ func (s *Source) taskOf(d *lease.Draft) lease.Task {
 
 // ownText marks a draft whose summary has more than the task's own words. Layout and ticks are no change to those.
 func ownText(words string) *lease.Task {
-	return &lease.Task{Text: text.Digest(plainTitle(tickedBox().ReplaceAllString(words, "")), 10)}
+	return &lease.Task{Text: text.Digest(text.PlainTitle(tickedBox().ReplaceAllString(words, "")), 10)}
 }
 
 func digestOf(summary string) string {

@@ -23,3 +23,11 @@ func visible(name string) string {
 		return r
 	}, name))
 }
+
+// PlainTitle drops what does not change the meaning of a title: case, spacing, emphasis and a full stop.
+func PlainTitle(title string) string {
+	words := strings.FieldsFunc(strings.ToLower(norm.NFC.String(title)), func(r rune) bool {
+		return unicode.IsSpace(r) || r == '*' || r == '`'
+	})
+	return strings.TrimSuffix(strings.Join(words, " "), ".")
+}

@@ -15,7 +15,6 @@ import (
 	"acop/internal/goal"
 	"acop/internal/plan"
 	"acop/internal/run"
-	"acop/internal/set"
 	"acop/internal/settings"
 	"acop/internal/ui"
 	"acop/lease"
@@ -129,17 +128,17 @@ func (a *app) makePlan(cmd *cobra.Command, order planOrder) (*planResult, error)
 		return nil, err
 	}
 	result := &planResult{Reply: engine.Reply{ProtocolVersion: lease.Version}}
-	board, items, err := a.boardToPlanFor(ctx)
+	board, err := a.boardToPlanFor(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if planner.Budget, err = plannerBudget(ctx, board); err != nil {
 		return nil, err
 	}
-	onBoard := set.By(items, func(w lease.WorkItem) string { return w.ID })
+	ids := &boardIDs{board: board}
 	request := &goal.Request{
 		Goal: order.goal, Checks: slices.Collect(maps.Keys(planner.Settings.Checks)),
-		OnBoard: func(id string) bool { return onBoard[id] },
+		OnBoard: func(id string) bool { return ids.has(ctx, id) },
 	}
 	if order.Revise != "" {
 		if err := a.briefRevision(ctx, board, order.Revise, request, &planner.Brief); err != nil {
@@ -157,6 +156,9 @@ func (a *app) makePlan(cmd *cobra.Command, order planOrder) (*planResult, error)
 	if result.Usage, err = planner.Run(ctx); err != nil {
 		a.partial = &planUsage{result.Reply, result.Usage}
 		return nil, err
+	}
+	if ids.err != nil {
+		result.Warnings = append(result.Warnings, "the plan's IDs could not be checked on the board: "+ids.err.Error())
 	}
 	result.Plan, result.Shape = adopted.Text, adopted.Shape
 	for _, draft := range adopted.Drafts {
@@ -199,20 +201,34 @@ func (a *app) newPlanner(cmd *cobra.Command, order planOrder) (*run.Planner, err
 	return planner, err
 }
 
-// boardToPlanFor returns the board with all its items, or nil if the project has none yet.
-func (a *app) boardToPlanFor(ctx context.Context) (engine.Service, []lease.WorkItem, error) {
-	var listed *verbs.ListResult
+// boardToPlanFor returns the board, freshly fetched, or nil if the project has none yet.
+func (a *app) boardToPlanFor(ctx context.Context) (engine.Service, error) {
 	board, err := a.board(ctx)
 	if err == nil {
-		listed, err = verbs.List.Call(ctx, board, engine.ListRequest{All: true})
+		_, err = verbs.List.Call(ctx, board, engine.ListRequest{Limit: 1})
 	}
-	switch {
-	case lease.HasCode(err, lease.CodeNoBoard):
-		return nil, nil, nil
-	case err != nil:
-		return nil, nil, err
+	if lease.HasCode(err, lease.CodeNoBoard) {
+		return nil, nil
 	}
-	return board, listed.WorkItems, nil
+	return board, err
+}
+
+// boardIDs looks IDs up on a board, which may be nil. It keeps a failure for later, since a plan that is paid for must
+// not be lost to one. An import never lets a new task overwrite an item.
+type boardIDs struct {
+	board engine.Service
+	err   error
+}
+
+func (b *boardIDs) has(ctx context.Context, id string) bool {
+	if b.board == nil {
+		return false
+	}
+	_, err := verbs.ShowSeen(ctx, b.board, id)
+	if err != nil && !lease.HasCode(err, lease.CodeNotFound) {
+		b.err = err
+	}
+	return err == nil
 }
 
 // plannerBudget is that of the first run on a new item. Behind a server there is none to be had.
