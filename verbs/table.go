@@ -146,8 +146,8 @@ var (
 	})
 	Revert = engine.Define(&Verbs, revert, engine.Row{
 		Name: "revert", Summary: "Take back a landed item", Route: "POST work-items/{id}/revert",
-		Command: revertCommand, Tool: "acop_revert",
-		Roles: engine.Planners, May: audit.Effects{audit.Plans, audit.Reverts},
+		Command: revertCommand,
+		Roles:   engine.Planners, May: audit.Effects{audit.Plans, audit.Reverts},
 	})
 	Consume = engine.Define(&Verbs, consume, engine.Row{
 		Name: "consume", Summary: "Record that accepted work was taken up",

@@ -20,7 +20,10 @@ func taskPosting(item *lease.Item) posting {
 	if task == nil {
 		task = &lease.Task{Title: item.WorkItem.Title}
 	}
-	return posting{key(tagTask, planDigest(task.Plan), item.ID()), []byte(task.Key + "\n" + text.PlainTitle(task.Title))}
+	return posting{
+		key(tagTask, planDigest(task.Plan), item.ID()),
+		[]byte(task.Key + "\n" + text.PlainTitle(task.Title)),
+	}
 }
 
 // TaskFilter says whether an import needs an item, and whether it needs that item's whole plan.

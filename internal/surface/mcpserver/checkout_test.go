@@ -136,8 +136,7 @@ func TestAFailedCheckRunsAgain(t *testing.T) {
 		}
 		hints := tool.Annotations
 		asks := *hints.OpenWorldHint || (!hints.ReadOnlyHint && *hints.DestructiveHint)
-		if asks != (tool.Name == "acop_create_work_item" || tool.Name == "acop_reject_handoff" ||
-			tool.Name == "acop_revert") {
+		if asks != (tool.Name == "acop_create_work_item" || tool.Name == "acop_reject_handoff") {
 			t.Errorf("%s: whether a client asks first is %v", tool.Name, asks)
 		}
 	}

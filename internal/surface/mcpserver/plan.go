@@ -74,7 +74,6 @@ type acceptArgs struct {
 	Notes           string `json:"notes,omitempty"`
 	AcceptanceNotes string `json:"acceptance_notes,omitempty"`
 	Unseen          bool   `json:"unseen,omitempty" jsonschema:"even if the code cannot be fetched"`
-	Overrule        bool   `json:"overrule,omitempty" jsonschema:"accept this rejected round after all"`
 	Kind            string `json:"acceptance_kind,omitempty" jsonschema:"ignored"`
 	AllowSelf       bool   `json:"allow_self_acceptance,omitempty" jsonschema:"ignored"`
 }
@@ -84,7 +83,6 @@ func (a acceptArgs) caller() (agent, key string) { return a.Agent, a.Key }
 func accept(ctx context.Context, board engine.Service, a acceptArgs) (engine.Result, error) {
 	return verbs.Accept.Call(ctx, board, verbs.AcceptRequest{
 		ID: a.ID, Notes: cmp.Or(a.AcceptanceNotes, a.Notes), ClaimID: a.ClaimID, Unseen: a.Unseen,
-		Overrule: a.Overrule,
 	})
 }
 
