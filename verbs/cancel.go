@@ -26,6 +26,9 @@ func cancel(ctx context.Context, b *engine.Board, req ItemRequest) (*ItemResult,
 			return err
 		}
 		tx.Save(item)
+		if err := releaseHeld(tx, item); err != nil {
+			return err
+		}
 		_, err := tx.FollowLanes()
 		return err
 	})

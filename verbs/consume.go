@@ -119,5 +119,14 @@ func consumeItem(tx *engine.Tx, item *lease.Item, resumed set.Set[string]) error
 	if err := tx.MayMove(item, lease.Accepted, item.Status()); err != nil {
 		return err
 	}
+	if item.Reverts != "" {
+		undone, err := tx.Get(item.Reverts)
+		if err != nil {
+			return err
+		}
+		if err := releaseHeld(tx, undone); err != nil {
+			return err
+		}
+	}
 	return resumeAfter(tx, item.ID(), resumed)
 }

@@ -58,6 +58,9 @@ func create(ctx context.Context, b *engine.Board, draft lease.Draft) (*ItemResul
 			return nil, err
 		}
 		item := tx.Loaded(drafts[0].WorkItem.ID)
+		if draft.Epic && len(item.Children) == 0 && !item.AwaitsFirstChild() {
+			return nil, item.Refuse("made an epic").Hint("give the epic another ID")
+		}
 		tx.Describe(item, "")
 		result := itemResult(tx.View, item, outcome.Unchanged == 0)
 		result.Created, result.Warnings = outcome.Created == 1, outcome.Warnings

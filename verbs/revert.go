@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"acop/gitstore"
@@ -249,6 +250,45 @@ func holdDependents(tx *engine.Tx, landed, revert *lease.Item) ([]string, error)
 		}
 	}
 	return held, nil
+}
+
+// releaseHeld lifts the blockers that name an item as a revert, once it is cancelled or undone. That waives nothing, so
+// work that another revert still affects is held again when it starts or lands.
+func releaseHeld(tx *engine.Tx, revert *lease.Item) error {
+	if revert.Reverts == "" {
+		return nil
+	}
+	by, err := board.RevertedByItem(tx.Find, revert)
+	if err != nil {
+		return err
+	}
+	var held []string
+	for _, status := range []lease.Status{lease.Blocked, lease.RequiresAttention} {
+		err := tx.Scan(status, func(row *board.Row) bool {
+			if slices.Contains(row.BlockerCodes, board.BlockerReverted) {
+				held = append(held, row.ID)
+			}
+			return true
+		})
+		if err != nil {
+			return err
+		}
+	}
+	namesRevert := func(b lease.Blocker) bool {
+		return b.Code == board.BlockerReverted && strings.Contains(b.Summary, board.RevertWords(revert.Reverts, by))
+	}
+	for _, id := range held {
+		item, err := tx.Get(id)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(item.Blockers, namesRevert) {
+			item.Blockers = slices.DeleteFunc(slices.Clone(item.Blockers), namesRevert)
+			item.UpdateStatus()
+			tx.Save(item)
+		}
+	}
+	return nil
 }
 
 // replayedRevert reads the reply from the commit that was made, since git may answer otherwise by now.

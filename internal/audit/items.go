@@ -279,7 +279,7 @@ var definition = []Invariant[lease.Item]{
 		accepts := c.May(Accepts) && c.Is.Status() == lease.Accepted
 		cleared := slices.ContainsFunc(difference(c.Was, c.Is), func(b lease.Blocker) bool {
 			return (!accepts || b.Code != lease.BlockerReview) && (!c.May(Consumes) || !board.IsUnlanded(b)) &&
-				(!c.May(FollowsPlan) || !b.OfPlan())
+				(!c.May(FollowsPlan) || !b.OfPlan()) && (!c.May(Cancels, Consumes) || b.Code != board.BlockerReverted)
 		})
 		return !c.May(Unblocks) && !overrules(c) &&
 			(cleared || (!c.May(Accepts) && !slices.Equal(c.Was.Resolved, c.Is.Resolved)))

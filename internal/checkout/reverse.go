@@ -17,14 +17,15 @@ type Reversed struct {
 	Tree, Obstacle string
 }
 
-// Reverse takes a change out of tip. The change's own commit may be gone, as it is after a squash.
+// Reverse takes an item's change out of tip. The change's own commit may be gone, as it is after a squash.
 func Reverse(
 	ctx context.Context,
 	repo *git.Repo,
 	merger *git.Merger,
-	change *lease.Change,
+	landed *lease.Item,
 	tip string,
 ) (Reversed, error) {
+	change := landed.Completion.Change
 	found, err := Find(ctx, repo, merger, change, tip)
 	if err != nil || found.State == Absent {
 		return Reversed{Presence: found}, err
@@ -33,14 +34,8 @@ func Reverse(
 	if len(change.Includes) > 0 {
 		return leave("the change also holds the work of " + strings.Join(change.Includes, ", "))
 	}
-	s := &search{repo: repo, merger: merger, tip: tip}
-	if err := s.load(ctx, change); err != nil {
-		return Reversed{}, err
-	}
-	if err := s.readHistory(ctx); err != nil {
-		return Reversed{}, err
-	}
-	if err := s.rebuild(ctx); err != nil {
+	s, err := searchWithTrees(ctx, repo, merger, change, tip)
+	if err != nil {
 		return Reversed{}, err
 	}
 	if s.after == "" {
@@ -61,7 +56,65 @@ func Reverse(
 	if merged.Tree == tree {
 		return leave("git's reverse of the change leaves the branch as it is")
 	}
+	switch shared, err := s.hadBefore(ctx, landed, merged.Tree); {
+	case err != nil:
+		return Reversed{}, err
+	case len(shared) > 0:
+		return leave("the branch had a part of the change before it landed, which other work may need, in " +
+			text.Shorten(strings.Join(shared, ", "), 300))
+	}
 	return Reversed{Presence: found, Tree: merged.Tree}, nil
+}
+
+// searchWithTrees readies a search that can merge the change, unless its commit is gone for good.
+func searchWithTrees(
+	ctx context.Context, repo *git.Repo, merger *git.Merger, change *lease.Change, tip string,
+) (*search, error) {
+	s := &search{repo: repo, merger: merger, tip: tip}
+	if err := s.load(ctx, change); err != nil {
+		return nil, err
+	}
+	if err := s.readHistory(ctx); err != nil {
+		return nil, err
+	}
+	return s, s.rebuild(ctx)
+}
+
+// hadBefore names the files from which the reversed tree takes more than the item's landing brought. That happens when
+// two items make the same edit, which git merges as one.
+func (s *search) hadBefore(ctx context.Context, landed *lease.Item, reversed string) (paths []string, err error) {
+	onto := s.landedOn(landed.ID())
+	if onto == "" || onto == s.base {
+		return nil, nil
+	}
+	brought, err := s.merger.Apply(ctx, s.before, s.after, onto)
+	if err != nil || len(brought.Conflicts) > 0 {
+		return nil, err
+	}
+	own, err := s.merger.Apply(ctx, brought.Tree, onto, s.tip)
+	if err != nil || len(own.Conflicts) > 0 || own.Tree == reversed {
+		return own.Conflicts, err
+	}
+	files, err := s.repo.Diff(ctx, own.Tree, reversed, false)
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	return paths, err
+}
+
+// landedOn returns the commit of the branch just before the first that names the item, or "" if none does.
+func (s *search) landedOn(id string) (onto string) {
+	next := s.tip
+	for _, commit := range slices.Backward(s.history.Commits) {
+		if commit.ID != next || len(commit.Parents) == 0 {
+			continue
+		}
+		next = commit.Parents[0]
+		if slices.Contains(ItemsNamed(commit.Message), id) {
+			onto = next
+		}
+	}
+	return onto
 }
 
 // ChangeBetween describes base..commit as a completion records it.

@@ -24,7 +24,11 @@ func FindReverts(
 ) (Reverts, error) {
 	reverts := Reverts{}
 	for _, revert := range known {
-		restored, err := IsRestored(ctx, repo, merger, revert.Item, tip)
+		at := slices.IndexFunc(landed, func(item *lease.Item) bool { return item.ID() == revert.Of })
+		if at < 0 {
+			continue
+		}
+		restored, err := IsRestored(ctx, repo, merger, landed[at], revert.Item, tip)
 		if err != nil {
 			return nil, err
 		}
@@ -38,8 +42,10 @@ func FindReverts(
 	return reverts, err
 }
 
-// IsRestored reports whether an item that reverts another has landed, and has been undone in turn.
-func IsRestored(ctx context.Context, repo *git.Repo, merger *git.Merger, revert *lease.Item, tip string) (bool, error) {
+// IsRestored reports whether an item that reverts a landed one has landed too, and tip has the work all the same.
+func IsRestored(
+	ctx context.Context, repo *git.Repo, merger *git.Merger, landed, revert *lease.Item, tip string,
+) (bool, error) {
 	if revert.Status() != lease.Consumed || tip == "" {
 		return false, nil
 	}
@@ -47,7 +53,16 @@ func IsRestored(ctx context.Context, repo *git.Repo, merger *git.Merger, revert 
 		return true, nil // It took nothing back.
 	}
 	found, err := Find(ctx, repo, merger, revert.Completion.Change, tip)
-	return found.State == Reverted, err
+	if err != nil || found.State == Reverted || !hasCode(landed.Completion) {
+		return found.State == Reverted, err
+	}
+	// An agent's revert may have left the work in, or other work may have brought it back.
+	s, err := searchWithTrees(ctx, repo, merger, landed.Completion.Change, tip)
+	if err != nil {
+		return false, err
+	}
+	fit, err := s.try(ctx, tip)
+	return fit == addsNothing, err
 }
 
 // revertedByCommits says which of some landed items have been reverted in the history of tip. It reads that once, and

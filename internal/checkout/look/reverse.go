@@ -34,7 +34,7 @@ func (clone) Reverse(ctx context.Context, b *engine.Board, asked engine.Reversal
 	defer merger.Close()
 	tip := branches.Tips[name]
 	if asked.Earlier != nil {
-		switch restored, err := checkout.IsRestored(ctx, repo, merger, asked.Earlier, tip); {
+		switch restored, err := checkout.IsRestored(ctx, repo, merger, landed, asked.Earlier, tip); {
 		case err != nil:
 			return nil, err
 		case !restored:
@@ -43,7 +43,7 @@ func (clone) Reverse(ctx context.Context, b *engine.Board, asked engine.Reversal
 				About(landed.ID())
 		}
 	}
-	reversed, err := checkout.Reverse(ctx, repo, merger, landed.Completion.Change, tip)
+	reversed, err := checkout.Reverse(ctx, repo, merger, landed, tip)
 	switch {
 	case err != nil:
 		return nil, err
