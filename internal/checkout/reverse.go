@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"acop/internal/git"
+	"acop/internal/set"
 	"acop/internal/text"
 	"acop/lease"
 )
@@ -17,6 +18,9 @@ type Reversed struct {
 	Tree, Obstacle string
 }
 
+// ItemReader returns those of some items that the board has.
+type ItemReader func(ids []string) ([]*lease.Item, error)
+
 // Reverse takes an item's change out of tip. The change's own commit may be gone, as it is after a squash.
 func Reverse(
 	ctx context.Context,
@@ -24,6 +28,7 @@ func Reverse(
 	merger *git.Merger,
 	landed *lease.Item,
 	tip string,
+	read ItemReader,
 ) (Reversed, error) {
 	change := landed.Completion.Change
 	found, err := Find(ctx, repo, merger, change, tip)
@@ -63,6 +68,12 @@ func Reverse(
 		return leave("the branch had a part of the change before it landed, which other work may need, in " +
 			text.Shorten(strings.Join(shared, ", "), 300))
 	}
+	switch twin, err := s.laterTwin(ctx, found.Commit, landed, merged.Tree, read); {
+	case err != nil:
+		return Reversed{}, err
+	case twin != "":
+		return leave(twin + " made a part of the same change, which must stay")
+	}
 	return Reversed{Presence: found, Tree: merged.Tree}, nil
 }
 
@@ -100,6 +111,50 @@ func (s *search) hadBefore(ctx context.Context, landed *lease.Item, reversed str
 		paths = append(paths, file.Path)
 	}
 	return paths, err
+}
+
+// laterTwin names an item that landed after the commit that brought the change, and would lose some of its own in the
+// reversed tree. Only one that began without the change can have made the same edit.
+func (s *search) laterTwin(
+	ctx context.Context, brought string, landed *lease.Item, reversed string, read ItemReader,
+) (string, error) {
+	since := set.Of([]string{brought})
+	var ids []string
+	for _, commit := range s.history.Commits {
+		if slices.ContainsFunc(commit.Parents, func(parent string) bool { return since[parent] }) {
+			since.Add(commit.ID)
+			ids = append(ids, ItemsNamed(commit.Message)...)
+		}
+	}
+	later, err := read(slices.Compact(ids))
+	if err != nil {
+		return "", err
+	}
+	paths := set.Of(s.paths)
+	for _, item := range later {
+		if item.ID() == landed.ID() || item.Reverts != "" || !hasCode(item.Completion) {
+			continue
+		}
+		change := item.Completion.Change
+		if since[change.Base] || !slices.ContainsFunc(change.Paths(), func(path string) bool { return paths[path] }) {
+			continue
+		}
+		other, err := searchWithTrees(ctx, s.repo, s.merger, change, s.tip)
+		if err != nil {
+			return "", err
+		}
+		now, err := other.try(ctx, s.tip)
+		if err != nil {
+			return "", err
+		}
+		if now != addsNothing || other.after == "" {
+			continue
+		}
+		if then, err := other.try(ctx, reversed); err != nil || then != addsNothing {
+			return item.ID(), err
+		}
+	}
+	return "", nil
 }
 
 // landedOn returns the commit of the branch just before the first that names the item, or "" if none does.

@@ -43,7 +43,7 @@ func (clone) Reverse(ctx context.Context, b *engine.Board, asked engine.Reversal
 				About(landed.ID())
 		}
 	}
-	reversed, err := checkout.Reverse(ctx, repo, merger, landed, tip)
+	reversed, err := checkout.Reverse(ctx, repo, merger, landed, tip, itemReader(ctx, b))
 	switch {
 	case err != nil:
 		return nil, err
@@ -61,6 +61,25 @@ func (clone) Reverse(ctx context.Context, b *engine.Board, asked engine.Reversal
 		return reverse, nil
 	}
 	return reverse, commitReverse(ctx, b, reverse, &asked.Item, reversed.Tree, tip)
+}
+
+func itemReader(ctx context.Context, b *engine.Board) checkout.ItemReader {
+	return func(ids []string) (items []*lease.Item, err error) {
+		_, err = engine.ReadCached(ctx, b, func(v *engine.View) (*engine.Reply, error) {
+			items = nil
+			for _, id := range ids {
+				item, err := v.Find(id)
+				if err != nil {
+					return nil, err
+				}
+				if item != nil {
+					items = append(items, item)
+				}
+			}
+			return &engine.Reply{}, nil
+		})
+		return items, err
+	}
 }
 
 func refuseAbsent(landed *lease.Item, branch string) error {
