@@ -5,6 +5,8 @@ const SLOW_MS = 10_000;
 const GIVE_UP_MS = 180_000;
 const OUT_OF_REACH = "The board's remote does not answer.";
 const SAVED_MS = 3000;
+const NOTICING_MS = 1000;
+const LONGEST_PRESS_MS = 2000;
 const SIGN_IN_ENDED = "Your sign-in has ended. One lasts 12 hours, or until the server stops.";
 const FIELDS = "input:not([type=hidden]), textarea, select";
 const FOCUSABLE = "a[href], button, summary, input, textarea, select, [tabindex]";
@@ -17,6 +19,10 @@ let served = main.innerHTML;
 let skew, updatedAt, composing;
 // A reply that was asked for before the latest form was answered shows the past.
 let formsAnswered = 0;
+// displacedAt says, by the form's name, when a refresh put its button in the place of another item's.
+const displacedAt = new Map();
+// released settles when the press under way, if any, has become a click.
+let released;
 
 // Leases end by the server's clock, and the browser's may be wrong.
 function setClock(page) {
@@ -171,9 +177,26 @@ function remember(selector, read, restore) {
   return () => named(selector).forEach((element, name) => states.has(name) && restore(element, states.get(name)));
 }
 
+// bareButtons lists the forms that one click sends, with their places on the screen.
+function bareButtons() {
+  return [...main.querySelectorAll("form:has([name=form_token])")].filter((form) => !form.querySelector(FIELDS)).map((form) => ({
+    name: formName(form),
+    subject: form.querySelector("[name=item], [name=part]")?.value,
+    box: form.querySelector("button").getBoundingClientRect(),
+  }));
+}
+
+function noteDisplaced(before) {
+  const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+  for (const { name, subject, box } of bareButtons()) {
+    if (before.some((old) => old.subject !== subject && overlap(old.box, box))) displacedAt.set(name, performance.now());
+  }
+}
+
 // swap renews all but the forms in use, and keeps the reader's place. The server's copy of a refused form wins.
 function swap(fresh, refused) {
   served = fresh.innerHTML;
+  const buttons = bareButtons();
   const restores = [
     remember("details", (fold) => fold.open, (fold, open) => (fold.open = open)),
     remember(".drawing, pre", (box) => [box.scrollLeft, box.scrollTop], (box, at) => box.scrollTo(...at)),
@@ -187,6 +210,7 @@ function swap(fresh, refused) {
   old.forEach((node) => carried.includes(node) || node.remove());
   restores.forEach((restore) => restore());
   scrollTo(...scrolled);
+  noteDisplaced(buttons);
 }
 
 // show swaps the content only if it changed. It returns false if the swap has to wait.
@@ -214,6 +238,7 @@ async function refresh() {
     const response = await fetch(location.href, { signal: AbortSignal.timeout(GIVE_UP_MS) });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const ours = Boolean(page.body.dataset.now);
+    await released;
     if (asked !== formsAnswered) return;
     if (ours && formToken(page) !== formToken(document)) followSignIn(formToken(page), problemOf(page) ?? SIGN_IN_ENDED);
     else if (ours && response.ok && main.matches(".problem")) startAgain();
@@ -294,6 +319,29 @@ async function send(form, button) {
   }
 }
 
+// guardClicks lets a click act only on the button that it was aimed at.
+function guardClicks() {
+  document.addEventListener("click", (event) => {
+    const form = event.target.closest("button")?.form;
+    // The keyboard's clicks have no count, and its focus stays with the item.
+    if (!form || event.detail === 0) return;
+    if (event.detail > 1) {
+      // The first click has been answered by now, and this may be the same button of the next review.
+      event.preventDefault();
+    } else if (performance.now() - displacedAt.get(formName(form)) < NOTICING_MS) {
+      event.preventDefault();
+      report(paragraph("The list moved just as you pressed, so nothing was sent. Press again."));
+    }
+  });
+  // An element that is replaced between the press and the release gets no click.
+  main.addEventListener("pointerdown", () => {
+    released = new Promise((resolve) => {
+      document.addEventListener("click", () => setTimeout(resolve), { once: true });
+      setTimeout(resolve, LONGEST_PRESS_MS);
+    });
+  });
+}
+
 function takeForms() {
   main.addEventListener("submit", (event) => {
     const form = event.target;
@@ -344,5 +392,6 @@ centreDrawings();
 tick();
 setInterval(tick, 1000);
 followOtherTabs();
+guardClicks();
 takeForms();
 if (document.body.dataset.refresh) follow(Number(document.body.dataset.refresh));
