@@ -79,7 +79,7 @@ func checkListens(item *lease.Item) error {
 		return item.Refuse("told anything")
 	case status.Terminal():
 		return item.Refuse("told anything").Hint("for further work: acop create TITLE --found-in %s", id)
-	case len(item.Children) > 0:
+	case len(item.Children) > 0 || item.AwaitsFirstChild():
 		return lease.Errorf(lease.CodeNotActionable, "%s is an epic, which no agent runs", item.ID()).
 			Hint("tell one of its items, or change what all their briefs say: acop edit %s --summary TEXT", id).
 			About(item.ID())

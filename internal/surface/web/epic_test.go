@@ -25,7 +25,7 @@ func TestAnEpicWaitsForItsChildrenAndListsThem(t *testing.T) {
 		t.Fatalf("the epic is %s, with the pause %v", list.WorkItems[0].Status, list.Pauses[id])
 	}
 	page, add := "/ui/item?id="+id, "/ui/new?parent="+id
-	pat.get(page).is(http.StatusOK, "No children yet", "Add a child").lacks("badge blocked")
+	pat.get(page).is(http.StatusOK, "No children yet", "Add a child").lacks("badge blocked", button("tell"))
 	pat.post(add, pat.form(add, "Create", "title", "Invoices")).is(http.StatusSeeOther)
 	pat.get(page).is(http.StatusOK, "0 of 1 done", "Invoices", "waits for its children").lacks("badge blocked", "<svg")
 	pat.get("/ui/items").is(http.StatusOK, "waits for its children").lacks(`<li class="blocked"`)

@@ -202,16 +202,21 @@ func TestARejectionIsOverruledAndTheWorkReverted(t *testing.T) {
 	w.must(verbs.Claim.Call(ctx, w.as("ada"), verbs.ClaimRequest{ID: next}))
 	w.signIn(w.token("dan", lease.RoleLead)).get(path).is(http.StatusOK).lacks(button("overrule"))
 	lena := w.signIn(w.token("lena", lease.RoleLead))
+	lena.get(path).is(http.StatusOK, `name="next" value="ui/item?id=`+next)
 	lena.post(path, lena.form(path, button("overrule"), "sure", "on")).is(http.StatusSeeOther)
 	if got := w.shown(next); got.WorkItem.Status != lease.Accepted || got.Completion.Change.Commit != commit {
 		t.Fatalf("the live round is %+v", got)
 	}
 	lena.get(path).is(http.StatusOK).lacks(button("overrule"))
+	lena.get("/ui/item?id="+next).is(http.StatusOK, "overruling the rejection of").lacks("taken back by")
+	held := verbs.ItemHold{ID: next, Code: "push_refused", Reason: "The hook said no"}
+	w.must(verbs.Hold.Call(ctx, w.as("rita"), verbs.HoldRequest{Items: []verbs.ItemHold{held}}))
+	lena.get("/ui/item?id="+next).is(http.StatusOK, `Held up</dt><dd><bdi class="prose">The hook said no`)
 
 	fixtures.Git(t, w.board.Repo().Root, "push", "origin", "HEAD:main")
 	w.must(verbs.Consume.Call(ctx, w.as("rita"), verbs.ConsumeRequest{ID: next}))
 	path = "/ui/item?id=" + next
 	lena.post(path, lena.form(path, button("revert"), "sure", "on")).is(http.StatusSeeOther)
-	lena.get(path).is(http.StatusOK).lacks(button("revert"))
+	lena.get(path).is(http.StatusOK, "is being taken back by", "ui/item?id=revert-api").lacks(button("revert"))
 	lena.get("/ui/items").is(http.StatusOK, "Revert &#34;API")
 }

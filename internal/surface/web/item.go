@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"acop/internal/board"
+	"acop/internal/engine"
 	"acop/lease"
 	"acop/verbs"
 )
@@ -24,6 +26,8 @@ type itemFacts struct {
 	offers
 	Gates  []flowPart
 	Proofs []proof
+	// Revert is the item that takes this landed work back, or has done so.
+	Revert *lease.WorkItem
 	// ClaimID and Commit tie an action to the work on the screen.
 	ClaimID, Commit string
 }
@@ -74,8 +78,26 @@ func (s *Site) readFacts(v *visit) (facts itemFacts, err error) {
 	if facts.Gates, err = s.gatesBefore(v, facts.ShowResult); err != nil {
 		return facts, err
 	}
+	if facts.Revert, err = s.revertOf(v, facts.WorkItem.ID); err != nil {
+		return facts, err
+	}
 	facts.offers, err = s.offersOn(v, facts.ShowResult)
 	return facts, err
+}
+
+func (s *Site) revertOf(v *visit, id string) (found *lease.WorkItem, err error) {
+	err = s.lastSeen(v, func(view *engine.View) error {
+		item, err := view.Get(id)
+		if err != nil || item.Status() != lease.Consumed {
+			return err
+		}
+		revert, err := board.RevertOf(view.Find, item)
+		if revert != nil {
+			found = &revert.WorkItem
+		}
+		return err
+	})
+	return found, err
 }
 
 func (s *Site) showItem(v *visit) error { return s.renderItem(v, nil) }

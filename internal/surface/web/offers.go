@@ -19,6 +19,8 @@ type offer struct {
 	Seen, Claim, Commit string
 	// Address is the page's own, which takes the form.
 	Address, FormToken string
+	// Next, if set, is the place that shows the outcome.
+	Next string
 }
 
 // offers is what the caller can do with an item. The templates "actions" and "buttons" show it.
@@ -110,6 +112,9 @@ func (v *visit) offersIn(view *engine.View, shown *verbs.ShowResult) (offers, er
 		form.Item, form.Seen = item.ID(), a.subject.digest(shown)
 		if done := shown.Completion; done != nil {
 			form.Claim, form.Commit = done.ClaimID, commitOf(done)
+		}
+		if a.Name == "overrule" {
+			form.Next = itemPlace(shown.CurrentRound)
 		}
 		offered.Actions = append(offered.Actions, form)
 	}
