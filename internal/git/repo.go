@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"acop/internal/gitconfig"
+	"acop/internal/process/started"
 )
 
 // OldestGit is the oldest version of git that acop supports.
@@ -90,7 +91,12 @@ func locate(ctx context.Context, git Runner) (*Repo, error) {
 		GitDir: filepath.Clean(lines[0]), CommonDir: filepath.Clean(lines[1]), objectsDir: filepath.Clean(lines[2]),
 		objectFormat: lines[3], Shallow: lines[4] == "true", memo: &memo{},
 	}
-	repo.git = Runner{repo.GitDir, without(git.env, "GIT_WORK_TREE", "GIT_PREFIX")}.WithEnv("GIT_DIR=" + repo.GitDir)
+	repo.git = Runner{
+		repo.GitDir,
+		started.Without(git.env, "GIT_WORK_TREE", "GIT_PREFIX"),
+	}.WithEnv(
+		"GIT_DIR=" + repo.GitDir,
+	)
 	if len(lines) > 6 {
 		repo.Head = lines[6]
 	}

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"acop/internal/process/started"
 )
 
 // Runner starts git with any arguments. It is exported for gitstore's transport alone: other packages use [Repo].
@@ -34,22 +36,15 @@ func (g Runner) Dir() string { return g.dir }
 func baseEnv(keepRepository bool) []string {
 	env := os.Environ()
 	if !keepRepository {
-		env = without(env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
+		env = started.Without(env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
 			"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH")
 	}
 	if os.Getenv("SSH_ASKPASS_REQUIRE") == "" {
 		// git itself falls back to SSH_ASKPASS for an HTTP password.
-		env = append(without(env, "SSH_ASKPASS"), "SSH_ASKPASS_REQUIRE=never")
+		env = append(started.Without(env, "SSH_ASKPASS"), "SSH_ASKPASS_REQUIRE=never")
 	}
 	return append(env, "LC_ALL=C", "LANGUAGE=C", "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never",
 		"GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0")
-}
-
-func without(env []string, names ...string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(names, name)
-	})
 }
 
 // WithEnv adds NAME=VALUE entries to git's environment.

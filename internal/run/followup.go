@@ -2,9 +2,7 @@ package run
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"strings"
 
 	"acop/internal/agent"
 	"acop/internal/engine"
@@ -36,7 +34,7 @@ func (t *workTask) fileFollowUps(ctx context.Context, found []agent.FollowUp) {
 	if earlier := t.item.Earlier; len(earlier) > 0 {
 		first = earlier[len(earlier)-1].ID
 	}
-	prefix := "f-" + shortHash(first) + "-"
+	prefix := "f-" + text.Digest(first, digestLength) + "-"
 	before, err := verbs.ListSeen(ctx, t.stage.Board, engine.ListRequest{Prefix: prefix, All: true})
 	if err != nil {
 		unfiled(found, err.Error())
@@ -47,7 +45,7 @@ func (t *workTask) fileFollowUps(ctx context.Context, found []agent.FollowUp) {
 		filed.Add(item.ID)
 	}
 	for i, one := range found {
-		id := prefix + shortHash(strings.TrimRight(strings.Join(strings.Fields(strings.ToLower(one.Title)), " "), "."))
+		id := prefix + text.Digest(text.PlainTitle(one.Title), digestLength)
 		if filed[id] {
 			continue
 		}
@@ -79,4 +77,5 @@ func (t *workTask) followUpDraft(id string, found agent.FollowUp) lease.Draft {
 	return draft
 }
 
-func shortHash(s string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(s))) }
+// digestLength is that of each half of a follow-up's ID.
+const digestLength = 7
