@@ -42,6 +42,9 @@ until a person lets it go on.`,
 	Example: `  acop revert api --reason "It breaks the login"`,
 }
 
+// beforeObstacle leads, in a revert's summary, to why it is left to an agent.
+const beforeObstacle = "\n\nacop could not do this by itself: "
+
 // revert makes the item that takes back a landed one, and holds what comes after that.
 func revert(ctx context.Context, b *engine.Board, req RevertRequest) (*RevertResult, error) {
 	// A refusal waits for the decision, so that a repeated request still gets its first reply.
@@ -54,7 +57,7 @@ func revert(ctx context.Context, b *engine.Board, req RevertRequest) (*RevertRes
 	}
 	return engine.Write(ctx, b, "revert", req, func(tx *engine.Tx) (*RevertResult, error) {
 		if tx.Replaying != nil {
-			return replayedRevert(tx)
+			return replayedRevert(tx, req)
 		}
 		if refusal != nil {
 			return nil, refusal
@@ -69,6 +72,8 @@ type plannedRevert struct {
 	landed  *lease.Item
 	draft   lease.Draft
 	reverse *engine.Reverse
+	// author is set in a replay, which does not know whether the caller's name was proved.
+	author string
 }
 
 func planRevert(ctx context.Context, b *engine.Board, req RevertRequest) (*plannedRevert, error) {
@@ -172,7 +177,7 @@ func (p *plannedRevert) store(tx *engine.Tx) (*RevertResult, error) {
 	}
 	result := &RevertResult{Reverts: item.Reverts}
 	if obstacle != "" {
-		item.WorkItem.Summary += "\n\nacop could not do this by itself: " + obstacle + "."
+		item.WorkItem.Summary += beforeObstacle + obstacle + "."
 		result.Warnings = []string{item.ID() + " is open work for an agent: " + obstacle}
 	}
 	tx.Describe(item, "")
@@ -192,7 +197,7 @@ func (p *plannedRevert) complete(tx *engine.Tx, item *lease.Item) (obstacle stri
 	}
 	// Where names are proved, whoever asks for the revert is its author, and somebody else accepts it.
 	if tx.Roles == nil {
-		done.Worker = lease.WorkerFor(tx.Agent)
+		done.Worker = cmp.Or(p.author, lease.WorkerFor(tx.Agent))
 	}
 	completed := item.Clone()
 	if err := completed.CompleteRevert(done); err != nil {
@@ -291,13 +296,27 @@ func releaseHeld(tx *engine.Tx, revert *lease.Item) error {
 	return nil
 }
 
-// replayedRevert reads the reply from the commit that was made, since git may answer otherwise by now.
-func replayedRevert(tx *engine.Tx) (*RevertResult, error) {
-	item, err := tx.ReplayedItem(tx.Replaying.MainItem())
+// replayedRevert decides a revert again. Its reverse is the one that was stored, since git may answer otherwise by now.
+func replayedRevert(tx *engine.Tx, req RevertRequest) (*RevertResult, error) {
+	stored, err := tx.ReplayedItem(tx.Replaying.MainItem())
 	if err != nil {
 		return nil, err
 	}
-	return &RevertResult{WorkItem: item.WorkItem, Reverts: item.Reverts, Held: tx.Replaying.Items[1:]}, nil
+	landed, err := landedRound(tx.View, req.ID)
+	if err != nil {
+		return nil, err
+	}
+	p := &plannedRevert{
+		landed: landed, draft: revertDraft(stored.ID(), landed, req.Reason),
+		reverse: &engine.Reverse{Branch: stored.WorkItem.Branch},
+	}
+	if done := stored.Completion; done != nil {
+		p.reverse.Change, p.reverse.Ref, p.author = done.Change, done.Ref, done.Worker
+	} else {
+		obstacle := strings.TrimPrefix(stored.WorkItem.Summary, p.draft.WorkItem.Summary+beforeObstacle)
+		p.reverse.Obstacle = strings.TrimSuffix(obstacle, ".")
+	}
+	return p.store(tx)
 }
 
 // Render writes the result for people.
