@@ -78,8 +78,11 @@ func (r *Repo) asCommitter(ctx context.Context) (*Repo, error) {
 	if chosen != "" || (r.Config("user.name") != "" && r.Config("user.email") != "") {
 		return r.withIdentity(), nil
 	}
-	for _, role := range []string{"GIT_COMMITTER_IDENT", "GIT_AUTHOR_IDENT"} {
-		_, err := r.run(ctx, "var", role)
+	for _, role := range []string{"GIT_COMMITTER", "GIT_AUTHOR"} {
+		if r.git.getenv(role+"_NAME") != "" && r.git.getenv(role+"_EMAIL") != "" {
+			continue
+		}
+		_, err := r.run(ctx, "var", role+"_IDENT")
 		if exitStatus(err) == exitFatal {
 			return r.withIdentity(), nil
 		}

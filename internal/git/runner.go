@@ -52,13 +52,21 @@ func (g Runner) WithEnv(entries ...string) Runner {
 	return Runner{g.dir, slices.Concat(g.env, entries)}
 }
 
+// getenv returns the value that git will see.
+func (g Runner) getenv(name string) string {
+	for _, entry := range slices.Backward(g.env) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
 // WithConfig passes settings through the environment, where ps does not show them.
 func (g Runner) WithConfig(settings ...Setting) Runner {
-	count := 0
-	for _, entry := range g.env {
-		if value, ok := strings.CutPrefix(entry, "GIT_CONFIG_COUNT="); ok {
-			count, _ = strconv.Atoi(value)
-		}
+	count, err := strconv.Atoi(g.getenv("GIT_CONFIG_COUNT"))
+	if err != nil {
+		count = 0 // It is not set.
 	}
 	var entries []string
 	for _, s := range settings {
