@@ -57,7 +57,7 @@ func (r *Request) write(drafts []lease.Draft) (string, error) {
 			item.Score = &w.Actionability
 		}
 		for _, required := range d.Requirements {
-			item.Requires = append(item.Requires, requirement{required.ID, string(required.Kind), required.Summary})
+			item.Requires = append(item.Requires, requirement{required.ID, required.Kind, required.Summary})
 		}
 		file.Items = append(file.Items, item)
 	}
