@@ -70,6 +70,7 @@ func (s *Source) Match(drafts []lease.Draft, board *Board, choices Choices) (*Ma
 	if err := m.checkSamePlan(); err != nil {
 		return nil, err
 	}
+	m.honourNewNames()
 	m.checkRewordings()
 	m.pairByID()
 	if err := m.pairMoved(); err != nil {
@@ -208,6 +209,21 @@ func (m *matcher) checkSamePlan() error {
 		p.chosen = true
 	}
 	return nil
+}
+
+// honourNewNames gives a task whose name has changed an item of that name, by which people will look for it. The old
+// item is held as any that has left, so this is only for work that has not begun.
+func (m *matcher) honourNewNames() {
+	for _, p := range m.tasks {
+		item := p.Item
+		if item == nil || p.chosen || m.Planned || !p.named || p.hasKeyOf(item) {
+			continue
+		}
+		hadName := item.Remembered && m.names(&item.Task)
+		if hadName && !item.begun && item.Status.Waiting() && m.board.byID[p.draft.WorkItem.ID] == nil {
+			p.drop()
+		}
+	}
 }
 
 // checkRewordings keeps work that was done for some words from passing for other words.
