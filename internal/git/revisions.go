@@ -144,6 +144,9 @@ func (r *Repo) MergeBase(ctx context.Context, commit string, others ...string) (
 	if len(others) == 0 {
 		return "", nil
 	}
+	if slices.Contains(others, commit) && r.isLooseCommit(commit) {
+		return commit, nil
+	}
 	all := append([]string{commit}, others...)
 	id, failure := r.ask(ctx, append([]string{"merge-base", "--end-of-options"}, all...)...)
 	if exitStatus(failure) != exitFatal {
