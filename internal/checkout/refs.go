@@ -61,7 +61,7 @@ func (d *Dir) keep(ctx context.Context, commit, what string) error {
 	if err := d.repo.HandBack(); err != nil {
 		return err
 	}
-	ref := keptPrefix + d.name + "/" + commit[:12]
+	ref := keptRef(d.name, commit)
 	if err := d.clone.UpdateRefs(ctx, git.RefUpdate{Ref: ref, New: commit}); err != nil {
 		return err
 	}
@@ -121,3 +121,5 @@ func (d *Dir) keepRepository(path string) error {
 		strings.TrimPrefix(from, home(d.clone)+string(filepath.Separator)), dir)
 	return nil
 }
+
+func keptRef(name, commit string) string { return keptPrefix + name + "/" + commit[:12] }

@@ -115,10 +115,11 @@ func (c Clone) tidy(ctx context.Context) (warnings []string, err error) {
 		return nil, err
 	}
 	for _, id := range slices.Sorted(maps.Keys(traced.Items)) {
-		if status := traced.Items[id].Item.Status(); status != lease.Consumed && status != lease.Cancelled {
+		status := traced.Items[id].Item.Status()
+		if status != lease.Consumed && status != lease.Cancelled {
 			continue
 		}
-		more, err := c.retire(ctx, id, refs)
+		more, err := c.retire(ctx, id, status, refs)
 		if warnings = append(warnings, more...); err != nil {
 			warnings = append(warnings, err.Error())
 		}
@@ -148,10 +149,17 @@ func (c Clone) itemsHere(refs map[string]string) ([]string, error) {
 }
 
 // retire removes what this clone has of one finished item. Its refs go last, so that the next Tidy finds what is left.
-func (c Clone) retire(ctx context.Context, id string, refs map[string]string) (warnings []string, err error) {
+func (c Clone) retire(
+	ctx context.Context, id string, status lease.Status, refs map[string]string,
+) (warnings []string, err error) {
 	names, recorded, err := c.recordedRounds(ctx, id)
 	if err != nil {
 		return nil, err
+	}
+	if status == lease.Cancelled {
+		if err := c.keepNewest(ctx, names[len(names)-1], recorded); err != nil {
+			return nil, err
+		}
 	}
 	var dirs []*Dir
 	var doomed []git.RefUpdate
@@ -184,6 +192,15 @@ func (c Clone) retire(ctx context.Context, id string, refs map[string]string) (w
 		doomed = append(doomed, git.RefUpdate{Ref: "refs/heads/" + d.Branch, Old: tip})
 	}
 	return warnings, c.Repo.UpdateRefs(ctx, doomed...)
+}
+
+// keepNewest keeps the last completion of cancelled work. The board only names it, so this may be its only copy.
+func (c Clone) keepNewest(ctx context.Context, name string, recorded []string) error {
+	present, err := c.Repo.Present(ctx, recorded)
+	if len(present) == 0 || err != nil {
+		return err
+	}
+	return c.Repo.UpdateRefs(ctx, git.RefUpdate{Ref: keptRef(name, present[0]), New: present[0]})
 }
 
 // recordedRounds returns the file names of an item's rounds, newest first, and the commits that the board has of them.
