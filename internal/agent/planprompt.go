@@ -87,10 +87,7 @@ func (b PlanBrief) Prompt(file string) string {
 }
 
 // PlanAgain is the prompt of a planner's resumed turn.
-func PlanAgain(news string) string {
-	return "Carry on with the same plan, under the same rules. This has happened since:\n\n" +
-		indented(strings.TrimSpace(news)) + "\n" + planInAnswer
-}
+func PlanAgain(news string) string { return carryOn("plan", news, planInAnswer) }
 
 // Plan returns the last YAML block of the answer to [PlanBrief.Prompt], or "". One that was cut off does not count.
 func (a *Answer) Plan() (plan string) {

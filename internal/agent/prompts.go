@@ -87,15 +87,14 @@ func (p *Preset) ReviewPrompt(brief, patch, since string) string {
 }
 
 // WorkAgain is the prompt of a resumed turn. The news may be a failed check, an answer, or what a person has told.
-func WorkAgain(news string) string {
-	return "Carry on with the same work item, under the same rules. This has happened since:\n\n" +
-		indented(strings.TrimSpace(news)) + "\n" + workEnding
-}
+func WorkAgain(news string) string { return carryOn("work item", news, workEnding) }
 
 // ReviewAgain is the prompt of a review's resumed turn.
-func ReviewAgain(news string) string {
-	return "Carry on with the same review, under the same rules. This has happened since:\n\n" +
-		indented(strings.TrimSpace(news)) + "\n" + reviewEnding
+func ReviewAgain(news string) string { return carryOn("review", news, reviewEnding) }
+
+func carryOn(what, news, ending string) string {
+	return "Carry on with the same " + what + ", under the same rules. This has happened since:\n\n" +
+		indented(strings.TrimSpace(news)) + "\n" + ending
 }
 
 // indented keeps others' words from passing for the prompt's own.

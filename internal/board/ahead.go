@@ -12,18 +12,10 @@ import (
 const aheadFeature = "ahead"
 
 // ListsAhead reports whether the board has the feature for work that starts ahead.
-func (v *View) ListsAhead() bool {
-	stored, err := v.format()
-	return err == nil && slices.Contains(stored.WriterFeatures, aheadFeature)
-}
+func (v *View) ListsAhead() bool { return v.listsFeature(aheadFeature) }
 
 // ListAhead gives the board that feature. On a signed board that takes a lead.
-func (v *View) ListAhead() error {
-	if v.ListsAhead() {
-		return nil
-	}
-	return v.changeFormat(func(f *format) { f.WriterFeatures = append(slices.Clip(f.WriterFeatures), aheadFeature) })
-}
+func (v *View) ListAhead() error { return v.listFeature(aheadFeature) }
 
 // Stack is the work that is not accepted among all that an item comes after, however indirectly.
 type Stack struct {

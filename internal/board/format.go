@@ -133,3 +133,16 @@ func (v *View) Put(path string, data []byte) error {
 	v.written = append(v.written, path)
 	return v.Tree.Put(path, data)
 }
+
+// listsFeature reports whether the board asks its writers for a feature.
+func (v *View) listsFeature(name string) bool {
+	stored, err := v.format()
+	return err == nil && slices.Contains(stored.WriterFeatures, name)
+}
+
+func (v *View) listFeature(name string) error {
+	if v.listsFeature(name) {
+		return nil
+	}
+	return v.changeFormat(func(f *format) { f.WriterFeatures = append(slices.Clip(f.WriterFeatures), name) })
+}

@@ -49,6 +49,10 @@ func (v *View) EachItem(visit func(*lease.Item)) error {
 	if err != nil {
 		return err
 	}
+	return v.readItems(files, visit)
+}
+
+func (v *View) readItems(files []gitstore.Change, visit func(*lease.Item)) error {
 	return v.Blobs(newHashes(files), func(i int, data []byte) error {
 		item, err := v.DecodeItem(files[i].Path, data)
 		if err == nil {

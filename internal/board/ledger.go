@@ -1,7 +1,6 @@
 package board
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -15,19 +14,14 @@ const LedgerFile = "ledger.json"
 const budgetsFeature = "budgets"
 
 // ListsBudgets reports whether the board has the feature for budgets.
-func (v *View) ListsBudgets() bool {
-	stored, err := v.format()
-	return err == nil && slices.Contains(stored.WriterFeatures, budgetsFeature)
-}
+func (v *View) ListsBudgets() bool { return v.listsFeature(budgetsFeature) }
 
 // ListBudgets gives the board the feature for budgets, and that for the attempts which pay them.
 func (v *View) ListBudgets() error {
-	if err := v.ListAttempts(); err != nil || v.ListsBudgets() {
+	if err := v.ListAttempts(); err != nil {
 		return err
 	}
-	return v.changeFormat(func(f *format) {
-		f.WriterFeatures = append(slices.Clip(f.WriterFeatures), budgetsFeature)
-	})
+	return v.listFeature(budgetsFeature)
 }
 
 // Ledger returns the board's ledger, which is empty until a run reserves or pays.

@@ -64,9 +64,9 @@ func (v *View) EachRelated(plans []string, needs TaskFilter, visit func(*lease.I
 
 func (v *View) relatedIDs(plans []string, needs TaskFilter) (ids []string, err error) {
 	whole, single := set.By(plans, planDigest), map[string][]string{}
-	err = v.each(tagTask, func(rest, value []byte) (bool, error) {
+	consider := func(rest, value []byte) (bool, error) {
 		plan, id, _ := strings.Cut(string(rest), "\x00")
-		if whole[plan] || needs == nil {
+		if whole[plan] {
 			return true, nil
 		}
 		taskKey, title, _ := strings.Cut(string(value), "\n")
@@ -78,9 +78,11 @@ func (v *View) relatedIDs(plans []string, needs TaskFilter) (ids []string, err e
 			single[plan] = append(single[plan], id)
 		}
 		return true, nil
-	})
-	if err != nil {
-		return nil, err
+	}
+	if needs != nil {
+		if err := v.each(tagTask, consider); err != nil {
+			return nil, err
+		}
 	}
 	for _, some := range single {
 		ids = append(ids, some...)
@@ -97,8 +99,7 @@ func (v *View) relatedIDs(plans []string, needs TaskFilter) (ids []string, err e
 
 // eachOf reads those of some items that exist, in one batch.
 func (v *View) eachOf(ids []string, visit func(*lease.Item)) error {
-	var paths []string
-	var hashes []gitstore.Hash
+	var files []gitstore.Change
 	for _, id := range ids {
 		path := ItemPath(id)
 		hash, err := v.Lookup(path)
@@ -106,14 +107,8 @@ func (v *View) eachOf(ids []string, visit func(*lease.Item)) error {
 			return err
 		}
 		if hash != "" {
-			paths, hashes = append(paths, path), append(hashes, hash)
+			files = append(files, gitstore.Change{Path: path, New: hash})
 		}
 	}
-	return v.Blobs(hashes, func(i int, data []byte) error {
-		item, err := v.DecodeItem(paths[i], data)
-		if err == nil {
-			visit(item)
-		}
-		return err
-	})
+	return v.readItems(files, visit)
 }

@@ -2,7 +2,6 @@ package board
 
 import (
 	"fmt"
-	"slices"
 
 	"acop/internal/text"
 	"acop/lease"
@@ -13,18 +12,10 @@ import (
 const undoFeature = "undo"
 
 // ListsUndo reports whether the board has the feature for reverts and overrules.
-func (v *View) ListsUndo() bool {
-	stored, err := v.format()
-	return err == nil && slices.Contains(stored.WriterFeatures, undoFeature)
-}
+func (v *View) ListsUndo() bool { return v.listsFeature(undoFeature) }
 
 // ListUndo gives the board that feature. On a signed board that takes a lead.
-func (v *View) ListUndo() error {
-	if v.ListsUndo() {
-		return nil
-	}
-	return v.changeFormat(func(f *format) { f.WriterFeatures = append(slices.Clip(f.WriterFeatures), undoFeature) })
-}
+func (v *View) ListUndo() error { return v.listFeature(undoFeature) }
 
 // RevertsOf returns the current round of the newest item that reverts a landed one, or nil, and the ID for the next.
 // A cancelled one does not count. A landed item never changes, so its reverts are found by their IDs.

@@ -236,7 +236,7 @@ func plannerBudget(ctx context.Context, board engine.Service) (budget lease.Budg
 	if board == nil || engine.Direct(board) == nil {
 		return budget, nil
 	}
-	_, err = engine.Read(ctx, engine.Direct(board), func(v *engine.View) (*engine.Reply, error) {
+	_, err = engine.ReadCached(ctx, engine.Direct(board), func(v *engine.View) (*engine.Reply, error) {
 		funds, err := verbs.ReadFunds(v)
 		if err == nil {
 			budget, err = funds.Cover(v, &lease.Item{})

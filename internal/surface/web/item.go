@@ -100,9 +100,7 @@ func (s *Site) revertOf(v *visit, id string) (found *lease.WorkItem, err error) 
 	return found, err
 }
 
-func (s *Site) showItem(v *visit) error { return s.renderItem(v, nil) }
-
-func (s *Site) renderItem(v *visit, problem *lease.Error) error {
+func (s *Site) showItem(v *visit) error {
 	id := v.r.URL.Query().Get("id")
 	offset, err := strconv.Atoi(cmp.Or(v.r.URL.Query().Get("offset"), "0"))
 	if err != nil {
@@ -152,12 +150,8 @@ func (s *Site) renderItem(v *visit, problem *lease.Error) error {
 	item.Actions = slices.DeleteFunc(item.Actions, func(a offer) bool {
 		return a.Name == "accept" && item.Commit != ""
 	})
-	refresh := itemRefresh
-	if problem != nil {
-		refresh = 0
-	}
 	v.render(page{
-		Template: "item", Title: cmp.Or(item.WorkItem.Title, id), Refresh: refresh, Content: item, Problem: problem,
+		Template: "item", Title: cmp.Or(item.WorkItem.Title, id), Refresh: itemRefresh, Content: item,
 		Reply: combined(item.Reply, item.Notes.Reply, item.History.Reply, graph.Reply),
 	})
 	return nil

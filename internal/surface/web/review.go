@@ -46,10 +46,8 @@ func (c reviewContent) FilePlace(path string) string {
 
 func reviewPlace(id string) string { return "ui/review?id=" + url.QueryEscape(id) }
 
-func (s *Site) showReview(v *visit) error { return s.renderReview(v, nil) }
-
-// renderReview makes a page that never renews itself, so a verdict is on what its reader saw.
-func (s *Site) renderReview(v *visit, problem *lease.Error) error {
+// showReview makes a page that never renews itself, so a verdict is on what its reader saw.
+func (s *Site) showReview(v *visit) error {
 	number, err := pageAsked(v)
 	if err != nil {
 		return err
@@ -82,7 +80,7 @@ func (s *Site) renderReview(v *visit, problem *lease.Error) error {
 	}
 	v.render(page{
 		Template: "review", Title: "Review: " + cmp.Or(facts.WorkItem.Title, id),
-		Content: content, Reply: reply, Problem: problem,
+		Content: content, Reply: reply,
 	})
 	return nil
 }
